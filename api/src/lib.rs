@@ -1,0 +1,1 @@
+//! Delegant's JSON API.

@@ -1,0 +1,1 @@
+//! The history of Delegant's schema, for SQLite and PostgreSQL alike.

@@ -1,0 +1,1 @@
+//! Delegant's Cedar schema, built-in policies and authorizer.

@@ -1,0 +1,3 @@
+//! Delegant's agent loop, tools, model providers and worker.
+
+pub mod model;

@@ -1,0 +1,5 @@
+//! Calls to language models.
+
+mod request;
+
+pub use request::{Message, Request, ToolSpec};

@@ -1,0 +1,44 @@
+//! What one call sends to a model, whatever its provider.
+
+use delegant_platform::reply::{Reply, ToolCall};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub struct Request<'a> {
+    pub model: &'a str,
+    pub system: &'a str,
+    pub tools: &'a [ToolSpec],
+    pub messages: Vec<Message<'a>>,
+    /// Set when a budget leaves room for no more. It can only lower the provider's usual cap.
+    pub max_output_tokens: Option<u64>,
+    /// The call is made for a subagent, so it carries the marker that our own routes refuse.
+    pub for_subagent: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+}
+
+/// The results of a reply's calls follow it directly, in call order. User messages may follow each other or results.
+pub enum Message<'a> {
+    User(&'a str),
+    Assistant(&'a Reply),
+    Result { call: &'a ToolCall, content: &'a str, is_error: bool },
+}
+
+impl Request<'_> {
+    /// The size of the text that is sent, for estimating input tokens before a provider has counted them.
+    pub fn bytes(&self) -> usize {
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        let messages = self.messages.iter().map(|message| match message {
+            Message::User(text) | Message::Result { content: text, .. } => text.len(),
+            Message::Assistant(reply) => {
+                reply.text().len() + reply.calls().map(|call| call.arguments.len()).sum::<usize>()
+            }
+        });
+        self.system.len() + tools.chain(messages).sum::<usize>()
+    }
+}

@@ -1,0 +1,3 @@
+//! The `delegant` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The pages, stylesheet and scripts of Delegant's console.

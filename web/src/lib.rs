@@ -1,0 +1,1 @@
+//! The handlers of Delegant's console.
