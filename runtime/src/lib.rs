@@ -1,3 +1,4 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
 pub mod model;
+pub mod outbound;

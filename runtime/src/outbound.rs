@@ -1,0 +1,194 @@
+//! The one client for every HTTP call that the server makes: it has timeouts, a size cap and the address guard.
+
+use std::error::Error;
+use std::iter::successors;
+use std::time::Duration;
+
+use bytes::Bytes;
+use delegant_platform::addresses::{SUBAGENT_MARKER, is_plainly_private, is_public};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Client, ClientBuilder, redirect};
+use url::Url;
+
+const PROXY_VARIABLES: [&str; 6] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+
+/// Clones share their connections. No client follows redirects, which would take a key to a host that nobody chose.
+#[derive(Clone)]
+pub struct Outbound {
+    /// For addresses that a team chose. It uses no proxy, because a proxy would resolve names out of the guard's sight.
+    guarded: Client,
+    /// For trusted private addresses, which mean nothing to a proxy on another machine.
+    direct: Client,
+    /// For other trusted addresses. It obeys the proxy variables.
+    proxied: Client,
+    response_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub connect: Duration,
+    /// The longest silence before or within a response.
+    pub idle: Duration,
+    pub response_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        // A model may reason for minutes in silence, and a stream spends some hundred bytes on each token.
+        Self { connect: Duration::from_secs(10), idle: Duration::from_secs(300), response_bytes: 64 << 20 }
+    }
+}
+
+pub struct Call {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// An operator entered this address or allowed its host.
+    pub may_be_private: bool,
+    /// Adds the marker that our own routes refuse.
+    pub for_subagent: bool,
+}
+
+/// Messages name the host and never the URL, whose path or query may hold a secret.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum OutboundError {
+    #[error("{host} is a private or loopback address; an operator can allow it in DELEGANT_ALLOW_HOSTS")]
+    Private { host: String },
+    #[error("only http and https addresses can be called")]
+    NotHttp,
+    #[error("{host} is unreachable: {cause}")]
+    Unreachable { host: String, cause: String },
+    #[error("{host} timed out")]
+    Silent { host: String },
+    #[error("the connection to {host} broke: {cause}")]
+    Broken { host: String, cause: String },
+    #[error("the response from {host} is larger than {limit} bytes")]
+    TooLarge { host: String, limit: usize },
+}
+
+impl Outbound {
+    /// Loads the system's certificates, so make one and clone it.
+    pub fn new() -> Result<Self, reqwest::Error> {
+        Self::with_limits(Limits::default())
+    }
+
+    pub fn with_limits(limits: Limits) -> Result<Self, reqwest::Error> {
+        let builder = || {
+            ClientBuilder::new()
+                .user_agent(concat!("delegant/", env!("CARGO_PKG_VERSION")))
+                .redirect(redirect::Policy::none())
+                .connect_timeout(limits.connect)
+                .read_timeout(limits.idle)
+        };
+        let guarded = builder().no_proxy().dns_resolver(PublicResolver).build()?;
+        let direct = builder().no_proxy().build()?;
+        let has_proxy = PROXY_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
+        let proxied = if has_proxy { builder().build()? } else { direct.clone() };
+        Ok(Self { guarded, direct, proxied, response_bytes: limits.response_bytes })
+    }
+
+    /// Returns once the head of the response has arrived, whatever its status.
+    pub async fn send(&self, mut call: Call) -> Result<Response, OutboundError> {
+        admit(&call.url, call.may_be_private)?;
+        let client = match call.may_be_private {
+            false => &self.guarded,
+            true if is_plainly_private(&call.url) => &self.direct,
+            true => &self.proxied,
+        };
+        if call.for_subagent {
+            call.headers.insert(SUBAGENT_MARKER, HeaderValue::from_static("1"));
+        }
+        let host = host_of(&call.url);
+        match client.request(call.method, call.url).headers(call.headers).body(call.body).send().await {
+            Ok(inner) => Ok(Response { inner, read: 0, limit: self.response_bytes }),
+            Err(error) => Err(explain(error, host)),
+        }
+    }
+}
+
+/// The guard's decision on a URL as written. A name passes here, and is judged by what it resolves to on connecting.
+pub fn admit(url: &Url, may_be_private: bool) -> Result<(), OutboundError> {
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(OutboundError::NotHttp);
+    }
+    if !may_be_private && url.domain().is_none() && is_plainly_private(url) {
+        return Err(OutboundError::Private { host: url.host_str().unwrap_or_default().to_owned() });
+    }
+    Ok(())
+}
+
+/// A response whose body can be read only up to the size cap.
+pub struct Response {
+    inner: reqwest::Response,
+    read: usize,
+    limit: usize,
+}
+
+impl Response {
+    pub fn status(&self) -> StatusCode {
+        self.inner.status()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        self.inner.headers()
+    }
+
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, OutboundError> {
+        let chunk = self.inner.chunk().await.map_err(|error| explain(error, host_of(self.inner.url())))?;
+        self.read += chunk.as_ref().map_or(0, Bytes::len);
+        if self.read > self.limit {
+            return Err(OutboundError::TooLarge { host: host_of(self.inner.url()), limit: self.limit });
+        }
+        Ok(chunk)
+    }
+
+    /// The rest of the body, which may be no longer than `limit` or the client's own cap.
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>, OutboundError> {
+        self.limit = self.limit.min(limit);
+        let mut body = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+}
+
+/// The connection is made to the very addresses checked here, so a name can't change its answer in between.
+struct PublicResolver;
+
+impl Resolve for PublicResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let public: Vec<_> = found.filter(|address| is_public(address.ip())).collect();
+            if public.is_empty() {
+                return Err(OutboundError::Private { host: name.as_str().to_owned() }.into());
+            }
+            Ok(Box::new(public.into_iter()) as Addrs)
+        })
+    }
+}
+
+fn host_of(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+}
+
+fn explain(error: reqwest::Error, host: String) -> OutboundError {
+    let error = error.without_url();
+    let chain = || successors(Some(&error as &(dyn Error + 'static)), |&error| error.source());
+    if let Some(refusal) = chain().find_map(|error| error.downcast_ref::<OutboundError>()) {
+        return refusal.clone();
+    }
+    // The outer errors say only which layer failed.
+    let cause = chain().last().map(ToString::to_string).unwrap_or_default();
+    if error.is_connect() {
+        OutboundError::Unreachable { host, cause }
+    } else if error.is_timeout() {
+        OutboundError::Silent { host }
+    } else {
+        OutboundError::Broken { host, cause }
+    }
+}
