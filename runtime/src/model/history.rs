@@ -1,0 +1,106 @@
+//! Turns our request, with the stored replies in it, into the one that rig writes to the wire.
+
+use delegant_platform::endpoint::Endpoint;
+use delegant_platform::reply::{Part, Reply, ToolCall};
+use rig_core::completion::{CompletionRequest, ToolDefinition};
+use rig_core::message::{
+    self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolFunction, ToolName, ToolResult,
+    ToolResultContent,
+};
+use serde_json::{Value, json};
+
+use super::error::ModelError;
+use super::formats::{Format, Setup};
+use super::{Message, Request, tool_names};
+
+/// Anthropic rejects a blank text block.
+const BLANK_RESULT: &str = "(no output)";
+
+/// Who answers a call. Signed and encrypted parts go back only to the same model on the same server.
+pub fn origin(endpoint: &Endpoint, model: &str) -> Value {
+    json!({"api": endpoint.api, "server": endpoint.base_url.origin().ascii_serialization(), "model": model})
+}
+
+pub fn completion_request(
+    request: &Request<'_>,
+    origin: &Value,
+    setup: &Setup<impl Format>,
+) -> Result<CompletionRequest, ModelError> {
+    let format = &setup.format;
+    let mut history = Vec::with_capacity(request.messages.len() + 1);
+    history.push(rig::Message::system(request.system));
+    for message in &request.messages {
+        match *message {
+            Message::User(text) => history.push(rig::Message::user(text)),
+            Message::Assistant(reply) => {
+                let is_own = reply.origin.as_ref() == Some(origin);
+                let content = blocks(reply, is_own)?;
+                // No provider accepts an empty turn.
+                if !content.is_empty() {
+                    let source = is_own.then(|| Origin::new(format.api(), format.provider(), format.model()));
+                    history.push(rig::Message::Assistant(AssistantMessage::new(content).with_origin(source)));
+                }
+            }
+            Message::Result { call, content, is_error } => {
+                let text = if content.trim().is_empty() { BLANK_RESULT } else { content };
+                history.push(rig::Message::tool_results(vec![ToolResult {
+                    call: CallId::from_wire(&call.id),
+                    name: tool_name(&call.name)?,
+                    content: vec![ToolResultContent::text(text)],
+                    is_error,
+                }]));
+            }
+        }
+    }
+    let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
+    body.additional_params.clone_from(&setup.extra);
+    for tool in request.tools {
+        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, &tool.description, tool.parameters.clone()));
+    }
+    Ok(body)
+}
+
+/// Another model's reasoning is left out, because it could be sent only as something that the assistant had said.
+fn blocks(reply: &Reply, is_own: bool) -> Result<Vec<AssistantContent>, ModelError> {
+    let own = |native: &Option<Value>| native.as_ref().filter(|_| is_own).cloned();
+    let mut blocks = Vec::with_capacity(reply.parts.len());
+    for part in &reply.parts {
+        let (block, native) = match part {
+            Part::Text { text, native } => (AssistantContent::text(text), own(native)),
+            Part::Call(call) => call_block(call, own(&call.native))?,
+            Part::Reasoning { text, native: native @ Some(_) } if is_own => {
+                (AssistantContent::reasoning(text), own(native))
+            }
+            Part::Other { native } if is_own => {
+                (AssistantContent::Opaque(Opaque { item: native.clone(), replay: true }), None)
+            }
+            Part::Reasoning { .. } | Part::Other { .. } => continue,
+        };
+        blocks.push(match native {
+            Some(native) => block.with_native(native),
+            None => block,
+        });
+    }
+    // Providers reject reasoning that leads to nothing.
+    let leads_nowhere = |block: &AssistantContent| matches!(block, AssistantContent::Reasoning(_));
+    while blocks.pop_if(|block| block.is_blank() || leads_nowhere(block)).is_some() {}
+    Ok(blocks)
+}
+
+/// Servers reject a past call whose arguments are not an object, so a malformed one goes back as far as it was legible.
+fn call_block(call: &ToolCall, mut native: Option<Value>) -> Result<(AssistantContent, Option<Value>), ModelError> {
+    let function = ToolFunction::parse(tool_name(&call.name)?, &call.arguments);
+    if let Some(name) = native.as_mut().and_then(|native| native.get_mut("name")) {
+        *name = function.name.as_str().into();
+    }
+    if let Some(arguments) = native.as_mut().and_then(|native| native.get_mut("arguments"))
+        && (function.invalid_arguments.is_some() || function.arguments.is_empty())
+    {
+        *arguments = function.arguments_value().to_string().into();
+    }
+    Ok((AssistantContent::ToolCall(rig::ToolCall::from_wire(&call.id, function)), native))
+}
+
+fn tool_name(name: &str) -> Result<ToolName, ModelError> {
+    ToolName::new(tool_names::on_wire(name)).map_err(|error| ModelError::lasting(error.to_string()))
+}

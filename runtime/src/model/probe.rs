@@ -1,0 +1,67 @@
+//! "Test this provider": one real call that shows whether a model answers and whether it can call tools.
+
+use std::time::{Duration, Instant};
+
+use delegant_platform::endpoint::Endpoint;
+use delegant_platform::reply::{Reply, Stop};
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{Message, Models, Request, ToolSpec};
+
+/// Long enough for a local server to load its model.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Long enough for a model to reason a little first.
+const OUTPUT_CAP: u64 = 2048;
+const TOOL: &str = "confirm";
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Probe {
+    /// The model answered.
+    pub ok: bool,
+    /// It made the tool call that it was asked for.
+    pub calls_tools: bool,
+    pub model: String,
+    /// What happened, for a person to read.
+    pub detail: String,
+    pub milliseconds: u64,
+}
+
+impl Models {
+    /// Makes one call and never retries it, because someone is waiting to learn what is wrong.
+    pub async fn probe(&self, endpoint: &Endpoint, model: &str) -> Probe {
+        let tools = [ToolSpec {
+            name: TOOL.to_owned(),
+            description: "Confirms that the connection works.".to_owned(),
+            parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
+        }];
+        // The call is asked for in words, because newer models reject a forced tool choice.
+        let request = Request {
+            model,
+            system: "This is a connection test. Answer with a tool call and nothing else.",
+            tools: &tools,
+            messages: vec![Message::User("Call the confirm tool with the word \"ready\".")],
+            max_output_tokens: Some(OUTPUT_CAP),
+            for_subagent: false,
+        };
+        let started = Instant::now();
+        let (ok, calls_tools, detail) =
+            match tokio::time::timeout(PATIENCE, self.attempt(endpoint, &request, &|_| {})).await {
+                Ok(Ok(reply)) if made_the_call(&reply) => (true, true, "the model answered and called a tool".into()),
+                Ok(Ok(_)) => {
+                    let detail = "the model answered but did not make the tool call it was asked for, \
+                                  so it may be unable to use tools or delegate";
+                    (true, false, detail.into())
+                }
+                Ok(Err(error)) => (false, false, error.to_string()),
+                Err(_) => (false, false, format!("the model did not answer within {} seconds", PATIENCE.as_secs())),
+            };
+        Probe { ok, calls_tools, model: model.to_owned(), detail, milliseconds: started.elapsed().as_millis() as u64 }
+    }
+}
+
+fn made_the_call(reply: &Reply) -> bool {
+    let is_object = |arguments| matches!(serde_json::from_str(arguments), Ok(Value::Object(_)));
+    reply.stop == Stop::Done && reply.calls().any(|call| call.name == TOOL && is_object(&call.arguments))
+}
