@@ -1,1 +1,5 @@
 //! Tests through the public surface.
+
+#![allow(clippy::unwrap_used)]
+
+mod providers;

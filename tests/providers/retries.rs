@@ -1,0 +1,109 @@
+//! Which failures are tried again, and after what wait.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use delegant_platform::endpoint::Api;
+use delegant_runtime::model::Progress;
+use serde_json::json;
+
+use super::mock::{Answer, Ending, Mock, greeting};
+use super::turns::{Turn, fine};
+
+const CHAT: Api = Api::OpenaiChat;
+
+on_every_format! {
+    async fn a_passing_failure_is_retried(api: Api) {
+        for status in [408, 409, 429, 500, 502, 503, 529] {
+            let mock = Mock::new(api, [Answer::error(status, "once"), Answer::error(status, "twice"), fine(api)]);
+            assert_eq!((mock.reply().await.text().as_str(), mock.count()), ("Fine.", 3), "{status}");
+        }
+    }
+
+    async fn retries_run_out_and_the_last_failure_is_told(api: Api) {
+        let mock = Mock::new(api, [Answer::error(429, "first"), Answer::error(500, "still down")]);
+        assert_eq!(mock.failure().await, "the provider failed (HTTP 500): still down");
+        assert_eq!(mock.count(), 4);
+    }
+
+    async fn a_stream_that_fails_midway_starts_over_and_says_so(api: Api) {
+        let start = Turn::saying(&["So far"]).unfinished(api);
+        let overloaded = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}});
+        for broken in [
+            Answer::events(start.clone()),
+            Answer::events(start.clone()).ending(Ending::Severed),
+            Answer::events(start.into_iter().chain([overloaded])),
+        ] {
+            let mock = Mock::new(api, [broken, fine(api)]);
+            let seen = Mutex::new(Vec::new());
+            let listener = |progress: Progress<'_>| seen.lock().unwrap().push(format!("{progress:?}"));
+            let reply = mock.models.call(&mock.endpoint, &greeting(), &listener).await.unwrap();
+            assert_eq!(seen.into_inner().unwrap(), [r#"Text("So far")"#, "Retrying", r#"Text("Fine.")"#]);
+            assert_eq!(reply.text(), "Fine.");
+        }
+    }
+
+    async fn a_final_error_inside_a_stream_is_not_retried(api: Api) {
+        let event = json!({"type": "error", "error": {"type": "invalid_request_error", "message": "No."}});
+        let mock = Mock::new(api, [Answer::events([event]), fine(api)]);
+        assert_eq!(mock.failure().await, "the provider rejected the request: No.");
+    }
+
+    async fn a_spent_quota_is_not_retried(api: Api) {
+        for error in [
+            json!({"type": "insufficient_quota", "message": "Spent."}),
+            json!({"type": "rate_limit_error", "details": {"error_code": "workspace_spend_limit_reached"}}),
+        ] {
+            let mock = Mock::new(api, [Answer::json(429, json!({"error": error})), fine(api)]);
+            assert!(mock.failure().await.contains("run out of credit or quota"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_providers_word_on_retrying_outranks_the_status() {
+    let mock = Mock::new(CHAT, [Answer::error(400, "flaky").header("x-should-retry", true), fine(CHAT)]);
+    assert_eq!(mock.reply().await.text(), "Fine.");
+    let mock = Mock::new(CHAT, [Answer::error(500, "for good").header("x-should-retry", false), fine(CHAT)]);
+    assert!(mock.failure().await.ends_with("for good"));
+}
+
+#[tokio::test]
+async fn the_wait_that_a_provider_asks_for_replaces_ours() {
+    let limited = || Answer::error(429, "wait");
+    for answer in [
+        limited().header("retry-after", 0),
+        limited().header("retry-after", "Thu, 01 Jan 2015 00:00:00 GMT"),
+        limited().header("retry-after-ms", 1).header("retry-after", 3600),
+    ] {
+        let mut mock = Mock::new(CHAT, [answer, fine(CHAT)]);
+        mock.models = mock.models.with_backoff(Duration::from_secs(3600));
+        let reply = tokio::time::timeout(Duration::from_secs(50), mock.reply()).await;
+        assert_eq!(reply.expect("our own backoff was used").text(), "Fine.");
+    }
+}
+
+#[tokio::test]
+async fn a_wait_longer_than_a_minute_fails_the_call_at_once() {
+    for (name, wait) in
+        [("retry-after", "61"), ("retry-after-ms", "61000"), ("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]
+    {
+        let mock = Mock::new(CHAT, [Answer::error(429, "later").header(name, wait), fine(CHAT)]);
+        assert!(mock.failure().await.contains("(HTTP 429) and asks to wait"), "{name}: {wait}");
+    }
+}
+
+#[tokio::test]
+async fn a_senseless_wait_is_ignored() {
+    for wait in ["-1", "NaN", "1e400", "soon"] {
+        let mock = Mock::new(CHAT, [Answer::error(429, "wait").header("retry-after", wait), fine(CHAT)]);
+        assert_eq!(mock.reply().await.text(), "Fine.");
+    }
+}
+
+#[tokio::test]
+async fn asking_for_a_wait_does_not_earn_more_retries() {
+    let mock = Mock::new(CHAT, [Answer::error(429, "wait").header("retry-after", 0)]);
+    mock.failure().await;
+    assert_eq!(mock.count(), 4);
+}
