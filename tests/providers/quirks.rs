@@ -115,6 +115,15 @@ async fn llama_cpp_malformed_arguments_are_not_repaired_into_a_call_that_would_r
 }
 
 #[tokio::test]
+async fn llama_cpp_responses_that_fill_their_cap_are_truncated_although_called_complete() {
+    let turn = Turn { usage: Some([10, 0, 0, 20]), ..Turn::saying(&["So far"]) };
+    let mock = Mock::new(Api::OpenaiResponses, [turn.answer(Api::OpenaiResponses)]);
+    for (cap, stop) in [(20, Stop::Truncated), (21, Stop::Done)] {
+        assert_eq!(mock.call(&Request { max_output_tokens: Some(cap), ..greeting() }).await.unwrap().stop, stop);
+    }
+}
+
+#[tokio::test]
 async fn openrouter_comment_lines_are_skipped() {
     let answer = fine(CHAT).rewritten("data: ", ": OPENROUTER PROCESSING\n\ndata: ");
     assert_eq!(Mock::new(CHAT, [answer]).reply().await.text(), "Fine.");

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use delegant_platform::endpoint::{Api, Endpoint};
-use delegant_platform::reply::Reply;
+use delegant_platform::reply::{Reply, Stop};
 use futures_util::StreamExt;
 use rig_core::Model;
 use rig_core::streaming::{Item, StreamEvent};
@@ -114,6 +114,12 @@ impl Models {
                 progress(Progress::Text(&text));
             }
         }
-        reading::reply(stream.finish().await?, request, origin)
+        let mut reply = reading::reply(stream.finish().await?, request, origin)?;
+        // llama.cpp's Responses route calls a reply complete although the cap cut it off.
+        let filled_the_cap = setup.output_cap == Some(reply.tokens.output);
+        if endpoint.api == Api::OpenaiResponses && reply.stop == Stop::Done && filled_the_cap {
+            reply.stop = Stop::Truncated;
+        }
+        Ok(reply)
     }
 }
