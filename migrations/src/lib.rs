@@ -1,1 +1,14 @@
-//! The history of Delegant's schema, for SQLite and PostgreSQL alike.
+//! The history of Delegant's schema, for SQLite and PostgreSQL alike. A released migration is never edited.
+
+mod m0001_foundation;
+
+use sea_orm_migration::MigrationTrait;
+pub use sea_orm_migration::MigratorTrait;
+
+pub struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_foundation::Migration)]
+    }
+}
