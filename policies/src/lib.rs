@@ -1,1 +1,65 @@
-//! Delegant's Cedar schema, built-in policies and authorizer.
+//! The one authorizer: Cedar's schema, the built-in policies, and the proof that a decision was made.
+
+mod facts;
+
+use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
+pub use facts::{Action, AgentFacts, Principal, Resource};
+
+const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");
+const BUILT_IN: &str = concat!(
+    include_str!("../cedar/promises.cedar"),
+    include_str!("../cedar/people.cedar"),
+    include_str!("../cedar/agents.cedar"),
+);
+
+type Fault = Box<dyn std::error::Error + Send + Sync>;
+
+/// Proof that the authorizer allowed a request. Nothing else can construct one.
+#[derive(Clone, Debug)]
+pub struct Permit(());
+
+#[derive(Debug)]
+pub struct Denial {
+    /// The words of the policy that forbade it, or `None` when it is merely that nothing permits it.
+    pub reason: Option<String>,
+}
+
+pub struct Authorizer {
+    policies: PolicySet,
+}
+
+impl Authorizer {
+    pub fn built_in() -> Result<Self, Fault> {
+        let authorizer = Self::unchecked(BUILT_IN)?;
+        let (schema, _warnings) = Schema::from_cedarschema_str(SCHEMA)?;
+        let checked = Validator::new(schema).validate(&authorizer.policies, ValidationMode::Strict);
+        match checked.validation_errors().next() {
+            Some(error) => Err(error.to_string().into()),
+            None => Ok(authorizer),
+        }
+    }
+
+    /// Policies that were not validated against the schema, and so may fail while deciding.
+    pub fn unchecked(source: &str) -> Result<Self, Fault> {
+        Ok(Self { policies: source.parse()? })
+    }
+
+    pub fn decide(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<Permit, Denial> {
+        let failed = |fault: &dyn std::fmt::Display| Denial { reason: Some(format!("A policy failed: {fault}")) };
+        let (request, entities): (Request, Entities) =
+            facts::describe(principal, action, resource).map_err(|fault| failed(&fault))?;
+        let response = cedar_policy::Authorizer::new().is_authorized(&request, &self.policies, &entities);
+        // Cedar skips a policy that errors, which would let a broken `forbid` allow.
+        if let Some(error) = response.diagnostics().errors().next() {
+            return Err(failed(error));
+        }
+        match response.decision() {
+            Decision::Allow => Ok(Permit(())),
+            Decision::Deny => Err(Denial { reason: response.diagnostics().reason().find_map(|id| self.reason(id)) }),
+        }
+    }
+
+    fn reason(&self, policy: &PolicyId) -> Option<String> {
+        self.policies.annotation(policy, "reason").map(str::to_owned)
+    }
+}

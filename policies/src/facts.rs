@@ -1,0 +1,163 @@
+//! What the policies are told about a request, and its translation into Cedar's entities.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use cedar_policy::{Context, Entities, Entity, EntityId, EntityTypeName, EntityUid, Request, RestrictedExpression};
+use strum::VariantArray;
+use uuid::Uuid;
+
+use crate::Fault;
+
+#[derive(Clone, Copy, Debug)]
+pub struct AgentFacts {
+    pub id: Uuid,
+    pub team: Uuid,
+    pub subagent: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Principal {
+    System,
+    User { id: Uuid, operator: bool, api_key: bool, membership: Option<(Uuid, &'static str)> },
+    Agent(AgentFacts),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
+pub enum Action {
+    ManageInstallation,
+    ManageAccount,
+    EnterPrivateAddress,
+    /// See the team's agents and links.
+    ViewTeam,
+    /// Read its settings, its spend and everybody's runs.
+    InspectTeam,
+    ManageTeam,
+    OwnApiKeys,
+    ViewAgent,
+    ConfigureAgent,
+    ReadAudit,
+    /// Read an agent's files and memory.
+    ReadPrivate,
+    WritePrivate,
+    WriteGuide,
+    StartRun,
+    /// Delegate in a parent's name, from outside a run.
+    DelegateAs,
+    ViewRun,
+    ReadTranscript,
+    /// Continue, steer, stop, rename, share or delete.
+    ControlRun,
+    Delegate,
+    UseTool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Resource<'a> {
+    Installation,
+    Team(Uuid),
+    Agent(AgentFacts),
+    Subagent { agent: AgentFacts, linked: bool },
+    Conversation { id: Uuid, team: Uuid, agent: Uuid, owner: Uuid, shared: bool },
+    Tool { name: &'a str, writes: bool, delegates: bool, granted: bool, read_only: bool },
+}
+
+#[derive(Clone, Copy, strum::IntoStaticStr, VariantArray)]
+enum Type {
+    Action,
+    Installation,
+    Team,
+    System,
+    User,
+    Agent,
+    Conversation,
+    Tool,
+}
+
+impl Type {
+    fn uid(self, id: impl ToString) -> EntityUid {
+        // Parsing a type's name costs more than a whole decision.
+        static NAMES: LazyLock<Vec<EntityTypeName>> = LazyLock::new(|| {
+            let parse = |name: &Type| <&str>::from(name).parse().expect("a Rust identifier is a Cedar identifier");
+            Type::VARIANTS.iter().map(parse).collect()
+        });
+        EntityUid::from_type_name_and_id(NAMES[self as usize].clone(), EntityId::new(id.to_string()))
+    }
+}
+
+type Attribute = (String, RestrictedExpression);
+
+fn flag(name: &str, value: bool) -> Attribute {
+    (name.to_owned(), RestrictedExpression::new_bool(value))
+}
+
+fn reference(name: &str, to: EntityUid) -> Attribute {
+    (name.to_owned(), RestrictedExpression::new_entity_uid(to))
+}
+
+fn entity(uid: EntityUid, team: Option<Uuid>, attributes: Vec<Attribute>) -> Result<Entity, Fault> {
+    let parents = HashSet::from_iter(team.map(|team| Type::Team.uid(team)));
+    Ok(Entity::new(uid, HashMap::from_iter(attributes), parents)?)
+}
+
+impl AgentFacts {
+    fn entity(&self) -> Result<Entity, Fault> {
+        let attributes = vec![reference("team", Type::Team.uid(self.team)), flag("subagent", self.subagent)];
+        entity(Type::Agent.uid(self.id), Some(self.team), attributes)
+    }
+}
+
+impl Principal {
+    fn id(&self) -> Option<Uuid> {
+        match self {
+            Self::System => None,
+            Self::User { id, .. } | Self::Agent(AgentFacts { id, .. }) => Some(*id),
+        }
+    }
+
+    fn entity(&self) -> Result<Entity, Fault> {
+        match *self {
+            Self::System => entity(Type::System.uid("system"), None, vec![]),
+            Self::Agent(agent) => agent.entity(),
+            Self::User { id, operator, api_key, membership } => {
+                let mut attributes = vec![flag("operator", operator), flag("apiKey", api_key)];
+                if let Some((team, role)) = membership {
+                    attributes.push(reference("team", Type::Team.uid(team)));
+                    attributes.push(("role".to_owned(), RestrictedExpression::new_string(role.to_owned())));
+                }
+                entity(Type::User.uid(id), None, attributes)
+            }
+        }
+    }
+}
+
+pub(crate) fn describe(
+    principal: &Principal,
+    action: Action,
+    resource: &Resource<'_>,
+) -> Result<(Request, Entities), Fault> {
+    let (target, context) = match *resource {
+        Resource::Installation => (entity(Type::Installation.uid("installation"), None, vec![])?, vec![]),
+        Resource::Team(id) => (entity(Type::Team.uid(id), None, vec![])?, vec![]),
+        Resource::Agent(agent) => (agent.entity()?, vec![]),
+        Resource::Subagent { agent, linked } => (agent.entity()?, vec![flag("linked", linked)]),
+        Resource::Conversation { id, team, agent, owner, shared } => {
+            let attributes = vec![
+                reference("agent", Type::Agent.uid(agent)),
+                flag("ownedByPrincipal", principal.id() == Some(owner)),
+                flag("shared", shared),
+            ];
+            (entity(Type::Conversation.uid(id), Some(team), attributes)?, vec![])
+        }
+        Resource::Tool { name, writes, delegates, granted, read_only } => (
+            entity(Type::Tool.uid(name), None, vec![flag("writes", writes), flag("delegates", delegates)])?,
+            vec![flag("granted", granted), flag("readOnly", read_only)],
+        ),
+    };
+    let asker = principal.entity()?;
+    let action = Type::Action.uid(<&str>::from(action));
+    let request = Request::new(asker.uid(), action, target.uid(), Context::from_pairs(context)?, None)?;
+    let target = (target.uid() != asker.uid()).then_some(target);
+    Ok((request, Entities::from_entities([asker].into_iter().chain(target), None)?))
+}
