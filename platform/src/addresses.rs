@@ -21,7 +21,9 @@ static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
 pub fn is_public(address: IpAddr) -> bool {
     let address = match address.to_canonical() {
         // NAT64 reaches the IPv4 address in the last 32 bits.
-        IpAddr::V6(v6) if v6.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => Ipv4Addr::from(v6.to_bits() as u32).into(),
+        IpAddr::V6(v6) if v6.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => {
+            Ipv4Addr::from(v6.to_bits() as u32).into()
+        }
         other => other,
     };
     !NOT_PUBLIC.iter().any(|range| range.contains(&address))

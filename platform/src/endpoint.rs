@@ -1,19 +1,13 @@
 //! What the runtime needs in order to call a provider.
 
 use secrecy::SecretString;
-use serde::{Deserialize, Serialize};
 use url::Url;
-use utoipa::ToSchema;
 
-/// The wire format that a provider speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Api {
-    Anthropic,
-    OpenaiResponses,
-    OpenaiChat,
+use crate::store::words;
+
+words! {
+    /// The wire format that a provider speaks.
+    pub enum Api as "kebab-case" { Anthropic, OpenaiResponses, OpenaiChat }
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,43 @@
-//! Delegant's operations and storage.
+//! Delegant's operations and storage, a module per concept. Only this crate queries the database.
+//!
+//! An operation is a function that takes an [`Access`] or a [`Caller`], asks the authorizer, and commits its change
+//! together with its audit entry.
 
+pub mod access;
 pub mod addresses;
+pub mod agents;
+pub mod api_keys;
+pub mod audit;
+pub mod conversations;
 pub mod endpoint;
+mod error;
+pub mod ids;
+mod installation;
+pub mod invitations;
+mod keys;
+pub mod keywords;
+pub mod links;
+pub mod logins;
+pub mod members;
+pub mod memory;
+pub mod money;
+pub mod page;
+mod passwords;
+pub mod patch;
+pub mod providers;
 pub mod reply;
+pub mod runs;
+pub mod sample;
+pub mod setup;
+mod store;
+pub mod teams;
+pub mod text;
+pub mod time;
+pub mod tools;
+pub mod users;
+pub mod workspace;
+
+pub use access::{Access, Caller};
+pub use error::{Error, ErrorKind, Result};
+pub use installation::{Platform, Settings};
+pub use keys::random_text;

@@ -1,0 +1,132 @@
+//! Turning a bearer token into a caller, and a caller into a member of a team.
+
+use delegant_policies::{Action, Principal, Resource};
+use sea_orm::{ColumnTrait, EntityTrait, JoinType, QueryFilter, QuerySelect};
+use secrecy::SecretString;
+use uuid::Uuid;
+
+use super::{Access, Grant, grant};
+use crate::agents::{self, Agent};
+use crate::audit::Author;
+use crate::ids::{CredentialId, TeamId, UserId};
+use crate::store::tables::{credentials, ledgers, members, teams, users};
+use crate::text::Name;
+use crate::users::User;
+use crate::{Error, Platform, Result};
+
+#[derive(Clone, Debug)]
+pub enum Identity {
+    /// The server itself, and whoever runs its command line.
+    System,
+    User(User),
+    Agent(Box<Agent>),
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub identity: Identity,
+    pub(crate) platform: Platform,
+    pub(super) token: Option<SecretString>,
+    pub(crate) login: Option<CredentialId>,
+    /// An API key holds in one team only.
+    pub(crate) api_key: Option<(CredentialId, TeamId)>,
+}
+
+impl Platform {
+    pub fn system(&self) -> Caller {
+        self.caller(Identity::System)
+    }
+
+    pub(crate) fn caller(&self, identity: Identity) -> Caller {
+        Caller { identity, platform: self.clone(), token: None, login: None, api_key: None }
+    }
+
+    /// Accepts a user's token, an API key or an agent's token.
+    pub async fn authenticate(&self, token: &str) -> Result<Caller> {
+        Ok(Caller { token: Some(token.into()), ..self.holder(token).await? })
+    }
+
+    async fn holder(&self, token: &str) -> Result<Caller> {
+        if token.contains('.') {
+            return Ok(self.caller(Identity::Agent(Box::new(agents::tokens::holder(self, token).await?))));
+        }
+        let owner =
+            credentials::Entity::belongs_to(users::Entity).from(credentials::Column::UserId).to(users::Column::Id);
+        let found = credentials::Entity::find()
+            .join(JoinType::InnerJoin, owner.into())
+            .filter(credentials::Column::Digest.eq(self.keys.fingerprint(token)))
+            .select_also(users::Entity);
+        match found.one(self.db()).await? {
+            Some((credential, Some(user))) if credential.expires_at.is_none_or(|end| end > self.clock.now()) => {
+                let api_key = credential.team_id.map(|team| (credential.id, team));
+                let login = api_key.is_none().then_some(credential.id);
+                Ok(Caller { login, api_key, ..self.caller(Identity::User(user.into())) })
+            }
+            _ => Err(Error::unauthenticated("The token is unknown, revoked or expired.")),
+        }
+    }
+}
+
+impl Caller {
+    pub fn platform(&self) -> &Platform {
+        &self.platform
+    }
+
+    pub fn user(&self) -> Option<&User> {
+        match &self.identity {
+            Identity::User(user) => Some(user),
+            _ => None,
+        }
+    }
+
+    /// The id that owns the caller's conversations.
+    pub fn id(&self) -> Uuid {
+        match &self.identity {
+            Identity::System => Uuid::nil(),
+            Identity::User(user) => user.id.0,
+            Identity::Agent(agent) => agent.id.0,
+        }
+    }
+
+    pub(crate) fn user_id(&self) -> Result<UserId> {
+        self.user().map(|user| user.id).ok_or_else(|| Error::forbidden("Only a person can do this."))
+    }
+
+    pub(super) fn principal(&self, membership: Option<(Uuid, &'static str)>) -> Principal {
+        match &self.identity {
+            Identity::System => Principal::System,
+            Identity::Agent(agent) => Principal::Agent(agent.facts()),
+            Identity::User(user) => {
+                Principal::User { id: user.id.0, operator: user.operator, api_key: self.api_key.is_some(), membership }
+            }
+        }
+    }
+
+    pub fn can(&self, action: Action) -> bool {
+        self.on_installation(action).is_ok()
+    }
+
+    pub(crate) fn on_installation(&self, action: Action) -> Result<Grant> {
+        let decision = self.platform.authorizer.decide(&self.principal(None), action, &Resource::Installation);
+        let permit = decision.map_err(|_| Error::forbidden(format!("You may not {}.", grant::in_words(action))))?;
+        Ok(Grant::new(permit, &self.platform, TeamId::INSTALLATION, 0, Author::of(self)))
+    }
+
+    /// A team that the caller does not belong to answers as one that does not exist, to operators too.
+    pub async fn enter(&self, team: &str) -> Result<Access> {
+        let (database, absent) = (self.platform.db(), || Error::not_found("team", team));
+        let named = teams::Entity::find().filter(teams::Column::Name.eq(Name::of("team", team)?));
+        let found = named.one(database).await?.ok_or_else(absent)?;
+        let role = match &self.identity {
+            Identity::System => None,
+            Identity::Agent(agent) if agent.team_id == found.id => None,
+            Identity::User(user) if self.api_key.is_none_or(|(_, team)| team == found.id) => {
+                Some(members::Entity::find_by_id((found.id, user.id)).one(database).await?.ok_or_else(absent)?.role)
+            }
+            _ => return Err(absent()),
+        };
+        let ledger = ledgers::Entity::find_by_id(found.id).one(database).await?.ok_or_else(absent)?;
+        let (team_name, team_title) = (found.name, found.title);
+        Ok(Access { caller: self.clone(), team_name, team_title, role, team: found.id, revision: ledger.revision })
+    }
+}

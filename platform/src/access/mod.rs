@@ -1,0 +1,127 @@
+//! Who is asking, and the proof that they may.
+//!
+//! A token gives a [`Caller`], who enters a team to get an [`Access`]. Operations take one of those and exchange it for
+//! a `Grant`. Only a grant tells a team's id or opens a commit, so an operation that forgets to ask can do nothing.
+
+mod caller;
+mod grant;
+
+pub use caller::{Caller, Identity};
+pub use delegant_policies::Action;
+use delegant_policies::{Principal, Resource};
+pub(crate) use grant::Grant;
+use secrecy::ExposeSecret;
+
+use crate::agents::{self, Agent};
+use crate::audit::Author;
+use crate::ids::TeamId;
+use crate::members::Role;
+use crate::text::Name;
+use crate::tools::Tool;
+use crate::{Error, Platform, Result};
+
+/// A caller inside one team.
+#[derive(Clone)]
+pub struct Access {
+    pub caller: Caller,
+    pub team_name: Name,
+    pub team_title: String,
+    /// `None` for an agent's token.
+    pub role: Option<Role>,
+    team: TeamId,
+    /// The team's revision when the caller entered.
+    revision: i64,
+}
+
+impl Access {
+    pub fn platform(&self) -> &Platform {
+        &self.caller.platform
+    }
+
+    /// The same caller in the same team, if their token and membership still hold. For answers that stream for long.
+    pub async fn renewed(&self) -> Result<Self> {
+        let caller = match &self.caller.token {
+            Some(token) => self.platform().authenticate(token.expose_secret()).await?,
+            None => self.caller.clone(),
+        };
+        caller.enter(&self.team_name).await
+    }
+
+    fn principal(&self) -> Principal {
+        self.caller.principal(self.role.map(|role| (self.team.0, role.as_str())))
+    }
+
+    pub(crate) fn decide(&self, action: Action, resource: &Resource<'_>) -> Result<Grant> {
+        let permit = self.platform().authorizer.decide(&self.principal(), action, resource).map_err(|denial| {
+            let who = match self.role {
+                Some(role) if self.caller.api_key.is_some() => format!("This API key of a team {role}"),
+                Some(role) => format!("A team {role}"),
+                None => "This agent's token".to_owned(),
+            };
+            Error::forbidden(denial.reason.unwrap_or_else(|| format!("{who} may not {}.", grant::in_words(action))))
+        })?;
+        Ok(Grant::new(permit, self.platform(), self.team, self.revision, Author::of(&self.caller)))
+    }
+
+    /// Whether a team-wide action would be allowed, for showing only the controls that work.
+    pub fn can(&self, action: Action) -> bool {
+        self.on_team(action).is_ok()
+    }
+
+    pub fn can_on(&self, action: Action, agent: &Agent) -> bool {
+        self.decide(action, &Resource::Agent(agent.facts())).is_ok()
+    }
+
+    pub(crate) fn on_team(&self, action: Action) -> Result<Grant> {
+        self.decide(action, &Resource::Team(self.team.0))
+    }
+
+    pub(crate) async fn on_agent(&self, action: Action, name: &str) -> Result<(Grant, Agent)> {
+        let agent = agents::find(self.platform().db(), self.team, name).await?;
+        let grant = self.decide(action, &Resource::Agent(agent.facts()))?;
+        Ok((grant.about(agent.id), agent))
+    }
+
+    /// An agent's files or memory. Its own token reaches them only as far as the given tool would.
+    pub(crate) async fn on_private(&self, action: Action, name: &str, tool: Tool) -> Result<Grant> {
+        let (grant, agent) = self.on_agent(action, name).await?;
+        if self.role.is_none() && !matches!(self.caller.identity, Identity::System) {
+            let facts = tool.facts(agent.tools().contains(&tool), agent.profile.is_read_only());
+            self.decide(Action::UseTool, &facts).map_err(|_| {
+                Error::forbidden(format!("An agent's token has the limits of its tools, and {name} has no {tool}."))
+            })?;
+        }
+        if action != Action::ReadPrivate {
+            agent.must_not_be_archived()?;
+        }
+        Ok(grant)
+    }
+
+    /// Loads something of this team's that says who may see it, and asks about that. People who may not even see it
+    /// are told that it does not exist.
+    pub(crate) async fn on_owned<T, F: Future<Output = Result<(T, Resource<'static>)>>>(
+        &self,
+        action: Action,
+        absent: impl Fn() -> Error,
+        load: impl FnOnce(TeamId) -> F,
+    ) -> Result<(Grant, T)> {
+        let (found, facts) = load(self.team).await?;
+        match self.decide(action, &facts) {
+            Ok(grant) => Ok((grant, found)),
+            Err(_) if self.role.is_some() && self.decide(Action::ViewRun, &facts).is_err() => Err(absent()),
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    /// The widest grant that the caller has for listing runs, and whether it covers everybody's.
+    pub(crate) fn on_run_list(&self) -> Result<(Grant, bool)> {
+        if let Ok(grant) = self.on_team(Action::InspectTeam) {
+            return Ok((grant, true));
+        }
+        let own = match &self.caller.identity {
+            Identity::Agent(agent) => self.decide(Action::ViewAgent, &Resource::Agent(agent.facts())),
+            _ => self.on_team(Action::ViewTeam),
+        };
+        Ok((own?, false))
+    }
+}

@@ -1,0 +1,143 @@
+//! Changing an agent's settings and state.
+
+use sea_orm::ColumnTrait;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{Agent, LimitsChange, Profile, State};
+use crate::access::Action;
+use crate::patch::Patch;
+use crate::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
+use crate::runs::control;
+use crate::store::tables::{agents, runs};
+use crate::store::{AsJson, Commit};
+use crate::teams::MAX_TITLE_CHARS;
+use crate::text::{self, Name};
+use crate::tools::Tool;
+use crate::{Access, Error, ErrorKind, Result};
+
+const MAX_TASK_MODELS: usize = 20;
+
+/// What is left out stays as it is, and `null` clears a setting. The name and the kind never change.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentChange {
+    pub title: Option<String>,
+    /// Pausing or archiving stops the agent's unfinished runs. Archiving also revokes its token.
+    pub state: Option<State>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub provider: Patch<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub model: Patch<String>,
+    pub task_models: Option<Vec<String>>,
+    pub profile: Option<Profile>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub tools: Patch<Vec<String>>,
+    pub limits: Option<LimitsChange>,
+}
+
+pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
+    let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
+    let mut commit = Commit::begin(&grant).await?;
+    let before = super::row(&*commit, grant.team(), name).await?;
+    if change.state.is_none() {
+        Agent::from(before.clone()).must_not_be_archived()?;
+    }
+    let mut row = change.apply(&commit, before.clone()).await?;
+
+    let (old, new) = (settings(&before), settings(&row));
+    let changed = new.as_object().into_iter().flatten().filter(|(setting, value)| old[setting] != **value);
+    let changed: serde_json::Map<_, _> = changed.map(|(setting, value)| (setting.clone(), value.clone())).collect();
+    if !changed.is_empty() {
+        commit.record(&grant, "agent.updated", changed.into());
+    }
+    if row.state != before.state {
+        let action = match (before.state, row.state) {
+            (_, State::Archived) => "agent.archived",
+            (_, State::Paused) => "agent.paused",
+            (State::Archived, _) => "agent.restored",
+            _ => "agent.resumed",
+        };
+        commit.record(&grant, action, json!({}));
+        if row.state != State::Active {
+            let theirs = runs::Column::AgentId.eq(row.id);
+            control::stop_where(&mut commit, grant.team(), theirs, &format!("{} was {}.", row.name, row.state)).await?;
+        }
+        row.token_id = row.token_id.filter(|_| row.state != State::Archived);
+    }
+    commit.save(row.clone()).await?;
+    commit.revise(grant.team())?;
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+/// Agents are never deleted, so that their audit trails stay readable.
+pub async fn archive(access: &Access, name: &str) -> Result<Agent> {
+    update(access, name, AgentChange { state: Some(State::Archived), ..AgentChange::default() }).await
+}
+
+impl AgentChange {
+    pub(super) async fn apply(self, commit: &Commit, mut row: agents::Model) -> Result<agents::Model> {
+        if let Some(title) = self.title {
+            row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
+        }
+        if self.state == Some(State::Bootstrapping) {
+            return Err(Error::invalid("state", "The state can be set to active, paused or archived."));
+        }
+        row.state = self.state.unwrap_or(row.state);
+        row.provider = match self.provider {
+            Patch::Keep => row.provider,
+            Patch::Clear => None,
+            Patch::Set(name) if name == REHEARSAL => Some(Name::new(REHEARSAL)?),
+            Patch::Set(name) => match providers::find(&**commit, row.team_id, &name).await {
+                Err(absent) if absent.kind == ErrorKind::NotFound => return Err(Error::invalid("provider", absent)),
+                found => Some(found?.name),
+            },
+        };
+        row.model =
+            self.model.over(row.model).map(|model| text::phrase("model", &model, MAX_MODEL_CHARS)).transpose()?;
+        if let Some(models) = self.task_models {
+            if models.len() > MAX_TASK_MODELS {
+                return Err(Error::invalid("task_models", format!("At most {MAX_TASK_MODELS} models can be listed.")));
+            }
+            let checked = models.iter().map(|model| text::phrase("task_models", model, MAX_MODEL_CHARS));
+            row.task_models = AsJson(checked.collect::<Result<_>>()?);
+        }
+        row.profile = self.profile.unwrap_or(row.profile);
+        row.tools = self.tools.over(row.tools.map(|tools| tools.0)).map(known_tools).transpose()?.map(AsJson);
+        row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);
+        Ok(row)
+    }
+}
+
+fn known_tools(names: Vec<String>) -> Result<Vec<String>> {
+    let mut tools = Vec::new();
+    for name in names {
+        if name.parse::<Tool>().is_err() {
+            let known = Tool::CHOOSABLE.map(Tool::as_str).join(", ");
+            return Err(Error::invalid(
+                "tools",
+                format!("{:?} is no tool. Choose from {known}.", text::clip(&name, 80)),
+            ));
+        }
+        if !tools.contains(&name) {
+            tools.push(name);
+        }
+    }
+    Ok(tools)
+}
+
+/// The settings as the audit trail holds them: flat, and with money as an integer.
+pub(super) fn settings(row: &agents::Model) -> Value {
+    let limits = row.limits.0;
+    json!({
+        "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
+        "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
+        "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
+        "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
+    })
+}

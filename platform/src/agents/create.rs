@@ -1,0 +1,164 @@
+//! Making an agent, whole, in one commit: its row, chain, files, token and first link.
+
+use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::change::settings;
+use super::{Agent, AgentChange, Kind, Limits, LimitsChange, Profile, State, templates, tokens};
+use crate::access::{Action, Grant};
+use crate::ids::AgentId;
+use crate::links::{self, LinkTerms};
+use crate::store::tables::agents;
+use crate::store::{AsJson, Commit};
+use crate::text::Name;
+use crate::workspace::{self, FileName};
+use crate::{Access, Error, Result};
+
+/// Routes that stand where an agent's name would.
+const RESERVED_NAMES: [&str; 1] = ["import"];
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAgent {
+    pub name: String,
+    pub kind: Kind,
+    pub title: Option<String>,
+    /// Supplies the files, and the title and profile unless they are given.
+    pub template: Option<String>,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub task_models: Option<Vec<String>>,
+    pub profile: Option<Profile>,
+    pub tools: Option<Vec<String>>,
+    pub limits: Option<LimitsChange>,
+    /// Accepted, and without effect: every agent starts active.
+    pub bootstrap: Option<bool>,
+    /// Links a new subagent to a parent in the same commit.
+    pub link: Option<FirstLink>,
+}
+
+impl NewAgent {
+    pub fn named(name: &str, kind: Kind) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            title: None,
+            template: None,
+            provider: None,
+            model: None,
+            task_models: None,
+            profile: None,
+            tools: None,
+            limits: None,
+            bootstrap: None,
+            link: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FirstLink {
+    pub parent: String,
+    pub capability: String,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Created {
+    #[serde(flatten)]
+    pub agent: Agent,
+    /// Shown this once.
+    pub token: String,
+}
+
+pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let created = establish(&mut commit, &grant, new).await?;
+    commit.finish().await?;
+    Ok(created)
+}
+
+pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent) -> Result<Created> {
+    let template = new.template.as_deref().map(templates::find).transpose()?;
+    let name = Name::new(&new.name)?;
+    let blank = agents::Model {
+        id: AgentId::generate(),
+        team_id: grant.team(),
+        title: template.map_or(name.as_str(), |template| template.title).to_owned(),
+        name,
+        kind: new.kind,
+        state: State::Active,
+        provider: None,
+        model: None,
+        task_models: AsJson(Vec::new()),
+        profile: template.map(|template| template.profile).unwrap_or_default(),
+        tools: None,
+        limits: AsJson(Limits::default()),
+        token_id: None,
+        created_at: commit.now,
+    };
+    let chosen = AgentChange {
+        title: new.title,
+        state: None,
+        provider: new.provider.into(),
+        model: new.model.into(),
+        task_models: new.task_models,
+        profile: new.profile,
+        tools: new.tools.into(),
+        limits: new.limits,
+    };
+    let row = chosen.apply(commit, blank).await?;
+    let files = FileName::ALL.iter().map(|&file| {
+        let from_template = template.and_then(|template| template.file(file));
+        (file, from_template.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
+    });
+    let created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
+    if let Some(FirstLink { parent, capability }) = new.link {
+        let parent = super::find(&**commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
+        links::join(commit, grant, &parent, &created.agent, LinkTerms { capability, examples: None }).await?;
+    }
+    Ok(created)
+}
+
+/// A new agent with another's settings and present files. Memory, links and history stay with the original.
+pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Created> {
+    let (grant, _) = access.on_agent(Action::ConfigureAgent, original).await?;
+    let mut commit = Commit::begin(&grant).await?;
+    let source = super::row(&*commit, grant.team(), original).await?;
+    let files = workspace::current(&*commit, grant.team(), source.id).await?;
+    let origin = json!({"copy_of": source.name});
+    let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
+    let row = agents::Model { id, name, state: State::Active, created_at, ..source };
+    let files = files.into_iter().map(|file| (file.name, file.content)).collect();
+    let created = insert(&mut commit, &grant, row, files, origin).await?;
+    commit.finish().await?;
+    Ok(created)
+}
+
+async fn insert(
+    commit: &mut Commit,
+    grant: &Grant,
+    row: agents::Model,
+    files: Vec<(FileName, String)>,
+    mut detail: serde_json::Value,
+) -> Result<Created> {
+    if RESERVED_NAMES.contains(&row.name.as_str()) {
+        return Err(Error::invalid("name", format!("The name {} is reserved.", row.name)));
+    }
+    if super::of_team(row.team_id).filter(agents::Column::Name.eq(row.name.clone())).count(&**commit).await? > 0 {
+        let detail = format!("There is already an agent named {}. An archived agent keeps its name.", row.name);
+        return Err(Error::conflict("name_taken", detail).on("name"));
+    }
+    let (grant, token_id) = (grant.about(row.id), Uuid::now_v7());
+    let row = agents::Model { token_id: Some(token_id), ..row };
+    commit.insert(row.clone()).await?;
+    commit.open_chain(row.team_id, row.id.0).await?;
+    detail["files"] = workspace::begin(commit, &grant, files).await?;
+    (detail["name"], detail["kind"], detail["settings"]) = (json!(row.name), json!(row.kind), settings(&row));
+    commit.record(&grant, "agent.created", detail);
+    Ok(Created { token: tokens::sign(commit, &row, token_id)?, agent: row.into() })
+}

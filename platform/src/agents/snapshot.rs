@@ -1,0 +1,139 @@
+//! Everything that an agent's runs depend on, as of one revision of its team.
+//!
+//! Every change to any of it raises the team's revision, and a step commits only if it was decided at the present one.
+//! So runs share a cached snapshot and still obey an unlink or a new limit at their next step, on any node.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use uuid::Uuid;
+
+use super::{Agent, State};
+use crate::access::Action;
+use crate::endpoint::Endpoint;
+use crate::ids::{AgentId, TeamId};
+use crate::links::{self, Link};
+use crate::money::prices::{self, Price};
+use crate::providers::{self, REHEARSAL};
+use crate::store::tables::{agents, budgets, ledgers};
+use crate::text::Name;
+use crate::workspace::{self, File};
+use crate::{Access, Error, Platform, Result, teams};
+
+const MAX_CACHED: usize = 2048;
+
+pub struct Snapshot {
+    pub revision: i64,
+    pub agent: Agent,
+    pub files: Vec<File>,
+    pub links: Vec<Linked>,
+    /// Or why it has none.
+    pub source: Result<Source, String>,
+    prices: Vec<Price>,
+    /// The agent's and the team's.
+    pub(crate) budgets: Vec<budgets::Model>,
+}
+
+pub struct Linked {
+    pub link: Link,
+    pub subagent: Agent,
+}
+
+/// Where an agent's replies come from.
+pub enum Source {
+    Rehearsal,
+    Provider { name: Name, endpoint: Endpoint, model: String },
+}
+
+impl Source {
+    /// The provider's name and the model's.
+    pub fn names(&self) -> (&str, &str) {
+        match self {
+            Self::Rehearsal => (REHEARSAL, REHEARSAL),
+            Self::Provider { name, model, .. } => (name, model),
+        }
+    }
+}
+
+impl Snapshot {
+    /// The subagents that can be delegated to now.
+    pub fn roster(&self) -> impl Iterator<Item = &Linked> {
+        self.links.iter().filter(|linked| linked.subagent.state == State::Active)
+    }
+
+    pub fn price(&self, model: &str) -> Option<Price> {
+        match self.source {
+            Ok(Source::Rehearsal) => Some(Price::default()),
+            _ => self.prices.iter().find(|price| price.model == model).cloned(),
+        }
+    }
+}
+
+/// The links of an agent, with the subagents' settings from which its roster is written.
+pub async fn linked(access: &Access, name: &str) -> Result<Vec<Linked>> {
+    let (grant, agent) = access.on_agent(Action::ViewAgent, name).await?;
+    links::with_subagents(grant.db(), &agent).await
+}
+
+#[derive(Default)]
+pub(crate) struct Snapshots(Mutex<HashMap<AgentId, Arc<Snapshot>>>);
+
+impl Platform {
+    /// A snapshot that is at least as new as the given revision.
+    pub(crate) async fn snapshot(&self, team: TeamId, agent: AgentId, revision: i64) -> Result<Arc<Snapshot>> {
+        let cached = self.snapshots.0.lock().get(&agent).filter(|cached| cached.revision >= revision).cloned();
+        if let Some(snapshot) = cached {
+            return Ok(snapshot);
+        }
+        let snapshot = Arc::new(load(self, team, agent).await?);
+        let mut cache = self.snapshots.0.lock();
+        if cache.len() >= MAX_CACHED {
+            cache.clear();
+        }
+        cache.insert(agent, snapshot.clone());
+        Ok(snapshot)
+    }
+}
+
+async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot> {
+    let (database, absent) = (platform.db(), || Error::not_found("agent", id));
+    // The revision is read first. What is read after it may be newer, which costs a refused step, but never older.
+    let revision = ledgers::Entity::find_by_id(team).one(database).await?.ok_or_else(absent)?.revision;
+    let agent: Agent =
+        super::of_team(team).filter(agents::Column::Id.eq(id)).one(database).await?.ok_or_else(absent)?.into();
+    let holders: [Uuid; 2] = [team.0, id.0];
+    let budgets = budgets::Entity::find().filter(budgets::Column::TeamId.eq(team));
+    Ok(Snapshot {
+        revision,
+        files: workspace::current(database, team, id).await?,
+        links: links::with_subagents(database, &agent).await?,
+        source: source(platform, &agent).await?,
+        prices: prices::of_team(team).all(database).await?.into_iter().map(Price::from).collect(),
+        budgets: budgets.filter(budgets::Column::HolderId.is_in(holders)).all(database).await?,
+        agent,
+    })
+}
+
+async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {
+    let rows = providers::of_team(agent.team_id).all(platform.db()).await?;
+    let chosen = rows.into_iter().find(|row| agent.provider.as_ref().map_or(row.is_default, |name| *name == row.name));
+    Ok(match (chosen, &agent.provider) {
+        (Some(row), _) => match row.endpoint(platform) {
+            Ok(endpoint) => Ok(Source::Provider {
+                name: row.name,
+                endpoint,
+                model: agent.model.clone().unwrap_or(row.default_model),
+            }),
+            Err(_) => Err(format!("The stored key of the provider {} can't be opened. Enter it again.", row.name)),
+        },
+        (None, Some(name)) if name.as_str() == REHEARSAL => Ok(Source::Rehearsal),
+        (None, Some(name)) => Err(format!("The provider {name}, which {} uses, no longer exists.", agent.name)),
+        (None, None) if teams::row(platform.db(), agent.team_id).await?.rehearses => Ok(Source::Rehearsal),
+        (None, None) => Err(format!(
+            "The team has no model provider. Add one, or set the provider of {} to {REHEARSAL} to try it without a model.",
+            agent.name
+        )),
+    })
+}

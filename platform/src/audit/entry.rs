@@ -1,0 +1,112 @@
+//! One entry of a chain, and its hash.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::access::{Caller, Identity};
+use crate::ids::{AgentId, CredentialId, RunId, TeamId, UserId};
+use crate::store::words;
+use crate::text::Name;
+use crate::time::Time;
+use crate::{Result, keys};
+
+pub(super) const VERSION: u8 = 1;
+pub(super) const NO_HASH: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+
+words! {
+    pub enum Outcome as "lowercase" { Ok, Denied, Error }
+}
+
+words! {
+    pub enum ActorType as "lowercase" { User, Agent, System }
+}
+
+/// A person is named by id alone, because entries can never be changed and people's details can.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Actor {
+    #[serde(rename = "type")]
+    pub kind: ActorType,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<Uuid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    /// The API key with which the person acted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_key: Option<CredentialId>,
+}
+
+impl Actor {
+    pub(crate) fn agent(id: AgentId, name: &Name) -> Self {
+        Self { kind: ActorType::Agent, id: Some(id.0), name: Some(name.clone()), api_key: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Entry {
+    pub v: u8,
+    pub seq: i64,
+    pub team_id: TeamId,
+    /// `null` in the team's own chain.
+    pub agent_id: Option<AgentId>,
+    pub time: Time,
+    pub actor: Actor,
+    pub on_behalf_of: Option<UserId>,
+    pub action: String,
+    pub outcome: Outcome,
+    pub run_id: Option<RunId>,
+    pub parent_run_id: Option<RunId>,
+    pub detail: Value,
+    pub prev_hash: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hash: String,
+}
+
+/// The SHA-256 of a value in RFC 8785 form.
+pub(super) fn hash_of(entry_without_hash: &impl Serialize) -> Result<String> {
+    Ok(keys::sha256(&serde_json_canonicalizer::to_vec(entry_without_hash)?))
+}
+
+/// Who did something, for whom, and in which run.
+#[derive(Clone, Debug)]
+pub(crate) struct Author {
+    pub actor: Actor,
+    pub on_behalf_of: Option<UserId>,
+    pub run: Option<RunId>,
+    pub parent_run: Option<RunId>,
+}
+
+impl Author {
+    pub fn of(caller: &Caller) -> Self {
+        let api_key = caller.api_key.map(|(key, _)| key);
+        let actor = match &caller.identity {
+            Identity::System => Actor { kind: ActorType::System, id: None, name: None, api_key },
+            Identity::User(user) => Actor { kind: ActorType::User, id: Some(user.id.0), name: None, api_key },
+            Identity::Agent(agent) => Actor::agent(agent.id, &agent.name),
+        };
+        Self { actor, on_behalf_of: caller.user().map(|user| user.id), run: None, parent_run: None }
+    }
+}
+
+/// An entry that has no place in a chain yet.
+#[derive(Clone, Debug)]
+pub(crate) struct Draft {
+    pub team: TeamId,
+    pub agent: Option<AgentId>,
+    pub author: Author,
+    pub action: &'static str,
+    pub outcome: Outcome,
+    pub detail: Value,
+}
+
+impl Draft {
+    pub(super) fn chain(&self) -> Uuid {
+        self.agent.map_or(self.team.0, |agent| agent.0)
+    }
+
+    pub fn in_run(mut self, run: RunId, parent_run: Option<RunId>) -> Self {
+        (self.author.run, self.author.parent_run) = (Some(run), parent_run);
+        self
+    }
+}

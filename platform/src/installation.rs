@@ -1,0 +1,108 @@
+//! Opening an installation: its database, its keys and its policies.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use delegant_policies::Authorizer;
+use sea_orm::{ConnectionTrait, DatabaseConnection};
+use secrecy::SecretString;
+
+use crate::addresses::AllowedHosts;
+use crate::agents::snapshot::Snapshots;
+use crate::ids::TeamId;
+use crate::keys::{self, Keys};
+use crate::runs::batch::Batcher;
+use crate::runs::signals::Signals;
+use crate::store::{self, Store, tables::ledgers};
+use crate::time::Clock;
+use crate::{Error, Result, audit};
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub data_dir: PathBuf,
+    /// Selects PostgreSQL. Without it, the database is a SQLite file in `data_dir`.
+    pub database_url: Option<SecretString>,
+    /// Used in place of the key file in `data_dir`.
+    pub secret_key: Option<SecretString>,
+    pub allowed_hosts: AllowedHosts,
+    pub clock: Clock,
+}
+
+/// A handle on the installation, cheap to clone.
+#[derive(Clone)]
+pub struct Platform(Arc<Shared>);
+
+pub struct Shared {
+    pub clock: Clock,
+    pub(crate) store: Store,
+    pub(crate) keys: Keys,
+    pub(crate) authorizer: Authorizer,
+    pub(crate) allowed_hosts: AllowedHosts,
+    pub(crate) snapshots: Snapshots,
+    pub(crate) signals: Signals,
+    pub(crate) batcher: Batcher,
+}
+
+impl Platform {
+    /// Migrates the database and unwraps its keys, making both on first use.
+    pub async fn open(settings: Settings) -> Result<Self> {
+        let mut folder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&settings.data_dir).map_err(|error| {
+            Error::internal(format!("Can't make the data folder {}: {error}.", settings.data_dir.display()))
+        })?;
+
+        let store = Store::open(&settings.data_dir, settings.database_url.as_ref()).await?;
+        let transaction = store.migrate().await?;
+        let (keys, is_new) = Keys::load(&transaction, &settings).await?;
+        if is_new {
+            let own = TeamId::INSTALLATION;
+            store::insert(&transaction, [ledgers::Model { team_id: own, revision: 0, entries: 0 }], None).await?;
+            store::insert(&transaction, [audit::chain::empty_head(&keys, own, own.0)], None).await?;
+        }
+        transaction.commit().await?;
+
+        Ok(Self(Arc::new(Shared {
+            clock: settings.clock,
+            store,
+            keys,
+            authorizer: Authorizer::built_in().map_err(Error::internal)?,
+            allowed_hosts: settings.allowed_hosts,
+            snapshots: Snapshots::default(),
+            signals: Signals::default(),
+            batcher: Batcher::start(),
+        })))
+    }
+
+    pub(crate) fn db(&self) -> &DatabaseConnection {
+        &self.store.reader
+    }
+
+    pub async fn is_ready(&self) -> bool {
+        self.db().execute_unprepared("SELECT 1").await.is_ok()
+    }
+
+    /// The JWKS against which agents' tokens and audit checkpoints are verified.
+    pub fn public_keys(&self) -> &impl serde::Serialize {
+        &self.keys.public
+    }
+
+    /// The value that a form must carry to show that it was served to the browser that holds this cookie.
+    pub fn form_token(&self, cookie: &str) -> String {
+        self.keys.mac("form", cookie)
+    }
+
+    pub fn is_form_token(&self, cookie: &str, token: &str) -> bool {
+        keys::same(&self.form_token(cookie), token)
+    }
+}
+
+impl Deref for Platform {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}

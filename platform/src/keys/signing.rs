@@ -1,0 +1,52 @@
+//! EdDSA keys, and the JWTs that they sign. Each kind of JWT has its own key and its own `typ`.
+
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use jsonwebtoken::jwk::{Jwk, JwkSet};
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::{Error, Result};
+
+pub trait Claims: Serialize + DeserializeOwned {
+    const TYP: &str;
+}
+
+pub struct SigningKey {
+    id: String,
+    private: EncodingKey,
+    pub public: Jwk,
+}
+
+impl SigningKey {
+    pub fn from_seed(id: &str, seed: &[u8]) -> Result<Self> {
+        let pair = Ed25519KeyPair::from_seed_unchecked(seed).map_err(Error::internal)?;
+        let private = EncodingKey::from_ed_der(pair.to_pkcs8v1().map_err(Error::internal)?.as_ref());
+        let x = BASE64.encode(pair.public_key());
+        let public = json!({"kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "use": "sig", "kid": id, "x": x});
+        Ok(Self { id: id.to_owned(), private, public: serde_json::from_value(public)? })
+    }
+
+    pub fn sign<C: Claims>(&self, claims: &C) -> Result<String> {
+        let header =
+            Header { typ: Some(C::TYP.to_owned()), kid: Some(self.id.clone()), ..Header::new(Algorithm::EdDSA) };
+        jsonwebtoken::encode(&header, claims, &self.private).map_err(Error::internal)
+    }
+}
+
+/// The claims of a JWT of this kind that one of the keys signed, or why it is not one.
+pub fn verify<C: Claims>(jwt: &str, keys: &JwkSet) -> Result<C, String> {
+    let header = jsonwebtoken::decode_header(jwt).map_err(|_| "it is not a JWT")?;
+    if header.typ.as_deref() != Some(C::TYP) {
+        return Err(format!("its typ is not {}", C::TYP));
+    }
+    let key = header.kid.and_then(|id| keys.find(&id)).ok_or("it was signed with a key that is not in the key set")?;
+    let key = DecodingKey::from_jwk(key).map_err(|_| "its key is unusable")?;
+    let mut validation = Validation::new(Algorithm::EdDSA);
+    // Neither kind expires: an agent's token ends by being revoked, and a checkpoint stays true.
+    validation.required_spec_claims.clear();
+    let decoded = jsonwebtoken::decode(jwt, &key, &validation).map_err(|_| "its signature is wrong")?;
+    Ok(decoded.claims)
+}

@@ -1,0 +1,213 @@
+//! Links: a parent may delegate to a subagent of its team, and is told what for by the link's capability line.
+
+mod outcomes;
+
+pub use outcomes::{LinkOutcomes, OutcomeQuery, outcomes};
+use sea_orm::sea_query::ExprTrait;
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::access::{Action, Grant};
+use crate::agents::snapshot::Linked;
+use crate::agents::{self, Agent, Kind, State};
+use crate::ids::{AgentId, TeamId};
+use crate::page::{Page, Paging};
+use crate::runs::control;
+use crate::store::tables::links::{self, Column};
+use crate::store::tables::{self, runs};
+use crate::store::{AsJson, Commit};
+use crate::text::{self, Name};
+use crate::time::Time;
+use crate::{Access, Error, Result};
+
+pub const MAX_CAPABILITY_CHARS: usize = 1000;
+const MAX_EXAMPLES: usize = 50;
+const MAX_EXAMPLE_CHARS: usize = 4000;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Link {
+    pub parent: Name,
+    pub subagent: Name,
+    /// Only an active subagent is on the parent's roster.
+    pub subagent_state: State,
+    pub capability: String,
+    /// Tasks that this subagent is right for.
+    pub examples: Vec<String>,
+    /// Rises with each change. A run's `run.started` entry has the revisions that it ran under.
+    pub revision: i64,
+    pub created_at: Time,
+}
+
+impl Link {
+    fn new(row: links::Model, parent: &Agent, subagent: &Agent) -> Self {
+        let links::Model { capability, examples, revision, created_at, .. } = row;
+        let (parent, subagent_state, subagent) = (parent.name.clone(), subagent.state, subagent.name.clone());
+        Self { parent, subagent, subagent_state, capability, examples: examples.0, revision, created_at }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkTerms {
+    pub capability: String,
+    /// Left out, the link keeps those that it has.
+    pub examples: Option<Vec<String>>,
+}
+
+/// The links from a parent to its subagents.
+pub async fn list(access: &Access, parent: &str, paging: &Paging) -> Result<Page<Link>> {
+    let (grant, parent) = access.on_agent(Action::ViewAgent, parent).await?;
+    page(&grant, Condition::all().add(Column::ParentId.eq(parent.id)), paging).await
+}
+
+/// All the team's links, or those that lead to one subagent.
+pub async fn list_all(access: &Access, subagent: Option<&str>, paging: &Paging) -> Result<Page<Link>> {
+    let grant = access.on_team(Action::ViewTeam)?;
+    let mut wanted = Condition::all();
+    if let Some(name) = subagent {
+        wanted = wanted.add(Column::SubagentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
+    }
+    page(&grant, wanted, paging).await
+}
+
+pub async fn get(access: &Access, parent: &str, subagent: &str) -> Result<Link> {
+    let (grant, parent) = access.on_agent(Action::ViewAgent, parent).await?;
+    let subagent = agents::find(grant.db(), grant.team(), subagent).await?;
+    let row = between(grant.db(), &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    Ok(Link::new(row, &parent, &subagent))
+}
+
+/// Makes a link, or changes it.
+pub async fn put(access: &Access, parent: &str, subagent: &str, terms: LinkTerms) -> Result<Link> {
+    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
+    let (_, subagent) =
+        access.on_agent(Action::ConfigureAgent, subagent).await.map_err(|error| error.on("subagent"))?;
+    let mut commit = Commit::begin(&grant).await?;
+    let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
+    commit.finish().await?;
+    Ok(link)
+}
+
+pub(crate) async fn join(
+    commit: &mut Commit,
+    grant: &Grant,
+    parent: &Agent,
+    subagent: &Agent,
+    terms: LinkTerms,
+) -> Result<Link> {
+    if parent.kind != Kind::Agent {
+        return Err(Error::invalid("parent", format!("{} is a subagent, and a subagent can't delegate.", parent.name)));
+    }
+    if subagent.kind != Kind::Subagent {
+        return Err(Error::invalid(
+            "subagent",
+            format!("{} is a parent, and only a subagent can be linked to.", subagent.name),
+        ));
+    }
+    parent.must_not_be_archived().and(subagent.must_not_be_archived())?;
+    let existing = between(&**commit, parent, subagent).await?;
+    let kept = || existing.as_ref().map(|row| row.examples.0.clone()).unwrap_or_default();
+    let row = links::Model {
+        id: existing.as_ref().map_or_else(Uuid::now_v7, |row| row.id),
+        team_id: grant.team(),
+        parent_id: parent.id,
+        subagent_id: subagent.id,
+        capability: text::phrase("capability", &terms.capability, MAX_CAPABILITY_CHARS)?,
+        examples: AsJson(checked_examples(terms.examples.unwrap_or_else(kept))?),
+        revision: commit.revise(grant.team())?,
+        created_at: existing.as_ref().map_or(commit.now, |row| row.created_at),
+    };
+    commit.save(row.clone()).await?;
+    let detail = json!({"capability": row.capability, "examples": row.examples.0.len(), "revision": row.revision});
+    record(commit, grant, if existing.is_some() { "link.updated" } else { "link.created" }, parent, subagent, detail);
+    Ok(Link::new(row, parent, subagent))
+}
+
+/// Unlinks, and stops the tasks that are running over the link. The subagent stays as it is.
+pub async fn remove(access: &Access, parent: &str, subagent: &str) -> Result<()> {
+    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
+    let mut commit = Commit::begin(&grant).await?;
+    let subagent = agents::find(&*commit, grant.team(), subagent).await?;
+    let row = between(&*commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    links::Entity::delete_by_id(row.id).exec(&*commit).await?;
+    commit.revise(grant.team())?;
+    let tasks = runs::Column::ParentAgentId.eq(parent.id).and(runs::Column::AgentId.eq(subagent.id));
+    let reason = format!("{} was unlinked from {}.", subagent.name, parent.name);
+    control::stop_where(&mut commit, grant.team(), tasks, &reason).await?;
+    record(&mut commit, &grant, "link.removed", &parent, &subagent, json!({"revision": row.revision}));
+    commit.finish().await
+}
+
+/// A link is done to both of its ends, so both chains have it.
+fn record(
+    commit: &mut Commit,
+    grant: &Grant,
+    action: &'static str,
+    parent: &Agent,
+    subagent: &Agent,
+    mut detail: Value,
+) {
+    (detail["parent"], detail["subagent"]) = (json!(parent.name), json!(subagent.name));
+    commit.record(&grant.about(parent.id), action, detail.clone());
+    commit.record(&grant.about(subagent.id), action, detail);
+}
+
+fn checked_examples(examples: Vec<String>) -> Result<Vec<String>> {
+    if examples.len() > MAX_EXAMPLES {
+        return Err(Error::invalid("examples", format!("A link has at most {MAX_EXAMPLES} examples.")));
+    }
+    let checked = examples.iter().map(|example| text::phrase("example", example, MAX_EXAMPLE_CHARS));
+    checked.collect::<Result<_>>().map_err(|error| error.on("examples"))
+}
+
+pub(crate) async fn with_subagents(database: &impl ConnectionTrait, parent: &Agent) -> Result<Vec<Linked>> {
+    let rows =
+        of_team(parent.team_id).filter(Column::ParentId.eq(parent.id)).order_by_asc(Column::Id).all(database).await?;
+    let ends = Ends::of(database, parent.team_id, &rows).await?;
+    let linked = rows.into_iter().map(|row| {
+        let subagent = ends.get(row.subagent_id)?.clone();
+        Ok(Linked { link: Link::new(row, parent, &subagent), subagent })
+    });
+    linked.collect()
+}
+
+async fn page(grant: &Grant, wanted: Condition, paging: &Paging) -> Result<Page<Link>> {
+    let rows = paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?;
+    let ends = Ends::of(grant.db(), grant.team(), &rows.items).await?;
+    rows.try_map(|row| {
+        let (parent, subagent) = (ends.get(row.parent_id)?, ends.get(row.subagent_id)?);
+        Ok(Link::new(row, parent, subagent))
+    })
+}
+
+/// The agents at either end of some links.
+struct Ends(std::collections::HashMap<AgentId, Agent>);
+
+impl Ends {
+    async fn of(database: &impl ConnectionTrait, team: TeamId, links: &[links::Model]) -> Result<Self> {
+        let ids: std::collections::BTreeSet<_> =
+            links.iter().flat_map(|row| [row.parent_id, row.subagent_id]).collect();
+        let rows = agents::of_team(team).filter(tables::agents::Column::Id.is_in(ids)).all(database).await?;
+        Ok(Self(rows.into_iter().map(|row| (row.id, row.into())).collect()))
+    }
+
+    fn get(&self, id: AgentId) -> Result<&Agent> {
+        self.0.get(&id).ok_or_else(|| Error::internal("a link has lost one of its ends"))
+    }
+}
+
+fn of_team(team: TeamId) -> Select<links::Entity> {
+    links::Entity::find().filter(Column::TeamId.eq(team))
+}
+
+async fn between(database: &impl ConnectionTrait, parent: &Agent, subagent: &Agent) -> Result<Option<links::Model>> {
+    let ends = Column::ParentId.eq(parent.id).and(Column::SubagentId.eq(subagent.id));
+    Ok(of_team(parent.team_id).filter(ends).one(database).await?)
+}
+
+fn unlinked(subagent: &Agent) -> Error {
+    Error::not_found("link to", &subagent.name)
+}

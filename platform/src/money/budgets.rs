@@ -1,0 +1,64 @@
+//! What a team or an agent may spend in a day and in a month, both counted in UTC.
+
+use sea_orm::EntityTrait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::{Money, spend};
+use crate::access::{Action, Grant};
+use crate::store::Commit;
+use crate::store::tables::budgets;
+use crate::{Access, Result};
+
+/// An absent or `null` amount means no cap.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Caps {
+    pub daily_usd: Option<Money>,
+    pub monthly_usd: Option<Money>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Budget {
+    #[serde(flatten)]
+    pub caps: Caps,
+    /// A parent's includes what its subagents spent on its tasks.
+    pub spent_today_usd: Money,
+    pub spent_this_month_usd: Money,
+}
+
+/// An agent's budget, or the team's.
+pub async fn get(access: &Access, agent: Option<&str>) -> Result<Budget> {
+    let grant = match agent {
+        Some(name) => access.on_agent(Action::ReadAudit, name).await?.0,
+        None => access.on_team(Action::InspectTeam)?,
+    };
+    read(&grant).await
+}
+
+pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Budget> {
+    let grant = match agent {
+        Some(name) => access.on_agent(Action::ConfigureAgent, name).await?.0,
+        None => access.on_team(Action::ManageTeam)?,
+    };
+    let (daily, monthly) = (caps.daily_usd, caps.monthly_usd);
+    let mut commit = Commit::begin(&grant).await?;
+    commit.save(budgets::Model { team_id: grant.team(), holder_id: grant.chain(), daily, monthly }).await?;
+    commit.revise(grant.team())?;
+    let micros = |cap: Option<Money>| cap.map(|cap| cap.0);
+    commit.record(&grant, "budget.updated", json!({"daily_micros": micros(daily), "monthly_micros": micros(monthly)}));
+    commit.finish().await?;
+    read(&grant).await
+}
+
+async fn read(grant: &Grant) -> Result<Budget> {
+    let row = budgets::Entity::find_by_id((grant.team(), grant.chain())).one(grant.db()).await?;
+    let now = grant.platform().clock.now();
+    let since = |start| spend::since(grant.db(), grant.team(), grant.agent().ok(), start);
+    Ok(Budget {
+        caps: row.map(|row| Caps { daily_usd: row.daily, monthly_usd: row.monthly }).unwrap_or_default(),
+        spent_today_usd: since(now.start_of_day()).await?,
+        spent_this_month_usd: since(now.start_of_month()).await?,
+    })
+}

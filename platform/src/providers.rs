@@ -1,0 +1,255 @@
+//! A team's model providers. Their keys are encrypted, and leave only inside an [`Endpoint`].
+
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use url::Url;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::access::{Action, Grant};
+use crate::agents::State;
+use crate::endpoint::{Api, Endpoint};
+use crate::ids::TeamId;
+use crate::page::{Page, Paging};
+use crate::store::Commit;
+use crate::store::tables::providers::{self, Column};
+use crate::store::tables::{agents, teams};
+use crate::text::{self, Name};
+use crate::time::Time;
+use crate::{Access, Error, Platform, Result, addresses};
+
+/// The built-in provider that has no language model. Any agent may name it.
+pub const REHEARSAL: &str = "rehearsal";
+pub(crate) const MAX_MODEL_CHARS: usize = 200;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Provider {
+    pub id: Uuid,
+    pub name: Name,
+    pub api: Api,
+    pub base_url: String,
+    pub has_key: bool,
+    pub default_model: String,
+    /// Used by agents that name no provider.
+    pub default: bool,
+    pub created_at: Time,
+}
+
+impl From<providers::Model> for Provider {
+    fn from(row: providers::Model) -> Self {
+        let providers::Model { id, name, api, base_url, default_model, created_at, .. } = row;
+        Self {
+            id,
+            name,
+            api,
+            base_url,
+            has_key: row.sealed_key.is_some(),
+            default_model,
+            default: row.is_default,
+            created_at,
+        }
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewProvider {
+    pub name: String,
+    pub api: Api,
+    pub base_url: String,
+    #[schema(value_type = Option<String>)]
+    pub api_key: Option<SecretString>,
+    pub default_model: String,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProviderChange {
+    pub api: Option<Api>,
+    /// Moving to another host takes `api_key` too.
+    pub base_url: Option<String>,
+    /// An empty key removes the stored one.
+    #[schema(value_type = Option<String>)]
+    pub api_key: Option<SecretString>,
+    pub default_model: Option<String>,
+    /// `true` makes it the team's default.
+    pub default: Option<bool>,
+}
+
+pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let name = Name::new(&new.name)?;
+    let commit = Commit::begin(&grant).await?;
+    let others = of_team(grant.team()).all(&*commit).await?;
+    if name.as_str() == REHEARSAL || others.iter().any(|other| other.name == name) {
+        return Err(Error::conflict("name_taken", format!("There is already a provider named {name}.")).on("name"));
+    }
+    let mut row = providers::Model {
+        id: Uuid::now_v7(),
+        team_id: grant.team(),
+        name,
+        api: new.api,
+        base_url: String::new(),
+        sealed_key: None,
+        default_model: text::phrase("default_model", &new.default_model, MAX_MODEL_CHARS)?,
+        entered_by_operator: false,
+        is_default: others.is_empty(),
+        created_at: commit.now,
+    };
+    row.point_at(access, &new.base_url, new.api_key)?;
+    // From here on a missing provider is an error: the rehearsal never stands in for a real one.
+    let team = crate::teams::row(&*commit, grant.team()).await?;
+    commit.save(teams::Model { rehearses: false, ..team }).await?;
+    save(commit, &grant, "provider.created", row, true).await
+}
+
+pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Result<Provider> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let commit = Commit::begin(&grant).await?;
+    let mut row = find(&*commit, grant.team(), name).await?;
+    let key_changed = change.api_key.is_some();
+    row.api = change.api.unwrap_or(row.api);
+    row.point_at(access, &change.base_url.unwrap_or_else(|| row.base_url.clone()), change.api_key)?;
+    if let Some(model) = change.default_model {
+        row.default_model = text::phrase("default_model", &model, MAX_MODEL_CHARS)?;
+    }
+    match change.default {
+        Some(true) => {
+            let none = providers::Entity::update_many().col_expr(Column::IsDefault, Expr::value(false));
+            none.filter(Column::TeamId.eq(grant.team())).exec(&*commit).await?;
+            row.is_default = true;
+        }
+        Some(false) if row.is_default => return Err(Error::invalid("default", "Make another provider the default.")),
+        _ => {}
+    }
+    save(commit, &grant, "provider.updated", row, key_changed).await
+}
+
+async fn save(
+    mut commit: Commit,
+    grant: &Grant,
+    action: &'static str,
+    row: providers::Model,
+    key_changed: bool,
+) -> Result<Provider> {
+    commit.save(row.clone()).await?;
+    commit.revise(grant.team())?;
+    let detail = json!({
+        "provider": row.name, "api": row.api, "base_url": row.base_url,
+        "default_model": row.default_model, "default": row.is_default, "key_changed": key_changed,
+    });
+    commit.record(grant, action, detail);
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+pub async fn delete(access: &Access, name: &str) -> Result<()> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = find(&*commit, grant.team(), name).await?;
+    let users = crate::agents::of_team(grant.team()).filter(agents::Column::Provider.eq(row.name.clone()));
+    if let Some(agent) = users.filter(agents::Column::State.ne(State::Archived)).one(&*commit).await? {
+        let detail = format!("The agent {} uses {name}. Give it another provider first.", agent.name);
+        return Err(Error::conflict("provider_in_use", detail));
+    }
+    providers::Entity::delete_by_id(row.id).exec(&*commit).await?;
+    let oldest = of_team(grant.team()).order_by_asc(Column::Id).one(&*commit).await?;
+    let heir = oldest.filter(|_| row.is_default).map(|heir| providers::Model { is_default: true, ..heir });
+    commit.record(
+        &grant,
+        "provider.deleted",
+        json!({"provider": row.name, "new_default": heir.as_ref().map(|heir| &heir.name)}),
+    );
+    commit.save_all(heir).await?;
+    commit.revise(grant.team())?;
+    commit.finish().await
+}
+
+pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Provider>> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Provider::from))
+}
+
+pub async fn get(access: &Access, name: &str) -> Result<Provider> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    Ok(find(grant.db(), grant.team(), name).await?.into())
+}
+
+/// Records that a provider is about to be tested, and gives its endpoint and default model for the call.
+pub async fn begin_test(access: &Access, name: &str) -> Result<(Endpoint, String)> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = find(&*commit, grant.team(), name).await?;
+    commit.record(&grant, "provider.tested", json!({"provider": row.name, "model": row.default_model}));
+    commit.finish().await?;
+    Ok((row.endpoint(access.platform())?, row.default_model))
+}
+
+pub(crate) fn of_team(team: TeamId) -> Select<providers::Entity> {
+    providers::Entity::find().filter(Column::TeamId.eq(team))
+}
+
+pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<providers::Model> {
+    let found = of_team(team).filter(Column::Name.eq(Name::of("provider", name)?)).one(database).await?;
+    found.ok_or_else(|| Error::not_found("provider", name))
+}
+
+impl providers::Model {
+    pub(crate) fn endpoint(&self, platform: &Platform) -> Result<Endpoint> {
+        let base_url: Url = self.base_url.parse().map_err(Error::internal)?;
+        let key = self.sealed_key.as_ref().map(|sealed| platform.keys.decrypt(sealed, &self.key_context(&base_url)));
+        let may_be_private = self.entered_by_operator || platform.allowed_hosts.contains(&base_url);
+        Ok(Endpoint { api: self.api, base_url, api_key: key.transpose()?.unwrap_or_default(), may_be_private })
+    }
+
+    /// A key is bound to its host, so that nobody can read it by pointing the provider at a server of their own.
+    fn key_context(&self, url: &Url) -> String {
+        format!("{} {} {}", self.team_id, self.id, url.origin().ascii_serialization())
+    }
+
+    fn point_at(&mut self, access: &Access, typed: &str, key: Option<SecretString>) -> Result<()> {
+        let url = base_url(typed)?;
+        if url.as_str() != self.base_url {
+            self.entered_by_operator = access.caller.can(Action::EnterPrivateAddress);
+            let allowed = self.entered_by_operator || access.platform().allowed_hosts.contains(&url);
+            if addresses::is_plainly_private(&url) && !allowed {
+                let detail = "That is a private address. An operator can enter it, or list it in DELEGANT_ALLOW_HOSTS.";
+                return Err(Error { code: "private_address", ..Error::invalid("base_url", detail) });
+            }
+            let same_host = self.base_url.parse::<Url>().is_ok_and(|old| old.origin() == url.origin());
+            if !same_host && self.sealed_key.is_some() && key.is_none() {
+                return Err(Error::invalid(
+                    "api_key",
+                    "The stored key is not sent to another host. Enter a key for it.",
+                ));
+            }
+            self.base_url = url.to_string();
+        }
+        if let Some(key) = key {
+            let key = key.expose_secret().trim();
+            if key.len() > 8192 || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+                return Err(Error::invalid("api_key", "A key is ASCII without spaces or line breaks. Copy it again."));
+            }
+            let sealed = || access.platform().keys.encrypt(&key.into(), &self.key_context(&url));
+            self.sealed_key = (!key.is_empty()).then(sealed).transpose()?;
+        }
+        Ok(())
+    }
+}
+
+fn base_url(typed: &str) -> Result<Url> {
+    let invalid =
+        |why: &str| Error::invalid("base_url", format!("The base URL {why}, as in https://api.openai.com/v1."));
+    let url: Url = text::phrase("base_url", typed, 2000)?.parse().map_err(|_| invalid("must be a whole URL"))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(invalid("must begin with https:// or http://"));
+    }
+    // Anything in the URL is shown and recorded, so it must not be a place for secrets.
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+        return Err(invalid("takes no password, query or fragment"));
+    }
+    Ok(url)
+}

@@ -1,0 +1,228 @@
+//! Accepting a run. Once this has answered, the run will be carried out, whatever happens to this process.
+
+use std::time::Duration;
+
+use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
+use serde_json::json;
+
+use super::batch::{Change, Deed, Writes};
+use super::signals::Signal;
+use super::transcript::{Item, Recorded, Source};
+use super::{Assignment, Journal, Run, RunStatus};
+use crate::access::{Action, Grant};
+use crate::agents::Agent;
+use crate::ids::{ConversationId, RunId, TeamId};
+use crate::money::Money;
+use crate::reply::ToolCall;
+use crate::store::tables::runs::{self, Column};
+use crate::store::{AsJson, Commit, dialect, tables};
+use crate::time::Time;
+use crate::tools::Tool;
+use crate::{Access, Error, Result, conversations, text};
+
+pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+
+#[derive(Clone, Debug)]
+pub enum Opening {
+    Message(String),
+    /// The arguments of a `Task` call, as JSON, from a parent that runs elsewhere.
+    Delegation {
+        arguments: String,
+        title: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct NewRun {
+    pub opening: Opening,
+    /// Without it, the run begins a conversation. With it, the run waits for those before it to end.
+    pub conversation_id: Option<ConversationId>,
+    pub read_only: bool,
+    pub idempotency_key: Option<String>,
+}
+
+pub struct Accepted {
+    pub run: Run,
+    /// Present if the run was leased to the caller, who must then drive it.
+    pub journal: Option<Journal>,
+}
+
+/// Stores a run. `lease` says for how long, if at all, this node would take on a run of the given team at once.
+pub async fn accept(
+    access: &Access,
+    agent: &str,
+    new: NewRun,
+    lease: impl FnOnce(TeamId) -> Option<Duration>,
+) -> Result<Accepted> {
+    let action = if matches!(new.opening, Opening::Message(_)) { Action::StartRun } else { Action::DelegateAs };
+    let (grant, agent) = access.on_agent(action, agent).await?;
+    let (platform, now) = (grant.platform(), grant.platform().clock.now());
+    check(&grant, &agent, &new).await?;
+
+    let read_only = new.read_only || agent.profile.is_read_only();
+    let mut row = blank(&agent, access.caller.id(), now, Assignment { read_only, task: None });
+    row.person_id = grant.author.on_behalf_of;
+    if let Some(id) = new.conversation_id {
+        let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
+        if conversation.agent_id != agent.id {
+            return Err(Error::invalid(
+                "conversation_id",
+                format!("That conversation is with {}.", conversation.agent),
+            ));
+        }
+        row.conversation_id = id;
+    }
+    if let Some(key) = &new.idempotency_key {
+        row.idempotency_key = Some(text::phrase("Idempotency-Key", key, 255)?);
+        let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only]);
+        row.request_digest = Some(grant.digest(&request.to_string()));
+    }
+    if let Some(term) = lease(grant.team()) {
+        (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db(), &platform.clock).await? + term);
+    }
+
+    let first = Recorded { seq: 1, time: now, item: new.opening.item() };
+    if new.conversation_id.is_none() && new.idempotency_key.is_none() {
+        Change { team: grant.team(), step: None, writes: writes(&grant, &row, &new, &first)? }.submit(platform).await?;
+    } else {
+        // These depend on the runs before them, so they can't share a batch with those.
+        let mut commit = Commit::begin(&grant).await?;
+        if let Some(earlier) = repeated(&commit, &row).await? {
+            return Ok(Accepted { run: earlier.into(), journal: None });
+        }
+        if new.conversation_id.is_some() {
+            take_turn(&commit, &mut row).await?;
+        }
+        writes(&grant, &row, &new, &first)?.apply(&mut commit).await?;
+        commit.finish().await?;
+    }
+
+    if row.epoch == 0 {
+        platform.signals.send(Signal::Queued);
+    }
+    let journal = (row.epoch > 0).then(|| Journal::new(platform, row.clone(), row.epoch, grant.revision, vec![first]));
+    Ok(Accepted { run: row.into(), journal })
+}
+
+async fn check(grant: &Grant, agent: &Agent, new: &NewRun) -> Result<()> {
+    text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
+    agent.must_not_be_archived()?;
+    if !agent.can_run() {
+        return Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", agent.name)));
+    }
+    match (&new.opening, &grant.platform().snapshot(grant.team(), agent.id, grant.revision).await?.source) {
+        (Opening::Message(_), Err(why)) => Err(Error::conflict("no_provider", why)),
+        _ => Ok(()),
+    }
+}
+
+impl Opening {
+    fn text(&self) -> &str {
+        let (Self::Message(text) | Self::Delegation { arguments: text, .. }) = self;
+        text
+    }
+
+    fn item(&self) -> Item {
+        match self.clone() {
+            Self::Message(text) => Item::Message { source: Source::Input, text },
+            Self::Delegation { arguments, .. } => Item::Requested {
+                call: ToolCall { id: "external".to_owned(), name: Tool::Task.to_string(), arguments, native: None },
+            },
+        }
+    }
+}
+
+/// The run that an earlier request with the same key made.
+async fn repeated(commit: &Commit, row: &runs::Model) -> Result<Option<runs::Model>> {
+    let Some(key) = &row.idempotency_key else { return Ok(None) };
+    let theirs = super::of_team(row.team_id).filter(Column::OwnerId.eq(row.owner_id));
+    match theirs.filter(Column::IdempotencyKey.eq(key)).one(&**commit).await? {
+        Some(earlier) if earlier.request_digest != row.request_digest => {
+            Err(Error::conflict("idempotency_key_reused", "This Idempotency-Key was used with another request."))
+        }
+        earlier => Ok(earlier),
+    }
+}
+
+/// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
+async fn take_turn(commit: &Commit, row: &mut runs::Model) -> Result<()> {
+    conversations::existing(&**commit, row.team_id, row.conversation_id).await?;
+    let turns = || super::turns(row.conversation_id);
+    let last = turns().order_by_desc(Column::Turn).one(&**commit).await?;
+    let busy = turns().filter(Column::FinishedAt.is_null()).one(&**commit).await?.is_some();
+    row.turn = last.map_or(1, |last| last.turn + 1);
+    if busy {
+        (row.epoch, row.leased_until) = (0, Time::default());
+    }
+    Ok(())
+}
+
+fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, first: &Recorded) -> Result<Writes> {
+    let (Opening::Message(title) | Opening::Delegation { title, .. }) = &new.opening;
+    let detail = json!({
+        "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
+        "input_digest": grant.digest(new.opening.text()),
+    });
+    Ok(Writes {
+        conversations: Vec::from_iter(new.conversation_id.is_none().then(|| conversation_of(row, title))),
+        runs: vec![row.clone()],
+        items: vec![first.row(row.team_id, row.id)?],
+        deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+        ..Writes::default()
+    })
+}
+
+/// The conversation that a run would begin.
+pub(super) fn conversation_of(run: &runs::Model, first_message: &str) -> tables::conversations::Model {
+    tables::conversations::Model {
+        id: run.conversation_id,
+        team_id: run.team_id,
+        agent_id: run.agent_id,
+        agent: run.agent.clone(),
+        owner_id: run.owner_id,
+        title: text::headline(first_message, conversations::MAX_TITLE_CHARS),
+        shared: false,
+        created_at: run.created_at,
+    }
+}
+
+/// A queued run, the first of a new conversation.
+pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Assignment) -> runs::Model {
+    runs::Model {
+        id: RunId::generate(),
+        team_id: agent.team_id,
+        agent_id: agent.id,
+        agent: agent.name.clone(),
+        conversation_id: ConversationId::generate(),
+        turn: 1,
+        parent_run_id: None,
+        parent_agent_id: None,
+        owner_id: owner,
+        person_id: None,
+        assignment: AsJson(assignment),
+        idempotency_key: None,
+        request_digest: None,
+        status: RunStatus::Queued,
+        stop: None,
+        inbox: 0,
+        output: None,
+        error: None,
+        report: None,
+        report_status: None,
+        tokens_returned: 0,
+        input_tokens: 0,
+        output_tokens: 0,
+        cost: Money(0),
+        children_input_tokens: 0,
+        children_output_tokens: 0,
+        children_cost: Money(0),
+        reserved_tokens: 0,
+        reserved_cost: Money(0),
+        epoch: 0,
+        leased_until: Time::default(),
+        takeovers: 0,
+        created_at: now,
+        started_at: None,
+        finished_at: None,
+    }
+}

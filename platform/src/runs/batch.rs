@@ -1,0 +1,225 @@
+//! Commits the steps of many runs in one transaction, so that they share its statements and its wait for the disk.
+
+use std::collections::{BTreeSet, HashMap};
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use tokio::sync::{mpsc, oneshot};
+
+use super::signals::{Control, Signal};
+use super::{Effect, Guard, Refusal};
+use crate::audit::Draft;
+use crate::ids::{RunId, TeamId};
+use crate::money::spend;
+use crate::store::tables::runs::Column;
+use crate::store::tables::{self, conversations, prompts, runs, transcript_items};
+use crate::store::{self, Commit};
+use crate::{Error, Platform, Result};
+
+const MAX_CHANGES: usize = 256;
+
+/// The columns that the holder of a run's lease writes. The others are written from outside.
+const PROGRESS: [Column; 17] = [
+    Column::Status,
+    Column::Output,
+    Column::Error,
+    Column::Report,
+    Column::ReportStatus,
+    Column::TokensReturned,
+    Column::InputTokens,
+    Column::OutputTokens,
+    Column::Cost,
+    Column::ChildrenInputTokens,
+    Column::ChildrenOutputTokens,
+    Column::ChildrenCost,
+    Column::ReservedTokens,
+    Column::ReservedCost,
+    Column::Takeovers,
+    Column::StartedAt,
+    Column::FinishedAt,
+];
+
+/// A worker's claim on a run. It is void once the root's epoch has moved on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lease {
+    pub team: TeamId,
+    pub run: RunId,
+    pub root: RunId,
+    pub epoch: i64,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Writes {
+    pub conversations: Vec<conversations::Model>,
+    pub prompts: Vec<prompts::Model>,
+    /// New runs, and the progress of existing ones.
+    pub runs: Vec<runs::Model>,
+    pub items: Vec<transcript_items::Model>,
+    pub spend: Vec<tables::spend::Model>,
+    pub deeds: Vec<Deed>,
+}
+
+/// Effects record entries of their own, so both are kept in one order.
+#[derive(Clone)]
+pub(super) enum Deed {
+    Record(Draft),
+    Effect(Effect),
+}
+
+impl Writes {
+    pub fn extend(&mut self, other: Self) {
+        self.conversations.extend(other.conversations);
+        self.prompts.extend(other.prompts);
+        self.runs.extend(other.runs);
+        self.items.extend(other.items);
+        self.spend.extend(other.spend);
+        self.deeds.extend(other.deeds);
+    }
+
+    pub async fn apply(self, commit: &mut Commit) -> Result<()> {
+        let (mut keep, mut advance) = (store::on_same_key::<prompts::Entity>(), store::on_same_key::<runs::Entity>());
+        keep.do_nothing();
+        advance.update_columns(PROGRESS);
+        store::insert(&**commit, self.conversations, None).await?;
+        store::insert(&**commit, self.prompts, Some(keep)).await?;
+        store::insert(&**commit, self.runs, Some(advance)).await?;
+        store::insert(&**commit, self.items, None).await?;
+        spend::add(commit, self.spend).await?;
+        for deed in self.deeds {
+            match deed {
+                Deed::Record(draft) => commit.record_all([draft]),
+                Deed::Effect(effect) => effect.apply(commit).await?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Change {
+    pub team: TeamId,
+    /// Absent for a run that is only now being accepted.
+    pub step: Option<(Lease, Guard)>,
+    pub writes: Writes,
+}
+
+/// How things stood when a change was judged.
+pub(super) struct Verdict {
+    pub refusal: Option<Refusal>,
+    pub revision: i64,
+    pub control: Control,
+}
+
+struct Submitted {
+    platform: Platform,
+    change: Change,
+    answer: oneshot::Sender<Result<Verdict>>,
+}
+
+pub(crate) struct Batcher(mpsc::UnboundedSender<Submitted>);
+
+impl Batcher {
+    /// The queue needs no bound of its own, because each sender waits for its answer.
+    pub fn start() -> Self {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            let mut waiting = Vec::new();
+            while receiver.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
+                settle(std::mem::take(&mut waiting)).await;
+            }
+        });
+        Self(sender)
+    }
+}
+
+impl Change {
+    pub async fn submit(self, platform: &Platform) -> Result<Verdict> {
+        let (answer, answered) = oneshot::channel();
+        let submitted = Submitted { platform: platform.clone(), change: self, answer };
+        platform.batcher.0.send(submitted).map_err(|_| Error::internal("the committer has stopped"))?;
+        answered.await.map_err(Error::internal)?
+    }
+}
+
+async fn settle(batch: Vec<Submitted>) {
+    match commit(&batch).await {
+        Ok(verdicts) => batch.into_iter().zip(verdicts).for_each(|(one, verdict)| drop(one.answer.send(Ok(verdict)))),
+        Err(error) if batch.len() == 1 || error.kind == crate::ErrorKind::Unavailable => {
+            batch.into_iter().for_each(|one| drop(one.answer.send(Err(error.clone()))));
+        }
+        // One bad change must not fail the others. Had the batch gone through after all, its keys refuse a second time.
+        Err(_) => {
+            for one in batch {
+                Box::pin(settle(vec![one])).await;
+            }
+        }
+    }
+}
+
+async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
+    let Some(Submitted { platform, .. }) = batch.first() else { return Ok(Vec::new()) };
+    let changes = || batch.iter().map(|submitted| &submitted.change);
+    let mut commit = Commit::across(platform, changes().map(|change| change.team).collect::<BTreeSet<_>>()).await?;
+    let standing = Standing::lock(&commit, changes().filter_map(|change| Some(change.step?.0)).collect()).await?;
+
+    let (mut writes, mut verdicts) = (Writes::default(), Vec::new());
+    for change in changes() {
+        let mut verdict =
+            Verdict { refusal: None, revision: commit.revision(change.team)?, control: Control::default() };
+        if let Some((lease, guard)) = &change.step {
+            verdict.control = standing.control(lease)?;
+            verdict.refusal = if standing.holds(lease) { guard.refusal(&verdict) } else { Some(Refusal::LeaseLost) };
+        }
+        if verdict.refusal.is_none() {
+            writes.extend(change.writes.clone());
+            if let Some((lease, _)) = change.step {
+                let ended = change.writes.runs.iter().any(|run| run.id == lease.run && run.finished_at.is_some());
+                commit.then(Signal::Advanced { run: lease.run, ended });
+            }
+        }
+        verdicts.push(verdict);
+    }
+    writes.apply(&mut commit).await?;
+    // The steps' own effects may have moved the revision.
+    for (change, verdict) in changes().zip(&mut verdicts) {
+        verdict.revision = commit.revision(change.team)?;
+    }
+    commit.finish().await?;
+    Ok(verdicts)
+}
+
+/// The epochs and controls of some runs, locked until the commit ends.
+struct Standing(HashMap<RunId, (i64, Control)>);
+
+impl Standing {
+    async fn lock(commit: &Commit, leases: Vec<Lease>) -> Result<Self> {
+        let ids: BTreeSet<RunId> = leases.iter().flat_map(|lease| [lease.run, lease.root]).collect();
+        if ids.is_empty() {
+            return Ok(Self(HashMap::new()));
+        }
+        let query =
+            runs::Entity::find().select_only().columns([Column::Id, Column::Epoch, Column::Stop, Column::Inbox]);
+        let locked = query.filter(Column::Id.is_in(ids)).order_by_asc(Column::Id).lock_exclusive();
+        let rows: Vec<(RunId, i64, Option<String>, i64)> = locked.into_tuple().all(&**commit).await?;
+        Ok(Self(rows.into_iter().map(|(id, epoch, stop, inbox)| (id, (epoch, Control { stop, inbox }))).collect()))
+    }
+
+    fn holds(&self, lease: &Lease) -> bool {
+        self.0.get(&lease.root).is_some_and(|(epoch, _)| *epoch == lease.epoch)
+    }
+
+    fn control(&self, lease: &Lease) -> Result<Control> {
+        self.0.get(&lease.run).map(|(_, control)| control.clone()).ok_or_else(|| Error::not_found("run", lease.run))
+    }
+}
+
+impl Lease {
+    /// Opens a commit of its own for the holder of this lease, for a change whose answer it needs at once.
+    pub async fn begin(self, platform: &Platform) -> Result<Commit> {
+        let commit = Commit::across(platform, [self.team]).await?;
+        if Standing::lock(&commit, vec![self]).await?.holds(&self) { Ok(commit) } else { Err(Self::lost()) }
+    }
+
+    pub fn lost() -> Error {
+        Error::new(crate::ErrorKind::Internal, "lease_lost", "another worker has taken over the run")
+    }
+}

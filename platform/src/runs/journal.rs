@@ -1,0 +1,221 @@
+//! A leased run's transcript, and the only way to add to it.
+//!
+//! The worker stages items as it goes and commits them before it acts on any. An item is either a fact, which has
+//! happened whatever comes next, or a decision, which stands only if the commit's guard holds. A refused commit drops
+//! the decisions, so that the worker decides again on what is now true.
+
+use std::sync::Arc;
+
+use super::batch::{Change, Lease, Verdict, Writes};
+use super::signals::{Control, Tuned, Typing};
+use super::transcript::{Item, Recorded};
+use super::{Assignment, Run, RunStatus};
+use crate::agents::snapshot::Snapshot;
+use crate::audit::{Actor, Author, Draft, Outcome};
+use crate::ids::{RunId, TeamId};
+use crate::store::tables::runs;
+use crate::text::Name;
+use crate::time::Time;
+use crate::{Platform, Result};
+
+pub struct Journal {
+    pub(super) platform: Platform,
+    pub(super) lease: Lease,
+    /// As of the last commit.
+    pub(super) row: runs::Model,
+    /// The newest revision of the team that this run has heard of.
+    pub(super) revision: i64,
+    /// The committed items, then one for each of `staged`.
+    items: Vec<Recorded>,
+    staged: Vec<Staged>,
+    channel: Tuned,
+}
+
+type Progress = Box<dyn Fn(&mut runs::Model) + Send + Sync>;
+
+/// What goes into the database along with a staged item.
+#[derive(Default)]
+pub(super) struct Staged {
+    pub is_fact: bool,
+    pub writes: Writes,
+    pub progress: Option<Progress>,
+    /// A child run that the item starts, with its first item.
+    pub child: Option<(runs::Model, Recorded)>,
+}
+
+/// What must still be true for a commit's decisions to stand.
+#[derive(Clone, Copy, Debug)]
+pub enum Guard {
+    /// The run goes on: nobody has stopped it, and its team's settings are at this revision.
+    Going { revision: i64, waiting: bool },
+    /// The run ends by itself: nobody has stopped it, and its inbox holds no more than it has read.
+    Finishing { inbox_read: i64 },
+    /// The run is being ended, and only tidies up.
+    Closing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Stopped,
+    SettingsChanged,
+    UnreadMessage,
+    LeaseLost,
+}
+
+impl Guard {
+    pub(super) fn refusal(self, now: &Verdict) -> Option<Refusal> {
+        match self {
+            Self::Closing => None,
+            _ if now.control.stop.is_some() => Some(Refusal::Stopped),
+            Self::Going { revision, .. } => (revision != now.revision).then_some(Refusal::SettingsChanged),
+            Self::Finishing { inbox_read } => (inbox_read < now.control.inbox).then_some(Refusal::UnreadMessage),
+        }
+    }
+}
+
+impl Journal {
+    pub(super) fn new(platform: &Platform, row: runs::Model, epoch: i64, revision: i64, items: Vec<Recorded>) -> Self {
+        let lease = Lease { team: row.team_id, run: row.id, root: row.parent_run_id.unwrap_or(row.id), epoch };
+        let channel = platform.signals.tune(row.id);
+        channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox });
+        Self { platform: platform.clone(), lease, row, revision, items, staged: Vec::new(), channel }
+    }
+
+    pub fn id(&self) -> RunId {
+        self.row.id
+    }
+
+    pub fn team(&self) -> TeamId {
+        self.row.team_id
+    }
+
+    pub fn agent(&self) -> &Name {
+        &self.row.agent
+    }
+
+    pub fn epoch(&self) -> i64 {
+        self.lease.epoch
+    }
+
+    pub fn assignment(&self) -> &Assignment {
+        &self.row.assignment.0
+    }
+
+    /// How many workers in a row have lost the run without finishing a step of it.
+    pub fn takeovers(&self) -> i64 {
+        self.row.takeovers
+    }
+
+    /// The run as of the last commit.
+    pub fn run(&self) -> Run {
+        self.row.clone().into()
+    }
+
+    /// The transcript, with what is staged.
+    pub fn items(&self) -> &[Recorded] {
+        &self.items
+    }
+
+    pub fn control(&self) -> Control {
+        self.channel.control.borrow().clone()
+    }
+
+    /// Resolves once what is asked of the run from outside satisfies the condition.
+    pub fn told<F: Fn(&Control) -> bool + Send>(&self, condition: F) -> impl Future<Output = ()> + Send + use<F> {
+        let channel = self.channel.clone();
+        async move { drop(channel.control.subscribe().wait_for(condition).await) }
+    }
+
+    pub fn typing(&self) -> Typing {
+        Typing(self.channel.clone())
+    }
+
+    /// The agent's settings, no older than the run's last commit.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.platform.snapshot(self.row.team_id, self.row.agent_id, self.revision).await
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.platform.clock.now()
+    }
+
+    pub(super) fn author(&self) -> Author {
+        Author {
+            actor: Actor::agent(self.row.agent_id, &self.row.agent),
+            on_behalf_of: self.row.person_id,
+            run: Some(self.row.id),
+            parent_run: self.row.parent_run_id,
+        }
+    }
+
+    pub(super) fn draft(&self, action: &'static str, outcome: Outcome, detail: serde_json::Value) -> Draft {
+        Draft { team: self.row.team_id, agent: Some(self.row.agent_id), author: self.author(), action, outcome, detail }
+    }
+
+    pub(super) fn stage(&mut self, item: Item, staged: Staged) {
+        self.items.push(Recorded { seq: self.items.len() as i64 + 1, time: self.now(), item });
+        self.staged.push(staged);
+    }
+
+    /// Makes what is staged durable, and gives the journals of the children that it started.
+    pub async fn commit(&mut self, guard: Guard) -> Result<Result<Vec<Self>, Refusal>> {
+        let row = self.progressed(guard);
+        if self.staged.is_empty() && row == self.row {
+            return Ok(Ok(Vec::new()));
+        }
+        let change = Change { team: row.team_id, step: Some((self.lease, guard)), writes: self.writes(&row)? };
+        let verdict = change.submit(&self.platform).await?;
+        self.revision = self.revision.max(verdict.revision);
+        self.channel.hear(verdict.control);
+        match verdict.refusal {
+            Some(Refusal::LeaseLost) => Err(Lease::lost()),
+            Some(refusal) => {
+                self.drop_decisions();
+                Ok(Err(refusal))
+            }
+            None => {
+                self.row = row;
+                let children = std::mem::take(&mut self.staged).into_iter().filter_map(|staged| staged.child);
+                let open = |(row, first)| Self::new(&self.platform, row, self.lease.epoch, self.revision, vec![first]);
+                Ok(Ok(children.map(open).collect()))
+            }
+        }
+    }
+
+    fn progressed(&self, guard: Guard) -> runs::Model {
+        let mut row = self.row.clone();
+        self.staged.iter().filter_map(|staged| staged.progress.as_ref()).for_each(|progress| progress(&mut row));
+        if let (Guard::Going { waiting, .. }, Some(_)) = (guard, row.started_at) {
+            row.status = if waiting { RunStatus::Waiting } else { RunStatus::Running };
+        }
+        if !self.staged.is_empty() {
+            row.takeovers = 0;
+        }
+        row
+    }
+
+    fn writes(&self, row: &runs::Model) -> Result<Writes> {
+        let mut writes = Writes::default();
+        writes.runs.extend((*row != self.row).then(|| row.clone()));
+        for (recorded, staged) in self.items[self.items.len() - self.staged.len()..].iter().zip(&self.staged) {
+            writes.items.push(recorded.row(row.team_id, row.id)?);
+            writes.extend(staged.writes.clone());
+            if let Some((child, first)) = &staged.child {
+                writes.items.push(first.row(child.team_id, child.id)?);
+                writes.runs.push(child.clone());
+            }
+        }
+        Ok(writes)
+    }
+
+    /// Forgets the staged decisions and keeps the staged facts.
+    pub fn drop_decisions(&mut self) {
+        let tail = self.items.split_off(self.items.len() - self.staged.len());
+        for (recorded, staged) in tail.into_iter().zip(std::mem::take(&mut self.staged)) {
+            if staged.is_fact {
+                self.items.push(Recorded { seq: self.items.len() as i64 + 1, ..recorded });
+                self.staged.push(staged);
+            }
+        }
+    }
+}

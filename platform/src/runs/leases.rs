@@ -1,0 +1,130 @@
+//! Which worker drives which run. A lease is on a root run and covers its children. Taking it raises the run's epoch,
+//! and every write checks the epoch, so a worker that stalled past its lease can do no harm.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, Query};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
+
+use super::signals::{Control, Signal};
+use super::{Journal, transcript};
+use crate::ids::{RunId, TeamId};
+use crate::store::tables::ledgers;
+use crate::store::tables::runs::{self, Column};
+use crate::store::{ROWS_PER_STATEMENT, dialect};
+use crate::time::Time;
+use crate::{Platform, Result};
+
+/// The lease time of a run that no worker has lost: it is new, or was handed back.
+const UNLEASED: Time = Time(0);
+const LAPSED: Time = Time(1);
+
+fn unfinished_roots() -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(Column::ParentRunId.is_null())
+}
+
+/// The teams that have runs which no worker holds.
+pub async fn waiting_teams(platform: &Platform) -> Result<Vec<TeamId>> {
+    let now = dialect::lease_time(platform.db(), &platform.clock).await?;
+    let free = unfinished_roots().filter(Column::LeasedUntil.lt(now));
+    Ok(free.select_only().column(Column::TeamId).distinct().into_tuple().all(platform.db()).await?)
+}
+
+/// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
+pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duration) -> Result<Vec<Journal>> {
+    let transaction = platform.store.transaction().await?;
+    let now = dialect::lease_time(&transaction, &platform.clock).await?;
+    let (this, other) =
+        (|column: Column| Expr::col((runs::Entity, column)), |column: Column| Expr::col(("other", column)));
+    let mut ahead = Query::select();
+    ahead.expr(Expr::Constant(1.into())).from_as(runs::Entity, "other");
+    ahead.and_where(other(Column::ConversationId).eq(this(Column::ConversationId)));
+    ahead.and_where(other(Column::ParentRunId).is_null()).and_where(other(Column::FinishedAt).is_null());
+    ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
+    let ready = unfinished_roots()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::LeasedUntil.lt(now))
+        .filter(Column::Stop.is_not_null().or(Expr::exists(ahead).not()))
+        .order_by_asc(Column::CreatedAt)
+        .limit(Ord::min(most, ROWS_PER_STATEMENT) as u64)
+        .lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
+    let ids: Vec<RunId> = ready.select_only().column(Column::Id).into_tuple().all(&transaction).await?;
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let was_lost = Expr::case(Column::LeasedUntil.eq(UNLEASED), 0).finally(1);
+    let rows = runs::Entity::update_many()
+        .col_expr(Column::Epoch, Expr::col(Column::Epoch).add(1))
+        .col_expr(Column::Takeovers, Expr::col(Column::Takeovers).add(was_lost))
+        .col_expr(Column::LeasedUntil, Expr::value(now + term))
+        .filter(Column::Id.is_in(ids))
+        .exec_with_returning(&transaction)
+        .await?;
+    let revision = ledgers::Entity::find_by_id(team).one(&transaction).await?.map_or(0, |ledger| ledger.revision);
+    transaction.commit().await?;
+
+    let mut journals = Vec::new();
+    for row in rows {
+        match transcript::after(platform.db(), team, row.id, 0).await {
+            Ok(items) => journals.push(Journal::new(platform, row.clone(), row.epoch, revision, items)),
+            // The others go on. This one is tried again when its lease lapses.
+            Err(error) => tracing::error!(run = %row.id, %error, "can't read a run's transcript"),
+        }
+    }
+    Ok(journals)
+}
+
+/// Extends the leases that are still held, given as run and epoch, and returns those.
+pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -> Result<Vec<RunId>> {
+    set(platform, held, dialect::lease_time(platform.db(), &platform.clock).await? + term).await
+}
+
+/// Hands runs back, for any worker to take up at once.
+pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
+    set(platform, held, UNLEASED).await.map(drop)
+}
+
+async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<Vec<RunId>> {
+    let mut kept = Vec::new();
+    for held in held.chunks(ROWS_PER_STATEMENT) {
+        let transaction = platform.store.transaction().await?;
+        let rows = runs::Entity::find().filter(Column::Id.is_in(held.iter().map(|(run, _)| *run)));
+        // Rows of runs are always locked in the order of their ids, so that two lockers can't deadlock.
+        let locked = rows.select_only().columns([Column::Id, Column::Epoch]).order_by_asc(Column::Id).lock_exclusive();
+        let present: Vec<(RunId, i64)> = locked.into_tuple().all(&transaction).await?;
+        let ours: Vec<RunId> = present.into_iter().filter(|lease| held.contains(lease)).map(|(run, _)| run).collect();
+        let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(until));
+        extended.filter(Column::Id.is_in(ours.clone())).exec(&transaction).await?;
+        transaction.commit().await?;
+        kept.extend(ours);
+    }
+    Ok(kept)
+}
+
+/// A SQLite database has one node, so when that starts, every lease in it was left by a process that is gone.
+pub async fn void_if_alone(platform: &Platform) -> Result<()> {
+    if platform.store.is_shared() {
+        return Ok(());
+    }
+    let leased = unfinished_roots().filter(Column::LeasedUntil.gt(LAPSED)).select_only().column(Column::Id);
+    let transaction = platform.store.transaction().await?;
+    let voided = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(LAPSED));
+    voided.filter(Column::Id.in_subquery(leased.into_query())).exec(&transaction).await?;
+    Ok(transaction.commit().await?)
+}
+
+/// Tells the runs in this process of stops and messages that were written by other nodes.
+pub async fn relay_controls(platform: &Platform) -> Result<()> {
+    let asked = Column::Stop.is_not_null().or(Column::Inbox.gt(0));
+    let rows = runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(asked).select_only();
+    let rows = rows.columns([Column::Id, Column::Stop, Column::Inbox]).into_tuple::<(RunId, Option<String>, i64)>();
+    for (run, stop, inbox) in rows.all(platform.db()).await? {
+        platform.signals.send(Signal::Control(run, Control { stop, inbox }));
+    }
+    Ok(())
+}
+
+/// Resolves when a run is left in the queue by this process.
+pub async fn queued(platform: &Platform) {
+    platform.signals.queued.notified().await;
+}

@@ -1,0 +1,204 @@
+//! Runs. A run is a row and an append-only transcript, and it is also the job that a worker leases.
+//!
+//! People and programs start, read and stop runs through the operations here. The worker that holds a run's lease
+//! advances it through its [`Journal`].
+
+mod accept;
+mod allowance;
+pub(crate) mod batch;
+pub mod board;
+pub mod control;
+mod follow;
+mod journal;
+pub mod leases;
+mod permit;
+mod recall;
+pub mod report;
+pub(crate) mod signals;
+mod steps;
+pub mod transcript;
+
+pub use accept::{Accepted, NewRun, Opening, accept};
+pub use allowance::{Allowance, Exhaustion};
+pub use follow::{Event, events, instructions, transcript, wait};
+pub use journal::{Guard, Journal, Refusal};
+pub use permit::{Effect, ToolPermit};
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select};
+use serde::{Deserialize, Serialize};
+pub use signals::{Control, Typing};
+pub use steps::{Conclusion, NewTask};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use self::report::Report;
+use crate::access::{Action, Grant};
+use crate::ids::{ConversationId, RunId, TeamId, UserId};
+use crate::money::Money;
+use crate::page::{Page, Paging};
+use crate::store::tables::runs::{self, Column};
+use crate::store::{tables, words};
+use crate::text::Name;
+use crate::time::Time;
+use crate::{Access, Error, Result, agents, conversations};
+
+words! {
+    /// A run that is `waiting` has children at work and makes no call of its own.
+    pub enum RunStatus as "lowercase" { Queued, Running, Waiting, Completed, Failed, Cancelled }
+}
+
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
+}
+
+/// What a run was asked to do, apart from its first message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Assignment {
+    pub read_only: bool,
+    /// Present if a parent delegated the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskTerms>,
+}
+
+/// What a parent may say of one task. It narrows the subagent's own settings and never widens them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TaskTerms {
+    pub description: String,
+    pub max_steps: Option<u64>,
+    pub timeout_seconds: Option<u64>,
+    pub tools: Option<Vec<String>>,
+    pub model: Option<String>,
+    pub output_schema: Option<serde_json::Value>,
+    /// The parent's call whose board the subagent works from.
+    pub board: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct Usage {
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cost_usd: Money,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Run {
+    pub id: RunId,
+    pub agent: Name,
+    pub conversation_id: ConversationId,
+    pub parent_run_id: Option<RunId>,
+    /// For a delegated run, the parent's few words for the task.
+    pub description: Option<String>,
+    pub status: RunStatus,
+    pub output: Option<String>,
+    pub error: Option<String>,
+    /// For a delegated run that has ended.
+    pub report: Option<Report>,
+    /// The run's own, and that of its children that have ended.
+    pub usage: Usage,
+    pub read_only: bool,
+    /// The person, or the agent by its token, who started it or its parent.
+    pub owner_id: Uuid,
+    pub on_behalf_of: Option<UserId>,
+    pub created_at: Time,
+    pub started_at: Option<Time>,
+    pub finished_at: Option<Time>,
+}
+
+impl From<runs::Model> for Run {
+    fn from(row: runs::Model) -> Self {
+        Self {
+            id: row.id,
+            agent: row.agent,
+            conversation_id: row.conversation_id,
+            parent_run_id: row.parent_run_id,
+            description: row.assignment.0.task.map(|task| task.description),
+            status: row.status,
+            output: row.output,
+            error: row.error,
+            report: row.report.map(|report| report.0),
+            usage: Usage {
+                input_tokens: row.input_tokens + row.children_input_tokens,
+                output_tokens: row.output_tokens + row.children_output_tokens,
+                cost_usd: row.cost + row.children_cost,
+            },
+            read_only: row.assignment.0.read_only,
+            owner_id: row.owner_id,
+            on_behalf_of: row.person_id,
+            created_at: row.created_at,
+            started_at: row.started_at,
+            finished_at: row.finished_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunFilter {
+    pub agent: Option<String>,
+    #[param(inline)]
+    pub status: Option<RunStatus>,
+    #[param(inline)]
+    pub parent_run_id: Option<RunId>,
+    #[param(inline)]
+    pub conversation_id: Option<ConversationId>,
+    /// Only runs that a parent delegated, or only the others.
+    pub delegated: Option<bool>,
+}
+
+pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Result<Page<Run>> {
+    let (grant, sees_all) = access.on_run_list()?;
+    let visible = || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let delegated = |yes| if yes { Column::ParentRunId.is_not_null() } else { Column::ParentRunId.is_null() };
+    let mut wanted = Condition::all()
+        .add_option((!sees_all).then(visible))
+        .add_option(filter.status.map(|status| Column::Status.eq(status)))
+        .add_option(filter.status.filter(|status| !status.has_ended()).map(|_| Column::FinishedAt.is_null()))
+        .add_option(filter.parent_run_id.map(|parent| Column::ParentRunId.eq(parent)))
+        .add_option(filter.conversation_id.map(in_conversation))
+        .add_option(filter.delegated.map(delegated));
+    if let Some(name) = &filter.agent {
+        wanted = wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
+    }
+    Ok(paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?.map(Run::from))
+}
+
+pub async fn get(access: &Access, id: RunId) -> Result<Run> {
+    Ok(authorize(access, Action::ViewRun, id).await?.1.into())
+}
+
+async fn authorize(access: &Access, action: Action, id: RunId) -> Result<(Grant, runs::Model)> {
+    let database = access.platform().db();
+    let load = async |team| {
+        let run = find(database, team, id).await?;
+        // The runs of a deleted conversation stay for those who may read everybody's.
+        let deleted = || tables::conversations::Model { owner_id: Uuid::max(), ..accept::conversation_of(&run, "") };
+        let facts =
+            conversations::find(database, team, run.conversation_id).await?.unwrap_or_else(deleted).facts(run.agent_id);
+        Ok((run, facts))
+    };
+    let (grant, run) = access.on_owned(action, || Error::not_found("run", id), load).await?;
+    Ok((grant.about(run.agent_id), run))
+}
+
+pub(crate) fn of_team(team: TeamId) -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::TeamId.eq(team))
+}
+
+async fn find(database: &impl ConnectionTrait, team: TeamId, id: RunId) -> Result<runs::Model> {
+    of_team(team).filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("run", id))
+}
+
+/// The runs of a conversation that nobody delegated: its turns.
+fn turns(conversation: ConversationId) -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::ConversationId.eq(conversation)).filter(Column::ParentRunId.is_null())
+}
+
+/// A conversation's turns and their children, found through the indexes of each.
+pub(crate) fn in_conversation(conversation: ConversationId) -> Expr {
+    let ids = || turns(conversation).select_only().column(Column::Id).into_query();
+    Column::Id.in_subquery(ids()).or(Column::ParentRunId.in_subquery(ids()))
+}

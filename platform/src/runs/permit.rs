@@ -1,0 +1,114 @@
+//! A running agent's authority: the permit for one tool call, and the effects that a permit can make.
+
+use delegant_policies::{Action, AgentFacts, Denial, Principal, Resource};
+
+use super::Journal;
+use super::batch::Lease;
+use crate::access::Grant;
+use crate::agents::State;
+use crate::agents::snapshot::{Linked, Snapshot};
+use crate::memory::{Forgetting, Saving};
+use crate::store::Commit;
+use crate::tools::Tool;
+use crate::workspace::{FileName, Writing};
+use crate::{Error, Result, text};
+
+/// Proof that one call of one run is allowed. It reaches that agent's own files, memory and tasks, and no other's.
+#[derive(Clone)]
+pub struct ToolPermit {
+    pub(crate) grant: Grant,
+    pub(super) lease: Lease,
+    pub(super) call: u32,
+    agent: AgentFacts,
+}
+
+impl Journal {
+    /// A run stays read-only once it began so, and becomes so if its agent's profile does.
+    pub fn is_read_only(&self, snapshot: &Snapshot) -> bool {
+        self.assignment().read_only || snapshot.agent.profile.is_read_only()
+    }
+
+    /// Asks the authorizer about a call. `granted` says whether the tool is among those that the run has now.
+    pub fn permit(&self, snapshot: &Snapshot, call: u32, tool: Tool, granted: bool) -> Result<ToolPermit> {
+        let (agent, facts) = (snapshot.agent.facts(), tool.facts(granted, self.is_read_only(snapshot)));
+        let decision = self.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &facts);
+        let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {tool}.")))?;
+        let grant = Grant::new(permit, &self.platform, self.team(), snapshot.revision, self.author());
+        Ok(ToolPermit { grant: grant.about(self.row.agent_id), lease: self.lease, call, agent })
+    }
+}
+
+impl ToolPermit {
+    fn ask(&self, action: Action, resource: &Resource<'_>, otherwise: impl FnOnce() -> String) -> Result<()> {
+        let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
+        decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
+    }
+
+    pub fn may_write(&self, file: FileName) -> Result<()> {
+        self.ask(file.write_action(), &Resource::Agent(self.agent), || format!("You may not write {file}."))
+    }
+
+    /// The link to the subagent that a model named, in whatever case and between whatever quotes or brackets.
+    pub fn may_delegate<'a>(&self, snapshot: &'a Snapshot, typed: &str) -> Result<&'a Linked> {
+        let name = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’[](){}<>@".contains(c)).to_lowercase();
+        let Some(linked) = snapshot.links.iter().find(|linked| *linked.subagent.name == *name) else {
+            let roster: Vec<&str> = snapshot.roster().take(50).map(|linked| linked.subagent.name.as_str()).collect();
+            let choice = if roster.is_empty() {
+                "You have none.".to_owned()
+            } else {
+                format!("You have: {}.", roster.join(", "))
+            };
+            return Err(Error::forbidden(format!(
+                "{:?} is not one of your subagents. {choice}",
+                text::clip(typed, 80)
+            )));
+        };
+        let subagent = &linked.subagent;
+        let resource = Resource::Subagent { agent: subagent.facts(), linked: subagent.state == State::Active };
+        self.ask(Action::Delegate, &resource, || {
+            format!("{} is {}, so it takes no tasks.", subagent.name, subagent.state)
+        })?;
+        Ok(linked)
+    }
+
+    pub(super) async fn begin(&self) -> Result<Commit> {
+        self.lease.begin(self.grant.platform()).await
+    }
+}
+
+fn refusal(denial: Denial, otherwise: String) -> Error {
+    Error::forbidden(denial.reason.unwrap_or(otherwise))
+}
+
+/// A tool's change to its agent's files or memory, which is made in the commit that records the tool's result.
+#[derive(Clone)]
+pub struct Effect(Change);
+
+#[derive(Clone)]
+enum Change {
+    Write(Writing),
+    Save(Saving),
+    Forget(Forgetting),
+}
+
+impl Effect {
+    pub(crate) fn write(writing: Writing) -> Self {
+        Self(Change::Write(writing))
+    }
+
+    pub(crate) fn save(saving: Saving) -> Self {
+        Self(Change::Save(saving))
+    }
+
+    pub(crate) fn forget(forgetting: Forgetting) -> Self {
+        Self(Change::Forget(forgetting))
+    }
+
+    pub(super) async fn apply(self, commit: &mut Commit) -> Result<()> {
+        match self.0 {
+            Change::Write(writing) => writing.apply(commit).await.map(drop),
+            Change::Save(saving) => saving.apply(commit).await.map(drop),
+            Change::Forget(forgetting) => forgetting.apply(commit).await,
+        }
+    }
+}

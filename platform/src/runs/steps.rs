@@ -1,0 +1,256 @@
+//! Each thing that a run can add to its transcript, with the audit entry and the progress that go with it. Nothing
+//! else stages an item, so none can be recorded without its entry.
+
+use serde_json::{Map, Value, json};
+
+use super::batch::{Deed, Writes};
+use super::journal::Staged;
+use super::report::{Report, ReportStatus};
+use super::transcript::{Failure, Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted};
+use super::{Assignment, Effect, Exhaustion, Journal, RunStatus, TaskTerms, ToolPermit, accept};
+use crate::agents::snapshot::Snapshot;
+use crate::audit::Outcome;
+use crate::ids::RunId;
+use crate::money::{Money, spend};
+use crate::reply::{Reply, ToolCall};
+use crate::store::{AsJson, tables};
+use crate::text::{clip, headline, storable};
+use crate::tools::Tool;
+use crate::{Error, Result};
+
+/// Text from a model or a provider is kept this short in an audit entry.
+const ENTRY_CHARS: usize = 300;
+
+pub struct NewTask {
+    pub subagent: String,
+    pub prompt: String,
+    pub terms: TaskTerms,
+    pub slot: u32,
+    pub attempt: u32,
+    pub background: bool,
+}
+
+/// How a run ends.
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    pub status: RunStatus,
+    pub output: Option<String>,
+    pub error: Option<String>,
+    pub exhausted: Option<Exhaustion>,
+    pub report: Option<Report>,
+}
+
+impl Journal {
+    fn entry(&self, action: &'static str, outcome: Outcome, detail: Value) -> Staged {
+        let deeds = vec![Deed::Record(self.draft(action, outcome, detail))];
+        Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() }
+    }
+
+    fn digest(&self, text: &str) -> String {
+        self.platform.keys.digest(text)
+    }
+
+    /// Starts the run under the given system prompt and tool list, which then stay as they are.
+    pub fn start(&mut self, snapshot: &Snapshot, instructions: String, provider: &str, model: &str) {
+        let digest = self.digest(&instructions);
+        let files: Map<_, _> = snapshot.files.iter().map(|file| (file.name.to_string(), file.version.into())).collect();
+        let links = snapshot.roster().map(|linked| (linked.link.subagent.to_string(), linked.link.revision.into()));
+        let detail = json!({
+            "conversation_id": self.row.conversation_id, "provider": provider, "model": model,
+            "read_only": self.assignment().read_only, "prompt_digest": digest,
+            "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": {}, "team": snapshot.revision},
+        });
+        let (mut staged, now) = (self.entry("run.started", Outcome::Ok, detail), self.now());
+        staged.writes.prompts.push(tables::prompts::Model {
+            team_id: self.team(),
+            digest: digest.clone(),
+            content: instructions,
+        });
+        staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
+        self.stage(Item::Started { prompt: digest, provider: provider.to_owned(), model: model.to_owned() }, staged);
+    }
+
+    /// Adds a user message. Whatever sent it has its own entry.
+    pub fn hear(&mut self, source: Source, text: String) {
+        self.stage(Item::Message { source, text }, Staged::default());
+    }
+
+    pub fn replied(&mut self, reply: Reply, meter: Meter) {
+        let detail =
+            json!({"stop": reply.stop, "tool_calls": reply.calls().count(), "digest": self.digest(&reply.text())});
+        let staged = self.model_called(&meter, Outcome::Ok, detail);
+        self.stage(Item::Replied { reply, meter }, staged);
+    }
+
+    pub fn unanswered(&mut self, error: String, meter: Meter) {
+        let staged = self.model_called(&meter, Outcome::Error, json!({"error": clip(&error, ENTRY_CHARS)}));
+        self.stage(Item::Unanswered { error, meter }, staged);
+    }
+
+    pub fn summarized(&mut self, text: Option<String>, meter: Meter) {
+        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
+        let staged = self.model_called(&meter, outcome, json!({"purpose": "summary"}));
+        self.stage(Item::Summarized { text, meter }, staged);
+    }
+
+    fn model_called(&self, meter: &Meter, outcome: Outcome, mut detail: Value) -> Staged {
+        let count = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
+        let (input, output, cost) = (count(meter.tokens.input), count(meter.tokens.output), meter.cost);
+        let spent = tables::spend::Model {
+            team_id: self.team(),
+            day: self.now().start_of_day(),
+            agent_id: self.row.agent_id,
+            parent_id: self.row.parent_agent_id.unwrap_or(spend::NOT_DELEGATED),
+            model: meter.model.clone(),
+            calls: 1,
+            input_tokens: input,
+            output_tokens: output,
+            cache_read_tokens: count(meter.tokens.cache_read),
+            cache_write_tokens: count(meter.tokens.cache_write),
+            cost,
+        };
+        (detail["model"], detail["milliseconds"]) = (json!(meter.model), json!(meter.milliseconds));
+        (detail["input_tokens"], detail["output_tokens"], detail["cost_micros"]) =
+            (json!(input), json!(output), json!(cost.0));
+        let mut staged = Staged { is_fact: true, ..self.entry("model.called", outcome, detail) };
+        staged.writes.spend.push(spent);
+        staged.progress = Some(Box::new(move |row| {
+            row.input_tokens += input;
+            row.output_tokens += output;
+            row.cost += cost;
+            (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
+        }));
+        staged
+    }
+
+    fn call_detail(&self, number: u32, call: &ToolCall) -> Value {
+        json!({"tool": clip(&call.name, 128), "call": number, "arguments_digest": self.digest(&call.arguments)})
+    }
+
+    /// Records the intent to run a call that the gate admitted.
+    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall) {
+        let staged = self.entry("tool.called", Outcome::Ok, self.call_detail(permit.call, call));
+        self.stage(Item::Called { call: permit.call, tool: call.name.clone() }, staged);
+    }
+
+    /// Answers a call that will not run.
+    pub fn refuse(&mut self, number: u32, call: &ToolCall, failure: Failure, reason: String) {
+        let mut detail = self.call_detail(number, call);
+        detail["failure"] = json!(failure);
+        // The complaint about malformed arguments may quote them, and they may be private.
+        if failure != Failure::Malformed {
+            detail["reason"] = json!(clip(&reason, ENTRY_CHARS));
+        }
+        let staged = self.entry(
+            "tool.called",
+            if failure == Failure::Denied { Outcome::Denied } else { Outcome::Error },
+            detail,
+        );
+        let (tool, failure) = (call.name.clone(), Some(failure));
+        self.stage(
+            Item::Returned(Returned { call: number, tool, content: reason, failure, cut: false, delivers: None }),
+            staged,
+        );
+    }
+
+    /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
+    /// work was done for it, which a refused commit must not forget.
+    pub fn answer(&mut self, returned: Returned, effect: Option<Effect>, was_run: bool) {
+        let detail = json!({
+            "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut,
+            "bytes": returned.content.len(), "digest": self.digest(&returned.content),
+        });
+        let outcome = match returned.failure {
+            None => Outcome::Ok,
+            Some(Failure::Denied) => Outcome::Denied,
+            Some(_) => Outcome::Error,
+        };
+        let mut staged = Staged { is_fact: was_run, ..self.entry("tool.finished", outcome, detail) };
+        staged.writes.deeds.splice(..0, effect.map(Deed::Effect));
+        self.stage(Item::Returned(returned), staged);
+    }
+
+    /// Starts a child. It inherits the team, the person, the conversation and the read-only flag, and nothing else.
+    pub fn start_task(&mut self, permit: &ToolPermit, snapshot: &Snapshot, task: NewTask) -> Result<RunId> {
+        let linked = permit.may_delegate(snapshot, &task.subagent)?;
+        let description = headline(&task.terms.description, 120);
+        let assignment = Assignment {
+            read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
+            task: Some(TaskTerms { description: description.clone(), ..task.terms }),
+        };
+        let child = tables::runs::Model {
+            conversation_id: self.row.conversation_id,
+            turn: self.row.turn,
+            parent_run_id: Some(self.row.id),
+            parent_agent_id: Some(self.row.agent_id),
+            person_id: self.row.person_id,
+            ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
+        };
+        let (task_id, subagent) = (child.id, child.agent.clone());
+        let detail = json!({
+            "task_id": task_id, "subagent": subagent, "description": description, "call": permit.call,
+            "attempt": task.attempt, "background": task.background, "link_revision": linked.link.revision,
+            "prompt_digest": self.digest(&task.prompt),
+        });
+        let first =
+            Recorded { seq: 1, time: self.now(), item: Item::Message { source: Source::Input, text: task.prompt } };
+        let staged = Staged { child: Some((child, first)), ..self.entry("delegation.started", Outcome::Ok, detail) };
+        let NewTask { slot, attempt, background, .. } = task;
+        let started = TaskStarted { call: permit.call, task_id, subagent, description, slot, attempt, background };
+        self.stage(Item::TaskStarted(started), staged);
+        Ok(task_id)
+    }
+
+    /// Takes in a child that has ended, and gives its report.
+    pub fn task_ended(&mut self, child: Self) -> Result<Report> {
+        let (Some(AsJson(report)), Some(Item::Ended { exhausted, .. })) =
+            (child.row.report.clone(), child.items().last().map(|last| &last.item))
+        else {
+            return Err(Error::internal(format!("task {} has not ended with a report", child.id())));
+        };
+        let writes = |recorded: &Recorded| matches!(&recorded.item, Item::Called { tool, .. } if tool.parse().is_ok_and(Tool::writes));
+        let ended = TaskEnded {
+            task_id: child.id(),
+            status: report.status,
+            wrote: child.items().iter().any(writes),
+            exhausted: exhausted.clone().filter(|budget| budget.shared).map(|budget| budget.reason),
+        };
+        let detail = json!({
+            "task_id": report.task_id, "subagent": report.subagent, "status": report.status,
+            "steps": report.receipt.steps, "tool_errors": report.receipt.tool_errors,
+            "report_digest": self.digest(&serde_json::to_string(&report)?),
+        });
+        let outcome = if report.status == ReportStatus::Complete { Outcome::Ok } else { Outcome::Error };
+        let mut staged = Staged { is_fact: true, ..self.entry("delegation.finished", outcome, detail) };
+        let (input, output, cost) = (child.row.input_tokens, child.row.output_tokens, child.row.cost);
+        staged.progress = Some(Box::new(move |row| {
+            row.children_input_tokens += input;
+            row.children_output_tokens += output;
+            row.children_cost += cost;
+        }));
+        self.stage(Item::TaskEnded(ended), staged);
+        Ok(report)
+    }
+
+    pub fn end(&mut self, conclusion: Conclusion) {
+        let Conclusion { status, output, error, exhausted, report } = conclusion;
+        let detail = json!({
+            "status": status, "error": error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
+            "report_status": report.as_ref().map(|report| report.status),
+            "output_digest": output.as_deref().map(|output| self.digest(output)),
+        });
+        let outcome = if status == RunStatus::Completed { Outcome::Ok } else { Outcome::Error };
+        let (mut staged, now) = (self.entry("run.finished", outcome, detail), self.now());
+        let item = Item::Ended { status, error: error.clone(), exhausted };
+        staged.progress = Some(Box::new(move |row| {
+            (row.status, row.finished_at) = (status, Some(now));
+            (row.output, row.error) = (output.as_deref().map(storable), error.as_deref().map(storable));
+            (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
+            if let Some(report) = &report {
+                (row.report, row.report_status) = (Some(AsJson(report.clone())), Some(report.status));
+                row.tokens_returned = report.receipt.tokens_returned.cast_signed();
+            }
+        }));
+        self.stage(item, staged);
+    }
+}

@@ -1,0 +1,202 @@
+//! What a run's transcript holds. The run's whole state follows from these items, so resuming is the same as running.
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use serde::{Deserialize, Serialize};
+
+use super::report::ReportStatus;
+use super::{Exhaustion, RunStatus};
+use crate::ids::{RunId, TeamId};
+use crate::money::{self, Money};
+use crate::reply::{Reply, Tokens, ToolCall};
+use crate::store::tables::transcript_items::{self, Column};
+use crate::store::words;
+use crate::text::Name;
+use crate::time::Time;
+use crate::{Error, Result};
+
+/// The version of [`Item`]'s JSON. A change that old rows would not parse under needs a new one.
+const FORMAT: i64 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    /// From 1, within the run.
+    pub seq: i64,
+    pub time: Time,
+    pub item: Item,
+}
+
+/// Tool calls are numbered from 1 through the whole run, in the order that they were written. That number is `call`
+/// here, because the ids that providers give can repeat, and it is the number in an evidence handle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Item {
+    /// Text that the model is sent as a user message.
+    Message {
+        source: Source,
+        text: String,
+    },
+    /// A call by a parent that runs elsewhere. It is the run's only step.
+    Requested {
+        call: ToolCall,
+    },
+    /// The run began, and fixed its system prompt and tool list, which are stored under the digest `prompt`.
+    Started {
+        prompt: String,
+        provider: String,
+        model: String,
+    },
+    Replied {
+        reply: Reply,
+        meter: Meter,
+    },
+    /// A model call that failed or was interrupted.
+    Unanswered {
+        error: String,
+        meter: Meter,
+    },
+    /// The conversation was summarized for the tasks of the latest reply. `None` if that failed.
+    Summarized {
+        text: Option<String>,
+        meter: Meter,
+    },
+    /// The gate admitted a call.
+    Called {
+        call: u32,
+        tool: String,
+    },
+    /// A call's one result. Without a `Called` before it, the gate refused the call.
+    Returned(Returned),
+    TaskStarted(TaskStarted),
+    TaskEnded(TaskEnded),
+    Ended {
+        status: RunStatus,
+        error: Option<String>,
+        exhausted: Option<Exhaustion>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Source {
+    /// The run's first message.
+    Input,
+    /// From the run's inbox.
+    Steering { from_parent: bool },
+    /// The report of a background task.
+    Report { task_id: RunId },
+    /// The platform's warning that a limit is near.
+    Warning,
+}
+
+/// What one model call took.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Meter {
+    pub model: String,
+    pub tokens: Tokens,
+    #[serde(with = "money::micros")]
+    pub cost: Money,
+    pub milliseconds: u64,
+}
+
+words! {
+    pub enum Failure as "lowercase" {
+        /// The tool ran and failed.
+        Failed,
+        Denied,
+        /// The tool does not exist, or the arguments do not fit it.
+        Malformed,
+        /// The call or its output was cut short.
+        Truncated,
+        /// The run ended before the call had a result.
+        Interrupted,
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Returned {
+    pub call: u32,
+    pub tool: String,
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// The output was longer than a result may be, and `content` is its start.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// The task whose final report this result gave to the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivers: Option<RunId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskStarted {
+    pub call: u32,
+    pub task_id: RunId,
+    pub subagent: Name,
+    pub description: String,
+    /// Which of the call's tasks this is an attempt at, from 0.
+    pub slot: u32,
+    /// From 1.
+    pub attempt: u32,
+    pub background: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskEnded {
+    pub task_id: RunId,
+    pub status: ReportStatus,
+    /// The task changed something, so running it again is not safe.
+    pub wrote: bool,
+    /// The budget that stopped the task, if the parent draws on it too.
+    pub exhausted: Option<String>,
+}
+
+impl Item {
+    pub fn meter(&self) -> Option<&Meter> {
+        match self {
+            Self::Replied { meter, .. } | Self::Unanswered { meter, .. } | Self::Summarized { meter, .. } => {
+                Some(meter)
+            }
+            _ => None,
+        }
+    }
+
+    /// The tool calls that this item makes.
+    pub fn calls(&self) -> Vec<&ToolCall> {
+        match self {
+            Self::Replied { reply, .. } => reply.calls().collect(),
+            Self::Requested { call } => vec![call],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Recorded {
+    pub(super) fn row(&self, team: TeamId, run: RunId) -> Result<transcript_items::Model> {
+        let item = serde_json::to_string(&self.item)?;
+        Ok(transcript_items::Model { team_id: team, run_id: run, seq: self.seq, time: self.time, format: FORMAT, item })
+    }
+
+    pub(super) fn from_row(row: transcript_items::Model) -> Result<Self> {
+        if row.format != FORMAT {
+            return Err(Error::internal(format!(
+                "run {} was written in format {} by a newer version",
+                row.run_id, row.format
+            )));
+        }
+        Ok(Self { seq: row.seq, time: row.time, item: serde_json::from_str(&row.item)? })
+    }
+}
+
+pub(super) fn of_run(team: TeamId, run: RunId) -> Select<transcript_items::Entity> {
+    transcript_items::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::RunId.eq(run))
+}
+
+pub(super) async fn after(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    run: RunId,
+    seq: i64,
+) -> Result<Vec<Recorded>> {
+    let rows = of_run(team, run).filter(Column::Seq.gt(seq)).order_by_asc(Column::Seq).all(database).await?;
+    rows.into_iter().map(Recorded::from_row).collect()
+}

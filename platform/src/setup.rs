@@ -1,0 +1,61 @@
+//! The one-time link that makes the first operator. There is no default password.
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter};
+
+use crate::access::Action;
+use crate::ids::TeamId;
+use crate::logins::{self, Credentials, Login};
+use crate::store::tables::setup_links;
+use crate::store::{self, Commit};
+use crate::time::DAY;
+use crate::users::{self, NewUser};
+use crate::{Error, ErrorKind, Platform, Result, keys, teams};
+
+pub async fn is_needed(platform: &Platform) -> Result<bool> {
+    Ok(users::operators().count(platform.db()).await? == 0)
+}
+
+/// A new secret for the set-up link, or `None` once there is an operator.
+pub async fn issue_token(platform: &Platform) -> Result<Option<String>> {
+    if !is_needed(platform).await? {
+        return Ok(None);
+    }
+    let token = keys::random_text()?;
+    let link = setup_links::Model { digest: platform.keys.fingerprint(&token), expires_at: platform.clock.now() + DAY };
+    let transaction = platform.store.transaction().await?;
+    store::insert(&transaction, [link], None).await?;
+    transaction.commit().await?;
+    Ok(Some(token))
+}
+
+pub async fn check_token(platform: &Platform, token: &str) -> Result<()> {
+    check(platform, platform.db(), token).await
+}
+
+async fn check(platform: &Platform, database: &impl ConnectionTrait, token: &str) -> Result<()> {
+    let link = setup_links::Entity::find_by_id(platform.keys.fingerprint(token));
+    let fresh = link.filter(setup_links::Column::ExpiresAt.gt(platform.clock.now())).count(database).await? > 0;
+    if fresh && users::operators().count(database).await? == 0 {
+        return Ok(());
+    }
+    let detail = "This set-up link is wrong, used or expired. Until there is an operator, each start prints a new one.";
+    Err(Error::new(ErrorKind::NotFound, "setup_link_invalid", detail))
+}
+
+/// Makes the first operator, gives them the teams that wait for an admin, and signs them in.
+pub async fn complete(platform: &Platform, token: &str, account: Credentials) -> Result<Login> {
+    check_token(platform, token).await?;
+    let grant = platform.system().on_installation(Action::ManageInstallation)?;
+    let prepared = NewUser { email: account.email, password: account.password, operator: true }.prepare().await?;
+    let unowned = teams::without_members(platform).await?;
+    let mut commit = Commit::across(platform, unowned.iter().copied().chain([TeamId::INSTALLATION])).await?;
+    check(platform, &*commit, token).await?;
+    setup_links::Entity::delete_many().exec(&*commit).await?;
+    let operator = prepared.add(&mut commit, &grant).await?;
+    for team in unowned {
+        crate::members::admit(&mut commit, &grant.within(team), operator.id, crate::members::Role::Admin).await?;
+    }
+    let login = logins::open(&mut commit, operator).await?;
+    commit.finish().await?;
+    Ok(login)
+}

@@ -1,0 +1,133 @@
+//! The one commit path. A change and its audit entries are written in one transaction, or neither is.
+//!
+//! A commit first locks the ledger row of each team that it touches, in the order of their ids. That one lock orders
+//! everything a team does: its chains, its budgets, its turns in a conversation and its rule of one admin at least.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, Iterable, ModelTrait, QueryFilter, QueryOrder, QuerySelect,
+};
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::tables::ledgers;
+use crate::access::Grant;
+use crate::audit::{self, Draft};
+use crate::ids::TeamId;
+use crate::runs::signals::Signal;
+use crate::time::Time;
+use crate::{Error, Platform, Result};
+
+pub(crate) struct Commit {
+    pub platform: Platform,
+    pub now: Time,
+    transaction: DatabaseTransaction,
+    ledgers: BTreeMap<TeamId, ledgers::Model>,
+    drafts: Vec<Draft>,
+    signals: Vec<Signal>,
+}
+
+impl Commit {
+    /// Opens a commit in the team for which the grant was given.
+    pub async fn begin(grant: &Grant) -> Result<Self> {
+        Self::across(grant.platform(), [grant.team()]).await
+    }
+
+    /// Opens a commit for changes that each carry their own authority, such as a batch of leased runs' steps.
+    pub async fn across(platform: &Platform, teams: impl IntoIterator<Item = TeamId>) -> Result<Self> {
+        let transaction = platform.store.transaction().await?;
+        let locked = ledgers::Entity::find()
+            .filter(ledgers::Column::TeamId.is_in(teams))
+            .order_by_asc(ledgers::Column::TeamId)
+            .lock_exclusive()
+            .all(&transaction)
+            .await?;
+        Ok(Self {
+            platform: platform.clone(),
+            now: platform.clock.now(),
+            transaction,
+            ledgers: locked.into_iter().map(|ledger| (ledger.team_id, ledger)).collect(),
+            drafts: Vec::new(),
+            signals: Vec::new(),
+        })
+    }
+
+    /// Starts the ledger and the chain of a new team.
+    pub async fn open_ledger(&mut self, team: TeamId) -> Result<()> {
+        self.ledgers.insert(team, ledgers::Model { team_id: team, revision: 0, entries: 0 });
+        self.open_chain(team, team.0).await
+    }
+
+    /// Only a new team or agent starts a chain, so that one whose head was deleted can't begin again.
+    pub async fn open_chain(&self, team: TeamId, chain: Uuid) -> Result<()> {
+        self.insert(audit::chain::empty_head(&self.platform.keys, team, chain)).await
+    }
+
+    fn ledger(&mut self, team: TeamId) -> Result<&mut ledgers::Model> {
+        self.ledgers.get_mut(&team).ok_or_else(|| Error::internal(format!("the ledger of team {team} is not locked")))
+    }
+
+    pub fn revision(&mut self, team: TeamId) -> Result<i64> {
+        Ok(self.ledger(team)?.revision)
+    }
+
+    /// Marks a change to what runs depend on. Steps that were decided before it are refused and decided again.
+    pub fn revise(&mut self, team: TeamId) -> Result<i64> {
+        let ledger = self.ledger(team)?;
+        ledger.revision += 1;
+        Ok(ledger.revision)
+    }
+
+    pub async fn insert<M: ModelTrait>(&self, row: M) -> Result<()> {
+        super::insert(&self.transaction, [row], None).await
+    }
+
+    /// Inserts the row, or replaces the one with its key.
+    pub async fn save<M: ModelTrait>(&self, row: M) -> Result<()> {
+        self.save_all([row]).await
+    }
+
+    pub async fn save_all<M: ModelTrait>(&self, rows: impl IntoIterator<Item = M>) -> Result<()> {
+        let mut replace = super::on_same_key::<M::Entity>();
+        replace.update_columns(<M::Entity as EntityTrait>::Column::iter());
+        super::insert(&self.transaction, rows, Some(replace)).await
+    }
+
+    /// Records an action in the chain of the agent that the grant concerns, or else in the team's.
+    pub fn record(&mut self, grant: &Grant, action: &'static str, detail: Value) {
+        self.drafts.push(grant.draft(action, detail));
+    }
+
+    pub fn record_all(&mut self, drafts: impl IntoIterator<Item = Draft>) {
+        self.drafts.extend(drafts);
+    }
+
+    /// Sends a signal once the commit is durable.
+    pub fn then(&mut self, signal: Signal) {
+        self.signals.push(signal);
+    }
+
+    pub async fn finish(mut self) -> Result<()> {
+        let mut placed = Vec::with_capacity(self.drafts.len());
+        for draft in std::mem::take(&mut self.drafts) {
+            let ledger = self.ledger(draft.team)?;
+            ledger.entries += 1;
+            placed.push((ledger.entries, draft));
+        }
+        audit::chain::append(&self, placed).await?;
+        self.save_all(self.ledgers.values().cloned()).await?;
+        self.transaction.commit().await?;
+        self.signals.into_iter().for_each(|signal| self.platform.signals.send(signal));
+        Ok(())
+    }
+}
+
+impl Deref for Commit {
+    type Target = DatabaseTransaction;
+
+    fn deref(&self) -> &DatabaseTransaction {
+        &self.transaction
+    }
+}

@@ -1,0 +1,100 @@
+//! Everything that differs between SQLite and PostgreSQL.
+
+use std::path::Path;
+use std::time::Duration;
+
+use delegant_migrations::{Migrator, MigratorTrait};
+use sea_orm::sea_query::{Expr, ExprTrait, Func};
+use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend, SqliteTransactionMode};
+use sea_orm::{Statement, TransactionOptions, TransactionTrait};
+use secrecy::{ExposeSecret, SecretString};
+use sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+
+use super::Store;
+use crate::time::{Clock, Time};
+use crate::{Error, Result};
+
+const SQLITE_FILE: &str = "delegant.db";
+
+impl Store {
+    pub async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<Self> {
+        match url {
+            Some(url) => Self::postgres(url.expose_secret()).await,
+            None => Self::sqlite(data_dir).await,
+        }
+    }
+
+    async fn sqlite(data_dir: &Path) -> Result<Self> {
+        let pool = |connections: u32, read_only: bool| {
+            let file = data_dir.join(SQLITE_FILE);
+            let mut options = ConnectOptions::new("sqlite://");
+            options.max_connections(connections).sqlx_logging(false).test_before_acquire(false);
+            // The path is set here and not in the URL, where `?` or `%` in it would need escaping.
+            options.map_sqlx_sqlite_opts(move |sqlite| {
+                let durable = sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
+                let opened = durable.filename(&file).create_if_missing(true).busy_timeout(Duration::from_secs(10));
+                opened.statement_cache_capacity(400).pragma("query_only", read_only.to_string())
+            });
+            Database::connect(options)
+        };
+        let writer = pool(1, false).await?;
+        Ok(Self { reader: pool(4, true).await?, writer })
+    }
+
+    async fn postgres(url: &str) -> Result<Self> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err(Error::invalid("database_url", "The database URL must begin with postgres://."));
+        }
+        // sea-orm would repeat a URL that it can't parse, password and all.
+        url::Url::parse(url).map_err(|error| Error::invalid("database_url", format!("The database URL: {error}.")))?;
+        // Writers that wait for a team's lock must not use up the connections that its holder may read with.
+        let pool = || {
+            let mut options = ConnectOptions::new(url);
+            options.max_connections(8).sqlx_logging(false).acquire_timeout(Duration::from_secs(10));
+            options.test_before_acquire_if_idle_for(Duration::from_secs(1));
+            // A frozen node must not keep a team's lock.
+            options
+                .map_sqlx_postgres_opts(|postgres| postgres.options([("idle_in_transaction_session_timeout", "10s")]));
+            Database::connect(options)
+        };
+        Ok(Self { reader: pool().await?, writer: pool().await? })
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.writer.get_database_backend() == DbBackend::Postgres
+    }
+
+    /// A transaction for bookkeeping that is no action of anybody's, such as leases. Actions go through `Commit`.
+    pub async fn transaction(&self) -> Result<DatabaseTransaction> {
+        let options = TransactionOptions {
+            sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+            ..Default::default()
+        };
+        Ok(self.writer.begin_with_options(options).await?)
+    }
+
+    /// Brings the schema up to date in a transaction that no other starting node shares, and leaves it open.
+    pub async fn migrate(&self) -> Result<DatabaseTransaction> {
+        let transaction = self.transaction().await?;
+        if self.is_shared() {
+            transaction.execute_unprepared("SELECT pg_advisory_xact_lock(hashtext('delegant.migrate'))").await?;
+        }
+        Migrator::up(&transaction, None).await?;
+        Ok(transaction)
+    }
+}
+
+/// The time by which leases are judged. Nodes' clocks may disagree, so where there can be several it is the database's.
+pub async fn lease_time(database: &impl ConnectionTrait, clock: &Clock) -> Result<Time> {
+    if database.get_database_backend() != DbBackend::Postgres {
+        return Ok(clock.now());
+    }
+    let now = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+    let row = database.query_one_raw(Statement::from_string(DbBackend::Postgres, now)).await?;
+    Ok(row.ok_or_else(|| Error::internal("the database gave no time"))?.try_get_by_index(0)?)
+}
+
+/// The sum of integers as an integer, and 0 for no rows. PostgreSQL would widen it to a decimal.
+pub fn total(of: impl Into<Expr>) -> Expr {
+    Expr::from(Func::coalesce([Func::sum(of.into()).into(), Expr::Constant(0.into())])).cast_as("bigint")
+}

@@ -1,0 +1,271 @@
+//! The tables as sea-orm entities. The migrations say what each column means.
+
+use uuid::Uuid;
+
+use crate::agents::{Kind, Limits, Profile, State};
+use crate::audit::{Actor, Outcome};
+use crate::endpoint::Api;
+use crate::ids::{AgentId, ConversationId, CredentialId, InvitationId, MemoryId, RunId, TeamId, UserId};
+use crate::members::Role;
+use crate::money::Money;
+use crate::runs::report::{Report, ReportStatus};
+use crate::runs::{Assignment, RunStatus};
+use crate::store::AsJson;
+use crate::text::Name;
+use crate::time::Time;
+use crate::workspace::FileName;
+
+/// Declares a table whose primary key is the columns in the first pair of braces.
+macro_rules! table {
+    ($module:ident $name:tt { $($key:ident: $key_type:ty),* } { $($columns:tt)* }) => {
+        pub mod $module {
+            use sea_orm::{ActiveModelBehavior, DeriveEntityModel, DerivePrimaryKey, DeriveRelation, EnumIter};
+            use sea_orm::{EntityTrait, PrimaryKeyTrait};
+
+            use super::*;
+
+            #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+            #[sea_orm(table_name = $name)]
+            pub struct Model {
+                $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $key_type,)*
+                $($columns)*
+            }
+
+            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+            pub enum Relation {}
+
+            impl ActiveModelBehavior for ActiveModel {}
+        }
+    };
+}
+
+table!(keys "keys" { id: String } {
+    pub purpose: String,
+    pub wrapped: String,
+    pub created_at: Time,
+});
+
+table!(users "users" { id: UserId } {
+    pub email: String,
+    pub password_hash: String,
+    pub operator: bool,
+    pub created_at: Time,
+});
+
+table!(login_attempts "login_attempts" { email_digest: String } {
+    pub attempts: i64,
+    pub since: Time,
+});
+
+table!(teams "teams" { id: TeamId } {
+    pub name: Name,
+    pub title: String,
+    pub rehearses: bool,
+    pub created_at: Time,
+});
+
+table!(ledgers "ledgers" { team_id: TeamId } {
+    pub revision: i64,
+    pub entries: i64,
+});
+
+table!(members "members" { team_id: TeamId, user_id: UserId } {
+    pub role: Role,
+    pub created_at: Time,
+});
+
+table!(credentials "credentials" { id: CredentialId } {
+    pub digest: String,
+    pub user_id: UserId,
+    pub team_id: Option<TeamId>,
+    pub name: String,
+    pub expires_at: Option<Time>,
+    pub created_at: Time,
+});
+
+table!(setup_links "setup_links" { digest: String } {
+    pub expires_at: Time,
+});
+
+table!(invitations "invitations" { id: InvitationId } {
+    pub team_id: TeamId,
+    pub digest: String,
+    pub email: String,
+    pub role: Role,
+    pub invited_by: UserId,
+    pub expires_at: Time,
+    pub created_at: Time,
+});
+
+table!(providers "providers" { id: Uuid } {
+    pub team_id: TeamId,
+    pub name: Name,
+    pub api: Api,
+    pub base_url: String,
+    pub sealed_key: Option<String>,
+    pub default_model: String,
+    pub entered_by_operator: bool,
+    pub is_default: bool,
+    pub created_at: Time,
+});
+
+table!(prices "prices" { id: Uuid } {
+    pub team_id: TeamId,
+    pub model: String,
+    pub input: Money,
+    pub output: Money,
+    pub cache_read: Money,
+    pub cache_write: Money,
+});
+
+table!(budgets "budgets" { team_id: TeamId, holder_id: Uuid } {
+    pub daily: Option<Money>,
+    pub monthly: Option<Money>,
+});
+
+table!(spend "spend" { team_id: TeamId, day: Time, agent_id: AgentId, parent_id: AgentId, model: String } {
+    pub calls: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cache_read_tokens: i64,
+    pub cache_write_tokens: i64,
+    pub cost: Money,
+});
+
+table!(agents "agents" { id: AgentId } {
+    pub team_id: TeamId,
+    pub name: Name,
+    pub kind: Kind,
+    pub title: String,
+    pub state: State,
+    pub provider: Option<Name>,
+    pub model: Option<String>,
+    pub task_models: AsJson<Vec<String>>,
+    pub profile: Profile,
+    pub tools: Option<AsJson<Vec<String>>>,
+    pub limits: AsJson<Limits>,
+    pub token_id: Option<Uuid>,
+    pub created_at: Time,
+});
+
+table!(file_revisions "file_revisions" { agent_id: AgentId, file: FileName, version: i64 } {
+    pub team_id: TeamId,
+    pub content: String,
+    pub author: AsJson<Actor>,
+    pub run_id: Option<RunId>,
+    pub created_at: Time,
+});
+
+table!(memories "memories" { id: MemoryId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub content: String,
+    pub author: AsJson<Actor>,
+    pub run_id: Option<RunId>,
+    pub created_at: Time,
+    pub updated_at: Time,
+});
+
+table!(links "links" { id: Uuid } {
+    pub team_id: TeamId,
+    pub parent_id: AgentId,
+    pub subagent_id: AgentId,
+    pub capability: String,
+    pub examples: AsJson<Vec<String>>,
+    pub revision: i64,
+    pub created_at: Time,
+});
+
+table!(conversations "conversations" { id: ConversationId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub agent: Name,
+    pub owner_id: Uuid,
+    pub title: String,
+    pub shared: bool,
+    pub created_at: Time,
+});
+
+table!(prompts "prompts" { team_id: TeamId, digest: String } {
+    pub content: String,
+});
+
+table!(runs "runs" { id: RunId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub agent: Name,
+    pub conversation_id: ConversationId,
+    pub turn: i64,
+    pub parent_run_id: Option<RunId>,
+    pub parent_agent_id: Option<AgentId>,
+    pub owner_id: Uuid,
+    pub person_id: Option<UserId>,
+    pub assignment: AsJson<Assignment>,
+    pub idempotency_key: Option<String>,
+    pub request_digest: Option<String>,
+    pub status: RunStatus,
+    pub stop: Option<String>,
+    pub inbox: i64,
+    pub output: Option<String>,
+    pub error: Option<String>,
+    pub report: Option<AsJson<Report>>,
+    pub report_status: Option<ReportStatus>,
+    pub tokens_returned: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cost: Money,
+    pub children_input_tokens: i64,
+    pub children_output_tokens: i64,
+    pub children_cost: Money,
+    pub reserved_tokens: i64,
+    pub reserved_cost: Money,
+    pub epoch: i64,
+    pub leased_until: Time,
+    pub takeovers: i64,
+    pub created_at: Time,
+    pub started_at: Option<Time>,
+    pub finished_at: Option<Time>,
+});
+
+table!(transcript_items "transcript_items" { run_id: RunId, seq: i64 } {
+    pub team_id: TeamId,
+    pub time: Time,
+    pub format: i64,
+    pub item: String,
+});
+
+table!(inbox_messages "inbox_messages" { run_id: RunId, seq: i64 } {
+    pub team_id: TeamId,
+    pub parent_call: Option<i64>,
+    pub text: String,
+});
+
+table!(board_items "board_items" { run_id: RunId, call: i64, number: i64 } {
+    pub team_id: TeamId,
+    pub text: String,
+    pub added_by: Option<RunId>,
+    pub added_in_call: Option<i64>,
+    pub claimed_by: Option<RunId>,
+    pub claimed_in_call: Option<i64>,
+});
+
+table!(audit_chains "audit_chains" { id: Uuid } {
+    pub team_id: TeamId,
+    pub seq: i64,
+    pub hash: String,
+    pub seal: String,
+});
+
+table!(audit_entries "audit_entries" { team_id: TeamId, position: i64 } {
+    pub chain_id: Uuid,
+    pub seq: i64,
+    pub time: Time,
+    pub action: String,
+    pub outcome: Outcome,
+    pub actor_id: Option<Uuid>,
+    pub on_behalf_of: Option<UserId>,
+    pub tool: Option<String>,
+    pub run_id: Option<RunId>,
+    pub parent_run_id: Option<RunId>,
+    pub entry: String,
+});

@@ -1,0 +1,222 @@
+//! An agent's six files, which are in its system prompt on every run. Writing one adds a revision and loses none.
+
+use sea_orm::sea_query::{Expr, ExprTrait, Query};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::access::{Action, Grant};
+use crate::agents::Profile;
+use crate::audit::Actor;
+use crate::ids::{AgentId, RunId, TeamId};
+use crate::page::{Page, Paging};
+use crate::runs::{Effect, ToolPermit};
+use crate::store::tables::file_revisions::{self, Column};
+use crate::store::{self, AsJson, Commit, natural_key, words};
+use crate::time::Time;
+use crate::tools::Tool;
+use crate::{Access, Error, Result, text};
+
+pub const MAX_BYTES: usize = 256 * 1024;
+
+words! {
+    pub enum FileName as "kebab-case" { Soul, UserProfile, MemorySummary, Heartbeat, Vision, AgentGuide }
+}
+natural_key!(FileName);
+
+impl FileName {
+    pub fn named(name: &str) -> Result<Self> {
+        name.parse().map_err(|_| {
+            let mut error = Error::not_found("workspace file", name);
+            let known: Vec<_> = Self::ALL.iter().map(|file| file.as_str()).collect();
+            error.detail += &format!(" The files are {}.", known.join(", "));
+            error
+        })
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Soul => "Soul",
+            Self::UserProfile => "User Profile",
+            Self::MemorySummary => "Memory Summary",
+            Self::Heartbeat => "Heartbeat",
+            Self::Vision => "Vision",
+            Self::AgentGuide => "Agent Guide",
+        }
+    }
+
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::Soul => "Its character",
+            Self::UserProfile => "Whom it serves",
+            Self::MemorySummary => "What it always keeps in mind",
+            Self::Heartbeat => "What it watches",
+            Self::Vision => "Its goals",
+            Self::AgentGuide => "Its rules, which only people write",
+        }
+    }
+
+    pub(crate) fn default_for(self, title: &str, profile: Profile) -> String {
+        let text = match self {
+            Self::Soul => return profile.soul().replace("{title}", title),
+            Self::UserProfile => include_str!("defaults/user-profile.md"),
+            Self::MemorySummary => include_str!("defaults/memory-summary.md"),
+            Self::Heartbeat => include_str!("defaults/heartbeat.md"),
+            Self::Vision => include_str!("defaults/vision.md"),
+            Self::AgentGuide => include_str!("defaults/agent-guide.md"),
+        };
+        text.to_owned()
+    }
+
+    pub(crate) fn write_action(self) -> Action {
+        if self == Self::AgentGuide { Action::WriteGuide } else { Action::WritePrivate }
+    }
+}
+
+/// One revision of a file.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct File {
+    #[serde(rename = "file")]
+    pub name: FileName,
+    pub content: String,
+    pub version: i64,
+    pub author: Actor,
+    pub run_id: Option<RunId>,
+    pub updated_at: Time,
+}
+
+impl From<file_revisions::Model> for File {
+    fn from(row: file_revisions::Model) -> Self {
+        let file_revisions::Model { file, content, version, author, run_id, created_at, .. } = row;
+        Self { name: file, content, version, author: author.0, run_id, updated_at: created_at }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub content: String,
+    /// The version that was edited. If it is no longer the newest, the edit is refused.
+    pub version: Option<i64>,
+}
+
+pub async fn list(access: &Access, agent: &str) -> Result<Vec<File>> {
+    let grant = readable(access, agent).await?;
+    current(grant.db(), grant.team(), grant.agent()?).await
+}
+
+/// The newest revision, or the one with the given version.
+pub async fn read(access: &Access, agent: &str, file: FileName, version: Option<i64>) -> Result<File> {
+    let grant = readable(access, agent).await?;
+    revision(grant.db(), &grant, file, version).await
+}
+
+pub async fn revisions(access: &Access, agent: &str, file: FileName, paging: &Paging) -> Result<Page<File>> {
+    let grant = readable(access, agent).await?;
+    Ok(paging.fetch(grant.db(), history(&grant, file)?, Column::Version, |row| row.version).await?.map(File::from))
+}
+
+pub async fn write(access: &Access, agent: &str, file: FileName, edit: Edit) -> Result<File> {
+    let grant = access.on_private(file.write_action(), agent, Tool::WorkspaceWrite).await?;
+    let writing = Writing::new(&grant, file, edit)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let written = writing.apply(&mut commit).await?;
+    commit.finish().await?;
+    Ok(written)
+}
+
+pub async fn read_own(permit: &ToolPermit, file: FileName) -> Result<File> {
+    revision(permit.grant.db(), &permit.grant, file, None).await
+}
+
+pub fn write_own(permit: &ToolPermit, file: FileName, content: String) -> Result<Effect> {
+    permit.may_write(file)?;
+    Ok(Effect::write(Writing::new(&permit.grant, file, Edit { content, version: None })?))
+}
+
+/// An edit that is checked and waits for a commit.
+#[derive(Clone)]
+pub(crate) struct Writing {
+    grant: Grant,
+    file: FileName,
+    edit: Edit,
+}
+
+impl Writing {
+    fn new(grant: &Grant, file: FileName, edit: Edit) -> Result<Self> {
+        text::document("content", &edit.content, MAX_BYTES)?;
+        Ok(Self { grant: grant.clone(), file, edit })
+    }
+
+    pub async fn apply(self, commit: &mut Commit) -> Result<File> {
+        let Self { grant, file, edit } = self;
+        let newest = revision(&**commit, &grant, file, None).await?.version;
+        if let Some(edited) = edit.version.filter(|edited| *edited != newest) {
+            let detail =
+                format!("{} is at version {newest}, and this edit was made to version {edited}.", file.title());
+            return Err(Error::conflict("stale_version", detail).on("version"));
+        }
+        let row = row(commit, &grant, file, newest + 1, edit.content)?;
+        let detail = json!({"file": file, "version": row.version, "bytes": row.content.len(), "digest": grant.digest(&row.content)});
+        commit.insert(row.clone()).await?;
+        commit.revise(grant.team())?;
+        commit.record(&grant, "workspace.updated", detail);
+        Ok(row.into())
+    }
+}
+
+/// Writes a new agent's first revisions, and gives their digests for its first audit entry.
+pub(crate) async fn begin(commit: &Commit, grant: &Grant, files: Vec<(FileName, String)>) -> Result<Value> {
+    let digests = files.iter().map(|(file, content)| (file.as_str(), grant.digest(content))).collect();
+    let rows = files.into_iter().map(|(file, content)| row(commit, grant, file, 1, content));
+    store::insert(&**commit, rows.collect::<Result<Vec<_>>>()?, None).await?;
+    Ok(digests)
+}
+
+/// The newest revision of each file.
+pub(crate) async fn current(database: &impl ConnectionTrait, team: TeamId, agent: AgentId) -> Result<Vec<File>> {
+    let mut newest = Query::select();
+    newest.column(Column::File).expr(Column::Version.max()).from(file_revisions::Entity);
+    newest.and_where(Column::AgentId.eq(agent)).group_by_col(Column::File);
+    let is_newest = Expr::tuple([Expr::col(Column::File), Expr::col(Column::Version)]).in_subquery(newest);
+    let mut rows = of_agent(team, agent).filter(is_newest).all(database).await?;
+    rows.sort_by_key(|row| row.file);
+    Ok(rows.into_iter().map(File::from).collect())
+}
+
+async fn readable(access: &Access, agent: &str) -> Result<Grant> {
+    access.on_private(Action::ReadPrivate, agent, Tool::WorkspaceRead).await
+}
+
+fn of_agent(team: TeamId, agent: AgentId) -> Select<file_revisions::Entity> {
+    file_revisions::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::AgentId.eq(agent))
+}
+
+fn history(grant: &Grant, file: FileName) -> Result<Select<file_revisions::Entity>> {
+    Ok(of_agent(grant.team(), grant.agent()?).filter(Column::File.eq(file)))
+}
+
+async fn revision(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+    file: FileName,
+    version: Option<i64>,
+) -> Result<File> {
+    let wanted = sea_orm::Condition::all().add_option(version.map(|version| Column::Version.eq(version)));
+    let found = history(grant, file)?.filter(wanted).order_by_desc(Column::Version).one(database).await?;
+    found.map(File::from).ok_or_else(|| Error::not_found("version", version.unwrap_or_default()))
+}
+
+fn row(commit: &Commit, grant: &Grant, file: FileName, version: i64, content: String) -> Result<file_revisions::Model> {
+    Ok(file_revisions::Model {
+        team_id: grant.team(),
+        agent_id: grant.agent()?,
+        file,
+        version,
+        content,
+        author: AsJson(grant.author.actor.clone()),
+        run_id: grant.author.run,
+        created_at: commit.now,
+    })
+}
