@@ -1,4 +1,62 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
+mod delegation;
+mod gate;
+mod instructions;
 pub mod model;
 pub mod outbound;
+mod rehearsal;
+mod reports;
+mod requests;
+mod run;
+mod state;
+mod tools;
+mod worker;
+
+use std::sync::Arc;
+
+use delegant_platform::{Access, Error, Platform, Result, providers};
+pub use instructions::roster;
+pub use reports::report;
+pub use requests::RunRequest;
+pub use worker::WorkerSettings;
+
+use self::model::{Models, Probe};
+use self::outbound::Outbound;
+use self::worker::Worker;
+
+/// The operations that need a model or a worker. The others are the platform's.
+#[derive(Clone)]
+pub struct Runtime {
+    worker: Arc<Worker>,
+}
+
+/// What every run is driven with.
+struct Engine {
+    platform: Platform,
+    models: Models,
+    settings: WorkerSettings,
+}
+
+impl Runtime {
+    /// Starts the worker on the current tokio runtime.
+    pub async fn start(platform: Platform, settings: WorkerSettings) -> Result<Self> {
+        let models = Models::new(Outbound::new().map_err(Error::internal)?).with_backoff(settings.retry_wait);
+        Ok(Self { worker: Worker::start(Engine { platform, models, settings }).await? })
+    }
+
+    pub fn platform(&self) -> &Platform {
+        &self.worker.engine.platform
+    }
+
+    /// Ends the worker and hands its unfinished runs back.
+    pub async fn shut_down(&self) {
+        self.worker.shut_down().await;
+    }
+
+    /// Makes one real call to a provider's default model.
+    pub async fn test_provider(&self, access: &Access, name: &str) -> Result<Probe> {
+        let (endpoint, model) = providers::begin_test(access, name).await?;
+        Ok(self.worker.engine.models.probe(&endpoint, &model).await)
+    }
+}

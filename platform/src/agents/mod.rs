@@ -90,6 +90,11 @@ impl Agent {
         self.profile.tools().filter(listed).collect()
     }
 
+    /// Whether a parent may name this model for one task.
+    pub fn allows_model(&self, model: &str) -> bool {
+        self.task_models.iter().chain(&self.model).any(|allowed| allowed == model)
+    }
+
     pub fn can_run(&self) -> bool {
         matches!(self.state, State::Active | State::Bootstrapping)
     }

@@ -78,7 +78,7 @@ pub async fn accept(
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
     if let Some(term) = lease(grant.team()) {
-        (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db(), &platform.clock).await? + term);
+        (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
     }
 
     let first = Recorded { seq: 1, time: now, item: new.opening.item() };

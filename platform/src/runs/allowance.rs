@@ -30,8 +30,6 @@ pub struct Exhaustion {
 }
 
 pub enum Allowance {
-    /// No budget applies.
-    Unlimited,
     Reserved {
         max_output: u64,
         /// The budget that holds the output to `max_output`, if one does.
@@ -43,6 +41,8 @@ pub enum Allowance {
     Busy,
     Refused(Exhaustion),
 }
+
+pub struct Budgets(Vec<Cap>);
 
 struct Cap {
     limit: Limit,
@@ -67,11 +67,14 @@ enum Scope {
 
 impl Journal {
     /// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
-    pub async fn reserve(&mut self, snapshot: &Snapshot, model: &str, input: u64) -> Result<Allowance> {
-        let caps = self.caps(snapshot).await?;
-        if caps.is_empty() {
-            return Ok(Allowance::Unlimited);
-        }
+    pub async fn reserve(
+        &mut self,
+        budgets: &Budgets,
+        snapshot: &Snapshot,
+        model: &str,
+        input: u64,
+    ) -> Result<Allowance> {
+        let Budgets(caps) = budgets;
         let price = snapshot.price(model);
         if let (None, Some(cap)) = (&price, caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_)))) {
             let reason = format!(
@@ -84,7 +87,7 @@ impl Journal {
 
         let commit = self.lease.begin(&self.platform).await?;
         let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (MAX_OUTPUT, None, false, false);
-        for cap in &caps {
+        for cap in caps {
             let balance = self.balance(&commit, cap).await?;
             let room = |used: i64, input: u64| cap.room(&price, used, input);
             let affordable = room(balance.spent, input);
@@ -114,8 +117,9 @@ impl Journal {
         Ok(Allowance::Reserved { max_output, squeezed_by, nearly_spent })
     }
 
-    /// Those that the parent shares come first, so that one of them is named if several are spent.
-    async fn caps(&self, own: &Snapshot) -> Result<Vec<Cap>> {
+    /// The budgets that this run's calls draw on, if there are any.
+    pub async fn budgets(&self, own: &Snapshot) -> Result<Option<Budgets>> {
+        // Those that the parent shares come first, so that one of them is named if several are spent.
         let mut caps = Vec::new();
         if let Some((agent, run)) = self.row.parent_agent_id.zip(self.row.parent_run_id) {
             let parent = self.platform.snapshot(self.team(), agent, own.revision).await?;
@@ -123,7 +127,7 @@ impl Journal {
         }
         caps.extend(period_caps(own, None, self.now(), true));
         caps.extend(caps_of(own, self.id(), self.now(), false));
-        Ok(caps)
+        Ok((!caps.is_empty()).then_some(Budgets(caps)))
     }
 
     async fn balance(&self, commit: &Commit, cap: &Cap) -> Result<Balance> {

@@ -26,9 +26,13 @@ impl From<board_items::Model> for BoardItem {
     }
 }
 
+pub fn check(texts: &[String]) -> Result<()> {
+    texts.iter().try_for_each(|item| text::message("item", item, MAX_ITEM_BYTES))
+}
+
 /// Adds items to the board of the parent's call `board`, and gives how many it then holds.
 pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<u64> {
-    texts.iter().try_for_each(|item| text::message("item", item, MAX_ITEM_BYTES))?;
+    check(&texts)?;
     let (mut commit, run, call) = (permit.begin().await?, permit.lease.run, i64::from(permit.call));
     let held = items(permit, board).count(&*commit).await?;
     let by_this_call = items(permit, board).filter(Column::AddedBy.eq(run)).filter(Column::AddedInCall.eq(call));

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_stream::try_stream;
 use futures_util::Stream;
 
+use super::report::Report;
 use super::transcript::{self, Item, Recorded};
 use super::{Run, recall};
 use crate::access::{Action, Grant};
@@ -28,6 +29,12 @@ pub enum Event {
 pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
     let (grant, _) = super::authorize(access, Action::ReadTranscript, id).await?;
     transcript::after(grant.db(), grant.team(), id, 0).await
+}
+
+/// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.
+pub async fn progress(access: &Access, id: RunId, write: impl FnOnce(&[Recorded]) -> Report) -> Result<Report> {
+    let (grant, _) = super::authorize(access, Action::ViewRun, id).await?;
+    Ok(write(&transcript::after(grant.db(), grant.team(), id, 0).await?))
 }
 
 /// The system prompt and tool list that a run started with, as JSON. They hold the agent's files.

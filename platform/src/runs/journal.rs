@@ -48,8 +48,8 @@ pub(super) struct Staged {
 pub enum Guard {
     /// The run goes on: nobody has stopped it, and its team's settings are at this revision.
     Going { revision: i64, waiting: bool },
-    /// The run ends by itself: nobody has stopped it, and its inbox holds no more than it has read.
-    Finishing { inbox_read: i64 },
+    /// The run ends by itself: the same, and its inbox holds no more than it has read.
+    Finishing { revision: i64, inbox_read: i64 },
     /// The run is being ended, and only tidies up.
     Closing,
 }
@@ -67,8 +67,11 @@ impl Guard {
         match self {
             Self::Closing => None,
             _ if now.control.stop.is_some() => Some(Refusal::Stopped),
-            Self::Going { revision, .. } => (revision != now.revision).then_some(Refusal::SettingsChanged),
-            Self::Finishing { inbox_read } => (inbox_read < now.control.inbox).then_some(Refusal::UnreadMessage),
+            Self::Going { revision, .. } | Self::Finishing { revision, .. } if revision != now.revision => {
+                Some(Refusal::SettingsChanged)
+            }
+            Self::Finishing { inbox_read, .. } if inbox_read < now.control.inbox => Some(Refusal::UnreadMessage),
+            Self::Going { .. } | Self::Finishing { .. } => None,
         }
     }
 }
@@ -104,6 +107,10 @@ impl Journal {
     /// How many workers in a row have lost the run without finishing a step of it.
     pub fn takeovers(&self) -> i64 {
         self.row.takeovers
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.row.finished_at.is_some()
     }
 
     /// The run as of the last commit.

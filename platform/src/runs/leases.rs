@@ -25,7 +25,7 @@ fn unfinished_roots() -> Select<runs::Entity> {
 
 /// The teams that have runs which no worker holds.
 pub async fn waiting_teams(platform: &Platform) -> Result<Vec<TeamId>> {
-    let now = dialect::lease_time(platform.db(), &platform.clock).await?;
+    let now = dialect::lease_time(platform.db()).await?;
     let free = unfinished_roots().filter(Column::LeasedUntil.lt(now));
     Ok(free.select_only().column(Column::TeamId).distinct().into_tuple().all(platform.db()).await?)
 }
@@ -33,7 +33,7 @@ pub async fn waiting_teams(platform: &Platform) -> Result<Vec<TeamId>> {
 /// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
 pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duration) -> Result<Vec<Journal>> {
     let transaction = platform.store.transaction().await?;
-    let now = dialect::lease_time(&transaction, &platform.clock).await?;
+    let now = dialect::lease_time(&transaction).await?;
     let (this, other) =
         (|column: Column| Expr::col((runs::Entity, column)), |column: Column| Expr::col(("other", column)));
     let mut ahead = Query::select();
@@ -74,9 +74,9 @@ pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duratio
     Ok(journals)
 }
 
-/// Extends the leases that are still held, given as run and epoch, and returns those.
-pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -> Result<Vec<RunId>> {
-    set(platform, held, dialect::lease_time(platform.db(), &platform.clock).await? + term).await
+/// Extends leases, given as run and epoch, and returns those that were lost.
+pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -> Result<Vec<(RunId, i64)>> {
+    set(platform, held, dialect::lease_time(platform.db()).await? + term).await
 }
 
 /// Hands runs back, for any worker to take up at once.
@@ -84,21 +84,21 @@ pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
     set(platform, held, UNLEASED).await.map(drop)
 }
 
-async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<Vec<RunId>> {
-    let mut kept = Vec::new();
+async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<Vec<(RunId, i64)>> {
+    let mut lost = Vec::new();
     for held in held.chunks(ROWS_PER_STATEMENT) {
         let transaction = platform.store.transaction().await?;
         let rows = runs::Entity::find().filter(Column::Id.is_in(held.iter().map(|(run, _)| *run)));
         // Rows of runs are always locked in the order of their ids, so that two lockers can't deadlock.
         let locked = rows.select_only().columns([Column::Id, Column::Epoch]).order_by_asc(Column::Id).lock_exclusive();
         let present: Vec<(RunId, i64)> = locked.into_tuple().all(&transaction).await?;
-        let ours: Vec<RunId> = present.into_iter().filter(|lease| held.contains(lease)).map(|(run, _)| run).collect();
+        let (ours, taken): (Vec<_>, Vec<_>) = held.iter().partition(|lease| present.contains(lease));
         let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(until));
-        extended.filter(Column::Id.is_in(ours.clone())).exec(&transaction).await?;
+        extended.filter(Column::Id.is_in(ours.into_iter().map(|(run, _)| run))).exec(&transaction).await?;
         transaction.commit().await?;
-        kept.extend(ours);
+        lost.extend(taken);
     }
-    Ok(kept)
+    Ok(lost)
 }
 
 /// A SQLite database has one node, so when that starts, every lease in it was left by a process that is gone.

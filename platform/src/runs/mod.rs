@@ -19,8 +19,8 @@ mod steps;
 pub mod transcript;
 
 pub use accept::{Accepted, NewRun, Opening, accept};
-pub use allowance::{Allowance, Exhaustion};
-pub use follow::{Event, events, instructions, transcript, wait};
+pub use allowance::{Allowance, Budgets, Exhaustion};
+pub use follow::{Event, events, instructions, progress, transcript, wait};
 pub use journal::{Guard, Journal, Refusal};
 pub use permit::{Effect, ToolPermit};
 use sea_orm::sea_query::{Expr, ExprTrait};

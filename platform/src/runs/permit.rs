@@ -39,6 +39,11 @@ impl Journal {
 }
 
 impl ToolPermit {
+    /// The call's number in its run.
+    pub fn call(&self) -> u32 {
+        self.call
+    }
+
     fn ask(&self, action: Action, resource: &Resource<'_>, otherwise: impl FnOnce() -> String) -> Result<()> {
         let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
         decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
@@ -82,7 +87,7 @@ fn refusal(denial: Denial, otherwise: String) -> Error {
 
 /// A tool's change to its agent's files or memory, which is made in the commit that records the tool's result.
 #[derive(Clone)]
-pub struct Effect(Change);
+pub struct Effect(Box<Change>);
 
 #[derive(Clone)]
 enum Change {
@@ -93,19 +98,19 @@ enum Change {
 
 impl Effect {
     pub(crate) fn write(writing: Writing) -> Self {
-        Self(Change::Write(writing))
+        Self(Box::new(Change::Write(writing)))
     }
 
     pub(crate) fn save(saving: Saving) -> Self {
-        Self(Change::Save(saving))
+        Self(Box::new(Change::Save(saving)))
     }
 
     pub(crate) fn forget(forgetting: Forgetting) -> Self {
-        Self(Change::Forget(forgetting))
+        Self(Box::new(Change::Forget(forgetting)))
     }
 
     pub(super) async fn apply(self, commit: &mut Commit) -> Result<()> {
-        match self.0 {
+        match *self.0 {
             Change::Write(writing) => writing.apply(commit).await.map(drop),
             Change::Save(saving) => saving.apply(commit).await.map(drop),
             Change::Forget(forgetting) => forgetting.apply(commit).await,

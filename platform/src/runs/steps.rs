@@ -82,9 +82,9 @@ impl Journal {
         self.stage(Item::Replied { reply, meter }, staged);
     }
 
-    pub fn unanswered(&mut self, error: String, meter: Meter) {
+    pub fn unanswered(&mut self, error: String, written: String, meter: Meter) {
         let staged = self.model_called(&meter, Outcome::Error, json!({"error": clip(&error, ENTRY_CHARS)}));
-        self.stage(Item::Unanswered { error, meter }, staged);
+        self.stage(Item::Unanswered { error, written, meter }, staged);
     }
 
     pub fn summarized(&mut self, text: Option<String>, meter: Meter) {

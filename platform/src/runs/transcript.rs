@@ -49,9 +49,10 @@ pub enum Item {
         reply: Reply,
         meter: Meter,
     },
-    /// A model call that failed or was interrupted.
+    /// A model call that failed or was interrupted, with the text that it had written by then.
     Unanswered {
         error: String,
+        written: String,
         meter: Meter,
     },
     /// The conversation was summarized for the tasks of the latest reply. `None` if that failed.

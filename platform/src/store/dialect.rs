@@ -11,7 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 
 use super::Store;
-use crate::time::{Clock, Time};
+use crate::time::Time;
 use crate::{Error, Result};
 
 const SQLITE_FILE: &str = "delegant.db";
@@ -85,9 +85,9 @@ impl Store {
 }
 
 /// The time by which leases are judged. Nodes' clocks may disagree, so where there can be several it is the database's.
-pub async fn lease_time(database: &impl ConnectionTrait, clock: &Clock) -> Result<Time> {
+pub async fn lease_time(database: &impl ConnectionTrait) -> Result<Time> {
     if database.get_database_backend() != DbBackend::Postgres {
-        return Ok(clock.now());
+        return Ok(Time(chrono::Utc::now().timestamp_millis()));
     }
     let now = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint";
     let row = database.query_one_raw(Statement::from_string(DbBackend::Postgres, now)).await?;

@@ -1,0 +1,60 @@
+//! The supervisor: whether a task is due, running, resting before a retry, or over.
+
+use std::collections::HashMap;
+
+use delegant_platform::ids::RunId;
+use delegant_platform::runs::report::ReportStatus;
+use delegant_platform::runs::transcript::{TaskEnded, TaskStarted};
+use delegant_platform::time::Time;
+
+use crate::state::Task;
+use crate::tools::Scene;
+
+/// The attempts at one task, oldest first.
+#[derive(Default)]
+pub struct Attempts<'a>(Vec<Task<'a>>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// The attempt with this number should start.
+    Due(u32),
+    Running,
+    Resting(Time),
+    /// With this attempt's report.
+    Ended(RunId),
+    /// It never started, and now can't.
+    Barred,
+}
+
+impl<'a> Attempts<'a> {
+    /// The attempts at each of a call's tasks.
+    pub fn by_slot(scene: &Scene<'a>, call: u32) -> HashMap<u32, Self> {
+        let mut slots = HashMap::<u32, Self>::new();
+        for task in scene.state.tasks.iter().filter(|task| task.started.call == call) {
+            slots.entry(task.started.slot).or_default().0.push(*task);
+        }
+        slots
+    }
+
+    pub fn latest(&self) -> Option<&'a TaskStarted> {
+        self.0.last().map(|task| task.started)
+    }
+
+    /// How those before the latest ended.
+    pub fn earlier(&self) -> Vec<&'a TaskEnded> {
+        self.0.iter().rev().skip(1).rev().filter_map(|task| Some(task.ended?.1)).collect()
+    }
+
+    pub fn standing(&self, scene: &Scene<'_>, retries: u32, may_start: bool) -> Standing {
+        let Some(Task { started, ended }) = self.0.last() else {
+            return if may_start { Standing::Due(1) } else { Standing::Barred };
+        };
+        let Some((ended_at, ended)) = ended else { return Standing::Running };
+        let is_retryable = matches!(ended.status, ReportStatus::Failed | ReportStatus::TimedOut) && !ended.wrote;
+        if !(is_retryable && may_start && started.attempt <= retries) {
+            return Standing::Ended(started.task_id);
+        }
+        let due = *ended_at + scene.retry_wait * 2_u32.pow(started.attempt);
+        if scene.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
+    }
+}

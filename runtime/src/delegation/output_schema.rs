@@ -1,0 +1,53 @@
+//! The JSON Schema that a parent may set for a report's `data`. A model writes it, so its cost is bounded.
+
+use delegant_platform::{Error, Result, text};
+use jsonschema::{PatternOptions, Validator};
+use serde_json::Value;
+
+const MAX_BYTES: usize = 32 * 1024;
+const MAX_DEPTH: usize = 24;
+/// References can make a small schema take exponential time, or name another host.
+const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+
+pub fn check(schema: &Value) -> Result<()> {
+    if schema.to_string().len() > MAX_BYTES {
+        return Err(invalid(format!("is larger than {} KiB", MAX_BYTES / 1024)));
+    }
+    check_shape(schema, 0)?;
+    validator(schema).map(drop)
+}
+
+pub fn check_data(schema: &Value, data: &Value) -> Result<()> {
+    let validator = validator(schema)?;
+    let describe = |error: jsonschema::ValidationError<'_>| format!("data{}: {}", error.instance_path(), error);
+    let faults: Vec<_> =
+        validator.iter_errors(data).take(5).map(|error| text::headline(&describe(error), 300)).collect();
+    if faults.is_empty() {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        "data",
+        format!("The data does not fit the schema. Mend it and report again. {}", faults.join("; ")),
+    ))
+}
+
+fn check_shape(schema: &Value, depth: usize) -> Result<()> {
+    match schema {
+        _ if depth > MAX_DEPTH => Err(invalid(format!("is nested more than {MAX_DEPTH} deep"))),
+        Value::Object(members) if REFERENCES.iter().any(|name| members.get(*name).is_some_and(Value::is_string)) => {
+            Err(invalid("uses $ref. Write each part out in place"))
+        }
+        Value::Object(members) => members.values().try_for_each(|member| check_shape(member, depth + 1)),
+        Value::Array(items) => items.iter().try_for_each(|item| check_shape(item, depth + 1)),
+        _ => Ok(()),
+    }
+}
+
+fn validator(schema: &Value) -> Result<Validator> {
+    let linear_time = jsonschema::options().with_pattern_options(PatternOptions::regex());
+    linear_time.build(schema).map_err(|error| invalid(format!("is not a JSON Schema: {error}")))
+}
+
+fn invalid(why: impl std::fmt::Display) -> Error {
+    Error::invalid("output_schema", format!("The output_schema {why}."))
+}

@@ -1,0 +1,222 @@
+//! Carrying out the calls of one reply: all at once, except that those on one subject keep their order.
+
+use std::collections::{BTreeMap, HashSet};
+
+use delegant_platform::runs::transcript::Failure;
+use delegant_platform::runs::{Journal, NewTask, ToolPermit};
+use delegant_platform::time::Time;
+use delegant_platform::{Error, Result};
+use futures_util::FutureExt;
+use tokio::task::JoinSet;
+
+use super::Driver;
+use crate::gate::{self, Admitted, Rebuff};
+use crate::state::State;
+use crate::tools::{Advance, Answer, Scene};
+
+/// The calls that the gate has admitted and that have no result yet, by number.
+#[derive(Default)]
+pub(super) struct Calls {
+    admitted: BTreeMap<u32, Admitted>,
+    working: HashSet<u32>,
+    work: JoinSet<(u32, Result<Answer>)>,
+}
+
+impl Calls {
+    /// After a refused commit, the gate looks again at every call whose work has not begun.
+    pub fn reconsider(&mut self) {
+        self.admitted.retain(|number, _| self.working.contains(number));
+    }
+}
+
+impl Driver {
+    fn scene(&self, is_closing: bool) -> Scene<'_> {
+        Scene {
+            state: State::of(self.journal.items()),
+            items: self.journal.items(),
+            history: &self.history,
+            reports: &self.reports,
+            snapshot: &self.snapshot,
+            assignment: self.journal.assignment(),
+            now: self.now(),
+            retry_wait: self.engine.settings.retry_wait,
+            is_closing,
+        }
+    }
+
+    /// Moves every open call as far as it goes without waiting or, if none moves, waits for something to happen.
+    pub(super) async fn work_on_calls(&mut self) -> Result<()> {
+        if self.pass_gate()? {
+            return Ok(());
+        }
+        let (mut moved, mut deferred) = (false, Vec::new());
+        for (number, tool, advance) in self.advances(false) {
+            match advance {
+                Ok(Advance::Answer(answer)) => self.settle(number, tool, Ok(answer), false)?,
+                Ok(Advance::Start(tasks)) => self.start_tasks(number, tasks)?,
+                Err(error) => self.settle(number, tool, Err(error), false)?,
+                Ok(other) => {
+                    deferred.push((number, other));
+                    continue;
+                }
+            }
+            moved = true;
+        }
+        if moved { Ok(()) } else { self.act(deferred).await }
+    }
+
+    /// Puts the calls that the gate has not seen before it, and says whether there were any.
+    fn pass_gate(&mut self) -> Result<bool> {
+        let scene = self.scene(false);
+        let unseen = scene.state.open_calls().filter(|call| !self.calls.admitted.contains_key(&call.number));
+        let judge = |call: &crate::state::Call<'_>| {
+            let verdict = gate::judge(&scene, &self.journal, &self.instructions, call)?;
+            Ok((call.number, call.call.clone(), call.admitted_at.is_some(), verdict))
+        };
+        let verdicts = unseen.map(judge).collect::<Result<Vec<_>>>()?;
+        let any = !verdicts.is_empty();
+        for (number, call, was_admitted, verdict) in verdicts {
+            match verdict {
+                Ok(admitted) => {
+                    if !was_admitted {
+                        self.journal.admit(&admitted.permit, &call);
+                    }
+                    self.calls.admitted.insert(number, admitted);
+                }
+                Err(rebuff) if was_admitted => gate::answer(&mut self.journal, number, call.name, Err(rebuff), false),
+                Err(Rebuff { failure, message }) => self.journal.refuse(number, &call, failure, message),
+            }
+        }
+        Ok(any)
+    }
+
+    /// The next move of each admitted call whose turn it is.
+    fn advances(&self, is_closing: bool) -> Vec<(u32, String, Result<Advance>)> {
+        let (scene, mut busy) = (self.scene(is_closing), HashSet::new());
+        let ready = scene.state.open_calls().filter_map(|call| {
+            let Admitted { permit, body } = self.calls.admitted.get(&call.number)?;
+            let has_turn = body.subject().is_none_or(|subject| busy.insert(subject));
+            let is_ready = has_turn && !self.calls.working.contains(&call.number);
+            is_ready.then(|| (call.number, call.call.name.clone(), body.advance(&scene, permit)))
+        });
+        ready.collect()
+    }
+
+    /// Commits the calls' intents, and only then does what they need done outside the transcript.
+    async fn act(&mut self, moves: Vec<(u32, Advance)>) -> Result<()> {
+        let is_waiting = self.calls.work.is_empty() && moves.iter().all(|(_, next)| matches!(next, Advance::Wait(_)));
+        if !self.commit_and_go_on(is_waiting).await? {
+            return Ok(());
+        }
+        let mut wake = None::<Time>;
+        for (number, next) in moves {
+            match next {
+                Advance::Work(work) => {
+                    self.calls.working.insert(number);
+                    self.calls.work.spawn(work.map(move |outcome| (number, outcome)));
+                }
+                Advance::Prepare(work, tasks) => {
+                    work.await?;
+                    return self.start_tasks(number, tasks);
+                }
+                Advance::Summarize => return self.summarize().await,
+                Advance::Stop(tasks, reason) => self.children.stop(&self.journal, &tasks, reason).await?,
+                Advance::Wait(until) => wake = wake.into_iter().chain(until).min(),
+                Advance::Answer(_) | Advance::Start(_) => {}
+            }
+        }
+        self.until_news(wake).await
+    }
+
+    fn start_tasks(&mut self, number: u32, tasks: Vec<NewTask>) -> Result<()> {
+        let permit: ToolPermit = match self.calls.admitted.get(&number) {
+            Some(admitted) => admitted.permit.clone(),
+            None => return Err(Error::internal("a call that was not admitted started a task")),
+        };
+        tasks.into_iter().try_for_each(|task| self.journal.start_task(&permit, &self.snapshot, task).map(drop))
+    }
+
+    fn settle(&mut self, number: u32, tool: String, outcome: Result<Answer>, was_run: bool) -> Result<()> {
+        let outcome = match outcome {
+            Ok(answer) => Ok(answer),
+            Err(error) => Err(Rebuff::from_error(error, Failure::Failed)?),
+        };
+        self.calls.admitted.remove(&number);
+        self.calls.working.remove(&number);
+        gate::answer(&mut self.journal, number, tool, outcome, was_run);
+        Ok(())
+    }
+
+    /// Waits for background tasks, having said all there is to say without them.
+    pub(super) async fn await_tasks(&mut self) -> Result<()> {
+        if self.commit_and_go_on(true).await? { self.until_news(None).await } else { Ok(()) }
+    }
+
+    async fn until_news(&mut self, wake: Option<Time>) -> Result<()> {
+        let state = State::of(self.journal.items());
+        // A message can be read only between steps, so it wakes only a run that has no open call.
+        let listens = state.open_calls().next().is_none() && !state.is_external;
+        let read = state.inbox_read;
+        let (message, interrupted) = (self.journal.told(move |control| control.inbox > read), self.interrupted());
+        let clock = self.engine.platform.clock.clone();
+        tokio::select! {
+            child = self.children.next() => self.take_in(child?)?,
+            Some(done) = self.calls.work.join_next() => {
+                let (number, outcome) = done.map_err(Error::internal)?;
+                let tool = State::of(self.journal.items()).call(number).map(|call| call.call.name.clone());
+                self.settle(number, tool.unwrap_or_default(), outcome, true)?;
+            }
+            () = message, if listens => {}
+            () = clock.sleep_until(wake.unwrap_or_default()), if wake.is_some() => {}
+            () = interrupted => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_in(&mut self, child: Journal) -> Result<()> {
+        let report = self.journal.task_ended(child)?;
+        self.reports.insert(report.task_id, report);
+        Ok(())
+    }
+
+    /// Takes in every child that has ended, without waiting for any.
+    pub(super) fn take_in_ended(&mut self) -> Result<()> {
+        while let Some(child) = self.children.next().now_or_never() {
+            self.take_in(child?)?;
+        }
+        Ok(())
+    }
+
+    /// Gives every open call its one result, for a run that is ending. A task's call gets its report.
+    pub(super) fn close_calls(&mut self, why: &str) -> Result<()> {
+        self.calls.work.abort_all();
+        for (number, tool, advance) in self.advances(true) {
+            match advance {
+                Ok(Advance::Answer(answer)) if answer.effect.is_none() => {
+                    self.settle(number, tool, Ok(answer), false)?
+                }
+                _ => {}
+            }
+        }
+        let state = State::of(self.journal.items());
+        let open: Vec<_> = state.open_calls().map(|call| (call.number, call.call.clone(), call.admitted_at)).collect();
+        for (number, call, admitted_at) in open {
+            let failure = Failure::Interrupted;
+            if admitted_at.is_some() {
+                let message = format!("The run ended before this call had a result, so its outcome is unknown. {why}");
+                gate::answer(&mut self.journal, number, call.name, Err(Rebuff { failure, message }), false);
+            } else {
+                let message = format!("The run ended before this call was made, so its outcome is unknown. {why}");
+                self.journal.refuse(number, &call, failure, message);
+            }
+        }
+        Ok(())
+    }
+
+    /// Forgets what was decided and not committed, but not the calls whose intent was.
+    pub(super) fn drop_decisions(&mut self) {
+        self.journal.drop_decisions();
+        let state = State::of(self.journal.items());
+        self.calls.admitted.retain(|number, _| state.call(*number).is_some_and(|call| call.admitted_at.is_some()));
+    }
+}

@@ -1,0 +1,91 @@
+//! How a run ends. It outlives none of its children, and leaves no call without a result.
+
+use delegant_platform::Result;
+use delegant_platform::runs::report::{Report, ReportStatus};
+use delegant_platform::runs::transcript::Item;
+use delegant_platform::runs::{Conclusion, Exhaustion, Guard, RunStatus};
+
+use super::Driver;
+use crate::reports;
+use crate::state::State;
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    /// By itself.
+    Answered,
+    /// At its step limit or the model's output cap.
+    Limit(String),
+    Exhausted(Exhaustion),
+    TimedOut(String),
+    Stopped(String),
+    Failed(String),
+}
+
+impl Ending {
+    fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Answered => None,
+            Self::Exhausted(Exhaustion { reason, .. })
+            | Self::Limit(reason)
+            | Self::TimedOut(reason)
+            | Self::Stopped(reason)
+            | Self::Failed(reason) => Some(reason),
+        }
+    }
+}
+
+impl Driver {
+    pub(super) async fn end(&mut self, ending: Ending) -> Result<()> {
+        let Some(reason) = ending.reason() else {
+            let state = State::of(self.journal.items());
+            let inbox_read = if state.is_external { i64::MAX } else { state.inbox_read };
+            self.journal.end(self.conclusion(&ending));
+            return self.commit(Guard::Finishing { revision: self.snapshot.revision, inbox_read }).await.map(drop);
+        };
+        if matches!(ending, Ending::Stopped(_)) {
+            self.drop_decisions();
+        } else if !self.commit_and_go_on(false).await? {
+            return Ok(());
+        }
+        let running: Vec<_> = State::of(self.journal.items()).running_tasks().collect();
+        self.children.stop(&self.journal, &running, &format!("Its parent ended. {reason}")).await?;
+        while !self.children.is_empty() {
+            let child = self.children.next().await?;
+            self.take_in(child)?;
+        }
+        self.close_calls(reason)?;
+        self.journal.end(self.conclusion(&ending));
+        self.commit(Guard::Closing).await.map(drop)
+    }
+
+    fn conclusion(&self, ending: &Ending) -> Conclusion {
+        let (journal, state) = (&self.journal, State::of(self.journal.items()));
+        let compose = |wants_data| reports::compose(journal.id(), journal.agent(), journal.items(), ending, wants_data);
+        let report = journal.assignment().task.as_ref().map(|task| compose(task.output_schema.is_some()));
+        let output = report.as_ref().map_or_else(|| self.last_words(&state), |report| report.summary.clone());
+        let says_nothing = |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
+        let (status, error) = match (ending, state.calls.first()) {
+            (Ending::Stopped(reason), _) => (RunStatus::Cancelled, Some(reason.clone())),
+            (Ending::Answered, Some(call)) if state.is_external && !call.succeeded() => {
+                (RunStatus::Failed, Some(output.clone()))
+            }
+            (Ending::Answered, _) if output.trim().is_empty() && report.as_ref().is_none_or(says_nothing) => {
+                (RunStatus::Failed, Some("The model ended with nothing to say.".to_owned()))
+            }
+            (Ending::Answered, _) => (RunStatus::Completed, None),
+            _ => (RunStatus::Failed, ending.reason().map(str::to_owned)),
+        };
+        let exhausted = if let Ending::Exhausted(budget) = ending { Some(budget.clone()) } else { None };
+        Conclusion { status, output: Some(output).filter(|output| !output.is_empty()), error, exhausted, report }
+    }
+
+    fn last_words(&self, state: &State<'_>) -> String {
+        let words = self.journal.items().iter().rev().find_map(|recorded| match &recorded.item {
+            Item::Returned(result) if state.is_external => Some(result.content.clone()),
+            Item::Unanswered { written, .. } if !written.is_empty() => Some(written.clone()),
+            Item::Replied { reply, .. } => Some(reply.text()),
+            _ => None,
+        });
+        words.unwrap_or_default()
+    }
+}

@@ -1,0 +1,78 @@
+//! A transcript as the messages that a model is sent.
+
+use std::borrow::Cow;
+
+use delegant_platform::reply::{Reply, Tokens, ToolCall};
+use delegant_platform::runs::transcript::{Item, Recorded, Source};
+
+use crate::model::Message;
+use crate::state::State;
+
+#[derive(Default)]
+pub(super) struct Messages<'a>(Vec<Rendered<'a>>);
+
+enum Rendered<'a> {
+    User(Cow<'a, str>),
+    Assistant(&'a Reply),
+    Result { call: &'a ToolCall, content: Cow<'a, str>, is_error: bool },
+}
+
+impl<'a> Messages<'a> {
+    pub fn one(text: &'a str) -> Self {
+        Self(vec![Rendered::User(text.into())])
+    }
+
+    /// `with_handles` puts its evidence handle before each result.
+    pub fn of(history: &'a [Vec<Recorded>], items: &'a [Recorded], with_handles: bool) -> Self {
+        let mut messages = Self::default();
+        // A turn in which the model said nothing was never part of the conversation, and people send it again.
+        let was_answered =
+            |turn: &&Vec<Recorded>| turn.iter().any(|recorded| matches!(recorded.item, Item::Replied { .. }));
+        history.iter().filter(was_answered).for_each(|turn| messages.add(turn, false));
+        messages.add(items, with_handles);
+        messages
+    }
+
+    fn add(&mut self, items: &'a [Recorded], with_handles: bool) {
+        let mut calls = State::of(items).calls.into_iter();
+        for Recorded { item, .. } in items {
+            match item {
+                Item::Message { source: Source::Steering { from_parent }, text } => {
+                    let sender = if *from_parent { "your parent" } else { "a person" };
+                    self.0.push(Rendered::User(
+                        format!("A message from {sender}, sent while you were working:\n{text}").into(),
+                    ));
+                }
+                Item::Message { text, .. } => self.0.push(Rendered::User(text.into())),
+                Item::Replied { reply, .. } => {
+                    self.0.push(Rendered::Assistant(reply));
+                    let answered =
+                        calls.by_ref().take(reply.calls().count()).filter_map(|call| Some((call.call, call.result?)));
+                    self.0.extend(answered.map(|(call, result)| {
+                        let handled = || format!("[e{}] {}", result.call, result.content).into();
+                        let content = if with_handles { handled() } else { Cow::from(&result.content) };
+                        Rendered::Result { call, content, is_error: result.failure.is_some() }
+                    }));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn as_request(&self) -> Vec<Message<'_>> {
+        let borrowed = self.0.iter().map(|message| match message {
+            Rendered::User(text) => Message::User(text),
+            Rendered::Assistant(reply) => Message::Assistant(reply),
+            Rendered::Result { call, content, is_error } => Message::Result { call, content, is_error: *is_error },
+        });
+        borrowed.collect()
+    }
+
+    /// The provider's own count of the call before, with an estimate of what has been added since.
+    pub fn tokens_by_last_count(&self) -> u64 {
+        self.0.iter().fold(0, |tokens, message| match message {
+            Rendered::Assistant(reply) => reply.tokens.total(),
+            Rendered::User(text) | Rendered::Result { content: text, .. } => tokens + Tokens::estimate(text.len()),
+        })
+    }
+}

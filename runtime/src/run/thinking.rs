@@ -1,0 +1,188 @@
+//! Calling the model: within the run's budgets, streamed to those who watch, and given up when the run is stopped.
+
+use std::time::{Duration, Instant};
+
+use delegant_platform::Result;
+use delegant_platform::agents::snapshot::{Snapshot, Source};
+use delegant_platform::reply::{Reply, Stop, Tokens};
+use delegant_platform::runs::transcript::{self, Meter};
+use delegant_platform::runs::{Allowance, Exhaustion, Journal};
+
+use super::messages::Messages;
+use super::{Driver, Ending};
+use crate::delegation::context;
+use crate::model::{Progress, Request};
+use crate::rehearsal;
+use crate::state::State;
+
+const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
+const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Step,
+    /// Of the given conversation.
+    Summary(&'a str),
+}
+
+/// What a call may spend.
+#[derive(Default)]
+struct Room {
+    max_output: Option<u64>,
+    squeezed_by: Option<Exhaustion>,
+    nearly_spent: bool,
+}
+
+struct Unanswered {
+    error: String,
+    written: String,
+}
+
+/// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
+pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a Source) -> &'a str {
+    let chosen = journal.assignment().task.as_ref().and_then(|task| task.model.as_deref());
+    match source {
+        Source::Provider { model, .. } => chosen.filter(|chosen| snapshot.agent.allows_model(chosen)).unwrap_or(model),
+        Source::Rehearsal => source.names().1,
+    }
+}
+
+impl Driver {
+    /// One step.
+    pub(super) async fn think(&mut self) -> Result<()> {
+        self.warn_if(self.near_limit());
+        if !self.commit_and_go_on(false).await? || !matches!(self.next(), super::Next::Think) {
+            return Ok(());
+        }
+        let Some(room) = self.reserve(Purpose::Step).await? else { return Ok(()) };
+        if self.warn_if(room.nearly_spent.then_some("the budget")) && !self.commit_and_go_on(false).await? {
+            return Ok(());
+        }
+        match self.ask(Purpose::Step, &room).await {
+            (Ok(reply), meter) => {
+                self.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
+                self.journal.replied(reply, meter);
+            }
+            (Err(Unanswered { error, written }), meter) => self.journal.unanswered(error, written, meter),
+        }
+        Ok(())
+    }
+
+    /// Summarizes the conversation for tasks that asked for that context. It is paid for, and is not a step.
+    pub(super) async fn summarize(&mut self) -> Result<()> {
+        let conversation = context::conversation(&self.history, self.journal.items());
+        let Some(room) = self.reserve(Purpose::Summary(&conversation)).await? else { return Ok(()) };
+        let (reply, meter) = self.ask(Purpose::Summary(&conversation), &room).await;
+        self.journal.summarized(reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter);
+        Ok(())
+    }
+
+    fn near_limit(&self) -> Option<&'static str> {
+        let state = State::of(self.journal.items());
+        // With room to spare, one step is kept for mending a refused report.
+        let spare_steps = if self.max_steps() >= 10 { 2 } else { 1 };
+        let is_late = self.deadline(&state).since(self.now()) <= self.timeout() / 5;
+        (state.steps + spare_steps >= self.max_steps()).then_some("steps").or(is_late.then_some("time"))
+    }
+
+    /// Tells a subagent, once, to report what it has. The warning goes into its next step and costs no call of its own.
+    fn warn_if(&mut self, limit: Option<&str>) -> bool {
+        let is_due = self.journal.assignment().task.is_some() && !State::of(self.journal.items()).was_warned;
+        let Some(limit) = limit.filter(|_| is_due) else { return false };
+        self.journal.hear(transcript::Source::Warning, include_str!("warning.md").trim().replace("{limit}", limit));
+        true
+    }
+
+    /// `None` if the call must not be made, in which case the loop will find out why.
+    async fn reserve(&mut self, purpose: Purpose<'_>) -> Result<Option<Room>> {
+        let snapshot = self.snapshot.clone();
+        let model = match &snapshot.source {
+            Ok(Source::Rehearsal) => return Ok(Some(Room::default())),
+            Ok(source) => model(&self.journal, &snapshot, source).to_owned(),
+            Err(why) => {
+                self.halt = Some(Ending::Failed(why.clone()));
+                return Ok(None);
+            }
+        };
+        let Some(budgets) = self.journal.budgets(&snapshot).await? else { return Ok(Some(Room::default())) };
+        let input = self.input_tokens(purpose);
+        let mut wait = FIRST_BUSY_WAIT;
+        loop {
+            match self.journal.reserve(&budgets, &snapshot, &model, input).await? {
+                Allowance::Reserved { max_output, squeezed_by, nearly_spent } => {
+                    return Ok(Some(Room { max_output: Some(max_output), squeezed_by, nearly_spent }));
+                }
+                Allowance::Refused(budget) => {
+                    self.halt = Some(Ending::Exhausted(budget));
+                    return Ok(None);
+                }
+                Allowance::Busy if tokio::time::timeout(wait, self.interrupted()).await.is_ok() => return Ok(None),
+                Allowance::Busy => wait = LAST_BUSY_WAIT.min(wait * 2),
+            }
+        }
+    }
+
+    fn messages<'a>(&'a self, purpose: Purpose<'a>) -> Messages<'a> {
+        match purpose {
+            Purpose::Step => {
+                Messages::of(&self.history, self.journal.items(), self.journal.assignment().task.is_some())
+            }
+            Purpose::Summary(conversation) => Messages::one(conversation),
+        }
+    }
+
+    fn request<'a>(&'a self, purpose: Purpose<'_>, model: &'a str, messages: &'a Messages<'_>) -> Request<'a> {
+        let (system, tools) = match purpose {
+            Purpose::Step => (self.instructions.system.as_str(), self.instructions.tools.as_slice()),
+            Purpose::Summary(_) => (context::SUMMARY_PROMPT, [].as_slice()),
+        };
+        let for_subagent = self.snapshot.agent.kind == delegant_platform::agents::Kind::Subagent;
+        Request { model, system, tools, messages: messages.as_request(), max_output_tokens: None, for_subagent }
+    }
+
+    fn input_tokens(&self, purpose: Purpose<'_>) -> u64 {
+        let messages = self.messages(purpose);
+        Tokens::estimate(self.request(purpose, "", &messages).bytes()).max(messages.tokens_by_last_count())
+    }
+
+    async fn ask(&self, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
+        let (began, typing) = (Instant::now(), self.journal.typing());
+        let model = self.snapshot.source.as_ref().map_or("", |source| model(&self.journal, &self.snapshot, source));
+        let mut sent = 0;
+        let outcome = match (&self.snapshot.source, purpose) {
+            (Err(why), _) => Err(why.clone()),
+            (Ok(Source::Rehearsal), Purpose::Summary(conversation)) => Ok(rehearsal::summary(conversation)),
+            (Ok(Source::Rehearsal), Purpose::Step) => {
+                Ok(rehearsal::reply(&State::of(self.journal.items()), &self.snapshot, &self.instructions))
+            }
+            (Ok(Source::Provider { endpoint, .. }), _) => {
+                let messages = self.messages(purpose);
+                let request = Request { max_output_tokens: room.max_output, ..self.request(purpose, model, &messages) };
+                let is_shown = matches!(purpose, Purpose::Step);
+                let show = |progress: Progress<'_>| match progress {
+                    Progress::Text(text) if is_shown => typing.add(text),
+                    Progress::Text(_) => {}
+                    Progress::Retrying => drop(typing.clear()),
+                };
+                tokio::select! {
+                    biased;
+                    () = self.interrupted() => {
+                        sent = self.input_tokens(purpose);
+                        Err("the call was interrupted".to_owned())
+                    }
+                    reply = self.engine.models.call(endpoint, &request, &show) => reply.map_err(|error| error.to_string()),
+                }
+            }
+        };
+        let written = typing.clear();
+        // A provider bills a call that is dropped or breaks off, and never says for how much.
+        let estimated = || {
+            let input = if written.is_empty() { sent } else { self.input_tokens(purpose) };
+            Tokens { input, output: Tokens::estimate(written.len()), ..Tokens::default() }
+        };
+        let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
+        let cost = self.snapshot.price(model).map(|price| price.of(tokens)).unwrap_or_default();
+        let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
+        (outcome.map_err(|error| Unanswered { error, written }), meter)
+    }
+}

@@ -1,0 +1,158 @@
+//! Where a run stands, read from its transcript and from nothing else.
+
+use std::collections::{HashMap, HashSet};
+
+use delegant_platform::ids::RunId;
+use delegant_platform::reply::{Reply, Stop, ToolCall};
+use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskEnded, TaskStarted};
+use delegant_platform::time::Time;
+use delegant_platform::tools::Tool;
+
+#[derive(Default)]
+pub struct State<'a> {
+    pub input: &'a str,
+    /// The parent runs elsewhere, so this run has one call and no model.
+    pub is_external: bool,
+    pub started_at: Option<Time>,
+    pub steps: u64,
+    pub reply: Option<&'a Reply>,
+    /// A message has come since the latest reply.
+    pub was_spoken_to: bool,
+    /// The error of a model call that failed.
+    pub unanswered: Option<&'a str>,
+    /// Whether the conversation was summarized for the latest reply's tasks, and as what.
+    pub summary: Option<Option<&'a str>>,
+    pub inbox_read: i64,
+    pub was_warned: bool,
+    pub calls: Vec<Call<'a>>,
+    pub tasks: Vec<Task<'a>>,
+    /// Where the latest reply's calls begin in `calls`.
+    latest_calls: usize,
+    delivered: HashSet<RunId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub number: u32,
+    pub call: &'a ToolCall,
+    pub admitted_at: Option<Time>,
+    pub result: Option<&'a Returned>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub started: &'a TaskStarted,
+    pub ended: Option<(Time, &'a TaskEnded)>,
+}
+
+impl Call<'_> {
+    pub fn is(&self, tool: Tool) -> bool {
+        self.call.name == tool.as_str()
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.result.is_some_and(|result| result.failure.is_none())
+    }
+}
+
+impl<'a> State<'a> {
+    pub fn of(items: &'a [Recorded]) -> Self {
+        let (mut state, mut task_index) = (Self::default(), HashMap::new());
+        for Recorded { time, item, .. } in items {
+            match item {
+                Item::Message { source, text } => state.hear(*source, text),
+                Item::Requested { .. } => state.is_external = true,
+                Item::Started { .. } => state.started_at = Some(*time),
+                Item::Replied { reply, .. } => {
+                    (state.reply, state.was_spoken_to, state.summary) = (Some(reply), false, None);
+                    (state.steps, state.latest_calls) = (state.steps + 1, state.calls.len());
+                }
+                Item::Unanswered { error, .. } => {
+                    (state.steps, state.unanswered) = (state.steps + 1, Some(error.as_str()))
+                }
+                Item::Summarized { text, .. } => state.summary = Some(text.as_deref()),
+                Item::Called { call, .. } => {
+                    state.call_mut(*call).into_iter().for_each(|call| call.admitted_at = Some(*time))
+                }
+                Item::Returned(returned) => {
+                    state.call_mut(returned.call).into_iter().for_each(|call| call.result = Some(returned));
+                    state.delivered.extend(returned.delivers);
+                }
+                Item::TaskStarted(started) => {
+                    task_index.insert(started.task_id, state.tasks.len());
+                    state.tasks.push(Task { started, ended: None });
+                }
+                Item::TaskEnded(ended) => {
+                    if let Some(&index) = task_index.get(&ended.task_id) {
+                        state.tasks[index].ended = Some((*time, ended));
+                    }
+                }
+                Item::Ended { .. } => {}
+            }
+            for call in item.calls() {
+                state.calls.push(Call { number: state.calls.len() as u32 + 1, call, admitted_at: None, result: None });
+            }
+        }
+        state
+    }
+
+    fn hear(&mut self, source: Source, text: &'a str) {
+        self.was_spoken_to = true;
+        match source {
+            Source::Input => self.input = text,
+            Source::Steering { .. } => self.inbox_read += 1,
+            Source::Report { task_id } => drop(self.delivered.insert(task_id)),
+            Source::Warning => self.was_warned = true,
+        }
+    }
+
+    fn call_mut(&mut self, number: u32) -> Option<&mut Call<'a>> {
+        self.calls.get_mut(number.checked_sub(1)? as usize)
+    }
+
+    pub fn call(&self, number: u32) -> Option<&Call<'a>> {
+        self.calls.get(number.checked_sub(1)? as usize)
+    }
+
+    /// The call whose result carries an evidence handle, however loosely the handle is written.
+    pub fn evidence(&self, handle: &str) -> Option<&Call<'a>> {
+        let handle = handle.trim_matches(|c: char| c.is_whitespace() || c == '[' || c == ']');
+        self.call(handle.strip_prefix(['e', 'E'])?.parse().ok()?)
+    }
+
+    pub fn latest_calls(&self) -> &[Call<'a>] {
+        &self.calls[self.latest_calls..]
+    }
+
+    /// The calls that have no result yet.
+    pub fn open_calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.latest_calls().iter().filter(|call| call.result.is_none())
+    }
+
+    /// Whether the run has said its last word, in plain text or in an accepted `Report`.
+    pub fn has_answered(&self) -> bool {
+        let calls = self.latest_calls();
+        let reported = calls.iter().any(|call| call.is(Tool::Report) && call.succeeded());
+        let in_text = calls.is_empty() && self.reply.is_some_and(|reply| reply.stop == Stop::Done);
+        self.is_external || (!self.was_spoken_to && (reported || in_text))
+    }
+
+    pub fn task(&self, id: RunId) -> Option<&Task<'a>> {
+        self.tasks.iter().find(|task| task.started.task_id == id)
+    }
+
+    pub fn running_tasks(&self) -> impl Iterator<Item = RunId> {
+        self.tasks.iter().filter(|task| task.ended.is_none()).map(|task| task.started.task_id)
+    }
+
+    /// Background tasks that have ended, and whose report the model has not been given.
+    pub fn unread_reports(&self) -> impl Iterator<Item = RunId> {
+        let ended = self.tasks.iter().filter(|task| task.started.background && task.ended.is_some());
+        ended.map(|task| task.started.task_id).filter(|id| !self.delivered.contains(id))
+    }
+
+    /// The budget that stopped a child, if this run draws on it too.
+    pub fn exhausted_by_child(&self) -> Option<&'a str> {
+        self.tasks.iter().find_map(|task| task.ended?.1.exhausted.as_deref())
+    }
+}

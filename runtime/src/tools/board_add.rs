@@ -1,0 +1,30 @@
+//! `BoardAdd`: a swarm's worker puts more work on the board.
+
+use delegant_platform::Result;
+use delegant_platform::runs::{ToolPermit, board};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::board_claim::board_of;
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Puts further work on the board, for any worker to claim. Each item must stand alone.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BoardAdd {
+    items: Vec<String>,
+}
+
+impl Body for BoardAdd {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Board)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, board, items) = (permit.clone(), board_of(scene)?, self.items.clone());
+        Advance::work(async move {
+            Ok(format!("Added. The board has had {} items.", board::add(&permit, board, items).await?))
+        })
+    }
+}

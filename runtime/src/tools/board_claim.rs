@@ -1,0 +1,40 @@
+//! `BoardClaim`: a swarm's worker takes the next item.
+
+use delegant_platform::runs::{ToolPermit, board};
+use delegant_platform::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Takes the next item from the board. No other worker will get it.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BoardClaim {}
+
+impl Body for BoardClaim {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Board)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, board) = (permit.clone(), board_of(scene)?);
+        Advance::work(async move {
+            let item = board::claim(&permit, board).await?;
+            Ok(item.map_or_else(
+                || "The board is empty.".to_owned(),
+                |item| format!("Item {}: {}", item.number, item.text),
+            ))
+        })
+    }
+}
+
+pub(super) fn board_of(scene: &Scene<'_>) -> Result<u32> {
+    scene
+        .assignment
+        .task
+        .as_ref()
+        .and_then(|task| task.board)
+        .ok_or_else(|| Error::forbidden("This task has no board."))
+}

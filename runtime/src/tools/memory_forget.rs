@@ -1,0 +1,30 @@
+//! `MemoryForget`: removes one of the agent's own memories.
+
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Result, memory};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Removes one of your own memories that is wrong or out of date.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemoryForget {
+    /// From MemorySearch.
+    id: String,
+}
+
+impl Body for MemoryForget {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Memory)
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, id) = (permit.clone(), self.id.parse()?);
+        Advance::work(async move {
+            Ok(Answer::with_effect("Forgotten.".to_owned(), memory::forget_own(&permit, id).await?))
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! `MemorySave`: a fact for the agent's own memory.
+
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Result, memory};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Saves one fact to your own memory, for later tasks. Write it so that it stands alone.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemorySave {
+    content: String,
+}
+
+impl Body for MemorySave {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Memory)
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (id, effect) = memory::save_own(permit, self.content.clone())?;
+        Ok(Advance::Answer(Answer::with_effect(format!("Saved as id={id}"), effect)))
+    }
+}

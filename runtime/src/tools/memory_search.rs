@@ -1,0 +1,53 @@
+//! `MemorySearch`: the agent's own memories that match a query.
+
+use delegant_platform::Result;
+use delegant_platform::memory::{self, Memory};
+use delegant_platform::runs::ToolPermit;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Searches your own memory by keywords, and gives the best matches with their ids.";
+
+const MAX_RESULTS: usize = 10;
+/// Results are plain text and not JSON, so that a quote from one needs no escapes to be verified.
+const BEFORE_EACH: &str = "\n\nid=";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemorySearch {
+    query: String,
+}
+
+impl Body for MemorySearch {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Memory)
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, query) = (permit.clone(), self.query.clone());
+        Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query).await?)) })
+    }
+}
+
+fn listing(matches: &[Memory]) -> String {
+    let heading = match matches.len() {
+        0 => "No memory matches.".to_owned(),
+        found if found > MAX_RESULTS => format!("The best {MAX_RESULTS} of {found} matches:"),
+        _ => "Matches, best first:".to_owned(),
+    };
+    matches.iter().take(MAX_RESULTS).fold(heading, |listing, memory| {
+        format!(
+            "{listing}{BEFORE_EACH}{} saved {}\n{}",
+            memory.id,
+            memory.updated_at.utc().date_naive(),
+            memory.content
+        )
+    })
+}
+
+/// The memories in one of this tool's results.
+pub fn contents(listing: &str) -> impl Iterator<Item = &str> {
+    listing.split(BEFORE_EACH).skip(1).filter_map(|entry| Some(entry.split_once('\n')?.1))
+}

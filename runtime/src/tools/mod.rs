@@ -1,0 +1,192 @@
+//! The tools that models see. Each is one file: its arguments, which yield its schema, its description and its body.
+
+mod board_add;
+mod board_claim;
+mod memory_forget;
+mod memory_save;
+pub mod memory_search;
+pub mod report;
+mod schema;
+mod task;
+mod task_batch;
+mod task_message;
+mod task_output;
+mod task_stop;
+mod workspace_read;
+mod workspace_write;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use delegant_platform::agents::snapshot::Snapshot;
+use delegant_platform::ids::RunId;
+use delegant_platform::runs::report::Report;
+use delegant_platform::runs::transcript::Recorded;
+use delegant_platform::runs::{Assignment, Effect, NewTask, ToolPermit};
+use delegant_platform::time::Time;
+use delegant_platform::tools::Tool;
+use delegant_platform::workspace::FileName;
+use delegant_platform::{Error, Result};
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::model::ToolSpec;
+use crate::state::State;
+
+/// A call's parsed arguments, and what to do with them. An error that is not ours goes back to the model.
+pub trait Body: Send + Sync {
+    /// What the gate should refuse before the call is recorded as admitted.
+    fn check(&self, _scene: &Scene<'_>, _permit: &ToolPermit) -> Result<()> {
+        Ok(())
+    }
+
+    /// Calls with the same subject run in the order that they were written. All others run at once.
+    fn subject(&self) -> Option<Subject> {
+        None
+    }
+
+    /// The call's next move. It is asked again whenever something has happened, until it answers, so it must follow
+    /// from the scene alone: after a crash it is asked with the same transcript.
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance>;
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Subject {
+    File(FileName),
+    Memory,
+    Board,
+    Task(String),
+}
+
+pub enum Advance {
+    Answer(Answer),
+    /// Starts once the call's intent is committed. It may be done again after a crash.
+    Work(BoxFuture<'static, Result<Answer>>),
+    /// The same, but what follows it is these tasks and not an answer.
+    Prepare(BoxFuture<'static, Result<()>>, Vec<NewTask>),
+    Start(Vec<NewTask>),
+    /// Stops tasks for the given reason, and waits for them.
+    Stop(Vec<RunId>, &'static str),
+    /// Has the conversation summarized.
+    Summarize,
+    /// For a task to end, or at most until the given time.
+    Wait(Option<Time>),
+}
+
+impl Advance {
+    fn work<T: Into<Answer>>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<Self> {
+        Ok(Self::Work(Box::pin(async { work.await.map(Into::into) })))
+    }
+}
+
+pub struct Answer {
+    pub content: String,
+    pub effect: Option<Effect>,
+    /// The task whose final report this is.
+    pub delivers: Option<RunId>,
+}
+
+impl From<String> for Answer {
+    fn from(content: String) -> Self {
+        Self { content, effect: None, delivers: None }
+    }
+}
+
+impl Answer {
+    fn with_effect(content: String, effect: Effect) -> Self {
+        Self { effect: Some(effect), ..content.into() }
+    }
+
+    fn delivering(report: &Report, offset: usize) -> Self {
+        Self { delivers: Some(report.task_id), ..crate::reports::page(report, offset).into() }
+    }
+}
+
+/// All that a tool may know of the run that calls it.
+pub struct Scene<'a> {
+    pub state: State<'a>,
+    pub items: &'a [Recorded],
+    /// The conversation's earlier turns.
+    pub history: &'a [Vec<Recorded>],
+    /// Those of the conversation's tasks that have ended.
+    pub reports: &'a HashMap<RunId, Report>,
+    pub snapshot: &'a Snapshot,
+    pub assignment: &'a Assignment,
+    pub now: Time,
+    pub retry_wait: Duration,
+    /// The run is ending, so nothing more can be started.
+    pub is_closing: bool,
+}
+
+impl Scene<'_> {
+    /// A task of this conversation, by the id that the model wrote.
+    pub fn task_id(&self, typed: &str) -> Result<RunId> {
+        let known = typed.parse().ok().filter(|id| self.reports.contains_key(id) || self.state.task(*id).is_some());
+        known.ok_or_else(|| Error::not_found("task in this conversation with the id", typed))
+    }
+
+    pub fn report(&self, task: RunId) -> Result<&Report> {
+        self.reports.get(&task).ok_or_else(|| Error::internal(format!("task {task} ended without a report")))
+    }
+}
+
+struct Definition {
+    spec: ToolSpec,
+    parse: fn(Value) -> Result<Box<dyn Body>, String>,
+}
+
+impl Definition {
+    fn of<B: Body + DeserializeOwned + JsonSchema + 'static>(tool: Tool, description: &str) -> Self {
+        let spec = ToolSpec {
+            name: tool.to_string(),
+            description: description.trim().to_owned(),
+            parameters: schema::of::<B>(),
+        };
+        let parse = |arguments| match serde_path_to_error::deserialize::<_, B>(arguments) {
+            Ok(body) => Ok(Box::new(body) as Box<dyn Body>),
+            Err(error) => Err(error.to_string()),
+        };
+        Self { spec, parse }
+    }
+}
+
+/// In the order of [`Tool::ALL`].
+static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+    let define = |&tool: &Tool| match tool {
+        Tool::Task => Definition::of::<task::Task>(tool, task::DESCRIPTION),
+        Tool::TaskBatch => Definition::of::<task_batch::TaskBatch>(tool, task_batch::DESCRIPTION),
+        Tool::TaskOutput => Definition::of::<task_output::TaskOutput>(tool, task_output::DESCRIPTION),
+        Tool::TaskMessage => Definition::of::<task_message::TaskMessage>(tool, task_message::DESCRIPTION),
+        Tool::TaskStop => Definition::of::<task_stop::TaskStop>(tool, task_stop::DESCRIPTION),
+        Tool::Report => Definition::of::<report::Claim>(tool, report::DESCRIPTION),
+        Tool::BoardClaim => Definition::of::<board_claim::BoardClaim>(tool, board_claim::DESCRIPTION),
+        Tool::BoardAdd => Definition::of::<board_add::BoardAdd>(tool, board_add::DESCRIPTION),
+        Tool::WorkspaceRead => Definition::of::<workspace_read::WorkspaceRead>(tool, workspace_read::DESCRIPTION),
+        Tool::WorkspaceWrite => Definition::of::<workspace_write::WorkspaceWrite>(tool, workspace_write::DESCRIPTION),
+        Tool::MemorySave => Definition::of::<memory_save::MemorySave>(tool, memory_save::DESCRIPTION),
+        Tool::MemorySearch => Definition::of::<memory_search::MemorySearch>(tool, memory_search::DESCRIPTION),
+        Tool::MemoryForget => Definition::of::<memory_forget::MemoryForget>(tool, memory_forget::DESCRIPTION),
+    };
+    Tool::ALL.iter().map(define).collect()
+});
+
+pub fn spec(tool: Tool) -> &'static ToolSpec {
+    &DEFINITIONS[tool as usize].spec
+}
+
+pub fn parse(tool: Tool, arguments: &str) -> Result<Box<dyn Body>> {
+    let parsed = object(arguments).and_then(DEFINITIONS[tool as usize].parse);
+    parsed.map_err(|why| Error::invalid("arguments", format!("The arguments do not fit {tool}: {why}.")))
+}
+
+/// Models write nothing for no arguments, and `null` for one that they leave out.
+fn object(arguments: &str) -> Result<Value, String> {
+    let text = if arguments.trim().is_empty() { "{}" } else { arguments };
+    let mut members: Map<_, _> =
+        serde_json::from_str(text).map_err(|error| format!("they are not a JSON object ({error})"))?;
+    members.retain(|_, value: &mut Value| !value.is_null());
+    Ok(members.into())
+}

@@ -1,0 +1,36 @@
+//! `TaskMessage`: steers a running task.
+
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str =
+    "Sends a running background task a correction or an addition. It reads it before its next step.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskMessage {
+    task_id: String,
+    message: String,
+}
+
+impl Body for TaskMessage {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Task(self.task_id.clone()))
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (id, permit, message) = (scene.task_id(&self.task_id)?, permit.clone(), self.message.clone());
+        if scene.reports.contains_key(&id) {
+            return Err(Error::conflict("run_ended", "The task has ended. Start a new one with its id in input_from."));
+        }
+        Advance::work(async move {
+            permit.steer_task(id, message).await?;
+            Ok(json!({"task_id": id, "delivered": true}).to_string())
+        })
+    }
+}

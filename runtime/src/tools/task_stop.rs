@@ -1,0 +1,30 @@
+//! `TaskStop`: ends a running task, and takes what it had found.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Stops a background task that you no longer need, and gives its report so far.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskStop {
+    task_id: String,
+}
+
+impl Body for TaskStop {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Task(self.task_id.clone()))
+    }
+
+    fn advance(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<Advance> {
+        let id = scene.task_id(&self.task_id)?;
+        Ok(match scene.reports.get(&id) {
+            Some(report) => Advance::Answer(Answer::delivering(report, 0)),
+            None => Advance::Stop(vec![id], "Its parent stopped it."),
+        })
+    }
+}

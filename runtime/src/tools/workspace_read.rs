@@ -1,0 +1,29 @@
+//! `WorkspaceRead`: one of the agent's own files, as it is now.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::workspace::{self, FileName};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Reads one of your own workspace files as it is now.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceRead {
+    #[schemars(schema_with = "super::schema::file_name")]
+    file: FileName,
+}
+
+impl Body for WorkspaceRead {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::File(self.file))
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, file) = (permit.clone(), self.file);
+        Advance::work(async move { Ok(workspace::read_own(&permit, file).await?.content) })
+    }
+}

@@ -1,0 +1,35 @@
+//! `WorkspaceWrite`: a new revision of one of the agent's own files.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::workspace::{self, FileName};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Replaces the whole of one of your own workspace files. The new text is in your prompt \
+                               from your next run on. Only people write agent-guide.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceWrite {
+    #[schemars(schema_with = "super::schema::file_name")]
+    file: FileName,
+    content: String,
+}
+
+impl Body for WorkspaceWrite {
+    fn check(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
+        permit.may_write(self.file)
+    }
+
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::File(self.file))
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let effect = workspace::write_own(permit, self.file, self.content.clone())?;
+        Ok(Advance::Answer(Answer::with_effect(format!("Wrote {}.", self.file), effect)))
+    }
+}

@@ -1,0 +1,207 @@
+//! The worker: it takes runs from the queue, drives each as a task, and keeps their leases alive.
+//!
+//! Only root runs count against its capacity. A child runs under its parent's lease and needs no place of its own, so
+//! waiting parents can't starve their children.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use delegant_platform::Result;
+use delegant_platform::ids::{RunId, TeamId};
+use delegant_platform::runs::{Journal, Run, leases};
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, oneshot};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use crate::{Engine, run};
+
+const MAX_RUNS: usize = 4096;
+/// No team takes a whole node.
+const MAX_RUNS_PER_TEAM: usize = MAX_RUNS / 2;
+/// Teams take turns at the queue, this many runs at a time.
+const CLAIM_BATCH: usize = 64;
+const POLL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug)]
+pub struct WorkerSettings {
+    /// How long a silent node keeps its runs.
+    pub lease: Duration,
+    /// The first wait before a model call or a task is tried again. Later ones double.
+    pub retry_wait: Duration,
+}
+
+impl Default for WorkerSettings {
+    fn default() -> Self {
+        Self { lease: Duration::from_secs(15), retry_wait: Duration::from_millis(250) }
+    }
+}
+
+pub(crate) struct Worker {
+    pub engine: Arc<Engine>,
+    handle: Handle,
+    held: Mutex<Held>,
+    /// Runs were waiting at the last look, so the end of any run may let one of them start.
+    backlog: AtomicBool,
+    freed: Notify,
+    closing: CancellationToken,
+    tasks: TaskTracker,
+}
+
+#[derive(Default)]
+struct Held {
+    /// By run and epoch, with the token that abandons each.
+    runs: HashMap<(RunId, i64), CancellationToken>,
+    per_team: HashMap<TeamId, usize>,
+}
+
+impl Worker {
+    pub async fn start(engine: Engine) -> Result<Arc<Self>> {
+        leases::void_if_alone(&engine.platform).await?;
+        let worker = Arc::new(Self {
+            engine: Arc::new(engine),
+            handle: Handle::current(),
+            held: Mutex::default(),
+            backlog: AtomicBool::new(false),
+            freed: Notify::new(),
+            closing: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+        });
+        worker.until_closed(worker.clone().claim_forever());
+        worker.until_closed(worker.clone().renew_forever());
+        worker.until_closed(worker.clone().relay_forever());
+        Ok(worker)
+    }
+
+    fn until_closed(&self, duty: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn_on(self.closing.clone().run_until_cancelled_owned(duty), &self.handle);
+    }
+
+    fn room_for(&self, team: TeamId) -> usize {
+        let held = self.held.lock();
+        let of_team = MAX_RUNS_PER_TEAM.saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
+        if self.closing.is_cancelled() { 0 } else { of_team.min(MAX_RUNS.saturating_sub(held.runs.len())) }
+    }
+
+    /// The term for which this worker would lease a new run of the team, if it has room for one.
+    pub fn offer(&self, team: TeamId) -> Option<Duration> {
+        (self.room_for(team) > 0).then_some(self.engine.settings.lease)
+    }
+
+    /// Drives a leased run. If that fails, the lease lapses and the run resumes from its last commit.
+    pub fn take(self: &Arc<Self>, journal: Journal, ended: Option<oneshot::Sender<Run>>) {
+        let place = Place { worker: self.clone(), team: journal.team(), lease: (journal.id(), journal.epoch()) };
+        let abandon = self.closing.child_token();
+        let mut held = self.held.lock();
+        held.runs.insert(place.lease, abandon.clone());
+        *held.per_team.entry(place.team).or_default() += 1;
+        drop(held);
+
+        let span = tracing::info_span!("run", id = %journal.id());
+        let drive = async move {
+            let driving = run::drive(place.worker.engine.clone(), journal);
+            match (abandon.run_until_cancelled(driving).await, ended) {
+                (Some(Ok(journal)), Some(ended)) => drop(ended.send(journal.run())),
+                (Some(Err(error)), _) => tracing::error!(%error, "left a run, to resume when its lease lapses"),
+                _ => {}
+            }
+            drop(place);
+        };
+        self.tasks.spawn_on(drive.instrument(span), &self.handle);
+    }
+
+    async fn claim_forever(self: Arc<Self>) {
+        loop {
+            match self.claim().await {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => tracing::warn!(%error, "can't read the queue"),
+            }
+            tokio::select! {
+                () = leases::queued(&self.engine.platform) => {}
+                () = self.freed.notified() => {}
+                () = tokio::time::sleep(POLL) => {}
+            }
+        }
+    }
+
+    /// Gives each waiting team one turn, and says whether there may be more to claim at once.
+    async fn claim(self: &Arc<Self>) -> Result<bool> {
+        let Engine { platform, settings, .. } = &*self.engine;
+        // Set first, so that a run which ends during the look is not missed.
+        self.backlog.store(true, Ordering::SeqCst);
+        let teams = leases::waiting_teams(platform).await?;
+        self.backlog.store(!teams.is_empty(), Ordering::SeqCst);
+        let mut more = false;
+        for team in teams {
+            let room = self.room_for(team).min(CLAIM_BATCH);
+            if room > 0 {
+                let claimed = leases::claim(platform, team, room, settings.lease).await?;
+                more |= claimed.len() == room;
+                claimed.into_iter().for_each(|journal| self.take(journal, None));
+            }
+        }
+        Ok(more)
+    }
+
+    async fn renew_forever(self: Arc<Self>) {
+        let Engine { platform, settings, .. } = &*self.engine;
+        loop {
+            tokio::time::sleep(settings.lease / 3).await;
+            let held = self.leases();
+            match leases::renew(platform, &held, settings.lease).await {
+                Ok(lost) => {
+                    let held = self.held.lock();
+                    lost.iter().filter_map(|lease| held.runs.get(lease)).for_each(CancellationToken::cancel);
+                }
+                Err(error) => tracing::warn!(%error, "can't renew leases"),
+            }
+        }
+    }
+
+    async fn relay_forever(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(POLL).await;
+            let is_idle = self.held.lock().runs.is_empty();
+            if !is_idle && let Err(error) = leases::relay_controls(&self.engine.platform).await {
+                tracing::warn!(%error, "can't read stops and messages");
+            }
+        }
+    }
+
+    fn leases(&self) -> Vec<(RunId, i64)> {
+        self.held.lock().runs.keys().copied().collect()
+    }
+
+    pub async fn shut_down(&self) {
+        let held = self.leases();
+        self.closing.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        if let Err(error) = leases::release(&self.engine.platform, &held).await {
+            tracing::warn!(%error, "can't hand runs back, so they resume when their leases lapse");
+        }
+    }
+}
+
+/// A run's place in the worker, given up however its task ends, a panic included.
+struct Place {
+    worker: Arc<Worker>,
+    team: TeamId,
+    lease: (RunId, i64),
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let mut held = self.worker.held.lock();
+        held.runs.remove(&self.lease);
+        held.per_team.entry(self.team).and_modify(|count| *count -= 1);
+        if self.worker.backlog.load(Ordering::SeqCst) {
+            self.worker.freed.notify_one();
+        }
+    }
+}
