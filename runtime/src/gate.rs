@@ -82,5 +82,5 @@ pub fn answer(journal: &mut Journal, call: u32, tool: String, outcome: Result<An
     if cut {
         content.replace_range(kept.., &format!("\n[Cut after {MAX_OUTPUT_CHARS} characters.]"));
     }
-    journal.answer(Returned { call, tool, content, failure, cut, delivers }, effect, was_run);
+    journal.answer(Returned { call, tool, content, failure, cut, delivers }, effect.map(|effect| *effect), was_run);
 }

@@ -87,7 +87,7 @@ fn refusal(denial: Denial, otherwise: String) -> Error {
 
 /// A tool's change to its agent's files or memory, which is made in the commit that records the tool's result.
 #[derive(Clone)]
-pub struct Effect(Box<Change>);
+pub struct Effect(Change);
 
 #[derive(Clone)]
 enum Change {
@@ -98,19 +98,19 @@ enum Change {
 
 impl Effect {
     pub(crate) fn write(writing: Writing) -> Self {
-        Self(Box::new(Change::Write(writing)))
+        Self(Change::Write(writing))
     }
 
     pub(crate) fn save(saving: Saving) -> Self {
-        Self(Box::new(Change::Save(saving)))
+        Self(Change::Save(saving))
     }
 
     pub(crate) fn forget(forgetting: Forgetting) -> Self {
-        Self(Box::new(Change::Forget(forgetting)))
+        Self(Change::Forget(forgetting))
     }
 
     pub(super) async fn apply(self, commit: &mut Commit) -> Result<()> {
-        match *self.0 {
+        match self.0 {
             Change::Write(writing) => writing.apply(commit).await.map(drop),
             Change::Save(saving) => saving.apply(commit).await.map(drop),
             Change::Forget(forgetting) => forgetting.apply(commit).await,

@@ -84,7 +84,7 @@ impl Advance {
 
 pub struct Answer {
     pub content: String,
-    pub effect: Option<Effect>,
+    pub effect: Option<Box<Effect>>,
     /// The task whose final report this is.
     pub delivers: Option<RunId>,
 }
@@ -97,7 +97,7 @@ impl From<String> for Answer {
 
 impl Answer {
     fn with_effect(content: String, effect: Effect) -> Self {
-        Self { effect: Some(effect), ..content.into() }
+        Self { effect: Some(Box::new(effect)), ..content.into() }
     }
 
     fn delivering(report: &Report, offset: usize) -> Self {
