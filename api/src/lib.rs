@@ -1,1 +1,39 @@
-//! Delegant's JSON API.
+//! Delegant's JSON API. A handler parses, calls one operation and renders; `routes` lists them all.
+
+mod accounts;
+mod agents;
+mod audit;
+mod conversations;
+mod http;
+mod links;
+mod memory;
+mod money;
+mod providers;
+mod routes;
+mod runs;
+mod server;
+mod teams;
+mod transcripts;
+mod workspace;
+
+use actix_web::middleware::from_fn;
+use actix_web::web::{self, ServiceConfig};
+
+use crate::http::admission::refuse_subagents;
+use crate::http::problem::no_such_route;
+
+/// Registers `/api/v1`, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
+pub fn configure(config: &mut ServiceConfig) {
+    let in_team = web::scope(routes::TEAM).service(routes::in_team().into_resources());
+    config.service(
+        web::scope(routes::API)
+            .wrap(from_fn(refuse_subagents))
+            .service(in_team)
+            .service(routes::signed_in().into_resources())
+            .service(routes::open().into_resources())
+            .default_service(web::to(no_such_route)),
+    );
+    for resource in routes::at_root().into_resources() {
+        config.service(resource.wrap(from_fn(refuse_subagents)));
+    }
+}

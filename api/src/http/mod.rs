@@ -1,0 +1,13 @@
+//! What every route shares: who is let in, how requests are read, and how answers and errors are written.
+
+pub mod admission;
+pub mod answer;
+pub mod description;
+pub mod path;
+pub mod problem;
+pub mod request;
+pub mod table;
+
+pub use admission::{InTeam, SignedIn};
+pub use answer::{Answer, Done, List, Made, One};
+pub use request::{Body, Query};

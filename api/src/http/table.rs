@@ -1,0 +1,112 @@
+//! A table of routes, from which both the server's resources and the OpenAPI document are made.
+
+use std::rc::Rc;
+
+use actix_web::body::BoxBody;
+use actix_web::dev::ServiceRequest;
+use actix_web::http::Method;
+use actix_web::middleware::{Next, from_fn};
+use actix_web::{FromRequest, Handler, Resource, Responder, Route, web};
+use utoipa::openapi::path::ParameterIn;
+use utoipa::openapi::{HttpMethod, OpenApi, SecurityRequirement};
+
+use super::admission::Audience;
+use super::description::{Described, Description};
+use super::problem::{Problem, wrong_method};
+use super::request::{body_limit, refuse_unknown_parameters};
+
+/// The name of the security scheme in the OpenAPI document.
+pub const BEARER: &str = "bearer";
+
+pub struct Table {
+    audience: Audience,
+    section: &'static str,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    method: (Method, HttpMethod),
+    path: &'static str,
+    route: Route,
+    description: Description,
+}
+
+macro_rules! methods {
+    ($($name:ident $served:ident $described:ident,)*) => {$(
+        pub fn $name<H, Arguments>(self, path: &'static str, handler: H, summary: &str) -> Self
+        where
+            H: Handler<Arguments, Output: Responder + Described + 'static>,
+            Arguments: FromRequest + Described + 'static,
+        {
+            let mut description = Description::default();
+            <(Arguments, H::Output)>::describe(&mut description);
+            description.operation.summary = Some(summary.to_owned());
+            let route = web::method(Method::$served).to(handler);
+            self.with(Row { method: (Method::$served, HttpMethod::$described), path, route, description })
+        }
+    )*};
+}
+
+impl Table {
+    pub fn new(audience: Audience) -> Self {
+        Self { audience, section: "", rows: Vec::new() }
+    }
+
+    /// The heading of the routes that follow.
+    pub fn section(self, section: &'static str) -> Self {
+        Self { section, ..self }
+    }
+
+    methods! { get GET Get, post POST Post, put PUT Put, patch PATCH Patch, delete DELETE Delete, }
+
+    fn with(mut self, mut row: Row) -> Self {
+        row.description.operation.tags = Some(vec![self.section.to_owned()]);
+        self.rows.push(row);
+        self
+    }
+
+    /// One resource for each path, in the order of the table, which is the order in which they are tried.
+    pub fn into_resources(self) -> Vec<Resource> {
+        let (mut rows, mut resources) = (self.rows, Vec::new());
+        while let Some(path) = rows.first().map(|row| row.path) {
+            let same_path: Vec<_> = rows.extract_if(.., |row| row.path == path).collect();
+            let allowed: Vec<_> = same_path.iter().map(|row| row.method.0.clone()).collect();
+            let resource = web::resource(path)
+                .app_data(body_limit())
+                .default_service(web::to(move || std::future::ready(wrong_method(&allowed))));
+            resources.push(same_path.into_iter().map(|row| row.guarded(self.audience)).fold(resource, Resource::route));
+        }
+        resources
+    }
+
+    pub fn describe(self, prefix: &str, document: &mut OpenApi) {
+        for Row { method, path, mut description, .. } in self.rows {
+            let path = format!("{prefix}{}", path.replace(":.+", ""));
+            for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
+                description.path_parameter(name);
+            }
+            let Description { mut operation, parameters, schemas } = description;
+            operation.parameters = Some(parameters.into_iter().map(Into::into).collect());
+            if self.audience != Audience::Anybody {
+                operation.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
+            }
+            document.components.get_or_insert_default().schemas.extend(schemas);
+            document.paths.add_path_operation(path, vec![method.1], operation);
+        }
+    }
+}
+
+impl Row {
+    fn guarded(self, audience: Audience) -> Route {
+        let in_query = self.description.parameters.into_iter().filter(|found| found.parameter_in == ParameterIn::Query);
+        let known: Rc<[String]> = in_query.map(|parameter| parameter.name).collect();
+        self.route.wrap(from_fn(move |request: ServiceRequest, next: Next<BoxBody>| {
+            let known = known.clone();
+            async move {
+                audience.admit(request.request()).await.map_err(Problem::from)?;
+                refuse_unknown_parameters(request.request(), &known)?;
+                next.call(request).await
+            }
+        }))
+    }
+}

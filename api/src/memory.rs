@@ -1,0 +1,64 @@
+//! What an agent remembers.
+
+use delegant_platform::memory::{self, Memory};
+use delegant_platform::page::Paging;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::http::path::{self, AgentName};
+use crate::http::{Answer, Body, Done, InTeam, List, Made, One, Query};
+
+#[derive(Deserialize, IntoParams)]
+pub struct Search {
+    /// Lists the memories that share a word with this, best first.
+    q: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemoryContent {
+    content: String,
+}
+
+pub async fn list(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    Query(search): Query<Search>,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Memory>> {
+    Ok(List(memory::list(&access, &agent, search.q.as_deref(), &paging).await?))
+}
+
+pub async fn save(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    Body(body): Body<MemoryContent>,
+) -> Answer<Made<Memory>> {
+    Ok(Made(memory::save(&access, &agent, body.content).await?))
+}
+
+pub async fn get(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    path::Memory(id): path::Memory,
+) -> Answer<One<Memory>> {
+    Ok(One(memory::get(&access, &agent, id).await?))
+}
+
+pub async fn correct(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    path::Memory(id): path::Memory,
+    Body(body): Body<MemoryContent>,
+) -> Answer<One<Memory>> {
+    Ok(One(memory::correct(&access, &agent, id, body.content).await?))
+}
+
+pub async fn forget(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    path::Memory(id): path::Memory,
+) -> Answer<Done> {
+    memory::forget(&access, &agent, id).await?;
+    Ok(Done)
+}
