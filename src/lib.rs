@@ -1,1 +1,82 @@
-//! Wiring.
+//! A Delegant node: the console, the API and the worker over one installation.
+
+use std::net::{SocketAddr, TcpListener};
+use std::num::NonZeroUsize;
+
+use actix_web::dev::ServerHandle;
+use actix_web::web::Data;
+use actix_web::{App, HttpServer};
+use anyhow::{Context, Result};
+use delegant_platform::{Platform, Settings, sample, setup};
+use delegant_runtime::{Runtime, WorkerSettings};
+use url::Url;
+
+/// How long requests may go on after a shutdown has begun. Event streams would go on for as long as their runs.
+const SHUTDOWN_GRACE_SECONDS: u64 = 1;
+
+pub struct ServerSettings {
+    /// A host and a port. Port 0 takes any that is free.
+    pub listen: String,
+    /// Adds the sample team if it is not there.
+    pub sample: bool,
+    /// The address at which people reach the server, if it is not the one that it listens on.
+    pub public_url: Option<Url>,
+    /// One for each core unless given.
+    pub http_threads: Option<NonZeroUsize>,
+    pub platform: Settings,
+    pub worker: WorkerSettings,
+}
+
+pub struct Server {
+    pub address: SocketAddr,
+    /// The secret of the one-time set-up link, for as long as there is no operator.
+    pub setup_token: Option<String>,
+    runtime: Runtime,
+    http: ServerHandle,
+}
+
+impl Server {
+    /// Migrates, and then serves in the background. It must be called on a multi-threaded tokio runtime.
+    pub async fn start(settings: ServerSettings) -> Result<Self> {
+        // First, so that a node which can't serve changes nothing.
+        let listener =
+            TcpListener::bind(&settings.listen).with_context(|| format!("Can't listen on {}", settings.listen))?;
+        let address = listener.local_addr()?;
+        let platform = Platform::open(settings.platform).await?;
+        if settings.sample {
+            sample::install(&platform).await?;
+        }
+        let setup_token = setup::issue_token(&platform).await?;
+        let runtime = Runtime::start(platform, settings.worker).await?;
+
+        let shared = Data::new(runtime.clone());
+        let mut http = HttpServer::new(move || App::new().app_data(shared.clone()).configure(delegant_api::configure))
+            .disable_signals()
+            .tcp_nodelay(true)
+            .shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
+        if let Some(threads) = settings.http_threads {
+            http = http.workers(threads.get());
+        }
+        let serving = http.listen(listener)?.run();
+        let http = serving.handle();
+        tokio::spawn(serving);
+        Ok(Self { address, setup_token, runtime, http })
+    }
+
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// Hands unfinished runs back, so that the next start or another node takes them up at once.
+    pub async fn shut_down(self) {
+        self.http.pause().await;
+        // Before the HTTP threads end, because the database connections that they opened end with them.
+        self.runtime.shut_down().await;
+        self.http.stop(true).await;
+    }
+
+    /// Drops every connection and hands nothing back. The worker goes on until its tokio runtime is dropped.
+    pub async fn abort(self) {
+        self.http.stop(false).await;
+    }
+}

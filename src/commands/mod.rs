@@ -1,0 +1,33 @@
+//! The subcommands, and the flags by which they find the installation.
+
+pub mod audit;
+pub mod serve;
+pub mod user;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use delegant_platform::Settings;
+use secrecy::{ExposeSecret, SecretString};
+
+#[derive(Args)]
+struct Installation {
+    /// The folder for the SQLite file and the generated secret key
+    #[arg(long, env = "DELEGANT_DATA_DIR", default_value = "./data", value_name = "FOLDER")]
+    data_dir: PathBuf,
+    /// Use PostgreSQL, as in postgres://user:password@host/database
+    #[arg(long, env = "DELEGANT_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    database_url: Option<SecretString>,
+    /// Use this secret key in place of the key file; the nodes of one installation share it
+    #[arg(long, env = "DELEGANT_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
+    secret_key: Option<SecretString>,
+}
+
+impl From<Installation> for Settings {
+    fn from(flags: Installation) -> Self {
+        // Compose files and service units pass a variable that is not set as an empty one.
+        let given = |secret: Option<SecretString>| secret.filter(|secret| !secret.expose_secret().is_empty());
+        let (database_url, secret_key) = (given(flags.database_url), given(flags.secret_key));
+        Self { data_dir: flags.data_dir, database_url, secret_key, ..Self::default() }
+    }
+}

@@ -1,0 +1,98 @@
+//! `delegant serve`: one node, until it is told to stop.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
+use clap::{Args, value_parser};
+use delegant::{Server, ServerSettings};
+use delegant_platform::Settings;
+use delegant_platform::addresses::AllowedHosts;
+use delegant_runtime::WorkerSettings;
+use url::Url;
+
+use super::Installation;
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on
+    #[arg(long, env = "DELEGANT_LISTEN", default_value = "127.0.0.1:8080", value_name = "HOST:PORT")]
+    listen: String,
+    /// Add a sample team that works without a model provider
+    #[arg(long, env = "DELEGANT_SAMPLE", value_parser = BoolishValueParser::new())]
+    sample: bool,
+    /// The address at which people reach the server, as in https://agents.example.com
+    #[arg(long, env = "DELEGANT_PUBLIC_URL", value_parser = origin, value_name = "URL")]
+    public_url: Option<Url>,
+    /// Private or loopback hosts that any team's providers may use, separated by commas
+    #[arg(long, env = "DELEGANT_ALLOW_HOSTS", value_delimiter = ',', value_name = "HOSTS")]
+    allow_hosts: Vec<String>,
+    /// How long a silent node keeps its runs
+    #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = 15, value_name = "SECONDS")]
+    #[arg(value_parser = value_parser!(u64).range(1..=3600))]
+    lease_seconds: u64,
+    /// Threads that answer requests [default: one for each core]
+    #[arg(long, env = "DELEGANT_HTTP_THREADS", value_name = "COUNT")]
+    http_threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    installation: Installation,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let settings = ServerSettings {
+            listen: self.listen,
+            sample: self.sample,
+            public_url: self.public_url.clone(),
+            http_threads: self.http_threads,
+            platform: Settings { allowed_hosts: AllowedHosts::new(self.allow_hosts), ..self.installation.into() },
+            worker: WorkerSettings { lease: Duration::from_secs(self.lease_seconds), ..WorkerSettings::default() },
+        };
+        let server = Server::start(settings).await?;
+        let told_to_stop = stop_signal()?;
+        if let Some(token) = &server.setup_token {
+            let site =
+                self.public_url.map_or_else(|| local_url(server.address), |url| url.origin().ascii_serialization());
+            println!("Open this one-time link to make the first account:\n\n    {site}/setup?token={token}\n");
+        }
+        println!("Delegant is listening on http://{}", server.address);
+        told_to_stop.await;
+        server.shut_down().await;
+        Ok(())
+    }
+}
+
+fn origin(text: &str) -> Result<Url> {
+    let url: Url = text.parse()?;
+    ensure!(matches!(url.scheme(), "http" | "https"), "it must begin with https:// or http://");
+    ensure!(url.path() == "/", "it must have no path, because Delegant is served from the root of its host");
+    Ok(url)
+}
+
+/// Browsers refuse to open 0.0.0.0.
+fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}
+
+/// Listens from this call on, not from the first poll, so that no signal is missed.
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
