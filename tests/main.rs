@@ -2,4 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod api;
+pub mod harness;
 mod providers;

@@ -1,0 +1,3 @@
+//! Everything outside the agent loop, through the JSON API and the command line.
+
+mod links;

@@ -1,0 +1,95 @@
+//! A test's own data folder and database: SQLite, or PostgreSQL when `DELEGANT_TEST_DATABASE_URL` names a server.
+
+use std::path::Path;
+
+use sea_orm::{ConnectionTrait, DatabaseConnection, Statement};
+use tempfile::TempDir;
+use url::Url;
+use uuid::Uuid;
+
+pub struct Database {
+    folder: TempDir,
+    postgres: Option<Url>,
+}
+
+impl Database {
+    pub async fn empty() -> Self {
+        let mut postgres = server();
+        if let Some(url) = &mut postgres {
+            let name = format!("test_{}", Uuid::now_v7().simple());
+            execute(url.as_str(), &format!("CREATE DATABASE {name}")).await.unwrap();
+            url.set_path(&name);
+        }
+        Self { folder: TempDir::new().unwrap(), postgres }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn postgres_url(&self) -> Option<&str> {
+        self.postgres.as_ref().map(Url::as_str)
+    }
+
+    /// Runs statements behind the server's back. The error is the database's own message.
+    pub async fn try_execute(&self, sql: &str) -> Result<u64, String> {
+        execute(&self.url(), sql).await
+    }
+
+    /// How many rows the statements changed.
+    pub async fn execute(&self, sql: &str) -> u64 {
+        self.try_execute(sql).await.unwrap()
+    }
+
+    /// The first column of a query's rows, which must be text.
+    pub async fn texts(&self, sql: &str) -> Vec<String> {
+        let connection = connect(&self.url()).await;
+        let statement = Statement::from_string(connection.get_database_backend(), sql);
+        let rows = connection.query_all_raw(statement).await.unwrap();
+        connection.close().await.unwrap();
+        rows.iter().map(|row| row.try_get_by_index(0).unwrap()).collect()
+    }
+
+    /// Whether the text is stored anywhere in clear.
+    pub async fn holds(&self, text: &str) -> bool {
+        if self.postgres.is_some() {
+            let tables = "SELECT query_to_xml('TABLE ' || tablename, true, false, '')::text \
+                          FROM pg_tables WHERE schemaname = 'public'";
+            return self.texts(tables).await.iter().any(|table| table.contains(text));
+        }
+        // Closing a database file in the process that has it open would drop SQLite's locks on it.
+        let copy = TempDir::new().unwrap();
+        let file = copy.path().join("copy.db");
+        self.execute(&format!("VACUUM INTO '{}'", file.display())).await;
+        String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(text)
+    }
+
+    fn url(&self) -> String {
+        let sqlite = || format!("sqlite://{}", self.folder().join("delegant.db").display());
+        self.postgres_url().map_or_else(sqlite, str::to_owned)
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        let Some((server, own)) = server().zip(self.postgres.take()) else { return };
+        let sql = format!("DROP DATABASE {} WITH (FORCE)", own.path().trim_start_matches('/'));
+        let dropping = move || tokio::runtime::Runtime::new().unwrap().block_on(execute(server.as_str(), &sql));
+        std::thread::spawn(dropping).join().ok();
+    }
+}
+
+fn server() -> Option<Url> {
+    std::env::var("DELEGANT_TEST_DATABASE_URL").ok().map(|url| url.parse().unwrap())
+}
+
+async fn connect(url: &str) -> DatabaseConnection {
+    sea_orm::Database::connect(url).await.unwrap()
+}
+
+async fn execute(url: &str, sql: &str) -> Result<u64, String> {
+    let connection = connect(url).await;
+    let outcome = connection.execute_unprepared(sql).await;
+    connection.close().await.unwrap();
+    outcome.map(|done| done.rows_affected()).map_err(|error| error.to_string())
+}
