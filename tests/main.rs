@@ -5,3 +5,4 @@
 mod api;
 pub mod harness;
 mod providers;
+mod runs;

@@ -115,7 +115,7 @@ impl ChatRequest {
         let messages = body["messages"].as_array().unwrap();
         let chosen = messages.iter().enumerate().rev().find_map(|(index, message)| {
             let content = (message["role"] == "user").then(|| content(message))?;
-            Some((index, content.rsplit_once(MARKER)?.1.split_once('#')?.0.parse().ok()?))
+            Some((index, content.split_once(MARKER)?.1.split_once('#')?.0.parse().ok()?))
         });
         let replies_after = |index| messages.iter().skip(index).filter(|later| later["role"] == "assistant").count();
         let (step, script) = chosen.map_or((0, None), |(index, script)| (replies_after(index), Some(script)));
