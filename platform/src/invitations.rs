@@ -122,11 +122,8 @@ pub async fn accept(platform: &Platform, token: &str, password: SecretString) ->
     if members::find(&*commit, &grant, &row.email).await.is_ok() {
         return Err(already_member(&row.email));
     }
-    // Other links to the same person would let them back in after being removed.
-    let spent = invitations::Entity::delete_many().filter(Column::TeamId.eq(row.team_id));
-    spent.filter(Column::Email.eq(&row.email)).exec(&*commit).await?;
     commit.record(&grant, "invitation.accepted", json!({"invitation_id": row.id, "invited_by": row.invited_by}));
-    members::admit(&mut commit, &grant, user.id, row.role).await?;
+    members::admit(&mut commit, &grant, &user, row.role).await?;
     logins::forget_attempts(&commit, &row.email).await?;
     let login = logins::open(&mut commit, user).await?;
     commit.finish().await?;

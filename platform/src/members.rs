@@ -12,7 +12,8 @@ use crate::runs::control;
 use crate::store::tables::{self, invitations, members};
 use crate::store::{Commit, words};
 use crate::time::Time;
-use crate::{Access, Error, Result, users};
+use crate::users::{self, User};
+use crate::{Access, Error, Result};
 
 words! {
     /// An admin does everything in the team. A member talks to its agents. An auditor reads everything and changes nothing.
@@ -49,9 +50,9 @@ pub async fn get(access: &Access, email: &str) -> Result<Member> {
 pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let user = users::existing(&*commit, email).await?;
+    let user = User::from(users::existing(&*commit, email).await?);
     let row = match members::Entity::find_by_id((grant.team(), user.id)).one(&*commit).await? {
-        None => admit(&mut commit, &grant, user.id, role).await?,
+        None => admit(&mut commit, &grant, &user, role).await?,
         Some(row) if row.role == role => row,
         Some(row) => {
             withdraw_powers(&mut commit, &grant, user.id, row.role, Some(role)).await?;
@@ -76,10 +77,13 @@ pub async fn remove(access: &Access, email: &str) -> Result<()> {
     commit.finish().await
 }
 
-pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: UserId, role: Role) -> Result<members::Model> {
-    let row = members::Model { team_id: grant.team(), user_id: user, role, created_at: commit.now };
+pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: &User, role: Role) -> Result<members::Model> {
+    // An invitation that stayed open would let the person back in after being removed.
+    let spent = invitations::Entity::delete_many().filter(invitations::Column::TeamId.eq(grant.team()));
+    spent.filter(invitations::Column::Email.eq(&user.email)).exec(&**commit).await?;
+    let row = members::Model { team_id: grant.team(), user_id: user.id, role, created_at: commit.now };
     commit.insert(row.clone()).await?;
-    commit.record(grant, "member.added", json!({"user_id": user, "role": role}));
+    commit.record(grant, "member.added", json!({"user_id": user.id, "role": role}));
     Ok(row)
 }
 

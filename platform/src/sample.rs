@@ -18,7 +18,7 @@ pub async fn install(platform: &Platform) -> Result<()> {
         team => grant.within(team?.id),
     };
     for operator in users::operators().all(&*commit).await? {
-        members::admit(&mut commit, &grant, operator.id, Role::Admin).await?;
+        members::admit(&mut commit, &grant, &operator.into(), Role::Admin).await?;
     }
     for template in templates::ALL {
         let link = FirstLink { parent: PARENT.to_owned(), capability: template.capability.to_owned() };

@@ -3,13 +3,12 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
 use crate::access::Action;
-use crate::ids::TeamId;
 use crate::logins::{self, Credentials, Login};
 use crate::store::tables::setup_links;
-use crate::store::{self, Commit};
+use crate::teams::Unowned;
 use crate::time::DAY;
 use crate::users::{self, NewUser};
-use crate::{Error, ErrorKind, Platform, Result, keys, teams};
+use crate::{Error, ErrorKind, Platform, Result, keys, store};
 
 pub async fn is_needed(platform: &Platform) -> Result<bool> {
     Ok(users::operators().count(platform.db()).await? == 0)
@@ -47,14 +46,11 @@ pub async fn complete(platform: &Platform, token: &str, account: Credentials) ->
     check_token(platform, token).await?;
     let grant = platform.system().on_installation(Action::ManageInstallation)?;
     let prepared = NewUser { email: account.email, password: account.password, operator: true }.prepare().await?;
-    let unowned = teams::without_members(platform).await?;
-    let mut commit = Commit::across(platform, unowned.iter().copied().chain([TeamId::INSTALLATION])).await?;
+    let (mut commit, unowned) = Unowned::begin(platform).await?;
     check(platform, &*commit, token).await?;
     setup_links::Entity::delete_many().exec(&*commit).await?;
     let operator = prepared.add(&mut commit, &grant).await?;
-    for team in unowned {
-        crate::members::admit(&mut commit, &grant.within(team), operator.id, crate::members::Role::Admin).await?;
-    }
+    unowned.give_to(&mut commit, &grant, &operator).await?;
     let login = logins::open(&mut commit, operator).await?;
     commit.finish().await?;
     Ok(login)

@@ -14,7 +14,8 @@ use crate::store::Commit;
 use crate::store::tables::{members, teams};
 use crate::text::{self, Name};
 use crate::time::Time;
-use crate::{Access, Caller, Error, Platform, Result, users};
+use crate::users::{self, User};
+use crate::{Access, Caller, Error, Platform, Result};
 
 pub(crate) const MAX_TITLE_CHARS: usize = 100;
 
@@ -57,8 +58,8 @@ pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     let mut commit = Commit::begin(&grant).await?;
     let row = found(&mut commit, &grant, &new.name, new.title.as_deref(), false).await?;
     let unknown = || Error::invalid("admin", format!("No user has the email {:?}.", text::clip(&new.admin, 80)));
-    let admin = users::by_email(&*commit, &new.admin).await?.ok_or_else(unknown)?;
-    crate::members::admit(&mut commit, &grant.within(row.id), admin.id, Role::Admin).await?;
+    let admin = User::from(users::by_email(&*commit, &new.admin).await?.ok_or_else(unknown)?);
+    crate::members::admit(&mut commit, &grant.within(row.id), &admin, Role::Admin).await?;
     commit.finish().await?;
     Ok(Team::new(row, (admin.id.0 == caller.id()).then_some(Role::Admin)))
 }
@@ -124,9 +125,22 @@ pub(crate) async fn row(database: &impl ConnectionTrait, team: TeamId) -> Result
     teams::Entity::find_by_id(team).one(database).await?.ok_or_else(|| Error::not_found("team", team))
 }
 
-/// Teams that were made before anybody had an account.
-pub(crate) async fn without_members(platform: &Platform) -> Result<Vec<TeamId>> {
-    let peopled = Query::select().column(members::Column::TeamId).from(members::Entity).to_owned();
-    let rows = teams::Entity::find().filter(teams::Column::Id.not_in_subquery(peopled)).all(platform.db()).await?;
-    Ok(rows.into_iter().map(|row| row.id).collect())
+/// Teams that were made before there was an operator, as the sample team can be. They go to the first.
+pub(crate) struct Unowned(Vec<TeamId>);
+
+impl Unowned {
+    /// Opens a commit in the installation and in these teams.
+    pub async fn begin(platform: &Platform) -> Result<(Commit, Self)> {
+        let peopled = Query::select().column(members::Column::TeamId).from(members::Entity).to_owned();
+        let rows = teams::Entity::find().filter(teams::Column::Id.not_in_subquery(peopled)).all(platform.db()).await?;
+        let teams: Vec<_> = rows.into_iter().map(|row| row.id).collect();
+        Ok((Commit::across(platform, teams.iter().copied().chain([TeamId::INSTALLATION])).await?, Self(teams)))
+    }
+
+    pub async fn give_to(self, commit: &mut Commit, grant: &Grant, user: &User) -> Result<()> {
+        for team in self.0.into_iter().filter(|_| user.operator) {
+            crate::members::admit(commit, &grant.within(team), user, Role::Admin).await?;
+        }
+        Ok(())
+    }
 }

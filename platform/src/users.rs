@@ -14,6 +14,7 @@ use crate::page::{Page, Paging};
 pub use crate::passwords::MIN_CHARS as MIN_PASSWORD_CHARS;
 use crate::store::Commit;
 use crate::store::tables::{credentials, users};
+use crate::teams::Unowned;
 use crate::time::Time;
 use crate::{Access, Caller, Error, Result, logins, passwords, text};
 
@@ -69,8 +70,9 @@ impl Prepared {
 pub async fn create(caller: &Caller, new: NewUser) -> Result<User> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
     let prepared = new.prepare().await?;
-    let mut commit = Commit::begin(&grant).await?;
+    let (mut commit, unowned) = Unowned::begin(caller.platform()).await?;
     let user = prepared.add(&mut commit, &grant).await?;
+    unowned.give_to(&mut commit, &grant, &user).await?;
     commit.finish().await?;
     Ok(user)
 }
