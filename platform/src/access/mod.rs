@@ -82,6 +82,19 @@ impl Access {
         Ok((grant.about(agent.id), agent))
     }
 
+    /// For what both an agent and the team have one of, such as a chain or a budget.
+    pub(crate) async fn on_agent_or_team(
+        &self,
+        agent: Option<&str>,
+        on_agent: Action,
+        on_team: Action,
+    ) -> Result<Grant> {
+        match agent {
+            Some(name) => Ok(self.on_agent(on_agent, name).await?.0),
+            None => self.on_team(on_team),
+        }
+    }
+
     /// An agent's files or memory. Its own token reaches them only as far as the given tool would.
     pub(crate) async fn on_private(&self, action: Action, name: &str, tool: Tool) -> Result<Grant> {
         let (grant, agent) = self.on_agent(action, name).await?;

@@ -30,6 +30,10 @@ pub(crate) fn empty_head(keys: &Keys, team: TeamId, chain: Uuid) -> Head {
     Head { seal: head.seal_with(keys), ..head }
 }
 
+pub(super) fn broken(detail: String) -> Error {
+    Error::conflict("audit_chain_broken", detail)
+}
+
 /// Appends each draft to its chain. The number beside it is its position among all of its team's entries.
 pub(crate) async fn append(commit: &Commit, drafts: Vec<(i64, Draft)>) -> Result<()> {
     if drafts.is_empty() {
@@ -45,9 +49,7 @@ pub(crate) async fn append(commit: &Commit, drafts: Vec<(i64, Draft)>) -> Result
     for (position, draft) in drafts {
         let head = heads.get_mut(&draft.chain()).ok_or_else(|| {
             let chain = draft.chain();
-            let detail =
-                format!("The head of audit chain {chain} was altered, so nothing can be recorded or done there.");
-            Error::conflict("audit_chain_broken", detail)
+            broken(format!("The head of audit chain {chain} was altered, so nothing can be recorded or done there."))
         })?;
         let mut entry = Entry {
             v: VERSION,

@@ -2,13 +2,13 @@
 
 use async_stream::try_stream;
 use futures_util::Stream;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
 use super::chain::{self, Head};
-use super::list::scope;
+use super::list::{of_chain, scope};
 use super::verify::{Checkpoint, CheckpointLine, Fault, Walk};
 use super::{Entry, spreadsheet};
 use crate::access::Grant;
@@ -52,7 +52,7 @@ pub async fn export(
     agent: Option<&str>,
     format: Format,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send + use<>> {
-    let refusal = |fault: Fault| Error::conflict("audit_chain_broken", format!("The chain is not whole. {fault}"));
+    let refusal = |fault: Fault| chain::broken(format!("The chain is not whole. {fault}"));
     let grant = scope(access, agent).await?;
     // The chain is read twice, because an answer can't become an error once its first bytes are sent.
     if let Some(fault) = verdict(&grant).await?.fault {
@@ -88,21 +88,33 @@ struct Reader {
     grant: Grant,
     /// `None` if it is missing or its seal is wrong.
     head: Option<Head>,
+    /// How many entries were filed under the chain at that moment.
+    filed: i64,
     walk: Walk,
+}
+
+#[derive(FromQueryResult)]
+struct CountedHead {
+    #[sea_orm(nested)]
+    head: Head,
+    filed: i64,
 }
 
 impl Reader {
     async fn open(grant: &Grant) -> Result<Self> {
-        let head = audit_chains::Entity::find_by_id(grant.chain()).one(grant.db()).await?;
-        let head = head.filter(|head| head.is_sealed(&grant.platform().keys));
-        Ok(Self { grant: grant.clone(), head, walk: Walk::new() })
+        // One statement, so that a commit can't come between the head and the count.
+        let count = of_chain(grant).select_only().expr(audit_entries::Column::Seq.count()).into_query();
+        let counted = audit_chains::Entity::find_by_id(grant.chain()).expr_as(count, "filed");
+        let found = counted.into_model::<CountedHead>().one(grant.db()).await?;
+        let sealed = found.filter(|found| found.head.is_sealed(&grant.platform().keys));
+        let (head, filed) = sealed.map_or((None, 0), |found| (Some(found.head), found.filed));
+        Ok(Self { grant: grant.clone(), head, filed, walk: Walk::new() })
     }
 
     /// The next entries with their stored text, or none at the end of a whole chain.
     async fn next(&mut self) -> Result<Result<Vec<(String, Entry)>, Fault>> {
         let last = self.head.as_ref().map_or(i64::MAX, |head| head.seq);
-        let rows = audit_entries::Entity::find()
-            .filter(audit_entries::Column::ChainId.eq(self.grant.chain()))
+        let rows = of_chain(&self.grant)
             .filter(audit_entries::Column::Seq.between(self.walk.seq() + 1, last))
             .order_by_asc(audit_entries::Column::Seq)
             .limit(ENTRIES_PER_READ)
@@ -110,6 +122,10 @@ impl Reader {
             .await?;
         Ok(match &self.head {
             _ if !rows.is_empty() => rows.into_iter().map(|row| self.follow(row)).collect(),
+            Some(head) if self.filed > head.seq => Err(Fault {
+                seq: head.seq + 1,
+                detail: "The chain has an added entry that its sealed head does not cover.".to_owned(),
+            }),
             Some(head) => self.walk.ends_at(head.seq, &head.hash, "the sealed head").map(|()| Vec::new()),
             None => Err(Fault { seq: self.walk.seq() + 1, detail: "The chain's sealed head was altered.".to_owned() }),
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::{Entry, Outcome};
+use super::{Entry, Outcome, chain};
 use crate::access::{Action, Grant};
 use crate::ids::{RunId, UserId};
 use crate::page::{Page, Paging};
@@ -65,9 +65,18 @@ pub async fn list_installation(caller: &Caller, filter: &Filter, paging: &Paging
 /// One entry of an agent's chain, or of the team's own.
 pub async fn get(access: &Access, agent: Option<&str>, seq: i64) -> Result<Entry> {
     let grant = scope(access, agent).await?;
-    let query = audit_entries::Entity::find().filter(Column::ChainId.eq(grant.chain())).filter(Column::Seq.eq(seq));
-    let row = query.one(grant.db()).await?.ok_or_else(|| Error::not_found("audit entry", seq))?;
-    Ok(serde_json::from_str(&row.entry)?)
+    let row = of_chain(&grant).filter(Column::Seq.eq(seq)).one(grant.db()).await?;
+    read(&row.ok_or_else(|| Error::not_found("audit entry", seq))?)
+}
+
+pub(super) fn of_chain(grant: &Grant) -> Select<audit_entries::Entity> {
+    audit_entries::Entity::find().filter(Column::ChainId.eq(grant.chain()))
+}
+
+fn read(row: &audit_entries::Model) -> Result<Entry> {
+    let changed =
+        |_| chain::broken(format!("Entry {} of chain {} was changed: it can't be read.", row.seq, row.chain_id));
+    serde_json::from_str(&row.entry).map_err(changed)
 }
 
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
@@ -95,10 +104,7 @@ pub async fn activity(access: &Access, agent: Option<&str>, filter: &Filter, spa
 }
 
 pub(super) async fn scope(access: &Access, agent: Option<&str>) -> Result<Grant> {
-    match agent {
-        Some(name) => Ok(access.on_agent(Action::ReadAudit, name).await?.0),
-        None => access.on_team(Action::InspectTeam),
-    }
+    access.on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam).await
 }
 
 async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
@@ -106,7 +112,7 @@ async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Li
     let key = |row: &audit_entries::Model| if one_chain { row.seq } else { row.position };
     let column = if one_chain { Column::Seq } else { Column::Position };
     let rows = paging.fetch(grant.db(), matching(grant, filter), column, key).await?;
-    rows.try_map(|row| Ok(Listed { cursor: key(&row), entry: serde_json::from_str(&row.entry)? }))
+    rows.try_map(|row| Ok(Listed { cursor: key(&row), entry: read(&row)? }))
 }
 
 fn matching(grant: &Grant, filter: &Filter) -> Select<audit_entries::Entity> {

@@ -5,6 +5,10 @@ use crate::{Error, Result};
 
 const COLUMNS: &str = "seq time action outcome actor_type actor_id actor_name on_behalf_of tool run_id parent_run_id detail prev_hash hash";
 
+pub fn is_header(line: &str) -> bool {
+    line.split(|c: char| !c.is_ascii_lowercase() && c != '_').filter(|word| !word.is_empty()).eq(COLUMNS.split(' '))
+}
+
 pub fn header() -> Result<Vec<u8>> {
     write([COLUMNS.split(' ').map(str::to_owned)])
 }

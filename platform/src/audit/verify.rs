@@ -8,8 +8,10 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::entry::{self, NO_HASH};
+use super::spreadsheet;
 use crate::ids::{AgentId, TeamId};
 use crate::keys::signing::{self, Claims};
+use crate::text;
 
 /// Far above any entry, so that a file which is no export is refused without being read into memory.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -38,6 +40,7 @@ pub struct Fault {
 }
 
 /// Follows a chain one entry at a time, in constant memory.
+#[derive(Clone)]
 pub(super) struct Walk {
     seq: i64,
     hash: String,
@@ -156,6 +159,7 @@ pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>
     let earlier = against.map(|text| open("The earlier checkpoint", &jwt_in(text))).transpose()?;
 
     let (mut walk, mut line, mut last) = (Walk::new(), String::new(), None);
+    let mut as_far_as_earlier = Walk::new();
     loop {
         line.clear();
         match export.by_ref().take(MAX_LINE_BYTES).read_line(&mut line) {
@@ -169,20 +173,34 @@ pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>
             last = Some(open("The checkpoint", &checkpoint)?);
             continue;
         }
-        walk.step(&line)?;
-        if let Some(earlier) = earlier.as_ref().filter(|earlier| earlier.seq == walk.seq) {
-            walk.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?;
+        walk.step(&line).map_err(|fault| other_file(&line).filter(|_| walk.seq == 0).map_or(fault, unusable))?;
+        if earlier.as_ref().is_some_and(|earlier| walk.seq <= earlier.seq) {
+            as_far_as_earlier = walk.clone();
         }
     }
 
-    let cut =
-        || unusable(format!("The export has no checkpoint after entry {}, so it may have been cut short.", walk.seq));
-    let last = last.ok_or_else(cut)?;
+    let last = last.ok_or_else(|| match walk.seq {
+        0 => unusable("The export is empty.".to_owned()),
+        seq => unusable(format!("The export has no checkpoint after entry {seq}, so it may have been cut short.")),
+    })?;
     walk.ends_at(last.seq, &last.hash, "the checkpoint")?;
-    if let Some(earlier) = earlier.filter(|earlier| earlier.seq > walk.seq) {
-        walk.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?;
+    if let Some(earlier) = earlier {
+        if (earlier.team_id, earlier.agent_id) != (last.team_id, last.agent_id) {
+            return Err(unusable("The earlier checkpoint is that of another chain.".to_owned()));
+        }
+        as_far_as_earlier.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?;
     }
     Ok(last)
+}
+
+/// What a file is, if its first line shows it to be one that is easily saved in place of an export.
+fn other_file(first_line: &str) -> Option<String> {
+    if spreadsheet::is_header(first_line) {
+        return Some("This is a CSV export, which has no checkpoint. Export the chain as JSON Lines.".to_owned());
+    }
+    let refusal: Value = serde_json::from_str(first_line).ok()?;
+    let detail = text::headline(refusal["detail"].as_str()?, 300);
+    Some(format!("This is no export but the server's refusal to make one: {detail}"))
 }
 
 fn jwt_in(text: &str) -> String {

@@ -30,18 +30,11 @@ pub struct Budget {
 
 /// An agent's budget, or the team's.
 pub async fn get(access: &Access, agent: Option<&str>) -> Result<Budget> {
-    let grant = match agent {
-        Some(name) => access.on_agent(Action::ReadAudit, name).await?.0,
-        None => access.on_team(Action::InspectTeam)?,
-    };
-    read(&grant).await
+    read(&access.on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam).await?).await
 }
 
 pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Budget> {
-    let grant = match agent {
-        Some(name) => access.on_agent(Action::ConfigureAgent, name).await?.0,
-        None => access.on_team(Action::ManageTeam)?,
-    };
+    let grant = access.on_agent_or_team(agent, Action::ConfigureAgent, Action::ManageTeam).await?;
     let (daily, monthly) = (caps.daily_usd, caps.monthly_usd);
     let mut commit = Commit::begin(&grant).await?;
     commit.save(budgets::Model { team_id: grant.team(), holder_id: grant.chain(), daily, monthly }).await?;
