@@ -183,9 +183,10 @@ pub async fn begin_test(access: &Access, name: &str) -> Result<(Endpoint, String
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let row = find(&*commit, grant.team(), name).await?;
+    let endpoint = row.endpoint(access.platform())?;
     commit.record(&grant, "provider.tested", json!({"provider": row.name, "model": row.default_model}));
     commit.finish().await?;
-    Ok((row.endpoint(access.platform())?, row.default_model))
+    Ok((endpoint, row.default_model))
 }
 
 pub(crate) fn of_team(team: TeamId) -> Select<providers::Entity> {
@@ -201,8 +202,13 @@ impl providers::Model {
     pub(crate) fn endpoint(&self, platform: &Platform) -> Result<Endpoint> {
         let base_url: Url = self.base_url.parse().map_err(Error::internal)?;
         let key = self.sealed_key.as_ref().map(|sealed| platform.keys.decrypt(sealed, &self.key_context(&base_url)));
+        let unreadable = |_| {
+            let detail = format!("The stored key of the provider {} can't be opened. Enter it again.", self.name);
+            Error::conflict("key_unreadable", detail)
+        };
+        let api_key = key.transpose().map_err(unreadable)?.unwrap_or_default();
         let may_be_private = self.entered_by_operator || platform.allowed_hosts.contains(&base_url);
-        Ok(Endpoint { api: self.api, base_url, api_key: key.transpose()?.unwrap_or_default(), may_be_private })
+        Ok(Endpoint { api: self.api, base_url, api_key, may_be_private })
     }
 
     /// A key is bound to its host, so that nobody can read it by pointing the provider at a server of their own.

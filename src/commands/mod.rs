@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use delegant_platform::Settings;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
 #[derive(Args)]
 struct Installation {
@@ -24,10 +24,7 @@ struct Installation {
 }
 
 impl From<Installation> for Settings {
-    fn from(flags: Installation) -> Self {
-        // Compose files and service units pass a variable that is not set as an empty one.
-        let given = |secret: Option<SecretString>| secret.filter(|secret| !secret.expose_secret().is_empty());
-        let (database_url, secret_key) = (given(flags.database_url), given(flags.secret_key));
-        Self { data_dir: flags.data_dir, database_url, secret_key, ..Self::default() }
+    fn from(Installation { data_dir, database_url, secret_key }: Installation) -> Self {
+        Self { data_dir, database_url, secret_key, ..Self::default() }
     }
 }

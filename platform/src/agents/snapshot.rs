@@ -126,7 +126,7 @@ async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, Str
                 endpoint,
                 model: agent.model.clone().unwrap_or(row.default_model),
             }),
-            Err(_) => Err(format!("The stored key of the provider {} can't be opened. Enter it again.", row.name)),
+            Err(error) => Err(error.public_detail().to_owned()),
         },
         (None, Some(name)) if name.as_str() == REHEARSAL => Ok(Source::Rehearsal),
         (None, Some(name)) => Err(format!("The provider {name}, which {} uses, no longer exists.", agent.name)),

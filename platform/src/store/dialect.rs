@@ -8,13 +8,17 @@ use sea_orm::sea_query::{Expr, ExprTrait, Func};
 use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend, SqliteTransactionMode};
 use sea_orm::{Statement, TransactionOptions, TransactionTrait};
 use secrecy::{ExposeSecret, SecretString};
+use sqlx::Connection;
+use sqlx::postgres::{PgConnectOptions, PgConnection};
 use sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 
 use super::Store;
 use crate::time::Time;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const SQLITE_FILE: &str = "delegant.db";
+/// How long to wait for a connection, or for another process's lock on the file.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 impl Store {
     pub async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<Self> {
@@ -32,7 +36,7 @@ impl Store {
             // The path is set here and not in the URL, where `?` or `%` in it would need escaping.
             options.map_sqlx_sqlite_opts(move |sqlite| {
                 let durable = sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
-                let opened = durable.filename(&file).create_if_missing(true).busy_timeout(Duration::from_secs(10));
+                let opened = durable.filename(&file).create_if_missing(true).busy_timeout(PATIENCE);
                 opened.statement_cache_capacity(400).pragma("query_only", read_only.to_string())
             });
             Database::connect(options)
@@ -45,12 +49,19 @@ impl Store {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
             return Err(Error::invalid("database_url", "The database URL must begin with postgres://."));
         }
-        // sea-orm would repeat a URL that it can't parse, password and all.
-        url::Url::parse(url).map_err(|error| Error::invalid("database_url", format!("The database URL: {error}.")))?;
+        // Tried first without the pool, which would repeat a bad URL, password and all, and say only that it timed out.
+        let target: PgConnectOptions =
+            url.parse().map_err(|error| Error::invalid("database_url", format!("The database URL: {error}.")))?;
+        let unreachable = |why: &dyn std::fmt::Display| {
+            let detail = format!("Can't connect to PostgreSQL at {}:{}: {why}.", target.get_host(), target.get_port());
+            Error::new(ErrorKind::Unavailable, "unavailable", detail)
+        };
+        let trial = tokio::time::timeout(PATIENCE, async { PgConnection::connect_with(&target).await?.close().await });
+        trial.await.map_err(|_| unreachable(&"it does not answer"))?.map_err(|error| unreachable(&error))?;
         // Writers that wait for a team's lock must not use up the connections that its holder may read with.
         let pool = || {
             let mut options = ConnectOptions::new(url);
-            options.max_connections(8).sqlx_logging(false).acquire_timeout(Duration::from_secs(10));
+            options.max_connections(8).sqlx_logging(false).acquire_timeout(PATIENCE);
             options.test_before_acquire_if_idle_for(Duration::from_secs(1));
             // A frozen node must not keep a team's lock.
             options
