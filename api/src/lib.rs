@@ -24,14 +24,13 @@ use crate::http::problem::no_such_route;
 
 /// Registers `/api/v1`, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
 pub fn configure(config: &mut ServiceConfig) {
-    let in_team = web::scope(routes::TEAM).service(routes::in_team().into_resources());
+    let scope = |prefix| web::scope(prefix).default_service(web::to(no_such_route));
     config.service(
-        web::scope(routes::API)
+        scope(routes::API)
             .wrap(from_fn(refuse_subagents))
-            .service(in_team)
+            .service(scope(routes::TEAM).service(routes::in_team().into_resources()))
             .service(routes::signed_in().into_resources())
-            .service(routes::open().into_resources())
-            .default_service(web::to(no_such_route)),
+            .service(routes::open().into_resources()),
     );
     for resource in routes::at_root().into_resources() {
         config.service(resource.wrap(from_fn(refuse_subagents)));
