@@ -38,6 +38,11 @@ impl Client {
         Self { site: site.clone(), prefix: String::new(), token: None }
     }
 
+    /// For a server that is not a [`TestApp`](super::TestApp).
+    pub fn at(origin: &str) -> Self {
+        Self::new(&Arc::new(Mutex::new(origin.to_owned())))
+    }
+
     /// The same caller, with paths that go on from another prefix.
     pub fn under(&self, prefix: &str) -> Self {
         Self { prefix: prefix.to_owned(), ..self.clone() }

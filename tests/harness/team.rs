@@ -22,7 +22,7 @@ pub struct Team {
 }
 
 impl Team {
-    pub(super) async fn found(operator: &Client, name: &str, model: &Model) -> Self {
+    pub async fn found(operator: &Client, name: &str, model: &Model) -> Self {
         let email = format!("admin@{name}.example.com");
         let client = operator.new_user(&email).await.under(&format!("/api/v1/teams/{name}"));
         operator.post("/teams", json!({"name": name, "admin": email})).await.ok();
