@@ -1,0 +1,164 @@
+//! The list of agents, the page that makes one, and the tabs of an agent's own page.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::access::Action;
+use delegant_platform::agents::{Agent, Created, Kind, State, templates};
+use delegant_platform::links::{Link, LinkOutcomes};
+use delegant_platform::memory::Memory;
+use delegant_platform::money::budgets::Budget;
+use delegant_platform::page::Page;
+use delegant_platform::providers::Provider;
+use delegant_platform::runs::Run;
+use delegant_platform::tools::Tool;
+
+use crate::icons::icon;
+use crate::{Frame, People, choices, runs, show, team};
+
+#[derive(Template)]
+#[template(path = "agents/list.html")]
+pub struct List {
+    pub frame: Frame,
+    pub agents: Page<Agent>,
+    pub links: Vec<Link>,
+}
+
+impl List {
+    fn links_in_words(&self, agent: &Agent) -> String {
+        let parents: Vec<_> = self.links.iter().filter(|link| link.subagent == agent.name).map(|link| &*link.parent).collect();
+        match agent.kind {
+            Kind::Agent => show::counted(self.links.iter().filter(|link| link.parent == agent.name).count(), "subagent"),
+            Kind::Subagent if parents.is_empty() => "Not linked".to_owned(),
+            Kind::Subagent => parents.join(", "),
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "agents/new.html")]
+pub struct New {
+    pub frame: Frame,
+    pub kind: Kind,
+    pub template: Option<&'static templates::Template>,
+    pub parents: Vec<Agent>,
+    pub providers: Vec<Provider>,
+}
+
+impl New {
+    fn templates(&self) -> impl Iterator<Item = &'static templates::Template> {
+        templates::ALL.iter().filter(|template| template.kind == self.kind)
+    }
+
+    fn start(&self, part: &str) -> &'static str {
+        match (self.template, part) {
+            (None, "profile") => "full",
+            (None, _) => "",
+            (Some(template), "name") => template.name,
+            (Some(template), "title") => template.title,
+            (Some(template), "profile") => template.profile.as_str(),
+            (Some(template), _) => template.capability,
+        }
+    }
+
+    /// The parent that the visitor came from, or the only one there is.
+    fn parent(&self) -> &str {
+        match self.parents.as_slice() {
+            [only] => &only.name,
+            _ => self.frame.query.get("parent"),
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "agents/created.html")]
+pub struct Welcome {
+    pub frame: Frame,
+    pub created: Created,
+    pub parent: Option<String>,
+}
+
+/// An agent's name, state and tabs.
+#[derive(Template)]
+#[template(path = "agents/header.html")]
+pub(crate) struct Header<'a> {
+    frame: &'a Frame,
+    agent: &'a Agent,
+    home: String,
+}
+
+impl HtmlSafe for Header<'_> {}
+
+pub(crate) fn header<'a>(frame: &'a Frame, agent: &'a Agent) -> Header<'a> {
+    Header { frame, agent, home: format!("{}/agents/{}", frame.team, agent.name) }
+}
+
+pub(crate) fn kind_in_words(kind: &Kind) -> &'static str {
+    if *kind == Kind::Agent { "parent" } else { "subagent" }
+}
+
+/// An archived agent is read-only to everybody.
+pub(crate) fn may(frame: &Frame, action: Action, agent: &Agent) -> bool {
+    agent.state != State::Archived && frame.can(action, agent)
+}
+
+#[derive(Template)]
+#[template(path = "agents/overview.html")]
+pub struct Overview {
+    pub frame: Frame,
+    pub agent: Agent,
+    /// To its subagents, or from its parents.
+    pub links: Vec<Link>,
+    pub outcomes: Vec<LinkOutcomes>,
+    pub runs: Vec<Run>,
+    pub budget: Option<Budget>,
+}
+
+#[derive(Template)]
+#[template(path = "agents/links.html")]
+pub struct Links {
+    pub frame: Frame,
+    pub agent: Agent,
+    pub links: Vec<Link>,
+    pub outcomes: Vec<LinkOutcomes>,
+    /// The subagents that could be linked.
+    pub unlinked: Vec<Agent>,
+    pub roster: String,
+}
+
+fn outcomes_of<'a>(outcomes: &'a [LinkOutcomes], link: &Link) -> Option<&'a LinkOutcomes> {
+    outcomes.iter().find(|line| line.parent == link.parent && line.subagent == link.subagent)
+}
+
+#[derive(Template)]
+#[template(path = "agents/memory.html")]
+pub struct Memories {
+    pub frame: Frame,
+    pub agent: Agent,
+    pub memories: Page<Memory>,
+    pub people: People,
+}
+
+#[derive(Template)]
+#[template(path = "agents/settings.html")]
+pub struct Settings {
+    pub frame: Frame,
+    pub agent: Agent,
+    pub providers: Vec<Provider>,
+    pub budget: Option<Budget>,
+}
+
+impl Settings {
+    fn ticked_tools(&self) -> Vec<String> {
+        self.agent.tools.clone().unwrap_or_else(|| Tool::CHOOSABLE.map(|tool| tool.to_string()).into())
+    }
+}
+
+#[derive(Template)]
+#[template(path = "agents/identity.html")]
+pub struct Identity {
+    pub frame: Frame,
+    pub agent: Agent,
+    /// The token that was just made.
+    pub token: Option<String>,
+    pub origin: String,
+}

@@ -1,0 +1,65 @@
+//! Chat: the list of conversations, the start of a new one, and one conversation's turns.
+
+use askama::Template;
+use delegant_platform::agents::{Agent, Kind};
+use delegant_platform::conversations::Conversation;
+use delegant_platform::links::Link;
+use delegant_platform::page::Page;
+use delegant_platform::providers::REHEARSAL;
+use delegant_platform::runs::Run;
+
+use crate::icons::icon;
+use crate::turn::Turn;
+use crate::{Frame, choices, show};
+
+#[derive(Template)]
+#[template(path = "chat/start.html")]
+pub struct Start {
+    pub frame: Frame,
+    pub conversations: Page<Conversation>,
+    /// Those that the viewer can talk to now, parents first.
+    pub agents: Vec<Agent>,
+    pub links: Vec<Link>,
+    /// Makes a message that is sent twice one run.
+    pub message_key: String,
+}
+
+impl Start {
+    fn addressee(&self) -> Option<&Agent> {
+        self.agents.iter().find(|agent| *agent.name == *self.frame.query.get("agent")).or(self.agents.first())
+    }
+
+    fn specialists(&self, agent: &Agent) -> Vec<&Link> {
+        self.links.iter().filter(|link| link.parent == agent.name && self.agents.iter().any(|able| able.name == link.subagent)).collect()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "chat/conversation.html")]
+pub struct Thread {
+    pub frame: Frame,
+    pub conversations: Page<Conversation>,
+    pub conversation: Conversation,
+    pub agent: Agent,
+    /// Who began it, if that is not the viewer.
+    pub owner: Option<String>,
+    /// Oldest first. The cursor leads to earlier ones.
+    pub turns: Page<Turn>,
+    pub may_change: bool,
+    pub message_key: String,
+}
+
+impl Thread {
+    fn active(&self) -> Option<&Run> {
+        self.turns.items.iter().map(|turn| &turn.run).find(|run| !run.status.has_ended())
+    }
+
+    /// The switch stays as the last message had it, so that a careful conversation stays careful.
+    fn read_only(&self) -> Option<&'static str> {
+        self.turns.items.last().filter(|turn| turn.run.read_only).map(|_| "on")
+    }
+}
+
+fn rehearses(frame: &Frame, agent: &Agent) -> bool {
+    agent.provider.as_ref().map_or(frame.rehearses(), |provider| provider.as_str() == REHEARSAL)
+}

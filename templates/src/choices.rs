@@ -1,0 +1,78 @@
+//! The options of the console's selects, radio groups and checkboxes.
+
+use std::fmt::Display;
+
+use delegant_platform::agents::{Agent, Profile};
+use delegant_platform::endpoint::Api;
+use delegant_platform::members::Role;
+use delegant_platform::providers::{Provider, REHEARSAL};
+use delegant_platform::tools::Tool;
+
+use crate::show::capitalized;
+
+pub(crate) struct Choice {
+    pub value: String,
+    pub label: String,
+    pub hint: &'static str,
+}
+
+fn choice(value: impl Display, label: impl Display, hint: &'static str) -> Choice {
+    Choice { value: value.to_string(), label: label.to_string(), hint }
+}
+
+/// A checkbox that stands alone.
+pub(crate) fn switch(label: &str, hint: &'static str) -> Vec<Choice> {
+    vec![choice("on", label, hint)]
+}
+
+pub(crate) fn roles() -> Vec<Choice> {
+    Role::ALL.iter().map(|role| choice(role, capitalized(role), "")).collect()
+}
+
+pub(crate) fn profiles() -> Vec<Choice> {
+    Profile::ALL.iter().map(|profile| choice(profile, capitalized(profile), profile.description())).collect()
+}
+
+pub(crate) fn tools() -> Vec<Choice> {
+    let purpose = |tool| match tool {
+        Tool::WorkspaceRead => "Reads its own six files.",
+        Tool::WorkspaceWrite => "Rewrites its own files, except the Agent Guide.",
+        Tool::MemorySave => "Keeps a fact for later tasks.",
+        Tool::MemorySearch => "Looks up what it has kept.",
+        Tool::MemoryForget => "Drops one of its memories.",
+        _ => "",
+    };
+    Tool::CHOOSABLE.into_iter().map(|tool| choice(tool, tool, purpose(tool))).collect()
+}
+
+pub(crate) fn api_title(api: &Api) -> &'static str {
+    match api {
+        Api::Anthropic => "Anthropic Messages",
+        Api::OpenaiResponses => "OpenAI Responses",
+        Api::OpenaiChat => "OpenAI-compatible Chat Completions",
+    }
+}
+
+pub(crate) fn apis() -> Vec<Choice> {
+    Api::ALL.iter().map(|api| choice(api, api_title(api), "")).collect()
+}
+
+pub(crate) fn providers(providers: &[Provider]) -> Vec<Choice> {
+    let default = providers.iter().find(|provider| provider.default);
+    let default = default.map_or_else(String::new, |provider| format!(" ({})", provider.name));
+    let named = providers.iter().map(|provider| choice(&provider.name, &provider.name, ""));
+    let ends = (choice("", format!("The team's default{default}"), ""), choice(REHEARSAL, "Rehearsal (no model)", ""));
+    [ends.0].into_iter().chain(named).chain([ends.1]).collect()
+}
+
+pub(crate) fn agents(agents: &[Agent]) -> Vec<Choice> {
+    agents.iter().map(|agent| choice(&agent.name, format!("{} ({})", agent.title, agent.name), "")).collect()
+}
+
+pub(crate) fn or_none(label: &str, choices: Vec<Choice>) -> Vec<Choice> {
+    [choice("", label, "")].into_iter().chain(choices).collect()
+}
+
+pub(crate) fn lifetimes() -> Vec<Choice> {
+    [30, 90, 365].map(|days| choice(days, format!("In {days} days"), "")).into_iter().chain([choice("", "Never", "")]).collect()
+}

@@ -1,0 +1,48 @@
+//! The pages that stand outside the console's shell: set-up, sign-in, joining a team, and errors.
+
+use askama::Template;
+use delegant_platform::invitations::Offer;
+
+use crate::Frame;
+
+#[derive(Template)]
+#[template(path = "entrance/setup.html")]
+pub struct Setup {
+    pub frame: Frame,
+}
+
+#[derive(Template)]
+#[template(path = "entrance/sign_in.html")]
+pub struct SignIn {
+    pub frame: Frame,
+    pub needs_setup: bool,
+}
+
+#[derive(Template)]
+#[template(path = "entrance/join.html")]
+pub struct Join {
+    pub frame: Frame,
+    pub offer: Offer,
+}
+
+#[derive(Template)]
+#[template(path = "entrance/problem.html")]
+pub struct Problem<'a> {
+    pub status: u16,
+    pub detail: &'a str,
+    /// For our own faults, which the log has under the same id.
+    pub request_id: Option<String>,
+}
+
+impl Problem<'_> {
+    fn title(&self) -> &'static str {
+        match self.status {
+            403 => "Not allowed",
+            404 => "Not found",
+            413 => "Too large",
+            429 => "Too many attempts",
+            500.. => "The server failed",
+            _ => "That can't be done",
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! An agent's files: the editor, the history, and the difference between two texts.
+
+use std::time::Duration;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::access::Action;
+use delegant_platform::agents::Agent;
+use delegant_platform::page::Page;
+use delegant_platform::workspace::{File, FileName};
+use similar::{ChangeTag, TextDiff};
+
+use crate::icons::icon;
+use crate::{Frame, People, agents, markdown, show};
+
+const CONTEXT_LINES: usize = 3;
+/// After this the diff is still right, only coarser.
+const DIFF_PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(Template)]
+#[template(path = "agents/file.html")]
+pub struct Editor {
+    pub frame: Frame,
+    pub agent: Agent,
+    /// The newest revision.
+    pub file: File,
+    pub people: People,
+}
+
+impl Editor {
+    fn has_conflict(&self) -> bool {
+        let posted = self.frame.posted.as_ref().filter(|_| self.frame.error().is_some_and(|error| error.code == "stale_version"));
+        posted.inspect(|posted| posted.error_shown.set(true)).is_some()
+    }
+
+    fn is_preview(&self) -> bool {
+        self.frame.posted.as_ref().is_some_and(|posted| posted.action == "preview")
+    }
+
+    fn text(&self) -> &str {
+        self.frame.posted.as_ref().map_or(&self.file.content, |posted| posted.fields.get("content"))
+    }
+
+    /// The version that the text was edited from. It moves on only once the person has been shown the conflict.
+    fn base_version(&self) -> String {
+        let posted = self.frame.posted.as_ref().filter(|_| !self.has_conflict());
+        posted.map_or_else(|| self.file.version.to_string(), |posted| posted.fields.text("version"))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "agents/history.html")]
+pub struct History {
+    pub frame: Frame,
+    pub agent: Agent,
+    pub revisions: Page<File>,
+    pub newest: i64,
+    /// The revision that is open, and the text before it.
+    pub file: File,
+    pub before: String,
+    pub people: People,
+}
+
+#[derive(Template)]
+#[template(path = "parts/diff.html")]
+struct Diff {
+    hunks: Vec<Vec<Line>>,
+}
+
+impl HtmlSafe for Diff {}
+
+struct Line {
+    tag: ChangeTag,
+    number: usize,
+    text: String,
+}
+
+fn diff(old: &str, new: &str) -> Diff {
+    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_slices(&old, &new);
+    let hunks = diff.grouped_ops(CONTEXT_LINES).into_iter().map(|hunk| {
+        let lines = hunk.iter().flat_map(|step| diff.iter_changes(step)).map(|change| Line {
+            tag: change.tag(),
+            number: change.new_index().or(change.old_index()).unwrap_or_default() + 1,
+            text: change.value().to_owned(),
+        });
+        lines.collect()
+    });
+    Diff { hunks: hunks.collect() }
+}

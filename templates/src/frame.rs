@@ -1,0 +1,140 @@
+//! What every page knows: who is looking, at which address, and what they have just posted.
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::access::Action;
+use delegant_platform::agents::Agent;
+use delegant_platform::teams::Team;
+use delegant_platform::users::User;
+use delegant_platform::{Access, Error};
+
+use crate::form::Form;
+use crate::icons::icon;
+use crate::{Fields, Html};
+
+#[derive(Default)]
+pub struct Frame {
+    pub path: String,
+    /// Without `do` and `of`, which name a form.
+    pub query: Fields,
+    pub form_token: String,
+    pub posted: Option<Posted>,
+    /// What the last form did.
+    pub notice: Option<String>,
+    pub user: Option<User>,
+    /// The teams that the user belongs to.
+    pub teams: Vec<Team>,
+    pub access: Option<Access>,
+    /// The path under which the present team's pages are.
+    pub team: String,
+    pub ids_given: Cell<u32>,
+}
+
+/// A form that came back, to be shown again as it was typed.
+pub struct Posted {
+    pub action: String,
+    pub subject: String,
+    pub fields: Fields,
+    pub error: Option<Error>,
+    /// A field has shown the error, so the page need not.
+    pub error_shown: Cell<bool>,
+}
+
+impl Frame {
+    /// The form that posts to this page with `?do=action`.
+    pub(crate) fn form(&self, action: &'static str) -> Form<'_> {
+        Form::new(self, action)
+    }
+
+    pub(crate) fn fresh_id(&self) -> String {
+        format!("c{}", self.ids_given.replace(self.ids_given.get() + 1))
+    }
+
+    pub(crate) fn error(&self) -> Option<&Error> {
+        self.posted.as_ref()?.error.as_ref()
+    }
+
+    /// Asked after the page's content is rendered, so that no refusal goes unshown.
+    pub(crate) fn error_without_a_field(&self) -> Option<&str> {
+        self.posted.as_ref().filter(|posted| !posted.error_shown.get())?.error.as_ref().map(Error::public_detail)
+    }
+
+    /// This page's first screen, with one parameter changed.
+    pub(crate) fn with(&self, name: &str, value: impl Display) -> String {
+        address(&self.path, &self.query.clone().with("cursor", "").with(name, &value.to_string()))
+    }
+
+    pub(crate) fn pager<'a>(&'a self, next: &'a Option<String>) -> Pager<'a> {
+        Pager { frame: self, next }
+    }
+
+    /// Marks a link to the section that this page is in.
+    pub(crate) fn within(&self, section: impl Display) -> Html {
+        let rest = self.path.strip_prefix(&section.to_string());
+        current(rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    }
+
+    /// Marks a link to this very page.
+    pub(crate) fn at(&self, path: impl Display) -> Html {
+        current(self.path == path.to_string())
+    }
+
+    /// Marks a link that sets a parameter to what it is.
+    pub(crate) fn showing(&self, name: &str, value: impl Display) -> Html {
+        current(self.query.get(name) == value.to_string())
+    }
+
+    pub(crate) fn manages(&self) -> bool {
+        self.access.as_ref().is_some_and(|access| access.can(Action::ManageTeam))
+    }
+
+    pub(crate) fn inspects(&self) -> bool {
+        self.access.as_ref().is_some_and(|access| access.can(Action::InspectTeam))
+    }
+
+    pub(crate) fn can(&self, action: Action, agent: &Agent) -> bool {
+        self.access.as_ref().is_some_and(|access| access.can_on(action, agent))
+    }
+
+    pub(crate) fn team_title(&self) -> &str {
+        self.access.as_ref().map_or("Delegant", |access| &access.team_title)
+    }
+
+    pub(crate) fn rehearses(&self) -> bool {
+        let name = self.access.as_ref().map(|access| &access.team_name);
+        self.teams.iter().any(|team| Some(&team.name) == name && team.rehearses)
+    }
+
+    pub(crate) fn sidebar(&self) -> Sidebar<'_> {
+        Sidebar { frame: self }
+    }
+}
+
+pub(crate) fn address(path: &str, query: &Fields) -> String {
+    let query = query.encode();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+fn current(is_current: bool) -> Html {
+    Html(if is_current { r#" aria-current="page""# } else { "" }.to_owned())
+}
+
+#[derive(Template)]
+#[template(path = "parts/sidebar.html")]
+pub(crate) struct Sidebar<'a> {
+    frame: &'a Frame,
+}
+
+impl HtmlSafe for Sidebar<'_> {}
+
+#[derive(Template)]
+#[template(path = "parts/pager.html")]
+pub(crate) struct Pager<'a> {
+    frame: &'a Frame,
+    next: &'a Option<String>,
+}
+
+impl HtmlSafe for Pager<'_> {}

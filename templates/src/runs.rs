@@ -1,0 +1,179 @@
+//! Lists of runs, and one run's page: its timeline, its report and its steps.
+
+use std::collections::{BTreeMap, HashMap};
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::agents::Agent;
+use delegant_platform::audit::Entry;
+use delegant_platform::conversations::Conversation;
+use delegant_platform::page::Page;
+use delegant_platform::reply::{Stop, ToolCall};
+use delegant_platform::runs::report::ReportStatus;
+use delegant_platform::runs::transcript::{Item, Meter, Recorded, Returned, Source};
+use delegant_platform::runs::{Run, RunStatus};
+use delegant_platform::text::headline;
+use delegant_platform::time::Time;
+
+use crate::icons::icon;
+use crate::{Frame, People, agents, audit, markdown, show, turn};
+
+#[derive(Template)]
+#[template(path = "runs/list.html")]
+pub struct List {
+    pub frame: Frame,
+    pub agent: Option<Agent>,
+    pub runs: Page<Run>,
+}
+
+#[derive(Template)]
+#[template(path = "runs/table.html")]
+pub(crate) struct Table<'a> {
+    team: &'a str,
+    runs: &'a [Run],
+}
+
+impl HtmlSafe for Table<'_> {}
+
+pub(crate) fn table<'a>(frame: &'a Frame, runs: &'a [Run]) -> Table<'a> {
+    Table { team: &frame.team, runs }
+}
+
+/// A task's description, or else the start of what the run came to.
+fn gist(run: &Run) -> String {
+    let text = [&run.description, &run.error, &run.output].into_iter().flatten().find(|text| !text.trim().is_empty());
+    text.map_or_else(|| format!("Run of {}", run.agent), |text| headline(&text.replace(['*', '#', '`'], ""), 110))
+}
+
+#[derive(Template)]
+#[template(path = "runs/run.html")]
+pub struct Detail {
+    pub frame: Frame,
+    pub now: Time,
+    /// With its progress so far as its report, if it is a task at work.
+    pub run: Run,
+    pub transcript: Vec<Recorded>,
+    pub children: Page<Run>,
+    /// Absent once it is deleted.
+    pub conversation: Option<Conversation>,
+    /// Its `run.started` entry, for those who may read the audit trail.
+    pub start: Option<Entry>,
+    pub people: People,
+    pub may_control: bool,
+}
+
+/// A message that the run read, or a model call with the tool calls that it made.
+struct Step<'a> {
+    recorded: &'a Recorded,
+    title: String,
+    text: String,
+    error: Option<&'a str>,
+    calls: Vec<Call<'a>>,
+}
+
+struct Call<'a> {
+    number: u32,
+    call: &'a ToolCall,
+    result: Option<&'a Returned>,
+}
+
+/// Where a bar lies on the timeline.
+struct Span {
+    x: String,
+    width: String,
+}
+
+impl Detail {
+    fn title(&self) -> String {
+        let input = self.transcript.first().and_then(|first| match &first.item {
+            Item::Message { text, .. } => Some(headline(text, 90)),
+            _ => None,
+        });
+        self.run.description.clone().or(input).unwrap_or_else(|| format!("Run of {}", self.run.agent))
+    }
+
+    fn model(&self) -> Option<String> {
+        self.transcript.iter().find_map(|recorded| match &recorded.item {
+            Item::Started { provider, model, .. } if provider == model => Some(model.clone()),
+            Item::Started { provider, model, .. } => Some(format!("{model} on {provider}")),
+            _ => None,
+        })
+    }
+
+    fn length(&self) -> i64 {
+        self.run.finished_at.unwrap_or(self.now).0 - self.run.created_at.0
+    }
+
+    fn span(&self, from: Time, to: Time) -> Span {
+        // Even an instant gets a sliver, inside the track.
+        let (whole, least) = (self.length().max(1) * 200, self.length().max(1));
+        let x = ((from.0 - self.run.created_at.0) * 200).min(whole - least);
+        Span { x: show::percent(x, whole), width: show::percent(((to.0 - from.0) * 200).max(least), whole) }
+    }
+
+    fn bar(&self, run: &Run) -> Span {
+        self.span(run.started_at.unwrap_or(run.created_at), run.finished_at.unwrap_or(self.now))
+    }
+
+    fn model_calls(&self) -> Vec<Span> {
+        let call = |recorded: &Recorded| {
+            let Meter { milliseconds, .. } = recorded.item.meter()?;
+            Some(self.span(Time(recorded.time.0 - milliseconds.cast_signed()), recorded.time))
+        };
+        self.transcript.iter().filter_map(call).collect()
+    }
+
+    fn outcomes(&self) -> BTreeMap<ReportStatus, i64> {
+        let statuses: HashMap<_, _> = self.transcript.iter().filter_map(|recorded| match &recorded.item {
+            Item::TaskStarted(task) => Some((task.task_id, ReportStatus::Running)),
+            Item::TaskEnded(task) => Some((task.task_id, task.status)),
+            _ => None,
+        }).collect();
+        let mut outcomes = BTreeMap::new();
+        statuses.into_values().for_each(|status| *outcomes.entry(status).or_default() += 1);
+        outcomes
+    }
+
+    fn steps(&self) -> Vec<Step<'_>> {
+        let results: HashMap<_, _> = self.transcript.iter().filter_map(|recorded| match &recorded.item {
+            Item::Returned(returned) => Some((returned.call, returned)),
+            _ => None,
+        }).collect();
+        let (mut replies, mut numbers) = (0, 1..);
+        let steps = self.transcript.iter().filter_map(|recorded| {
+            let (title, text, error) = match &recorded.item {
+                Item::Message { source, text } => (heard(*source).to_owned(), text.clone(), None),
+                Item::Requested { .. } => ("Delegation requested through the API".to_owned(), String::new(), None),
+                Item::Replied { reply, .. } => {
+                    replies += 1;
+                    (format!("Step {replies}"), reply.text(), cut_short(reply.stop))
+                }
+                Item::Unanswered { error, .. } => ("A model call failed".to_owned(), String::new(), Some(error.as_str())),
+                Item::Summarized { text, .. } => ("Summary for its tasks".to_owned(), text.clone().unwrap_or_default(), None),
+                _ => return None,
+            };
+            let numbered = recorded.item.calls().into_iter().zip(&mut numbers);
+            let calls = numbered.map(|(call, number)| Call { number, call, result: results.get(&number).copied() });
+            Some(Step { recorded, title, text, error, calls: calls.collect() })
+        });
+        steps.collect()
+    }
+}
+
+fn heard(source: Source) -> &'static str {
+    match source {
+        Source::Input => "Input",
+        Source::Steering { from_parent: true } => "Steered by its parent",
+        Source::Steering { from_parent: false } => "Steered by a person",
+        Source::Report { .. } => "Report of a background task",
+        Source::Warning => "Warned that a limit is near",
+    }
+}
+
+fn cut_short(stop: Stop) -> Option<&'static str> {
+    match stop {
+        Stop::Truncated => Some("The reply was cut off at the model's output cap."),
+        Stop::Refused => Some("The model declined to answer."),
+        Stop::Done | Stop::Paused => None,
+    }
+}

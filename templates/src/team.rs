@@ -1,0 +1,90 @@
+//! A team's settings: its members, API keys, budget and prices.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::api_keys::ApiKey;
+use delegant_platform::invitations::Invitation;
+use delegant_platform::members::{Member, Role};
+use delegant_platform::money::Money;
+use delegant_platform::money::budgets::Budget;
+use delegant_platform::money::prices::Price;
+use delegant_platform::page::Page;
+
+use crate::{Frame, People, choices, show};
+
+#[derive(Template)]
+#[template(path = "team/members.html")]
+pub struct Members {
+    pub frame: Frame,
+    pub members: Page<Member>,
+    pub invitations: Vec<Invitation>,
+    /// The link of the invitation that was just made.
+    pub link: Option<String>,
+}
+
+impl Members {
+    fn is_last_admin(&self, member: &Member) -> bool {
+        let whole_list = self.members.next_cursor.is_none() && !self.frame.query.has("cursor");
+        let mut admins = self.members.items.iter().filter(|other| other.role == Role::Admin);
+        whole_list && admins.all(|admin| admin.user_id == member.user_id)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "team/keys.html")]
+pub struct Keys {
+    pub frame: Frame,
+    pub keys: Page<ApiKey>,
+    pub people: People,
+    /// The key that was just made.
+    pub token: Option<String>,
+}
+
+impl Keys {
+    fn may_revoke(&self, key: &ApiKey) -> bool {
+        self.frame.manages() || self.frame.user.as_ref().is_some_and(|user| user.id == key.user_id)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "team/settings.html")]
+pub struct Settings {
+    pub frame: Frame,
+    pub budget: Budget,
+    pub prices: Vec<Price>,
+    /// Models that the team uses and has no price for.
+    pub unpriced: Vec<String>,
+}
+
+/// The form for a team's or an agent's caps.
+#[derive(Template)]
+#[template(path = "parts/budget.html")]
+pub(crate) struct BudgetForm<'a> {
+    frame: &'a Frame,
+    budget: &'a Budget,
+    editable: bool,
+}
+
+impl HtmlSafe for BudgetForm<'_> {}
+
+pub(crate) fn budget_form<'a>(frame: &'a Frame, budget: &'a Budget, editable: bool) -> BudgetForm<'a> {
+    BudgetForm { frame, budget, editable }
+}
+
+/// What was spent today and this month, against the caps.
+#[derive(Template)]
+#[template(path = "parts/spend.html")]
+pub(crate) struct Spend {
+    periods: [(&'static str, Money, Option<Money>); 2],
+}
+
+impl HtmlSafe for Spend {}
+
+pub(crate) fn spend(budget: &Budget) -> Spend {
+    let Budget { caps, spent_today_usd, spent_this_month_usd } = *budget;
+    Spend { periods: [("Today", spent_today_usd, caps.daily_usd), ("This month", spent_this_month_usd, caps.monthly_usd)] }
+}
+
+pub(crate) fn dollars(amount: &Option<Money>) -> Option<f64> {
+    amount.map(Money::dollars)
+}

@@ -1,0 +1,142 @@
+//! One turn of a conversation, read from its run's transcript: what was said, and a card for each delegation.
+
+use std::collections::{BTreeMap, HashMap};
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use delegant_platform::ids::RunId;
+use delegant_platform::runs::report::{Report, ReportStatus};
+use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
+use delegant_platform::runs::{Run, RunStatus};
+use delegant_platform::tools::Tool;
+
+use crate::icons::icon;
+use crate::{Html, markdown, show};
+
+/// A step that starts more tasks than this is shown as a tally, with cards only for those that most need a look.
+const MAX_CARDS: usize = 6;
+
+#[derive(Template)]
+#[template(path = "chat/turn.html")]
+pub struct Turn {
+    pub(crate) run: Run,
+    team: String,
+    blocks: Vec<Block>,
+    draft: Html,
+}
+
+impl HtmlSafe for Turn {}
+
+enum Block {
+    Asked(String),
+    Steered(String),
+    Reply(Html),
+    Tool(Returned),
+    Tasks(Tasks),
+}
+
+#[derive(Default)]
+struct Tasks {
+    cards: Vec<Card>,
+    /// By the last attempt at each.
+    outcomes: BTreeMap<ReportStatus, i64>,
+    total: usize,
+}
+
+pub struct Card {
+    pub task: TaskStarted,
+    /// The subagent's run, with its progress so far as its report while it is at work.
+    pub run: Option<Run>,
+}
+
+impl Turn {
+    pub fn new(team: &str, run: Run, transcript: &[Recorded], draft: &str) -> Self {
+        let (mut blocks, mut ended) = (Vec::new(), HashMap::new());
+        // Where the tasks of the latest reply go, however many results come between them.
+        let mut open_tasks = None;
+        for Recorded { item, .. } in transcript {
+            match item {
+                Item::Message { source: Source::Input, text } => blocks.push(Block::Asked(show::quoted(text))),
+                Item::Message { source: Source::Steering { .. }, text } => blocks.push(Block::Steered(text.clone())),
+                Item::Replied { reply, .. } => {
+                    let text = reply.text();
+                    blocks.extend((!text.trim().is_empty()).then(|| Block::Reply(markdown::render(&text))));
+                    open_tasks = None;
+                }
+                Item::Returned(returned) if returned.failure.is_some() || !starts_tasks(&returned.tool) => {
+                    blocks.push(Block::Tool(returned.clone()));
+                }
+                Item::TaskStarted(task) => {
+                    let index = *open_tasks.get_or_insert_with(|| {
+                        blocks.push(Block::Tasks(Tasks::default()));
+                        blocks.len() - 1
+                    });
+                    if let Some(Block::Tasks(tasks)) = blocks.get_mut(index) {
+                        tasks.cards.push(Card { task: task.clone(), run: None });
+                    }
+                }
+                Item::TaskEnded(task) => drop(ended.insert(task.task_id, task.status)),
+                _ => {}
+            }
+        }
+        for block in &mut blocks {
+            if let Block::Tasks(tasks) = block {
+                tasks.condense(&ended);
+            }
+        }
+        Self { run, team: team.to_owned(), blocks, draft: markdown::render(draft) }
+    }
+
+    /// The cards that will be shown, for the caller to load the runs of.
+    pub fn cards(&mut self) -> Vec<&mut Card> {
+        let groups = self.blocks.iter_mut().filter_map(|block| match block {
+            Block::Tasks(tasks) => Some(&mut tasks.cards),
+            _ => None,
+        });
+        groups.flatten().collect()
+    }
+}
+
+fn starts_tasks(tool: &str) -> bool {
+    matches!(tool.parse(), Ok(Tool::Task | Tool::TaskBatch))
+}
+
+impl Tasks {
+    fn condense(&mut self, ended: &HashMap<RunId, ReportStatus>) {
+        if self.cards.len() <= MAX_CARDS {
+            return;
+        }
+        let status = |card: &Card| ended.get(&card.task.task_id).copied().unwrap_or(ReportStatus::Running);
+        let last_attempts: BTreeMap<_, _> = self.cards.drain(..).map(|card| ((card.task.call, card.task.slot), card)).collect();
+        self.cards.extend(last_attempts.into_values());
+        self.total = self.cards.len();
+        for card in &self.cards {
+            *self.outcomes.entry(status(card)).or_default() += 1;
+        }
+        self.cards.sort_by_key(|card| match status(card) {
+            ReportStatus::Failed | ReportStatus::TimedOut | ReportStatus::Partial => 0,
+            ReportStatus::Running => 1,
+            ReportStatus::Complete | ReportStatus::Cancelled => 2,
+        });
+        self.cards.truncate(MAX_CARDS);
+    }
+}
+
+/// A report with its checked quotes and its receipt.
+#[derive(Template)]
+#[template(path = "parts/report.html")]
+pub(crate) struct ReportView<'a> {
+    team: &'a str,
+    report: &'a Report,
+}
+
+impl HtmlSafe for ReportView<'_> {}
+
+pub(crate) fn report<'a>(team: &'a str, report: &'a Report) -> ReportView<'a> {
+    ReportView { team, report }
+}
+
+fn quotes_in_words(report: &Report) -> String {
+    let checked = report.found.iter().filter(|finding| finding.verified).count();
+    format!("{checked} of {} verified", show::counted(report.found.len(), "quote"))
+}
