@@ -12,7 +12,6 @@ use delegant_platform::providers::Provider;
 use delegant_platform::runs::Run;
 use delegant_platform::tools::Tool;
 
-use crate::icons::icon;
 use crate::{Frame, People, choices, runs, show, team};
 
 #[derive(Template)]

@@ -14,7 +14,6 @@ use serde_json::Value;
 
 use crate::chart::{Chart, Column};
 use crate::frame::address;
-use crate::icons::icon;
 use crate::{Frame, Html, People, agents, sentence, show};
 
 /// The periods that the log can be narrowed to, shortest first: their names in the URL, in words, and their length.

@@ -8,7 +8,6 @@ use delegant_platform::page::Page;
 use delegant_platform::providers::REHEARSAL;
 use delegant_platform::runs::Run;
 
-use crate::icons::icon;
 use crate::turn::Turn;
 use crate::{Frame, choices, show};
 

@@ -10,7 +10,6 @@ use delegant_platform::page::Page;
 use delegant_platform::workspace::{File, FileName};
 use similar::{ChangeTag, TextDiff};
 
-use crate::icons::icon;
 use crate::{Frame, People, agents, markdown, show};
 
 const CONTEXT_LINES: usize = 3;

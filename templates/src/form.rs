@@ -170,7 +170,7 @@ impl Field<'_> {
         let posted = self.posted?;
         let error = posted.error.as_ref().filter(|error| error.field == Some(self.name))?;
         posted.error_shown.set(true);
-        Some(error.public_detail())
+        Some(&error.detail)
     }
 }
 

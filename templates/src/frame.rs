@@ -12,7 +12,6 @@ use delegant_platform::users::User;
 use delegant_platform::{Access, Error};
 
 use crate::form::Form;
-use crate::icons::icon;
 use crate::{Fields, Html};
 
 #[derive(Default)]
@@ -38,6 +37,7 @@ pub struct Posted {
     pub action: String,
     pub subject: String,
     pub fields: Fields,
+    /// Its detail is fit to be shown.
     pub error: Option<Error>,
     /// A field has shown the error, so the page need not.
     pub error_shown: Cell<bool>,
@@ -59,7 +59,7 @@ impl Frame {
 
     /// Asked after the page's content is rendered, so that no refusal goes unshown.
     pub(crate) fn error_without_a_field(&self) -> Option<&str> {
-        self.posted.as_ref().filter(|posted| !posted.error_shown.get())?.error.as_ref().map(Error::public_detail)
+        self.posted.as_ref().filter(|posted| !posted.error_shown.replace(true))?.error.as_ref().map(|error| error.detail.as_str())
     }
 
     /// This page's first screen, with one parameter changed.

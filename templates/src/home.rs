@@ -8,7 +8,6 @@ use delegant_platform::runs::Run;
 use delegant_platform::text::headline;
 use delegant_platform::time::{DAY, Time};
 
-use crate::icons::icon;
 use crate::map::{self, Family};
 use crate::providers::KeyOffer;
 use crate::{Frame, runs, show, team};

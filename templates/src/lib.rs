@@ -27,4 +27,5 @@ pub mod usage;
 
 pub use fields::Fields;
 pub use frame::{Frame, Posted};
+use icons::icon;
 pub use show::{Html, People};

@@ -5,7 +5,6 @@ use delegant_platform::page::Page;
 use delegant_platform::teams::Team;
 use delegant_platform::users::User;
 
-use crate::icons::icon;
 use crate::{Frame, choices, show};
 
 #[derive(Template)]

@@ -4,7 +4,6 @@ use askama::Template;
 use delegant_platform::endpoint::Api;
 use delegant_platform::providers::Provider;
 
-use crate::icons::icon;
 use crate::{Frame, choices, show};
 
 #[derive(Template)]

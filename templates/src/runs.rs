@@ -15,7 +15,6 @@ use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::text::headline;
 use delegant_platform::time::Time;
 
-use crate::icons::icon;
 use crate::{Frame, People, agents, audit, markdown, show, turn};
 
 #[derive(Template)]

@@ -10,7 +10,6 @@ use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, Task
 use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::tools::Tool;
 
-use crate::icons::icon;
 use crate::{Html, markdown, show};
 
 /// A step that starts more tasks than this is shown as a tally, with cards only for those that most need a look.

@@ -1,1 +1,80 @@
-//! The handlers of Delegant's console.
+//! The console's handlers. Each page has a `show`, and an `act` for its forms, which post to the page's own address
+//! with `?do=` and the action's name. Both parse, call the platform's operations and render.
+
+mod account;
+mod agents;
+mod assets;
+mod audit;
+mod chat;
+mod entrance;
+mod files;
+mod home;
+mod links;
+mod members;
+mod memory;
+mod money;
+mod operator;
+mod providers;
+mod routing;
+mod runs;
+mod turns;
+mod visit;
+mod visitors;
+
+use actix_web::web::{self, Data, ServiceConfig};
+use secrecy::SecretString;
+
+use crate::routing::{forms, page};
+
+#[derive(Clone, Default)]
+pub struct ConsoleSettings {
+    /// For links that people copy, and `https` makes cookies Secure. Without it, the request's host is used.
+    pub public_url: Option<url::Url>,
+    /// Provider keys found in the server's environment, by variable name. Operators are offered them.
+    pub offered_keys: Vec<(&'static str, SecretString)>,
+}
+
+/// Registers every path that is not taken yet, so it comes last. The app must hold a `Data<Runtime>`.
+pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
+    let agent = web::scope("/agents/{agent}").service(vec![
+        forms("", agents::overview, agents::change_state),
+        forms("/links", links::show, links::act),
+        forms("/files/{file}", files::editor, files::edit),
+        forms("/files/{file}/history", files::history, files::restore),
+        forms("/memory", memory::show, memory::act),
+        forms("/settings", agents::settings, agents::configure),
+        forms("/identity", agents::identity, agents::change_identity),
+        page("/runs", runs::list),
+        forms("/audit", audit::show, audit::act),
+    ]);
+    let team = web::scope("/t/{team}").service(agent).service(vec![
+        page("", home::show),
+        page("/agents", agents::list),
+        forms("/new-agent", agents::new, agents::create),
+        forms("/chat", chat::start, chat::begin),
+        forms("/chat/{conversation}", chat::show, chat::act),
+        page("/runs", runs::list),
+        forms("/runs/{run}", runs::show, runs::act),
+        page("/runs/{run}/events", turns::follow),
+        forms("/audit", audit::show, audit::act),
+        page("/usage", money::usage),
+        forms("/settings", money::settings, money::act),
+        forms("/providers", providers::list, providers::act),
+        forms("/new-provider", providers::new, providers::create),
+        forms("/providers/{provider}", providers::edit, providers::save),
+        forms("/members", members::show, members::act),
+        forms("/keys", account::keys, account::change_keys),
+    ]);
+    let console = web::scope("").app_data(Data::new(settings.clone())).service(team).service(vec![
+        page("/", home::choose_team),
+        forms("/setup", entrance::setup, entrance::complete_setup),
+        forms("/sign-in", entrance::sign_in, entrance::check_password),
+        forms("/join/{token}", entrance::invitation, entrance::join),
+        forms("/account", account::show, account::act),
+        forms("/operator/teams", operator::teams, operator::create_team),
+        forms("/operator/users", operator::users, operator::change_users),
+        page("/operator/audit", audit::of_installation),
+        page("/assets/{version}/{name}", assets::show),
+    ]);
+    config.service(console.default_service(web::to(routing::no_such_page)).wrap(routing::protective_headers()));
+}

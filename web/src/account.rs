@@ -1,0 +1,54 @@
+//! A person's own credentials: their password, their login and their API keys.
+
+use delegant_platform::api_keys::{self, NewApiKey};
+use delegant_platform::logins;
+use delegant_platform::users::{self, PasswordChange};
+use delegant_templates::operator::Account;
+use delegant_templates::team::Keys;
+
+use crate::routing::{Answer, no_such_form};
+use crate::visitors::{InTeam, Person};
+
+pub async fn show(visit: &Person) -> Answer {
+    visit.render(Account { frame: visit.frame().await? })
+}
+
+pub async fn act(visit: &Person) -> Answer {
+    match visit.action() {
+        "password" => {
+            let typed = |name| visit.form.get(name).into();
+            let change = PasswordChange { current_password: typed("current_password"), new_password: typed("new_password") };
+            users::change_password(&visit.caller, change).await?;
+            visit.done("Your password is changed.")
+        }
+        "sign-out" => {
+            logins::sign_out(&visit.caller).await?;
+            visit.signed_out()
+        }
+        _ => Err(no_such_form()),
+    }
+}
+
+pub async fn keys(visit: &InTeam) -> Answer {
+    keys_with(visit, None).await
+}
+
+async fn keys_with(visit: &InTeam, token: Option<String>) -> Answer {
+    let keys = api_keys::list(&visit.access, &visit.newest(50)).await?;
+    let people = visit.people(keys.items.iter().map(|key| key.user_id)).await?;
+    visit.render(Keys { frame: visit.frame().await?, keys, people, token })
+}
+
+pub async fn change_keys(visit: &InTeam) -> Answer {
+    match visit.action() {
+        "create" => {
+            let new = NewApiKey { name: visit.form.text("name"), expires_in_days: visit.form.number("expires_in_days")? };
+            keys_with(visit, api_keys::create(&visit.access, new).await?.token).await
+        }
+        "revoke" => {
+            api_keys::revoke(&visit.access, visit.subject().parse()?).await?;
+            visit.done("The key is revoked.")
+        }
+        _ => Err(no_such_form()),
+    }
+}

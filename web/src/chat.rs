@@ -1,0 +1,102 @@
+//! Conversations: beginning one, reading it, and sending, steering and stopping in it.
+
+use delegant_platform::access::Action;
+use delegant_platform::conversations::{self, Conversation, ConversationChange, ConversationFilter};
+use delegant_platform::ids::{ConversationId, UserId};
+use delegant_platform::page::{Page, Paging};
+use delegant_platform::runs::{self, RunFilter, control};
+use delegant_platform::{Result, agents, links, random_text};
+use delegant_runtime::RunRequest;
+use delegant_templates::chat::{Start, Thread};
+
+use crate::routing::{Answer, no_such_form};
+use crate::turns;
+use crate::visit::redirect;
+use crate::visitors::{InTeam, all};
+
+const TURNS_PER_PAGE: u64 = 20;
+
+async fn listed(visit: &InTeam) -> Result<Page<Conversation>> {
+    let only = |whose| (visit.query.get("whose") == whose).then_some(true);
+    let filter = ConversationFilter { agent: None, mine: only("mine"), shared: only("shared") };
+    conversations::list(&visit.access, &filter, &Paging { cursor: visit.query.given("older"), ..Paging::newest(30) }).await
+}
+
+pub async fn start(visit: &InTeam) -> Answer {
+    let mut agents = visit.agents().await?;
+    agents.retain(|agent| agent.can_run() && visit.access.can_on(Action::StartRun, agent));
+    agents.sort_by_key(|agent| agent.kind);
+    let links = links::list_all(&visit.access, None, &all()).await?.items;
+    visit.render(Start { frame: visit.frame().await?, conversations: listed(visit).await?, agents, links, message_key: random_text()? })
+}
+
+pub async fn begin(visit: &InTeam) -> Answer {
+    send(visit, visit.form.get("agent"), None).await
+}
+
+async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationId>) -> Answer {
+    let form = &visit.form;
+    let request = RunRequest { input: form.text("input"), conversation_id, wait: false, read_only: form.has("read_only") };
+    back_to(visit, visit.runtime.start_run(&visit.access, agent, request, form.given("key")).await?.conversation_id)
+}
+
+fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
+    Ok(redirect(&format!("{}/chat/{conversation}", visit.team)))
+}
+
+fn turns_of(conversation: ConversationId) -> RunFilter {
+    RunFilter { conversation_id: Some(conversation), delegated: Some(false), ..RunFilter::default() }
+}
+
+pub async fn show(visit: &InTeam) -> Answer {
+    let access = &visit.access;
+    let conversation = conversations::get(access, visit.part("conversation").parse()?).await?;
+    let latest = runs::list(access, &turns_of(conversation.id), &visit.newest(TURNS_PER_PAGE)).await?;
+    let mut turns = Page { items: Vec::new(), next_cursor: latest.next_cursor };
+    for run in latest.items.into_iter().rev() {
+        let transcript = runs::transcript(access, run.id).await?;
+        turns.items.push(turns::load(access, &visit.team, run, &transcript, "").await?);
+    }
+    let other = Some(UserId(conversation.owner_id)).filter(|owner| owner.0 != visit.caller.id());
+    let email = visit.people(other).await?.0.into_values().next();
+    visit.render(Thread {
+        frame: visit.frame().await?,
+        conversations: listed(visit).await?,
+        agent: agents::get(access, &conversation.agent).await?,
+        owner: other.map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
+        may_change: conversation.can_be_changed_by(access),
+        message_key: random_text()?,
+        conversation,
+        turns,
+    })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, form) = (&visit.access, &visit.form);
+    let Conversation { id, agent, .. } = conversations::get(access, visit.part("conversation").parse()?).await?;
+    let (title, shared, notice) = match visit.action() {
+        "send" if form.has("steer") => {
+            control::steer(access, form.get("steer").parse()?, form.text("input")).await.map_err(|error| error.on("input"))?;
+            return visit.done("It will read that before its next step.");
+        }
+        "send" => return send(visit, &agent, Some(id)).await,
+        "stop" => {
+            // Newest first, so that a queued message does not start when the run before it stops.
+            let latest = runs::list(access, &turns_of(id), &Paging::newest(TURNS_PER_PAGE)).await?.items;
+            for run in latest.iter().filter(|run| !run.status.has_ended()) {
+                control::cancel(access, run.id).await?;
+            }
+            return back_to(visit, id);
+        }
+        "delete" => {
+            conversations::delete(access, id).await?;
+            return visit.go(&format!("{}/chat", visit.team), "The conversation is deleted.");
+        }
+        "rename" => (Some(form.text("title")), None, "The title is saved."),
+        "share" => (None, Some(true), "Everybody in the team can read it now."),
+        "unshare" => (None, Some(false), "It is no longer shared."),
+        _ => return Err(no_such_form()),
+    };
+    conversations::update(access, id, ConversationChange { title, shared }).await?;
+    visit.done(notice)
+}

@@ -1,0 +1,42 @@
+//! Where a person lands, and a team's home.
+
+use delegant_platform::access::Action;
+use delegant_platform::links::{self, OutcomeQuery};
+use delegant_platform::money::budgets;
+use delegant_platform::page::Paging;
+use delegant_platform::runs::{self, RunFilter};
+use delegant_platform::time::DAY;
+use delegant_templates::home::Home;
+
+use crate::providers;
+use crate::routing::Answer;
+use crate::visit::redirect;
+use crate::visitors::{InTeam, Person, all};
+
+/// How many runs the map and the list of concerns are drawn from.
+const LATEST_RUNS: u64 = 100;
+
+pub async fn choose_team(visit: &Person) -> Answer {
+    Ok(match visit.own_teams().await?.first() {
+        Some(team) => redirect(&format!("/t/{}", team.name)),
+        None if visit.caller.can(Action::ManageInstallation) => redirect("/operator/teams"),
+        None => redirect("/account"),
+    })
+}
+
+pub async fn show(visit: &InTeam) -> Answer {
+    let (access, now) = (&visit.access, visit.platform().clock.now());
+    let this_week = OutcomeQuery { since: Some(now.before(DAY * 7)), ..OutcomeQuery::default() };
+    let lacks_provider = visit.if_inspecting(providers::of_team(visit)).await?.is_some_and(|found| found.is_empty());
+    visit.render(Home {
+        frame: visit.frame().await?,
+        agents: visit.agents().await?,
+        links: links::list_all(access, None, &all()).await?.items,
+        runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS)).await?.items,
+        outcomes: visit.if_inspecting(links::outcomes(access, &this_week)).await?.unwrap_or_default(),
+        budget: visit.if_inspecting(budgets::get(access, None)).await?,
+        offers: if lacks_provider { providers::offers(visit, &[]) } else { Vec::new() },
+        lacks_provider,
+        now,
+    })
+}

@@ -1,0 +1,80 @@
+//! Usage, and the team's settings, which are mostly its budget and prices.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use delegant_platform::links::{self, OutcomeQuery};
+use delegant_platform::money::budgets::{self, Caps};
+use delegant_platform::money::prices::{self, Rates};
+use delegant_platform::money::spend::{self, Grouping, UsageQuery};
+use delegant_platform::providers::REHEARSAL;
+use delegant_platform::teams::{self, TeamChange};
+use delegant_platform::time::DAY;
+use delegant_platform::Error;
+use delegant_templates::team::Settings;
+use delegant_templates::usage::Usage;
+
+use crate::providers;
+use crate::routing::{Answer, no_such_form};
+use crate::visitors::{InTeam, all};
+
+const MAX_DAYS: u32 = 366;
+
+pub async fn usage(visit: &InTeam) -> Answer {
+    let (access, now) = (&visit.access, visit.platform().clock.now());
+    let days_back = |days: u32| now.start_of_day().before(DAY * (days.clamp(1, MAX_DAYS) - 1));
+    let since = visit.query.number("days")?.map_or(now.start_of_month(), days_back);
+    let grouped = async |by| spend::usage(access, &UsageQuery { by, since: Some(since), until: None }).await;
+    let by = visit.query.choice("by")?.unwrap_or(Grouping::Agent);
+    let mut lines = grouped(by).await?;
+    lines.sort_by_key(|line| Reverse((line.cost_usd, line.input_tokens + line.output_tokens)));
+    visit.render(Usage {
+        frame: visit.frame().await?,
+        total: grouped(Grouping::Team).await?.pop().unwrap_or_default(),
+        days: grouped(Grouping::Day).await?,
+        outcomes: links::outcomes(access, &OutcomeQuery { since: Some(since), ..OutcomeQuery::default() }).await?,
+        budget: budgets::get(access, None).await?,
+        since,
+        now,
+        by,
+        lines,
+    })
+}
+
+pub async fn settings(visit: &InTeam) -> Answer {
+    let prices = prices::list(&visit.access, &all()).await?.items;
+    let defaults = providers::of_team(visit).await?.into_iter().map(|provider| provider.default_model);
+    let chosen = visit.agents().await?.into_iter().flat_map(|agent| agent.model.into_iter().chain(agent.task_models));
+    let in_use: BTreeSet<_> = defaults.chain(chosen).collect();
+    let unpriced = in_use.into_iter().filter(|model| model != REHEARSAL && prices.iter().all(|price| price.model != *model)).collect();
+    visit.render(Settings { frame: visit.frame().await?, budget: budgets::get(&visit.access, None).await?, prices, unpriced })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, form) = (&visit.access, &visit.form);
+    match visit.action() {
+        "rename" => {
+            teams::update(access, TeamChange { title: form.text("title") }).await?;
+            visit.done("The title is saved.")
+        }
+        "budget" => set_budget(visit, None).await,
+        "price" => {
+            let rate = |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
+            let (cache_read, cache_write) = (form.money("cache_read")?, form.money("cache_write")?);
+            let rates = Rates { input: rate("input")?, output: rate("output")?, cache_read, cache_write };
+            prices::put(access, &visit.query.given("of").unwrap_or_else(|| form.text("model")), rates).await?;
+            visit.done("The price is saved. It holds for calls from now on.")
+        }
+        "unprice" => {
+            prices::delete(access, visit.subject()).await?;
+            visit.done("The price is removed.")
+        }
+        _ => Err(no_such_form()),
+    }
+}
+
+pub async fn set_budget(visit: &InTeam, agent: Option<&str>) -> Answer {
+    let caps = Caps { daily_usd: visit.form.money("daily_usd")?, monthly_usd: visit.form.money("monthly_usd")? };
+    budgets::put(&visit.access, agent, caps).await?;
+    visit.done("The budget is saved.")
+}

@@ -1,0 +1,111 @@
+//! A team's model providers: adding one from a preset or from a key in the environment, testing and changing it.
+
+use delegant_platform::access::Action;
+use delegant_platform::endpoint::Api;
+use delegant_platform::providers::{self, NewProvider, Provider, ProviderChange};
+use delegant_platform::{Error, Result};
+use delegant_runtime::model::{PRESETS, Preset, Probe};
+use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
+use secrecy::SecretString;
+
+use crate::routing::{Answer, no_such_form};
+use crate::visitors::{InTeam, all};
+
+pub async fn of_team(visit: &InTeam) -> Result<Vec<Provider>> {
+    Ok(providers::list(&visit.access, &all()).await?.items)
+}
+
+/// The environment's keys belong to the installation, so only an operator may give one to a team.
+fn offered_keys(visit: &InTeam) -> impl Iterator<Item = (&'static str, &'static Preset, &SecretString)> {
+    let may_use = visit.caller.can(Action::ManageInstallation) && visit.access.can(Action::ManageTeam);
+    visit.settings.offered_keys.iter().filter(move |_| may_use).filter_map(|(variable, key)| {
+        Some((*variable, PRESETS.iter().find(|preset| preset.key_variable == Some(variable))?, key))
+    })
+}
+
+pub fn offers(visit: &InTeam, existing: &[Provider]) -> Vec<KeyOffer> {
+    let unused = offered_keys(visit).filter(|(_, preset, _)| existing.iter().all(|provider| &*provider.name != preset.name));
+    unused.map(|(variable, preset, _)| KeyOffer { variable, title: preset.title }).collect()
+}
+
+pub async fn list(visit: &InTeam) -> Answer {
+    list_with(visit, None).await
+}
+
+async fn list_with(visit: &InTeam, test: Option<Test>) -> Answer {
+    let providers = of_team(visit).await?;
+    visit.render(Providers { frame: visit.frame().await?, offers: offers(visit, &providers), providers, test })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, name) = (&visit.access, visit.subject());
+    match visit.action() {
+        "offer" => {
+            let offered = offered_keys(visit).find(|(variable, ..)| *variable == name);
+            let (_, preset, key) = offered.ok_or_else(|| Error::forbidden("No such key is offered to you."))?;
+            let Start { name, api, base_url, default_model, .. } = start(preset);
+            add(visit, NewProvider { name, api, base_url, api_key: Some(key.clone()), default_model }).await
+        }
+        "test" => {
+            let Probe { ok, calls_tools, model, detail, milliseconds } = visit.runtime.test_provider(access, name).await?;
+            let (provider, milliseconds) = (name.to_owned(), milliseconds.cast_signed());
+            list_with(visit, Some(Test { provider, answered: ok, calls_tools, model, detail, milliseconds })).await
+        }
+        "default" => {
+            providers::update(access, name, ProviderChange { default: Some(true), ..ProviderChange::default() }).await?;
+            visit.done(&format!("{name} is the default."))
+        }
+        "delete" => {
+            providers::delete(access, name).await?;
+            visit.done(&format!("Deleted {name}."))
+        }
+        _ => Err(no_such_form()),
+    }
+}
+
+fn start(preset: &Preset) -> Start {
+    let Preset { name, api, base_url, default_model, needs_key, .. } = *preset;
+    Start { name: name.into(), api, base_url: base_url.into(), default_model: default_model.into(), keyed: needs_key }
+}
+
+async fn form(visit: &InTeam, start: Start, is_new: bool) -> Answer {
+    visit.must_manage()?;
+    let presets = PRESETS.iter().map(|preset| (preset.name, preset.title)).collect();
+    visit.render(ProviderForm { frame: visit.frame().await?, presets, start, is_new })
+}
+
+pub async fn new(visit: &InTeam) -> Answer {
+    let preset = PRESETS.iter().find(|preset| visit.query.given("preset").is_none_or(|chosen| chosen == preset.name));
+    let blank = || Start { name: "".into(), api: Api::OpenaiChat, base_url: "".into(), default_model: "".into(), keyed: false };
+    form(visit, preset.map_or_else(blank, start), true).await
+}
+
+pub async fn create(visit: &InTeam) -> Answer {
+    let form = &visit.form;
+    let (name, base_url, default_model) = (form.text("name"), form.text("base_url"), form.text("default_model"));
+    let api_key = form.given("api_key").map(Into::into);
+    add(visit, NewProvider { name, api: form.chosen("api")?, base_url, api_key, default_model }).await
+}
+
+async fn add(visit: &InTeam, new: NewProvider) -> Answer {
+    let name = providers::create(&visit.access, new).await?.name;
+    visit.go(&format!("{}/providers", visit.team), &format!("Added {name}. Test it to see that it answers."))
+}
+
+pub async fn edit(visit: &InTeam) -> Answer {
+    let Provider { name, api, base_url, default_model, has_key, .. } = providers::get(&visit.access, visit.part("provider")).await?;
+    form(visit, Start { name: name.to_string(), api, base_url, default_model, keyed: has_key }, false).await
+}
+
+pub async fn save(visit: &InTeam) -> Answer {
+    let form = &visit.form;
+    let change = ProviderChange {
+        api: form.choice("api")?,
+        base_url: Some(form.text("base_url")),
+        api_key: form.given("api_key").or_else(|| form.has("no_key").then(String::new)).map(Into::into),
+        default_model: Some(form.text("default_model")),
+        default: None,
+    };
+    let name = providers::update(&visit.access, visit.part("provider"), change).await?.name;
+    visit.go(&format!("{}/providers", visit.team), &format!("Saved {name}."))
+}

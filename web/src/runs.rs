@@ -1,0 +1,54 @@
+//! Lists of runs and one run's page, from which it can be steered and stopped.
+
+use delegant_platform::audit::{self, Filter};
+use delegant_platform::page::Paging;
+use delegant_platform::runs::{self, RunFilter, control};
+use delegant_platform::{ErrorKind, conversations};
+use delegant_templates::runs::{Detail, List};
+
+use crate::routing::{Answer, no_such_form};
+use crate::turns;
+use crate::visitors::InTeam;
+
+pub async fn list(visit: &InTeam) -> Answer {
+    let agent = visit.agent_if_any().await?;
+    let filter = RunFilter {
+        agent: agent.as_ref().map(|agent| agent.name.to_string()),
+        status: visit.query.choice("status")?,
+        delegated: visit.query.parsed("delegated", "true or false")?,
+        ..RunFilter::default()
+    };
+    visit.render(List { frame: visit.frame().await?, agent, runs: runs::list(&visit.access, &filter, &visit.newest(50)).await? })
+}
+
+pub async fn show(visit: &InTeam) -> Answer {
+    let access = &visit.access;
+    let run = turns::with_progress(access, visit.part("run").parse()?).await?;
+    let conversation = match conversations::get(access, run.conversation_id).await {
+        Err(deleted) if deleted.kind == ErrorKind::NotFound => None,
+        found => Some(found?),
+    };
+    let children = RunFilter { parent_run_id: Some(run.id), status: visit.query.choice("status")?, ..RunFilter::default() };
+    let started = Filter { run_id: Some(run.id), action: Some("run.started".to_owned()), ..Filter::default() };
+    let start = visit.if_inspecting(audit::list(access, Some(&run.agent), &started, &Paging::first(1))).await?;
+    visit.render(Detail {
+        frame: visit.frame().await?,
+        now: visit.platform().clock.now(),
+        transcript: runs::transcript(access, run.id).await?,
+        children: runs::list(access, &children, &visit.oldest(40)).await?,
+        start: start.and_then(|mut page| page.items.pop()).map(|listed| listed.entry),
+        people: visit.people(run.on_behalf_of).await?,
+        may_control: conversation.as_ref().is_some_and(|conversation| conversation.can_be_changed_by(access)),
+        conversation,
+        run,
+    })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, id) = (&visit.access, visit.part("run").parse()?);
+    visit.done(match visit.action() {
+        "steer" => control::steer(access, id, visit.form.text("message")).await.map(|_| "It will read that before its next step.")?,
+        "stop" => control::cancel(access, id).await.map(|_| "The run takes no further step.")?,
+        _ => return Err(no_such_form()),
+    })
+}

@@ -1,0 +1,103 @@
+//! One turn of a conversation, for its page and as server-sent events while it runs. The events carry HTML from the
+//! same template, so a reload shows just what the stream did.
+
+use std::time::Duration;
+
+use actix_web::HttpResponse;
+use actix_web::web::Bytes;
+use askama::Template;
+use async_stream::try_stream;
+use delegant_platform::ids::RunId;
+use delegant_platform::runs::transcript::{Item, Recorded};
+use delegant_platform::runs::{self, Event, Run};
+use delegant_platform::{Access, Error, Result};
+use delegant_templates::markdown;
+use delegant_templates::turn::Turn;
+use futures_util::{Stream, StreamExt};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout_at};
+
+use crate::routing::Answer;
+use crate::visitors::InTeam;
+
+/// What happens within one beat is sent as one event.
+const BEAT: Duration = Duration::from_millis(80);
+/// A child's steps are no event of its parent, so its card is looked at this often.
+const CARD_REFRESH: Duration = Duration::from_secs(1);
+
+/// A run whose report is its progress so far, if it is a task that is still at work.
+pub async fn with_progress(access: &Access, id: RunId) -> Result<Run> {
+    let mut run = runs::get(access, id).await?;
+    if run.parent_run_id.is_some() && !run.status.has_ended() {
+        run.report = delegant_runtime::report(access, id).await?;
+    }
+    Ok(run)
+}
+
+pub async fn load(access: &Access, team: &str, run: Run, transcript: &[Recorded], draft: &str) -> Result<Turn> {
+    let mut turn = Turn::new(team, run, transcript, draft);
+    for card in turn.cards() {
+        card.run = Some(with_progress(access, card.task.task_id).await?);
+    }
+    Ok(turn)
+}
+
+pub async fn follow(visit: &InTeam) -> Answer {
+    let id = visit.part("run").parse()?;
+    let mut events = Box::pin(runs::events(&visit.access, id, 0).await?);
+    // Its own task reads the run, so that no query is left half done, holding a connection, while a turn is rendered.
+    let (sender, receiver) = mpsc::channel(256);
+    actix_web::rt::spawn(async move {
+        while let Some(event) = events.next().await {
+            if sender.send(event).await.is_err() {
+                break;
+            }
+        }
+    });
+    // On an error the stream just ends. The script then reloads the thread, and that names the cause.
+    let rendered = rendered(visit.access.clone(), visit.team.clone(), id, receiver).take_while(|event| std::future::ready(event.is_ok()));
+    Ok(HttpResponse::Ok().content_type("text/event-stream").insert_header(("x-accel-buffering", "no")).streaming(rendered))
+}
+
+fn rendered(access: Access, team: String, id: RunId, mut events: mpsc::Receiver<Result<Event>>) -> impl Stream<Item = Result<Bytes>> {
+    try_stream! {
+        let (mut transcript, mut draft, mut sent) = (Vec::new(), String::new(), String::new());
+        let (mut refresh_at, mut beat) = (Instant::now(), BEAT);
+        'run: loop {
+            let (deadline, mut typed) = (Instant::now() + beat, false);
+            while let Ok(event) = timeout_at(deadline, events.recv()).await {
+                match event.transpose()? {
+                    None => break 'run,
+                    Some(Event::Item(recorded)) => {
+                        if matches!(recorded.item, Item::Replied { .. }) {
+                            draft.clear();
+                        }
+                        transcript.push(recorded);
+                        refresh_at = Instant::now();
+                    }
+                    Some(Event::Text(text)) => (draft, typed) = (draft + &text, true),
+                    Some(Event::Restart) => (draft, typed) = (String::new(), false),
+                    Some(Event::Idle) => {}
+                }
+            }
+            let began = Instant::now();
+            if began >= refresh_at && !transcript.is_empty() {
+                let turn = load(&access, &team, runs::get(&access, id).await?, &transcript, &draft).await?;
+                let html = turn.render().map_err(Error::internal)?;
+                // Even a comment shows whether the browser is still there.
+                yield if html == sent { Bytes::from_static(b":\n\n") } else { event("turn", &html) };
+                (sent, refresh_at) = (html, Instant::now() + CARD_REFRESH);
+            } else if typed {
+                yield event("draft", &markdown::render(&draft).to_string());
+            }
+            // A long turn is rendered less often, so that watching it takes a small share of a thread.
+            beat = BEAT.max(began.elapsed() * 10).min(CARD_REFRESH * 2);
+        }
+        yield event("end", "");
+    }
+}
+
+fn event(name: &str, html: &str) -> Bytes {
+    let data = html.replace("\r\n", "\n").replace(['\r', '\n'], "\ndata: ");
+    format!("event: {name}\ndata: {data}\n\n").into()
+}

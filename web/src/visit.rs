@@ -1,0 +1,205 @@
+//! One request from a browser: its query, its form, which is checked against forgery here, and its cookies.
+
+use std::cell::OnceCell;
+
+use actix_web::cookie::{Cookie, SameSite, time};
+use actix_web::http::header::{self, ContentType};
+use actix_web::http::{Method, StatusCode};
+use actix_web::web::{Data, Payload};
+use actix_web::{HttpRequest, HttpResponse};
+use askama::Template;
+use delegant_platform::addresses::SUBAGENT_MARKER;
+use delegant_platform::logins::{self, Login};
+use delegant_platform::page::Paging;
+use delegant_platform::{Error, ErrorKind, Platform, Result, random_text};
+use delegant_runtime::Runtime;
+use delegant_templates::{Fields, Frame, Posted};
+
+use crate::ConsoleSettings;
+use crate::routing::{Answer, status};
+
+const LOGIN: &str = "delegant_login";
+/// What the forms of someone who is not signed in are bound to.
+const GUEST: &str = "delegant_guest";
+/// Carries "Saved." over the redirect that follows a form.
+const NOTICE: &str = "delegant_notice";
+/// Room for the largest file with every byte percent-encoded.
+const MAX_FORM_BYTES: usize = 4 * 1024 * 1024;
+
+pub struct Visit {
+    pub runtime: Data<Runtime>,
+    pub settings: Data<ConsoleSettings>,
+    pub query: Fields,
+    /// Empty unless the request is a post.
+    pub form: Fields,
+    request: HttpRequest,
+    /// The cookie that this browser's forms are bound to, and whether it has yet to be set.
+    binding: (String, bool),
+    refusal: OnceCell<Error>,
+}
+
+impl Visit {
+    pub async fn read(request: HttpRequest, body: Payload) -> Result<Self> {
+        if request.headers().contains_key(SUBAGENT_MARKER) {
+            return Err(Error::new(ErrorKind::Forbidden, "subagent", "A subagent's calls can't reach this server."));
+        }
+        let unwired = || Error::internal("the app lacks the runtime or the console's settings");
+        let held = cookie(&request, LOGIN).or_else(|| cookie(&request, GUEST));
+        let mut visit = Self {
+            runtime: request.app_data().cloned().ok_or_else(unwired)?,
+            settings: request.app_data().cloned().ok_or_else(unwired)?,
+            query: Fields::decode(request.query_string().as_bytes())?,
+            form: Fields::default(),
+            binding: held.map_or_else(|| random_text().map(|fresh| (fresh, true)), |held| Ok((held, false)))?,
+            refusal: OnceCell::new(),
+            request,
+        };
+        match *visit.request.method() {
+            Method::GET | Method::HEAD => {}
+            Method::POST => visit.form = visit.genuine_form(body).await?,
+            _ => return Err(Error::malformed("The console takes GET and POST. The API is under /api/v1.")),
+        }
+        Ok(visit)
+    }
+
+    async fn genuine_form(&self, body: Payload) -> Result<Fields> {
+        let too_large = |_| Error::new(ErrorKind::TooLarge, "too_large", "A form holds at most 4 MiB.");
+        let form = Fields::decode(&body.to_bytes_limited(MAX_FORM_BYTES).await.map_err(too_large)?.map_err(Error::malformed)?)?;
+        // A neighbouring host or port can plant a cookie, and then knows its token too.
+        let is_foreign = self.request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
+        if is_foreign || !self.platform().is_form_token(&self.binding.0, form.get("csrf")) {
+            return Err(Error::forbidden(
+                "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
+            ));
+        }
+        Ok(form)
+    }
+
+    pub fn platform(&self) -> &Platform {
+        self.runtime.platform()
+    }
+
+    /// A part of the path, or nothing if the route has none of that name.
+    pub fn part(&self, name: &str) -> &str {
+        self.request.match_info().get(name).unwrap_or_default()
+    }
+
+    /// Which of the page's forms was posted.
+    pub fn action(&self) -> &str {
+        self.query.get("do")
+    }
+
+    /// The row of a list that the posted form belongs to.
+    pub fn subject(&self) -> &str {
+        self.query.get("of")
+    }
+
+    pub fn newest(&self, limit: u64) -> Paging {
+        Paging { cursor: self.query.given("cursor"), ..Paging::newest(limit) }
+    }
+
+    pub fn oldest(&self, limit: u64) -> Paging {
+        Paging { order: None, ..self.newest(limit) }
+    }
+
+    /// For links that people copy.
+    pub fn origin(&self) -> String {
+        let connection = self.request.connection_info();
+        let as_asked = || format!("{}://{}", connection.scheme(), connection.host());
+        self.settings.public_url.as_ref().map_or_else(as_asked, |url| url.origin().ascii_serialization())
+    }
+
+    pub fn login_token(&self) -> Option<String> {
+        cookie(&self.request, LOGIN)
+    }
+
+    /// Keeps why the form was refused, for the page that is rendered next.
+    pub fn refuse(&self, error: Error) {
+        self.refusal.get_or_init(|| error);
+    }
+
+    pub fn guest_frame(&self) -> Frame {
+        let posted = (self.request.method() == Method::POST).then(|| Posted {
+            action: self.action().to_owned(),
+            subject: self.subject().to_owned(),
+            fields: self.form.clone(),
+            error: self.refusal.get().cloned(),
+            error_shown: false.into(),
+        });
+        Frame {
+            path: self.request.path().to_owned(),
+            query: self.page_query(),
+            form_token: self.platform().form_token(&self.binding.0),
+            notice: self.notice(),
+            posted,
+            ..Frame::default()
+        }
+    }
+
+    fn page_query(&self) -> Fields {
+        self.query.clone().with("do", "").with("of", "")
+    }
+
+    /// Signed, so that nobody else can put words on a page. A script's refresh leaves it for the next page.
+    fn notice(&self) -> Option<String> {
+        let is_script = self.request.headers().get("sec-fetch-dest").is_some_and(|destination| destination == "empty");
+        let signed = cookie(&self.request, NOTICE).filter(|_| !is_script)?;
+        let (signature, notice) = signed.split_once(' ')?;
+        self.platform().is_form_token(&format!("notice {notice}"), signature).then(|| notice.to_owned())
+    }
+
+    pub fn render(&self, page: impl Template) -> Answer {
+        let mut answer = HttpResponse::build(self.refusal.get().map_or(StatusCode::OK, status));
+        if let (fresh, true) = &self.binding {
+            answer.append_header(self.set_cookie(GUEST, fresh, None));
+        }
+        if self.notice().is_some() {
+            answer.append_header(self.set_cookie(NOTICE, "", Some(0)));
+        }
+        Ok(answer.content_type(ContentType::html()).body(page.render().map_err(Error::internal)?))
+    }
+
+    /// Back to the page that the form was on.
+    pub fn done(&self, notice: &str) -> Answer {
+        self.go(format!("{}?{}", self.request.path(), self.page_query().encode()).trim_end_matches('?'), notice)
+    }
+
+    pub fn go(&self, address: &str, notice: &str) -> Answer {
+        let signed = format!("{} {notice}", self.platform().form_token(&format!("notice {notice}")));
+        Ok(see_other(address).append_header(self.set_cookie(NOTICE, &signed, Some(60))).finish())
+    }
+
+    pub fn signed_in(&self, login: &Login, address: &str) -> Answer {
+        let seconds = logins::LIFETIME.as_secs().cast_signed();
+        Ok(see_other(address).append_header(self.set_cookie(LOGIN, &login.token, Some(seconds))).finish())
+    }
+
+    pub fn signed_out(&self) -> Answer {
+        Ok(see_other("/sign-in").append_header(self.set_cookie(LOGIN, "", Some(0))).finish())
+    }
+
+    fn set_cookie(&self, name: &str, value: &str, seconds: Option<i64>) -> (header::HeaderName, String) {
+        let is_https = self.origin().starts_with("https:");
+        let mut cookie = Cookie::build(name, value).path("/").http_only(true).same_site(SameSite::Lax).secure(is_https).finish();
+        cookie.set_max_age(seconds.map(time::Duration::seconds));
+        (header::SET_COOKIE, cookie.encoded().to_string())
+    }
+}
+
+/// Other programs on the same host set cookies too, and one that is malformed must not hide ours.
+fn cookie(request: &HttpRequest, name: &str) -> Option<String> {
+    let lines = request.headers().get_all(header::COOKIE).map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let all = lines.collect::<Vec<_>>().join(";");
+    let found = all.split(';').filter_map(|pair| Cookie::parse_encoded(pair.trim()).ok()).find(|cookie| cookie.name() == name);
+    found.map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn see_other(address: &str) -> actix_web::HttpResponseBuilder {
+    let mut answer = HttpResponse::SeeOther();
+    answer.insert_header((header::LOCATION, address));
+    answer
+}
+
+pub fn redirect(address: &str) -> HttpResponse {
+    see_other(address).finish()
+}
