@@ -9,7 +9,7 @@ use actix_web::{App, HttpServer};
 use anyhow::{Context, Result};
 use delegant_platform::{Platform, Settings, sample, setup};
 use delegant_runtime::{Runtime, WorkerSettings};
-use url::Url;
+use delegant_web::ConsoleSettings;
 
 /// How long requests may go on after a shutdown has begun. Event streams would go on for as long as their runs.
 const SHUTDOWN_GRACE_SECONDS: u64 = 1;
@@ -19,8 +19,7 @@ pub struct ServerSettings {
     pub listen: String,
     /// Adds the sample team if it is not there.
     pub sample: bool,
-    /// The address at which people reach the server, if it is not the one that it listens on.
-    pub public_url: Option<Url>,
+    pub console: ConsoleSettings,
     /// One for each core unless given.
     pub http_threads: Option<NonZeroUsize>,
     pub platform: Settings,
@@ -50,10 +49,12 @@ impl Server {
         let runtime = Runtime::start(platform, settings.worker).await?;
 
         let shared = Data::new(runtime.clone());
-        let mut http = HttpServer::new(move || App::new().app_data(shared.clone()).configure(delegant_api::configure))
-            .disable_signals()
-            .tcp_nodelay(true)
-            .shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
+        let app = move || {
+            let api = App::new().app_data(shared.clone()).configure(delegant_api::configure);
+            api.configure(|config| delegant_web::configure(config, &settings.console))
+        };
+        let mut http =
+            HttpServer::new(app).disable_signals().tcp_nodelay(true).shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
         if let Some(threads) = settings.http_threads {
             http = http.workers(threads.get());
         }

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+mod browser;
+mod console;
 pub mod harness;
 mod providers;
 mod runs;

@@ -11,6 +11,9 @@ use delegant::{Server, ServerSettings};
 use delegant_platform::Settings;
 use delegant_platform::addresses::AllowedHosts;
 use delegant_runtime::WorkerSettings;
+use delegant_runtime::model::PRESETS;
+use delegant_web::ConsoleSettings;
+use secrecy::SecretString;
 use url::Url;
 
 use super::Installation;
@@ -45,7 +48,7 @@ impl Serve {
         let settings = ServerSettings {
             listen: self.listen,
             sample: self.sample,
-            public_url: self.public_url.clone(),
+            console: ConsoleSettings { public_url: self.public_url.clone(), offered_keys: keys_in_environment() },
             http_threads: self.http_threads,
             platform: Settings { allowed_hosts: AllowedHosts::new(self.allow_hosts), ..self.installation.into() },
             worker: WorkerSettings { lease: Duration::from_secs(self.lease_seconds), ..WorkerSettings::default() },
@@ -95,4 +98,10 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
 #[cfg(not(unix))]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+fn keys_in_environment() -> Vec<(&'static str, SecretString)> {
+    let variables = PRESETS.iter().filter_map(|preset| preset.key_variable);
+    let key = |variable| std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
+    variables.filter_map(|variable| Some((variable, key(variable)?.into()))).collect()
 }

@@ -1,0 +1,16 @@
+// What scripts add to pages that already work without them.
+
+import { enhanceChat } from "./chat.js";
+import { enhanceForms } from "./forms.js";
+import { keepFresh, tailEntries } from "./live.js";
+import { localizeTimes } from "./times.js";
+
+localizeTimes(document);
+setInterval(() => localizeTimes(document), 30_000);
+enhanceForms();
+enhanceChat();
+keepFresh();
+tailEntries();
+
+// On a narrow screen the tabs scroll, and the open one may be out of sight.
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

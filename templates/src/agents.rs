@@ -24,9 +24,12 @@ pub struct List {
 
 impl List {
     fn links_in_words(&self, agent: &Agent) -> String {
-        let parents: Vec<_> = self.links.iter().filter(|link| link.subagent == agent.name).map(|link| &*link.parent).collect();
+        let parents: Vec<_> =
+            self.links.iter().filter(|link| link.subagent == agent.name).map(|link| &*link.parent).collect();
         match agent.kind {
-            Kind::Agent => show::counted(self.links.iter().filter(|link| link.parent == agent.name).count(), "subagent"),
+            Kind::Agent => {
+                show::counted(self.links.iter().filter(|link| link.parent == agent.name).count(), "subagent")
+            }
             Kind::Subagent if parents.is_empty() => "Not linked".to_owned(),
             Kind::Subagent => parents.join(", "),
         }

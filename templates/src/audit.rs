@@ -57,8 +57,12 @@ impl Log {
     fn families(&self) -> Vec<&str> {
         let families = match (&self.agent, &self.frame.access) {
             (_, None) => "login password user",
-            (Some(_), _) => "agent audit board budget conversation delegation link memory model run token tool workspace",
-            (None, _) => "agent api_key audit board budget conversation delegation invitation link member memory model price provider run team token tool workspace",
+            (Some(_), _) => {
+                "agent audit board budget conversation delegation link memory model run token tool workspace"
+            }
+            (None, _) => {
+                "agent api_key audit board budget conversation delegation invitation link member memory model price provider run team token tool workspace"
+            }
         };
         let mut families: Vec<_> = families.split(' ').collect();
         let chosen = self.frame.query.get("action");
@@ -75,7 +79,8 @@ impl Log {
     }
 
     fn is_filtered(&self) -> bool {
-        !self.chips().is_empty() || ["q", "action", "outcome", "actor", "period"].iter().any(|name| self.frame.query.has(name))
+        !self.chips().is_empty()
+            || ["q", "action", "outcome", "actor", "period"].iter().any(|name| self.frame.query.has(name))
     }
 
     fn is_live(&self) -> bool {
@@ -85,7 +90,14 @@ impl Log {
     fn chart(&self, activity: &Activity) -> Chart {
         let columns = activity.buckets.iter().map(|bucket| {
             let (since, until) = (bucket.start.to_string(), (bucket.start + activity.span).to_string());
-            let query = self.frame.query.clone().with("cursor", "").with("period", "").with("since", &since).with("until", &until);
+            let query = self
+                .frame
+                .query
+                .clone()
+                .with("cursor", "")
+                .with("period", "")
+                .with("since", &since)
+                .with("until", &until);
             Column {
                 start: bucket.start,
                 value: bucket.entries,
@@ -95,7 +107,8 @@ impl Log {
             }
         });
         let sum = |of: fn(&Bucket) -> i64| activity.buckets.iter().map(of).sum::<i64>();
-        let (entries, problems) = (show::counted(sum(|bucket| bucket.entries), "entry"), show::count(sum(|bucket| bucket.problems)));
+        let (entries, problems) =
+            (show::counted(sum(|bucket| bucket.entries), "entry"), show::count(sum(|bucket| bucket.problems)));
         let label = format!("{entries}, {problems} denied or failed");
         Chart::new(label, (activity.from, activity.to), (Time(0) + activity.span).0, columns.collect())
     }
@@ -152,7 +165,8 @@ impl Entries {
 }
 
 fn details(entry: &Entry) -> Vec<(String, String)> {
-    let members = entry.detail.as_object().into_iter().flatten().filter(|(name, value)| !value.is_null() && *name != "revisions");
+    let members =
+        entry.detail.as_object().into_iter().flatten().filter(|(name, value)| !value.is_null() && *name != "revisions");
     let in_words = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     members.map(|(name, value)| (show::capitalized(name), in_words(value))).collect()
 }

@@ -38,7 +38,9 @@ impl Chart {
     pub(crate) fn new(label: String, (from, to): (Time, Time), span: i64, columns: Vec<Column>) -> Self {
         let (whole, peak) = (to.0 - from.0, columns.iter().map(|column| column.value).max().unwrap_or_default());
         // The smallest value still gets a visible bar.
-        let height = |value: i64| percent(if value > 0 { value.saturating_mul(20).max(peak) } else { 0 }, peak.saturating_mul(20));
+        let height = |value: i64| {
+            percent(if value > 0 { value.saturating_mul(20).max(peak) } else { 0 }, peak.saturating_mul(20))
+        };
         let bars = columns.into_iter().map(|column| Bar {
             x: percent(column.start.0 - from.0, whole),
             width: percent(span * 4 / 5, whole),

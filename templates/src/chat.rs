@@ -29,7 +29,10 @@ impl Start {
     }
 
     fn specialists(&self, agent: &Agent) -> Vec<&Link> {
-        self.links.iter().filter(|link| link.parent == agent.name && self.agents.iter().any(|able| able.name == link.subagent)).collect()
+        self.links
+            .iter()
+            .filter(|link| link.parent == agent.name && self.agents.iter().any(|able| able.name == link.subagent))
+            .collect()
     }
 }
 

@@ -74,5 +74,9 @@ pub(crate) fn or_none(label: &str, choices: Vec<Choice>) -> Vec<Choice> {
 }
 
 pub(crate) fn lifetimes() -> Vec<Choice> {
-    [30, 90, 365].map(|days| choice(days, format!("In {days} days"), "")).into_iter().chain([choice("", "Never", "")]).collect()
+    [30, 90, 365]
+        .map(|days| choice(days, format!("In {days} days"), ""))
+        .into_iter()
+        .chain([choice("", "Never", "")])
+        .collect()
 }

@@ -72,6 +72,9 @@ impl Fields {
 
     pub fn money(&self, name: &'static str) -> Result<Option<Money>> {
         let dollars = self.parsed(name, "an amount such as 2.50")?;
-        dollars.map(Money::from_dollars).transpose().map_err(|why| Error::invalid(name, format!("Out of range: {why}.")))
+        dollars
+            .map(Money::from_dollars)
+            .transpose()
+            .map_err(|why| Error::invalid(name, format!("Out of range: {why}.")))
     }
 }

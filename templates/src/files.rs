@@ -28,7 +28,11 @@ pub struct Editor {
 
 impl Editor {
     fn has_conflict(&self) -> bool {
-        let posted = self.frame.posted.as_ref().filter(|_| self.frame.error().is_some_and(|error| error.code == "stale_version"));
+        let posted = self
+            .frame
+            .posted
+            .as_ref()
+            .filter(|_| self.frame.error().is_some_and(|error| error.code == "stale_version"));
         posted.inspect(|posted| posted.error_shown.set(true)).is_some()
     }
 

@@ -138,7 +138,11 @@ impl Field<'_> {
 
     /// A permanent name, which a script proposes from the form's title.
     pub fn slug(self) -> Self {
-        self.required().set("maxlength", 64).set("autocomplete", "off").set("autocapitalize", "none").set("data-slug", "")
+        self.required()
+            .set("maxlength", 64)
+            .set("autocomplete", "off")
+            .set("autocapitalize", "none")
+            .set("data-slug", "")
     }
 
     pub fn new_password(self) -> Self {

@@ -59,7 +59,12 @@ impl Frame {
 
     /// Asked after the page's content is rendered, so that no refusal goes unshown.
     pub(crate) fn error_without_a_field(&self) -> Option<&str> {
-        self.posted.as_ref().filter(|posted| !posted.error_shown.replace(true))?.error.as_ref().map(|error| error.detail.as_str())
+        self.posted
+            .as_ref()
+            .filter(|posted| !posted.error_shown.replace(true))?
+            .error
+            .as_ref()
+            .map(|error| error.detail.as_str())
     }
 
     /// This page's first screen, with one parameter changed.

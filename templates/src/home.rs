@@ -69,7 +69,12 @@ impl Home {
         let has_model = !self.lacks_provider || self.frame.rehearses() || !self.runs.is_empty();
         let steps = [
             step(has_model, "Add a provider", "Agents need a model. Its key is stored encrypted.", "/new-provider"),
-            step(self.count(Kind::Agent) > 0, "Create a parent", "The agent that people talk to.", "/new-agent?kind=agent"),
+            step(
+                self.count(Kind::Agent) > 0,
+                "Create a parent",
+                "The agent that people talk to.",
+                "/new-agent?kind=agent",
+            ),
             step(!self.links.is_empty(), "Create a subagent", "A specialist, linked by what it can do.", "/new-agent"),
             step(!self.runs.is_empty(), "Ask the parent", "It hands the work over and checks the report.", "/chat"),
         ];
@@ -83,7 +88,10 @@ impl Home {
 
     fn budget_concerns(&self) -> impl Iterator<Item = Concern> {
         let periods = self.budget.iter().flat_map(|budget| {
-            [("Today's", budget.spent_today_usd, budget.caps.daily_usd), ("This month's", budget.spent_this_month_usd, budget.caps.monthly_usd)]
+            [
+                ("Today's", budget.spent_today_usd, budget.caps.daily_usd),
+                ("This month's", budget.spent_this_month_usd, budget.caps.monthly_usd),
+            ]
         });
         periods.filter_map(|(period, spent, cap)| {
             let cap = cap.filter(|cap| spent.dollars() >= cap.dollars() * NEARLY_SPENT)?;
@@ -102,7 +110,8 @@ impl Home {
                 "timed_out" => "timed out",
                 _ => return None,
             };
-            let cause = run.report.as_ref().and_then(|report| report.incomplete_because.as_ref()).or(run.error.as_ref());
+            let cause =
+                run.report.as_ref().and_then(|report| report.incomplete_because.as_ref()).or(run.error.as_ref());
             Some(Concern {
                 tone: show::tone(show::status(run)),
                 title: format!("{} {how}", run.agent),
@@ -121,7 +130,9 @@ impl Home {
             detail: "It takes no work until it is resumed.".to_owned(),
             link: format!("/agents/{}", agent.name),
         });
-        let is_linked = |line: &&LinkOutcomes| self.links.iter().any(|link| link.parent == line.parent && link.subagent == line.subagent);
+        let is_linked = |line: &&LinkOutcomes| {
+            self.links.iter().any(|link| link.parent == line.parent && link.subagent == line.subagent)
+        };
         let wasteful = self.outcomes.iter().filter(|line| line.cheaper_inline).filter(is_linked).map(|line| Concern {
             tone: "plain",
             title: format!("Delegating to {} may not pay", line.subagent),

@@ -55,7 +55,9 @@ impl Node {
     fn new(home: &Home, agent: &Agent, link: Option<&Link>) -> Self {
         let mut runs = home.runs.iter().filter(|run| run.agent == agent.name);
         let at_work = runs.clone().filter(|run| !run.status.has_ended()).count();
-        let over_link = link.and_then(|link| home.outcomes.iter().find(|line| line.parent == link.parent && line.subagent == link.subagent));
+        let over_link = link.and_then(|link| {
+            home.outcomes.iter().find(|line| line.parent == link.parent && line.subagent == link.subagent)
+        });
         let (tone, activity) = match (runs.next(), over_link) {
             _ if agent.state != State::Active => (show::tone(agent.state), show::capitalized(agent.state)),
             _ if at_work > 0 => ("busy", format!("Working on {}", show::counted(at_work, "task"))),
@@ -105,16 +107,23 @@ pub(crate) fn families(home: &Home) -> Vec<Family> {
     let of_kind = |kind| home.agents.iter().filter(move |agent| agent.kind == kind);
     let linked = of_kind(Kind::Agent).map(|parent| {
         let links = home.links.iter().filter(|link| link.parent == parent.name);
-        let node = |link: &Link| of_kind(Kind::Subagent).find(|agent| agent.name == link.subagent).map(|agent| Node::new(home, agent, Some(link)));
+        let node = |link: &Link| {
+            of_kind(Kind::Subagent)
+                .find(|agent| agent.name == link.subagent)
+                .map(|agent| Node::new(home, agent, Some(link)))
+        };
         let (label, head) = (format!("{} and its subagents", parent.title), Node::new(home, parent, None));
         let children: Vec<_> = links.filter_map(node).collect();
         let wide = if children.len() <= MAX_FAN { fan(&head, &children) } else { columns(Some(&head), &children, 3) };
         Family { label, is_unlinked: false, drawings: [wide, columns(Some(&head), &children, 1)] }
     });
     let has_parent = |agent: &Agent| {
-        home.links.iter().any(|link| link.subagent == agent.name && of_kind(Kind::Agent).any(|parent| parent.name == link.parent))
+        home.links
+            .iter()
+            .any(|link| link.subagent == agent.name && of_kind(Kind::Agent).any(|parent| parent.name == link.parent))
     };
-    let alone: Vec<_> = of_kind(Kind::Subagent).filter(|agent| !has_parent(agent)).map(|agent| Node::new(home, agent, None)).collect();
+    let alone: Vec<_> =
+        of_kind(Kind::Subagent).filter(|agent| !has_parent(agent)).map(|agent| Node::new(home, agent, None)).collect();
     let unlinked = (!alone.is_empty()).then(|| Family {
         label: "Not linked to a parent".to_owned(),
         is_unlinked: true,

@@ -123,21 +123,29 @@ impl Detail {
     }
 
     fn outcomes(&self) -> BTreeMap<ReportStatus, i64> {
-        let statuses: HashMap<_, _> = self.transcript.iter().filter_map(|recorded| match &recorded.item {
-            Item::TaskStarted(task) => Some((task.task_id, ReportStatus::Running)),
-            Item::TaskEnded(task) => Some((task.task_id, task.status)),
-            _ => None,
-        }).collect();
+        let statuses: HashMap<_, _> = self
+            .transcript
+            .iter()
+            .filter_map(|recorded| match &recorded.item {
+                Item::TaskStarted(task) => Some((task.task_id, ReportStatus::Running)),
+                Item::TaskEnded(task) => Some((task.task_id, task.status)),
+                _ => None,
+            })
+            .collect();
         let mut outcomes = BTreeMap::new();
         statuses.into_values().for_each(|status| *outcomes.entry(status).or_default() += 1);
         outcomes
     }
 
     fn steps(&self) -> Vec<Step<'_>> {
-        let results: HashMap<_, _> = self.transcript.iter().filter_map(|recorded| match &recorded.item {
-            Item::Returned(returned) => Some((returned.call, returned)),
-            _ => None,
-        }).collect();
+        let results: HashMap<_, _> = self
+            .transcript
+            .iter()
+            .filter_map(|recorded| match &recorded.item {
+                Item::Returned(returned) => Some((returned.call, returned)),
+                _ => None,
+            })
+            .collect();
         let (mut replies, mut numbers) = (0, 1..);
         let steps = self.transcript.iter().filter_map(|recorded| {
             let (title, text, error) = match &recorded.item {
@@ -147,8 +155,12 @@ impl Detail {
                     replies += 1;
                     (format!("Step {replies}"), reply.text(), cut_short(reply.stop))
                 }
-                Item::Unanswered { error, .. } => ("A model call failed".to_owned(), String::new(), Some(error.as_str())),
-                Item::Summarized { text, .. } => ("Summary for its tasks".to_owned(), text.clone().unwrap_or_default(), None),
+                Item::Unanswered { error, .. } => {
+                    ("A model call failed".to_owned(), String::new(), Some(error.as_str()))
+                }
+                Item::Summarized { text, .. } => {
+                    ("Summary for its tasks".to_owned(), text.clone().unwrap_or_default(), None)
+                }
                 _ => return None,
             };
             let numbered = recorded.item.calls().into_iter().zip(&mut numbers);

@@ -46,7 +46,9 @@ fn wording(entry: &Entry) -> &'static str {
         ("memory.saved", _) => "saved a memory for {agent}",
         ("memory.corrected", _) => "corrected a memory of {agent}",
         ("memory.forgotten", _) => "removed a memory of {agent}",
-        ("model.called", Outcome::Ok) => "called the model {model} with {input_tokens} tokens in and {output_tokens} out",
+        ("model.called", Outcome::Ok) => {
+            "called the model {model} with {input_tokens} tokens in and {output_tokens} out"
+        }
         ("model.called", _) if has("error") => "got no answer from {model}: {error}",
         ("model.called", _) => "got no answer from {model}",
         ("password.changed", _) => "changed their password",
@@ -93,7 +95,8 @@ pub(crate) fn of(entry: &Entry, log: &Entries) -> Html {
             continue;
         };
         let text = show::escaped(headline(&filling(entry, name, log), 140));
-        let is_a_name = matches!(name, "agent" | "name" | "parent" | "subagent" | "tool" | "provider" | "file" | "user_id");
+        let is_a_name =
+            matches!(name, "agent" | "name" | "parent" | "subagent" | "tool" | "provider" | "file" | "user_id");
         html += &if is_a_name { format!("<b>{text}</b>{rest}") } else { text + rest };
     }
     Html(html)
@@ -106,13 +109,20 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
         "action" => entry.action.clone(),
         "agent" => log.agent(entry).unwrap_or("the team").to_owned(),
         "settings" => {
-            let names = entry.detail.as_object().into_iter().flatten().map(|(name, _)| name.trim_end_matches("_micros").replace('_', " "));
+            let names = entry
+                .detail
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name.trim_end_matches("_micros").replace('_', " "));
             format!("the {}", names.collect::<Vec<_>>().join(", "))
         }
         "user_id" | "invited_by" => text.parse().map_or_else(|_| text.to_owned(), |id| log.people.email(&id)),
         "file" => text.parse().map_or(text, |file| FileName::title(file)).to_owned(),
         "status" | "report_status" => text.replace('_', " "),
-        "daily_micros" | "monthly_micros" => value.as_i64().map_or_else(|| "no cap".to_owned(), |cap| Money(cap).to_string()),
+        "daily_micros" | "monthly_micros" => {
+            value.as_i64().map_or_else(|| "no cap".to_owned(), |cap| Money(cap).to_string())
+        }
         _ => value.as_i64().map_or_else(|| text.to_owned(), show::count),
     }
 }

@@ -14,7 +14,6 @@ use delegant_platform::text;
 use delegant_platform::time::Time;
 use serde_json::Value;
 
-
 /// The longest text that a page quotes in one place.
 const MAX_QUOTED_CHARS: usize = 40_000;
 

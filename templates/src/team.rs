@@ -82,7 +82,9 @@ impl HtmlSafe for Spend {}
 
 pub(crate) fn spend(budget: &Budget) -> Spend {
     let Budget { caps, spent_today_usd, spent_this_month_usd } = *budget;
-    Spend { periods: [("Today", spent_today_usd, caps.daily_usd), ("This month", spent_this_month_usd, caps.monthly_usd)] }
+    Spend {
+        periods: [("Today", spent_today_usd, caps.daily_usd), ("This month", spent_this_month_usd, caps.monthly_usd)],
+    }
 }
 
 pub(crate) fn dollars(amount: &Option<Money>) -> Option<f64> {

@@ -106,7 +106,8 @@ impl Tasks {
             return;
         }
         let status = |card: &Card| ended.get(&card.task.task_id).copied().unwrap_or(ReportStatus::Running);
-        let last_attempts: BTreeMap<_, _> = self.cards.drain(..).map(|card| ((card.task.call, card.task.slot), card)).collect();
+        let last_attempts: BTreeMap<_, _> =
+            self.cards.drain(..).map(|card| ((card.task.call, card.task.slot), card)).collect();
         self.cards.extend(last_attempts.into_values());
         self.total = self.cards.len();
         for card in &self.cards {

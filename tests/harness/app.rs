@@ -10,6 +10,7 @@ use delegant_platform::time::Clock;
 use delegant_platform::users::{self, NewUser};
 use delegant_platform::{Platform, Settings};
 use delegant_runtime::WorkerSettings;
+use delegant_web::ConsoleSettings;
 use serde_json::json;
 use tokio::task::spawn_blocking;
 
@@ -128,7 +129,7 @@ impl TestApp {
         let mut settings = ServerSettings {
             listen: "127.0.0.1:0".to_owned(),
             sample: false,
-            public_url: None,
+            console: ConsoleSettings::default(),
             http_threads: NonZeroUsize::new(1),
             platform: Settings {
                 data_dir: self.database.folder().to_owned(),

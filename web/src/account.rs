@@ -17,7 +17,8 @@ pub async fn act(visit: &Person) -> Answer {
     match visit.action() {
         "password" => {
             let typed = |name| visit.form.get(name).into();
-            let change = PasswordChange { current_password: typed("current_password"), new_password: typed("new_password") };
+            let change =
+                PasswordChange { current_password: typed("current_password"), new_password: typed("new_password") };
             users::change_password(&visit.caller, change).await?;
             visit.done("Your password is changed.")
         }
@@ -42,7 +43,8 @@ async fn keys_with(visit: &InTeam, token: Option<String>) -> Answer {
 pub async fn change_keys(visit: &InTeam) -> Answer {
     match visit.action() {
         "create" => {
-            let new = NewApiKey { name: visit.form.text("name"), expires_in_days: visit.form.number("expires_in_days")? };
+            let new =
+                NewApiKey { name: visit.form.text("name"), expires_in_days: visit.form.number("expires_in_days")? };
             keys_with(visit, api_keys::create(&visit.access, new).await?.token).await
         }
         "revoke" => {

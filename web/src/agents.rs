@@ -1,11 +1,13 @@
 //! Listing, making and configuring agents.
 
-use delegant_platform::agents::{self, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens};
+use delegant_platform::Result;
+use delegant_platform::agents::{
+    self, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens,
+};
 use delegant_platform::money::budgets;
 use delegant_platform::page::Paging;
 use delegant_platform::runs::{self, RunFilter};
 use delegant_platform::tools::Tool;
-use delegant_platform::Result;
 use delegant_templates::agents::{Identity, List, New, Overview, Settings, Welcome};
 
 use crate::routing::{Answer, no_such_form};
@@ -131,7 +133,12 @@ pub async fn change_identity(visit: &InTeam) -> Answer {
     let (access, name) = (&visit.access, visit.part("agent"));
     match visit.action() {
         "rename" => {
-            agents::update(access, name, AgentChange { title: Some(visit.form.text("title")), ..AgentChange::default() }).await?;
+            agents::update(
+                access,
+                name,
+                AgentChange { title: Some(visit.form.text("title")), ..AgentChange::default() },
+            )
+            .await?;
             visit.done("The title is saved.")
         }
         "rotate" => identity_with(visit, Some(tokens::rotate(access, name).await?)).await,

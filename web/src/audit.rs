@@ -42,11 +42,18 @@ fn filter(visit: &Visit) -> Result<Filter> {
 
 /// A page of the log or, with `after`, what is new for the live tail. Both are newest first, and come with the cursor
 /// from which the tail goes on.
-async fn read(visit: &Visit, list: impl AsyncFn(&Filter, &Paging) -> Result<Page<Listed>>) -> Result<(Page<Listed>, i64)> {
+async fn read(
+    visit: &Visit,
+    list: impl AsyncFn(&Filter, &Paging) -> Result<Page<Listed>>,
+) -> Result<(Page<Listed>, i64)> {
     // The tail moves past entries that don't match too, so that it never searches them again.
     let head = list(&Filter::default(), &Paging::newest(1)).await?.items.first().map_or(0, |newest| newest.cursor);
     let after = visit.query.given("after");
-    let paging = if after.is_some() { Paging { cursor: after.clone(), ..Paging::first(200) } } else { visit.newest(ENTRIES_PER_PAGE) };
+    let paging = if after.is_some() {
+        Paging { cursor: after.clone(), ..Paging::first(200) }
+    } else {
+        visit.newest(ENTRIES_PER_PAGE)
+    };
     let mut page = list(&filter(visit)?, &paging).await?;
     page.items.sort_by_key(|listed| -listed.cursor);
     let newest = page.items.first().map_or(0, |newest| newest.cursor);
@@ -65,7 +72,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 
 async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, Verdict)>) -> Answer {
     let (access, agent) = (&visit.access, visit.agent_if_any().await?);
-    let (page, cursor) = read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await?;
+    let (page, cursor) =
+        read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await?;
     let entries = Entries {
         team: visit.team.clone(),
         people: visit.people(page.items.iter().flat_map(people_in)).await?,
@@ -87,7 +95,9 @@ fn name(agent: &Option<Agent>) -> Option<&str> {
 
 /// Over the filter's period, or else the shortest one that reaches back to the oldest entry on the page.
 async fn activity(visit: &InTeam, agent: Option<&str>, listed: &[Listed]) -> Result<Option<Activity>> {
-    let (Some(oldest), filter, now) = (listed.last(), filter(visit)?, visit.platform().clock.now()) else { return Ok(None) };
+    let (Some(oldest), filter, now) = (listed.last(), filter(visit)?, visit.platform().clock.now()) else {
+        return Ok(None);
+    };
     let (end, [.., longest]) = (filter.until.unwrap_or(now).min(now), PERIODS);
     let reaching = PERIODS.into_iter().find(|period| end.since(oldest.entry.time) <= period.2).unwrap_or(longest);
     let start = filter.since.unwrap_or(end.before(reaching.2)).max(end.before(longest.2));
@@ -121,7 +131,10 @@ pub async fn act(visit: &InTeam) -> Answer {
             };
             let pieces = audit::export(access, name(&agent), format).await?.map_ok(Into::into);
             let file = format!("{}-audit.{extension}", name(&agent).unwrap_or(&access.team_name));
-            Ok(HttpResponse::Ok().content_type(media_type).insert_header(ContentDisposition::attachment(file)).streaming(pieces))
+            Ok(HttpResponse::Ok()
+                .content_type(media_type)
+                .insert_header(ContentDisposition::attachment(file))
+                .streaming(pieces))
         }
         _ => Err(no_such_form()),
     }
@@ -129,9 +142,12 @@ pub async fn act(visit: &InTeam) -> Answer {
 
 pub async fn of_installation(visit: &Person) -> Answer {
     let caller = &visit.caller;
-    let (page, cursor) = read(visit, async |filter, paging| audit::list_installation(caller, filter, paging).await).await?;
-    let people = People(users::list(caller, &all()).await?.items.into_iter().map(|user| (user.id, user.email)).collect());
-    let entries = Entries { team: String::new(), listed: page.items, cursor, people, agents: HashMap::new(), mixed: false };
+    let (page, cursor) =
+        read(visit, async |filter, paging| audit::list_installation(caller, filter, paging).await).await?;
+    let people =
+        People(users::list(caller, &all()).await?.items.into_iter().map(|user| (user.id, user.email)).collect());
+    let entries =
+        Entries { team: String::new(), listed: page.items, cursor, people, agents: HashMap::new(), mixed: false };
     if visit.query.has("after") {
         return visit.render(entries);
     }

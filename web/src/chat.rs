@@ -19,7 +19,8 @@ const TURNS_PER_PAGE: u64 = 20;
 async fn listed(visit: &InTeam) -> Result<Page<Conversation>> {
     let only = |whose| (visit.query.get("whose") == whose).then_some(true);
     let filter = ConversationFilter { agent: None, mine: only("mine"), shared: only("shared") };
-    conversations::list(&visit.access, &filter, &Paging { cursor: visit.query.given("older"), ..Paging::newest(30) }).await
+    conversations::list(&visit.access, &filter, &Paging { cursor: visit.query.given("older"), ..Paging::newest(30) })
+        .await
 }
 
 pub async fn start(visit: &InTeam) -> Answer {
@@ -27,7 +28,13 @@ pub async fn start(visit: &InTeam) -> Answer {
     agents.retain(|agent| agent.can_run() && visit.access.can_on(Action::StartRun, agent));
     agents.sort_by_key(|agent| agent.kind);
     let links = links::list_all(&visit.access, None, &all()).await?.items;
-    visit.render(Start { frame: visit.frame().await?, conversations: listed(visit).await?, agents, links, message_key: random_text()? })
+    visit.render(Start {
+        frame: visit.frame().await?,
+        conversations: listed(visit).await?,
+        agents,
+        links,
+        message_key: random_text()?,
+    })
 }
 
 pub async fn begin(visit: &InTeam) -> Answer {
@@ -36,7 +43,8 @@ pub async fn begin(visit: &InTeam) -> Answer {
 
 async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationId>) -> Answer {
     let form = &visit.form;
-    let request = RunRequest { input: form.text("input"), conversation_id, wait: false, read_only: form.has("read_only") };
+    let request =
+        RunRequest { input: form.text("input"), conversation_id, wait: false, read_only: form.has("read_only") };
     back_to(visit, visit.runtime.start_run(&visit.access, agent, request, form.given("key")).await?.conversation_id)
 }
 
@@ -76,7 +84,9 @@ pub async fn act(visit: &InTeam) -> Answer {
     let Conversation { id, agent, .. } = conversations::get(access, visit.part("conversation").parse()?).await?;
     let (title, shared, notice) = match visit.action() {
         "send" if form.has("steer") => {
-            control::steer(access, form.get("steer").parse()?, form.text("input")).await.map_err(|error| error.on("input"))?;
+            control::steer(access, form.get("steer").parse()?, form.text("input"))
+                .await
+                .map_err(|error| error.on("input"))?;
             return visit.done("It will read that before its next step.");
         }
         "send" => return send(visit, &agent, Some(id)).await,

@@ -31,11 +31,16 @@ pub async fn check_password(visit: &Visit) -> Answer {
 
 /// Browsers read a backslash as a slash and skip tabs, so either could make a path name another host.
 fn is_on_this_site(address: &str) -> bool {
-    address.starts_with('/') && !address.starts_with("//") && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+    address.starts_with('/')
+        && !address.starts_with("//")
+        && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }
 
 pub async fn invitation(visit: &Visit) -> Answer {
-    visit.render(Join { frame: visit.guest_frame(), offer: invitations::offer(visit.platform(), visit.part("token")).await? })
+    visit.render(Join {
+        frame: visit.guest_frame(),
+        offer: invitations::offer(visit.platform(), visit.part("token")).await?,
+    })
 }
 
 pub async fn join(visit: &Visit) -> Answer {

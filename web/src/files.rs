@@ -29,7 +29,10 @@ pub async fn editor(visit: &InTeam) -> Answer {
 
 pub async fn edit(visit: &InTeam) -> Answer {
     match visit.action() {
-        "save" => write(visit, Edit { content: visit.form.text("content"), version: Some(visit.form.chosen("version")?) }).await,
+        "save" => {
+            write(visit, Edit { content: visit.form.text("content"), version: Some(visit.form.chosen("version")?) })
+                .await
+        }
         "preview" => editor(visit).await,
         _ => Err(no_such_form()),
     }
@@ -41,7 +44,15 @@ pub async fn history(visit: &InTeam) -> Answer {
     let revisions = workspace::revisions(&visit.access, visit.part("agent"), file.name, &visit.newest(20)).await?;
     let people = visit.people(revisions.items.iter().chain([&file]).filter_map(|file| person_in(&file.author))).await?;
     let newest = read(visit, None).await?.version;
-    visit.render(History { frame: visit.frame().await?, agent: visit.agent().await?, revisions, newest, file, before, people })
+    visit.render(History {
+        frame: visit.frame().await?,
+        agent: visit.agent().await?,
+        revisions,
+        newest,
+        file,
+        before,
+        people,
+    })
 }
 
 /// Adds the old text as a new version, so nothing is lost and nothing needs asking.

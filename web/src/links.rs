@@ -42,7 +42,8 @@ pub async fn act(visit: &InTeam) -> Answer {
             // An example that came through the API may span lines, and must survive a save that did not touch it.
             let stored = links::get(&visit.access, parent, &subagent).await.map(|link| link.examples.join("\n"));
             let examples = (!stored.is_ok_and(|stored| stored == form.get("examples"))).then(|| form.lines("examples"));
-            links::put(&visit.access, parent, &subagent, LinkTerms { capability: form.text("capability"), examples }).await?;
+            links::put(&visit.access, parent, &subagent, LinkTerms { capability: form.text("capability"), examples })
+                .await?;
             visit.done(&format!("The link to {subagent} is saved."))
         }
         "unlink" => {

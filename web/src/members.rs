@@ -38,7 +38,11 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         "remove" => {
             members::remove(access, email).await?;
-            if is_oneself { visit.go("/account", "You have left the team.") } else { visit.done(&format!("Removed {email}.")) }
+            if is_oneself {
+                visit.go("/account", "You have left the team.")
+            } else {
+                visit.done(&format!("Removed {email}."))
+            }
         }
         _ => Err(no_such_form()),
     }

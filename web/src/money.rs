@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use delegant_platform::Error;
 use delegant_platform::links::{self, OutcomeQuery};
 use delegant_platform::money::budgets::{self, Caps};
 use delegant_platform::money::prices::{self, Rates};
@@ -10,7 +11,6 @@ use delegant_platform::money::spend::{self, Grouping, UsageQuery};
 use delegant_platform::providers::REHEARSAL;
 use delegant_platform::teams::{self, TeamChange};
 use delegant_platform::time::DAY;
-use delegant_platform::Error;
 use delegant_templates::team::Settings;
 use delegant_templates::usage::Usage;
 
@@ -46,8 +46,16 @@ pub async fn settings(visit: &InTeam) -> Answer {
     let defaults = providers::of_team(visit).await?.into_iter().map(|provider| provider.default_model);
     let chosen = visit.agents().await?.into_iter().flat_map(|agent| agent.model.into_iter().chain(agent.task_models));
     let in_use: BTreeSet<_> = defaults.chain(chosen).collect();
-    let unpriced = in_use.into_iter().filter(|model| model != REHEARSAL && prices.iter().all(|price| price.model != *model)).collect();
-    visit.render(Settings { frame: visit.frame().await?, budget: budgets::get(&visit.access, None).await?, prices, unpriced })
+    let unpriced = in_use
+        .into_iter()
+        .filter(|model| model != REHEARSAL && prices.iter().all(|price| price.model != *model))
+        .collect();
+    visit.render(Settings {
+        frame: visit.frame().await?,
+        budget: budgets::get(&visit.access, None).await?,
+        prices,
+        unpriced,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -59,7 +67,8 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         "budget" => set_budget(visit, None).await,
         "price" => {
-            let rate = |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
+            let rate =
+                |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
             let (cache_read, cache_write) = (form.money("cache_read")?, form.money("cache_write")?);
             let rates = Rates { input: rate("input")?, output: rate("output")?, cache_read, cache_write };
             prices::put(access, &visit.query.given("of").unwrap_or_else(|| form.text("model")), rates).await?;

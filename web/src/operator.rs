@@ -12,11 +12,16 @@ use crate::visitors::Person;
 pub async fn teams(visit: &Person) -> Answer {
     let operator = visit.caller.user().filter(|_| visit.caller.can(Action::ManageInstallation));
     let own_email = operator.ok_or_else(|| Error::forbidden("Only an operator may see this."))?.email.clone();
-    visit.render(Teams { frame: visit.frame().await?, teams: teams::list(&visit.caller, &visit.oldest(50)).await?, own_email })
+    visit.render(Teams {
+        frame: visit.frame().await?,
+        teams: teams::list(&visit.caller, &visit.oldest(50)).await?,
+        own_email,
+    })
 }
 
 pub async fn create_team(visit: &Person) -> Answer {
-    let new = NewTeam { name: visit.form.text("name"), title: visit.form.given("title"), admin: visit.form.text("admin") };
+    let new =
+        NewTeam { name: visit.form.text("name"), title: visit.form.given("title"), admin: visit.form.text("admin") };
     let team = teams::create(&visit.caller, new).await?;
     let notice = format!("Created the team {}.", team.name);
     if team.role.is_some() { visit.go(&format!("/t/{}", team.name), &notice) } else { visit.done(&notice) }

@@ -24,7 +24,8 @@ fn offered_keys(visit: &InTeam) -> impl Iterator<Item = (&'static str, &'static 
 }
 
 pub fn offers(visit: &InTeam, existing: &[Provider]) -> Vec<KeyOffer> {
-    let unused = offered_keys(visit).filter(|(_, preset, _)| existing.iter().all(|provider| &*provider.name != preset.name));
+    let unused =
+        offered_keys(visit).filter(|(_, preset, _)| existing.iter().all(|provider| &*provider.name != preset.name));
     unused.map(|(variable, preset, _)| KeyOffer { variable, title: preset.title }).collect()
 }
 
@@ -47,12 +48,14 @@ pub async fn act(visit: &InTeam) -> Answer {
             add(visit, NewProvider { name, api, base_url, api_key: Some(key.clone()), default_model }).await
         }
         "test" => {
-            let Probe { ok, calls_tools, model, detail, milliseconds } = visit.runtime.test_provider(access, name).await?;
+            let Probe { ok, calls_tools, model, detail, milliseconds } =
+                visit.runtime.test_provider(access, name).await?;
             let (provider, milliseconds) = (name.to_owned(), milliseconds.cast_signed());
             list_with(visit, Some(Test { provider, answered: ok, calls_tools, model, detail, milliseconds })).await
         }
         "default" => {
-            providers::update(access, name, ProviderChange { default: Some(true), ..ProviderChange::default() }).await?;
+            providers::update(access, name, ProviderChange { default: Some(true), ..ProviderChange::default() })
+                .await?;
             visit.done(&format!("{name} is the default."))
         }
         "delete" => {
@@ -76,7 +79,8 @@ async fn form(visit: &InTeam, start: Start, is_new: bool) -> Answer {
 
 pub async fn new(visit: &InTeam) -> Answer {
     let preset = PRESETS.iter().find(|preset| visit.query.given("preset").is_none_or(|chosen| chosen == preset.name));
-    let blank = || Start { name: "".into(), api: Api::OpenaiChat, base_url: "".into(), default_model: "".into(), keyed: false };
+    let blank =
+        || Start { name: "".into(), api: Api::OpenaiChat, base_url: "".into(), default_model: "".into(), keyed: false };
     form(visit, preset.map_or_else(blank, start), true).await
 }
 
@@ -93,7 +97,8 @@ async fn add(visit: &InTeam, new: NewProvider) -> Answer {
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
-    let Provider { name, api, base_url, default_model, has_key, .. } = providers::get(&visit.access, visit.part("provider")).await?;
+    let Provider { name, api, base_url, default_model, has_key, .. } =
+        providers::get(&visit.access, visit.part("provider")).await?;
     form(visit, Start { name: name.to_string(), api, base_url, default_model, keyed: has_key }, false).await
 }
 

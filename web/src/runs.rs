@@ -18,7 +18,11 @@ pub async fn list(visit: &InTeam) -> Answer {
         delegated: visit.query.parsed("delegated", "true or false")?,
         ..RunFilter::default()
     };
-    visit.render(List { frame: visit.frame().await?, agent, runs: runs::list(&visit.access, &filter, &visit.newest(50)).await? })
+    visit.render(List {
+        frame: visit.frame().await?,
+        agent,
+        runs: runs::list(&visit.access, &filter, &visit.newest(50)).await?,
+    })
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
@@ -28,7 +32,8 @@ pub async fn show(visit: &InTeam) -> Answer {
         Err(deleted) if deleted.kind == ErrorKind::NotFound => None,
         found => Some(found?),
     };
-    let children = RunFilter { parent_run_id: Some(run.id), status: visit.query.choice("status")?, ..RunFilter::default() };
+    let children =
+        RunFilter { parent_run_id: Some(run.id), status: visit.query.choice("status")?, ..RunFilter::default() };
     let started = Filter { run_id: Some(run.id), action: Some("run.started".to_owned()), ..Filter::default() };
     let start = visit.if_inspecting(audit::list(access, Some(&run.agent), &started, &Paging::first(1))).await?;
     visit.render(Detail {
@@ -47,7 +52,9 @@ pub async fn show(visit: &InTeam) -> Answer {
 pub async fn act(visit: &InTeam) -> Answer {
     let (access, id) = (&visit.access, visit.part("run").parse()?);
     visit.done(match visit.action() {
-        "steer" => control::steer(access, id, visit.form.text("message")).await.map(|_| "It will read that before its next step.")?,
+        "steer" => control::steer(access, id, visit.form.text("message"))
+            .await
+            .map(|_| "It will read that before its next step.")?,
         "stop" => control::cancel(access, id).await.map(|_| "The run takes no further step.")?,
         _ => return Err(no_such_form()),
     })

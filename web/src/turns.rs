@@ -55,11 +55,20 @@ pub async fn follow(visit: &InTeam) -> Answer {
         }
     });
     // On an error the stream just ends. The script then reloads the thread, and that names the cause.
-    let rendered = rendered(visit.access.clone(), visit.team.clone(), id, receiver).take_while(|event| std::future::ready(event.is_ok()));
-    Ok(HttpResponse::Ok().content_type("text/event-stream").insert_header(("x-accel-buffering", "no")).streaming(rendered))
+    let rendered = rendered(visit.access.clone(), visit.team.clone(), id, receiver)
+        .take_while(|event| std::future::ready(event.is_ok()));
+    Ok(HttpResponse::Ok()
+        .content_type("text/event-stream")
+        .insert_header(("x-accel-buffering", "no"))
+        .streaming(rendered))
 }
 
-fn rendered(access: Access, team: String, id: RunId, mut events: mpsc::Receiver<Result<Event>>) -> impl Stream<Item = Result<Bytes>> {
+fn rendered(
+    access: Access,
+    team: String,
+    id: RunId,
+    mut events: mpsc::Receiver<Result<Event>>,
+) -> impl Stream<Item = Result<Bytes>> {
     try_stream! {
         let (mut transcript, mut draft, mut sent) = (Vec::new(), String::new(), String::new());
         let (mut refresh_at, mut beat) = (Instant::now(), BEAT);

@@ -64,9 +64,12 @@ impl Visit {
 
     async fn genuine_form(&self, body: Payload) -> Result<Fields> {
         let too_large = |_| Error::new(ErrorKind::TooLarge, "too_large", "A form holds at most 4 MiB.");
-        let form = Fields::decode(&body.to_bytes_limited(MAX_FORM_BYTES).await.map_err(too_large)?.map_err(Error::malformed)?)?;
+        let form = Fields::decode(
+            &body.to_bytes_limited(MAX_FORM_BYTES).await.map_err(too_large)?.map_err(Error::malformed)?,
+        )?;
         // A neighbouring host or port can plant a cookie, and then knows its token too.
-        let is_foreign = self.request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
+        let is_foreign =
+            self.request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
         if is_foreign || !self.platform().is_form_token(&self.binding.0, form.get("csrf")) {
             return Err(Error::forbidden(
                 "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
@@ -180,7 +183,8 @@ impl Visit {
 
     fn set_cookie(&self, name: &str, value: &str, seconds: Option<i64>) -> (header::HeaderName, String) {
         let is_https = self.origin().starts_with("https:");
-        let mut cookie = Cookie::build(name, value).path("/").http_only(true).same_site(SameSite::Lax).secure(is_https).finish();
+        let mut cookie =
+            Cookie::build(name, value).path("/").http_only(true).same_site(SameSite::Lax).secure(is_https).finish();
         cookie.set_max_age(seconds.map(time::Duration::seconds));
         (header::SET_COOKIE, cookie.encoded().to_string())
     }
@@ -190,7 +194,8 @@ impl Visit {
 fn cookie(request: &HttpRequest, name: &str) -> Option<String> {
     let lines = request.headers().get_all(header::COOKIE).map(|line| String::from_utf8_lossy(line.as_bytes()));
     let all = lines.collect::<Vec<_>>().join(";");
-    let found = all.split(';').filter_map(|pair| Cookie::parse_encoded(pair.trim()).ok()).find(|cookie| cookie.name() == name);
+    let found =
+        all.split(';').filter_map(|pair| Cookie::parse_encoded(pair.trim()).ok()).find(|cookie| cookie.name() == name);
     found.map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty())
 }
 

@@ -104,7 +104,10 @@ impl InTeam {
 
     /// For a page that is only a form, which no operation would refuse until it was filled in.
     pub fn must_manage(&self) -> Result<()> {
-        self.access.can(Action::ManageTeam).then_some(()).ok_or_else(|| Error::forbidden("Only a team admin may do this."))
+        self.access
+            .can(Action::ManageTeam)
+            .then_some(())
+            .ok_or_else(|| Error::forbidden("Only a team admin may do this."))
     }
 
     /// The parts of a page that only admins and auditors get.
