@@ -1,9 +1,12 @@
 //! Prices, budgets and usage.
 
-use delegant_platform::money::budgets::{self, Budget, Caps};
+use delegant_platform::money::Money;
+use delegant_platform::money::budgets::{self, Caps};
 use delegant_platform::money::prices::{self, Price, Rates};
 use delegant_platform::money::spend::{self, UsageLine, UsageQuery};
 use delegant_platform::page::Paging;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::http::path::{AgentOrTeam, Model};
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query};
@@ -25,12 +28,28 @@ pub async fn delete_price(InTeam(access): InTeam, Model(model): Model) -> Answer
     Ok(Done)
 }
 
+/// A cap of `null` means that there is none.
+#[derive(Serialize, ToSchema)]
+pub struct Budget {
+    daily_usd: Option<Money>,
+    monthly_usd: Option<Money>,
+    spent_today_usd: Money,
+    spent_this_month_usd: Money,
+}
+
+impl From<budgets::Budget> for Budget {
+    fn from(budget: budgets::Budget) -> Self {
+        let budgets::Budget { caps: Caps { daily_usd, monthly_usd }, spent_today_usd, spent_this_month_usd } = budget;
+        Self { daily_usd, monthly_usd, spent_today_usd, spent_this_month_usd }
+    }
+}
+
 pub async fn budget(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<Budget>> {
-    Ok(One(budgets::get(&access, of.agent()).await?))
+    Ok(One(budgets::get(&access, of.agent()).await?.into()))
 }
 
 pub async fn set_budget(InTeam(access): InTeam, of: AgentOrTeam, Body(caps): Body<Caps>) -> Answer<One<Budget>> {
-    Ok(One(budgets::put(&access, of.agent(), caps).await?))
+    Ok(One(budgets::put(&access, of.agent(), caps).await?.into()))
 }
 
 pub async fn usage(

@@ -1,7 +1,7 @@
 //! What a team or an agent may spend in a day and in a month, both counted in UTC.
 
 use sea_orm::EntityTrait;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
@@ -12,16 +12,15 @@ use crate::store::tables::budgets;
 use crate::{Access, Result};
 
 /// An absent or `null` amount means no cap.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Caps {
     pub daily_usd: Option<Money>,
     pub monthly_usd: Option<Money>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug)]
 pub struct Budget {
-    #[serde(flatten)]
     pub caps: Caps,
     /// A parent's includes what its subagents spent on its tasks.
     pub spent_today_usd: Money,
