@@ -13,6 +13,9 @@ use crate::commands::{audit, serve, user};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// actix logs every garbled request as an error, which would let any stranger fill the log.
+const QUIET: &str = "warn,actix_http=off";
+
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
 struct Cli {
@@ -37,8 +40,7 @@ enum Command {
 #[tokio::main]
 async fn main() -> ExitCode {
     let cli = Cli::parse();
-    let quiet = tracing::Level::WARN.into();
-    let filter = EnvFilter::builder().with_env_var("DELEGANT_LOG").with_default_directive(quiet).from_env_lossy();
+    let filter = EnvFilter::new(std::env::var("DELEGANT_LOG").as_deref().unwrap_or(QUIET));
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     log.with_ansi(std::io::stderr().is_terminal()).init();
 
