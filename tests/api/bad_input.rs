@@ -95,9 +95,15 @@ async fn nul_is_refused_wherever_text_is_stored() {
     ] {
         Response::to(team.request(method, path).json(&body)).await.refused(422, "NUL");
     }
-    let delegated =
-        team.post("/agents/lead/delegations", task("dba", nul).with(json!({"description": nul})).arguments());
-    assert!(delegated.await.status < 500);
+}
+
+#[tokio::test]
+async fn nul_in_a_task_does_not_break_its_delegation() {
+    let (_app, team) = TestApp::with_team().await;
+    let arguments = task("dba", "before\0after").with(json!({"description": "before\0after"})).arguments();
+
+    assert_eq!(team.post("/agents/lead/delegations", arguments).await.ok()["status"], "complete");
+    assert_eq!(team.items("/conversations").await[0]["title"], "before after");
 }
 
 #[tokio::test]

@@ -42,7 +42,7 @@ async fn changing_the_address_in_the_database_does_not_redirect_the_key() {
     app.database.execute(&format!("UPDATE providers SET base_url = '{}'", elsewhere.url)).await;
 
     team.post("/providers/main/test", json!({})).await.refused(409, "Enter it again");
-    team.post("/agents/lead/runs", json!({"input": "Hello", "wait": true})).await;
+    team.post("/agents/lead/runs", json!({"input": "Hello"})).await.refused(409, "Enter it again");
     assert!(elsewhere.requests().is_empty());
 }
 
