@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
-use crate::commands::{audit, serve, user};
+use crate::commands::{audit, serve, team, user};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -35,6 +35,8 @@ enum Command {
     /// Work with audit exports, without a server or database
     #[command(subcommand)]
     Audit(audit::Command),
+    #[command(flatten)]
+    Team(team::Command),
 }
 
 #[tokio::main]
@@ -48,6 +50,7 @@ async fn main() -> ExitCode {
         Command::Serve(serve) => serve.run().await,
         Command::User(user) => user.run().await,
         Command::Audit(audit) => audit.run(),
+        Command::Team(team) => team.run().await,
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -6,5 +6,8 @@ mod api;
 mod browser;
 mod console;
 pub mod harness;
+mod operating;
 mod providers;
+mod routing;
 mod runs;
+mod schedules;

@@ -10,6 +10,7 @@ mod memory;
 mod money;
 mod providers;
 mod routes;
+mod routing;
 mod runs;
 mod server;
 mod teams;

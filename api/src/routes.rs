@@ -71,6 +71,7 @@ pub fn in_team() -> Table {
         .get("/conversations/{conversation}", conversations::get, "Read a conversation")
         .patch("/conversations/{conversation}", conversations::update, "Rename or share a conversation")
         .delete("/conversations/{conversation}", conversations::delete, "Erase a conversation")
+        .with_routes(crate::routing::routes)
         .section("Agents")
         .get("/agents", agents::list, "List agents and subagents")
         .post("/agents", agents::create, "Make an agent or subagent")

@@ -10,6 +10,7 @@ use secrecy::SecretString;
 
 use crate::addresses::AllowedHosts;
 use crate::agents::snapshot::Snapshots;
+use crate::embeddings::Embeddings;
 use crate::ids::TeamId;
 use crate::keys::{self, Keys};
 use crate::runs::batch::Batcher;
@@ -26,6 +27,8 @@ pub struct Settings {
     /// Used in place of the key file in `data_dir`.
     pub secret_key: Option<SecretString>,
     pub allowed_hosts: AllowedHosts,
+    /// Holds the embedding model. Without it, matching and memory search use keywords.
+    pub model_dir: Option<PathBuf>,
     pub clock: Clock,
 }
 
@@ -35,6 +38,7 @@ pub struct Platform(Arc<Shared>);
 
 pub struct Shared {
     pub clock: Clock,
+    pub embeddings: Embeddings,
     pub(crate) store: Store,
     pub(crate) keys: Keys,
     pub(crate) authorizer: Authorizer,
@@ -66,6 +70,7 @@ impl Platform {
 
         Ok(Self(Arc::new(Shared {
             clock: settings.clock,
+            embeddings: Embeddings::new(settings.model_dir),
             store,
             keys,
             authorizer: Authorizer::built_in().map_err(Error::internal)?,

@@ -56,14 +56,18 @@ impl Paging {
         Self { order: Some(Order::Desc), ..Self::first(limit) }
     }
 
-    fn size(&self) -> Result<usize> {
+    pub(crate) fn is_descending(&self) -> bool {
+        self.order == Some(Order::Desc)
+    }
+
+    pub(crate) fn size(&self) -> Result<usize> {
         match self.limit.unwrap_or(100).min(Self::MAX) {
             0 => Err(Error::invalid("limit", "The limit is at least 1.")),
             size => Ok(size as usize),
         }
     }
 
-    fn position<K: FromStr>(&self) -> Result<Option<K>> {
+    pub(crate) fn position<K: FromStr>(&self) -> Result<Option<K>> {
         let unknown = |_| Error::malformed("The cursor is not one that this list gave.").on("cursor");
         self.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose().map_err(unknown)
     }
@@ -76,7 +80,7 @@ impl Paging {
         column: E::Column,
         key: impl Fn(&E::Model) -> K,
     ) -> Result<Page<E::Model>> {
-        let (size, descending) = (self.size()?, self.order == Some(Order::Desc));
+        let (size, descending) = (self.size()?, self.is_descending());
         if let Some(last) = self.position::<K>()? {
             query = query.filter(if descending { column.lt(last) } else { column.gt(last) });
         }
@@ -89,7 +93,7 @@ impl Paging {
 
     /// A page of a list that is already in memory and in order.
     pub fn slice<T>(&self, mut all: Vec<T>) -> Result<Page<T>> {
-        if self.order == Some(Order::Desc) {
+        if self.is_descending() {
             all.reverse();
         }
         let (start, size) = (self.position::<usize>()?.unwrap_or(0), self.size()?);

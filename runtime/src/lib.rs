@@ -1,6 +1,7 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
 mod delegation;
+mod drain;
 mod gate;
 mod instructions;
 pub mod model;
@@ -8,6 +9,7 @@ pub mod outbound;
 mod rehearsal;
 mod reports;
 mod requests;
+pub mod routing;
 mod run;
 mod state;
 mod tools;
@@ -21,6 +23,7 @@ pub use reports::report;
 pub use requests::RunRequest;
 pub use worker::WorkerSettings;
 
+use self::drain::Drain;
 use self::model::{Models, Probe};
 use self::outbound::Outbound;
 use self::worker::Worker;
@@ -36,20 +39,24 @@ struct Engine {
     platform: Platform,
     models: Models,
     settings: WorkerSettings,
+    drain: Drain,
 }
 
 impl Runtime {
     /// Starts the worker on the current tokio runtime.
     pub async fn start(platform: Platform, settings: WorkerSettings) -> Result<Self> {
         let models = Models::new(Outbound::new().map_err(Error::internal)?).with_backoff(settings.retry_wait);
-        Ok(Self { worker: Worker::start(Engine { platform, models, settings }).await? })
+        let worker = Worker::start(Engine { platform, models, settings, drain: Drain::default() }).await?;
+        let runtime = Self { worker };
+        routing::start(&runtime);
+        Ok(runtime)
     }
 
     pub fn platform(&self) -> &Platform {
         &self.worker.engine.platform
     }
 
-    /// Ends the worker and hands its unfinished runs back.
+    /// Lets the model calls in flight end, then ends the worker and hands its unfinished runs back.
     pub async fn shut_down(&self) {
         self.worker.shut_down().await;
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use delegant_platform::Result;
 use delegant_platform::ids::{RunId, TeamId};
-use delegant_platform::runs::{Journal, Run, leases};
+use delegant_platform::runs::{Intake, Journal, Run, leases, relay};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, oneshot};
@@ -20,9 +20,6 @@ use tracing::Instrument;
 
 use crate::{Engine, run};
 
-const MAX_RUNS: usize = 4096;
-/// No team takes a whole node.
-const MAX_RUNS_PER_TEAM: usize = MAX_RUNS / 2;
 /// Teams take turns at the queue, this many runs at a time.
 const CLAIM_BATCH: usize = 64;
 const POLL: Duration = Duration::from_secs(1);
@@ -33,11 +30,23 @@ pub struct WorkerSettings {
     pub lease: Duration,
     /// The first wait before a model call or a task is tried again. Later ones double.
     pub retry_wait: Duration,
+    /// The most root runs that this node drives at once. One team gets at most half. With none, it only accepts runs.
+    pub max_runs: usize,
+    /// The most runs of one team that may wait. Further ones are refused.
+    pub max_queued: u64,
+    /// How long a shutdown waits for the model calls that are in flight, which are paid for.
+    pub drain: Duration,
 }
 
 impl Default for WorkerSettings {
     fn default() -> Self {
-        Self { lease: Duration::from_secs(15), retry_wait: Duration::from_millis(250) }
+        Self {
+            lease: Duration::from_secs(15),
+            retry_wait: Duration::from_millis(250),
+            max_runs: 4096,
+            max_queued: 2000,
+            drain: Duration::from_secs(8),
+        }
     }
 }
 
@@ -61,7 +70,7 @@ struct Held {
 
 impl Worker {
     pub async fn start(engine: Engine) -> Result<Arc<Self>> {
-        leases::void_if_alone(&engine.platform).await?;
+        relay::start(&engine.platform).await?;
         let worker = Arc::new(Self {
             engine: Arc::new(engine),
             handle: Handle::current(),
@@ -71,9 +80,12 @@ impl Worker {
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
-        worker.until_closed(worker.clone().claim_forever());
-        worker.until_closed(worker.clone().renew_forever());
-        worker.until_closed(worker.clone().relay_forever());
+        if worker.engine.settings.max_runs > 0 {
+            leases::void_if_alone(&worker.engine.platform).await?;
+            worker.until_closed(worker.clone().claim_forever());
+            worker.until_closed(worker.clone().renew_forever());
+            worker.until_closed(worker.clone().poll_forever());
+        }
         Ok(worker)
     }
 
@@ -82,14 +94,14 @@ impl Worker {
     }
 
     fn room_for(&self, team: TeamId) -> usize {
-        let held = self.held.lock();
-        let of_team = MAX_RUNS_PER_TEAM.saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
-        if self.closing.is_cancelled() { 0 } else { of_team.min(MAX_RUNS.saturating_sub(held.runs.len())) }
+        let (held, most) = (self.held.lock(), self.engine.settings.max_runs);
+        let of_team = most.div_ceil(2).saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
+        if self.engine.drain.has_begun() { 0 } else { of_team.min(most.saturating_sub(held.runs.len())) }
     }
 
-    /// The term for which this worker would lease a new run of the team, if it has room for one.
-    pub fn offer(&self, team: TeamId) -> Option<Duration> {
-        (self.room_for(team) > 0).then_some(self.engine.settings.lease)
+    pub fn intake(&self, team: TeamId) -> Intake {
+        let WorkerSettings { lease, max_queued, .. } = self.engine.settings;
+        Intake { lease: (self.room_for(team) > 0).then_some(lease), max_queued }
     }
 
     /// Drives a leased run. If that fails, the lease lapses and the run resumes from its last commit.
@@ -134,7 +146,9 @@ impl Worker {
         let Engine { platform, settings, .. } = &*self.engine;
         // Set first, so that a run which ends during the look is not missed.
         self.backlog.store(true, Ordering::SeqCst);
-        let teams = leases::waiting_teams(platform).await?;
+        let mut teams = leases::waiting_teams(platform).await?;
+        // When places are few, they go to the teams that hold the fewest.
+        teams.sort_by_cached_key(|team| self.held.lock().per_team.get(team).copied());
         self.backlog.store(!teams.is_empty(), Ordering::SeqCst);
         let mut more = false;
         for team in teams {
@@ -163,11 +177,11 @@ impl Worker {
         }
     }
 
-    async fn relay_forever(self: Arc<Self>) {
+    async fn poll_forever(self: Arc<Self>) {
         loop {
             tokio::time::sleep(POLL).await;
             let is_idle = self.held.lock().runs.is_empty();
-            if !is_idle && let Err(error) = leases::relay_controls(&self.engine.platform).await {
+            if !is_idle && let Err(error) = leases::poll_controls(&self.engine.platform).await {
                 tracing::warn!(%error, "can't read stops and messages");
             }
         }
@@ -178,6 +192,7 @@ impl Worker {
     }
 
     pub async fn shut_down(&self) {
+        self.engine.drain.finish_calls(self.engine.settings.drain).await;
         let held = self.leases();
         self.closing.cancel();
         self.tasks.close();

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod serve;
+pub mod team;
 pub mod user;
 
 use std::path::PathBuf;

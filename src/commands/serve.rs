@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -32,6 +33,9 @@ pub struct Serve {
     /// Private or loopback hosts that any team's providers may use, separated by commas
     #[arg(long, env = "DELEGANT_ALLOW_HOSTS", value_delimiter = ',', value_name = "HOSTS")]
     allow_hosts: Vec<String>,
+    /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
+    #[arg(long, env = "DELEGANT_MODEL_DIR", value_name = "FOLDER")]
+    model_dir: Option<PathBuf>,
     /// How long a silent node keeps its runs
     #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = 15, value_name = "SECONDS")]
     #[arg(value_parser = value_parser!(u64).range(1..=3600))]
@@ -50,7 +54,11 @@ impl Serve {
             sample: self.sample,
             console: ConsoleSettings { public_url: self.public_url.clone(), offered_keys: keys_in_environment() },
             http_threads: self.http_threads,
-            platform: Settings { allowed_hosts: AllowedHosts::new(self.allow_hosts), ..self.installation.into() },
+            platform: Settings {
+                allowed_hosts: AllowedHosts::new(self.allow_hosts),
+                model_dir: self.model_dir.or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
+                ..self.installation.into()
+            },
             worker: WorkerSettings { lease: Duration::from_secs(self.lease_seconds), ..WorkerSettings::default() },
         };
         let server = Server::start(settings).await?;

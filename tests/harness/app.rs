@@ -134,11 +134,16 @@ impl TestApp {
             platform: Settings {
                 data_dir: self.database.folder().to_owned(),
                 database_url: self.database.postgres_url().map(Into::into),
-                secret_key: None,
                 allowed_hosts: AllowedHosts::new(["127.0.0.1"]),
                 clock: self.clock.clone(),
+                ..Settings::default()
             },
-            worker: WorkerSettings { lease: Duration::from_secs(3), retry_wait: Duration::from_millis(1) },
+            worker: WorkerSettings {
+                lease: Duration::from_secs(3),
+                retry_wait: Duration::from_millis(1),
+                drain: Duration::ZERO,
+                ..WorkerSettings::default()
+            },
         };
         (self.adjust)(&mut settings);
         let starting = spawn_blocking(|| {

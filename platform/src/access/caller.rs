@@ -1,7 +1,8 @@
 //! Turning a bearer token into a caller, and a caller into a member of a team.
 
 use delegant_policies::{Action, Principal, Resource};
-use sea_orm::{ColumnTrait, EntityTrait, JoinType, QueryFilter, QuerySelect};
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, EntityTrait, JoinType, QueryFilter, QuerySelect, QueryTrait};
 use secrecy::SecretString;
 use uuid::Uuid;
 
@@ -9,6 +10,7 @@ use super::{Access, Grant, grant};
 use crate::agents::{self, Agent};
 use crate::audit::Author;
 use crate::ids::{CredentialId, TeamId, UserId};
+use crate::members::Role;
 use crate::store::tables::{credentials, ledgers, members, teams, users};
 use crate::text::Name;
 use crate::users::User;
@@ -114,19 +116,27 @@ impl Caller {
 
     /// A team that the caller does not belong to answers as one that does not exist, to operators too.
     pub async fn enter(&self, team: &str) -> Result<Access> {
-        let (database, absent) = (self.platform.db(), || Error::not_found("team", team));
-        let named = teams::Entity::find().filter(teams::Column::Name.eq(Name::of("team", team)?));
-        let found = named.one(database).await?.ok_or_else(absent)?;
-        let role = match &self.identity {
-            Identity::System => None,
-            Identity::Agent(agent) if agent.team_id == found.id => None,
-            Identity::User(user) if self.api_key.is_none_or(|(_, team)| team == found.id) => {
-                Some(members::Entity::find_by_id((found.id, user.id)).one(database).await?.ok_or_else(absent)?.role)
-            }
-            _ => return Err(absent()),
+        let absent = || Error::not_found("team", team);
+        let team_name = Name::of("team", team)?;
+        // One query, because every request makes it.
+        let ledger = teams::Entity::belongs_to(ledgers::Entity).from(teams::Column::Id).to(ledgers::Column::TeamId);
+        let own = members::Entity::find().filter(members::Column::UserId.eq(UserId(self.id())));
+        let own =
+            own.filter(Expr::col(members::Column::TeamId.as_column_ref()).equals(teams::Column::Id.as_column_ref()));
+        let found = teams::Entity::find()
+            .join(JoinType::InnerJoin, ledger.into())
+            .filter(teams::Column::Name.eq(team_name.clone()))
+            .select_only()
+            .columns([teams::Column::Id, teams::Column::Title])
+            .column(ledgers::Column::Revision)
+            .expr(Expr::from(own.select_only().column(members::Column::Role).into_query()))
+            .into_tuple::<(TeamId, String, i64, Option<Role>)>();
+        let (team, team_title, revision, role) = found.one(self.platform.db()).await?.ok_or_else(absent)?;
+        let belongs = match &self.identity {
+            Identity::System => true,
+            Identity::Agent(agent) => agent.team_id == team,
+            Identity::User(_) => role.is_some() && self.api_key.is_none_or(|(_, only)| only == team),
         };
-        let ledger = ledgers::Entity::find_by_id(found.id).one(database).await?.ok_or_else(absent)?;
-        let (team_name, team_title) = (found.name, found.title);
-        Ok(Access { caller: self.clone(), team_name, team_title, role, team: found.id, revision: ledger.revision })
+        belongs.then(|| Access { caller: self.clone(), team_name, team_title, role, team, revision }).ok_or_else(absent)
     }
 }

@@ -6,12 +6,15 @@
 mod caller;
 mod grant;
 
+use std::sync::Arc;
+
 pub use caller::{Caller, Identity};
 pub use delegant_policies::Action;
 use delegant_policies::{Principal, Resource};
 pub(crate) use grant::Grant;
 use secrecy::ExposeSecret;
 
+use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, Agent};
 use crate::audit::Author;
 use crate::ids::TeamId;
@@ -93,6 +96,13 @@ impl Access {
             Some(name) => Ok(self.on_agent(on_agent, name).await?.0),
             None => self.on_team(on_team),
         }
+    }
+
+    /// The same, from the snapshot that the agent's runs share, so that starting one reads nothing again.
+    pub(crate) async fn on_snapshot(&self, action: Action, name: &str) -> Result<(Grant, Arc<Snapshot>)> {
+        let snapshot = self.platform().snapshot_by_name(self.team, name, self.revision).await?;
+        let grant = self.decide(action, &Resource::Agent(snapshot.agent.facts()))?;
+        Ok((grant.about(snapshot.agent.id), snapshot))
     }
 
     /// An agent's files or memory. Its own token reaches them only as far as the given tool would.

@@ -78,22 +78,40 @@ pub async fn linked(access: &Access, name: &str) -> Result<Vec<Linked>> {
 }
 
 #[derive(Default)]
-pub(crate) struct Snapshots(Mutex<HashMap<AgentId, Arc<Snapshot>>>);
+pub(crate) struct Snapshots(Mutex<Cache>);
+
+#[derive(Default)]
+struct Cache {
+    snapshots: HashMap<AgentId, Arc<Snapshot>>,
+    /// Names never change, so these are never stale.
+    ids: HashMap<(TeamId, Name), AgentId>,
+}
 
 impl Platform {
     /// A snapshot that is at least as new as the given revision.
     pub(crate) async fn snapshot(&self, team: TeamId, agent: AgentId, revision: i64) -> Result<Arc<Snapshot>> {
-        let cached = self.snapshots.0.lock().get(&agent).filter(|cached| cached.revision >= revision).cloned();
+        let cached =
+            self.snapshots.0.lock().snapshots.get(&agent).filter(|cached| cached.revision >= revision).cloned();
         if let Some(snapshot) = cached {
             return Ok(snapshot);
         }
         let snapshot = Arc::new(load(self, team, agent).await?);
         let mut cache = self.snapshots.0.lock();
-        if cache.len() >= MAX_CACHED {
-            cache.clear();
+        if cache.snapshots.len() >= MAX_CACHED {
+            *cache = Cache::default();
         }
-        cache.insert(agent, snapshot.clone());
+        cache.ids.insert((team, snapshot.agent.name.clone()), agent);
+        cache.snapshots.insert(agent, snapshot.clone());
         Ok(snapshot)
+    }
+
+    pub(crate) async fn snapshot_by_name(&self, team: TeamId, name: &str, revision: i64) -> Result<Arc<Snapshot>> {
+        let known = self.snapshots.0.lock().ids.get(&(team, Name::of("agent", name)?)).copied();
+        let agent = match known {
+            Some(agent) => agent,
+            None => super::find(self.db(), team, name).await?.id,
+        };
+        self.snapshot(team, agent, revision).await
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use uuid::Uuid;
 
+use super::blocks;
 use super::entry::{self, Draft, Entry, NO_HASH, VERSION};
 use crate::ids::TeamId;
 use crate::keys::{self, Keys};
@@ -71,7 +72,11 @@ pub(crate) async fn append(commit: &Commit, drafts: Vec<(i64, Draft)>) -> Result
         (head.seq, head.hash) = (entry.seq, entry.hash.clone());
         rows.push(row(position, serde_json::to_string(&entry)?, entry));
     }
+    let filled = blocks::filled_by(&rows);
     store::insert(&**commit, rows, None).await?;
+    for (series, last) in filled {
+        blocks::index(commit, series, last).await?;
+    }
     commit.save_all(heads.into_values().map(|head| Head { seal: head.seal_with(keys), ..head })).await
 }
 

@@ -1,49 +1,24 @@
 //! Finding entries.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use sea_orm::sea_query::{Expr, ExprTrait, Func, LikeExpr, Query};
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::{Entry, Outcome, chain};
+use super::blocks::Series;
+use super::{Entry, Filter, Outcome, chain};
 use crate::access::{Action, Grant};
-use crate::ids::{RunId, UserId};
 use crate::page::{Page, Paging};
 use crate::store::dialect::total;
 use crate::store::tables::audit_entries::{self, Column};
-use crate::store::tables::{agents, users};
-use crate::text::storable;
 use crate::time::{self, Time};
 use crate::{Access, Caller, Error, Result};
 
-#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Filter {
-    /// An action such as `tool.called`, or a family such as `tool`.
-    pub action: Option<String>,
-    #[param(inline)]
-    pub outcome: Option<Outcome>,
-    /// An id, an agent's name or a person's email.
-    pub actor: Option<String>,
-    /// A person's id or email.
-    pub on_behalf_of: Option<String>,
-    pub tool: Option<String>,
-    #[param(inline)]
-    pub run_id: Option<RunId>,
-    #[param(inline)]
-    pub parent_run_id: Option<RunId>,
-    /// From this time on.
-    #[param(inline)]
-    pub since: Option<Time>,
-    /// Before this time.
-    #[param(inline)]
-    pub until: Option<Time>,
-    /// Text that occurs in the entry.
-    pub q: Option<String>,
-}
+/// The most entries that one page of a text search reads, so that it takes no longer as the trail grows.
+const SEARCHED_PER_PAGE: i64 = 65_536;
 
 /// An entry, and the cursor that stands just past it in the list that it came from.
 #[derive(Clone, Debug)]
@@ -94,7 +69,11 @@ pub async fn activity(access: &Access, agent: Option<&str>, filter: &Filter, spa
     // A literal, because PostgreSQL can't tell that two parameters group alike.
     let bucket = || Expr::col(Column::Time).div(Expr::Constant(width.into()));
     let problem = Expr::case(Column::Outcome.eq(Outcome::Ok), 0).finally(1);
-    let counted = matching(&grant, filter).select_only().expr(bucket()).expr(Column::Seq.count()).expr(total(problem));
+    let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
+    let stretches = series.stretches(grant.db(), wanted.on_blocks()).await?;
+    let (Some(first), Some(last)) = (stretches.first(), stretches.last()) else { return Ok(Vec::new()) };
+    let matching = series.between(*first.start()..=*last.end()).filter(wanted.on_entries());
+    let counted = matching.select_only().expr(bucket()).expr(Column::Seq.count()).expr(total(problem));
     let rows: Vec<(i64, i64, i64)> =
         counted.group_by(bucket()).order_by_asc(bucket()).into_tuple().all(grant.db()).await?;
     Ok(rows
@@ -108,54 +87,45 @@ pub(super) async fn scope(access: &Access, agent: Option<&str>) -> Result<Grant>
 }
 
 async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
-    let one_chain = grant.agent().is_ok();
-    let key = |row: &audit_entries::Model| if one_chain { row.seq } else { row.position };
-    let column = if one_chain { Column::Seq } else { Column::Position };
-    let rows = paging.fetch(grant.db(), matching(grant, filter), column, key).await?;
-    rows.try_map(|row| Ok(Listed { cursor: key(&row), entry: read(&row)? }))
-}
-
-fn matching(grant: &Grant, filter: &Filter) -> Select<audit_entries::Entity> {
-    let typed = |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(storable);
-    let conditions = [
-        Some(grant.agent().map_or(Column::TeamId.eq(grant.team()), |agent| Column::ChainId.eq(agent))),
-        typed(&filter.action).map(|action| Column::Action.eq(&action).or(Column::Action.like(like("", &action, ".%")))),
-        filter.outcome.map(|outcome| Column::Outcome.eq(outcome)),
-        typed(&filter.actor).map(|who| is(Column::ActorId, &who, grant)),
-        typed(&filter.on_behalf_of).map(|who| is(Column::OnBehalfOf, &who, grant)),
-        typed(&filter.tool).map(|tool| Column::Tool.eq(tool)),
-        filter.run_id.map(|run| Column::RunId.eq(run)),
-        filter.parent_run_id.map(|run| Column::ParentRunId.eq(run)),
-        filter.since.map(|time| Column::Time.gte(time)),
-        filter.until.map(|time| Column::Time.lt(time)),
-        typed(&filter.q).map(|text| mentions(&text)),
-    ];
-    audit_entries::Entity::find().filter(conditions.into_iter().fold(Condition::all(), Condition::add_option))
-}
-
-/// SQLite folds the case of ASCII only, so the text as it was typed is tried as well.
-fn mentions(text: &str) -> Expr {
-    let as_stored = serde_json::Value::from(crate::text::clip(text, 200)).to_string();
-    let as_stored = &as_stored[1..as_stored.len() - 1];
-    let folded = Func::lower(Expr::col(Column::Entry)).like(like("%", &as_stored.to_lowercase(), "%"));
-    folded.or(Column::Entry.like(like("%", as_stored, "%")))
-}
-
-fn like(before: &str, literal: &str, after: &str) -> LikeExpr {
-    let escaped = literal.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-    LikeExpr::new(format!("{before}{escaped}{after}")).escape('!')
-}
-
-fn is(column: Column, who: &str, grant: &Grant) -> Expr {
-    if let Ok(id) = who.parse::<Uuid>() {
-        return column.eq(UserId(id));
+    let (series, wanted) = (Series::of(grant), filter.conditions(grant).await?);
+    let (size, descending) = (paging.size()?, paging.is_descending());
+    let unseen = match paging.position::<i64>()? {
+        None => 1..=i64::MAX,
+        Some(seen) if descending => 1..=seen.saturating_sub(1),
+        Some(seen) => seen.saturating_add(1)..=i64::MAX,
+    };
+    let mut stretches = series.stretches(grant.db(), wanted.on_blocks()).await?;
+    if descending {
+        stretches.reverse();
     }
-    let (who, mut ids) = (who.to_lowercase(), Query::select());
-    if who.contains('@') {
-        ids.column(users::Column::Id).from(users::Entity).and_where(users::Column::Email.eq(who));
-    } else {
-        let named = agents::Column::TeamId.eq(grant.team()).and(agents::Column::Name.eq(who));
-        ids.column(agents::Column::Id).from(agents::Entity).and_where(named);
+    let mut allowance = if wanted.is_search { SEARCHED_PER_PAGE } else { i64::MAX };
+    let (mut rows, mut stopped_at) = (Vec::new(), None);
+    for stretch in stretches.iter().map(|stretch| overlap(stretch, &unseen)).filter(|stretch| !stretch.is_empty()) {
+        let (start, end) = stretch.clone().into_inner();
+        let reach = if descending {
+            end.saturating_sub(allowance - 1)..=end
+        } else {
+            start..=start.saturating_add(allowance - 1)
+        };
+        let part = overlap(&stretch, &reach);
+        let query = series.between(part.clone()).filter(wanted.on_entries());
+        let query = if descending { query.order_by_desc(series.number()) } else { query.order_by_asc(series.number()) };
+        rows.extend(query.limit((size + 1 - rows.len()) as u64).all(grant.db()).await?);
+        allowance -= part.end() - part.start() + 1;
+        if rows.len() > size {
+            rows.truncate(size);
+            stopped_at = rows.last().map(|row| series.number_of(row));
+        } else if allowance == 0 {
+            stopped_at = Some(if descending { *part.start() } else { *part.end() });
+        } else {
+            continue;
+        }
+        break;
     }
-    column.in_subquery(ids)
+    let page = Page { items: rows, next_cursor: stopped_at.map(|number| number.to_string()) };
+    page.try_map(|row| Ok(Listed { cursor: series.number_of(&row), entry: read(&row)? }))
+}
+
+fn overlap(one: &RangeInclusive<i64>, other: &RangeInclusive<i64>) -> RangeInclusive<i64> {
+    Ord::max(*one.start(), *other.start())..=Ord::min(*one.end(), *other.end())
 }

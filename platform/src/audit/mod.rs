@@ -1,8 +1,10 @@
 //! The audit trail: a hash chain for each agent, one for each team, and one for the installation.
 
+mod blocks;
 pub(crate) mod chain;
 mod entry;
 mod export;
+mod filter;
 mod list;
 mod spreadsheet;
 mod verify;
@@ -10,5 +12,6 @@ mod verify;
 pub use entry::{Actor, ActorType, Entry, Outcome};
 pub(crate) use entry::{Author, Draft};
 pub use export::{Format, Verdict, check, export};
-pub use list::{Bucket, Filter, Listed, activity, get, list, list_installation};
+pub use filter::Filter;
+pub use list::{Bucket, Listed, activity, get, list, list_installation};
 pub use verify::{Checkpoint, Fault, verify_export};

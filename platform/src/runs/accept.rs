@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
 use super::batch::{Change, Deed, Writes};
 use super::signals::Signal;
 use super::transcript::{Item, Recorded, Source};
-use super::{Assignment, Journal, Run, RunStatus};
+use super::{Assignment, Journal, Run, RunStatus, leases};
 use crate::access::{Action, Grant};
 use crate::agents::Agent;
+use crate::agents::snapshot::Snapshot;
 use crate::ids::{ConversationId, RunId, TeamId};
 use crate::money::Money;
 use crate::reply::ToolCall;
@@ -18,7 +19,7 @@ use crate::store::tables::runs::{self, Column};
 use crate::store::{AsJson, Commit, dialect, tables};
 use crate::time::Time;
 use crate::tools::Tool;
-use crate::{Access, Error, Result, conversations, text};
+use crate::{Access, Error, ErrorKind, Result, conversations, text};
 
 pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -47,20 +48,27 @@ pub struct Accepted {
     pub journal: Option<Journal>,
 }
 
-/// Stores a run. `lease` says for how long, if at all, this node would take on a run of the given team at once.
+/// What the node that accepts a run can do with it.
+pub struct Intake {
+    /// The term for which it would lease the run at once, if it has room.
+    pub lease: Option<Duration>,
+    /// The most runs of one team that may wait.
+    pub max_queued: u64,
+}
+
 pub async fn accept(
     access: &Access,
     agent: &str,
     new: NewRun,
-    lease: impl FnOnce(TeamId) -> Option<Duration>,
+    intake: impl FnOnce(TeamId) -> Intake,
 ) -> Result<Accepted> {
     let action = if matches!(new.opening, Opening::Message(_)) { Action::StartRun } else { Action::DelegateAs };
-    let (grant, agent) = access.on_agent(action, agent).await?;
-    let (platform, now) = (grant.platform(), grant.platform().clock.now());
-    check(&grant, &agent, &new).await?;
+    let (grant, snapshot) = access.on_snapshot(action, agent).await?;
+    let (platform, agent, now) = (grant.platform(), &snapshot.agent, grant.platform().clock.now());
+    let intake = intake(grant.team());
 
     let read_only = new.read_only || agent.profile.is_read_only();
-    let mut row = blank(&agent, access.caller.id(), now, Assignment { read_only, task: None });
+    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, task: None });
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
@@ -77,7 +85,18 @@ pub async fn accept(
         let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only]);
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
-    if let Some(term) = lease(grant.team()) {
+    // A request that is sent again gets its run, even if a new one would now be refused.
+    if let Some(earlier) = repeated(grant.db(), &row).await? {
+        return Ok(Accepted { run: earlier.into(), journal: None });
+    }
+    check(&snapshot, &new)?;
+    let may_wait = intake.lease.is_none() || new.conversation_id.is_some();
+    if may_wait && leases::queue_length(platform, grant.team()).await? >= intake.max_queued {
+        let detail =
+            format!("The team already has {} runs waiting. Try again when some have started.", intake.max_queued);
+        return Err(Error::new(ErrorKind::TooFast, "queue_full", detail));
+    }
+    if let Some(term) = intake.lease {
         (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
     }
 
@@ -87,7 +106,7 @@ pub async fn accept(
     } else {
         // These depend on the runs before them, so they can't share a batch with those.
         let mut commit = Commit::begin(&grant).await?;
-        if let Some(earlier) = repeated(&commit, &row).await? {
+        if let Some(earlier) = repeated(&*commit, &row).await? {
             return Ok(Accepted { run: earlier.into(), journal: None });
         }
         if new.conversation_id.is_some() {
@@ -104,13 +123,14 @@ pub async fn accept(
     Ok(Accepted { run: row.into(), journal })
 }
 
-async fn check(grant: &Grant, agent: &Agent, new: &NewRun) -> Result<()> {
+fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
+    let agent = &snapshot.agent;
     text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
     agent.must_not_be_archived()?;
     if !agent.can_run() {
         return Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", agent.name)));
     }
-    match (&new.opening, &grant.platform().snapshot(grant.team(), agent.id, grant.revision).await?.source) {
+    match (&new.opening, &snapshot.source) {
         (Opening::Message(_), Err(why)) => Err(Error::conflict("no_provider", why)),
         _ => Ok(()),
     }
@@ -133,10 +153,10 @@ impl Opening {
 }
 
 /// The run that an earlier request with the same key made.
-async fn repeated(commit: &Commit, row: &runs::Model) -> Result<Option<runs::Model>> {
+async fn repeated(database: &impl ConnectionTrait, row: &runs::Model) -> Result<Option<runs::Model>> {
     let Some(key) = &row.idempotency_key else { return Ok(None) };
     let theirs = super::of_team(row.team_id).filter(Column::OwnerId.eq(row.owner_id));
-    match theirs.filter(Column::IdempotencyKey.eq(key)).one(&**commit).await? {
+    match theirs.filter(Column::IdempotencyKey.eq(key)).one(database).await? {
         Some(earlier) if earlier.request_digest != row.request_digest => {
             Err(Error::conflict("idempotency_key_reused", "This Idempotency-Key was used with another request."))
         }
@@ -152,7 +172,7 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model) -> Result<()> {
     let busy = turns().filter(Column::FinishedAt.is_null()).one(&**commit).await?.is_some();
     row.turn = last.map_or(1, |last| last.turn + 1);
     if busy {
-        (row.epoch, row.leased_until) = (0, Time::default());
+        (row.epoch, row.leased_until) = (0, leases::UNLEASED);
     }
     Ok(())
 }
@@ -219,7 +239,7 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         reserved_tokens: 0,
         reserved_cost: Money(0),
         epoch: 0,
-        leased_until: Time::default(),
+        leased_until: leases::UNLEASED,
         takeovers: 0,
         created_at: now,
         started_at: None,

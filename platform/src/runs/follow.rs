@@ -6,13 +6,14 @@ use async_stream::try_stream;
 use futures_util::Stream;
 
 use super::report::Report;
+use super::signals::Signal;
 use super::transcript::{self, Item, Recorded};
 use super::{Run, recall};
 use crate::access::{Action, Grant};
 use crate::ids::RunId;
 use crate::{Access, Result};
 
-/// How often a waiter looks for itself, in case the run is on another node.
+/// How often a waiter looks for itself, in case a signal was lost.
 const POLL: Duration = Duration::from_secs(1);
 const RECHECK_ACCESS: Duration = Duration::from_secs(5);
 
@@ -82,6 +83,8 @@ pub async fn events(
                     (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
                     yield Event::Item(recorded);
                 }
+                // Said again each time, because the run may only now have reached a worker.
+                grant.platform().signals.send_elsewhere(|| Signal::Watching(id));
             }
             if has_ended {
                 break;

@@ -16,11 +16,21 @@ use crate::time::Time;
 use crate::{Platform, Result};
 
 /// The lease time of a run that no worker has lost: it is new, or was handed back.
-const UNLEASED: Time = Time(0);
+pub(super) const UNLEASED: Time = Time(0);
 const LAPSED: Time = Time(1);
+/// The lease time of a child, which is never claimed by itself.
+pub(super) const COVERED: Time = Time(i64::MAX);
 
 fn unfinished_roots() -> Select<runs::Entity> {
     runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(Column::ParentRunId.is_null())
+}
+
+/// How many of a team's runs wait for a worker or for their turn.
+pub(super) async fn queue_length(platform: &Platform, team: TeamId) -> Result<u64> {
+    let waiting = super::of_team(team).filter(Column::FinishedAt.is_null()).filter(Column::LeasedUntil.eq(UNLEASED));
+    let counted =
+        waiting.select_only().expr(Column::LeasedUntil.count()).into_tuple::<i64>().one(platform.db()).await?;
+    Ok(counted.unwrap_or(0).unsigned_abs())
 }
 
 /// The teams that have runs which no worker holds.
@@ -81,7 +91,9 @@ pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -
 
 /// Hands runs back, for any worker to take up at once.
 pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
-    set(platform, held, UNLEASED).await.map(drop)
+    set(platform, held, UNLEASED).await?;
+    platform.signals.send(Signal::Queued);
+    Ok(())
 }
 
 async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<Vec<(RunId, i64)>> {
@@ -113,18 +125,18 @@ pub async fn void_if_alone(platform: &Platform) -> Result<()> {
     Ok(transaction.commit().await?)
 }
 
-/// Tells the runs in this process of stops and messages that were written by other nodes.
-pub async fn relay_controls(platform: &Platform) -> Result<()> {
+/// Tells the runs in this process of stops and messages whose signals were lost.
+pub async fn poll_controls(platform: &Platform) -> Result<()> {
     let asked = Column::Stop.is_not_null().or(Column::Inbox.gt(0));
     let rows = runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(asked).select_only();
     let rows = rows.columns([Column::Id, Column::Stop, Column::Inbox]).into_tuple::<(RunId, Option<String>, i64)>();
     for (run, stop, inbox) in rows.all(platform.db()).await? {
-        platform.signals.send(Signal::Control(run, Control { stop, inbox }));
+        platform.signals.deliver(Signal::Control(run, Control { stop, inbox }));
     }
     Ok(())
 }
 
-/// Resolves when a run is left in the queue by this process.
+/// Resolves when a run is left in the queue.
 pub async fn queued(platform: &Platform) {
     platform.signals.queued.notified().await;
 }

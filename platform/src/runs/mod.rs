@@ -13,12 +13,13 @@ mod journal;
 pub mod leases;
 mod permit;
 mod recall;
+pub mod relay;
 pub mod report;
 pub(crate) mod signals;
 mod steps;
 pub mod transcript;
 
-pub use accept::{Accepted, NewRun, Opening, accept};
+pub use accept::{Accepted, Intake, NewRun, Opening, accept};
 pub use allowance::{Allowance, Budgets, Exhaustion};
 pub use follow::{Event, events, instructions, progress, transcript, wait};
 pub use journal::{Guard, Journal, Refusal};

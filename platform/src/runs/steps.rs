@@ -184,6 +184,7 @@ impl Journal {
             parent_run_id: Some(self.row.id),
             parent_agent_id: Some(self.row.agent_id),
             person_id: self.row.person_id,
+            leased_until: super::leases::COVERED,
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let (task_id, subagent) = (child.id, child.agent.clone());

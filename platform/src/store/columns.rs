@@ -1,4 +1,4 @@
-//! How our own types are kept in columns.
+//! How our own types are kept in columns and tables.
 
 use sea_orm::sea_query::{ArrayType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, ColumnType, DbErr, QueryResult, TryGetError, TryGetable, Value};
@@ -82,3 +82,28 @@ impl<T> Nullable for AsJson<T> {
         Value::String(None)
     }
 }
+
+/// Declares a table whose primary key is the columns in the first pair of braces.
+macro_rules! table {
+    ($module:ident $name:tt { $($key:ident: $key_type:ty),* } { $($columns:tt)* }) => {
+        pub mod $module {
+            use sea_orm::{ActiveModelBehavior, DeriveEntityModel, DerivePrimaryKey, DeriveRelation, EnumIter};
+            use sea_orm::{EntityTrait, PrimaryKeyTrait};
+
+            use super::*;
+
+            #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+            #[sea_orm(table_name = $name)]
+            pub struct Model {
+                $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $key_type,)*
+                $($columns)*
+            }
+
+            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+            pub enum Relation {}
+
+            impl ActiveModelBehavior for ActiveModel {}
+        }
+    };
+}
+pub(crate) use table;

@@ -75,6 +75,10 @@ impl Store {
         self.writer.get_database_backend() == DbBackend::Postgres
     }
 
+    pub fn postgres_pool(&self) -> Option<sqlx::PgPool> {
+        self.is_shared().then(|| self.reader.get_postgres_connection_pool().clone())
+    }
+
     /// A transaction for bookkeeping that is no action of anybody's, such as leases. Actions go through `Commit`.
     pub async fn transaction(&self) -> Result<DatabaseTransaction> {
         let options = TransactionOptions {

@@ -5,7 +5,7 @@ mod commit;
 pub(crate) mod dialect;
 pub(crate) mod tables;
 
-pub(crate) use columns::{AsJson, natural_key, words};
+pub(crate) use columns::{AsJson, natural_key, table, words};
 pub(crate) use commit::Commit;
 use sea_orm::PrimaryKeyToColumn;
 use sea_orm::sea_query::OnConflict;

@@ -10,34 +10,10 @@ use crate::members::Role;
 use crate::money::Money;
 use crate::runs::report::{Report, ReportStatus};
 use crate::runs::{Assignment, RunStatus};
-use crate::store::AsJson;
+use crate::store::{AsJson, table};
 use crate::text::Name;
 use crate::time::Time;
 use crate::workspace::FileName;
-
-/// Declares a table whose primary key is the columns in the first pair of braces.
-macro_rules! table {
-    ($module:ident $name:tt { $($key:ident: $key_type:ty),* } { $($columns:tt)* }) => {
-        pub mod $module {
-            use sea_orm::{ActiveModelBehavior, DeriveEntityModel, DerivePrimaryKey, DeriveRelation, EnumIter};
-            use sea_orm::{EntityTrait, PrimaryKeyTrait};
-
-            use super::*;
-
-            #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
-            #[sea_orm(table_name = $name)]
-            pub struct Model {
-                $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $key_type,)*
-                $($columns)*
-            }
-
-            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-            pub enum Relation {}
-
-            impl ActiveModelBehavior for ActiveModel {}
-        }
-    };
-}
 
 table!(keys "keys" { id: String } {
     pub purpose: String,
@@ -268,4 +244,10 @@ table!(audit_entries "audit_entries" { team_id: TeamId, position: i64 } {
     pub run_id: Option<RunId>,
     pub parent_run_id: Option<RunId>,
     pub entry: String,
+});
+
+table!(audit_blocks "audit_blocks" { team_id: TeamId, series_id: Uuid, last_number: i64 } {
+    pub earliest: Time,
+    pub latest: Time,
+    pub facets: String,
 });

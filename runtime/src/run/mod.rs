@@ -23,6 +23,7 @@ use futures_util::future::BoxFuture;
 
 use self::calls::Calls;
 use self::children::Children;
+use crate::drain::Unsaved;
 use crate::instructions::Instructions;
 use crate::state::State;
 use crate::{Engine, reports};
@@ -42,6 +43,8 @@ struct Driver {
     children: Children,
     /// A reason to end that is not in the transcript.
     halt: Option<Ending>,
+    /// Keeps a shutdown waiting from the start of a model call until its reply is committed.
+    unsaved: Option<Unsaved>,
 }
 
 enum Next {
@@ -104,6 +107,7 @@ impl Driver {
             snapshot,
             children,
             halt,
+            unsaved: None,
         })
     }
 
@@ -199,6 +203,7 @@ impl Driver {
             self.calls.reconsider();
             return Ok(false);
         };
+        self.unsaved = None;
         children.into_iter().for_each(|child| self.children.launch(&self.engine, child));
         Ok(true)
     }

@@ -58,6 +58,7 @@ impl Driver {
         if self.warn_if(room.nearly_spent.then_some("the budget")) && !self.commit_and_go_on(false).await? {
             return Ok(());
         }
+        self.unsaved = Some(self.engine.drain.call().await);
         match self.ask(Purpose::Step, &room).await {
             (Ok(reply), meter) => {
                 self.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
@@ -72,6 +73,7 @@ impl Driver {
     pub(super) async fn summarize(&mut self) -> Result<()> {
         let conversation = context::conversation(&self.history, self.journal.items());
         let Some(room) = self.reserve(Purpose::Summary(&conversation)).await? else { return Ok(()) };
+        self.unsaved = Some(self.engine.drain.call().await);
         let (reply, meter) = self.ask(Purpose::Summary(&conversation), &room).await;
         self.journal.summarized(reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter);
         Ok(())

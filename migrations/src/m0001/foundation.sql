@@ -243,7 +243,7 @@ CREATE TABLE runs (
     children_cost bigint NOT NULL,
     reserved_tokens bigint NOT NULL,
     reserved_cost bigint NOT NULL,
-    -- A root run's lease covers its children.
+    -- A root run's lease covers its children, whose own never lapses. leased_until is 0 while a run waits for a worker.
     epoch bigint NOT NULL,
     leased_until bigint NOT NULL,
     takeovers bigint NOT NULL,
@@ -256,7 +256,7 @@ CREATE INDEX runs_by_team ON runs (team_id, id);
 CREATE INDEX runs_by_agent ON runs (agent_id, id);
 CREATE INDEX runs_by_conversation ON runs (conversation_id, turn) WHERE parent_run_id IS NULL;
 CREATE INDEX runs_by_parent ON runs (parent_run_id, id) WHERE parent_run_id IS NOT NULL;
-CREATE INDEX runs_unfinished ON runs (team_id, finished_at) WHERE finished_at IS NULL;
+CREATE INDEX runs_unfinished ON runs (team_id, leased_until) WHERE finished_at IS NULL;
 CREATE UNIQUE INDEX runs_by_idempotency_key ON runs (team_id, owner_id, idempotency_key)
     WHERE idempotency_key IS NOT NULL;
 
@@ -323,3 +323,14 @@ CREATE TABLE audit_entries (
 );
 CREATE INDEX audit_entries_by_run ON audit_entries (run_id) WHERE run_id IS NOT NULL;
 CREATE INDEX audit_entries_by_parent_run ON audit_entries (parent_run_id) WHERE parent_run_id IS NOT NULL;
+
+-- Which values occur in each full block of a chain's entries, or under the greatest id, of all a team's entries.
+CREATE TABLE audit_blocks (
+    team_id uuid NOT NULL,
+    series_id uuid NOT NULL,
+    last_number bigint NOT NULL,
+    earliest bigint NOT NULL,
+    latest bigint NOT NULL,
+    facets text NOT NULL,
+    PRIMARY KEY (team_id, series_id, last_number)
+);

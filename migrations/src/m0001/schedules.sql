@@ -1,0 +1,1 @@
+-- Work that starts by itself, and where its results go.

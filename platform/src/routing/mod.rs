@@ -1,0 +1,1 @@
+//! Which of a parent's subagents suits a task.

@@ -1,0 +1,1 @@
+//! Backups, copies, keys, metrics and logs.

@@ -1,0 +1,1 @@
+//! Matching, memory by meaning, import, and a team as files.
