@@ -1,0 +1,1 @@
+"""What the drivers share: a scripted model, a cheap HTTP client, and throw-away installations on loopback."""
