@@ -29,6 +29,8 @@ pub struct Settings {
     pub allowed_hosts: AllowedHosts,
     /// Holds the embedding model. Without it, matching and memory search use keywords.
     pub model_dir: Option<PathBuf>,
+    /// A mirror to download that model from.
+    pub model_url: Option<url::Url>,
     pub clock: Clock,
 }
 
@@ -70,7 +72,7 @@ impl Platform {
 
         Ok(Self(Arc::new(Shared {
             clock: settings.clock,
-            embeddings: Embeddings::new(settings.model_dir),
+            embeddings: Embeddings::new(settings.model_dir, settings.model_url),
             store,
             keys,
             authorizer: Authorizer::built_in().map_err(Error::internal)?,

@@ -119,6 +119,8 @@ impl Saving {
             id,
             team_id: grant.team(),
             agent_id: grant.agent()?,
+            person_id: None,
+            serial: commit.serial(grant.team())?,
             content,
             author: AsJson(grant.author.actor),
             run_id: grant.author.run,

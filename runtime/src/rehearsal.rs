@@ -16,7 +16,12 @@ use crate::tools::memory_search;
 const LABEL: &str = "[Rehearsal]";
 const MAX_MEMORIES: usize = 3;
 
-pub fn reply(state: &State<'_>, snapshot: &Snapshot, offered: &Instructions) -> Reply {
+pub async fn reply(
+    _: &delegant_platform::Platform,
+    state: &State<'_>,
+    snapshot: &Snapshot,
+    offered: &Instructions,
+) -> Reply {
     let (text, call) = match state.calls.last() {
         None => begin(state.input, snapshot, offered),
         Some(call) if call.is(Tool::Task) => (relay(call), None),

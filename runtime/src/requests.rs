@@ -84,7 +84,12 @@ impl Runtime {
     }
 
     /// The run as accepted, and as it ended if this node drives it to its end.
-    async fn accept(&self, access: &Access, agent: &str, new: NewRun) -> Result<(Run, oneshot::Receiver<Run>)> {
+    pub(crate) async fn accept(
+        &self,
+        access: &Access,
+        agent: &str,
+        new: NewRun,
+    ) -> Result<(Run, oneshot::Receiver<Run>)> {
         let accepted = runs::accept(access, agent, new, |team| self.worker.intake(team)).await?;
         let (ended, driven_here) = oneshot::channel();
         if let Some(journal) = accepted.journal {

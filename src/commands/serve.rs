@@ -36,6 +36,9 @@ pub struct Serve {
     /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
     #[arg(long, env = "DELEGANT_MODEL_DIR", value_name = "FOLDER")]
     model_dir: Option<PathBuf>,
+    /// A mirror of the embedding model's files, to download them from in place of Hugging Face
+    #[arg(long, env = "DELEGANT_MODEL_URL", value_name = "URL")]
+    model_url: Option<Url>,
     /// How long a silent node keeps its runs
     #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = 15, value_name = "SECONDS")]
     #[arg(value_parser = value_parser!(u64).range(1..=3600))]
@@ -57,6 +60,7 @@ impl Serve {
             platform: Settings {
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
                 model_dir: self.model_dir.or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
+                model_url: self.model_url,
                 ..self.installation.into()
             },
             worker: WorkerSettings { lease: Duration::from_secs(self.lease_seconds), ..WorkerSettings::default() },

@@ -160,10 +160,13 @@ CREATE TABLE file_revisions (
     FOREIGN KEY (team_id, agent_id) REFERENCES agents (team_id, id)
 );
 
+-- A memory without a person is shared. Its serial is higher than that of any which the team wrote in an earlier commit.
 CREATE TABLE memories (
     id uuid PRIMARY KEY,
     team_id uuid NOT NULL,
     agent_id uuid NOT NULL,
+    person_id uuid,
+    serial bigint NOT NULL,
     content text NOT NULL,
     author text NOT NULL,
     run_id uuid,

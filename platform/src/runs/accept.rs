@@ -26,6 +26,8 @@ pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 #[derive(Clone, Debug)]
 pub enum Opening {
     Message(String),
+    /// A message that is sent only to learn whom the parent would choose for it.
+    Trial(String),
     /// The arguments of a `Task` call, as JSON, from a parent that runs elsewhere.
     Delegation {
         arguments: String,
@@ -62,13 +64,14 @@ pub async fn accept(
     new: NewRun,
     intake: impl FnOnce(TeamId) -> Intake,
 ) -> Result<Accepted> {
-    let action = if matches!(new.opening, Opening::Message(_)) { Action::StartRun } else { Action::DelegateAs };
+    let action = if matches!(new.opening, Opening::Delegation { .. }) { Action::DelegateAs } else { Action::StartRun };
     let (grant, snapshot) = access.on_snapshot(action, agent).await?;
     let (platform, agent, now) = (grant.platform(), &snapshot.agent, grant.platform().clock.now());
     let intake = intake(grant.team());
 
     let read_only = new.read_only || agent.profile.is_read_only();
-    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, task: None });
+    let trial = matches!(new.opening, Opening::Trial(_));
+    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, trial, task: None });
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
@@ -131,20 +134,20 @@ fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
         return Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", agent.name)));
     }
     match (&new.opening, &snapshot.source) {
-        (Opening::Message(_), Err(why)) => Err(Error::conflict("no_provider", why)),
+        (Opening::Message(_) | Opening::Trial(_), Err(why)) => Err(Error::conflict("no_provider", why)),
         _ => Ok(()),
     }
 }
 
 impl Opening {
     fn text(&self) -> &str {
-        let (Self::Message(text) | Self::Delegation { arguments: text, .. }) = self;
+        let (Self::Message(text) | Self::Trial(text) | Self::Delegation { arguments: text, .. }) = self;
         text
     }
 
     fn item(&self) -> Item {
         match self.clone() {
-            Self::Message(text) => Item::Message { source: Source::Input, text },
+            Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, text },
             Self::Delegation { arguments, .. } => Item::Requested {
                 call: ToolCall { id: "external".to_owned(), name: Tool::Task.to_string(), arguments, native: None },
             },
@@ -178,7 +181,7 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model) -> Result<()> {
 }
 
 fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, first: &Recorded) -> Result<Writes> {
-    let (Opening::Message(title) | Opening::Delegation { title, .. }) = &new.opening;
+    let (Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. }) = &new.opening;
     let detail = json!({
         "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
         "input_digest": grant.digest(new.opening.text()),

@@ -59,6 +59,9 @@ impl RunStatus {
 #[serde(default)]
 pub struct Assignment {
     pub read_only: bool,
+    /// The run ends before its first call that would delegate or act.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trial: bool,
     /// Present if a parent delegated the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskTerms>,

@@ -73,6 +73,11 @@ impl Commit {
         Ok(self.ledger(team)?.revision)
     }
 
+    /// A number that is higher in each later commit of the team, provided that this one records an entry.
+    pub fn serial(&mut self, team: TeamId) -> Result<i64> {
+        Ok(self.ledger(team)?.entries + 1)
+    }
+
     /// Marks a change to what runs depend on. Steps that were decided before it are refused and decided again.
     pub fn revise(&mut self, team: TeamId) -> Result<i64> {
         let ledger = self.ledger(team)?;

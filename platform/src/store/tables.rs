@@ -135,6 +135,8 @@ table!(file_revisions "file_revisions" { agent_id: AgentId, file: FileName, vers
 table!(memories "memories" { id: MemoryId } {
     pub team_id: TeamId,
     pub agent_id: AgentId,
+    pub person_id: Option<UserId>,
+    pub serial: i64,
     pub content: String,
     pub author: AsJson<Actor>,
     pub run_id: Option<RunId>,

@@ -18,6 +18,7 @@ use delegant_platform::runs::report::Report;
 use delegant_platform::runs::transcript::{Recorded, Source};
 use delegant_platform::runs::{Exhaustion, Guard, Journal};
 use delegant_platform::time::Time;
+use delegant_platform::tools::Tool;
 pub use ending::Ending;
 use futures_util::future::BoxFuture;
 
@@ -25,7 +26,7 @@ use self::calls::Calls;
 use self::children::Children;
 use crate::drain::Unsaved;
 use crate::instructions::Instructions;
-use crate::state::State;
+use crate::state::{Call, State};
 use crate::{Engine, reports};
 
 /// A run that has lost this many workers in a row, without a step between, is what is ending them.
@@ -76,6 +77,11 @@ pub fn drive(engine: Arc<Engine>, journal: Journal) -> BoxFuture<'static, Result
         }
         Ok(driver.journal)
     })
+}
+
+/// What a parent may do in a routing trial, to make up its mind.
+fn only_looks(call: &Call<'_>) -> bool {
+    [Tool::WorkspaceRead, Tool::MemorySearch].into_iter().any(|tool| call.is(tool))
 }
 
 impl Driver {
@@ -133,6 +139,8 @@ impl Driver {
             )))
         } else if let Some(error) = state.unanswered {
             Next::End(Ending::Failed(format!("The model call failed: {error}")))
+        } else if self.journal.assignment().trial && !state.open_calls().all(only_looks) {
+            Next::End(Ending::Stopped("This was a routing trial, which ends once the model has chosen.".to_owned()))
         } else if has_open_calls {
             Next::WorkOnCalls
         } else if state.reply.is_some_and(|reply| reply.stop == Stop::Truncated) {

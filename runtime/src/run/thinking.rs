@@ -155,7 +155,8 @@ impl Driver {
             (Err(why), _) => Err(why.clone()),
             (Ok(Source::Rehearsal), Purpose::Summary(conversation)) => Ok(rehearsal::summary(conversation)),
             (Ok(Source::Rehearsal), Purpose::Step) => {
-                Ok(rehearsal::reply(&State::of(self.journal.items()), &self.snapshot, &self.instructions))
+                let state = State::of(self.journal.items());
+                Ok(rehearsal::reply(&self.engine.platform, &state, &self.snapshot, &self.instructions).await)
             }
             (Ok(Source::Provider { endpoint, .. }), _) => {
                 let messages = self.messages(purpose);
