@@ -12,7 +12,7 @@ mod providers;
 mod routes;
 mod routing;
 mod runs;
-mod server;
+pub mod server;
 mod teams;
 mod transcripts;
 mod workspace;

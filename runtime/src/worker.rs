@@ -113,7 +113,9 @@ impl Worker {
         *held.per_team.entry(place.team).or_default() += 1;
         drop(held);
 
-        let span = tracing::info_span!("run", id = %journal.id());
+        // At the highest level, so that it names the run whatever the log's level is.
+        let span = tracing::error_span!("run", run_id = %journal.id());
+        tracing::info!(parent: &span, epoch = journal.epoch(), "took a run");
         let drive = async move {
             let driving = run::drive(place.worker.engine.clone(), journal);
             match (abandon.run_until_cancelled(driving).await, ended) {

@@ -1,72 +1,14 @@
 //! The real binary, as an operator and an auditor use it.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use reqwest::Method;
 use serde_json::json;
 
-use crate::harness::{Client, Database, Events, Hold, Model, OPERATOR, PASSWORD, Team, TestApp, say, text, until};
+use crate::harness::binary::{Serving, add_operator, delegant, must_fail, outcome};
+use crate::harness::{Database, Events, Hold, Model, OPERATOR, PASSWORD, Team, TestApp, say, text, until};
 
 const OTHER_KEY: &str = "a secret key that is long enough but is not the one";
-
-/// The command, in the data folder, with none of the variables of whoever runs the tests.
-fn delegant(database: &Database, words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_delegant"));
-    command.args(words.split_whitespace()).current_dir(database.folder()).env_clear();
-    command.env("DELEGANT_DATA_DIR", database.folder()).env("DELEGANT_LISTEN", "127.0.0.1:0");
-    command.envs(database.postgres_url().map(|url| ("DELEGANT_DATABASE_URL", url)));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
-/// What it printed on success, or else its complaint.
-fn outcome(command: &mut Command, input: &str) -> Result<String, String> {
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
-    let output = child.wait_with_output().unwrap();
-    let printed = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(printed(output.stdout)) } else { Err(printed(output.stderr)) }
-}
-
-#[track_caller]
-fn must_fail(command: &mut Command, cause: &str) -> String {
-    let complaint = outcome(command, PASSWORD).unwrap_err();
-    assert!(complaint.contains(cause) && complaint.lines().count() == 1, "{complaint}");
-    complaint
-}
-
-fn add_operator(database: &Database) -> Command {
-    delegant(database, &format!("user add --email {OPERATOR} --operator --password-stdin"))
-}
-
-struct Serving {
-    process: Child,
-    /// What it printed before the line that says where it listens.
-    greeting: String,
-    api: Client,
-}
-
-impl Serving {
-    fn start(command: &mut Command) -> Self {
-        let mut process = command.stderr(Stdio::inherit()).spawn().unwrap();
-        let (mut lines, mut greeting) = (BufReader::new(process.stdout.take().unwrap()).lines(), String::new());
-        loop {
-            let line = lines.next().expect("the server ended").unwrap();
-            match line.strip_prefix("Delegant is listening on ") {
-                Some(origin) => return Self { process, greeting, api: Client::at(origin).under("/api/v1") },
-                None => greeting += &line,
-            }
-        }
-    }
-}
-
-impl Drop for Serving {
-    fn drop(&mut self) {
-        self.process.kill().ok();
-        self.process.wait().ok();
-    }
-}
 
 #[tokio::test]
 async fn with_no_arguments_it_serves_and_prints_a_setup_link_until_there_is_an_operator() {

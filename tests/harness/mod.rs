@@ -8,6 +8,7 @@
 //! ```
 
 mod app;
+pub mod binary;
 mod client;
 mod database;
 mod events;

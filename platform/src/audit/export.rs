@@ -6,15 +6,16 @@ use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::chain::{self, Head};
 use super::list::{of_chain, scope};
 use super::verify::{Checkpoint, CheckpointLine, Fault, Walk};
 use super::{Entry, spreadsheet};
-use crate::access::Grant;
-use crate::store::tables::{audit_chains, audit_entries};
+use crate::access::{Action, Grant};
+use crate::store::tables::{agents, audit_chains, audit_entries, ledgers};
 use crate::store::{Commit, words};
-use crate::{Access, Error, Result};
+use crate::{Access, Caller, Error, Result};
 
 const ENTRIES_PER_READ: u64 = 500;
 
@@ -34,6 +35,20 @@ pub struct Verdict {
 /// Checks an agent's chain, or the team's own, from its first entry to its sealed head.
 pub async fn check(access: &Access, agent: Option<&str>) -> Result<Verdict> {
     verdict(&scope(access, agent).await?).await
+}
+
+/// Checks every chain: the installation's, each team's and each agent's. The verdicts are by the chains' ids.
+pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, Verdict)>> {
+    let own = caller.on_installation(Action::ManageInstallation)?;
+    // Not from the heads, so that a chain whose head is gone is not passed over.
+    let (teams, agents) = (ledgers::Entity::find().all(own.db()).await?, agents::Entity::find().all(own.db()).await?);
+    let mut grants: Vec<_> = teams.iter().map(|ledger| own.within(ledger.team_id)).collect();
+    grants.extend(agents.iter().map(|agent| own.within(agent.team_id).about(agent.id)));
+    let mut verdicts = Vec::new();
+    for grant in grants {
+        verdicts.push((grant.chain(), verdict(&grant).await?));
+    }
+    Ok(verdicts)
 }
 
 async fn verdict(grant: &Grant) -> Result<Verdict> {

@@ -11,7 +11,7 @@ mod verify;
 
 pub use entry::{Actor, ActorType, Entry, Outcome};
 pub(crate) use entry::{Author, Draft};
-pub use export::{Format, Verdict, check, export};
+pub use export::{Format, Verdict, check, check_all, export};
 pub use filter::Filter;
 pub use list::{Bucket, Listed, activity, get, list, list_installation};
 pub use verify::{Checkpoint, Fault, verify_export};

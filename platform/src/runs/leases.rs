@@ -78,7 +78,7 @@ pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duratio
         match transcript::after(platform.db(), team, row.id, 0).await {
             Ok(items) => journals.push(Journal::new(platform, row.clone(), row.epoch, revision, items)),
             // The others go on. This one is tried again when its lease lapses.
-            Err(error) => tracing::error!(run = %row.id, %error, "can't read a run's transcript"),
+            Err(error) => tracing::error!(run_id = %row.id, %error, "can't read a run's transcript"),
         }
     }
     Ok(journals)

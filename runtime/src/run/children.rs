@@ -33,7 +33,7 @@ impl Children {
         // Asked for here, so that children get their places in the order that they were called.
         let mut place = Box::pin(tokio::task::coop::unconstrained(self.places.clone().acquire_owned()));
         let at_once = place.as_mut().now_or_never();
-        let (engine, span) = (engine.clone(), tracing::info_span!("task", id = %child.id()));
+        let (engine, span) = (engine.clone(), tracing::error_span!("task", task_id = %child.id()));
         let run = async move {
             let _place = match at_once {
                 Some(place) => Some(place),
