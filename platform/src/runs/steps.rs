@@ -175,6 +175,7 @@ impl Journal {
         let linked = permit.may_delegate(snapshot, &task.subagent)?;
         let description = headline(&task.terms.description, 120);
         let assignment = Assignment {
+            trial: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms { description: description.clone(), ..task.terms }),
         };
