@@ -14,7 +14,7 @@ use crate::commands::{audit, serve, team, user};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// actix logs every garbled request as an error, which would let any stranger fill the log.
-const QUIET: &str = "warn,actix_http=off";
+const QUIET: &str = "warn,actix_http=off,delegant_runtime::routing=info";
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]

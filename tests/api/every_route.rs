@@ -80,6 +80,9 @@ fn valid(schema: &str) -> Value {
         "Duplicate" | "NewApiKey" => json!({"name": "another"}),
         "Edit" | "MemoryContent" => json!({"content": "Changed"}),
         "LinkTerms" => json!({"capability": "Changed"}),
+        "MatchRequest" | "NewExample" | "TrialRequest" => json!({"task": "Look."}),
+        "ImportRequest" => json!({"files": []}),
+        "ApplyRequest" => json!({"files": {}}),
         "Membership" => json!({"role": "admin"}),
         "NewAgent" => json!({"name": "another", "kind": "agent"}),
         "NewInvitation" => json!({"email": "another@example.com", "role": "admin"}),
@@ -158,6 +161,7 @@ async fn an_auditor_reads_everything_and_changes_nothing() {
         // An auditor may have API keys, and to revoke is to look among their own.
         let expected = match (route.method.as_str(), route.template.contains("/api-keys")) {
             ("GET", _) => 200,
+            ("POST", _) if route.template.ends_with("/match") => 200,
             ("POST", true) => 201,
             ("DELETE", true) => 404,
             _ => 403,

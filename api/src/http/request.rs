@@ -40,7 +40,7 @@ fn unreadable(error: actix_web::Error) -> Error {
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
     let text = str::from_utf8(body).map_err(|error| Error::malformed(format!("The body is not UTF-8: {error}.")))?;
     let text = text.trim_start_matches('\u{feff}');
     let not_json = |error: &serde_json::Error| Error::malformed(format!("The body is not JSON: {error}."));
