@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use actix_web::dev::ServerHandle;
 use actix_web::web::Data;
 use actix_web::{App, HttpServer};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use delegant_platform::{Platform, Settings, sample, setup};
 use delegant_runtime::{Runtime, WorkerSettings};
 use delegant_web::ConsoleSettings;
@@ -14,7 +14,20 @@ use delegant_web::ConsoleSettings;
 /// How long requests may go on after a shutdown has begun. Event streams would go on for as long as their runs.
 const SHUTDOWN_GRACE_SECONDS: u64 = 1;
 
+/// Which side of the work a node does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Role {
+    /// Serve and drive runs
+    #[default]
+    All,
+    /// Serve the console and the API, and leave runs to other nodes
+    Web,
+    /// Drive runs, and serve only the health checks
+    Worker,
+}
+
 pub struct ServerSettings {
+    pub role: Role,
     /// A host and a port. Port 0 takes any that is free.
     pub listen: String,
     /// Adds the sample team if it is not there.
@@ -36,7 +49,15 @@ pub struct Server {
 
 impl Server {
     /// Migrates, and then serves in the background. It must be called on a multi-threaded tokio runtime.
-    pub async fn start(settings: ServerSettings) -> Result<Self> {
+    pub async fn start(mut settings: ServerSettings) -> Result<Self> {
+        let role = settings.role;
+        ensure!(
+            role == Role::All || settings.platform.database_url.is_some(),
+            "Nodes with different roles share their work through PostgreSQL. Set --database-url, or leave out --role."
+        );
+        if role == Role::Web {
+            settings.worker.max_runs = 0;
+        }
         // First, so that a node which can't serve changes nothing.
         let listener =
             TcpListener::bind(&settings.listen).with_context(|| format!("Can't listen on {}", settings.listen))?;
@@ -45,13 +66,18 @@ impl Server {
         if settings.sample {
             sample::install(&platform).await?;
         }
-        let setup_token = setup::issue_token(&platform).await?;
+        let setup_token = if role == Role::Worker { None } else { setup::issue_token(&platform).await? };
         let runtime = Runtime::start(platform, settings.worker).await?;
 
         let shared = Data::new(runtime.clone());
         let app = move || {
-            let api = App::new().app_data(shared.clone()).configure(delegant_api::configure);
-            api.configure(|config| delegant_web::configure(config, &settings.console))
+            App::new().app_data(shared.clone()).configure(|config| match role {
+                Role::Worker => delegant_api::configure_probes(config),
+                Role::All | Role::Web => {
+                    delegant_api::configure(config);
+                    delegant_web::configure(config, &settings.console);
+                }
+            })
         };
         let mut http =
             HttpServer::new(app).disable_signals().tcp_nodelay(true).shutdown_timeout(SHUTDOWN_GRACE_SECONDS);

@@ -6,6 +6,7 @@ mod api;
 mod browser;
 mod console;
 pub mod harness;
+mod nodes;
 mod operating;
 mod providers;
 mod routing;

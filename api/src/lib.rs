@@ -33,6 +33,11 @@ pub fn configure(config: &mut ServiceConfig) {
             .service(routes::signed_in().into_resources())
             .service(routes::open().into_resources()),
     );
+    configure_probes(config);
+}
+
+/// Registers only the routes outside `/api/v1`, which are all that a worker node serves.
+pub fn configure_probes(config: &mut ServiceConfig) {
     for resource in routes::at_root().into_resources() {
         config.service(resource.wrap(from_fn(refuse_subagents)));
     }

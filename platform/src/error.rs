@@ -105,7 +105,10 @@ impl From<DbErr> for Error {
         let unreachable = match &error {
             DbErr::Conn(_) | DbErr::ConnectionAcquire(_) => true,
             DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
-                matches!(**cause, sqlx::Error::Io(_))
+                // PostgreSQL's codes for a failed connection, and for a server that is shutting down or starting.
+                let is_outage = |code: &str| code.starts_with("08") || code.starts_with("57P");
+                let code = cause.as_database_error().and_then(|refusal| refusal.code());
+                matches!(**cause, sqlx::Error::Io(_)) || code.is_some_and(|code| is_outage(&code))
             }
             _ => false,
         };

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use delegant_policies::Authorizer;
 use sea_orm::{ConnectionTrait, DatabaseConnection};
@@ -18,6 +19,9 @@ use crate::runs::signals::Signals;
 use crate::store::{self, Store, tables::ledgers};
 use crate::time::Clock;
 use crate::{Error, Result, audit};
+
+/// Less than a load balancer waits for its probe.
+const READY_WITHIN: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -88,7 +92,7 @@ impl Platform {
     }
 
     pub async fn is_ready(&self) -> bool {
-        self.db().execute_unprepared("SELECT 1").await.is_ok()
+        matches!(tokio::time::timeout(READY_WITHIN, self.db().execute_unprepared("SELECT 1")).await, Ok(Ok(_)))
     }
 
     /// The JWKS against which agents' tokens and audit checkpoints are verified.

@@ -56,6 +56,16 @@ impl Runtime {
         &self.worker.engine.platform
     }
 
+    /// How many root runs this node is driving.
+    pub fn runs_held(&self) -> usize {
+        self.worker.runs_held()
+    }
+
+    /// Whether a shutdown has begun.
+    pub fn is_draining(&self) -> bool {
+        self.worker.engine.drain.has_begun()
+    }
+
     /// Lets the model calls in flight end, then ends the worker and hands its unfinished runs back.
     pub async fn shut_down(&self) {
         self.worker.shut_down().await;

@@ -3,7 +3,7 @@
 //! Only root runs count against its capacity. A child runs under its parent's lease and needs no place of its own, so
 //! waiting parents can't starve their children.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -66,6 +66,8 @@ struct Held {
     /// By run and epoch, with the token that abandons each.
     runs: HashMap<(RunId, i64), CancellationToken>,
     per_team: HashMap<TeamId, usize>,
+    /// The teams whose runs wait for a place. Their new runs go behind those.
+    crowded: HashSet<TeamId>,
 }
 
 impl Worker {
@@ -101,7 +103,8 @@ impl Worker {
 
     pub fn intake(&self, team: TeamId) -> Intake {
         let WorkerSettings { lease, max_queued, .. } = self.engine.settings;
-        Intake { lease: (self.room_for(team) > 0).then_some(lease), max_queued }
+        let has_room = self.room_for(team) > 0 && !self.held.lock().crowded.contains(&team);
+        Intake { lease: has_room.then_some(lease), max_queued }
     }
 
     /// Drives a leased run. If that fails, the lease lapses and the run resumes from its last commit.
@@ -152,15 +155,18 @@ impl Worker {
         // When places are few, they go to the teams that hold the fewest.
         teams.sort_by_cached_key(|team| self.held.lock().per_team.get(team).copied());
         self.backlog.store(!teams.is_empty(), Ordering::SeqCst);
-        let mut more = false;
+        let (mut more, mut crowded) = (false, HashSet::new());
         for team in teams {
             let room = self.room_for(team).min(CLAIM_BATCH);
-            if room > 0 {
-                let claimed = leases::claim(platform, team, room, settings.lease).await?;
-                more |= claimed.len() == room;
-                claimed.into_iter().for_each(|journal| self.take(journal, None));
+            let claimed =
+                if room > 0 { leases::claim(platform, team, room, settings.lease).await? } else { Vec::new() };
+            if claimed.len() == room {
+                more |= room > 0;
+                crowded.insert(team);
             }
+            claimed.into_iter().for_each(|journal| self.take(journal, None));
         }
+        self.held.lock().crowded = crowded;
         Ok(more)
     }
 
@@ -182,11 +188,16 @@ impl Worker {
     async fn poll_forever(self: Arc<Self>) {
         loop {
             tokio::time::sleep(POLL).await;
-            let is_idle = self.held.lock().runs.is_empty();
-            if !is_idle && let Err(error) = leases::poll_controls(&self.engine.platform).await {
+            if self.runs_held() > 0
+                && let Err(error) = leases::poll_controls(&self.engine.platform).await
+            {
                 tracing::warn!(%error, "can't read stops and messages");
             }
         }
+    }
+
+    pub fn runs_held(&self) -> usize {
+        self.held.lock().runs.len()
     }
 
     fn leases(&self) -> Vec<(RunId, i64)> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, value_parser};
-use delegant::{Server, ServerSettings};
+use delegant::{Role, Server, ServerSettings};
 use delegant_platform::Settings;
 use delegant_platform::addresses::AllowedHosts;
 use delegant_runtime::WorkerSettings;
@@ -39,20 +39,56 @@ pub struct Serve {
     /// A mirror of the embedding model's files, to download them from in place of Hugging Face
     #[arg(long, env = "DELEGANT_MODEL_URL", value_name = "URL")]
     model_url: Option<Url>,
-    /// How long a silent node keeps its runs
-    #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = 15, value_name = "SECONDS")]
-    #[arg(value_parser = value_parser!(u64).range(1..=3600))]
-    lease_seconds: u64,
     /// Threads that answer requests [default: one for each core]
     #[arg(long, env = "DELEGANT_HTTP_THREADS", value_name = "COUNT")]
     http_threads: Option<NonZeroUsize>,
     #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
     installation: Installation,
+}
+
+#[derive(Args)]
+struct Work {
+    /// Which side of the work this node does
+    #[arg(long, env = "DELEGANT_ROLE", value_enum, default_value_t)]
+    role: Role,
+    /// How long a silent node keeps its runs
+    #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = WorkerSettings::default().lease.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(1..=3600), value_name = "SECONDS")]
+    lease_seconds: u64,
+    /// The most runs that this node drives at once, not counting their children. One team gets at most half
+    #[arg(long, env = "DELEGANT_MAX_RUNS", default_value_t = WorkerSettings::default().max_runs as u32)]
+    #[arg(value_parser = value_parser!(u32).range(1..), value_name = "COUNT")]
+    max_runs: u32,
+    /// The most runs of one team that may wait. Further ones are answered with 429
+    #[arg(long, env = "DELEGANT_MAX_QUEUED", default_value_t = WorkerSettings::default().max_queued)]
+    #[arg(value_parser = value_parser!(u64).range(1..), value_name = "COUNT")]
+    max_queued: u64,
+    /// How long a shutdown waits for model calls in flight
+    #[arg(long, env = "DELEGANT_DRAIN_SECONDS", default_value_t = WorkerSettings::default().drain.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(..=3600), value_name = "SECONDS")]
+    drain_seconds: u64,
+}
+
+impl From<Work> for WorkerSettings {
+    fn from(work: Work) -> Self {
+        Self {
+            lease: Duration::from_secs(work.lease_seconds),
+            max_runs: work.max_runs as usize,
+            max_queued: work.max_queued,
+            drain: Duration::from_secs(work.drain_seconds),
+            ..Self::default()
+        }
+    }
 }
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
+        // Each run in flight holds a connection or two, and the usual soft limit is 1,024 open files.
+        rlimit::increase_nofile_limit(u64::MAX)?;
         let settings = ServerSettings {
+            role: self.work.role,
             listen: self.listen,
             sample: self.sample,
             console: ConsoleSettings { public_url: self.public_url.clone(), offered_keys: keys_in_environment() },
@@ -63,7 +99,7 @@ impl Serve {
                 model_url: self.model_url,
                 ..self.installation.into()
             },
-            worker: WorkerSettings { lease: Duration::from_secs(self.lease_seconds), ..WorkerSettings::default() },
+            worker: self.work.into(),
         };
         let server = Server::start(settings).await?;
         let told_to_stop = stop_signal()?;

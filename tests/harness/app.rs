@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use delegant::{Server, ServerSettings};
+use delegant::{Role, Server, ServerSettings};
 use delegant_platform::addresses::AllowedHosts;
 use delegant_platform::time::Clock;
 use delegant_platform::users::{self, NewUser};
 use delegant_platform::{Platform, Settings};
-use delegant_runtime::WorkerSettings;
+use delegant_runtime::{Runtime, WorkerSettings};
 use delegant_web::ConsoleSettings;
 use serde_json::json;
 use tokio::task::spawn_blocking;
@@ -126,7 +126,25 @@ impl TestApp {
 
     /// Starts the server on the data that is there.
     pub async fn boot(&mut self) {
+        let node = Node::start(self.settings()).await;
+        *self.site.lock().unwrap() = node.origin();
+        self.node = Some(node);
+    }
+
+    /// Starts a further node on the same database. It crashes when it is dropped.
+    pub async fn another_node(&self, adjust: impl FnOnce(&mut ServerSettings)) -> OtherNode {
+        let mut settings = self.settings();
+        adjust(&mut settings);
+        OtherNode(Some(Node::start(settings).await))
+    }
+
+    pub fn runtime(&self) -> &Runtime {
+        self.node().server.runtime()
+    }
+
+    fn settings(&self) -> ServerSettings {
         let mut settings = ServerSettings {
+            role: Role::All,
             listen: "127.0.0.1:0".to_owned(),
             sample: false,
             console: ConsoleSettings::default(),
@@ -146,13 +164,7 @@ impl TestApp {
             },
         };
         (self.adjust)(&mut settings);
-        let starting = spawn_blocking(|| {
-            let threads = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-            Node { server: threads.block_on(Server::start(settings)).unwrap(), threads }
-        });
-        let node = starting.await.unwrap();
-        *self.site.lock().unwrap() = format!("http://{}", node.server.address);
-        self.node = Some(node);
+        settings
     }
 
     fn node(&self) -> &Node {
@@ -161,16 +173,42 @@ impl TestApp {
 }
 
 impl Node {
+    async fn start(settings: ServerSettings) -> Self {
+        let starting = spawn_blocking(|| {
+            let threads = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+            Self { server: threads.block_on(Server::start(settings)).unwrap(), threads }
+        });
+        starting.await.unwrap()
+    }
+
+    fn origin(&self) -> String {
+        format!("http://{}", self.server.address)
+    }
+
     fn crash(self) {
         self.threads.block_on(self.server.abort());
     }
 }
 
-impl Drop for TestApp {
+pub struct OtherNode(Option<Node>);
+
+impl OtherNode {
+    pub fn origin(&self) -> String {
+        self.0.as_ref().unwrap().origin()
+    }
+}
+
+impl Drop for OtherNode {
     fn drop(&mut self) {
         // A runtime can't be dropped from inside the test's own.
-        if let Some(node) = self.node.take() {
+        if let Some(node) = self.0.take() {
             std::thread::spawn(|| node.crash()).join().ok();
         }
+    }
+}
+
+impl Drop for TestApp {
+    fn drop(&mut self) {
+        drop(OtherNode(self.node.take()));
     }
 }

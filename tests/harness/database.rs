@@ -50,6 +50,39 @@ impl Database {
         rows.iter().map(|row| row.try_get_by_index(0).unwrap()).collect()
     }
 
+    /// Makes every insert into a table fail while the SQL condition holds, until [`Self::allow_inserts`].
+    pub async fn refuse_inserts(&self, table: &str, condition: &str) {
+        let sql = if self.postgres.is_some() {
+            format!(
+                "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS \
+                 $$ BEGIN IF {condition} THEN RAISE EXCEPTION 'refused'; END IF; RETURN new; END $$; \
+                 CREATE TRIGGER refuse BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION refuse()"
+            )
+        } else {
+            format!(
+                "CREATE TRIGGER refuse BEFORE INSERT ON {table} WHEN {condition} BEGIN SELECT RAISE(ABORT, 'refused'); END"
+            )
+        };
+        self.execute(&sql).await;
+    }
+
+    pub async fn allow_inserts(&self) {
+        self.execute(if self.postgres.is_some() { "DROP FUNCTION refuse CASCADE" } else { "DROP TRIGGER refuse" })
+            .await;
+    }
+
+    /// Has PostgreSQL drop and refuse all connections to this database, or take them again.
+    pub async fn set_reachable(&self, reachable: bool) {
+        let name =
+            self.postgres.as_ref().expect("this test needs DELEGANT_TEST_DATABASE_URL").path().trim_start_matches('/');
+        let server = server().unwrap();
+        execute(server.as_str(), &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {reachable}")).await.unwrap();
+        if !reachable {
+            let drop_all = format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'");
+            execute(server.as_str(), &drop_all).await.unwrap();
+        }
+    }
+
     /// Whether the text is stored anywhere in clear.
     pub async fn holds(&self, text: &str) -> bool {
         if self.postgres.is_some() {

@@ -19,7 +19,7 @@ pub mod wire;
 
 use std::time::{Duration, Instant};
 
-pub use app::{OPERATOR, PASSWORD, TestApp};
+pub use app::{OPERATOR, OtherNode, PASSWORD, TestApp};
 pub use client::{Client, Response};
 pub use database::Database;
 pub use events::{Event, Events};

@@ -73,3 +73,45 @@ async fn a_run_that_keeps_losing_its_worker_is_given_up() {
     assert_says(&team.finished(&run).await["error"], "given up");
     assert_eq!(only_child(&team, &run).await["status"], "cancelled");
 }
+
+#[tokio::test]
+async fn a_delegation_that_is_interrupted_at_any_commit_has_one_result_and_repeats_no_recorded_step() {
+    let (mut app, team) = TestApp::with_team().await;
+    let count = "SELECT count(*) FROM transcript_items";
+    let stored = async |app: &TestApp| -> usize {
+        app.database.texts(&format!("SELECT CAST(({count}) AS text)")).await[0].parse().unwrap()
+    };
+    let play = |app: &TestApp| {
+        let child =
+            app.model.script([calls([save("Saved once"), read("vision")]), calls([claim("Restorable.", json!({}))])]);
+        (delegating(app, [task("dba", &child)]), child)
+    };
+    team.run("lead", play(&app).0).await;
+    let items = stored(&app).await;
+
+    // Every commit of a run adds items, so failing at each item in turn fails each commit.
+    for kept in 1..items {
+        let (parent, child) = play(&app);
+        let condition = format!("({count}) >= {}", stored(&app).await + kept);
+        app.database.refuse_inserts("transcript_items", &condition).await;
+        let run = team.start("lead", &parent).await;
+        until("the commit to fail", async || (app.runtime().runs_held() == 0).then_some(())).await;
+        let recorded = team.items("/audit?action=model.called").await.len() - 4 * kept;
+        let asked = parent.requests().len() + child.requests().len();
+        app.crash().await;
+        app.database.allow_inserts().await;
+        app.database.execute("UPDATE runs SET leased_until = 1 WHERE parent_run_id IS NULL").await;
+        app.boot().await;
+
+        assert_eq!(team.finished(&run).await["output"], "Done.", "after {kept} items");
+        assert_eq!(only_child(&team, &run).await["report"]["status"], "complete");
+        assert_eq!(parent.last_request().body.to_string().matches("Restorable.").count(), 1);
+        assert_eq!(parent.requests().len() + child.requests().len() - asked, 4 - recorded, "after {kept} items");
+        assert_eq!(team.items("/agents/dba/memory").await.len(), kept + 1);
+    }
+    assert_eq!(stored(&app).await, items * items);
+    assert_eq!(team.audit("lead", "delegation.finished").await.len(), items);
+    for agent in ["lead", "dba"] {
+        assert_eq!(team.get(&format!("/agents/{agent}/audit/verify")).await.ok()["whole"], true);
+    }
+}

@@ -10,7 +10,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::Result;
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::Stop;
@@ -19,6 +18,7 @@ use delegant_platform::runs::transcript::{Recorded, Source};
 use delegant_platform::runs::{Exhaustion, Guard, Journal};
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
+use delegant_platform::{Error, ErrorKind, Result};
 pub use ending::Ending;
 use futures_util::future::BoxFuture;
 
@@ -31,6 +31,7 @@ use crate::{Engine, reports};
 
 /// A run that has lost this many workers in a row, without a step between, is what is ending them.
 const MAX_TAKEOVERS: i64 = 5;
+const OUTAGE_WAIT: Duration = Duration::from_millis(500);
 
 struct Driver {
     engine: Arc<Engine>,
@@ -197,7 +198,7 @@ impl Driver {
             news.extend(self.journal.inbox(state.inbox_read).await?);
         }
         if news.is_empty() {
-            return Err(delegant_platform::Error::internal("a run's inbox or one of its reports is missing"));
+            return Err(Error::internal("a run's inbox or one of its reports is missing"));
         }
         news.into_iter().for_each(|(source, text)| self.journal.hear(source, text));
         Ok(())
@@ -205,7 +206,14 @@ impl Driver {
 
     /// Commits what is staged. `false` means that the decisions in it were dropped, and must be made again.
     async fn commit(&mut self, guard: Guard) -> Result<bool> {
-        let started = self.journal.commit(guard).await?;
+        let started = loop {
+            match self.journal.commit(guard).await {
+                // What is staged may be a reply that was paid for, so it is kept through an outage. If the commit went
+                // through after all, the next try is refused, and the run resumes from what is stored.
+                Err(error) if error.kind == ErrorKind::Unavailable => tokio::time::sleep(OUTAGE_WAIT).await,
+                outcome => break outcome?,
+            }
+        };
         self.snapshot = self.journal.snapshot().await?;
         let Ok(children) = started else {
             self.calls.reconsider();
