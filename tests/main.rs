@@ -6,6 +6,7 @@ mod api;
 mod browser;
 mod console;
 pub mod harness;
+mod lives;
 mod nodes;
 mod operating;
 mod providers;

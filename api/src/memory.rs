@@ -6,7 +6,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::http::path::{self, AgentName};
-use crate::http::{Answer, Body, Done, InTeam, List, Made, One, Query};
+use crate::http::{Answer, Body, Done, ForPerson, List, Made, One, Query};
 
 #[derive(Deserialize, IntoParams)]
 pub struct Search {
@@ -21,7 +21,7 @@ pub struct MemoryContent {
 }
 
 pub async fn list(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     Query(search): Query<Search>,
     Query(paging): Query<Paging>,
@@ -30,7 +30,7 @@ pub async fn list(
 }
 
 pub async fn save(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     Body(body): Body<MemoryContent>,
 ) -> Answer<Made<Memory>> {
@@ -38,7 +38,7 @@ pub async fn save(
 }
 
 pub async fn get(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::Memory(id): path::Memory,
 ) -> Answer<One<Memory>> {
@@ -46,7 +46,7 @@ pub async fn get(
 }
 
 pub async fn correct(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::Memory(id): path::Memory,
     Body(body): Body<MemoryContent>,
@@ -55,7 +55,7 @@ pub async fn correct(
 }
 
 pub async fn forget(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::Memory(id): path::Memory,
 ) -> Answer<Done> {

@@ -27,6 +27,14 @@ pub async fn start(
     Ok(Made(runtime.start_run(&access, &agent, request, key).await?))
 }
 
+pub async fn bootstrap(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    AgentName(agent): AgentName,
+) -> Answer<One<Run>> {
+    Ok(One(runtime.bootstrap(&access, &agent).await?))
+}
+
 /// The arguments of the `Task` tool.
 #[derive(Deserialize, ToSchema)]
 #[schema(value_type = Object)]

@@ -1,13 +1,14 @@
-//! An agent's six files and their revisions.
+//! An agent's six files and their revisions, and the changes that it proposes to them.
 
 use delegant_platform::page::Paging;
+use delegant_platform::workspace::proposals::{self, Proposal, ProposalFilter, Review};
 use delegant_platform::workspace::{self, Edit, File};
 
 use crate::http::path::{self, AgentName, Version};
-use crate::http::{Answer, Body, InTeam, List, One, Query};
+use crate::http::{Answer, Body, ForPerson, InTeam, List, One, Query};
 
 pub async fn list(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     Query(paging): Query<Paging>,
 ) -> Answer<List<File>> {
@@ -15,7 +16,7 @@ pub async fn list(
 }
 
 pub async fn read(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::File(file): path::File,
 ) -> Answer<One<File>> {
@@ -23,7 +24,7 @@ pub async fn read(
 }
 
 pub async fn write(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::File(file): path::File,
     Body(edit): Body<Edit>,
@@ -32,7 +33,7 @@ pub async fn write(
 }
 
 pub async fn revisions(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::File(file): path::File,
     Query(paging): Query<Paging>,
@@ -41,10 +42,30 @@ pub async fn revisions(
 }
 
 pub async fn revision(
-    InTeam(access): InTeam,
+    ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     path::File(file): path::File,
     Version(version): Version,
 ) -> Answer<One<File>> {
     Ok(One(workspace::read(&access, &agent, file, Some(version)).await?))
+}
+
+pub async fn proposals(
+    InTeam(access): InTeam,
+    Query(filter): Query<ProposalFilter>,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Proposal>> {
+    Ok(List(proposals::list(&access, &filter, &paging).await?))
+}
+
+pub async fn proposal(InTeam(access): InTeam, path::Proposal(id): path::Proposal) -> Answer<One<Proposal>> {
+    Ok(One(proposals::get(&access, id).await?))
+}
+
+pub async fn review(
+    InTeam(access): InTeam,
+    path::Proposal(id): path::Proposal,
+    Body(review): Body<Review>,
+) -> Answer<One<Proposal>> {
+    Ok(One(proposals::review(&access, id, review).await?))
 }

@@ -44,6 +44,7 @@ ids! {
     CredentialId "API key",
     InvitationId "invitation",
     MemoryId "memory",
+    ProposalId "proposal",
     RunId "run",
     TeamId "team",
     UserId "user",

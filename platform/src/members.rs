@@ -1,12 +1,14 @@
 //! Who belongs to a team, and in which role.
 
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter};
+use std::collections::HashMap;
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, JoinType, PaginatorTrait, QueryFilter, QuerySelect};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::access::{Action, Grant};
-use crate::ids::UserId;
+use crate::ids::{TeamId, UserId};
 use crate::page::{Page, Paging};
 use crate::runs::control;
 use crate::store::tables::{self, invitations, members};
@@ -83,6 +85,7 @@ pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: &User, role:
     spent.filter(invitations::Column::Email.eq(&user.email)).exec(&**commit).await?;
     let row = members::Model { team_id: grant.team(), user_id: user.id, role, created_at: commit.now };
     commit.insert(row.clone()).await?;
+    commit.revise(grant.team())?;
     commit.record(grant, "member.added", json!({"user_id": user.id, "role": role}));
     Ok(row)
 }
@@ -96,11 +99,21 @@ async fn withdraw_powers(commit: &mut Commit, grant: &Grant, user: UserId, was: 
         let theirs = invitations::Entity::delete_many().filter(invitations::Column::InvitedBy.eq(user));
         theirs.filter(invitations::Column::TeamId.eq(grant.team())).exec(&**commit).await?;
     }
+    commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {
         let reason = "The person it was for may no longer run this team's agents.";
         control::stop_where(commit, grant.team(), tables::runs::Column::PersonId.eq(user), reason).await?;
     }
     Ok(())
+}
+
+/// Everybody in the team.
+pub(crate) async fn all(database: &impl ConnectionTrait, team: TeamId) -> Result<HashMap<UserId, Member>> {
+    let user =
+        members::Entity::belongs_to(tables::users::Entity).from(members::Column::UserId).to(tables::users::Column::Id);
+    let rows = members::Entity::find().filter(members::Column::TeamId.eq(team)).join(JoinType::InnerJoin, user.into());
+    let rows = rows.select_also(tables::users::Entity).all(database).await?;
+    Ok(rows.into_iter().filter_map(|(row, user)| Some((row.user_id, Member::new(row, user?.email)))).collect())
 }
 
 fn of_team(grant: &Grant) -> sea_orm::Select<members::Entity> {

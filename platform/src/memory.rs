@@ -119,7 +119,7 @@ impl Saving {
             id,
             team_id: grant.team(),
             agent_id: grant.agent()?,
-            person_id: None,
+            person_id: grant.person,
             serial: commit.serial(grant.team())?,
             content,
             author: AsJson(grant.author.actor),
@@ -149,7 +149,9 @@ impl Forgetting {
 }
 
 fn of_agent(grant: &Grant) -> Result<Select<memories::Entity>> {
-    Ok(memories::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(Column::AgentId.eq(grant.agent()?)))
+    let own =
+        memories::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(Column::AgentId.eq(grant.agent()?));
+    Ok(own.filter(grant.person.map_or_else(|| Column::PersonId.is_null(), |person| Column::PersonId.eq(person))))
 }
 
 async fn find(database: &impl ConnectionTrait, grant: &Grant, id: MemoryId) -> Result<memories::Model> {

@@ -19,6 +19,7 @@ words! {
         MemorySave,
         MemorySearch,
         MemoryForget,
+        FinishBootstrap,
     }
 }
 
@@ -33,7 +34,7 @@ impl Tool {
 
     /// Whether it changes something that outlasts the run.
     pub fn writes(self) -> bool {
-        matches!(self, Self::WorkspaceWrite | Self::MemorySave | Self::MemoryForget)
+        matches!(self, Self::WorkspaceWrite | Self::MemorySave | Self::MemoryForget | Self::FinishBootstrap)
     }
 
     /// Whether its arguments and results are the agent's own files or memory, which no other agent may see.

@@ -48,6 +48,17 @@ impl Runtime {
         }
     }
 
+    /// Has an agent speak first in a bootstrap conversation with the caller, unless they are in one. Gives its latest run.
+    pub async fn bootstrap(&self, access: &Access, agent: &str) -> Result<Run> {
+        if let Some(run) = agents::bootstrap::resume(access, agent).await? {
+            return Ok(run);
+        }
+        let opening =
+            Opening::Bootstrap("An admin has opened your chat. Greet them, and begin your bootstrap.".to_owned());
+        let new = NewRun { opening, conversation_id: None, read_only: false, idempotency_key: None };
+        Ok(self.accept(access, agent, new).await?.0)
+    }
+
     /// Makes a `Task` call in a parent's name, as a run of that parent, and gives the call's result.
     pub async fn delegate(
         &self,

@@ -20,6 +20,10 @@ pub struct State<'a> {
     pub was_spoken_to: bool,
     /// The error of a model call that failed.
     pub unanswered: Option<&'a str>,
+    /// The error of a model call that did not fit the window, until the conversation has been compacted.
+    pub overflow: Option<&'a str>,
+    /// Since the latest reply.
+    pub failed_compactions: u32,
     /// Whether the conversation was summarized for the latest reply's tasks, and as what.
     pub summary: Option<Option<&'a str>>,
     pub inbox_read: i64,
@@ -66,7 +70,11 @@ impl<'a> State<'a> {
                 Item::Replied { reply, .. } => {
                     (state.reply, state.was_spoken_to, state.summary) = (Some(reply), false, None);
                     (state.steps, state.latest_calls) = (state.steps + 1, state.calls.len());
+                    state.failed_compactions = 0;
                 }
+                Item::Unanswered { error, overflow: true, .. } => state.overflow = Some(error),
+                Item::Compacted { text: Some(_), .. } => state.overflow = None,
+                Item::Compacted { text: None, .. } => state.failed_compactions += 1,
                 Item::Unanswered { error, .. } => {
                     (state.steps, state.unanswered) = (state.steps + 1, Some(error.as_str()))
                 }
@@ -99,7 +107,7 @@ impl<'a> State<'a> {
     fn hear(&mut self, source: Source, text: &'a str) {
         self.was_spoken_to = true;
         match source {
-            Source::Input => self.input = text,
+            Source::Input | Source::Bootstrap => self.input = text,
             Source::Steering { .. } => self.inbox_read += 1,
             Source::Report { task_id } => drop(self.delivered.insert(task_id)),
             Source::Warning => self.was_warned = true,

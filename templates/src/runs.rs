@@ -174,6 +174,7 @@ impl Detail {
 fn heard(source: Source) -> &'static str {
     match source {
         Source::Input => "Input",
+        Source::Bootstrap => "Asked to begin its bootstrap",
         Source::Steering { from_parent: true } => "Steered by its parent",
         Source::Steering { from_parent: false } => "Steered by a person",
         Source::Report { .. } => "Report of a background task",

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Client, PASSWORD, Response, Team, TestApp, calls, say, task, text};
+use crate::harness::{Client, PASSWORD, Response, Team, TestApp, call, calls, say, task, text};
 
 const TEAM: &str = "/api/v1/teams/{team}";
 const OPEN: [&str; 7] = [
@@ -37,7 +37,10 @@ impl Walk {
         team.put("/prices/big", json!({"input": 1, "output": 2})).await.ok();
         let made = async |path: &str, body: Value| team.post(path, body).await.ok();
         let invitation = made("/invitations", json!({"email": "new@example.com", "role": "member"})).await;
+        let rewrite = call("WorkspaceWrite", json!({"file": "vision", "content": "Changed"}));
+        team.member("member").await.run("lead", app.model.script([calls([rewrite])])).await;
         let parameters = json!({
+            "proposal": team.items("/proposals").await[0]["id"],
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
             "run": team.children(&run).await[0]["id"], "conversation": run["conversation_id"],
@@ -93,6 +96,7 @@ fn valid(schema: &str) -> Value {
         "PasswordChange" => json!({"current_password": PASSWORD, "new_password": PASSWORD}),
         "ProviderChange" => json!({"default_model": "changed"}),
         "Rates" => json!({"input": 3, "output": 4}),
+        "Review" => json!({"decision": "accept"}),
         "RunRequest" => json!({"input": "Hello"}),
         "Setup" => json!({"token": "guessed", "email": "another@example.com", "password": PASSWORD}),
         "Steering" => json!({"message": "Stop"}),
@@ -136,7 +140,7 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
     let walk = Walk::new().await;
     let other = walk.app.team().await;
     other.agent("lead", json!({})).await;
-    let by_id = ["{run}", "{conversation}", "{memory}", "{key}", "{invitation}"];
+    let by_id = ["{run}", "{conversation}", "{memory}", "{key}", "{invitation}", "{proposal}"];
 
     for route in walk.routes(|route| by_id.iter().any(|id| route.template.contains(id))) {
         walk.send(&other, "team-2", &route).await.refused(404, "There is no");
@@ -222,8 +226,11 @@ async fn every_list_pages_and_every_schema_in_the_document_is_defined() {
 async fn the_manual_lists_every_route() {
     let document = TestApp::start().await.nobody.get("/openapi.json").await.ok();
 
+    let pages = std::fs::read_dir("docs").unwrap().filter_map(|page| std::fs::read_to_string(page.ok()?.path()).ok());
+    let manual: String = pages.collect();
+
     for path in document["paths"].as_object().unwrap().keys() {
         let short = path.strip_prefix(&format!("{TEAM}/")).or(path.strip_prefix("/api/v1/")).unwrap_or(&path[1..]);
-        assert!(include_str!("../../docs/api.md").contains(&format!("`/{short}`")), "{path}");
+        assert!(manual.contains(&format!("`/{short}`")), "{path}");
     }
 }

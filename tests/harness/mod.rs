@@ -25,7 +25,7 @@ pub use database::Database;
 pub use events::{Event, Events};
 pub use model::{ChatRequest, Model, Script};
 use serde_json::Value;
-pub use steps::{Call, Hold, NEWEST_TASK, Step, call, calls, computed, nth_task, raw_call, say, task};
+pub use steps::{Call, Hold, NEWEST_TASK, Step, call, calls, computed, nth_task, overflow, raw_call, say, task};
 pub use team::{MODEL, PROVIDER_KEY, Team};
 
 /// Far more than anything takes. It only turns a hang into a failure.

@@ -202,6 +202,9 @@ impl Stage {
             step = compute(&request);
         }
         step.hold.as_ref().inspect(|hold| hold.wait());
+        if step.overflows {
+            return write_answer(&mut connection, &Answer::error(400, "prompt is too long"), || ());
+        }
         match step.failures.get(attempt).copied().or(step.always_fails) {
             Some(status) => write_answer(&mut connection, &Answer::error(status, "the script fails here"), || ()),
             None => write_answer(&mut connection, &reply(&step, &request), || {

@@ -23,6 +23,7 @@ pub struct Step {
     pub(super) calls: Vec<Call>,
     pub(super) failures: Vec<u16>,
     pub(super) always_fails: Option<u16>,
+    pub(super) overflows: bool,
     pub(super) repeats: bool,
     pub(super) cut_off: bool,
     pub(super) hold: Option<Hold>,
@@ -47,6 +48,11 @@ pub fn calls(calls: impl IntoIterator<Item = Call>) -> Step {
 /// A step that is made from the request, each time that it is asked for.
 pub fn computed(compute: impl Fn(&ChatRequest) -> Step + Send + Sync + 'static) -> Step {
     Step { compute: Some(Arc::new(compute)), ..Step::default() }
+}
+
+/// The refusal of a conversation that is too long.
+pub fn overflow() -> Step {
+    Step { overflows: true, ..Step::default() }
 }
 
 pub fn call(tool: &str, arguments: Value) -> Call {

@@ -4,10 +4,12 @@ pub mod admission;
 pub mod answer;
 pub mod description;
 pub mod path;
+mod private;
 pub mod problem;
 pub mod request;
 pub mod table;
 
 pub use admission::{InTeam, SignedIn};
 pub use answer::{Answer, Done, List, Made, One};
+pub use private::ForPerson;
 pub use request::{Body, Query};

@@ -5,7 +5,7 @@ use std::future::{Ready, ready};
 
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpRequest};
-use delegant_platform::ids::{ConversationId, CredentialId, InvitationId, MemoryId, RunId};
+use delegant_platform::ids::{ConversationId, CredentialId, InvitationId, MemoryId, ProposalId, RunId};
 use delegant_platform::workspace::FileName;
 use delegant_platform::{Error, Result};
 
@@ -44,6 +44,7 @@ parameters! {
     Invitation(InvitationId) = invitation by str::parse;
     Memory(MemoryId) = memory by str::parse;
     Model(String) = model by text;
+    Proposal(ProposalId) = proposal by str::parse;
     ProviderName(String) = provider by text;
     Run(RunId) = run by str::parse;
     Seq(i64) = seq by seq;

@@ -21,7 +21,7 @@ pub struct Message {
 #[serde(tag = "role", rename_all = "lowercase")]
 enum Speaker {
     User {
-        /// `input`, `steering`, `report` or `warning`.
+        /// `input`, `bootstrap`, `steering`, `report`, `warning`, or `compaction` for a summary that stands for all before it.
         source: &'static str,
         /// The background task whose report this is.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,6 +67,9 @@ impl Reader {
         let tool_calls = item.calls().into_iter().map(|call| self.number(call, seq)).collect();
         let (content, speaker) = match item {
             Item::Message { source, text } => (text.clone(), user(*source)),
+            Item::Compacted { text: Some(text), .. } => {
+                (text.clone(), Speaker::User { source: "compaction", task_id: None })
+            }
             Item::Replied { reply, .. } => {
                 (reply.text(), Speaker::Assistant { tool_calls, stop: reply.stop, tokens: reply.tokens })
             }
@@ -112,6 +115,7 @@ impl Reader {
 fn user(source: Source) -> Speaker {
     let (source, task_id) = match source {
         Source::Input => ("input", None),
+        Source::Bootstrap => ("bootstrap", None),
         Source::Steering { .. } => ("steering", None),
         Source::Report { task_id } => ("report", Some(task_id)),
         Source::Warning => ("warning", None),

@@ -67,6 +67,7 @@ fn news(recorded: &Recorded) -> (&'static str, Value) {
         Item::Started { provider, model, .. } => ("run.started", json!({"provider": provider, "model": model})),
         Item::Unanswered { error, .. } => ("model.failed", json!({"error": error})),
         Item::Summarized { text, .. } => ("context.summarized", json!({"summary": text})),
+        Item::Compacted { .. } => ("compaction.failed", json!({})),
         Item::Called { call, tool, .. } => ("tool.called", json!({"call": call, "name": tool})),
         Item::TaskStarted(task) => (
             "task.started",

@@ -140,6 +140,10 @@ CREATE TABLE agents (
     profile text NOT NULL,
     tools text,
     limits text NOT NULL,
+    memory_scope text NOT NULL,
+    -- When it last began to bootstrap, and the capability line that it then proposed for itself.
+    bootstrap_began_at bigint,
+    proposed_capability text,
     token_id uuid,
     created_at bigint NOT NULL,
     UNIQUE (team_id, name),
@@ -147,18 +151,37 @@ CREATE TABLE agents (
     UNIQUE (team_id, id, kind)
 );
 
+-- person_id is the nil id for the file that everybody shares.
 CREATE TABLE file_revisions (
     team_id uuid NOT NULL,
     agent_id uuid NOT NULL,
+    person_id uuid NOT NULL,
     file text NOT NULL,
     version bigint NOT NULL,
     content text NOT NULL,
     author text NOT NULL,
     run_id uuid,
     created_at bigint NOT NULL,
-    PRIMARY KEY (agent_id, file, version),
+    PRIMARY KEY (agent_id, person_id, file, version),
     FOREIGN KEY (team_id, agent_id) REFERENCES agents (team_id, id)
 );
+
+-- A change to a file that waits for an admin. `version` is the one that it would replace.
+CREATE TABLE proposals (
+    id uuid PRIMARY KEY,
+    team_id uuid NOT NULL,
+    agent_id uuid NOT NULL,
+    agent text NOT NULL,
+    file text NOT NULL,
+    version bigint NOT NULL,
+    content text NOT NULL,
+    run_id uuid,
+    person_id uuid,
+    status text NOT NULL,
+    created_at bigint NOT NULL,
+    FOREIGN KEY (team_id, agent_id) REFERENCES agents (team_id, id)
+);
+CREATE INDEX proposals_by_team ON proposals (team_id, status, id);
 
 -- A memory without a person is shared. Its serial is higher than that of any which the team wrote in an earlier commit.
 CREATE TABLE memories (
@@ -232,6 +255,8 @@ CREATE TABLE runs (
     status text NOT NULL,
     stop text,
     inbox bigint NOT NULL,
+    -- Its transcript holds a summary that stands for all earlier turns.
+    compacted boolean NOT NULL,
     output text,
     error text,
     report text,

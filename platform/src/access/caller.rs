@@ -137,6 +137,9 @@ impl Caller {
             Identity::Agent(agent) => agent.team_id == team,
             Identity::User(_) => role.is_some() && self.api_key.is_none_or(|(_, only)| only == team),
         };
-        belongs.then(|| Access { caller: self.clone(), team_name, team_title, role, team, revision }).ok_or_else(absent)
+        let person = self.user().map(|user| user.id);
+        belongs
+            .then(|| Access { caller: self.clone(), team_name, team_title, role, team, revision, person })
+            .ok_or_else(absent)
     }
 }

@@ -5,7 +5,7 @@ use sea_orm::DatabaseConnection;
 use serde_json::Value;
 
 use crate::audit::{Author, Draft, Outcome};
-use crate::ids::{AgentId, TeamId};
+use crate::ids::{AgentId, TeamId, UserId};
 use crate::{Error, Platform, Result};
 
 #[derive(Clone)]
@@ -14,6 +14,8 @@ pub(crate) struct Grant {
     platform: Platform,
     team: TeamId,
     agent: Option<AgentId>,
+    /// Whose memory and personal files of that agent it reaches. With `None`, the shared ones.
+    pub person: Option<UserId>,
     /// The team's revision at which it was given.
     pub revision: i64,
     pub author: Author,
@@ -21,12 +23,16 @@ pub(crate) struct Grant {
 
 impl Grant {
     pub fn new(permit: Permit, platform: &Platform, team: TeamId, revision: i64, author: Author) -> Self {
-        Self { _permit: permit, platform: platform.clone(), team, agent: None, revision, author }
+        Self { _permit: permit, platform: platform.clone(), team, agent: None, person: None, revision, author }
     }
 
     /// The same grant, with its entries going to an agent's chain.
     pub fn about(&self, agent: AgentId) -> Self {
         Self { agent: Some(agent), ..self.clone() }
+    }
+
+    pub fn kept_for(self, person: Option<UserId>) -> Self {
+        Self { person, ..self }
     }
 
     /// Carries a grant over the installation into a team that its holder is making or joining.

@@ -17,8 +17,8 @@ use secrecy::ExposeSecret;
 use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, Agent};
 use crate::audit::Author;
-use crate::ids::TeamId;
-use crate::members::Role;
+use crate::ids::{TeamId, UserId};
+use crate::members::{self, Role};
 use crate::text::Name;
 use crate::tools::Tool;
 use crate::{Error, Platform, Result};
@@ -34,6 +34,8 @@ pub struct Access {
     team: TeamId,
     /// The team's revision when the caller entered.
     revision: i64,
+    /// Whose part of a personal memory is meant. It is the caller's own unless they chose another.
+    person: Option<UserId>,
 }
 
 impl Access {
@@ -48,6 +50,19 @@ impl Access {
             None => self.caller.clone(),
         };
         caller.enter(&self.team_name).await
+    }
+
+    /// The same caller, reaching what agents with personal memory keep for somebody else: a member by their email,
+    /// anybody by their id, or nobody in particular with `shared`.
+    pub async fn for_person(self, who: Option<&str>) -> Result<Self> {
+        let Some(who) = who.map(str::trim).filter(|who| !who.is_empty()) else { return Ok(self) };
+        let grant = self.on_team(Action::InspectTeam)?;
+        let person = match who.parse() {
+            _ if who == "shared" => None,
+            Ok(id) => Some(id),
+            Err(_) => Some(members::find(grant.db(), &grant, who).await?.user_id),
+        };
+        Ok(Self { person, ..self })
     }
 
     fn principal(&self) -> Principal {
@@ -117,7 +132,7 @@ impl Access {
         if action != Action::ReadPrivate {
             agent.must_not_be_archived()?;
         }
-        Ok(grant)
+        Ok(grant.kept_for(agent.keeps_for(self.person)))
     }
 
     /// Loads something of this team's that says who may see it, and asks about that. People who may not even see it

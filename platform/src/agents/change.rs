@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{Agent, LimitsChange, Profile, State};
+use super::{Agent, LimitsChange, MemoryScope, Profile, State};
 use crate::access::Action;
 use crate::patch::Patch;
 use crate::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
@@ -18,6 +18,8 @@ use crate::tools::Tool;
 use crate::{Access, Error, ErrorKind, Result};
 
 const MAX_TASK_MODELS: usize = 20;
+/// Imported agents list these, and get them where there is a sandbox.
+const SANDBOX_TOOLS: [&str; 5] = ["Shell", "FileRead", "FileWrite", "FileEdit", "FileSearch"];
 
 /// What is left out stays as it is, and `null` clears a setting. The name and the kind never change.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
@@ -38,6 +40,7 @@ pub struct AgentChange {
     #[schema(value_type = Option<Vec<String>>)]
     pub tools: Patch<Vec<String>>,
     pub limits: Option<LimitsChange>,
+    pub memory_scope: Option<MemoryScope>,
 }
 
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
@@ -60,10 +63,12 @@ pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<
             (_, State::Archived) => "agent.archived",
             (_, State::Paused) => "agent.paused",
             (State::Archived, _) => "agent.restored",
+            (_, State::Bootstrapping) => "bootstrap.started",
+            (State::Bootstrapping, _) => "bootstrap.skipped",
             _ => "agent.resumed",
         };
         commit.record(&grant, action, json!({}));
-        if row.state != State::Active {
+        if matches!(row.state, State::Paused | State::Archived) {
             let theirs = runs::Column::AgentId.eq(row.id);
             control::stop_where(&mut commit, grant.team(), theirs, &format!("{} was {}.", row.name, row.state)).await?;
         }
@@ -85,9 +90,10 @@ impl AgentChange {
         if let Some(title) = self.title {
             row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
         }
-        if self.state == Some(State::Bootstrapping) {
-            return Err(Error::invalid("state", "The state can be set to active, paused or archived."));
+        if self.state == Some(State::Bootstrapping) && row.state != State::Bootstrapping {
+            row.bootstrap_began_at = Some(commit.now);
         }
+        row.memory_scope = self.memory_scope.unwrap_or(row.memory_scope);
         row.state = self.state.unwrap_or(row.state);
         row.provider = match self.provider {
             Patch::Keep => row.provider,
@@ -117,7 +123,7 @@ impl AgentChange {
 fn known_tools(names: Vec<String>) -> Result<Vec<String>> {
     let mut tools = Vec::new();
     for name in names {
-        if name.parse::<Tool>().is_err() {
+        if name.parse::<Tool>().is_err() && !SANDBOX_TOOLS.contains(&name.as_str()) {
             let known = Tool::CHOOSABLE.map(Tool::as_str).join(", ");
             return Err(Error::invalid(
                 "tools",
@@ -136,8 +142,9 @@ pub(super) fn settings(row: &agents::Model) -> Value {
     let limits = row.limits.0;
     json!({
         "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
-        "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
+        "memory_scope": row.memory_scope, "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
         "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
+        "context_tokens": limits.context_tokens,
         "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
     })
 }

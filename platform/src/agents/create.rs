@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::change::settings;
-use super::{Agent, AgentChange, Kind, Limits, LimitsChange, Profile, State, templates, tokens};
+use super::{Agent, AgentChange, Kind, Limits, LimitsChange, MemoryScope, Profile, State, templates, tokens};
 use crate::access::{Action, Grant};
 use crate::ids::AgentId;
 use crate::links::{self, LinkTerms};
@@ -34,7 +34,8 @@ pub struct NewAgent {
     pub profile: Option<Profile>,
     pub tools: Option<Vec<String>>,
     pub limits: Option<LimitsChange>,
-    /// Accepted, and without effect: every agent starts active.
+    pub memory_scope: Option<MemoryScope>,
+    /// Whether it begins by writing its own files in a conversation. It does unless it has a template.
     pub bootstrap: Option<bool>,
     /// Links a new subagent to a parent in the same commit.
     pub link: Option<FirstLink>,
@@ -53,7 +54,8 @@ impl NewAgent {
             profile: None,
             tools: None,
             limits: None,
-            bootstrap: None,
+            memory_scope: None,
+            bootstrap: Some(false),
             link: None,
         }
     }
@@ -98,18 +100,22 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         profile: template.map(|template| template.profile).unwrap_or_default(),
         tools: None,
         limits: AsJson(Limits::default()),
+        memory_scope: MemoryScope::default(),
+        bootstrap_began_at: None,
+        proposed_capability: None,
         token_id: None,
         created_at: commit.now,
     };
     let chosen = AgentChange {
         title: new.title,
-        state: None,
+        state: new.bootstrap.unwrap_or(template.is_none()).then_some(State::Bootstrapping),
         provider: new.provider.into(),
         model: new.model.into(),
         task_models: new.task_models,
         profile: new.profile,
         tools: new.tools.into(),
         limits: new.limits,
+        memory_scope: new.memory_scope,
     };
     let row = chosen.apply(commit, blank).await?;
     let files = FileName::ALL.iter().map(|&file| {

@@ -14,6 +14,8 @@ pub struct Limits {
     pub timeout_seconds: u64,
     /// Children at work at once.
     pub max_parallel: u64,
+    /// The model's context window. A conversation is compacted before it fills that.
+    pub context_tokens: u64,
     /// Input and output, of the run and its children.
     pub max_tokens: Option<u64>,
     pub max_cost_usd: Option<Money>,
@@ -21,7 +23,14 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { max_steps: 50, timeout_seconds: 1800, max_parallel: 16, max_tokens: None, max_cost_usd: None }
+        Self {
+            max_steps: 50,
+            timeout_seconds: 1800,
+            max_parallel: 16,
+            context_tokens: 128_000,
+            max_tokens: None,
+            max_cost_usd: None,
+        }
     }
 }
 
@@ -38,6 +47,9 @@ pub struct LimitsChange {
     #[serde(default)]
     #[schema(value_type = Option<u64>)]
     pub max_parallel: Patch<u64>,
+    #[serde(default)]
+    #[schema(value_type = Option<u64>)]
+    pub context_tokens: Patch<u64>,
     #[serde(default)]
     #[schema(value_type = Option<u64>)]
     pub max_tokens: Patch<u64>,
@@ -59,7 +71,9 @@ impl Limits {
         let steps = count("max_steps", change.max_steps, Some(self.max_steps), 10_000)?;
         let seconds = count("timeout_seconds", change.timeout_seconds, Some(self.timeout_seconds), 7 * 24 * 60 * 60)?;
         let parallel = count("max_parallel", change.max_parallel, Some(self.max_parallel), 500)?;
+        let window = count("context_tokens", change.context_tokens, Some(self.context_tokens), 100_000_000)?;
         Ok(Self {
+            context_tokens: window.unwrap_or(usual.context_tokens),
             max_steps: steps.unwrap_or(usual.max_steps),
             timeout_seconds: seconds.unwrap_or(usual.timeout_seconds),
             max_parallel: parallel.unwrap_or(usual.max_parallel),

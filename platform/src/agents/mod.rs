@@ -1,5 +1,6 @@
 //! Agents and subagents. Each has its own files, memory, identity token and audit chain, and a kind that never changes.
 
+pub mod bootstrap;
 mod change;
 mod create;
 mod limits;
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::access::Action;
-use crate::ids::{AgentId, TeamId};
+use crate::ids::{AgentId, TeamId, UserId};
 use crate::page::{Page, Paging};
 use crate::store::tables::agents::{self, Column};
 use crate::store::words;
@@ -37,6 +38,12 @@ words! {
 
 words! {
     pub enum State as "lowercase" { Bootstrapping, Active, Paused, Archived }
+}
+
+words! {
+    /// With `personal`, memories, the Memory Summary and the User Profile are kept for each person apart.
+    #[derive(Default)]
+    pub enum MemoryScope as "lowercase" { #[default] Team, Personal }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -57,6 +64,9 @@ pub struct Agent {
     /// Narrows the profile's tools. `null` means all of them.
     pub tools: Option<Vec<String>>,
     pub limits: Limits,
+    pub memory_scope: MemoryScope,
+    /// The capability line with which a subagent ended its bootstrap.
+    pub proposed_capability: Option<String>,
     pub has_token: bool,
     pub created_at: Time,
 }
@@ -76,6 +86,8 @@ impl From<agents::Model> for Agent {
             profile: row.profile,
             tools: row.tools.map(|tools| tools.0),
             limits: row.limits.0,
+            memory_scope: row.memory_scope,
+            proposed_capability: row.proposed_capability,
             has_token: row.token_id.is_some(),
             created_at: row.created_at,
         }
@@ -97,6 +109,11 @@ impl Agent {
 
     pub fn can_run(&self) -> bool {
         matches!(self.state, State::Active | State::Bootstrapping)
+    }
+
+    /// Whose files and memory it uses for a person: theirs, or with `None` the shared ones.
+    pub(crate) fn keeps_for(&self, person: Option<UserId>) -> Option<UserId> {
+        person.filter(|_| self.memory_scope == MemoryScope::Personal)
     }
 
     pub(crate) fn facts(&self) -> AgentFacts {

@@ -10,11 +10,12 @@ use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use uuid::Uuid;
 
-use super::{Agent, State};
+use super::{Agent, MemoryScope, State};
 use crate::access::Action;
 use crate::endpoint::Endpoint;
-use crate::ids::{AgentId, TeamId};
+use crate::ids::{AgentId, TeamId, UserId};
 use crate::links::{self, Link};
+use crate::members::{self, Member};
 use crate::money::prices::{self, Price};
 use crate::providers::{self, REHEARSAL};
 use crate::store::tables::{agents, budgets, ledgers};
@@ -31,9 +32,16 @@ pub struct Snapshot {
     pub links: Vec<Linked>,
     /// Or why it has none.
     pub source: Result<Source, String>,
-    prices: Vec<Price>,
+    pub(crate) team: Arc<TeamSettings>,
     /// The agent's and the team's.
     pub(crate) budgets: Vec<budgets::Model>,
+}
+
+/// What the snapshots of a team's agents have in common.
+pub(crate) struct TeamSettings {
+    revision: i64,
+    prices: Vec<Price>,
+    pub people: HashMap<UserId, Member>,
 }
 
 pub struct Linked {
@@ -63,10 +71,16 @@ impl Snapshot {
         self.links.iter().filter(|linked| linked.subagent.state == State::Active)
     }
 
+    /// Whether its conversations can hold what it, or one of its subagents, keeps for one person.
+    pub(crate) fn is_personal(&self) -> bool {
+        let subagents = self.links.iter().map(|linked| &linked.subagent);
+        subagents.chain([&self.agent]).any(|agent| agent.memory_scope == MemoryScope::Personal)
+    }
+
     pub fn price(&self, model: &str) -> Option<Price> {
         match self.source {
             Ok(Source::Rehearsal) => Some(Price::default()),
-            _ => self.prices.iter().find(|price| price.model == model).cloned(),
+            _ => self.team.prices.iter().find(|price| price.model == model).cloned(),
         }
     }
 }
@@ -83,6 +97,7 @@ pub(crate) struct Snapshots(Mutex<Cache>);
 #[derive(Default)]
 struct Cache {
     snapshots: HashMap<AgentId, Arc<Snapshot>>,
+    teams: HashMap<TeamId, Arc<TeamSettings>>,
     /// Names never change, so these are never stale.
     ids: HashMap<(TeamId, Name), AgentId>,
 }
@@ -128,10 +143,24 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
         files: workspace::current(database, team, id).await?,
         links: links::with_subagents(database, &agent).await?,
         source: source(platform, &agent).await?,
-        prices: prices::of_team(team).all(database).await?.into_iter().map(Price::from).collect(),
+        team: team_settings(platform, team, revision).await?,
         budgets: budgets.filter(budgets::Column::HolderId.is_in(holders)).all(database).await?,
         agent,
     })
+}
+
+async fn team_settings(platform: &Platform, team: TeamId, revision: i64) -> Result<Arc<TeamSettings>> {
+    let cached = platform.snapshots.0.lock().teams.get(&team).filter(|cached| cached.revision >= revision).cloned();
+    if let Some(settings) = cached {
+        return Ok(settings);
+    }
+    let settings = Arc::new(TeamSettings {
+        revision,
+        prices: prices::of_team(team).all(platform.db()).await?.into_iter().map(Price::from).collect(),
+        people: members::all(platform.db(), team).await?,
+    });
+    platform.snapshots.0.lock().teams.insert(team, settings.clone());
+    Ok(settings)
 }
 
 async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {

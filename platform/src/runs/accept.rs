@@ -28,6 +28,8 @@ pub enum Opening {
     Message(String),
     /// A message that is sent only to learn whom the parent would choose for it.
     Trial(String),
+    /// The platform's request that a new agent speak first.
+    Bootstrap(String),
     /// The arguments of a `Task` call, as JSON, from a parent that runs elsewhere.
     Delegation {
         arguments: String,
@@ -80,6 +82,10 @@ pub async fn accept(
                 "conversation_id",
                 format!("That conversation is with {}.", conversation.agent),
             ));
+        }
+        if conversation.owner_id != access.caller.id() && snapshot.is_personal() {
+            let detail = "The conversation may hold its owner's personal memories, so only they can continue it.";
+            return Err(Error::forbidden(detail));
         }
         row.conversation_id = id;
     }
@@ -134,20 +140,26 @@ fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
         return Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", agent.name)));
     }
     match (&new.opening, &snapshot.source) {
-        (Opening::Message(_) | Opening::Trial(_), Err(why)) => Err(Error::conflict("no_provider", why)),
+        (Opening::Message(_) | Opening::Trial(_) | Opening::Bootstrap(_), Err(why)) => {
+            Err(Error::conflict("no_provider", why))
+        }
         _ => Ok(()),
     }
 }
 
 impl Opening {
     fn text(&self) -> &str {
-        let (Self::Message(text) | Self::Trial(text) | Self::Delegation { arguments: text, .. }) = self;
+        let (Self::Message(text)
+        | Self::Trial(text)
+        | Self::Bootstrap(text)
+        | Self::Delegation { arguments: text, .. }) = self;
         text
     }
 
     fn item(&self) -> Item {
         match self.clone() {
             Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, text },
+            Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, text },
             Self::Delegation { arguments, .. } => Item::Requested {
                 call: ToolCall { id: "external".to_owned(), name: Tool::Task.to_string(), arguments, native: None },
             },
@@ -181,7 +193,10 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model) -> Result<()> {
 }
 
 fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, first: &Recorded) -> Result<Writes> {
-    let (Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. }) = &new.opening;
+    let title = match &new.opening {
+        Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => title,
+        Opening::Bootstrap(_) => "Bootstrap",
+    };
     let detail = json!({
         "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
         "input_digest": grant.digest(new.opening.text()),
@@ -228,6 +243,7 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         status: RunStatus::Queued,
         stop: None,
         inbox: 0,
+        compacted: false,
         output: None,
         error: None,
         report: None,

@@ -18,8 +18,9 @@ use crate::{Error, Platform, Result};
 const MAX_CHANGES: usize = 256;
 
 /// The columns that the holder of a run's lease writes. The others are written from outside.
-const PROGRESS: [Column; 17] = [
+const PROGRESS: [Column; 18] = [
     Column::Status,
+    Column::Compacted,
     Column::Output,
     Column::Error,
     Column::Report,

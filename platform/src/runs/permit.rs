@@ -6,10 +6,13 @@ use super::Journal;
 use super::batch::Lease;
 use crate::access::Grant;
 use crate::agents::State;
+use crate::agents::bootstrap::Finishing;
 use crate::agents::snapshot::{Linked, Snapshot};
+use crate::members::Role;
 use crate::memory::{Forgetting, Saving};
 use crate::store::Commit;
 use crate::tools::Tool;
+use crate::workspace::proposals::Proposing;
 use crate::workspace::{FileName, Writing};
 use crate::{Error, Result, text};
 
@@ -20,6 +23,8 @@ pub struct ToolPermit {
     pub(super) lease: Lease,
     pub(super) call: u32,
     agent: AgentFacts,
+    /// The run is for a person who may not change the agent, so neither may the agent on their word.
+    pub(crate) needs_review: bool,
 }
 
 impl Journal {
@@ -28,13 +33,20 @@ impl Journal {
         self.assignment().read_only || snapshot.agent.profile.is_read_only()
     }
 
+    /// Whether the person that the run is for is an admin now.
+    pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
+        self.row.person_id.and_then(|id| snapshot.team.people.get(&id)).is_some_and(|person| person.role == Role::Admin)
+    }
+
     /// Asks the authorizer about a call. `granted` says whether the tool is among those that the run has now.
     pub fn permit(&self, snapshot: &Snapshot, call: u32, tool: Tool, granted: bool) -> Result<ToolPermit> {
         let (agent, facts) = (snapshot.agent.facts(), tool.facts(granted, self.is_read_only(snapshot)));
         let decision = self.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &facts);
         let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {tool}.")))?;
         let grant = Grant::new(permit, &self.platform, self.team(), snapshot.revision, self.author());
-        Ok(ToolPermit { grant: grant.about(self.row.agent_id), lease: self.lease, call, agent })
+        let grant = grant.about(self.row.agent_id).kept_for(snapshot.agent.keeps_for(self.row.person_id));
+        let needs_review = self.row.person_id.is_some() && !self.is_for_admin(snapshot);
+        Ok(ToolPermit { grant, lease: self.lease, call, agent, needs_review })
     }
 }
 
@@ -94,6 +106,8 @@ enum Change {
     Write(Writing),
     Save(Saving),
     Forget(Forgetting),
+    Propose(Proposing),
+    FinishBootstrap(Finishing),
 }
 
 impl Effect {
@@ -109,11 +123,21 @@ impl Effect {
         Self(Change::Forget(forgetting))
     }
 
+    pub(crate) fn propose(proposing: Proposing) -> Self {
+        Self(Change::Propose(proposing))
+    }
+
+    pub(crate) fn finish_bootstrap(finishing: Finishing) -> Self {
+        Self(Change::FinishBootstrap(finishing))
+    }
+
     pub(super) async fn apply(self, commit: &mut Commit) -> Result<()> {
         match self.0 {
             Change::Write(writing) => writing.apply(commit).await.map(drop),
             Change::Save(saving) => saving.apply(commit).await.map(drop),
             Change::Forget(forgetting) => forgetting.apply(commit).await,
+            Change::Propose(proposing) => proposing.apply(commit).await,
+            Change::FinishBootstrap(finishing) => finishing.apply(commit).await,
         }
     }
 }

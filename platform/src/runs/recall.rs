@@ -1,5 +1,6 @@
 //! What a leased run reads back: its instructions, its inbox, its children and the turns before it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
@@ -7,10 +8,12 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Qu
 use super::report::Report;
 use super::transcript::{self, Item, Recorded, Source};
 use super::{Journal, Run, ToolPermit};
+use crate::agents::snapshot::Snapshot;
 use crate::ids::{RunId, TeamId};
 use crate::store::AsJson;
 use crate::store::tables::runs::Column;
 use crate::store::tables::{inbox_messages, prompts, transcript_items};
+use crate::workspace::{self, File};
 use crate::{Error, Platform, Result};
 
 impl Journal {
@@ -19,13 +22,25 @@ impl Journal {
         instructions(&self.platform, self.team(), self.items()).await
     }
 
-    /// The transcripts of the conversation's earlier turns, oldest first. A delegated run has none.
+    /// The agent's files, as it keeps them for the person that the run is for.
+    pub async fn files<'a>(&self, snapshot: &'a Snapshot) -> Result<Cow<'a, [File]>> {
+        let person @ Some(_) = snapshot.agent.keeps_for(self.row.person_id) else {
+            return Ok((&snapshot.files).into());
+        };
+        let (shared, agent) = (snapshot.files.clone(), self.row.agent_id);
+        Ok(workspace::personalized(self.platform.db(), shared, self.team(), agent, person).await?.into())
+    }
+
+    /// The transcripts of the conversation's earlier turns, from the last that was compacted. A task has none.
     pub async fn history(&self) -> Result<Vec<Vec<Recorded>>> {
         if self.row.turn == 1 || self.row.parent_run_id.is_some() {
             return Ok(Vec::new());
         }
         let database = self.platform.db();
-        let earlier = || super::turns(self.row.conversation_id).filter(Column::Turn.lt(self.row.turn)).select_only();
+        let before = || super::turns(self.row.conversation_id).filter(Column::Turn.lt(self.row.turn)).select_only();
+        let compacted = before().filter(Column::Compacted.eq(true)).column(Column::Turn).order_by_desc(Column::Turn);
+        let first: i64 = compacted.into_tuple().one(database).await?.unwrap_or(1);
+        let earlier = || before().filter(Column::Turn.gte(first));
         let turns: Vec<(RunId, i64)> = earlier().columns([Column::Id, Column::Turn]).into_tuple().all(database).await?;
         let turns: HashMap<RunId, i64> = turns.into_iter().collect();
         let theirs = transcript_items::Column::RunId.in_subquery(earlier().column(Column::Id).into_query());

@@ -16,6 +16,7 @@ use crate::reply::{Reply, ToolCall};
 use crate::store::{AsJson, tables};
 use crate::text::{clip, headline, storable};
 use crate::tools::Tool;
+use crate::workspace::File;
 use crate::{Error, Result};
 
 /// Text from a model or a provider is kept this short in an audit entry.
@@ -51,15 +52,19 @@ impl Journal {
     }
 
     /// Starts the run under the given system prompt and tool list, which then stay as they are.
-    pub fn start(&mut self, snapshot: &Snapshot, instructions: String, provider: &str, model: &str) {
+    pub fn start(&mut self, snapshot: &Snapshot, files: &[File], instructions: String, provider: &str, model: &str) {
         let digest = self.digest(&instructions);
-        let files: Map<_, _> = snapshot.files.iter().map(|file| (file.name.to_string(), file.version.into())).collect();
+        let personal: Vec<_> = files.iter().filter(|file| file.person_id.is_some()).map(|file| file.name).collect();
+        let files: Map<_, _> = files.iter().map(|file| (file.name.to_string(), file.version.into())).collect();
         let links = snapshot.roster().map(|linked| (linked.link.subagent.to_string(), linked.link.revision.into()));
-        let detail = json!({
+        let mut detail = json!({
             "conversation_id": self.row.conversation_id, "provider": provider, "model": model,
             "read_only": self.assignment().read_only, "prompt_digest": digest,
             "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": {}, "team": snapshot.revision},
         });
+        if !personal.is_empty() {
+            detail["revisions"]["personal_files"] = json!(personal);
+        }
         let (mut staged, now) = (self.entry("run.started", Outcome::Ok, detail), self.now());
         staged.writes.prompts.push(tables::prompts::Model {
             team_id: self.team(),
@@ -82,15 +87,28 @@ impl Journal {
         self.stage(Item::Replied { reply, meter }, staged);
     }
 
-    pub fn unanswered(&mut self, error: String, written: String, meter: Meter) {
+    pub fn unanswered(&mut self, error: String, written: String, overflow: bool, meter: Meter) {
         let staged = self.model_called(&meter, Outcome::Error, json!({"error": clip(&error, ENTRY_CHARS)}));
-        self.stage(Item::Unanswered { error, written, meter }, staged);
+        self.stage(Item::Unanswered { error, written, overflow, meter }, staged);
     }
 
     pub fn summarized(&mut self, text: Option<String>, meter: Meter) {
         let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
         let staged = self.model_called(&meter, outcome, json!({"purpose": "summary"}));
         self.stage(Item::Summarized { text, meter }, staged);
+    }
+
+    pub fn compacted(&mut self, text: Option<String>, meter: Meter) {
+        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
+        let detail = json!({"purpose": "compaction", "digest": text.as_deref().map(|text| self.digest(text))});
+        let mut staged = self.model_called(&meter, outcome, detail);
+        if let Some(count) = staged.progress.take_if(|_| text.is_some()) {
+            staged.progress = Some(Box::new(move |row| {
+                count(row);
+                row.compacted = true;
+            }));
+        }
+        self.stage(Item::Compacted { text, meter }, staged);
     }
 
     fn model_called(&self, meter: &Meter, outcome: Outcome, mut detail: Value) -> Staged {

@@ -53,6 +53,14 @@ pub enum Item {
     Unanswered {
         error: String,
         written: String,
+        /// The conversation did not fit the model's window.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        overflow: bool,
+        meter: Meter,
+    },
+    /// From here on, the model is sent this text in place of the conversation so far. `None` if it could not be made.
+    Compacted {
+        text: Option<String>,
         meter: Meter,
     },
     /// The conversation was summarized for the tasks of the latest reply. `None` if that failed.
@@ -81,6 +89,8 @@ pub enum Item {
 pub enum Source {
     /// The run's first message.
     Input,
+    /// In place of that, the platform's request that a new agent speak first.
+    Bootstrap,
     /// From the run's inbox.
     Steering { from_parent: bool },
     /// The report of a background task.
@@ -154,9 +164,10 @@ pub struct TaskEnded {
 impl Item {
     pub fn meter(&self) -> Option<&Meter> {
         match self {
-            Self::Replied { meter, .. } | Self::Unanswered { meter, .. } | Self::Summarized { meter, .. } => {
-                Some(meter)
-            }
+            Self::Replied { meter, .. }
+            | Self::Unanswered { meter, .. }
+            | Self::Summarized { meter, .. }
+            | Self::Compacted { meter, .. } => Some(meter),
             _ => None,
         }
     }

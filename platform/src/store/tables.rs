@@ -2,10 +2,10 @@
 
 use uuid::Uuid;
 
-use crate::agents::{Kind, Limits, Profile, State};
+use crate::agents::{Kind, Limits, MemoryScope, Profile, State};
 use crate::audit::{Actor, Outcome};
 use crate::endpoint::Api;
-use crate::ids::{AgentId, ConversationId, CredentialId, InvitationId, MemoryId, RunId, TeamId, UserId};
+use crate::ids::{AgentId, ConversationId, CredentialId, InvitationId, MemoryId, ProposalId, RunId, TeamId, UserId};
 use crate::members::Role;
 use crate::money::Money;
 use crate::runs::report::{Report, ReportStatus};
@@ -14,6 +14,7 @@ use crate::store::{AsJson, table};
 use crate::text::Name;
 use crate::time::Time;
 use crate::workspace::FileName;
+use crate::workspace::proposals::ProposalStatus;
 
 table!(keys "keys" { id: String } {
     pub purpose: String,
@@ -120,15 +121,31 @@ table!(agents "agents" { id: AgentId } {
     pub profile: Profile,
     pub tools: Option<AsJson<Vec<String>>>,
     pub limits: AsJson<Limits>,
+    pub memory_scope: MemoryScope,
+    pub bootstrap_began_at: Option<Time>,
+    pub proposed_capability: Option<String>,
     pub token_id: Option<Uuid>,
     pub created_at: Time,
 });
 
-table!(file_revisions "file_revisions" { agent_id: AgentId, file: FileName, version: i64 } {
+table!(file_revisions "file_revisions" { agent_id: AgentId, person_id: UserId, file: FileName, version: i64 } {
     pub team_id: TeamId,
     pub content: String,
     pub author: AsJson<Actor>,
     pub run_id: Option<RunId>,
+    pub created_at: Time,
+});
+
+table!(proposals "proposals" { id: ProposalId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub agent: Name,
+    pub file: FileName,
+    pub version: i64,
+    pub content: String,
+    pub run_id: Option<RunId>,
+    pub person_id: Option<UserId>,
+    pub status: ProposalStatus,
     pub created_at: Time,
 });
 
@@ -184,6 +201,7 @@ table!(runs "runs" { id: RunId } {
     pub status: RunStatus,
     pub stop: Option<String>,
     pub inbox: i64,
+    pub compacted: bool,
     pub output: Option<String>,
     pub error: Option<String>,
     pub report: Option<AsJson<Report>>,

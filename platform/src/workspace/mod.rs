@@ -1,5 +1,7 @@
 //! An agent's six files, which are in its system prompt on every run. Writing one adds a revision and loses none.
 
+pub mod proposals;
+
 use sea_orm::sea_query::{Expr, ExprTrait, Query};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,7 @@ use utoipa::ToSchema;
 use crate::access::{Action, Grant};
 use crate::agents::Profile;
 use crate::audit::Actor;
-use crate::ids::{AgentId, RunId, TeamId};
+use crate::ids::{AgentId, RunId, TeamId, UserId};
 use crate::page::{Page, Paging};
 use crate::runs::{Effect, ToolPermit};
 use crate::store::tables::file_revisions::{self, Column};
@@ -19,6 +21,7 @@ use crate::tools::Tool;
 use crate::{Access, Error, Result, text};
 
 pub const MAX_BYTES: usize = 256 * 1024;
+const EVERYBODY: UserId = UserId(uuid::Uuid::nil());
 
 words! {
     pub enum FileName as "kebab-case" { Soul, UserProfile, MemorySummary, Heartbeat, Vision, AgentGuide }
@@ -69,6 +72,16 @@ impl FileName {
         text.to_owned()
     }
 
+    /// Whether an agent with personal memory keeps one for each person.
+    pub fn can_be_personal(self) -> bool {
+        matches!(self, Self::UserProfile | Self::MemorySummary)
+    }
+
+    /// Whose copy of the file a grant reaches.
+    fn holder(self, grant: &Grant) -> UserId {
+        grant.person.filter(|_| self.can_be_personal()).unwrap_or(EVERYBODY)
+    }
+
     pub(crate) fn write_action(self) -> Action {
         if self == Self::AgentGuide { Action::WriteGuide } else { Action::WritePrivate }
     }
@@ -81,6 +94,8 @@ pub struct File {
     pub name: FileName,
     pub content: String,
     pub version: i64,
+    /// The person for whom alone it is kept.
+    pub person_id: Option<UserId>,
     pub author: Actor,
     pub run_id: Option<RunId>,
     pub updated_at: Time,
@@ -88,8 +103,9 @@ pub struct File {
 
 impl From<file_revisions::Model> for File {
     fn from(row: file_revisions::Model) -> Self {
-        let file_revisions::Model { file, content, version, author, run_id, created_at, .. } = row;
-        Self { name: file, content, version, author: author.0, run_id, updated_at: created_at }
+        let file_revisions::Model { file, content, version, person_id, author, run_id, created_at, .. } = row;
+        let person_id = (person_id != EVERYBODY).then_some(person_id);
+        Self { name: file, content, version, person_id, author: author.0, run_id, updated_at: created_at }
     }
 }
 
@@ -103,7 +119,8 @@ pub struct Edit {
 
 pub async fn list(access: &Access, agent: &str) -> Result<Vec<File>> {
     let grant = readable(access, agent).await?;
-    current(grant.db(), grant.team(), grant.agent()?).await
+    let shared = current(grant.db(), grant.team(), grant.agent()?).await?;
+    personalized(grant.db(), shared, grant.team(), grant.agent()?, grant.person).await
 }
 
 /// The newest revision, or the one with the given version.
@@ -130,9 +147,19 @@ pub async fn read_own(permit: &ToolPermit, file: FileName) -> Result<File> {
     revision(permit.grant.db(), &permit.grant, file, None).await
 }
 
-pub fn write_own(permit: &ToolPermit, file: FileName, content: String) -> Result<Effect> {
+/// What becomes of an agent's own edit.
+pub enum OwnEdit {
+    Written(Effect),
+    Proposed(Effect),
+}
+
+pub fn write_own(permit: &ToolPermit, file: FileName, content: String) -> Result<OwnEdit> {
     permit.may_write(file)?;
-    Ok(Effect::write(Writing::new(&permit.grant, file, Edit { content, version: None })?))
+    let writing = Writing::new(&permit.grant, file, Edit { content, version: None })?;
+    Ok(match permit.needs_review && matches!(file, FileName::Soul | FileName::Heartbeat | FileName::Vision) {
+        true => OwnEdit::Proposed(Effect::propose(proposals::Proposing(writing))),
+        false => OwnEdit::Written(Effect::write(writing)),
+    })
 }
 
 /// An edit that is checked and waits for a commit.
@@ -158,9 +185,13 @@ impl Writing {
             return Err(Error::conflict("stale_version", detail).on("version"));
         }
         let row = row(commit, &grant, file, newest + 1, edit.content)?;
-        let detail = json!({"file": file, "version": row.version, "bytes": row.content.len(), "digest": grant.digest(&row.content)});
+        let mut detail = json!({"file": file, "version": row.version, "bytes": row.content.len(), "digest": grant.digest(&row.content)});
         commit.insert(row.clone()).await?;
-        commit.revise(grant.team())?;
+        if row.person_id == EVERYBODY {
+            commit.revise(grant.team())?;
+        } else {
+            detail["person_id"] = json!(row.person_id);
+        }
         commit.record(&grant, "workspace.updated", detail);
         Ok(row.into())
     }
@@ -174,13 +205,33 @@ pub(crate) async fn begin(commit: &Commit, grant: &Grant, files: Vec<(FileName, 
     Ok(digests)
 }
 
-/// The newest revision of each file.
+/// The newest revision of each shared file.
 pub(crate) async fn current(database: &impl ConnectionTrait, team: TeamId, agent: AgentId) -> Result<Vec<File>> {
+    newest(database, team, agent, EVERYBODY).await
+}
+
+/// The shared files, but a person's own where they have one.
+pub(crate) async fn personalized(
+    database: &impl ConnectionTrait,
+    mut files: Vec<File>,
+    team: TeamId,
+    agent: AgentId,
+    person: Option<UserId>,
+) -> Result<Vec<File>> {
+    if let Some(person) = person {
+        files.splice(..0, newest(database, team, agent, person).await?);
+        files.sort_by_key(|file| file.name);
+        files.dedup_by_key(|file| file.name);
+    }
+    Ok(files)
+}
+
+async fn newest(database: &impl ConnectionTrait, team: TeamId, agent: AgentId, holder: UserId) -> Result<Vec<File>> {
     let mut newest = Query::select();
     newest.column(Column::File).expr(Column::Version.max()).from(file_revisions::Entity);
-    newest.and_where(Column::AgentId.eq(agent)).group_by_col(Column::File);
+    newest.and_where(Column::AgentId.eq(agent)).and_where(Column::PersonId.eq(holder)).group_by_col(Column::File);
     let is_newest = Expr::tuple([Expr::col(Column::File), Expr::col(Column::Version)]).in_subquery(newest);
-    let mut rows = of_agent(team, agent).filter(is_newest).all(database).await?;
+    let mut rows = of_agent(team, agent, holder).filter(is_newest).all(database).await?;
     rows.sort_by_key(|row| row.file);
     Ok(rows.into_iter().map(File::from).collect())
 }
@@ -189,12 +240,13 @@ async fn readable(access: &Access, agent: &str) -> Result<Grant> {
     access.on_private(Action::ReadPrivate, agent, Tool::WorkspaceRead).await
 }
 
-fn of_agent(team: TeamId, agent: AgentId) -> Select<file_revisions::Entity> {
-    file_revisions::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::AgentId.eq(agent))
+fn of_agent(team: TeamId, agent: AgentId, holder: UserId) -> Select<file_revisions::Entity> {
+    let own = file_revisions::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::AgentId.eq(agent));
+    own.filter(Column::PersonId.eq(holder))
 }
 
 fn history(grant: &Grant, file: FileName) -> Result<Select<file_revisions::Entity>> {
-    Ok(of_agent(grant.team(), grant.agent()?).filter(Column::File.eq(file)))
+    Ok(of_agent(grant.team(), grant.agent()?, file.holder(grant)).filter(Column::File.eq(file)))
 }
 
 async fn revision(
@@ -204,7 +256,12 @@ async fn revision(
     version: Option<i64>,
 ) -> Result<File> {
     let wanted = sea_orm::Condition::all().add_option(version.map(|version| Column::Version.eq(version)));
-    let found = history(grant, file)?.filter(wanted).order_by_desc(Column::Version).one(database).await?;
+    let find = |history: Select<_>| history.filter(wanted.clone()).order_by_desc(Column::Version).one(database);
+    let mut found = find(history(grant, file)?).await?;
+    // A person's own file starts from the shared one, and goes on from its version.
+    if found.is_none() && file.holder(grant) != EVERYBODY {
+        found = find(history(&grant.clone().kept_for(None), file)?).await?;
+    }
     found.map(File::from).ok_or_else(|| Error::not_found("version", version.unwrap_or_default()))
 }
 
@@ -212,6 +269,7 @@ fn row(commit: &Commit, grant: &Grant, file: FileName, version: i64, content: St
     Ok(file_revisions::Model {
         team_id: grant.team(),
         agent_id: grant.agent()?,
+        person_id: file.holder(grant),
         file,
         version,
         content,

@@ -6,6 +6,7 @@ use delegant_platform::agents::{Kind, State};
 use delegant_platform::runs::Journal;
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
+use delegant_platform::workspace::File;
 use delegant_platform::{Access, Result, text};
 use serde::{Deserialize, Serialize};
 
@@ -19,12 +20,11 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    pub fn new(journal: &Journal, snapshot: &Snapshot, now: Time) -> Self {
+    pub fn new(journal: &Journal, snapshot: &Snapshot, files: &[File], now: Time) -> Self {
         let (agent, roster) = (&snapshot.agent, roster_of(&snapshot.links));
         let opening = include_str!("agent.md").replace("{date}", &now.utc().date_naive().to_string());
         let mut sections = vec![opening.replace("{name}", &agent.name).replace("{title}", &agent.title)];
-        sections
-            .extend(snapshot.files.iter().map(|file| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim())));
+        sections.extend(files.iter().map(|file| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim())));
         if !roster.is_empty() {
             sections.push(format!("{}\n{roster}", include_str!("parent.md")));
         }
@@ -33,6 +33,10 @@ impl Instructions {
             sections.extend(task.board.map(|_| include_str!("worker.md").to_owned()));
             let schema = task.output_schema.as_ref();
             sections.extend(schema.map(|schema| format!("Your report's `data` must fit this JSON Schema:\n{schema}")));
+        }
+        if is_bootstrap(journal, snapshot) {
+            sections.push(include_str!("bootstrap.md").to_owned());
+            sections.extend((agent.kind == Kind::Subagent).then(|| include_str!("capability.md").to_owned()));
         }
         if journal.is_read_only(snapshot) {
             sections.push("This run is read-only: nothing that you or a subagent does may change anything.".to_owned());
@@ -60,6 +64,7 @@ pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot) -> bool {
     match tool {
         _ if tool.delegates() => snapshot.agent.kind == Kind::Agent,
         _ if tool.writes() && journal.is_read_only(snapshot) => false,
+        Tool::FinishBootstrap => is_bootstrap(journal, snapshot),
         Tool::Report => task.is_some(),
         Tool::BoardClaim | Tool::BoardAdd => task.is_some_and(|task| task.board.is_some()),
         _ => {
@@ -68,6 +73,13 @@ pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot) -> bool {
                 && narrowed.is_none_or(|names| names.iter().any(|name| name == tool.as_str()))
         }
     }
+}
+
+/// Only an admin's word shapes an agent, so for anybody else a bootstrapping one works from its files as they are.
+fn is_bootstrap(journal: &Journal, snapshot: &Snapshot) -> bool {
+    snapshot.agent.state == State::Bootstrapping
+        && journal.assignment().task.is_none()
+        && journal.is_for_admin(snapshot)
 }
 
 /// Exactly the list of subagents that a parent's model is given.

@@ -26,17 +26,26 @@ impl<'a> Messages<'a> {
     pub fn of(history: &'a [Vec<Recorded>], items: &'a [Recorded], with_handles: bool) -> Self {
         let mut messages = Self::default();
         // A turn in which the model said nothing was never part of the conversation, and people send it again.
-        let was_answered =
-            |turn: &&Vec<Recorded>| turn.iter().any(|recorded| matches!(recorded.item, Item::Replied { .. }));
+        let says =
+            |recorded: &Recorded| matches!(recorded.item, Item::Replied { .. } | Item::Compacted { text: Some(_), .. });
+        let was_answered = |turn: &&Vec<Recorded>| turn.iter().any(says);
         history.iter().filter(was_answered).for_each(|turn| messages.add(turn, false));
         messages.add(items, with_handles);
         messages
     }
 
     fn add(&mut self, items: &'a [Recorded], with_handles: bool) {
-        let mut calls = State::of(items).calls.into_iter();
+        let State { calls, input, .. } = State::of(items);
+        let (mut calls, mut earlier_turns, mut has_replied) = (calls.into_iter(), self.0.len(), false);
         for Recorded { item, .. } in items {
             match item {
+                // The request stays in its own words, before the summary of the work on it or after that of earlier turns.
+                Item::Compacted { text: Some(summary), .. } if has_replied => {
+                    self.0 = vec![Rendered::User(input.into()), Rendered::User(summary.into())];
+                }
+                Item::Compacted { text: Some(summary), .. } => {
+                    self.0.splice(..std::mem::replace(&mut earlier_turns, 1), [Rendered::User(summary.into())]);
+                }
                 Item::Message { source: Source::Steering { from_parent }, text } => {
                     let sender = if *from_parent { "your parent" } else { "a person" };
                     self.0.push(Rendered::User(
@@ -45,6 +54,7 @@ impl<'a> Messages<'a> {
                 }
                 Item::Message { text, .. } => self.0.push(Rendered::User(text.into())),
                 Item::Replied { reply, .. } => {
+                    has_replied = true;
                     self.0.push(Rendered::Assistant(reply));
                     let answered =
                         calls.by_ref().take(reply.calls().count()).filter_map(|call| Some((call.call, call.result?)));
@@ -66,6 +76,25 @@ impl<'a> Messages<'a> {
             Rendered::Result { call, content, is_error } => Message::Result { call, content, is_error: *is_error },
         });
         borrowed.collect()
+    }
+
+    /// Where the latest reply is, if there is one.
+    pub fn latest_reply(&self) -> Option<usize> {
+        self.0.iter().rposition(|message| matches!(message, Rendered::Assistant(_)))
+    }
+
+    /// Each message as text for a model to read, without reasoning.
+    pub fn passages(&self) -> Vec<String> {
+        let passage = |message: &Rendered<'_>| match message {
+            Rendered::User(text) => format!("User: {text}"),
+            Rendered::Assistant(reply) => reply.calls().fold(format!("You: {}", reply.text()), |said, call| {
+                format!("{said}\n(You called {} with {})", call.name, call.arguments)
+            }),
+            Rendered::Result { call, content, is_error } => {
+                format!("{} of {}: {content}", if *is_error { "Error" } else { "Result" }, call.name)
+            }
+        };
+        self.0.iter().map(passage).collect()
     }
 
     /// The provider's own count of the call before, with an estimate of what has been added since.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod children;
+mod compaction;
 mod ending;
 mod messages;
 mod thinking;
@@ -68,7 +69,7 @@ pub fn drive(engine: Arc<Engine>, journal: Journal) -> BoxFuture<'static, Result
         while !driver.journal.has_ended() {
             driver.take_in_ended()?;
             match driver.next() {
-                Next::Start => driver.start()?,
+                Next::Start => driver.start().await?,
                 Next::WorkOnCalls => driver.work_on_calls().await?,
                 Next::Listen => driver.listen().await?,
                 Next::AwaitTasks => driver.await_tasks().await?,
@@ -159,7 +160,7 @@ impl Driver {
         }
     }
 
-    fn start(&mut self) -> Result<()> {
+    async fn start(&mut self) -> Result<()> {
         let (agent, is_external) = (&self.snapshot.agent, State::of(self.journal.items()).is_external);
         let (provider, model) = match &self.snapshot.source {
             _ if !agent.can_run() => {
@@ -174,12 +175,13 @@ impl Driver {
             }
         };
         let (provider, model) = (provider.to_owned(), model.to_owned());
+        let files = self.journal.files(&self.snapshot).await?;
         self.instructions = if is_external {
             Instructions::external()
         } else {
-            Instructions::new(&self.journal, &self.snapshot, self.now())
+            Instructions::new(&self.journal, &self.snapshot, &files, self.now())
         };
-        self.journal.start(&self.snapshot, serde_json::to_string(&self.instructions)?, &provider, &model);
+        self.journal.start(&self.snapshot, &files, serde_json::to_string(&self.instructions)?, &provider, &model);
         Ok(())
     }
 

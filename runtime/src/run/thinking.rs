@@ -11,7 +11,7 @@ use delegant_platform::runs::{Allowance, Exhaustion, Journal};
 use super::messages::Messages;
 use super::{Driver, Ending};
 use crate::delegation::context;
-use crate::model::{Progress, Request};
+use crate::model::{ModelError, Progress, Request};
 use crate::rehearsal;
 use crate::state::State;
 
@@ -19,10 +19,9 @@ const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
-enum Purpose<'a> {
+pub(super) enum Purpose<'a> {
     Step,
-    /// Of the given conversation.
-    Summary(&'a str),
+    Summary { instructions: &'static str, conversation: &'a str },
 }
 
 /// What a call may spend.
@@ -36,6 +35,7 @@ struct Room {
 struct Unanswered {
     error: String,
     written: String,
+    overflow: bool,
 }
 
 /// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
@@ -54,6 +54,9 @@ impl Driver {
         if !self.commit_and_go_on(false).await? || !matches!(self.next(), super::Next::Think) {
             return Ok(());
         }
+        if self.make_room().await? {
+            return Ok(());
+        }
         let Some(room) = self.reserve(Purpose::Step).await? else { return Ok(()) };
         if self.warn_if(room.nearly_spent.then_some("the budget")) && !self.commit_and_go_on(false).await? {
             return Ok(());
@@ -64,19 +67,33 @@ impl Driver {
                 self.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
                 self.journal.replied(reply, meter);
             }
-            (Err(Unanswered { error, written }), meter) => self.journal.unanswered(error, written, meter),
+            (Err(Unanswered { error, written, overflow }), meter) => {
+                self.journal.unanswered(error, written, overflow, meter)
+            }
         }
         Ok(())
     }
 
-    /// Summarizes the conversation for tasks that asked for that context. It is paid for, and is not a step.
+    /// Summarizes the conversation for tasks that asked for that context.
     pub(super) async fn summarize(&mut self) -> Result<()> {
         let conversation = context::conversation(&self.history, self.journal.items());
-        let Some(room) = self.reserve(Purpose::Summary(&conversation)).await? else { return Ok(()) };
-        self.unsaved = Some(self.engine.drain.call().await);
-        let (reply, meter) = self.ask(Purpose::Summary(&conversation), &room).await;
-        self.journal.summarized(reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter);
+        if let Some((text, meter)) = self.summary(context::SUMMARY_PROMPT, &conversation).await? {
+            self.journal.summarized(text, meter);
+        }
         Ok(())
+    }
+
+    /// A call that is paid for and is not a step. `None` if it must not be made, and no text if it failed.
+    pub(super) async fn summary(
+        &mut self,
+        instructions: &'static str,
+        conversation: &str,
+    ) -> Result<Option<(Option<String>, Meter)>> {
+        let purpose = Purpose::Summary { instructions, conversation };
+        let Some(room) = self.reserve(purpose).await? else { return Ok(None) };
+        self.unsaved = Some(self.engine.drain.call().await);
+        let (reply, meter) = self.ask(purpose, &room).await;
+        Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
     }
 
     fn near_limit(&self) -> Option<&'static str> {
@@ -124,19 +141,19 @@ impl Driver {
         }
     }
 
-    fn messages<'a>(&'a self, purpose: Purpose<'a>) -> Messages<'a> {
+    pub(super) fn messages<'a>(&'a self, purpose: Purpose<'a>) -> Messages<'a> {
         match purpose {
             Purpose::Step => {
                 Messages::of(&self.history, self.journal.items(), self.journal.assignment().task.is_some())
             }
-            Purpose::Summary(conversation) => Messages::one(conversation),
+            Purpose::Summary { conversation, .. } => Messages::one(conversation),
         }
     }
 
     fn request<'a>(&'a self, purpose: Purpose<'_>, model: &'a str, messages: &'a Messages<'_>) -> Request<'a> {
         let (system, tools) = match purpose {
             Purpose::Step => (self.instructions.system.as_str(), self.instructions.tools.as_slice()),
-            Purpose::Summary(_) => (context::SUMMARY_PROMPT, [].as_slice()),
+            Purpose::Summary { instructions, .. } => (instructions, [].as_slice()),
         };
         let for_subagent = self.snapshot.agent.kind == delegant_platform::agents::Kind::Subagent;
         Request { model, system, tools, messages: messages.as_request(), max_output_tokens: None, for_subagent }
@@ -150,10 +167,10 @@ impl Driver {
     async fn ask(&self, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
         let (began, typing) = (Instant::now(), self.journal.typing());
         let model = self.snapshot.source.as_ref().map_or("", |source| model(&self.journal, &self.snapshot, source));
-        let mut sent = 0;
+        let (mut sent, mut overflow) = (0, false);
         let outcome = match (&self.snapshot.source, purpose) {
             (Err(why), _) => Err(why.clone()),
-            (Ok(Source::Rehearsal), Purpose::Summary(conversation)) => Ok(rehearsal::summary(conversation)),
+            (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => Ok(rehearsal::summary(conversation)),
             (Ok(Source::Rehearsal), Purpose::Step) => {
                 let state = State::of(self.journal.items());
                 Ok(rehearsal::reply(&self.engine.platform, &state, &self.snapshot, &self.instructions).await)
@@ -173,7 +190,10 @@ impl Driver {
                         sent = self.input_tokens(purpose);
                         Err("the call was interrupted".to_owned())
                     }
-                    reply = self.engine.models.call(endpoint, &request, &show) => reply.map_err(|error| error.to_string()),
+                    reply = self.engine.models.call(endpoint, &request, &show) => {
+                        overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
+                        reply.map_err(|error| error.to_string())
+                    }
                 }
             }
         };
@@ -186,6 +206,6 @@ impl Driver {
         let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
         let cost = self.snapshot.price(model).map(|price| price.of(tokens)).unwrap_or_default();
         let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
-        (outcome.map_err(|error| Unanswered { error, written }), meter)
+        (outcome.map_err(|error| Unanswered { error, written, overflow }), meter)
     }
 }

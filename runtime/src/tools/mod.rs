@@ -2,6 +2,7 @@
 
 mod board_add;
 mod board_claim;
+mod finish_bootstrap;
 mod memory_forget;
 mod memory_save;
 pub mod memory_search;
@@ -169,6 +170,9 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Tool::MemorySave => Definition::of::<memory_save::MemorySave>(tool, memory_save::DESCRIPTION),
         Tool::MemorySearch => Definition::of::<memory_search::MemorySearch>(tool, memory_search::DESCRIPTION),
         Tool::MemoryForget => Definition::of::<memory_forget::MemoryForget>(tool, memory_forget::DESCRIPTION),
+        Tool::FinishBootstrap => {
+            Definition::of::<finish_bootstrap::FinishBootstrap>(tool, finish_bootstrap::DESCRIPTION)
+        }
     };
     Tool::ALL.iter().map(define).collect()
 });

@@ -2,7 +2,7 @@
 
 use delegant_platform::Result;
 use delegant_platform::runs::ToolPermit;
-use delegant_platform::workspace::{self, FileName};
+use delegant_platform::workspace::{self, FileName, OwnEdit};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -29,7 +29,14 @@ impl Body for WorkspaceWrite {
     }
 
     fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let effect = workspace::write_own(permit, self.file, self.content.clone())?;
-        Ok(Advance::Answer(Answer::with_effect(format!("Wrote {}.", self.file), effect)))
+        let file = self.file;
+        Ok(Advance::Answer(match workspace::write_own(permit, file, self.content.clone())? {
+            OwnEdit::Written(effect) => Answer::with_effect(format!("Wrote {file}."), effect),
+            OwnEdit::Proposed(effect) => {
+                let told =
+                    format!("Proposed. {file} stays as it is unless an admin accepts the change. Tell the user so.");
+                Answer::with_effect(told, effect)
+            }
+        }))
     }
 }
