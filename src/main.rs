@@ -28,7 +28,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve the console, the API and the worker (the default)
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Manage people's accounts directly in the database
     #[command(subcommand)]
     User(user::Command),
@@ -46,7 +46,7 @@ async fn main() -> ExitCode {
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     log.with_ansi(std::io::stderr().is_terminal()).init();
 
-    let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+    let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
         Command::Serve(serve) => serve.run().await,
         Command::User(user) => user.run().await,
         Command::Audit(audit) => audit.run(),

@@ -108,6 +108,7 @@ pub async fn configure(visit: &InTeam) -> Answer {
                     max_steps: form.number("max_steps")?.into(),
                     timeout_seconds: form.number("timeout_seconds")?.into(),
                     max_parallel: form.number("max_parallel")?.into(),
+                    context_tokens: form.number("context_tokens")?.into(),
                     max_tokens: form.number("max_tokens")?.into(),
                     max_cost_usd: form.money("max_cost_usd")?.into(),
                 }),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{Agent, LimitsChange, MemoryScope, Profile, State};
-use crate::access::Action;
+use crate::access::{Action, Grant};
 use crate::patch::Patch;
 use crate::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
 use crate::runs::control;
@@ -46,17 +46,23 @@ pub struct AgentChange {
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let before = super::row(&*commit, grant.team(), name).await?;
+    let changed = amend(&mut commit, &grant, name, change).await?;
+    commit.finish().await?;
+    Ok(changed)
+}
+
+pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change: AgentChange) -> Result<Agent> {
+    let before = super::row(&**commit, grant.team(), name).await?;
     if change.state.is_none() {
         Agent::from(before.clone()).must_not_be_archived()?;
     }
-    let mut row = change.apply(&commit, before.clone()).await?;
+    let mut row = change.apply(commit, before.clone()).await?;
 
     let (old, new) = (settings(&before), settings(&row));
     let changed = new.as_object().into_iter().flatten().filter(|(setting, value)| old[setting] != **value);
     let changed: serde_json::Map<_, _> = changed.map(|(setting, value)| (setting.clone(), value.clone())).collect();
     if !changed.is_empty() {
-        commit.record(&grant, "agent.updated", changed.into());
+        commit.record(grant, "agent.updated", changed.into());
     }
     if row.state != before.state {
         let action = match (before.state, row.state) {
@@ -67,16 +73,15 @@ pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<
             (State::Bootstrapping, _) => "bootstrap.skipped",
             _ => "agent.resumed",
         };
-        commit.record(&grant, action, json!({}));
+        commit.record(grant, action, json!({}));
         if matches!(row.state, State::Paused | State::Archived) {
             let theirs = runs::Column::AgentId.eq(row.id);
-            control::stop_where(&mut commit, grant.team(), theirs, &format!("{} was {}.", row.name, row.state)).await?;
+            control::stop_where(commit, grant.team(), theirs, &format!("{} was {}.", row.name, row.state)).await?;
         }
         row.token_id = row.token_id.filter(|_| row.state != State::Archived);
     }
     commit.save(row.clone()).await?;
     commit.revise(grant.team())?;
-    commit.finish().await?;
     Ok(row.into())
 }
 

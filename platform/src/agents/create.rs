@@ -39,6 +39,9 @@ pub struct NewAgent {
     pub bootstrap: Option<bool>,
     /// Links a new subagent to a parent in the same commit.
     pub link: Option<FirstLink>,
+    /// First contents, in place of the usual ones.
+    #[serde(skip)]
+    pub files: Vec<(FileName, String)>,
 }
 
 impl NewAgent {
@@ -57,6 +60,7 @@ impl NewAgent {
             memory_scope: None,
             bootstrap: Some(false),
             link: None,
+            files: Vec::new(),
         }
     }
 }
@@ -119,8 +123,9 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
     };
     let row = chosen.apply(commit, blank).await?;
     let files = FileName::ALL.iter().map(|&file| {
-        let from_template = template.and_then(|template| template.file(file));
-        (file, from_template.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
+        let given = new.files.iter().find(|(name, _)| *name == file).map(|(_, content)| content.as_str());
+        let given = given.or_else(|| template?.file(file));
+        (file, given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
     });
     let created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
     if let Some(FirstLink { parent, capability }) = new.link {

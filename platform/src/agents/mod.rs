@@ -11,6 +11,8 @@ pub mod tokens;
 
 use std::collections::HashMap;
 
+#[allow(unused_imports)] // Until portable/ lands; I will ask to drop this.
+pub(crate) use change::amend;
 pub use change::{AgentChange, archive, update};
 pub(crate) use create::establish;
 pub use create::{Created, FirstLink, NewAgent, create, duplicate};

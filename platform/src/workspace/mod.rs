@@ -171,7 +171,7 @@ pub(crate) struct Writing {
 }
 
 impl Writing {
-    fn new(grant: &Grant, file: FileName, edit: Edit) -> Result<Self> {
+    pub fn new(grant: &Grant, file: FileName, edit: Edit) -> Result<Self> {
         text::document("content", &edit.content, MAX_BYTES)?;
         Ok(Self { grant: grant.clone(), file, edit })
     }
