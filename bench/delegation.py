@@ -69,9 +69,15 @@ async def peer(name: str) -> AsyncIterator[Target]:
         yield Target(server.pid, ask)
 
 
+def target(name: str) -> contextlib.AbstractAsyncContextManager[Target]:
+    if name in PEERS:
+        return peer(name)
+    return delegant()
+
+
 async def main(targets: list[str], users: int, seconds: float) -> None:
     for name in targets:
-        async with delegant() if name == "delegant" else peer(name) as (pid, ask):
+        async with target(name) as (pid, ask):
             await load(2, [None] * 10, ask)
             alone = await load(1, for_seconds(seconds / 4), ask)
             server_before, driver_before, start = cpu_ms(pid), cpu_ms(os.getpid()), time.monotonic()

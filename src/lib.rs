@@ -4,10 +4,11 @@ use std::net::{SocketAddr, TcpListener};
 use std::num::NonZeroUsize;
 
 use actix_web::dev::ServerHandle;
+use actix_web::middleware::from_fn;
 use actix_web::web::Data;
 use actix_web::{App, HttpServer};
 use anyhow::{Context, Result, ensure};
-use delegant_platform::{Platform, Settings, sample, setup};
+use delegant_platform::{Platform, Settings, operating, sample, setup};
 use delegant_runtime::{Runtime, WorkerSettings};
 use delegant_web::ConsoleSettings;
 
@@ -67,11 +68,13 @@ impl Server {
             sample::install(&platform).await?;
         }
         let setup_token = if role == Role::Worker { None } else { setup::issue_token(&platform).await? };
+        tokio::spawn(operating::keys::follow(platform.clone()));
         let runtime = Runtime::start(platform, settings.worker).await?;
 
         let shared = Data::new(runtime.clone());
         let app = move || {
-            App::new().app_data(shared.clone()).configure(|config| match role {
+            let app = App::new().app_data(shared.clone()).wrap(from_fn(delegant_api::server::observe));
+            app.configure(|config| match role {
                 Role::Worker => delegant_api::configure_probes(config),
                 Role::All | Role::Web => {
                     delegant_api::configure(config);

@@ -1,20 +1,17 @@
 //! The `delegant` command.
 
 mod commands;
+mod log;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
-use crate::commands::{audit, serve, team, user};
+use crate::commands::{audit, database, key, serve, team, user};
+use crate::log::Log;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// actix logs every garbled request as an error, which would let any stranger fill the log.
-const QUIET: &str = "warn,actix_http=off,delegant_runtime::routing=info";
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -23,6 +20,8 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     serve: serve::Serve,
+    #[command(flatten)]
+    log: Log,
 }
 
 #[derive(Subcommand)]
@@ -36,26 +35,31 @@ enum Command {
     #[command(subcommand)]
     Audit(audit::Command),
     #[command(flatten)]
+    Database(database::Command),
+    /// List, rotate and retire the installation's keys
+    #[command(subcommand)]
+    Key(key::Command),
+    #[command(flatten)]
     Team(team::Command),
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     let cli = Cli::parse();
-    let filter = EnvFilter::new(std::env::var("DELEGANT_LOG").as_deref().unwrap_or(QUIET));
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
+    cli.log.start();
 
     let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
         Command::Serve(serve) => serve.run().await,
         Command::User(user) => user.run().await,
         Command::Audit(audit) => audit.run(),
+        Command::Database(database) => database.run().await,
+        Command::Key(key) => key.run().await,
         Command::Team(team) => team.run().await,
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            cli.log.last_words(&error);
             ExitCode::FAILURE
         }
     }

@@ -1,6 +1,8 @@
-//! What the server says of itself: its health, its public keys and its routes.
+//! What the server says of itself: its health, its metrics, its public keys and its routes.
 
+use actix_web::HttpResponse;
 use actix_web::web::Data;
+use delegant_platform::operating::metrics::scrape;
 use delegant_platform::{Error, ErrorKind};
 use delegant_runtime::Runtime;
 use serde::Serialize;
@@ -9,6 +11,9 @@ use utoipa::ToSchema;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Info, OpenApi, Paths};
 
+use crate::http::admission::Bearer;
+use crate::http::answer::streamed;
+pub use crate::http::observe::observe;
 use crate::http::table::BEARER;
 use crate::http::{Answer, One};
 use crate::routes::{self, API, TEAM};
@@ -38,6 +43,15 @@ pub async fn readiness(runtime: Data<Runtime>) -> Answer<One<Health>> {
         return Err(Error::new(ErrorKind::Unavailable, "unavailable", "the database does not answer").into());
     }
     Ok(health().await)
+}
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+streamed!(Figures as OPEN_METRICS);
+
+pub async fn metrics(runtime: Data<Runtime>, Bearer(token): Bearer) -> Answer<Figures> {
+    let figures = scrape(runtime.platform(), token.as_deref()).await?;
+    Ok(Figures(HttpResponse::Ok().content_type(OPEN_METRICS).body(figures)))
 }
 
 pub async fn keys(runtime: Data<Runtime>) -> Answer<One<Document>> {

@@ -1,7 +1,7 @@
 //! Opening an installation: its database, its keys and its policies.
 
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,8 +14,10 @@ use crate::agents::snapshot::Snapshots;
 use crate::embeddings::Embeddings;
 use crate::ids::TeamId;
 use crate::keys::{self, Keys};
+use crate::operating::metrics::Metrics;
 use crate::runs::batch::Batcher;
 use crate::runs::signals::Signals;
+use crate::store::dialect;
 use crate::store::{self, Store, tables::ledgers};
 use crate::time::Clock;
 use crate::{Error, Result, audit};
@@ -30,6 +32,8 @@ pub struct Settings {
     pub database_url: Option<SecretString>,
     /// Used in place of the key file in `data_dir`.
     pub secret_key: Option<SecretString>,
+    /// Whoever sends it may read the metrics. Without it, nobody may.
+    pub metrics_token: Option<SecretString>,
     pub allowed_hosts: AllowedHosts,
     /// Holds the embedding model. Without it, matching and memory search use keywords.
     pub model_dir: Option<PathBuf>,
@@ -45,6 +49,7 @@ pub struct Platform(Arc<Shared>);
 pub struct Shared {
     pub clock: Clock,
     pub embeddings: Embeddings,
+    pub metrics: Metrics,
     pub(crate) store: Store,
     pub(crate) keys: Keys,
     pub(crate) authorizer: Authorizer,
@@ -57,16 +62,23 @@ pub struct Shared {
 impl Platform {
     /// Migrates the database and unwraps its keys, making both on first use.
     pub async fn open(settings: Settings) -> Result<Self> {
-        let mut folder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&settings.data_dir).map_err(|error| {
-            Error::internal(format!("Can't make the data folder {}: {error}.", settings.data_dir.display()))
-        })?;
+        make_private_folder(&settings.data_dir)?;
+        Self::connect(settings, true).await
+    }
 
+    /// For commands to which a mistyped folder or URL must not look like a new installation.
+    pub async fn open_existing(settings: Settings) -> Result<Self> {
+        if settings.database_url.is_none() {
+            dialect::existing_file(&settings.data_dir)?;
+        }
+        Self::connect(settings, false).await
+    }
+
+    async fn connect(settings: Settings, may_be_new: bool) -> Result<Self> {
         let store = Store::open(&settings.data_dir, settings.database_url.as_ref()).await?;
         let transaction = store.migrate().await?;
-        let (keys, is_new) = Keys::load(&transaction, &settings).await?;
+        let is_new = may_be_new && Keys::make_if_absent(&transaction, &settings).await?;
+        let keys = Keys::load(&transaction, &settings).await?;
         if is_new {
             let own = TeamId::INSTALLATION;
             store::insert(&transaction, [ledgers::Model { team_id: own, revision: 0, entries: 0 }], None).await?;
@@ -77,6 +89,7 @@ impl Platform {
         Ok(Self(Arc::new(Shared {
             clock: settings.clock,
             embeddings: Embeddings::new(settings.model_dir, settings.model_url),
+            metrics: Metrics::new(settings.metrics_token),
             store,
             keys,
             authorizer: Authorizer::built_in().map_err(Error::internal)?,
@@ -96,8 +109,8 @@ impl Platform {
     }
 
     /// The JWKS against which agents' tokens and audit checkpoints are verified.
-    pub fn public_keys(&self) -> &impl serde::Serialize {
-        &self.keys.public
+    pub fn public_keys(&self) -> impl serde::Serialize {
+        self.keys.public.now()
     }
 
     /// The value that a form must carry to show that it was served to the browser that holds this cookie.
@@ -108,6 +121,14 @@ impl Platform {
     pub fn is_form_token(&self, cookie: &str, token: &str) -> bool {
         keys::same(&self.form_token(cookie), token)
     }
+}
+
+pub(crate) fn make_private_folder(path: &Path) -> Result<()> {
+    let mut folder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    let made = folder.recursive(true).create(path);
+    made.map_err(|error| Error::internal(format!("Can't make the folder {}: {error}.", path.display())))
 }
 
 impl Deref for Platform {

@@ -1,6 +1,8 @@
 //! The subcommands, and the flags by which they find the installation.
 
 pub mod audit;
+pub mod database;
+pub mod key;
 pub mod serve;
 pub mod team;
 pub mod user;
@@ -12,7 +14,7 @@ use delegant_platform::Settings;
 use secrecy::SecretString;
 
 #[derive(Args)]
-struct Installation {
+pub struct Installation {
     /// The folder for the SQLite file and the generated secret key
     #[arg(long, env = "DELEGANT_DATA_DIR", default_value = "./data", value_name = "FOLDER")]
     data_dir: PathBuf,

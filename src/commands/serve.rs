@@ -39,6 +39,9 @@ pub struct Serve {
     /// A mirror of the embedding model's files, to download them from in place of Hugging Face
     #[arg(long, env = "DELEGANT_MODEL_URL", value_name = "URL")]
     model_url: Option<Url>,
+    /// Let whoever sends this as a bearer token read /metrics
+    #[arg(long, env = "DELEGANT_METRICS_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    metrics_token: Option<SecretString>,
     /// Threads that answer requests [default: one for each core]
     #[arg(long, env = "DELEGANT_HTTP_THREADS", value_name = "COUNT")]
     http_threads: Option<NonZeroUsize>,
@@ -94,6 +97,7 @@ impl Serve {
             console: ConsoleSettings { public_url: self.public_url.clone(), offered_keys: keys_in_environment() },
             http_threads: self.http_threads,
             platform: Settings {
+                metrics_token: self.metrics_token,
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
                 model_dir: self.model_dir.or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
                 model_url: self.model_url,

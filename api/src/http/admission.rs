@@ -2,7 +2,7 @@
 
 use std::future::{Ready, ready};
 
-use actix_web::body::MessageBody;
+use actix_web::body::BoxBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::http::header::AUTHORIZATION;
 use actix_web::middleware::Next;
@@ -45,6 +45,18 @@ impl Audience {
     }
 }
 
+/// The request's token, for a route that judges it by itself.
+pub struct Bearer(pub Option<String>);
+
+impl FromRequest for Bearer {
+    type Error = Problem;
+    type Future = Ready<Result<Self, Problem>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        ready(Ok(Self(bearer(request).map(str::to_owned))))
+    }
+}
+
 fn bearer(request: &HttpRequest) -> Option<&str> {
     let (scheme, token) = request.headers().get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
@@ -74,13 +86,10 @@ impl FromRequest for InTeam {
 }
 
 /// Keeps delegation flat when a subagent's provider is pointed back at this server.
-pub async fn refuse_subagents(
-    request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+pub async fn refuse_subagents(request: ServiceRequest, next: Next<BoxBody>) -> actix_web::Result<ServiceResponse> {
     if request.headers().contains_key(SUBAGENT_MARKER) {
         let refusal = Error::forbidden("This request was made for a subagent, and a subagent can't delegate.");
-        return Err(Problem::from(Error { code: "subagent_request", ..refusal }).into());
+        return Ok(request.error_response(Problem::from(Error { code: "subagent_request", ..refusal })));
     }
     next.call(request).await
 }

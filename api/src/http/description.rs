@@ -3,10 +3,14 @@
 use actix_web::web::Data;
 use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::RequestBodyBuilder;
-use utoipa::openapi::{ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, ResponseBuilder, Schema};
+use utoipa::openapi::{
+    ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, ResponseBuilder, Schema, SecurityRequirement,
+};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
+use super::admission::Bearer;
 use super::problem::{self, Problem};
+use super::table::BEARER;
 use super::{Answer, Body, Done, InTeam, List, Made, One, Query, SignedIn};
 
 const JSON: &str = "application/json";
@@ -64,6 +68,13 @@ fn text_parameter(name: &str, place: ParameterIn) -> ParameterBuilder {
 
 impl Described for SignedIn {}
 impl Described for InTeam {}
+
+impl Described for Bearer {
+    fn describe(description: &mut Description) {
+        description.operation.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
+    }
+}
+
 impl<T> Described for Data<T> {}
 
 impl<T: IntoParams> Described for Query<T> {

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod answer;
 pub mod description;
+pub mod observe;
 pub mod path;
 mod private;
 pub mod problem;

@@ -2,10 +2,12 @@
 
 use actix_web::http::{Method, StatusCode, header};
 use actix_web::{HttpRequest, HttpResponse, ResponseError};
+use delegant_platform::operating::request_id;
 use delegant_platform::text::clip;
 use delegant_platform::{Error, ErrorKind};
 use serde::Serialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -21,12 +23,16 @@ pub struct Problem {
     /// The input that is at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
+    /// For a failure of the server's: the id under which its log has the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request_id: Option<Uuid>,
 }
 
 impl Problem {
     fn new(status: StatusCode, code: &'static str, detail: String) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { status: status.as_u16(), title, code, detail, field: None }
+        let request_id = request_id::current().filter(|_| status.is_server_error());
+        Self { status: status.as_u16(), title, code, detail, field: None, request_id }
     }
 
     /// A field or parameter that can't be accepted. A parser's complaint may quote any amount of input, so it is cut.

@@ -107,9 +107,11 @@ impl Row {
         self.route.wrap(from_fn(move |request: ServiceRequest, next: Next<BoxBody>| {
             let known = known.clone();
             async move {
-                audience.admit(request.request()).await.map_err(Problem::from)?;
-                refuse_unknown_parameters(request.request(), &known)?;
-                next.call(request).await
+                let admitted = audience.admit(request.request()).await.map_err(Problem::from);
+                match admitted.and_then(|()| refuse_unknown_parameters(request.request(), &known)) {
+                    Ok(()) => next.call(request).await,
+                    Err(problem) => Ok(request.error_response(problem)),
+                }
             }
         }))
     }

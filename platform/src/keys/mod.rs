@@ -1,74 +1,105 @@
 //! The installation's keys. Each has one purpose and an id, and is stored wrapped by the secret key.
 
 mod cipher;
-mod secret;
+pub(crate) mod ring;
+pub(crate) mod secret;
 pub(crate) mod signing;
 
 use aws_lc_rs::{constant_time, digest, hmac, rand};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use jsonwebtoken::jwk::JwkSet;
 use sea_orm::{DatabaseTransaction, EntityTrait};
 use secrecy::{ExposeSecret, SecretString};
 use uuid::Uuid;
 
 use self::cipher::Cipher;
-use self::signing::SigningKey;
+use self::ring::Ring;
+use self::secret::Secret;
+use self::signing::{Published, SigningKey};
 use crate::store::{self, tables::keys};
+use crate::time::Time;
 use crate::{Error, Result, Settings};
 
 const PURPOSES: [&str; 5] = ["token", "checkpoint", "encryption", "chain", "digest"];
 
 pub(crate) struct Keys {
-    pub token: SigningKey,
-    pub checkpoint: SigningKey,
-    pub public: JwkSet,
-    encryption: (String, Cipher),
+    pub secret: Secret,
+    pub token: Ring<SigningKey>,
+    pub checkpoint: Ring<SigningKey>,
+    pub public: Published,
+    encryption: Ring<Cipher>,
     chain: (String, hmac::Key),
     digest: hmac::Key,
 }
 
+impl keys::Model {
+    pub(crate) fn generate(purpose: &str, wrapper: &Cipher, now: Time) -> Result<Self> {
+        let id = format!("{purpose}-{}", Uuid::now_v7().simple());
+        Ok(Self { wrapped: wrapper.seal(&random_bytes()?, &id)?, id, purpose: purpose.to_owned(), created_at: now })
+    }
+
+    /// The id is authenticated and the purpose column is not, so one key can't be passed off as another.
+    pub(crate) fn is_for(&self, purpose: &str) -> bool {
+        self.id.starts_with(purpose)
+    }
+}
+
 impl Keys {
-    /// The keys, and whether they were made just now, for a new database.
-    pub async fn load(database: &DatabaseTransaction, settings: &Settings) -> Result<(Self, bool)> {
-        let mut rows = keys::Entity::find().all(database).await?;
-        let is_new = rows.is_empty();
-        let wrapper = secret::load(&settings.data_dir, settings.secret_key.as_ref(), is_new)?;
-        if is_new {
-            for purpose in PURPOSES {
-                let id = format!("{purpose}-{}", Uuid::now_v7().simple());
-                let wrapped = wrapper.seal(&random_bytes()?, &id)?;
-                rows.push(keys::Model { id, purpose: purpose.to_owned(), wrapped, created_at: settings.clock.now() });
-            }
-            store::insert(database, rows.clone(), None).await?;
+    /// Makes the keys of a new database, and says whether it was one.
+    pub async fn make_if_absent(database: &DatabaseTransaction, settings: &Settings) -> Result<bool> {
+        if keys::Entity::find().one(database).await?.is_some() {
+            return Ok(false);
         }
-        let unwrap = |purpose: &str| {
-            // The id is authenticated and the purpose column is not, so one key can't be passed off as another.
-            let row = rows.iter().find(|row| row.id.starts_with(purpose));
-            let row = row.ok_or_else(|| Error::internal(format!("The database has lost its {purpose} key.")))?;
-            let wrong = || Error::internal("The secret key is not the one that this database was set up with.");
-            Ok::<_, Error>((row.id.clone(), wrapper.open(&row.wrapped, &row.id).ok_or_else(wrong)?))
+        let secret = Secret::of(settings);
+        secret.make_if_absent()?;
+        let (wrapper, now) = (secret.wrapper()?, settings.clock.now());
+        let rows = PURPOSES.iter().map(|purpose| keys::Model::generate(purpose, &wrapper, now));
+        store::insert(database, rows.collect::<Result<Vec<_>>>()?, None).await?;
+        Ok(true)
+    }
+
+    pub async fn load(database: &DatabaseTransaction, settings: &Settings) -> Result<Self> {
+        let (rows, secret) = (keys::Entity::find().all(database).await?, Secret::of(settings));
+        if rows.is_empty() {
+            return Err(Error::conflict("no_installation", "That database holds no installation."));
+        }
+        let mac = |purpose| {
+            let row = rows.iter().find(|row| row.is_for(purpose)).ok_or_else(|| ring::lost(purpose))?;
+            Ok::<_, Error>((row.id.clone(), hmac::Key::new(hmac::HMAC_SHA256, &secret.unwrap_key(row)?)))
         };
-        let signing = |purpose| unwrap(purpose).and_then(|(id, seed)| SigningKey::from_seed(&id, &seed));
-        let mac = |purpose| unwrap(purpose).map(|(id, key)| (id, hmac::Key::new(hmac::HMAC_SHA256, &key)));
-        let (token, checkpoint) = (signing("token")?, signing("checkpoint")?);
         let keys = Self {
-            public: JwkSet { keys: vec![token.public.clone(), checkpoint.public.clone()] },
-            token,
-            checkpoint,
-            encryption: unwrap("encryption").and_then(|(id, key)| Ok((id, Cipher::new(&key)?)))?,
+            token: Ring::new("token", SigningKey::from_seed, &settings.clock),
+            checkpoint: Ring::new("checkpoint", SigningKey::from_seed, &settings.clock),
+            public: Published::default(),
+            encryption: Ring::new("encryption", |_, key| Cipher::new(key), &settings.clock),
             chain: mac("chain")?,
             digest: mac("digest")?.1,
+            secret,
         };
-        Ok((keys, is_new))
+        keys.follow(&rows)?;
+        keys.current_ids()?;
+        Ok(keys)
+    }
+
+    /// Takes in keys that were rotated or retired. One that can't be unwrapped keeps no other from being retired.
+    pub fn follow(&self, rows: &[keys::Model]) -> Result<()> {
+        let signing = [&self.token, &self.checkpoint];
+        let followed = signing.map(|ring| ring.follow(rows, &self.secret));
+        self.public.replace(signing.iter().flat_map(|ring| ring.all()).map(|key| key.public.clone()).collect());
+        followed.into_iter().chain([self.encryption.follow(rows, &self.secret)]).collect()
+    }
+
+    /// Of the keys that can be rotated, those that sign and encrypt now.
+    pub fn current_ids(&self) -> Result<[String; 3]> {
+        Ok([self.token.current()?.0, self.checkpoint.current()?.0, self.encryption.current()?.0])
     }
 
     pub fn encrypt(&self, secret: &SecretString, context: &str) -> Result<String> {
-        let (id, cipher) = &self.encryption;
+        let (id, cipher) = self.encryption.current()?;
         Ok(format!("{id}:{}", cipher.seal(secret.expose_secret().as_bytes(), context)?))
     }
 
     pub fn decrypt(&self, sealed: &str, context: &str) -> Result<SecretString> {
-        let opened = sealed.split_once(':').and_then(|(_, sealed)| self.encryption.1.open(sealed, context));
+        let opened = sealed.split_once(':').and_then(|(id, sealed)| self.encryption.get(id)?.open(sealed, context));
         let secret = opened.and_then(|bytes| String::from_utf8(bytes).ok());
         secret.map(SecretString::from).ok_or_else(|| Error::internal("a stored secret was altered and can't be opened"))
     }

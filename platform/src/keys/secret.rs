@@ -1,52 +1,97 @@
 //! The secret key: the one thing that is kept outside the database, and that wraps every other key.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aws_lc_rs::hkdf;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::cipher::Cipher;
-use crate::{Error, Result};
+use crate::store::tables::keys;
+use crate::{Error, Result, Settings};
 
-const FILE: &str = "secret.key";
+pub const FILE: &str = "secret.key";
+/// Holds a new key from before the database is wrapped in it until it has replaced the old one.
+pub const NEXT_FILE: &str = "secret.key.new";
 const MIN_CHARS: usize = 32;
 
-/// The cipher that wraps the other keys. A key is made only for a database that has none wrapped yet.
-pub fn load(data_dir: &Path, given: Option<&SecretString>, database_is_new: bool) -> Result<Cipher> {
-    if let Some(secret) = given {
-        return derive(secret.expose_secret());
+/// Where the secret key is. Its file is read at each need, so a node follows a rotation.
+pub struct Secret {
+    pub data_dir: PathBuf,
+    pub given: Option<SecretString>,
+}
+
+impl Secret {
+    pub fn of(settings: &Settings) -> Self {
+        Self { data_dir: settings.data_dir.clone(), given: settings.secret_key.clone() }
     }
-    let path = data_dir.join(FILE);
-    let unusable = |error: std::io::Error| Error::internal(format!("Can't use {}: {error}.", path.display()));
-    match std::fs::read_to_string(&path) {
-        Ok(secret) => derive(&secret),
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(unusable(error)),
-        Err(_) if database_is_new => {
-            let secret = super::random_text()?;
-            write_durably(data_dir, &path, &secret).map_err(unusable)?;
-            derive(&secret)
+
+    /// Only for a database that has no key wrapped yet.
+    pub fn make_if_absent(&self) -> Result<()> {
+        let path = self.data_dir.join(FILE);
+        if self.given.is_some() || path.exists() {
+            return Ok(());
         }
-        Err(_) => Err(Error::internal(format!(
-            "The secret key is missing, and this database was set up with one. Put {} back, or set DELEGANT_SECRET_KEY.",
-            path.display()
-        ))),
+        write_durably(&path, &super::random_text()?.into())
+    }
+
+    pub fn read(&self) -> Result<SecretString> {
+        let path = self.data_dir.join(FILE);
+        let from_file = || std::fs::read_to_string(&path).map(SecretString::from);
+        self.given.clone().map_or_else(from_file, Ok).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Error::internal(format!(
+                "The secret key is missing, and this database was set up with one. Put {} back, or set DELEGANT_SECRET_KEY.",
+                path.display()
+            )),
+            _ => unusable(&path, error),
+        })
+    }
+
+    pub fn wrapper(&self) -> Result<Cipher> {
+        derive(&self.read()?)
+    }
+
+    pub fn unwrap_key(&self, row: &keys::Model) -> Result<Vec<u8>> {
+        self.wrapper()?.open(&row.wrapped, &row.id).ok_or_else(|| {
+            let next = self.data_dir.join(NEXT_FILE);
+            let advice = format!(" A rotation was interrupted: rename {} to {FILE}.", next.display());
+            let advice = if next.exists() { advice.as_str() } else { "" };
+            Error::internal(format!("The secret key is not the one that this database's keys are wrapped in.{advice}"))
+        })
     }
 }
 
-/// The key must be on disk, whole and for the owner alone, before the database holds anything that it wraps.
-fn write_durably(data_dir: &Path, path: &Path, secret: &str) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(data_dir)?;
-    writeln!(file, "{secret}")?;
+pub fn unusable(path: &Path, error: std::io::Error) -> Error {
+    Error::internal(format!("Can't use {}: {error}.", path.display()))
+}
+
+/// A key must be on disk, whole and for the owner alone, before the database holds anything that it wraps.
+pub fn write_durably(path: &Path, secret: &SecretString) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder_of(path))?;
+        writeln!(file, "{}", secret.expose_secret().trim())?;
+        keep(file, path)
+    };
+    write().map_err(|error| unusable(path, error))
+}
+
+/// Gives a finished file its name, unless that is taken, in a way that outlasts a power cut.
+pub fn keep(file: tempfile::NamedTempFile, path: &Path) -> std::io::Result<()> {
     file.as_file().sync_all()?;
     file.persist_noclobber(path)?;
-    #[cfg(unix)]
-    std::fs::File::open(data_dir)?.sync_all()?;
-    Ok(())
+    sync_folder(folder_of(path))
 }
 
-fn derive(secret: &str) -> Result<Cipher> {
-    let secret = secret.trim();
+pub fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+pub fn derive(secret: &SecretString) -> Result<Cipher> {
+    let secret = secret.expose_secret().trim();
     if secret.len() < MIN_CHARS {
         let advice = "Make one with `openssl rand -base64 32`";
         return Err(Error::internal(format!("The secret key is shorter than {MIN_CHARS} characters. {advice}.")));

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::time::Instant;
 
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, Iterable, ModelTrait, QueryFilter, QueryOrder, QuerySelect,
@@ -16,6 +17,7 @@ use super::tables::ledgers;
 use crate::access::Grant;
 use crate::audit::{self, Draft};
 use crate::ids::TeamId;
+use crate::operating::metrics::Counted;
 use crate::runs::signals::Signal;
 use crate::time::Time;
 use crate::{Error, Platform, Result};
@@ -23,6 +25,7 @@ use crate::{Error, Platform, Result};
 pub(crate) struct Commit {
     pub platform: Platform,
     pub now: Time,
+    began: Instant,
     transaction: DatabaseTransaction,
     ledgers: BTreeMap<TeamId, ledgers::Model>,
     drafts: Vec<Draft>,
@@ -37,6 +40,7 @@ impl Commit {
 
     /// Opens a commit for changes that each carry their own authority, such as a batch of leased runs' steps.
     pub async fn across(platform: &Platform, teams: impl IntoIterator<Item = TeamId>) -> Result<Self> {
+        let began = Instant::now();
         let transaction = platform.store.transaction().await?;
         let locked = ledgers::Entity::find()
             .filter(ledgers::Column::TeamId.is_in(teams))
@@ -47,6 +51,7 @@ impl Commit {
         Ok(Self {
             platform: platform.clone(),
             now: platform.clock.now(),
+            began,
             transaction,
             ledgers: locked.into_iter().map(|ledger| (ledger.team_id, ledger)).collect(),
             drafts: Vec::new(),
@@ -115,6 +120,7 @@ impl Commit {
     }
 
     pub async fn finish(mut self) -> Result<()> {
+        let counted = self.drafts.iter().map(Counted::of).collect();
         let mut placed = Vec::with_capacity(self.drafts.len());
         for draft in std::mem::take(&mut self.drafts) {
             let ledger = self.ledger(draft.team)?;
@@ -124,6 +130,7 @@ impl Commit {
         audit::chain::append(&self, placed).await?;
         self.save_all(self.ledgers.values().cloned()).await?;
         self.transaction.commit().await?;
+        self.platform.metrics.committed(counted, self.began.elapsed());
         self.signals.into_iter().for_each(|signal| self.platform.signals.send(signal));
         Ok(())
     }

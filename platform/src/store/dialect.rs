@@ -1,6 +1,6 @@
 //! Everything that differs between SQLite and PostgreSQL.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use delegant_migrations::{Migrator, MigratorTrait};
@@ -10,15 +10,28 @@ use sea_orm::{Statement, TransactionOptions, TransactionTrait};
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::Connection;
 use sqlx::postgres::{PgConnectOptions, PgConnection};
-use sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sqlx::sqlite::{SqliteJournalMode, SqliteLockingMode, SqliteSynchronous};
 
 use super::Store;
 use crate::time::Time;
 use crate::{Error, ErrorKind, Result};
 
-const SQLITE_FILE: &str = "delegant.db";
+pub const SQLITE_FILE: &str = "delegant.db";
 /// How long to wait for a connection, or for another process's lock on the file.
 const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    Shared,
+    /// No other process has the file open, and none can open it meanwhile.
+    Alone,
+}
+
+pub fn existing_file(data_dir: &Path) -> Result<PathBuf> {
+    let file = data_dir.join(SQLITE_FILE);
+    let detail = format!("There is no installation at {}. Name its folder with --data-dir.", file.display());
+    if file.exists() { Ok(file) } else { Err(Error::conflict("no_installation", detail)) }
+}
 
 impl Store {
     pub async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<Self> {
@@ -43,6 +56,29 @@ impl Store {
         };
         let writer = pool(1, false).await?;
         Ok(Self { reader: pool(4, true).await?, writer })
+    }
+
+    /// One connection, for work on the database as a whole.
+    pub async fn existing_sqlite(data_dir: &Path, sharing: Sharing) -> Result<Self> {
+        const BUSY: &str = "database is locked";
+        let file = existing_file(data_dir)?;
+        let mut options = ConnectOptions::new("sqlite://");
+        options.max_connections(1).sqlx_logging(false).map_sqlx_sqlite_opts(move |sqlite| match sharing {
+            Sharing::Shared => sqlite.filename(&file).busy_timeout(PATIENCE),
+            Sharing::Alone => {
+                sqlite.filename(&file).busy_timeout(Duration::ZERO).locking_mode(SqliteLockingMode::Exclusive)
+            }
+        });
+        let opening = async {
+            let connection = Database::connect(options).await?;
+            // SQLite takes its lock at the first read.
+            connection.execute_unprepared("SELECT count(*) FROM sqlite_schema").await.map(|_| connection)
+        };
+        let connection = opening.await.map_err(|error| match error.to_string().contains(BUSY) {
+            true => Error::conflict("in_use", "The SQLite database is in use. Stop whatever has it open first."),
+            false => error.into(),
+        })?;
+        Ok(Self { reader: connection.clone(), writer: connection })
     }
 
     async fn postgres(url: &str) -> Result<Self> {
