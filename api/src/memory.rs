@@ -1,16 +1,17 @@
 //! What an agent remembers.
 
+use delegant_platform::embeddings::Basis;
 use delegant_platform::memory::{self, Memory};
-use delegant_platform::page::Paging;
-use serde::Deserialize;
+use delegant_platform::page::{Page, Paging};
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::http::path::{self, AgentName};
-use crate::http::{Answer, Body, Done, ForPerson, List, Made, One, Query};
+use crate::http::{Answer, Body, Done, ForPerson, Made, One, Query};
 
 #[derive(Deserialize, IntoParams)]
 pub struct Search {
-    /// Lists the memories that share a word with this, best first.
+    /// Lists the memories that match this by meaning or keywords, best first.
     q: Option<String>,
 }
 
@@ -20,13 +21,23 @@ pub struct MemoryContent {
     content: String,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct Memories {
+    items: Vec<Memory>,
+    next_cursor: Option<String>,
+    /// Present for a search.
+    #[serde(flatten)]
+    basis: Option<Basis>,
+}
+
 pub async fn list(
     ForPerson(access): ForPerson,
     AgentName(agent): AgentName,
     Query(search): Query<Search>,
     Query(paging): Query<Paging>,
-) -> Answer<List<Memory>> {
-    Ok(List(memory::list(&access, &agent, search.q.as_deref(), &paging).await?))
+) -> Answer<One<Memories>> {
+    let (Page { items, next_cursor }, basis) = memory::look_up(&access, &agent, search.q.as_deref(), &paging).await?;
+    Ok(One(Memories { items, next_cursor, basis }))
 }
 
 pub async fn save(

@@ -2,11 +2,11 @@
 //! capability lines, the subagent searches its own memory, and the parent relays what was found. Its replies go through
 //! the real loop, gate and audit trail, and each says that it is a rehearsal.
 
-use delegant_platform::agents::snapshot::{Linked, Snapshot};
-use delegant_platform::keywords;
+use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::reply::{Part, Reply, ToolCall};
-use delegant_platform::text::{clip, headline};
+use delegant_platform::text::{Name, clip, headline};
 use delegant_platform::tools::Tool;
+use delegant_platform::{Platform, routing};
 use serde_json::{Value, json};
 
 use crate::instructions::Instructions;
@@ -16,14 +16,9 @@ use crate::tools::memory_search;
 const LABEL: &str = "[Rehearsal]";
 const MAX_MEMORIES: usize = 3;
 
-pub async fn reply(
-    _: &delegant_platform::Platform,
-    state: &State<'_>,
-    snapshot: &Snapshot,
-    offered: &Instructions,
-) -> Reply {
+pub async fn reply(platform: &Platform, state: &State<'_>, snapshot: &Snapshot, offered: &Instructions) -> Reply {
     let (text, call) = match state.calls.last() {
-        None => begin(state.input, snapshot, offered),
+        None => begin(platform, state.input, snapshot, offered).await,
         Some(call) if call.is(Tool::Task) => (relay(call), None),
         Some(call) if call.is(Tool::MemorySearch) => recall(call, state.input, offered),
         Some(_) => ("A rehearsal can't follow further instructions.".to_owned(), None),
@@ -47,13 +42,14 @@ pub fn summary(conversation: &str) -> Reply {
 
 type Move = (String, Option<(Tool, Value)>);
 
-fn begin(task: &str, snapshot: &Snapshot, offered: &Instructions) -> Move {
-    if let Some((linked, why)) = choose(task, snapshot).filter(|_| offered.offer(Tool::Task)) {
-        let name = &linked.subagent.name;
+async fn begin(platform: &Platform, task: &str, snapshot: &Snapshot, offered: &Instructions) -> Move {
+    if offered.offer(Tool::Task)
+        && let Some((name, why)) = choose(platform, task, snapshot).await
+    {
         let arguments = json!({"subagent_type": name, "description": headline(task, 60), "prompt": task});
         return (format!("Asking {name}, because {why}."), Some((Tool::Task, arguments)));
     }
-    let unmatched = if offered.offer(Tool::Task) { "No subagent's capability shares a word with that. " } else { "" };
+    let unmatched = if offered.offer(Tool::Task) { "No subagent's capability matches that. " } else { "" };
     if offered.offer(Tool::MemorySearch) {
         return (
             format!("{unmatched}Searching my memory."),
@@ -64,17 +60,12 @@ fn begin(task: &str, snapshot: &Snapshot, offered: &Instructions) -> Move {
     conclude(offered, text, json!({"status": "failed", "incomplete_because": "MemorySearch is not among my tools."}))
 }
 
-fn choose<'a>(task: &str, snapshot: &'a Snapshot) -> Option<(&'a Linked, &'static str)> {
-    let roster: Vec<_> = snapshot.roster().collect();
-    let words = |text: &str| format!(" {} ", text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
-    let asked = words(task);
-    let named = roster.iter().filter(|linked| asked.contains(&words(&linked.subagent.name)));
-    if let Some(linked) = named.max_by_key(|linked| linked.subagent.name.len()) {
-        return Some((linked, "you named it"));
+async fn choose(platform: &Platform, task: &str, snapshot: &Snapshot) -> Option<(Name, &'static str)> {
+    if let Some(name) = routing::named(snapshot, task).max_by_key(|name| name.len()) {
+        return Some((name.clone(), "you named it"));
     }
-    let lines = roster.iter().map(|linked| format!("{} {}", linked.link.capability, linked.link.examples.join(" ")));
-    let (best, _) = keywords::rank(task, lines).into_iter().next()?;
-    Some((roster[best], "its capability is the closest match"))
+    let best = routing::rank(platform, snapshot, task).await.items.into_iter().next();
+    best.filter(|best| best.plausible).map(|best| (best.subagent, "its capability is the closest match"))
 }
 
 fn recall(search: &Call<'_>, task: &str, offered: &Instructions) -> Move {
@@ -85,7 +76,7 @@ fn recall(search: &Call<'_>, task: &str, offered: &Instructions) -> Move {
     }
     let memories: Vec<_> = memory_search::contents(result).take(MAX_MEMORIES).collect();
     let text = match memories.as_slice() {
-        [] => "Nothing in my memory shares a word with that.".to_owned(),
+        [] => "Nothing in my memory matches that.".to_owned(),
         found => found.iter().fold("From my memory:\n".to_owned(), |text, memory| format!("{text}\n- {memory}")),
     };
     let finding = |memory: &&str| {

@@ -1,5 +1,6 @@
 //! Links: a parent may delegate to a subagent of its team, and is told what for by the link's capability line.
 
+pub(crate) mod before_edit;
 mod outcomes;
 
 pub use outcomes::{LinkOutcomes, OutcomeQuery, outcomes};
@@ -13,9 +14,10 @@ use uuid::Uuid;
 use crate::access::{Action, Grant};
 use crate::agents::snapshot::Linked;
 use crate::agents::{self, Agent, Kind, State};
-use crate::ids::{AgentId, TeamId};
+use crate::ids::{AgentId, RunId, TeamId};
 use crate::page::{Page, Paging};
 use crate::runs::control;
+use crate::runs::transcript::{Item, Source};
 use crate::store::tables::links::{self, Column};
 use crate::store::tables::{self, runs};
 use crate::store::{AsJson, Commit};
@@ -24,8 +26,8 @@ use crate::time::Time;
 use crate::{Access, Error, Result};
 
 pub const MAX_CAPABILITY_CHARS: usize = 1000;
-const MAX_EXAMPLES: usize = 50;
-const MAX_EXAMPLE_CHARS: usize = 4000;
+pub(crate) const MAX_EXAMPLES: usize = 50;
+pub(crate) const MAX_EXAMPLE_CHARS: usize = 4000;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Link {
@@ -120,10 +122,49 @@ pub(crate) async fn join(
         revision: commit.revise(grant.team())?,
         created_at: existing.as_ref().map_or(commit.now, |row| row.created_at),
     };
+    if existing.as_ref().is_none_or(|old| (&old.capability, &old.examples) != (&row.capability, &row.examples)) {
+        before_edit::keep(commit, parent, subagent, existing.as_ref()).await?;
+    }
     commit.save(row.clone()).await?;
     let detail = json!({"capability": row.capability, "examples": row.examples.0.len(), "revision": row.revision});
     record(commit, grant, if existing.is_some() { "link.updated" } else { "link.created" }, parent, subagent, detail);
     Ok(Link::new(row, parent, subagent))
+}
+
+/// Adds one example to a link, unless it has it already.
+pub async fn add_example(access: &Access, parent: &str, subagent: &str, example: &str) -> Result<Link> {
+    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
+    let example = text::phrase("task", example, MAX_EXAMPLE_CHARS)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let subagent = agents::find(&*commit, grant.team(), subagent).await?;
+    let row = between(&*commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    if row.examples.0.contains(&example) {
+        return Ok(Link::new(row, &parent, &subagent));
+    }
+    let terms = LinkTerms { capability: row.capability, examples: Some([row.examples.0, vec![example]].concat()) };
+    let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
+    commit.finish().await?;
+    Ok(link)
+}
+
+/// Makes the prompt of a past delegation an example on the link that it went over.
+pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
+    let run = crate::runs::get(access, task).await?;
+    let undelegated = || Error::invalid("run", "Only a run that a parent delegated can become an example.");
+    let parent = crate::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?).await?.agent;
+    let prompt = crate::runs::transcript(access, task).await?.into_iter().find_map(|recorded| match recorded.item {
+        Item::Message { source: Source::Input, text } => Some(text),
+        _ => None,
+    });
+    let prompt = prompt.ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
+    add_example(access, &parent, &run.agent, text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS)).await
+}
+
+/// A parent may append its conversation and earlier reports to a prompt, each as a paragraph of its own. They are no
+/// part of the task, and every member can read a link's examples.
+fn without_background(prompt: &str) -> &str {
+    let first = ["\n<conversation>\n", "\n<reports>\n"].iter().filter_map(|tag| prompt.find(tag)).min();
+    first.map_or(prompt, |tag| &prompt[..prompt[..tag].rfind("\n\n").unwrap_or(tag)])
 }
 
 /// Unlinks, and stops the tasks that are running over the link. The subagent stays as it is.
@@ -131,14 +172,20 @@ pub async fn remove(access: &Access, parent: &str, subagent: &str) -> Result<()>
     let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let subagent = agents::find(&*commit, grant.team(), subagent).await?;
-    let row = between(&*commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
-    links::Entity::delete_by_id(row.id).exec(&*commit).await?;
+    sever(&mut commit, &grant, &parent, &subagent).await?;
+    commit.finish().await
+}
+
+pub(crate) async fn sever(commit: &mut Commit, grant: &Grant, parent: &Agent, subagent: &Agent) -> Result<()> {
+    let row = between(&**commit, parent, subagent).await?.ok_or_else(|| unlinked(subagent))?;
+    before_edit::keep(commit, parent, subagent, Some(&row)).await?;
+    links::Entity::delete_by_id(row.id).exec(&**commit).await?;
     commit.revise(grant.team())?;
     let tasks = runs::Column::ParentAgentId.eq(parent.id).and(runs::Column::AgentId.eq(subagent.id));
     let reason = format!("{} was unlinked from {}.", subagent.name, parent.name);
-    control::stop_where(&mut commit, grant.team(), tasks, &reason).await?;
-    record(&mut commit, &grant, "link.removed", &parent, &subagent, json!({"revision": row.revision}));
-    commit.finish().await
+    control::stop_where(commit, grant.team(), tasks, &reason).await?;
+    record(commit, grant, "link.removed", parent, subagent, json!({"revision": row.revision}));
+    Ok(())
 }
 
 /// A link is done to both of its ends, so both chains have it.

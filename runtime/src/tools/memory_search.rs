@@ -1,16 +1,18 @@
 //! `MemorySearch`: the agent's own memories that match a query.
 
 use delegant_platform::Result;
-use delegant_platform::memory::{self, Memory};
+use delegant_platform::embeddings::Method;
+use delegant_platform::memory::{self, Matches};
 use delegant_platform::runs::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Advance, Body, Scene, Subject};
 
-pub const DESCRIPTION: &str = "Searches your own memory by keywords, and gives the best matches with their ids.";
+pub const DESCRIPTION: &str =
+    "Searches your own memory by meaning and keywords, and gives the best matches with their ids.";
 
-const MAX_RESULTS: usize = 10;
+const MAX_RESULTS: u64 = 10;
 /// Results are plain text and not JSON, so that a quote from one needs no escapes to be verified.
 const BEFORE_EACH: &str = "\n\nid=";
 
@@ -27,17 +29,23 @@ impl Body for MemorySearch {
 
     fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
-        Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query).await?)) })
+        Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query, MAX_RESULTS).await?)) })
     }
 }
 
-fn listing(matches: &[Memory]) -> String {
-    let heading = match matches.len() {
+fn listing(Matches { page, total, basis }: &Matches) -> String {
+    let mut heading = match page.items.len() {
         0 => "No memory matches.".to_owned(),
-        found if found > MAX_RESULTS => format!("The best {MAX_RESULTS} of {found} matches:"),
-        _ => "Matches, best first:".to_owned(),
+        shown if shown < *total => format!("The best {shown} of {total} matches."),
+        _ => "Matches, best first.".to_owned(),
     };
-    matches.iter().take(MAX_RESULTS).fold(heading, |listing, memory| {
+    heading += match basis.method {
+        Method::Semantic => " Searched by meaning and keywords.",
+        Method::Keywords if basis.note.is_some() => " Searched by keywords only, so other words may find more.",
+        // The memory is empty.
+        Method::Keywords => "",
+    };
+    page.items.iter().fold(heading, |listing, memory| {
         format!(
             "{listing}{BEFORE_EACH}{} saved {}\n{}",
             memory.id,

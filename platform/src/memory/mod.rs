@@ -1,12 +1,19 @@
 //! What one agent remembers from task to task.
 
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+mod index;
+mod search;
+mod vectors;
+
+pub(crate) use index::Owner;
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
+pub(crate) use search::Shelf;
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::access::{Action, Grant};
 use crate::audit::Actor;
+use crate::embeddings::Basis;
 use crate::ids::{MemoryId, RunId};
 use crate::page::{Page, Paging};
 use crate::runs::{Effect, ToolPermit};
@@ -14,7 +21,7 @@ use crate::store::tables::memories::{self, Column};
 use crate::store::{AsJson, Commit};
 use crate::time::Time;
 use crate::tools::Tool;
-use crate::{Access, Error, Result, keywords, text};
+use crate::{Access, Error, Result, text};
 
 pub const MAX_BYTES: usize = 16 * 1024;
 
@@ -36,13 +43,31 @@ impl From<memories::Model> for Memory {
     }
 }
 
-/// All of an agent's memories or, with a query, those that match it, best first.
-pub async fn list(access: &Access, agent: &str, query: Option<&str>, paging: &Paging) -> Result<Page<Memory>> {
+/// A page of a search's matches, best first.
+pub struct Matches {
+    pub page: Page<Memory>,
+    /// On all pages.
+    pub total: usize,
+    pub basis: Basis,
+}
+
+/// All of an agent's memories or, with a query, those that match it and how they were found.
+pub async fn look_up(
+    access: &Access,
+    agent: &str,
+    query: Option<&str>,
+    paging: &Paging,
+) -> Result<(Page<Memory>, Option<Basis>)> {
     let grant = access.on_private(Action::ReadPrivate, agent, Tool::MemorySearch).await?;
-    match query.filter(|query| !query.trim().is_empty()) {
-        Some(query) => Paging { order: None, ..paging.clone() }.slice(search(&grant, query).await?),
-        None => Ok(paging.fetch(grant.db(), of_agent(&grant)?, Column::Id, |row| row.id).await?.map(Memory::from)),
+    if let Some(query) = query.filter(|query| !query.trim().is_empty()) {
+        let Matches { page, basis, .. } = search::search(&grant, query, paging).await?;
+        return Ok((page, Some(basis)));
     }
+    Ok((paging.fetch(grant.db(), of_agent(&grant)?, Column::Id, |row| row.id).await?.map(Memory::from), None))
+}
+
+pub async fn list(access: &Access, agent: &str, query: Option<&str>, paging: &Paging) -> Result<Page<Memory>> {
+    Ok(look_up(access, agent, query, paging).await?.0)
 }
 
 pub async fn get(access: &Access, agent: &str, id: MemoryId) -> Result<Memory> {
@@ -63,10 +88,11 @@ pub async fn correct(access: &Access, agent: &str, id: MemoryId, content: String
     // A correction both forgets and saves.
     access.on_private(Action::WritePrivate, agent, Tool::MemoryForget).await?;
     let grant = access.on_private(Action::WritePrivate, agent, Tool::MemorySave).await?;
-    let saving = Saving { id, ..Saving::new(&grant, content)? };
+    let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let created_at = find(&*commit, &grant, id).await?.created_at;
-    let corrected = saving.store(&mut commit, "memory.corrected", created_at).await?;
+    vectors::erase(&commit, id).await?;
+    let corrected = Saving { id, ..saving }.store(&mut commit, "memory.corrected", created_at).await?;
     commit.finish().await?;
     Ok(corrected)
 }
@@ -79,8 +105,8 @@ pub async fn forget(access: &Access, agent: &str, id: MemoryId) -> Result<()> {
     commit.finish().await
 }
 
-pub async fn search_own(permit: &ToolPermit, query: &str) -> Result<Vec<Memory>> {
-    search(&permit.grant, query).await
+pub async fn search_own(permit: &ToolPermit, query: &str, limit: u64) -> Result<Matches> {
+    search::search(&permit.grant, query, &Paging::first(limit)).await
 }
 
 pub fn save_own(permit: &ToolPermit, content: String) -> Result<(MemoryId, Effect)> {
@@ -156,15 +182,4 @@ fn of_agent(grant: &Grant) -> Result<Select<memories::Entity>> {
 
 async fn find(database: &impl ConnectionTrait, grant: &Grant, id: MemoryId) -> Result<memories::Model> {
     of_agent(grant)?.filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("memory", id))
-}
-
-async fn search(grant: &Grant, query: &str) -> Result<Vec<Memory>> {
-    // Newest first, so that of two equal matches the later one leads.
-    let rows = of_agent(grant)?.order_by_desc(Column::Id).all(grant.db()).await?;
-    let query = query.to_owned();
-    let rank = move || {
-        let ranked = keywords::rank(&query, rows.iter().map(|row| row.content.clone()));
-        ranked.into_iter().map(|(index, _)| rows[index].clone().into()).collect()
-    };
-    tokio::task::spawn_blocking(rank).await.map_err(Error::internal)
 }
