@@ -12,6 +12,7 @@ mod providers;
 mod routes;
 mod routing;
 mod runs;
+mod schedules;
 pub mod server;
 mod teams;
 mod transcripts;

@@ -97,6 +97,7 @@ pub fn in_team() -> Table {
         .get("/agents/{agent}/memory/{memory}", memory::get, "Read a memory")
         .put("/agents/{agent}/memory/{memory}", memory::correct, "Correct a memory")
         .delete("/agents/{agent}/memory/{memory}", memory::forget, "Forget a memory")
+        .with_routes(crate::schedules::routes)
         .section("Links")
         .get("/agents/{agent}/links", links::list, "List a parent's links")
         .get("/agents/{agent}/links/{subagent}", links::get, "Read a link")

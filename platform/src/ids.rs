@@ -46,6 +46,7 @@ ids! {
     MemoryId "memory",
     ProposalId "proposal",
     RunId "run",
+    ScheduleId "schedule",
     TeamId "team",
     UserId "user",
 }

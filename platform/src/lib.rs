@@ -32,6 +32,7 @@ pub mod reply;
 pub mod routing;
 pub mod runs;
 pub mod sample;
+pub mod schedules;
 pub mod setup;
 mod store;
 pub mod teams;

@@ -15,7 +15,7 @@ use crate::store::tables::{self, invitations, members};
 use crate::store::{Commit, words};
 use crate::time::Time;
 use crate::users::{self, User};
-use crate::{Access, Error, Result};
+use crate::{Access, Error, Result, schedules};
 
 words! {
     /// An admin does everything in the team. A member talks to its agents. An auditor reads everything and changes nothing.
@@ -68,7 +68,7 @@ pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
     Ok(Member::new(row, user.email))
 }
 
-/// Ends a person's access, API keys, invitations and unfinished runs in the team.
+/// Ends a person's access, API keys, invitations and unfinished runs in the team, and pauses their schedules.
 pub async fn remove(access: &Access, email: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
@@ -103,6 +103,7 @@ async fn withdraw_powers(commit: &mut Commit, grant: &Grant, user: UserId, was: 
     if now.is_none_or(|role| role == Role::Auditor) {
         let reason = "The person it was for may no longer run this team's agents.";
         control::stop_where(commit, grant.team(), tables::runs::Column::PersonId.eq(user), reason).await?;
+        schedules::pause_all_of(commit, grant, user.0, "Its owner may no longer run this team's agents.").await?;
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ mod reports;
 mod requests;
 pub mod routing;
 mod run;
+mod scheduler;
 mod state;
 mod tools;
 mod worker;

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use crate::{Engine, run};
+use crate::{Engine, run, scheduler};
 
 /// Teams take turns at the queue, this many runs at a time.
 const CLAIM_BATCH: usize = 64;
@@ -87,6 +87,7 @@ impl Worker {
             worker.until_closed(worker.clone().claim_forever());
             worker.until_closed(worker.clone().renew_forever());
             worker.until_closed(worker.clone().poll_forever());
+            worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
         }
         Ok(worker)
     }

@@ -45,6 +45,7 @@ impl Walk {
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
             "run": team.children(&run).await[0]["id"], "conversation": run["conversation_id"],
             "memory": made("/agents/lead/memory", json!({"content": "A fact"})).await["id"],
+            "schedule": made("/agents/lead/schedules", valid("NewSchedule")).await["id"],
             "key": made("/api-keys", json!({"name": "CI"})).await["id"],
         });
         Self { document: app.nobody.get("/openapi.json").await.ok(), app, team, parameters }
@@ -92,12 +93,14 @@ fn valid(schema: &str) -> Value {
         "NewProvider" => {
             json!({"name": "another", "api": "anthropic", "base_url": "https://models.invalid", "default_model": "m"})
         }
+        "NewSchedule" => json!({"name": "Later", "when": "in 3 days", "instruction": "Look."}),
         "NewTeam" => json!({"name": "another", "admin": "another@example.com"}),
         "PasswordChange" => json!({"current_password": PASSWORD, "new_password": PASSWORD}),
         "ProviderChange" => json!({"default_model": "changed"}),
         "Rates" => json!({"input": 3, "output": 4}),
         "Review" => json!({"decision": "accept"}),
         "RunRequest" => json!({"input": "Hello"}),
+        "ScheduleChange" => json!({"state": "paused"}),
         "Setup" => json!({"token": "guessed", "email": "another@example.com", "password": PASSWORD}),
         "Steering" => json!({"message": "Stop"}),
         "TaskArguments" => task("dba", "Look.").arguments(),
@@ -140,7 +143,7 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
     let walk = Walk::new().await;
     let other = walk.app.team().await;
     other.agent("lead", json!({})).await;
-    let by_id = ["{run}", "{conversation}", "{memory}", "{key}", "{invitation}", "{proposal}"];
+    let by_id = ["{run}", "{conversation}", "{memory}", "{key}", "{invitation}", "{proposal}", "{schedule}"];
 
     for route in walk.routes(|route| by_id.iter().any(|id| route.template.contains(id))) {
         walk.send(&other, "team-2", &route).await.refused(404, "There is no");

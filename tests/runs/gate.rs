@@ -60,6 +60,7 @@ async fn each_profile_has_its_own_tools_and_soul_and_the_gate_enforces_them() {
     let (app, team) = TestApp::with_team().await;
     let reads = ["WorkspaceRead", "MemorySearch"].as_slice();
     let all = ["WorkspaceRead", "WorkspaceWrite", "MemorySave", "MemorySearch", "MemoryForget"].as_slice();
+    let all = &[all, &["ScheduleCreate", "ScheduleList", "ScheduleDelete"]].concat();
     let verify = ["WorkspaceRead", "MemorySave", "MemorySearch"].as_slice();
     let profiles = [
         ("explore", reads, "an explorer"),

@@ -39,6 +39,11 @@ impl Platform {
         self.caller(Identity::System)
     }
 
+    /// For what the server does in a team by itself, in nobody's name.
+    pub(crate) fn on_own_account(&self, team: TeamId) -> Result<Grant> {
+        Ok(self.system().on_installation(Action::ManageInstallation)?.within(team))
+    }
+
     pub(crate) fn caller(&self, identity: Identity) -> Caller {
         Caller { identity, platform: self.clone(), token: None, login: None, api_key: None }
     }

@@ -88,7 +88,7 @@ pub(super) fn in_words(action: Action) -> &'static str {
         Action::StartRun => "start a run of this agent",
         Action::DelegateAs | Action::Delegate => "delegate in this agent's name",
         Action::ViewRun | Action::ReadTranscript => "read this run",
-        Action::ControlRun => "change this conversation or its runs",
+        Action::ControlRun => "change this conversation, run or schedule",
         Action::UseTool => "use this tool",
     }
 }

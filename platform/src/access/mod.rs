@@ -120,7 +120,7 @@ impl Access {
         Ok((grant.about(snapshot.agent.id), snapshot))
     }
 
-    /// An agent's files or memory. Its own token reaches them only as far as the given tool would.
+    /// An agent's files, memory or schedules. Its own token reaches them only as far as the given tool would.
     pub(crate) async fn on_private(&self, action: Action, name: &str, tool: Tool) -> Result<Grant> {
         let (grant, agent) = self.on_agent(action, name).await?;
         if self.role.is_none() && !matches!(self.caller.identity, Identity::System) {
@@ -129,7 +129,7 @@ impl Access {
                 Error::forbidden(format!("An agent's token has the limits of its tools, and {name} has no {tool}."))
             })?;
         }
-        if action != Action::ReadPrivate {
+        if tool.writes() {
             agent.must_not_be_archived()?;
         }
         Ok(grant.kept_for(agent.keeps_for(self.person)))

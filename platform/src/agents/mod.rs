@@ -122,6 +122,14 @@ impl Agent {
         AgentFacts { id: self.id.0, team: self.team_id.0, subagent: self.kind == Kind::Subagent }
     }
 
+    pub(crate) fn must_be_able_to_run(&self) -> Result<()> {
+        self.must_not_be_archived()?;
+        if self.can_run() {
+            return Ok(());
+        }
+        Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", self.name)))
+    }
+
     pub(crate) fn must_not_be_archived(&self) -> Result<()> {
         if self.state != State::Archived {
             return Ok(());

@@ -12,6 +12,7 @@ impl Profile {
     pub fn tools(self) -> impl Iterator<Item = Tool> {
         Tool::CHOOSABLE.into_iter().filter(move |tool| match self {
             Self::Full | Self::Execute => true,
+            _ if tool.schedules() => false,
             Self::Explore | Self::Plan => !tool.writes(),
             // A checker keeps notes, and neither rewrites its own standards nor drops what it knows.
             Self::Verify => !tool.writes() || *tool == Tool::MemorySave,

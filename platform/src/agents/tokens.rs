@@ -43,7 +43,7 @@ pub(crate) async fn holder(platform: &Platform, token: &str) -> Result<Agent> {
     current.map(Agent::from).ok_or_else(|| Error::unauthenticated("The token was revoked."))
 }
 
-/// Makes a new token. The old one, and the runs that were started with it, stop.
+/// Makes a new token. The old one, and the runs and schedules that were started with it, stop.
 pub async fn rotate(access: &Access, name: &str) -> Result<String> {
     let id = Uuid::now_v7();
     let (commit, row) = replace(access, name, Some(id), "token.rotated").await?;
@@ -70,6 +70,7 @@ async fn replace(
     commit.save(row.clone()).await?;
     let started_with_it = runs::Column::OwnerId.eq(row.id);
     control::stop_where(&mut commit, grant.team(), started_with_it, "The token that started it was revoked.").await?;
+    crate::schedules::pause_all_of(&mut commit, &grant, row.id.0, "The token that made it was revoked.").await?;
     commit.record(&grant, action, json!({"token_id": token_id}));
     Ok((commit, row))
 }

@@ -26,7 +26,8 @@ pub(crate) struct Shelf {
 }
 
 pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Result<Matches> {
-    let (platform, owner) = (grant.platform(), Owner { team: grant.team(), agent: grant.agent()?, person: grant.person });
+    let (platform, owner) =
+        (grant.platform(), Owner { team: grant.team(), agent: grant.agent()?, person: grant.person });
     let query = text::clip(query, MAX_QUERY_CHARS).to_owned();
     let shelves = &platform.embeddings.shelves;
     let shelf = shelves.get_or_default(owner);

@@ -73,7 +73,7 @@ pub async fn accept(
 
     let read_only = new.read_only || agent.profile.is_read_only();
     let trial = matches!(new.opening, Opening::Trial(_));
-    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, trial, task: None });
+    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, trial, ..Assignment::default() });
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
@@ -135,10 +135,7 @@ pub async fn accept(
 fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
     let agent = &snapshot.agent;
     text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
-    agent.must_not_be_archived()?;
-    if !agent.can_run() {
-        return Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", agent.name)));
-    }
+    agent.must_be_able_to_run()?;
     match (&new.opening, &snapshot.source) {
         (Opening::Message(_) | Opening::Trial(_) | Opening::Bootstrap(_), Err(why)) => {
             Err(Error::conflict("no_provider", why))

@@ -18,6 +18,7 @@ pub mod report;
 pub(crate) mod signals;
 mod steps;
 pub mod transcript;
+pub(crate) mod trigger;
 
 pub use accept::{Accepted, Intake, NewRun, Opening, accept};
 pub use allowance::{Allowance, Budgets, Exhaustion};
@@ -29,6 +30,7 @@ use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter,
 use serde::{Deserialize, Serialize};
 pub use signals::{Control, Typing};
 pub use steps::{Conclusion, NewTask};
+pub use trigger::{Trigger, TriggerKind};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -65,6 +67,9 @@ pub struct Assignment {
     /// Present if a parent delegated the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskTerms>,
+    /// Present if the run, or its parent, started by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
 }
 
 /// What a parent may say of one task. It narrows the subagent's own settings and never widens them.
@@ -96,6 +101,8 @@ pub struct Run {
     pub parent_run_id: Option<RunId>,
     /// For a delegated run, the parent's few words for the task.
     pub description: Option<String>,
+    /// What started it or its parent, if no request did.
+    pub trigger: Option<Trigger>,
     pub status: RunStatus,
     pub output: Option<String>,
     pub error: Option<String>,
@@ -120,6 +127,7 @@ impl From<runs::Model> for Run {
             conversation_id: row.conversation_id,
             parent_run_id: row.parent_run_id,
             description: row.assignment.0.task.map(|task| task.description),
+            trigger: row.assignment.0.trigger,
             status: row.status,
             output: row.output,
             error: row.error,

@@ -10,6 +10,7 @@ use crate::agents::bootstrap::Finishing;
 use crate::agents::snapshot::{Linked, Snapshot};
 use crate::members::Role;
 use crate::memory::{Forgetting, Saving};
+use crate::schedules::Revision;
 use crate::store::Commit;
 use crate::tools::Tool;
 use crate::workspace::proposals::Proposing;
@@ -97,7 +98,7 @@ fn refusal(denial: Denial, otherwise: String) -> Error {
     Error::forbidden(denial.reason.unwrap_or(otherwise))
 }
 
-/// A tool's change to its agent's files or memory, which is made in the commit that records the tool's result.
+/// A tool's change to its agent's files, memory or schedules, which is made in the commit that records the tool's result.
 #[derive(Clone)]
 pub struct Effect(Change);
 
@@ -108,6 +109,7 @@ enum Change {
     Forget(Forgetting),
     Propose(Proposing),
     FinishBootstrap(Finishing),
+    Schedule(Revision),
 }
 
 impl Effect {
@@ -131,6 +133,10 @@ impl Effect {
         Self(Change::FinishBootstrap(finishing))
     }
 
+    pub(crate) fn schedule(revision: Revision) -> Self {
+        Self(Change::Schedule(revision))
+    }
+
     pub(super) async fn apply(self, commit: &mut Commit) -> Result<()> {
         match self.0 {
             Change::Write(writing) => writing.apply(commit).await.map(drop),
@@ -138,6 +144,7 @@ impl Effect {
             Change::Forget(forgetting) => forgetting.apply(commit).await,
             Change::Propose(proposing) => proposing.apply(commit).await,
             Change::FinishBootstrap(finishing) => finishing.apply(commit).await,
+            Change::Schedule(revision) => revision.apply(commit).await,
         }
     }
 }

@@ -188,7 +188,7 @@ impl Journal {
         self.stage(Item::Returned(returned), staged);
     }
 
-    /// Starts a child. It inherits the team, the person, the conversation and the read-only flag, and nothing else.
+    /// Starts a child. It inherits the team, the person, the conversation, the trigger and the read-only flag.
     pub fn start_task(&mut self, permit: &ToolPermit, snapshot: &Snapshot, task: NewTask) -> Result<RunId> {
         let linked = permit.may_delegate(snapshot, &task.subagent)?;
         let description = headline(&task.terms.description, 120);
@@ -196,6 +196,8 @@ impl Journal {
             trial: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms { description: description.clone(), ..task.terms }),
+            trigger: self.assignment().trigger.clone(),
+            ..Assignment::default()
         };
         let child = tables::runs::Model {
             conversation_id: self.row.conversation_id,

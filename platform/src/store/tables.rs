@@ -5,11 +5,12 @@ use uuid::Uuid;
 use crate::agents::{Kind, Limits, MemoryScope, Profile, State};
 use crate::audit::{Actor, Outcome};
 use crate::endpoint::Api;
-use crate::ids::{AgentId, ConversationId, CredentialId, InvitationId, MemoryId, ProposalId, RunId, TeamId, UserId};
+use crate::ids::*;
 use crate::members::Role;
 use crate::money::Money;
 use crate::runs::report::{Report, ReportStatus};
-use crate::runs::{Assignment, RunStatus};
+use crate::runs::{Assignment, RunStatus, TriggerKind};
+use crate::schedules::Timing;
 use crate::store::{AsJson, table};
 use crate::text::Name;
 use crate::time::Time;
@@ -243,6 +244,26 @@ table!(board_items "board_items" { run_id: RunId, call: i64, number: i64 } {
     pub added_in_call: Option<i64>,
     pub claimed_by: Option<RunId>,
     pub claimed_in_call: Option<i64>,
+});
+
+table!(schedules "schedules" { id: ScheduleId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub agent: Name,
+    pub kind: TriggerKind,
+    pub owner_id: Uuid,
+    pub name: String,
+    pub typed: String,
+    pub timing: AsJson<Timing>,
+    pub timezone: String,
+    pub instruction: String,
+    pub may_delegate: bool,
+    pub next_run_at: Option<Time>,
+    pub paused_because: Option<String>,
+    pub skipped_because: Option<String>,
+    pub last_run_id: Option<RunId>,
+    pub last_run_at: Option<Time>,
+    pub created_at: Time,
 });
 
 table!(audit_chains "audit_chains" { id: Uuid } {

@@ -25,7 +25,7 @@ impl Instructions {
         let opening = include_str!("agent.md").replace("{date}", &now.utc().date_naive().to_string());
         let mut sections = vec![opening.replace("{name}", &agent.name).replace("{title}", &agent.title)];
         sections.extend(files.iter().map(|file| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim())));
-        if !roster.is_empty() {
+        if !roster.is_empty() && is_granted(Tool::Task, journal, snapshot) {
             sections.push(format!("{}\n{roster}", include_str!("parent.md")));
         }
         if let Some(task) = &journal.assignment().task {
@@ -33,6 +33,8 @@ impl Instructions {
             sections.extend(task.board.map(|_| include_str!("worker.md").to_owned()));
             let schema = task.output_schema.as_ref();
             sections.extend(schema.map(|schema| format!("Your report's `data` must fit this JSON Schema:\n{schema}")));
+        } else if let Some(trigger) = &journal.assignment().trigger {
+            sections.push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
         }
         if is_bootstrap(journal, snapshot) {
             sections.push(include_str!("bootstrap.md").to_owned());
@@ -62,6 +64,7 @@ impl Instructions {
 pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot) -> bool {
     let task = journal.assignment().task.as_ref();
     match tool {
+        _ if journal.assignment().withholds(tool) => false,
         _ if tool.delegates() => snapshot.agent.kind == Kind::Agent,
         _ if tool.writes() && journal.is_read_only(snapshot) => false,
         Tool::FinishBootstrap => is_bootstrap(journal, snapshot),

@@ -7,6 +7,9 @@ mod memory_forget;
 mod memory_save;
 pub mod memory_search;
 pub mod report;
+mod schedule_create;
+mod schedule_delete;
+mod schedule_list;
 mod schema;
 mod task;
 mod task_batch;
@@ -58,6 +61,7 @@ pub trait Body: Send + Sync {
 pub enum Subject {
     File(FileName),
     Memory,
+    Schedules,
     Board,
     Task(String),
 }
@@ -173,6 +177,9 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Tool::FinishBootstrap => {
             Definition::of::<finish_bootstrap::FinishBootstrap>(tool, finish_bootstrap::DESCRIPTION)
         }
+        Tool::ScheduleCreate => Definition::of::<schedule_create::ScheduleCreate>(tool, schedule_create::DESCRIPTION),
+        Tool::ScheduleList => Definition::of::<schedule_list::ScheduleList>(tool, schedule_list::DESCRIPTION),
+        Tool::ScheduleDelete => Definition::of::<schedule_delete::ScheduleDelete>(tool, schedule_delete::DESCRIPTION),
     };
     Tool::ALL.iter().map(define).collect()
 });

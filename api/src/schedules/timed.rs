@@ -1,0 +1,43 @@
+//! Schedules.
+
+use delegant_platform::page::Paging;
+use delegant_platform::runs::Run;
+use delegant_platform::schedules::{self, NewSchedule, Schedule, ScheduleChange, firing};
+
+use super::Named;
+use crate::http::path::{AgentName, AgentOrTeam};
+use crate::http::{Answer, Body, Done, InTeam, List, Made, One, Query};
+
+pub async fn list(InTeam(access): InTeam, of: AgentOrTeam, Query(paging): Query<Paging>) -> Answer<List<Schedule>> {
+    Ok(List(schedules::list(&access, of.agent(), &paging).await?))
+}
+
+pub async fn create(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    Body(new): Body<NewSchedule>,
+) -> Answer<Made<Schedule>> {
+    Ok(Made(schedules::create(&access, &agent, new).await?))
+}
+
+pub async fn get(InTeam(access): InTeam, AgentName(agent): AgentName, which: Named) -> Answer<One<Schedule>> {
+    Ok(One(schedules::get(&access, &agent, &which.0).await?))
+}
+
+pub async fn update(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    which: Named,
+    Body(change): Body<ScheduleChange>,
+) -> Answer<One<Schedule>> {
+    Ok(One(schedules::update(&access, &agent, &which.0, change).await?))
+}
+
+pub async fn delete(InTeam(access): InTeam, AgentName(agent): AgentName, which: Named) -> Answer<Done> {
+    schedules::delete(&access, &agent, &which.0).await?;
+    Ok(Done)
+}
+
+pub async fn run_now(InTeam(access): InTeam, AgentName(agent): AgentName, which: Named) -> Answer<Made<Run>> {
+    Ok(Made(firing::run_now(&access, &agent, &which.0).await?))
+}

@@ -1,0 +1,103 @@
+//! Runs that start by themselves: what started one, whose authority it has, and what it may not do with nobody there.
+
+use sea_orm::EntityTrait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::batch::{Deed, Writes};
+use super::signals::Signal;
+use super::transcript::{Item, Recorded, Source};
+use super::{Assignment, Run, accept};
+use crate::access::{Action, Grant, Identity};
+use crate::agents::{self, Agent};
+use crate::audit::Author;
+use crate::ids::{TeamId, UserId};
+use crate::store::tables::users;
+use crate::store::{Commit, words};
+use crate::tools::Tool;
+use crate::{Platform, Result, teams};
+
+words! {
+    pub enum TriggerKind as "lowercase" { Schedule, Heartbeat, Webhook }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Trigger {
+    #[serde(rename = "type")]
+    pub kind: TriggerKind,
+    /// Of the schedule, heartbeat or inbound webhook.
+    pub id: Uuid,
+    pub name: String,
+    pub may_delegate: bool,
+}
+
+impl Assignment {
+    /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children.
+    pub fn withholds(&self, tool: Tool) -> bool {
+        self.trigger.as_ref().is_some_and(|trigger| {
+            tool.schedules() || tool == Tool::WorkspaceWrite || (tool.delegates() && !trigger.may_delegate)
+        })
+    }
+}
+
+/// A grant to start the agent's run with what the owner may do now, or `None` if that is too little. The record names
+/// the system as the actor and the owner as whom it was for.
+pub(crate) async fn authority(
+    platform: &Platform,
+    team: TeamId,
+    agent: &str,
+    owner: Uuid,
+    kind: TriggerKind,
+) -> Result<Option<(Grant, Agent)>> {
+    let agent = agents::find(platform.db(), team, agent).await?;
+    let identity = match users::Entity::find_by_id(UserId(owner)).one(platform.db()).await? {
+        Some(user) => Identity::User(user.into()),
+        None if owner == agent.id.0 && agent.has_token => Identity::Agent(Box::new(agent.clone())),
+        None => return Ok(None),
+    };
+    let action = if kind == TriggerKind::Schedule { Action::StartRun } else { Action::ConfigureAgent };
+    let team = teams::row(platform.db(), team).await?.name;
+    let decided = async { platform.caller(identity).enter(&team).await?.on_agent(action, &agent.name).await };
+    match decided.await {
+        Ok((mut grant, agent)) => {
+            grant.author.actor = Author::of(&platform.system()).actor;
+            Ok(Some((grant, agent)))
+        }
+        Err(error) if error.is_ours() => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+pub(crate) struct Triggered {
+    pub trigger: Trigger,
+    pub owner: Uuid,
+    pub message: String,
+}
+
+impl Triggered {
+    /// Queues the run, as the first of a conversation of its own.
+    pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
+        let Self { trigger, owner, message } = self;
+        let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
+        let assignment = Assignment { read_only, trigger: Some(trigger), ..Assignment::default() };
+        let mut row = accept::blank(agent, owner, commit.now, assignment);
+        row.person_id = grant.author.on_behalf_of;
+        let detail = json!({
+            "conversation_id": row.conversation_id, "read_only": read_only, "input_digest": grant.digest(&message),
+            "trigger": row.assignment.0.trigger,
+        });
+        let first = Recorded { seq: 1, time: commit.now, item: Item::Message { source: Source::Input, text: message } };
+        let writes = Writes {
+            conversations: vec![accept::conversation_of(&row, &title)],
+            runs: vec![row.clone()],
+            items: vec![first.row(row.team_id, row.id)?],
+            deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+            ..Writes::default()
+        };
+        writes.apply(commit).await?;
+        commit.then(Signal::Queued);
+        Ok(row.into())
+    }
+}

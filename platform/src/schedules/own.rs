@@ -1,0 +1,42 @@
+//! What an agent's tools do with schedules. They reach only those of the person whom the run is for.
+
+use uuid::Uuid;
+
+use super::change::make_room;
+use super::{NewSchedule, Revision, Schedule, ScheduleState, Timing};
+use crate::runs::{Effect, ToolPermit};
+use crate::text::Name;
+use crate::{Error, Result};
+
+/// A person may ask for less, and a model may not.
+const MIN_SECONDS: i64 = 60;
+
+pub async fn create(permit: &ToolPermit, agent: &Name, new: NewSchedule) -> Result<(Schedule, Effect)> {
+    let grant = permit.grant.clone();
+    let row = NewSchedule { may_delegate: false, ..new }.into_row(&grant, agent, owner(permit)?)?;
+    if matches!(row.timing.0, Timing::Every { seconds, .. } if seconds < MIN_SECONDS) {
+        return Err(Error::invalid("when", "You may repeat a schedule at most once a minute."));
+    }
+    let replaces = make_room(grant.db(), &grant, &row).await?;
+    Ok((row.clone().into(), Effect::schedule(Revision::Add { grant, row: Box::new(row), replaces })))
+}
+
+/// Those that have not finished.
+pub async fn list(permit: &ToolPermit) -> Result<Vec<Schedule>> {
+    let rows = super::of_agent(permit.grant.db(), &permit.grant, Some(owner(permit)?)).await?;
+    Ok(rows.into_iter().filter(|row| row.state() != ScheduleState::Finished).map(Schedule::from).collect())
+}
+
+pub async fn delete(permit: &ToolPermit, schedule: &str) -> Result<Effect> {
+    let (grant, owner) = (permit.grant.clone(), owner(permit)?);
+    let id = super::pick(super::of_agent(grant.db(), &grant, Some(owner)).await?, schedule, owner)?.id;
+    Ok(Effect::schedule(Revision::Remove { grant, id }))
+}
+
+fn owner(permit: &ToolPermit) -> Result<Uuid> {
+    match (permit.grant.author.on_behalf_of, permit.grant.author.parent_run) {
+        (Some(person), _) => Ok(person.0),
+        (None, None) => Ok(permit.grant.agent()?.0),
+        (None, Some(_)) => Err(Error::forbidden("This task is done for no person, so a schedule would have no owner.")),
+    }
+}

@@ -1,0 +1,39 @@
+//! `ScheduleCreate`: an instruction for the agent's own later runs.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::schedules::{NewSchedule, own};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject, schedule_list};
+
+pub const DESCRIPTION: &str =
+    "Schedules a run of yours, which sees only the instruction. Its answer goes to the inbox.";
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScheduleCreate {
+    name: String,
+    /// Cron, or like "in 20 minutes", "at 3pm", "every weekday at 9am".
+    when: String,
+    /// IANA. Default UTC.
+    timezone: Option<String>,
+    instruction: String,
+}
+
+impl Body for ScheduleCreate {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Schedules)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
+        let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };
+        let agent = scene.snapshot.agent.name.clone();
+        Advance::work(async move {
+            let (schedule, effect) = own::create(&permit, &agent, new).await?;
+            Ok(Answer::with_effect(schedule_list::outline(&schedule).to_string(), effect))
+        })
+    }
+}

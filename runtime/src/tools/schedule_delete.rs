@@ -1,0 +1,29 @@
+//! `ScheduleDelete`: removes one of the agent's schedules.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::schedules::own;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Answer, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Deletes a schedule.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScheduleDelete {
+    #[serde(alias = "id")]
+    name: String,
+}
+
+impl Body for ScheduleDelete {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Schedules)
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, name) = (permit.clone(), self.name.clone());
+        Advance::work(async move { Ok(Answer::with_effect("Deleted.".to_owned(), own::delete(&permit, &name).await?)) })
+    }
+}

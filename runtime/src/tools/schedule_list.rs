@@ -1,0 +1,38 @@
+//! `ScheduleList`: the agent's schedules for the person whom the run is for.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::schedules::{Schedule, own};
+use delegant_platform::text::headline;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Advance, Body, Scene, Subject};
+
+pub const DESCRIPTION: &str = "Lists your schedules.";
+
+const INSTRUCTION_CHARS: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ScheduleList {}
+
+impl Body for ScheduleList {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Schedules)
+    }
+
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let permit = permit.clone();
+        Advance::work(async move { Ok(Value::from_iter(own::list(&permit).await?.iter().map(outline)).to_string()) })
+    }
+}
+
+pub fn outline(schedule: &Schedule) -> Value {
+    json!({
+        "id": schedule.id, "name": schedule.name, "when": schedule.when, "timezone": schedule.timezone,
+        "state": schedule.state, "next_run_at": schedule.next_run_at, "next_run_local": schedule.next_on_the_clock(),
+        "instruction": headline(&schedule.instruction, INSTRUCTION_CHARS),
+    })
+}
