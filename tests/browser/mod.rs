@@ -1,1 +1,7 @@
-//! The console in Chromium.
+//! The console in Chromium. These tests need Node.js, `npm ci`, and `chromium` on PATH.
+
+mod chromium;
+mod journeys;
+mod pages;
+
+pub use chromium::Browser;

@@ -1,0 +1,71 @@
+//! Every page, empty and full, in both themes and at both widths.
+
+use serde_json::json;
+
+use super::Browser;
+use crate::console::{Busy, HOSTILE};
+use crate::harness::{OPERATOR, TestApp, text};
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn of_a_busy_team() {
+    let app = TestApp::start().await;
+    let busy = Busy::in_app(&app, "").await;
+    busy.team.member("member").await;
+    Browser::of(&app, &busy.team).inspect(busy.pages()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn with_hostile_and_unbreakable_text() {
+    let app = TestApp::start().await;
+    let busy = Busy::in_app(&app, &HOSTILE.replace(' ', "/")).await;
+    Browser::of(&app, &busy.team).inspect(busy.pages()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn of_an_empty_team() {
+    let app = TestApp::start().await;
+    app.operator.post("/teams", json!({"name": "new", "admin": OPERATOR})).await.ok();
+    let pages = ["", "/agents", "/new-agent", "/chat", "/runs", "/audit?q=x-x", "/usage", "/providers", "/keys"];
+    Browser::of_operator(&app).inspect(pages.map(|page| format!("/t/new{page}"))).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn of_a_new_agent() {
+    let app = TestApp::start().await;
+    let team = app.team().await;
+    team.agent("lead", json!({})).await;
+    let tabs = ["", "/links", "/memory", "/runs"];
+    Browser::of(&app, &team).inspect(tabs.map(|tab| format!("/t/team-1/agents/lead{tab}"))).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn of_fifty_subagents() {
+    let (app, team) = TestApp::with_team().await;
+    for number in 2..=50 {
+        team.subagent("lead", &format!("specialist-{number}"), json!({})).await;
+    }
+    Browser::of(&app, &team).play("tests/browser/map.js", json!({"agents": 51})).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn as_an_auditor_sees_them() {
+    let (app, team) = TestApp::with_team().await;
+    let auditor = team.member("auditor").await;
+    let pages = ["/chat", "/settings", "/agents/dba/settings", "/agents/dba/files/soul"];
+    Browser::of(&app, &auditor).inspect(pages.map(|page| format!("/t/team-1{page}"))).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn outside_teams() {
+    let (app, team) = TestApp::with_team().await;
+    let invitation = team.post("/invitations", json!({"email": "new@example.com", "role": "member"})).await.ok();
+    Browser::of_guest(&app).inspect(["/sign-in", &format!("/join/{}", text(&invitation["token"]))]).await;
+    Browser::of_operator(&app).inspect(["/account", "/operator/teams", "/operator/users", "/operator/audit"]).await;
+}
