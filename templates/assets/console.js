@@ -13,4 +13,9 @@ keepFresh();
 tailEntries();
 
 // On a narrow screen the tabs scroll, and the open one may be out of sight.
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// `scrollIntoView` would also scroll the page, and move the place from which the Tab key starts.
+const tab = document.querySelector(".tabs [aria-current]");
+const tabs = tab?.parentElement;
+if (tab instanceof HTMLElement && tabs) {
+  new ResizeObserver(() => (tabs.scrollLeft = tab.offsetLeft - (tabs.clientWidth - tab.offsetWidth) / 2)).observe(tabs);
+}

@@ -111,6 +111,8 @@ pub struct Overview {
     /// To its subagents, or from its parents.
     pub links: Vec<Link>,
     pub outcomes: Vec<LinkOutcomes>,
+    /// The parents that it could be linked to.
+    pub other_parents: Vec<Agent>,
     pub runs: Vec<Run>,
     pub budget: Option<Budget>,
 }

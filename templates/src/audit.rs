@@ -44,6 +44,8 @@ pub struct Log {
     pub activity: Option<Activity>,
     /// What "Verify" found of each chain, by its agent's name.
     pub verdicts: Vec<(Option<Name>, Verdict)>,
+    /// Why the entries can't be listed.
+    pub damage: Option<String>,
 }
 
 pub struct Activity {

@@ -3,19 +3,33 @@
 use askama::Template;
 use delegant_platform::agents::{Agent, Kind};
 use delegant_platform::conversations::Conversation;
+use delegant_platform::ids::UserId;
 use delegant_platform::links::Link;
 use delegant_platform::page::Page;
 use delegant_platform::providers::REHEARSAL;
 use delegant_platform::runs::Run;
 
 use crate::turn::Turn;
-use crate::{Frame, choices, show};
+use crate::{Frame, People, choices, show};
+
+/// The list beside a conversation.
+pub struct Conversations {
+    pub page: Page<Conversation>,
+    /// Those who began them, apart from the viewer.
+    pub others: People,
+}
+
+impl Conversations {
+    fn owner(&self, conversation: &Conversation) -> Option<&String> {
+        self.others.0.get(&UserId(conversation.owner_id))
+    }
+}
 
 #[derive(Template)]
 #[template(path = "chat/start.html")]
 pub struct Start {
     pub frame: Frame,
-    pub conversations: Page<Conversation>,
+    pub conversations: Conversations,
     /// Those that the viewer can talk to now, parents first.
     pub agents: Vec<Agent>,
     pub links: Vec<Link>,
@@ -40,7 +54,7 @@ impl Start {
 #[template(path = "chat/conversation.html")]
 pub struct Thread {
     pub frame: Frame,
-    pub conversations: Page<Conversation>,
+    pub conversations: Conversations,
     pub conversation: Conversation,
     pub agent: Agent,
     /// Who began it, if that is not the viewer.

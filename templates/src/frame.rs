@@ -78,7 +78,10 @@ impl Frame {
 
     /// Marks a link to the section that this page is in.
     pub(crate) fn within(&self, section: impl Display) -> Html {
-        let rest = self.path.strip_prefix(&section.to_string());
+        // The page that adds a thing stands beside its list, so that it can't collide with a thing's name.
+        let adds =
+            self.path.strip_prefix(&format!("{}/new-", self.team)).map(|thing| format!("{}/{thing}s", self.team));
+        let rest = adds.as_ref().unwrap_or(&self.path).strip_prefix(&section.to_string());
         current(rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     }
 

@@ -1,6 +1,7 @@
 //! A team's home: its map, what needs attention, and the next step for a team that is not ready.
 
 use askama::Template;
+use delegant_platform::access::Action;
 use delegant_platform::agents::{Agent, Kind, State};
 use delegant_platform::links::{Link, LinkOutcomes};
 use delegant_platform::money::budgets::Budget;
@@ -59,6 +60,10 @@ impl Home {
         &self.runs[..self.runs.len().min(RECENT_RUNS)]
     }
 
+    fn can_chat(&self) -> bool {
+        self.agents.iter().any(|agent| self.frame.can(Action::StartRun, agent))
+    }
+
     fn count(&self, kind: Kind) -> usize {
         self.agents.iter().filter(|agent| agent.kind == kind).count()
     }
@@ -97,7 +102,12 @@ impl Home {
             let cap = cap.filter(|cap| spent.dollars() >= cap.dollars() * NEARLY_SPENT)?;
             let (tone, how) = if spent >= cap { ("bad", "spent") } else { ("warn", "nearly spent") };
             let title = format!("{period} budget is {how}");
-            Some(Concern { tone, title, detail: format!("{spent} of {cap}."), link: "/settings".to_owned() })
+            Some(Concern {
+                tone,
+                title,
+                detail: format!("{} of {cap}.", show::cost(spent)),
+                link: "/settings".to_owned(),
+            })
         })
     }
 

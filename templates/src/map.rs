@@ -65,7 +65,7 @@ impl Node {
                 (show::tone(show::status(run)), format!("Last run: {}", show::status(run).replace('_', " ")))
             }
             (_, Some(line)) => ("good", format!("{} this week", show::counted(line.tasks, "task"))),
-            (Some(run), None) => ("good", format!("Last run {} ago", age(home.now.since(run.created_at).as_secs()))),
+            (Some(run), None) => ("good", format!("Last run {}", age(home.now.since(run.created_at).as_secs()))),
             (None, None) => ("plain", "Idle".to_owned()),
         };
         Self {
@@ -97,9 +97,10 @@ impl Node {
 
 fn age(seconds: u64) -> String {
     match seconds {
-        ..3600 => format!("{} min", (seconds / 60).max(1)),
-        3600..86_400 => format!("{} h", seconds / 3600),
-        _ => format!("{} d", seconds / 86_400),
+        ..60 => "just now".to_owned(),
+        60..3600 => format!("{} min ago", seconds / 60),
+        3600..86_400 => format!("{} h ago", seconds / 3600),
+        _ => format!("{} d ago", seconds / 86_400),
     }
 }
 

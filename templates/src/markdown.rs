@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use ammonia::{Builder, UrlRelative};
+use delegant_platform::text::{clip, headline};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::Html;
 
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 const TAGS: &str = "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre strong table tbody td th thead tr ul";
 /// Deeper quotes and lists are flattened, because sanitizing takes time quadratic in the depth.
 const MAX_DEPTH: usize = 32;
@@ -34,10 +36,19 @@ pub fn render(markdown: &str) -> Html {
         depth -= usize::from(matches!(event, Event::End(_)));
         keep
     };
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, Parser::new_ext(markdown, options).filter(shallow).map(inert));
+    pulldown_cmark::html::push_html(&mut html, Parser::new_ext(markdown, OPTIONS).filter(shallow).map(inert));
     Html(SANITIZER.clean(&html).to_string())
+}
+
+/// The words of its first lines, without their marks.
+pub(crate) fn opening(markdown: &str, max_chars: usize) -> String {
+    let words = Parser::new_ext(clip(markdown, max_chars * 10), OPTIONS).map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,
+        Event::Start(_) | Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => "".into(),
+        _ => " ".into(),
+    });
+    headline(&words.map(|word| word.to_string()).collect::<String>(), max_chars)
 }
 
 /// Markup is shown as the text that it is, and an image becomes a link, since loading it would tell its host.

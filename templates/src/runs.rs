@@ -41,7 +41,7 @@ pub(crate) fn table<'a>(frame: &'a Frame, runs: &'a [Run]) -> Table<'a> {
 /// A task's description, or else the start of what the run came to.
 fn gist(run: &Run) -> String {
     let text = [&run.description, &run.error, &run.output].into_iter().flatten().find(|text| !text.trim().is_empty());
-    text.map_or_else(|| format!("Run of {}", run.agent), |text| headline(&text.replace(['*', '#', '`'], ""), 110))
+    text.map_or_else(|| format!("Run of {}", run.agent), |text| markdown::opening(text, 110))
 }
 
 #[derive(Template)]
@@ -101,6 +101,10 @@ impl Detail {
 
     fn length(&self) -> i64 {
         self.run.finished_at.unwrap_or(self.now).0 - self.run.created_at.0
+    }
+
+    fn queued(&self) -> i64 {
+        self.run.started_at.map_or(self.length(), |start| start.0 - self.run.created_at.0)
     }
 
     fn span(&self, from: Time, to: Time) -> Span {

@@ -8,8 +8,9 @@ use askama::Template;
 use askama::filters::{self, HtmlSafe};
 use delegant_platform::audit::{Actor, ActorType};
 use delegant_platform::ids::UserId;
-use delegant_platform::runs::Run;
+use delegant_platform::money::Money;
 use delegant_platform::runs::report::ReportStatus;
+use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::text;
 use delegant_platform::time::Time;
 use serde_json::Value;
@@ -88,6 +89,19 @@ pub(crate) fn counted(number: impl Display, noun: &str) -> String {
     }
 }
 
+/// What was spent, to the cent from a dollar up and to a hundredth of a cent below. Prices and caps are shown exactly.
+pub(crate) fn cost(amount: impl Borrow<Money>) -> String {
+    let amount = *amount.borrow();
+    match amount.0 {
+        1..50 => "< $0.0001".to_owned(),
+        50..999_950 => format!("${:.4}", amount.dollars()),
+        micros => {
+            let cents = micros.saturating_add(5000) / 10_000;
+            format!("${}.{:02}", count(cents / 100), cents % 100)
+        }
+    }
+}
+
 pub(crate) fn duration(milliseconds: impl Borrow<i64>) -> String {
     match (*milliseconds.borrow()).max(0) {
         short @ ..1000 => format!("{short} ms"),
@@ -106,10 +120,11 @@ pub(crate) fn tokens(run: &Run) -> String {
     count(run.usage.input_tokens + run.usage.output_tokens)
 }
 
-/// A task goes by its report's status, which says more than "completed".
+/// A task goes by its report's status, which says more than "completed". Other runs use its word, to read alike.
 pub(crate) fn status(run: &Run) -> &'static str {
     let report = run.report.as_ref().filter(|_| run.status.has_ended());
-    report.map_or(run.status.as_str(), |report| report.status.as_str())
+    let own = if run.status == RunStatus::Completed { ReportStatus::Complete.as_str() } else { run.status.as_str() };
+    report.map_or(own, |report| report.status.as_str())
 }
 
 pub(crate) fn capitalized(word: impl Display) -> String {

@@ -8,6 +8,7 @@ use delegant_platform::ids::RunId;
 use delegant_platform::runs::report::{Report, ReportStatus};
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
 use delegant_platform::runs::{Run, RunStatus};
+use delegant_platform::text::clip;
 use delegant_platform::tools::Tool;
 
 use crate::{Html, markdown, show};
@@ -94,6 +95,11 @@ impl Turn {
         });
         groups.flatten().collect()
     }
+}
+
+/// Why a task fell short, which its card says even while it is closed.
+fn cause(task: &Run) -> Option<&str> {
+    task.report.as_ref()?.incomplete_because.as_deref().map(|cause| clip(cause, 200))
 }
 
 fn starts_tasks(tool: &str) -> bool {

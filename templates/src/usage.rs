@@ -34,7 +34,7 @@ impl Usage {
         let columns = self.days.iter().map(|line| {
             let start = line.group.day.unwrap_or_default();
             let tokens = show::counted(line.input_tokens + line.output_tokens, "token");
-            let title = format!("{}: {}, {tokens}", date(start), line.cost_usd);
+            let title = format!("{}: {}, {tokens}", date(start), show::cost(line.cost_usd));
             Column { start, value: self.weight(line), flagged: 0, title, link: None }
         });
         let label = format!("{} by day, in UTC", if self.total.cost_usd.0 > 0 { "Cost" } else { "Tokens" });

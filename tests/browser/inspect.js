@@ -40,7 +40,7 @@ export async function faultsOf(page, name) {
   const faults = [];
   await page.waitForLoadState();
   if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
-  // It ends as it began, wide and light.
+  const before = page.viewportSize();
   for (const [size, colorScheme] of [[NARROW, "light"], [NARROW, "dark"], [WIDE, "dark"], [WIDE, "light"]]) {
     const view = `${size.width} ${colorScheme}`;
     await page.setViewportSize(size);
@@ -51,5 +51,6 @@ export async function faultsOf(page, name) {
     const found = [...(await page.evaluate(violations)), ...(await page.evaluate(overflows))];
     faults.push(...found.map((fault) => `(${view}) ${fault}`));
   }
+  await page.setViewportSize(before);
   return faults;
 }

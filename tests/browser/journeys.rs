@@ -1,9 +1,76 @@
 //! What people come to the console to do.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use super::Browser;
-use crate::harness::{TestApp, say};
+use crate::console::Busy;
+use crate::harness::{Hold, TestApp, call, calls, each, say, task};
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn configuring_a_subagent() {
+    let app = TestApp::before_setup(|settings| settings.sample = true).await;
+    let given = json!({"setup": format!("/setup?token={}", app.setup_token().unwrap())});
+    Browser::of_guest(&app).play("tests/browser/configuring.js", given).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn linking_capabilities() {
+    let (app, team) = TestApp::with_team().await;
+    team.agent("writer", json!({"kind": "subagent"})).await;
+
+    Browser::of(&app, &team).play("tests/browser/linking.js", json!({})).await;
+
+    assert_eq!(each(&team.items("/agents/lead/links").await, "capability"), ["Runbooks and release notes"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn reviewing_an_audit_log() {
+    let app = TestApp::start().await;
+    let (team, folder) = (Busy::in_app(&app, "").await.team, tempfile::tempdir().unwrap());
+    let on_cue = async |cue: &str| match cue {
+        "save a memory" => drop(team.post("/agents/dba/memory", json!({"content": "News"})).await.ok()),
+        _ => {
+            let third = "chain_id = (SELECT id FROM agents WHERE name = 'dba') AND seq = 3";
+            let sql = format!("UPDATE audit_entries SET entry = replace(entry, 'digest', 'digesu') WHERE {third}");
+            assert_eq!(app.database.execute(&sql).await, 1);
+        }
+    };
+
+    let browser = Browser::of(&app, &team.member("auditor").await);
+    browser.play_with_cues("tests/browser/reviewing.js", json!({"folder": folder.path()}), on_cue).await;
+
+    let mut verify = Command::new(env!("CARGO_BIN_EXE_delegant"));
+    let verdict = verify.current_dir(&folder).args(["audit", "verify", "dba.jsonl", "--keys", "jwks.json"]).output();
+    assert!(verdict.as_ref().unwrap().status.success(), "{verdict:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn watching_a_delegation() {
+    let (app, team) = TestApp::with_team().await;
+    team.post("/agents/dba/memory", json!({"content": "The backup is nine days old."})).await.ok();
+    let (delegating, reporting) = (Hold::new(), Hold::new());
+    let found = json!([{"claim": "It is old.", "evidence": "e1", "quote": "nine days old"}]);
+    let child = app.model.script([
+        calls([call("MemorySearch", json!({"query": "backup"}))]),
+        calls([call("Report", json!({"status": "complete", "summary": "Stale.", "found": found}))]).held(&reporting),
+    ]);
+    let asking = calls([task("dba", child)]).saying("Asking **dba**.").held_after_text(&delegating);
+    let parent = app.model.script([asking, say("The backup is stale.")]);
+    let endless = app.model.script([say("Thinking").held_after_text(&Hold::new())]);
+
+    let given = json!({"delegating": parent.to_string(), "endless": endless.to_string()});
+    let on_cue = async |cue: &str| if cue == "delegate" { delegating.release() } else { reporting.release() };
+    Browser::of(&app, &team).play_with_cues("tests/browser/chatting.js", given, on_cue).await;
+
+    assert!(parent.last_request().mentions("Only the orders database"));
+    assert_eq!(each(&team.items("/runs?agent=lead").await, "status"), ["completed", "cancelled"]);
+}
 
 #[tokio::test]
 #[ignore = "needs Chromium"]

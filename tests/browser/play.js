@@ -17,7 +17,7 @@ import { faultsOf, photograph, WIDE } from "./inspect.js";
  * @property {(status: number) => void} expectRefusal Browsers log a page with an error status. This excuses one.
  */
 
-const PATIENCE_MILLISECONDS = 60_000;
+const PATIENCE_MILLISECONDS = 30_000;
 const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 function findChromium() {

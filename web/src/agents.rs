@@ -2,7 +2,7 @@
 
 use delegant_platform::Result;
 use delegant_platform::agents::{
-    self, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens,
+    self, Agent, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens,
 };
 use delegant_platform::money::budgets;
 use delegant_platform::page::Paging;
@@ -55,7 +55,9 @@ pub async fn overview(visit: &InTeam) -> Answer {
     let agent = visit.agent().await?;
     let own_runs = RunFilter { agent: Some(agent.name.to_string()), ..RunFilter::default() };
     let (links, outcomes) = links::of(visit, &agent).await?;
+    let is_free = |other: &Agent| other.kind == Kind::Agent && links.iter().all(|link| link.parent != other.name);
     visit.render(Overview {
+        other_parents: visit.agents().await?.into_iter().filter(is_free).collect(),
         frame: visit.frame().await?,
         runs: runs::list(&visit.access, &own_runs, &Paging::newest(6)).await?.items,
         budget: visit.if_inspecting(budgets::get(&visit.access, Some(&agent.name))).await?,
@@ -72,6 +74,7 @@ pub async fn change_state(visit: &InTeam) -> Answer {
             let created = agents::duplicate(access, name, visit.form.get("name")).await?;
             return visit.render(Welcome { frame: visit.frame().await?, created, parent: None });
         }
+        "link" => return links::save(visit, visit.form.get("parent"), name).await,
         "pause" => State::Paused,
         "resume" => State::Active,
         "archive" => State::Archived,
@@ -98,6 +101,7 @@ pub async fn configure(visit: &InTeam) -> Answer {
             let tools: Vec<_> = form.all("tools").map(str::to_owned).collect();
             // With every box ticked the agent follows its profile, also into tools that come later.
             let is_narrowed = Tool::CHOOSABLE.iter().any(|tool| !tools.contains(&tool.to_string()));
+            let is_parent = visit.agent().await?.kind == Kind::Agent;
             let change = AgentChange {
                 provider: form.given("provider").into(),
                 model: form.given("model").into(),
@@ -107,7 +111,7 @@ pub async fn configure(visit: &InTeam) -> Answer {
                 limits: Some(LimitsChange {
                     max_steps: form.number("max_steps")?.into(),
                     timeout_seconds: form.number("timeout_seconds")?.into(),
-                    max_parallel: form.number("max_parallel")?.into(),
+                    max_parallel: if is_parent { form.number("max_parallel")?.into() } else { Default::default() },
                     context_tokens: form.number("context_tokens")?.into(),
                     max_tokens: form.number("max_tokens")?.into(),
                     max_cost_usd: form.money("max_cost_usd")?.into(),

@@ -1,6 +1,7 @@
 //! Audit logs: filtering them by the URL, following them live, verifying and exporting their chains.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use actix_web::HttpResponse;
 use actix_web::http::header::ContentDisposition;
@@ -21,6 +22,8 @@ use crate::visitors::{InTeam, Person, all, person_in};
 
 const ENTRIES_PER_PAGE: u64 = 50;
 const BARS: u32 = 60;
+/// Over an hour, a log that is minutes old would be a single bar.
+const YOUNG_LOG_PERIODS: [Duration; 2] = [Duration::from_mins(5), Duration::from_mins(15)];
 
 fn filter(visit: &Visit) -> Result<Filter> {
     let (query, now) = (&visit.query, visit.platform().clock.now());
@@ -72,8 +75,14 @@ pub async fn show(visit: &InTeam) -> Answer {
 
 async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, Verdict)>) -> Answer {
     let (access, agent) = (&visit.access, visit.agent_if_any().await?);
-    let (page, cursor) =
-        read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await?;
+    let found = read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await;
+    // An entry that can't be read is when "Verify" is needed most, so the page is shown all the same.
+    let ((page, cursor), damage) = match found {
+        Err(error) if error.code == "audit_chain_broken" && !visit.query.has("after") => {
+            ((Page { items: Vec::new(), next_cursor: None }, 0), Some(error.detail))
+        }
+        found => (found?, None),
+    };
     let entries = Entries {
         team: visit.team.clone(),
         people: visit.people(page.items.iter().flat_map(people_in)).await?,
@@ -85,8 +94,9 @@ async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, Verdict)>) -> An
     if visit.query.has("after") {
         return visit.render(entries);
     }
-    let activity = activity(visit, name(&agent), &entries.listed).await?;
-    visit.render(Log { frame: visit.frame().await?, agent, entries, next_cursor: page.next_cursor, activity, verdicts })
+    let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
+    let activity = activity(visit, name(&agent), &entries.listed, next_cursor.is_none()).await?;
+    visit.render(Log { frame, agent, entries, next_cursor, activity, verdicts, damage })
 }
 
 fn name(agent: &Option<Agent>) -> Option<&str> {
@@ -94,13 +104,14 @@ fn name(agent: &Option<Agent>) -> Option<&str> {
 }
 
 /// Over the filter's period, or else the shortest one that reaches back to the oldest entry on the page.
-async fn activity(visit: &InTeam, agent: Option<&str>, listed: &[Listed]) -> Result<Option<Activity>> {
+async fn activity(visit: &InTeam, agent: Option<&str>, listed: &[Listed], is_all: bool) -> Result<Option<Activity>> {
     let (Some(oldest), filter, now) = (listed.last(), filter(visit)?, visit.platform().clock.now()) else {
         return Ok(None);
     };
     let (end, [.., longest]) = (filter.until.unwrap_or(now).min(now), PERIODS);
-    let reaching = PERIODS.into_iter().find(|period| end.since(oldest.entry.time) <= period.2).unwrap_or(longest);
-    let start = filter.since.unwrap_or(end.before(reaching.2)).max(end.before(longest.2));
+    let mut lengths = YOUNG_LOG_PERIODS.into_iter().filter(|_| is_all).chain(PERIODS.map(|period| period.2));
+    let reaching = lengths.find(|length| end.since(oldest.entry.time) <= *length).unwrap_or(longest.2);
+    let start = filter.since.unwrap_or(end.before(reaching)).max(end.before(longest.2));
     let width = (end.0 - start.0).max(0) / i64::from(BARS) + 1;
     let span = Time(width).since(Time(0));
     let buckets = audit::activity(&visit.access, agent, &Filter { since: Some(start), ..filter }, span).await?;
@@ -152,5 +163,5 @@ pub async fn of_installation(visit: &Person) -> Answer {
         return visit.render(entries);
     }
     let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
-    visit.render(Log { frame, agent: None, entries, next_cursor, activity: None, verdicts: Vec::new() })
+    visit.render(Log { frame, agent: None, entries, next_cursor, activity: None, verdicts: Vec::new(), damage: None })
 }

@@ -7,7 +7,7 @@ use delegant_platform::page::{Page, Paging};
 use delegant_platform::runs::{self, RunFilter, control};
 use delegant_platform::{Result, agents, links, random_text};
 use delegant_runtime::RunRequest;
-use delegant_templates::chat::{Start, Thread};
+use delegant_templates::chat::{Conversations, Start, Thread};
 
 use crate::routing::{Answer, no_such_form};
 use crate::turns;
@@ -16,11 +16,13 @@ use crate::visitors::{InTeam, all};
 
 const TURNS_PER_PAGE: u64 = 20;
 
-async fn listed(visit: &InTeam) -> Result<Page<Conversation>> {
+async fn listed(visit: &InTeam) -> Result<Conversations> {
     let only = |whose| (visit.query.get("whose") == whose).then_some(true);
     let filter = ConversationFilter { agent: None, mine: only("mine"), shared: only("shared") };
-    conversations::list(&visit.access, &filter, &Paging { cursor: visit.query.given("older"), ..Paging::newest(30) })
-        .await
+    let paging = Paging { cursor: visit.query.given("older"), ..Paging::newest(30) };
+    let page = conversations::list(&visit.access, &filter, &paging).await?;
+    let others = page.items.iter().map(|listed| listed.owner_id).filter(|owner| *owner != visit.caller.id());
+    Ok(Conversations { others: visit.people(others.map(UserId)).await?, page })
 }
 
 pub async fn start(visit: &InTeam) -> Answer {

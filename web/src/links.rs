@@ -38,18 +38,20 @@ pub async fn act(visit: &InTeam) -> Answer {
     let (parent, form) = (visit.part("agent"), &visit.form);
     let subagent = visit.query.given("of").unwrap_or_else(|| form.text("subagent"));
     match visit.action() {
-        "link" => {
-            // An example that came through the API may span lines, and must survive a save that did not touch it.
-            let stored = links::get(&visit.access, parent, &subagent).await.map(|link| link.examples.join("\n"));
-            let examples = (!stored.is_ok_and(|stored| stored == form.get("examples"))).then(|| form.lines("examples"));
-            links::put(&visit.access, parent, &subagent, LinkTerms { capability: form.text("capability"), examples })
-                .await?;
-            visit.done(&format!("The link to {subagent} is saved."))
-        }
+        "link" => save(visit, parent, &subagent).await,
         "unlink" => {
             links::remove(&visit.access, parent, &subagent).await?;
             visit.done(&format!("Unlinked {subagent}."))
         }
         _ => Err(no_such_form()),
     }
+}
+
+pub async fn save(visit: &InTeam, parent: &str, subagent: &str) -> Answer {
+    let form = &visit.form;
+    // An example that came through the API may span lines, and must survive a save that did not touch it.
+    let stored = links::get(&visit.access, parent, subagent).await.map(|link| link.examples.join("\n"));
+    let examples = (!stored.is_ok_and(|stored| stored == form.get("examples"))).then(|| form.lines("examples"));
+    links::put(&visit.access, parent, subagent, LinkTerms { capability: form.text("capability"), examples }).await?;
+    visit.done(&format!("The link from {parent} to {subagent} is saved."))
 }
