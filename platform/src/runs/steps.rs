@@ -197,7 +197,6 @@ impl Journal {
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms { description: description.clone(), ..task.terms }),
             trigger: self.assignment().trigger.clone(),
-            ..Assignment::default()
         };
         let child = tables::runs::Model {
             conversation_id: self.row.conversation_id,
