@@ -43,7 +43,7 @@ impl<'a> Form<'a> {
     }
 
     pub fn url(&self) -> String {
-        self.url_to(self.action)
+        if self.editable { self.url_to(self.action) } else { self.frame.path.clone() }
     }
 
     /// For a second button, which sends the same fields to another action.

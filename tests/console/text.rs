@@ -37,7 +37,7 @@ async fn every_page_shows_markup_as_text_under_a_policy_without_inline_scripts()
 
     for path in busy.pages().into_iter().chain(echoing.map(|start| format!("{start}{typed}"))) {
         let page = tab.open(&path).await;
-        assert_inert(page.says("<script>alert(1)"));
+        assert_inert(page.says("<img src=x onerror"));
         assert!(!page.html.contains(PROVIDER_KEY));
         let policy = page.headers[CONTENT_SECURITY_POLICY].to_str().unwrap();
         assert!(policy.starts_with("default-src 'none'; script-src 'self';") && !policy.contains("unsafe"));

@@ -80,7 +80,7 @@ async fn a_compaction_that_keeps_failing_ends_the_run_after_three_attempts() {
     let before = app.model.requests().len();
 
     let script = app.model.script([overflow().repeated()]);
-    let run = team.start_with("lead", format!("{script} Again"), after(&first)).await;
+    let run = team.start_with("lead", format!("{script} {}", "again ".repeat(1000)), after(&first)).await;
 
     assert!(text(&run["error"]).contains("overflows"));
     assert_eq!(app.model.requests().len() - before, 4);

@@ -78,7 +78,8 @@ async fn a_subagents_own_budget_stops_it_and_not_its_parent() {
 async fn a_daily_budget_starts_again_the_next_day() {
     let (app, team) = priced_team().await;
     team.put("/budget", json!({"daily_usd": 0.01})).await.ok();
-    team.run("lead", endless(&app)).await;
+    let spent = team.run("lead", endless(&app)).await["usage"]["cost_usd"].clone();
+    team.put("/budget", json!({"daily_usd": spent})).await.ok();
     assert_says(&team.run("lead", "Hello").await["error"], "daily");
 
     app.clock.advance(std::time::Duration::from_secs(24 * 60 * 60));

@@ -15,10 +15,8 @@ mod memory;
 mod money;
 mod operator;
 mod providers;
-mod roster;
 mod routing;
 mod runs;
-mod schedules;
 mod turns;
 mod visit;
 mod visitors;
@@ -38,7 +36,8 @@ pub struct ConsoleSettings {
 
 /// Registers every path that is not taken yet, so it comes last. The app must hold a `Data<Runtime>`.
 pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
-    let agent = web::scope("/agents/{agent}").service(roster::of_agent()).service(schedules::of_agent()).service(vec![
+    let scope = |prefix| web::scope(prefix).default_service(web::to(routing::no_such_page));
+    let agent = scope("/agents/{agent}").service(vec![
         forms("", agents::overview, agents::change_state),
         forms("/links", links::show, links::act),
         forms("/files/{file}", files::editor, files::edit),
@@ -49,26 +48,25 @@ pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
         page("/runs", runs::list),
         forms("/audit", audit::show, audit::act),
     ]);
-    let team =
-        web::scope("/t/{team}").service(agent).service(roster::of_team()).service(schedules::of_team()).service(vec![
-            page("", home::show),
-            page("/agents", agents::list),
-            forms("/new-agent", agents::new, agents::create),
-            forms("/chat", chat::start, chat::begin),
-            forms("/chat/{conversation}", chat::show, chat::act),
-            page("/runs", runs::list),
-            forms("/runs/{run}", runs::show, runs::act),
-            page("/runs/{run}/events", turns::follow),
-            forms("/audit", audit::show, audit::act),
-            page("/usage", money::usage),
-            forms("/settings", money::settings, money::act),
-            forms("/providers", providers::list, providers::act),
-            forms("/new-provider", providers::new, providers::create),
-            forms("/providers/{provider}", providers::edit, providers::save),
-            forms("/members", members::show, members::act),
-            forms("/keys", account::keys, account::change_keys),
-        ]);
-    let console = web::scope("").app_data(Data::new(settings.clone())).service(team).service(vec![
+    let team = scope("/t/{team}").service(agent).service(vec![
+        page("", home::show),
+        page("/agents", agents::list),
+        forms("/new-agent", agents::new, agents::create),
+        forms("/chat", chat::start, chat::begin),
+        forms("/chat/{conversation}", chat::show, chat::act),
+        page("/runs", runs::list),
+        forms("/runs/{run}", runs::show, runs::act),
+        page("/runs/{run}/events", turns::follow),
+        forms("/audit", audit::show, audit::act),
+        page("/usage", money::usage),
+        forms("/settings", money::settings, money::act),
+        forms("/providers", providers::list, providers::act),
+        forms("/new-provider", providers::new, providers::create),
+        forms("/providers/{provider}", providers::edit, providers::save),
+        forms("/members", members::show, members::act),
+        forms("/keys", account::keys, account::change_keys),
+    ]);
+    let console = scope("").app_data(Data::new(settings.clone())).service(team).service(vec![
         page("/", home::choose_team),
         forms("/setup", entrance::setup, entrance::complete_setup),
         forms("/sign-in", entrance::sign_in, entrance::check_password),
@@ -79,5 +77,5 @@ pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
         page("/operator/audit", audit::of_installation),
         page("/assets/{version}/{name}", assets::show),
     ]);
-    config.service(console.default_service(web::to(routing::no_such_page)).wrap(routing::protective_headers()));
+    config.service(console.wrap(routing::protective_headers()));
 }

@@ -1,1 +1,0 @@
-//! The pages for routing bench and import.

@@ -1,1 +1,0 @@
-//! The pages for schedules, inbox and webhooks.
