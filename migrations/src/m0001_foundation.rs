@@ -4,8 +4,12 @@ use sea_orm_migration::prelude::*;
 use sea_orm_migration::sea_orm::DbBackend;
 
 /// What is the same in both databases.
-const SHARED: &[&str] =
-    &[include_str!("m0001/foundation.sql"), include_str!("m0001/embeddings.sql"), include_str!("m0001/schedules.sql")];
+const SHARED: &[&str] = &[
+    include_str!("m0001/foundation.sql"),
+    include_str!("m0001/embeddings.sql"),
+    include_str!("m0001/schedules.sql"),
+    include_str!("m0001/tools.sql"),
+];
 
 #[derive(DeriveMigrationName)]
 pub struct Migration;

@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 use ipnet::IpNet;
 use url::{Host, Url};
 
+use crate::access::Action;
+use crate::{Access, Error, Platform, Result, text};
+
 /// The header on every outbound call made for a subagent. Our own routes refuse it, so a provider that points back at
 /// this server can't give a subagent a way to delegate.
 pub const SUBAGENT_MARKER: &str = "delegant-subagent";
@@ -55,4 +58,56 @@ impl AllowedHosts {
 
 fn bare(host: &str) -> String {
     host.trim().trim_matches(['[', ']']).to_ascii_lowercase()
+}
+
+/// An address that the server may call for a team.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub url: Url,
+    /// An operator entered this address or allowed its host.
+    pub may_be_private: bool,
+}
+
+impl Platform {
+    pub(crate) fn destination(&self, url: &str, entered_by_operator: bool) -> Result<Destination> {
+        let url: Url = url.parse().map_err(Error::internal)?;
+        Ok(Destination { may_be_private: entered_by_operator || self.allowed_hosts.contains(&url), url })
+    }
+}
+
+impl Access {
+    /// Refuses a private address that the caller may not enter, and says whether they are an operator.
+    pub(crate) fn vouch_for(&self, field: &'static str, url: &Url) -> Result<bool> {
+        let is_operator = self.caller.can(Action::EnterPrivateAddress);
+        if is_plainly_private(url) && !is_operator && !self.platform().allowed_hosts.contains(url) {
+            let detail = "That is a private address. An operator can enter it, or list it in DELEGANT_ALLOW_HOSTS.";
+            return Err(Error { code: "private_address", ..Error::invalid(field, detail) });
+        }
+        Ok(is_operator)
+    }
+}
+
+/// A typed address that will be kept secret, and so may have a query.
+pub(crate) fn web_url(field: &'static str, typed: &str, example: &str) -> Result<Url> {
+    let invalid = |why: &str| Error::invalid(field, format!("The URL {why}, as in {example}."));
+    let url: Url = text::phrase(field, typed, 2000)?.parse().map_err(|_| invalid("must be a whole URL"))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(invalid("must begin with https:// or http://"));
+    }
+    Ok(url)
+}
+
+/// A typed address that will be shown and recorded, and so must not be a place for secrets.
+pub(crate) fn plain_url(field: &'static str, typed: &str, example: &str) -> Result<Url> {
+    let url = web_url(field, typed, example)?;
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+        return Err(Error::invalid(field, format!("The URL takes no password, query or fragment, as in {example}.")));
+    }
+    Ok(url)
+}
+
+/// What a secret for this address is bound to, so that nobody can read it by pointing it at a server of their own.
+pub(crate) fn origin_of(address: &str) -> String {
+    let url = address.parse::<Url>().ok().filter(Url::has_host);
+    url.map_or_else(|| address.to_owned(), |url| url.origin().ascii_serialization())
 }

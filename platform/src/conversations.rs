@@ -11,9 +11,12 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::access::{Action, Grant};
+use crate::approvals::approvals;
 use crate::ids::{AgentId, ConversationId, TeamId};
+use crate::inbox::notices;
 use crate::page::{Page, Paging};
 use crate::runs::Assignment;
+use crate::runs::patches::patches;
 use crate::store::tables::conversations::{self, Column};
 use crate::store::tables::{board_items, inbox_messages, runs, transcript_items};
 use crate::store::{AsJson, Commit};
@@ -133,6 +136,13 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
     transcript_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     inbox_messages::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     board_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
+    patches::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
+    approvals::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
+    notices::Entity::delete_many()
+        .filter(notices::Column::TeamId.eq(grant.team()))
+        .filter(among(Expr::col("run_id")))
+        .exec(&*commit)
+        .await?;
     let mut erase = runs::Entity::update_many().filter(crate::runs::in_conversation(id));
     for column in [runs::Column::Output, runs::Column::Report, runs::Column::Error] {
         erase = erase.col_expr(column, Expr::value(None::<String>));

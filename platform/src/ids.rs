@@ -40,10 +40,13 @@ macro_rules! ids {
 
 ids! {
     AgentId "agent",
+    ApprovalId "approval",
     ConversationId "conversation",
     CredentialId "API key",
+    HookId "webhook",
     InvitationId "invitation",
     MemoryId "memory",
+    NoticeId "notice",
     ProposalId "proposal",
     RunId "run",
     ScheduleId "schedule",

@@ -35,6 +35,10 @@ pub struct Settings {
     /// Whoever sends it may read the metrics. Without it, nobody may.
     pub metrics_token: Option<SecretString>,
     pub allowed_hosts: AllowedHosts,
+    /// For the links in webhooks' messages.
+    pub public_url: Option<url::Url>,
+    /// People sign in through OpenID Connect alone.
+    pub no_passwords: bool,
     /// Holds the embedding model. Without it, matching and memory search use keywords.
     pub model_dir: Option<PathBuf>,
     /// A mirror to download that model from.
@@ -50,6 +54,9 @@ pub struct Shared {
     pub clock: Clock,
     pub embeddings: Embeddings,
     pub metrics: Metrics,
+    pub data_dir: PathBuf,
+    pub no_passwords: bool,
+    pub(crate) public_url: Option<url::Url>,
     pub(crate) store: Store,
     pub(crate) keys: Keys,
     pub(crate) authorizer: Authorizer,
@@ -90,6 +97,9 @@ impl Platform {
             clock: settings.clock,
             embeddings: Embeddings::new(settings.model_dir, settings.model_url),
             metrics: Metrics::new(settings.metrics_token),
+            data_dir: settings.data_dir,
+            no_passwords: settings.no_passwords,
+            public_url: settings.public_url,
             store,
             keys,
             authorizer: Authorizer::built_in().map_err(Error::internal)?,
@@ -123,7 +133,7 @@ impl Platform {
     }
 }
 
-pub(crate) fn make_private_folder(path: &Path) -> Result<()> {
+pub fn make_private_folder(path: &Path) -> Result<()> {
     let mut folder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);

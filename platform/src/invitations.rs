@@ -16,7 +16,7 @@ use crate::store::tables::invitations::{self, Column};
 use crate::text::{self, Name};
 use crate::time::{DAY, Time};
 use crate::users::{self, NewUser, User};
-use crate::{Access, Error, ErrorKind, Platform, Result, keys, teams};
+use crate::{Access, Error, ErrorKind, Platform, Result, keys, second_factor, teams};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Invitation {
@@ -102,7 +102,8 @@ pub async fn offer(platform: &Platform, token: &str) -> Result<Offer> {
 }
 
 /// Joins the team and signs in. The link alone never opens an existing account, since the admin who made it has it too.
-pub async fn accept(platform: &Platform, token: &str, password: SecretString) -> Result<Login> {
+pub async fn accept(platform: &Platform, token: &str, password: SecretString, code: Option<&str>) -> Result<Login> {
+    platform.must_take_passwords()?;
     let row = by_token(platform, platform.db(), token).await?;
     let account = if users::by_email(platform.db(), &row.email).await?.is_some() {
         let checked = logins::check_password(platform, &row.email, password).await?;
@@ -117,6 +118,7 @@ pub async fn accept(platform: &Platform, token: &str, password: SecretString) ->
         Ok(existing) => existing,
         Err(new) => new.add(&mut commit, &platform.system().on_installation(Action::ManageInstallation)?).await?,
     };
+    second_factor::require(&commit, user.id, code).await?;
     let grant =
         platform.caller(Identity::User(user.clone())).on_installation(Action::ManageAccount)?.within(row.team_id);
     if members::find(&*commit, &grant, &row.email).await.is_ok() {

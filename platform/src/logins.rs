@@ -15,7 +15,7 @@ use crate::store::tables::{credentials, login_attempts, users};
 use crate::store::{self, Commit};
 use crate::time::{DAY, MINUTE, Time};
 use crate::users::User;
-use crate::{Caller, Error, ErrorKind, Platform, Result, keys, passwords};
+use crate::{Caller, Error, ErrorKind, Platform, Result, keys, passwords, second_factor};
 
 pub const LIFETIME: Duration = DAY.saturating_mul(14);
 const MAX_ATTEMPTS: i64 = 10;
@@ -27,6 +27,8 @@ pub struct Credentials {
     pub email: String,
     #[schema(value_type = String)]
     pub password: SecretString,
+    /// From an authenticator, for an account that has one.
+    pub code: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -43,6 +45,7 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
     if users::Entity::find_by_id(checked.id).one(&*commit).await?.as_ref() != Some(&checked) {
         return Err(wrong());
     }
+    second_factor::require(&commit, checked.id, credentials.code.as_deref()).await?;
     forget_attempts(&commit, &checked.email).await?;
     let login = open(&mut commit, checked.into()).await?;
     commit.finish().await?;
@@ -85,19 +88,27 @@ pub async fn sign_out(caller: &Caller) -> Result<()> {
     commit.finish().await
 }
 
+impl Platform {
+    pub(crate) fn must_take_passwords(&self) -> Result<()> {
+        let off = Error::new(ErrorKind::Forbidden, "passwords_off", "Passwords are turned off. Use single sign-on.");
+        if self.no_passwords { Err(off) } else { Ok(()) }
+    }
+}
+
 /// The account, if the password is right. The attempt is counted first, so that parallel guesses count too.
 pub(crate) async fn check_password(
     platform: &Platform,
     email: &str,
     password: SecretString,
 ) -> Result<Option<users::Model>> {
+    platform.must_take_passwords()?;
     count_attempt(platform, email).await?;
     let user = crate::users::by_email(platform.db(), email).await?;
     let right = passwords::matches(password, user.as_ref().map(|user| user.password_hash.clone())).await?;
     Ok(user.filter(|_| right))
 }
 
-async fn count_attempt(platform: &Platform, email: &str) -> Result<()> {
+pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()> {
     use login_attempts::{Column, Entity, Model};
     let now = platform.clock.now();
     let transaction = platform.store.transaction().await?;

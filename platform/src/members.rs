@@ -53,29 +53,38 @@ pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let user = User::from(users::existing(&*commit, email).await?);
-    let row = match members::Entity::find_by_id((grant.team(), user.id)).one(&*commit).await? {
-        None => admit(&mut commit, &grant, &user, role).await?,
-        Some(row) if row.role == role => row,
-        Some(row) => {
-            withdraw_powers(&mut commit, &grant, user.id, row.role, Some(role)).await?;
-            commit.record(&grant, "member.updated", json!({"user_id": user.id, "role": role, "was": row.role}));
-            let row = members::Model { role, ..row };
-            commit.save(row.clone()).await?;
-            row
-        }
-    };
+    set_role(&mut commit, &grant, &user, Some(role)).await?;
+    let member = find(&*commit, &grant, email).await?;
     commit.finish().await?;
-    Ok(Member::new(row, user.email))
+    Ok(member)
+}
+
+/// With no role, the person is no longer in the team.
+pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, role: Option<Role>) -> Result<()> {
+    let present = members::Entity::find_by_id((grant.team(), user.id)).one(&**commit).await?;
+    match (present, role) {
+        (None, Some(role)) => admit(commit, grant, user, role).await.map(drop)?,
+        (Some(row), Some(role)) if row.role != role => {
+            withdraw_powers(commit, grant, user.id, row.role, Some(role)).await?;
+            commit.record(grant, "member.updated", json!({"user_id": user.id, "role": role, "was": row.role}));
+            commit.save(members::Model { role, ..row }).await?;
+        }
+        (Some(row), None) => {
+            withdraw_powers(commit, grant, user.id, row.role, None).await?;
+            members::Entity::delete_by_id((grant.team(), user.id)).exec(&**commit).await?;
+            commit.record(grant, "member.removed", json!({"user_id": user.id}));
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Ends a person's access, API keys, invitations and unfinished runs in the team, and pauses their schedules.
 pub async fn remove(access: &Access, email: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let member = find(&*commit, &grant, email).await?;
-    withdraw_powers(&mut commit, &grant, member.user_id, member.role, None).await?;
-    members::Entity::delete_by_id((grant.team(), member.user_id)).exec(&*commit).await?;
-    commit.record(&grant, "member.removed", json!({"user_id": member.user_id}));
+    let user = users::existing(&*commit, &find(&*commit, &grant, email).await?.email).await?;
+    set_role(&mut commit, &grant, &user.into(), None).await?;
     commit.finish().await
 }
 

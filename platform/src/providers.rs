@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::access::{Action, Grant};
+use crate::addresses::Destination;
 use crate::agents::State;
 use crate::endpoint::{Api, Endpoint};
 use crate::ids::TeamId;
@@ -200,14 +201,14 @@ pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &s
 
 impl providers::Model {
     pub(crate) fn endpoint(&self, platform: &Platform) -> Result<Endpoint> {
-        let base_url: Url = self.base_url.parse().map_err(Error::internal)?;
+        let Destination { url: base_url, may_be_private } =
+            platform.destination(&self.base_url, self.entered_by_operator)?;
         let key = self.sealed_key.as_ref().map(|sealed| platform.keys.decrypt(sealed, &self.key_context(&base_url)));
         let unreadable = |_| {
             let detail = format!("The stored key of the provider {} can't be opened. Enter it again.", self.name);
             Error::conflict("key_unreadable", detail)
         };
         let api_key = key.transpose().map_err(unreadable)?.unwrap_or_default();
-        let may_be_private = self.entered_by_operator || platform.allowed_hosts.contains(&base_url);
         Ok(Endpoint { api: self.api, base_url, api_key, may_be_private })
     }
 
@@ -217,14 +218,9 @@ impl providers::Model {
     }
 
     fn point_at(&mut self, access: &Access, typed: &str, key: Option<SecretString>) -> Result<()> {
-        let url = base_url(typed)?;
+        let url = addresses::plain_url("base_url", typed, "https://api.openai.com/v1")?;
         if url.as_str() != self.base_url {
-            self.entered_by_operator = access.caller.can(Action::EnterPrivateAddress);
-            let allowed = self.entered_by_operator || access.platform().allowed_hosts.contains(&url);
-            if addresses::is_plainly_private(&url) && !allowed {
-                let detail = "That is a private address. An operator can enter it, or list it in DELEGANT_ALLOW_HOSTS.";
-                return Err(Error { code: "private_address", ..Error::invalid("base_url", detail) });
-            }
+            self.entered_by_operator = access.vouch_for("base_url", &url)?;
             let same_host = self.base_url.parse::<Url>().is_ok_and(|old| old.origin() == url.origin());
             if !same_host && self.sealed_key.is_some() && key.is_none() {
                 return Err(Error::invalid(
@@ -244,18 +240,4 @@ impl providers::Model {
         }
         Ok(())
     }
-}
-
-fn base_url(typed: &str) -> Result<Url> {
-    let invalid =
-        |why: &str| Error::invalid("base_url", format!("The base URL {why}, as in https://api.openai.com/v1."));
-    let url: Url = text::phrase("base_url", typed, 2000)?.parse().map_err(|_| invalid("must be a whole URL"))?;
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err(invalid("must begin with https:// or http://"));
-    }
-    // Anything in the URL is shown and recorded, so it must not be a place for secrets.
-    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
-        return Err(invalid("takes no password, query or fragment"));
-    }
-    Ok(url)
 }

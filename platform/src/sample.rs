@@ -21,7 +21,11 @@ pub async fn install(platform: &Platform) -> Result<()> {
         members::admit(&mut commit, &grant, &operator.into(), Role::Admin).await?;
     }
     for template in templates::ALL {
-        let link = FirstLink { parent: PARENT.to_owned(), capability: template.capability.to_owned() };
+        let link = FirstLink {
+            grant_connections: false,
+            parent: PARENT.to_owned(),
+            capability: template.capability.to_owned(),
+        };
         let new = NewAgent {
             template: Some(template.name.to_owned()),
             link: (template.kind == Kind::Subagent).then_some(link),

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use email_address::{EmailAddress, Options};
 use sea_orm::DeriveValueType;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -88,6 +89,15 @@ pub(crate) fn phrase(field: &'static str, typed: &str, max_chars: usize) -> Resu
     }
     message(field, text, usize::MAX)?;
     Ok(text.to_owned())
+}
+
+/// A key or token as it was pasted, fit to be sent in a header.
+pub(crate) fn credential(field: &'static str, typed: &SecretString) -> Result<SecretString> {
+    let secret = typed.expose_secret().trim();
+    if secret.len() > 8192 || !secret.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
+        return Err(Error::invalid(field, "A secret is one line of ASCII. Copy it again."));
+    }
+    Ok(secret.into())
 }
 
 /// A model's text, made fit for a column.

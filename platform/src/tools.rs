@@ -1,8 +1,13 @@
 //! The names of the built-in tools and what the policies need to know of them. Their bodies are in the runtime.
 
 use delegant_policies::Resource;
+use delegant_policies::team::Attempt;
+use serde_json::Value;
 
 use crate::store::words;
+use crate::{Error, Result, connections, text};
+
+const MAX_LISTED: usize = 500;
 
 words! {
     pub enum Tool as "PascalCase" {
@@ -11,6 +16,8 @@ words! {
         TaskOutput,
         TaskMessage,
         TaskStop,
+        TaskPatch,
+        FindSubagent,
         Report,
         BoardClaim,
         BoardAdd,
@@ -23,12 +30,17 @@ words! {
         ScheduleCreate,
         ScheduleList,
         ScheduleDelete,
+        Shell,
+        FileRead,
+        FileWrite,
+        FileEdit,
+        FileSearch,
     }
 }
 
 impl Tool {
     /// The tools that a profile gives and a `tools` list narrows. The others come with links or with being delegated to.
-    pub const CHOOSABLE: [Self; 8] = [
+    pub const CHOOSABLE: [Self; 13] = [
         Self::WorkspaceRead,
         Self::WorkspaceWrite,
         Self::MemorySave,
@@ -37,17 +49,39 @@ impl Tool {
         Self::ScheduleCreate,
         Self::ScheduleList,
         Self::ScheduleDelete,
+        Self::Shell,
+        Self::FileRead,
+        Self::FileWrite,
+        Self::FileEdit,
+        Self::FileSearch,
     ];
 
     pub fn delegates(self) -> bool {
-        matches!(self, Self::Task | Self::TaskBatch | Self::TaskOutput | Self::TaskMessage | Self::TaskStop)
+        matches!(
+            self,
+            Self::Task
+                | Self::TaskBatch
+                | Self::TaskOutput
+                | Self::TaskMessage
+                | Self::TaskStop
+                | Self::TaskPatch
+                | Self::FindSubagent
+        )
+    }
+
+    /// Whether it works in the run's directory, and so exists only where there is a sandbox.
+    pub fn is_sandboxed(self) -> bool {
+        matches!(
+            self,
+            Self::Shell | Self::FileRead | Self::FileWrite | Self::FileEdit | Self::FileSearch | Self::TaskPatch
+        )
     }
 
     pub fn schedules(self) -> bool {
         matches!(self, Self::ScheduleCreate | Self::ScheduleList | Self::ScheduleDelete)
     }
 
-    /// Whether it changes something that outlasts the run.
+    /// Whether a read-only run must do without it. Such a run keeps `Shell`, on a directory that it can't write.
     pub fn writes(self) -> bool {
         matches!(
             self,
@@ -57,6 +91,8 @@ impl Tool {
                 | Self::FinishBootstrap
                 | Self::ScheduleCreate
                 | Self::ScheduleDelete
+                | Self::FileWrite
+                | Self::FileEdit
         )
     }
 
@@ -68,7 +104,48 @@ impl Tool {
         ) || self.schedules()
     }
 
-    pub(crate) fn facts(self, granted: bool, read_only: bool) -> Resource<'static> {
-        Resource::Tool { name: self.as_str(), writes: self.writes(), delegates: self.delegates(), granted, read_only }
+    /// `Shell` counts as writing wherever it could.
+    pub fn facts(self, read_only: bool) -> ToolFacts<'static> {
+        let writes = self.writes() || (matches!(self, Self::Shell | Self::TaskPatch) && !read_only);
+        ToolFacts { name: self.as_str(), writes, delegates: self.delegates(), connection: "" }
     }
+}
+
+/// What the policies are told of a tool, built in or a connection's.
+#[derive(Clone, Copy)]
+pub struct ToolFacts<'a> {
+    pub name: &'a str,
+    pub writes: bool,
+    pub delegates: bool,
+    /// Empty for a built-in tool.
+    pub connection: &'a str,
+}
+
+impl<'a> ToolFacts<'a> {
+    pub(crate) fn resource(self, granted: bool, read_only: bool) -> Resource<'a> {
+        Resource::Tool { name: self.name, writes: self.writes, delegates: self.delegates, granted, read_only }
+    }
+
+    pub(crate) fn attempt(self, arguments: &'a Value) -> Attempt<'a> {
+        Attempt::UseTool { name: self.name, writes: self.writes, connection: self.connection, arguments }
+    }
+}
+
+/// Names of built-in tools or of connections' tools, without repeats.
+pub(crate) fn checked_names(field: &'static str, typed: Vec<String>) -> Result<Vec<String>> {
+    if typed.len() > MAX_LISTED {
+        return Err(Error::invalid(field, format!("At most {MAX_LISTED} tools can be listed.")));
+    }
+    let mut names = Vec::new();
+    for name in typed {
+        let name = text::phrase(field, &name, 200)?;
+        if name.parse::<Tool>().is_err() && !name.contains(connections::SEPARATOR) {
+            let known = Tool::CHOOSABLE.map(Tool::as_str).join(", ");
+            return Err(Error::invalid(field, format!("{:?} is no tool. Choose from {known}.", text::clip(&name, 80))));
+        }
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    Ok(names)
 }

@@ -16,7 +16,7 @@ use crate::store::Commit;
 use crate::store::tables::{credentials, users};
 use crate::teams::Unowned;
 use crate::time::Time;
-use crate::{Access, Caller, Error, Result, logins, passwords, text};
+use crate::{Access, Caller, Error, Result, logins, passwords, second_factor, text};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct User {
@@ -97,7 +97,7 @@ pub async fn emails(access: &Access, ids: impl IntoIterator<Item = UserId>) -> R
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserChange {
-    /// Resets the password, and ends the person's logins and API keys.
+    /// Resets the password, ends the person's logins and API keys, and turns their one-time codes off.
     #[schema(value_type = Option<String>)]
     pub password: Option<SecretString>,
     pub operator: Option<bool>,
@@ -122,6 +122,7 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
         row.password_hash = hash;
         // A reset may be the answer to a stolen account, and the thief may have made keys.
         credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&*commit).await?;
+        second_factor::remove(&commit, row.id).await?;
         logins::forget_attempts(&commit, &row.email).await?;
         commit.record(&grant, "password.reset", json!({"user_id": row.id}));
     }
@@ -137,6 +138,13 @@ pub struct PasswordChange {
     pub current_password: SecretString,
     #[schema(value_type = String)]
     pub new_password: SecretString,
+}
+
+/// Whether the caller can sign in with one.
+pub async fn has_password(caller: &Caller) -> Result<bool> {
+    let grant = caller.on_installation(Action::ManageAccount)?;
+    let row = users::Entity::find_by_id(caller.user_id()?).one(grant.db()).await?;
+    Ok(!caller.platform().no_passwords && row.is_some_and(|row| !row.password_hash.is_empty()))
 }
 
 /// Changes the caller's own password, and ends their other logins.

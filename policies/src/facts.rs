@@ -64,8 +64,9 @@ pub enum Resource<'a> {
 }
 
 #[derive(Clone, Copy, strum::IntoStaticStr, VariantArray)]
-enum Type {
+pub(crate) enum Type {
     Action,
+    Arguments,
     Installation,
     Team,
     System,
@@ -76,7 +77,7 @@ enum Type {
 }
 
 impl Type {
-    fn uid(self, id: impl ToString) -> EntityUid {
+    pub fn uid(self, id: impl ToString) -> EntityUid {
         // Parsing a type's name costs more than a whole decision.
         static NAMES: LazyLock<Vec<EntityTypeName>> = LazyLock::new(|| {
             let parse = |name: &Type| <&str>::from(name).parse().expect("a Rust identifier is a Cedar identifier");
@@ -86,13 +87,13 @@ impl Type {
     }
 }
 
-type Attribute = (String, RestrictedExpression);
+pub(crate) type Attribute = (String, RestrictedExpression);
 
-fn flag(name: &str, value: bool) -> Attribute {
+pub(crate) fn flag(name: &str, value: bool) -> Attribute {
     (name.to_owned(), RestrictedExpression::new_bool(value))
 }
 
-fn reference(name: &str, to: EntityUid) -> Attribute {
+pub(crate) fn reference(name: &str, to: EntityUid) -> Attribute {
     (name.to_owned(), RestrictedExpression::new_entity_uid(to))
 }
 

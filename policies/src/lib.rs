@@ -1,6 +1,7 @@
 //! The one authorizer: Cedar's schema, the built-in policies, and the proof that a decision was made.
 
 mod facts;
+pub mod team;
 
 use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
 pub use facts::{Action, AgentFacts, Principal, Resource};

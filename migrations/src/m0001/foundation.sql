@@ -15,6 +15,22 @@ CREATE TABLE users (
     created_at bigint NOT NULL
 );
 
+-- An account's name at an OpenID provider.
+CREATE TABLE identities (
+    issuer text NOT NULL,
+    subject text NOT NULL,
+    user_id uuid NOT NULL REFERENCES users (id),
+    PRIMARY KEY (issuer, subject),
+    UNIQUE (user_id, issuer)
+);
+
+-- It is asked for once last_step is set, which is the time step of the latest code that was accepted.
+CREATE TABLE second_factors (
+    user_id uuid PRIMARY KEY REFERENCES users (id),
+    sealed_secret text NOT NULL,
+    last_step bigint
+);
+
 CREATE TABLE login_attempts (
     email_digest text PRIMARY KEY,
     attempts bigint NOT NULL,
@@ -141,6 +157,10 @@ CREATE TABLE agents (
     tools text,
     limits text NOT NULL,
     memory_scope text NOT NULL,
+    -- The tools that it is granted, by connection.
+    connections text NOT NULL,
+    repository text,
+    network boolean NOT NULL,
     -- When it last began to bootstrap, and the capability line that it then proposed for itself.
     bootstrap_began_at bigint,
     proposed_capability text,
@@ -209,6 +229,8 @@ CREATE TABLE links (
     subagent_kind text NOT NULL DEFAULT 'subagent' CHECK (subagent_kind = 'subagent'),
     capability text NOT NULL,
     examples text NOT NULL,
+    shares_directory boolean NOT NULL,
+    node_label text,
     revision bigint NOT NULL,
     created_at bigint NOT NULL,
     UNIQUE (parent_id, subagent_id),
@@ -255,6 +277,8 @@ CREATE TABLE runs (
     status text NOT NULL,
     stop text,
     inbox bigint NOT NULL,
+    -- How many of its approvals have been decided.
+    decisions bigint NOT NULL,
     -- Its transcript holds a summary that stands for all earlier turns.
     compacted boolean NOT NULL,
     output text,
@@ -272,6 +296,9 @@ CREATE TABLE runs (
     reserved_tokens bigint NOT NULL,
     reserved_cost bigint NOT NULL,
     -- A root run's lease covers its children, whose own never lapses. leased_until is 0 while a run waits for a worker.
+    -- A child with a node_label has a lease of its own, on a node with that label. `node` is where its directories are.
+    node_label text,
+    node text,
     epoch bigint NOT NULL,
     leased_until bigint NOT NULL,
     takeovers bigint NOT NULL,

@@ -10,9 +10,11 @@ use std::sync::Arc;
 
 pub use caller::{Caller, Identity};
 pub use delegant_policies::Action;
+use delegant_policies::team::Occasion;
 use delegant_policies::{Principal, Resource};
 pub(crate) use grant::Grant;
 use secrecy::ExposeSecret;
+use serde_json::{Value, json};
 
 use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, Agent};
@@ -122,12 +124,31 @@ impl Access {
 
     /// An agent's files, memory or schedules. Its own token reaches them only as far as the given tool would.
     pub(crate) async fn on_private(&self, action: Action, name: &str, tool: Tool) -> Result<Grant> {
+        self.on_private_with(action, name, tool, json!({})).await
+    }
+
+    /// `arguments` are those that the tool would take for the same request, which the team's policies may look at.
+    pub(crate) async fn on_private_with(
+        &self,
+        action: Action,
+        name: &str,
+        tool: Tool,
+        arguments: Value,
+    ) -> Result<Grant> {
         let (grant, agent) = self.on_agent(action, name).await?;
         if self.role.is_none() && !matches!(self.caller.identity, Identity::System) {
-            let facts = tool.facts(agent.tools().contains(&tool), agent.profile.is_read_only());
-            self.decide(Action::UseTool, &facts).map_err(|_| {
-                Error::forbidden(format!("An agent's token has the limits of its tools, and {name} has no {tool}."))
-            })?;
+            let limited = |why: String| Error::forbidden(format!("An agent's token has the limits of its tools{why}"));
+            let read_only = agent.profile.is_read_only();
+            let facts = tool.facts(read_only);
+            self.decide(Action::UseTool, &facts.resource(agent.tools().contains(&tool), read_only))
+                .map_err(|_| limited(format!(", and {name} has no {tool}.")))?;
+            if agent.limits.asks_before(facts.name) {
+                return Err(limited(format!(", and {tool} needs an admin's approval.")));
+            }
+            let occasion = Occasion { agent: agent.party(), parent: None, person: None, unattended: false };
+            let snapshot = self.platform().snapshot(self.team, agent.id, self.revision).await?;
+            let checked = snapshot.team.policies.check(&occasion, &facts.attempt(&arguments));
+            checked.map_err(|prohibition| limited(format!(". {}", prohibition.message)))?;
         }
         if tool.writes() {
             agent.must_not_be_archived()?;

@@ -1,5 +1,7 @@
 //! Changing an agent's settings and state.
 
+use std::collections::BTreeMap;
+
 use sea_orm::ColumnTrait;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,12 +16,9 @@ use crate::store::tables::{agents, runs};
 use crate::store::{AsJson, Commit};
 use crate::teams::MAX_TITLE_CHARS;
 use crate::text::{self, Name};
-use crate::tools::Tool;
-use crate::{Access, Error, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Result, connections, repositories, tools};
 
 const MAX_TASK_MODELS: usize = 20;
-/// Imported agents list these, and get them where there is a sandbox.
-const SANDBOX_TOOLS: [&str; 5] = ["Shell", "FileRead", "FileWrite", "FileEdit", "FileSearch"];
 
 /// What is left out stays as it is, and `null` clears a setting. The name and the kind never change.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
@@ -41,10 +40,20 @@ pub struct AgentChange {
     pub tools: Patch<Vec<String>>,
     pub limits: Option<LimitsChange>,
     pub memory_scope: Option<MemoryScope>,
+    /// All its grants: the names of tools, by connection.
+    pub connections: Option<BTreeMap<String, Vec<String>>>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub repository: Patch<String>,
+    /// Only an operator turns it on.
+    pub network: Option<bool>,
 }
 
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
+    let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
+    if change.network == Some(true) && !agent.network && !access.caller.can(Action::EnterPrivateAddress) {
+        return Err(Error::forbidden("Only an operator may give a shell the network.").on("network"));
+    }
     let mut commit = Commit::begin(&grant).await?;
     let changed = amend(&mut commit, &grant, name, change).await?;
     commit.finish().await?;
@@ -119,37 +128,31 @@ impl AgentChange {
             row.task_models = AsJson(checked.collect::<Result<_>>()?);
         }
         row.profile = self.profile.unwrap_or(row.profile);
-        row.tools = self.tools.over(row.tools.map(|tools| tools.0)).map(known_tools).transpose()?.map(AsJson);
+        let narrowed = self.tools.over(row.tools.map(|tools| tools.0));
+        row.tools = narrowed.map(|names| tools::checked_names("tools", names)).transpose()?.map(AsJson);
+        if let Some(wanted) = self.connections {
+            row.connections = AsJson(connections::checked_grants(commit, row.team_id, wanted).await?);
+        }
+        row.repository = match self.repository {
+            Patch::Keep => row.repository,
+            Patch::Clear => None,
+            Patch::Set(name) => Some(repositories::named(&**commit, row.team_id, &name).await?),
+        };
+        row.network = self.network.unwrap_or(row.network);
         row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);
         Ok(row)
     }
 }
 
-fn known_tools(names: Vec<String>) -> Result<Vec<String>> {
-    let mut tools = Vec::new();
-    for name in names {
-        if name.parse::<Tool>().is_err() && !SANDBOX_TOOLS.contains(&name.as_str()) {
-            let known = Tool::CHOOSABLE.map(Tool::as_str).join(", ");
-            return Err(Error::invalid(
-                "tools",
-                format!("{:?} is no tool. Choose from {known}.", text::clip(&name, 80)),
-            ));
-        }
-        if !tools.contains(&name) {
-            tools.push(name);
-        }
-    }
-    Ok(tools)
-}
-
 /// The settings as the audit trail holds them: flat, and with money as an integer.
 pub(super) fn settings(row: &agents::Model) -> Value {
-    let limits = row.limits.0;
+    let limits = &row.limits.0;
     json!({
         "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
         "memory_scope": row.memory_scope, "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
         "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
-        "context_tokens": limits.context_tokens,
+        "context_tokens": limits.context_tokens, "ask_before": limits.ask_before, "connections": row.connections.0,
+        "repository": row.repository, "network": row.network,
         "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
     })
 }

@@ -18,7 +18,7 @@ use crate::workspace::{self, FileName};
 use crate::{Access, Error, Result};
 
 /// Routes that stand where an agent's name would.
-const RESERVED_NAMES: [&str; 1] = ["import"];
+pub(crate) const RESERVED_NAMES: [&str; 1] = ["import"];
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -42,6 +42,8 @@ pub struct NewAgent {
     /// First contents, in place of the usual ones.
     #[serde(skip)]
     pub files: Vec<(FileName, String)>,
+    #[serde(skip)]
+    pub proposed_capability: Option<String>,
 }
 
 impl NewAgent {
@@ -61,6 +63,7 @@ impl NewAgent {
             bootstrap: Some(false),
             link: None,
             files: Vec::new(),
+            proposed_capability: None,
         }
     }
 }
@@ -70,6 +73,9 @@ impl NewAgent {
 pub struct FirstLink {
     pub parent: String,
     pub capability: String,
+    /// Grants it the tools that the parent has on the team's connections.
+    #[serde(default)]
+    pub grant_connections: bool,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -105,8 +111,11 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         tools: None,
         limits: AsJson(Limits::default()),
         memory_scope: MemoryScope::default(),
+        connections: AsJson(Default::default()),
+        repository: None,
+        network: false,
         bootstrap_began_at: None,
-        proposed_capability: None,
+        proposed_capability: new.proposed_capability,
         token_id: None,
         created_at: commit.now,
     };
@@ -120,6 +129,7 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         tools: new.tools.into(),
         limits: new.limits,
         memory_scope: new.memory_scope,
+        ..AgentChange::default()
     };
     let row = chosen.apply(commit, blank).await?;
     let files = FileName::ALL.iter().map(|&file| {
@@ -127,10 +137,12 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         let given = given.or_else(|| template?.file(file));
         (file, given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
     });
-    let created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
-    if let Some(FirstLink { parent, capability }) = new.link {
+    let mut created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
+    if let Some(FirstLink { parent, capability, grant_connections }) = new.link {
         let parent = super::find(&**commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
-        links::join(commit, grant, &parent, &created.agent, LinkTerms { capability, examples: None }).await?;
+        let terms = LinkTerms { capability, grant_connections, ..LinkTerms::default() };
+        links::join(commit, grant, &parent, &created.agent, terms).await?;
+        created.agent = super::find(&**commit, grant.team(), &row.name).await?;
     }
     Ok(created)
 }
@@ -143,7 +155,7 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
     let files = workspace::current(&*commit, grant.team(), source.id).await?;
     let origin = json!({"copy_of": source.name});
     let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
-    let row = agents::Model { id, name, state: State::Active, created_at, ..source };
+    let row = agents::Model { id, name, state: State::Active, network: false, created_at, ..source };
     let files = files.into_iter().map(|file| (file.name, file.content)).collect();
     let created = insert(&mut commit, &grant, row, files, origin).await?;
     commit.finish().await?;

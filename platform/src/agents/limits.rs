@@ -5,9 +5,9 @@ use utoipa::ToSchema;
 
 use crate::money::Money;
 use crate::patch::Patch;
-use crate::{Error, Result};
+use crate::{Error, Result, tools};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Limits {
     /// Model calls, not counting retries.
     pub max_steps: u64,
@@ -19,6 +19,8 @@ pub struct Limits {
     /// Input and output, of the run and its children.
     pub max_tokens: Option<u64>,
     pub max_cost_usd: Option<Money>,
+    /// Tools whose calls wait for an admin. `github__*` stands for all of a connection's.
+    pub ask_before: Vec<String>,
 }
 
 impl Default for Limits {
@@ -30,6 +32,7 @@ impl Default for Limits {
             context_tokens: 128_000,
             max_tokens: None,
             max_cost_usd: None,
+            ask_before: Vec::new(),
         }
     }
 }
@@ -56,9 +59,16 @@ pub struct LimitsChange {
     #[serde(default)]
     #[schema(value_type = Option<f64>)]
     pub max_cost_usd: Patch<Money>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub ask_before: Patch<Vec<String>>,
 }
 
 impl Limits {
+    pub fn asks_before(&self, tool: &str) -> bool {
+        self.ask_before.iter().any(|name| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start)))
+    }
+
     pub(super) fn with(self, change: LimitsChange) -> Result<Self> {
         let count = |field: &'static str, patch: Patch<u64>, present: Option<u64>, most: u64| match patch.over(present)
         {
@@ -79,6 +89,10 @@ impl Limits {
             max_parallel: parallel.unwrap_or(usual.max_parallel),
             max_tokens: count("max_tokens", change.max_tokens, self.max_tokens, 1_000_000_000_000)?,
             max_cost_usd: change.max_cost_usd.over(self.max_cost_usd),
+            ask_before: tools::checked_names(
+                "ask_before",
+                change.ask_before.over(Some(self.ask_before)).unwrap_or_default(),
+            )?,
         })
     }
 }

@@ -11,11 +11,10 @@ pub mod tokens;
 
 use std::collections::HashMap;
 
-#[allow(unused_imports)] // Until portable/ lands; I will ask to drop this.
 pub(crate) use change::amend;
 pub use change::{AgentChange, archive, update};
-pub(crate) use create::establish;
 pub use create::{Created, FirstLink, NewAgent, create, duplicate};
+pub(crate) use create::{RESERVED_NAMES, establish};
 use delegant_policies::AgentFacts;
 pub use limits::{Limits, LimitsChange};
 pub use profile::Profile;
@@ -24,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::access::Action;
+use crate::connections::Grants;
 use crate::ids::{AgentId, TeamId, UserId};
 use crate::page::{Page, Paging};
 use crate::store::tables::agents::{self, Column};
@@ -67,6 +67,13 @@ pub struct Agent {
     pub tools: Option<Vec<String>>,
     pub limits: Limits,
     pub memory_scope: MemoryScope,
+    /// The tools that it is granted, by connection.
+    #[schema(value_type = HashMap<String, Vec<String>>)]
+    pub connections: Grants,
+    /// What its runs' directories start from, unless a run names another.
+    pub repository: Option<Name>,
+    /// Whether its shell reaches the network.
+    pub network: bool,
     /// The capability line with which a subagent ended its bootstrap.
     pub proposed_capability: Option<String>,
     pub has_token: bool,
@@ -89,6 +96,9 @@ impl From<agents::Model> for Agent {
             tools: row.tools.map(|tools| tools.0),
             limits: row.limits.0,
             memory_scope: row.memory_scope,
+            connections: row.connections.0,
+            repository: row.repository,
+            network: row.network,
             proposed_capability: row.proposed_capability,
             has_token: row.token_id.is_some(),
             created_at: row.created_at,
@@ -157,6 +167,10 @@ pub async fn list(access: &Access, filter: &AgentFilter, paging: &Paging) -> Res
 
 pub async fn get(access: &Access, name: &str) -> Result<Agent> {
     Ok(access.on_agent(Action::ViewAgent, name).await?.1)
+}
+
+pub async fn must_allow(access: &Access, action: Action, name: &str) -> Result<()> {
+    access.on_snapshot(action, name).await.map(drop)
 }
 
 /// The names of all the team's agents, for records that hold only ids.

@@ -30,7 +30,7 @@ impl Profile {
             Self::Explore => "Reads and searches, and changes nothing.",
             Self::Plan => "Reads and writes a plan, and changes nothing.",
             Self::Execute => "Carries out work that was decided elsewhere.",
-            Self::Verify => "Checks others' work. It reads, and can save memories.",
+            Self::Verify => "Checks others' work. It reads, runs commands and can save memories.",
         }
     }
 

@@ -6,12 +6,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use delegant_policies::team::TeamPolicies;
 use parking_lot::Mutex;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::{Agent, MemoryScope, State};
 use crate::access::Action;
+use crate::connections::{self, Reach};
 use crate::endpoint::Endpoint;
 use crate::ids::{AgentId, TeamId, UserId};
 use crate::links::{self, Link};
@@ -21,7 +24,7 @@ use crate::providers::{self, REHEARSAL};
 use crate::store::tables::{agents, budgets, ledgers};
 use crate::text::Name;
 use crate::workspace::{self, File};
-use crate::{Access, Error, Platform, Result, teams};
+use crate::{Access, Error, Platform, Result, policies, teams};
 
 const MAX_CACHED: usize = 2048;
 
@@ -42,6 +45,9 @@ pub(crate) struct TeamSettings {
     revision: i64,
     prices: Vec<Price>,
     pub people: HashMap<UserId, Member>,
+    pub connections: Vec<Arc<Reach>>,
+    pub policies: TeamPolicies,
+    pub policy_revisions: Map<String, Value>,
 }
 
 pub struct Linked {
@@ -73,8 +79,16 @@ impl Snapshot {
 
     /// Whether its conversations can hold what it, or one of its subagents, keeps for one person.
     pub(crate) fn is_personal(&self) -> bool {
-        let subagents = self.links.iter().map(|linked| &linked.subagent);
-        subagents.chain([&self.agent]).any(|agent| agent.memory_scope == MemoryScope::Personal)
+        self.with_subagents().any(|agent| agent.memory_scope == MemoryScope::Personal)
+    }
+
+    /// Whether a call of the agent, or of one of its subagents, may have to wait for an admin.
+    pub fn may_ask(&self) -> bool {
+        self.with_subagents().any(|agent| !agent.limits.ask_before.is_empty())
+    }
+
+    fn with_subagents(&self) -> impl Iterator<Item = &Agent> {
+        self.links.iter().map(|linked| &linked.subagent).chain([&self.agent])
     }
 
     pub fn price(&self, model: &str) -> Option<Price> {
@@ -154,8 +168,12 @@ async fn team_settings(platform: &Platform, team: TeamId, revision: i64) -> Resu
     if let Some(settings) = cached {
         return Ok(settings);
     }
+    let rules = policies::in_force(platform.db(), team).await?;
     let settings = Arc::new(TeamSettings {
         revision,
+        connections: connections::reaches(platform, team).await?,
+        policies: TeamPolicies::new(rules.iter().map(|policy| (policy.name.as_str(), policy.source.as_str()))),
+        policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision.into())).collect(),
         prices: prices::of_team(team).all(platform.db()).await?.into_iter().map(Price::from).collect(),
         people: members::all(platform.db(), team).await?,
     });

@@ -7,6 +7,7 @@ mod export;
 mod filter;
 mod list;
 mod spreadsheet;
+mod stream;
 mod verify;
 
 pub use entry::{Actor, ActorType, Entry, Outcome};
@@ -14,4 +15,5 @@ pub(crate) use entry::{Author, Draft};
 pub use export::{Format, Verdict, check, check_all, export};
 pub use filter::Filter;
 pub use list::{Bucket, Listed, activity, get, list, list_installation};
+pub(crate) use stream::batch_after;
 pub use verify::{Checkpoint, Fault, verify_export};

@@ -135,7 +135,7 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
-fn random_bytes() -> Result<[u8; 32]> {
+pub(crate) fn random_bytes() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
     rand::fill(&mut bytes).map_err(Error::internal)?;
     Ok(bytes)

@@ -1,8 +1,10 @@
 //! Links: a parent may delegate to a subagent of its team, and is told what for by the link's capability line.
 
 pub(crate) mod before_edit;
+mod examples;
 mod outcomes;
 
+pub use examples::{add_example, learn_from};
 pub use outcomes::{LinkOutcomes, OutcomeQuery, outcomes};
 use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
@@ -13,17 +15,17 @@ use uuid::Uuid;
 
 use crate::access::{Action, Grant};
 use crate::agents::snapshot::Linked;
-use crate::agents::{self, Agent, Kind, State};
-use crate::ids::{AgentId, RunId, TeamId};
+use crate::agents::{self, Agent, AgentChange, Kind, State};
+use crate::ids::{AgentId, TeamId};
 use crate::page::{Page, Paging};
+use crate::patch::Patch;
 use crate::runs::control;
-use crate::runs::transcript::{Item, Source};
 use crate::store::tables::links::{self, Column};
 use crate::store::tables::{self, runs};
 use crate::store::{AsJson, Commit};
 use crate::text::{self, Name};
 use crate::time::Time;
-use crate::{Access, Error, Result};
+use crate::{Access, Error, Result, connections};
 
 pub const MAX_CAPABILITY_CHARS: usize = 1000;
 pub(crate) const MAX_EXAMPLES: usize = 50;
@@ -38,6 +40,12 @@ pub struct Link {
     pub capability: String,
     /// Tasks that this subagent is right for.
     pub examples: Vec<String>,
+    /// Whether a task may work in the parent's own directory.
+    pub shares_directory: bool,
+    /// The label of the nodes on which its `remote` tasks run.
+    pub node_label: Option<Name>,
+    /// The connections that the parent's users reach through the subagent.
+    pub connections: Vec<Name>,
     /// Rises with each change. A run's `run.started` entry has the revisions that it ran under.
     pub revision: i64,
     pub created_at: Time,
@@ -45,18 +53,34 @@ pub struct Link {
 
 impl Link {
     fn new(row: links::Model, parent: &Agent, subagent: &Agent) -> Self {
-        let links::Model { capability, examples, revision, created_at, .. } = row;
-        let (parent, subagent_state, subagent) = (parent.name.clone(), subagent.state, subagent.name.clone());
-        Self { parent, subagent, subagent_state, capability, examples: examples.0, revision, created_at }
+        Self {
+            parent: parent.name.clone(),
+            subagent: subagent.name.clone(),
+            subagent_state: subagent.state,
+            capability: row.capability,
+            examples: row.examples.0,
+            shares_directory: row.shares_directory,
+            node_label: row.node_label,
+            connections: subagent.connections.keys().cloned().collect(),
+            revision: row.revision,
+            created_at: row.created_at,
+        }
     }
 }
 
-#[derive(Clone, Debug, Deserialize, ToSchema)]
+/// Apart from the capability, what is left out stays as the link has it.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LinkTerms {
     pub capability: String,
-    /// Left out, the link keeps those that it has.
     pub examples: Option<Vec<String>>,
+    pub shares_directory: Option<bool>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub node_label: Patch<String>,
+    /// Grants the subagent the tools that the parent has on the team's connections.
+    #[serde(default)]
+    pub grant_connections: bool,
 }
 
 /// The links from a parent to its subagents.
@@ -93,6 +117,13 @@ pub async fn put(access: &Access, parent: &str, subagent: &str, terms: LinkTerms
     Ok(link)
 }
 
+pub(crate) fn must_be_parent(agent: &Agent) -> Result<()> {
+    if agent.kind != Kind::Agent {
+        return Err(Error::invalid("parent", format!("{} is a subagent, and a subagent can't delegate.", agent.name)));
+    }
+    agent.must_not_be_archived()
+}
+
 pub(crate) async fn join(
     commit: &mut Commit,
     grant: &Grant,
@@ -100,18 +131,17 @@ pub(crate) async fn join(
     subagent: &Agent,
     terms: LinkTerms,
 ) -> Result<Link> {
-    if parent.kind != Kind::Agent {
-        return Err(Error::invalid("parent", format!("{} is a subagent, and a subagent can't delegate.", parent.name)));
-    }
+    must_be_parent(parent)?;
     if subagent.kind != Kind::Subagent {
         return Err(Error::invalid(
             "subagent",
             format!("{} is a parent, and only a subagent can be linked to.", subagent.name),
         ));
     }
-    parent.must_not_be_archived().and(subagent.must_not_be_archived())?;
+    subagent.must_not_be_archived()?;
     let existing = between(&**commit, parent, subagent).await?;
     let kept = || existing.as_ref().map(|row| row.examples.0.clone()).unwrap_or_default();
+    let label = terms.node_label.over(existing.as_ref().and_then(|row| Some(row.node_label.as_ref()?.to_string())));
     let row = links::Model {
         id: existing.as_ref().map_or_else(Uuid::now_v7, |row| row.id),
         team_id: grant.team(),
@@ -119,6 +149,8 @@ pub(crate) async fn join(
         subagent_id: subagent.id,
         capability: text::phrase("capability", &terms.capability, MAX_CAPABILITY_CHARS)?,
         examples: AsJson(checked_examples(terms.examples.unwrap_or_else(kept))?),
+        shares_directory: terms.shares_directory.unwrap_or(existing.as_ref().is_some_and(|row| row.shares_directory)),
+        node_label: label.map(|label| Name::new(&label).map_err(|error| error.on("node_label"))).transpose()?,
         revision: commit.revise(grant.team())?,
         created_at: existing.as_ref().map_or(commit.now, |row| row.created_at),
     };
@@ -126,45 +158,21 @@ pub(crate) async fn join(
         before_edit::keep(commit, parent, subagent, existing.as_ref()).await?;
     }
     commit.save(row.clone()).await?;
-    let detail = json!({"capability": row.capability, "examples": row.examples.0.len(), "revision": row.revision});
-    record(commit, grant, if existing.is_some() { "link.updated" } else { "link.created" }, parent, subagent, detail);
-    Ok(Link::new(row, parent, subagent))
-}
-
-/// Adds one example to a link, unless it has it already.
-pub async fn add_example(access: &Access, parent: &str, subagent: &str, example: &str) -> Result<Link> {
-    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
-    let example = text::phrase("task", example, MAX_EXAMPLE_CHARS)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let subagent = agents::find(&*commit, grant.team(), subagent).await?;
-    let row = between(&*commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
-    if row.examples.0.contains(&example) {
-        return Ok(Link::new(row, &parent, &subagent));
-    }
-    let terms = LinkTerms { capability: row.capability, examples: Some([row.examples.0, vec![example]].concat()) };
-    let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
-    commit.finish().await?;
-    Ok(link)
-}
-
-/// Makes the prompt of a past delegation an example on the link that it went over.
-pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
-    let run = crate::runs::get(access, task).await?;
-    let undelegated = || Error::invalid("run", "Only a run that a parent delegated can become an example.");
-    let parent = crate::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?).await?.agent;
-    let prompt = crate::runs::transcript(access, task).await?.into_iter().find_map(|recorded| match recorded.item {
-        Item::Message { source: Source::Input, text } => Some(text),
-        _ => None,
+    let detail = json!({
+        "capability": row.capability, "examples": row.examples.0.len(), "revision": row.revision,
+        "shares_directory": row.shares_directory, "node_label": row.node_label,
     });
-    let prompt = prompt.ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
-    add_example(access, &parent, &run.agent, text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS)).await
-}
-
-/// A parent may append its conversation and earlier reports to a prompt, each as a paragraph of its own. They are no
-/// part of the task, and every member can read a link's examples.
-fn without_background(prompt: &str) -> &str {
-    let first = ["\n<conversation>\n", "\n<reports>\n"].iter().filter_map(|tag| prompt.find(tag)).min();
-    first.map_or(prompt, |tag| &prompt[..prompt[..tag].rfind("\n\n").unwrap_or(tag)])
+    record(commit, grant, if existing.is_some() { "link.updated" } else { "link.created" }, parent, subagent, detail);
+    if terms.grant_connections {
+        let change =
+            AgentChange { connections: Some(connections::union([parent, subagent])), ..AgentChange::default() };
+        return Ok(Link::new(
+            row,
+            parent,
+            &agents::amend(commit, &grant.about(subagent.id), &subagent.name, change).await?,
+        ));
+    }
+    Ok(Link::new(row, parent, subagent))
 }
 
 /// Unlinks, and stops the tasks that are running over the link. The subagent stays as it is.

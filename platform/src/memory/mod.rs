@@ -58,16 +58,12 @@ pub async fn look_up(
     query: Option<&str>,
     paging: &Paging,
 ) -> Result<(Page<Memory>, Option<Basis>)> {
-    let grant = access.on_private(Action::ReadPrivate, agent, Tool::MemorySearch).await?;
+    let grant = access.on_private_with(Action::ReadPrivate, agent, Tool::MemorySearch, json!({"query": query})).await?;
     if let Some(query) = query.filter(|query| !query.trim().is_empty()) {
         let Matches { page, basis, .. } = search::search(&grant, query, paging).await?;
         return Ok((page, Some(basis)));
     }
     Ok((paging.fetch(grant.db(), of_agent(&grant)?, Column::Id, |row| row.id).await?.map(Memory::from), None))
-}
-
-pub async fn list(access: &Access, agent: &str, query: Option<&str>, paging: &Paging) -> Result<Page<Memory>> {
-    Ok(look_up(access, agent, query, paging).await?.0)
 }
 
 pub async fn get(access: &Access, agent: &str, id: MemoryId) -> Result<Memory> {
@@ -76,7 +72,8 @@ pub async fn get(access: &Access, agent: &str, id: MemoryId) -> Result<Memory> {
 }
 
 pub async fn save(access: &Access, agent: &str, content: String) -> Result<Memory> {
-    let grant = access.on_private(Action::WritePrivate, agent, Tool::MemorySave).await?;
+    let grant =
+        access.on_private_with(Action::WritePrivate, agent, Tool::MemorySave, json!({"content": content})).await?;
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let saved = saving.apply(&mut commit).await?;
@@ -87,7 +84,8 @@ pub async fn save(access: &Access, agent: &str, content: String) -> Result<Memor
 pub async fn correct(access: &Access, agent: &str, id: MemoryId, content: String) -> Result<Memory> {
     // A correction both forgets and saves.
     access.on_private(Action::WritePrivate, agent, Tool::MemoryForget).await?;
-    let grant = access.on_private(Action::WritePrivate, agent, Tool::MemorySave).await?;
+    let grant =
+        access.on_private_with(Action::WritePrivate, agent, Tool::MemorySave, json!({"content": content})).await?;
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let created_at = find(&*commit, &grant, id).await?.created_at;

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::{Money, spend};
 use crate::access::{Action, Grant};
+use crate::ids::{AgentId, TeamId};
 use crate::store::Commit;
 use crate::store::tables::budgets;
 use crate::{Access, Result};
@@ -53,4 +54,20 @@ async fn read(grant: &Grant) -> Result<Budget> {
         spent_today_usd: since(now.start_of_day()).await?,
         spent_this_month_usd: since(now.start_of_month()).await?,
     })
+}
+
+/// Names a budget of the team or the agent that has no room left for a call like those that it has paid for.
+pub(crate) async fn spent(commit: &Commit, team: TeamId, agent: AgentId) -> Result<Option<String>> {
+    for (holder, agent, whose) in [(team.0, None, "The team's"), (agent.0, Some(agent), "Its")] {
+        let Some(row) = budgets::Entity::find_by_id((team, holder)).one(&**commit).await? else { continue };
+        let periods =
+            [("daily", row.daily, commit.now.start_of_day()), ("monthly", row.monthly, commit.now.start_of_month())];
+        for (period, cap, start) in periods.into_iter().filter_map(|(period, cap, start)| Some((period, cap?, start))) {
+            let (cost, calls) = spend::with_calls_since(&**commit, team, agent, start).await?;
+            if cost.0 + cost.0 / calls.max(1) >= cap.0 {
+                return Ok(Some(format!("{whose} {period} budget is spent.")));
+            }
+        }
+    }
+    Ok(None)
 }

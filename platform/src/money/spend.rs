@@ -102,9 +102,22 @@ pub(crate) async fn since(
     agent: Option<AgentId>,
     day: Time,
 ) -> Result<Money> {
+    Ok(with_calls_since(database, team, agent, day).await?.0)
+}
+
+pub(super) async fn with_calls_since(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    agent: Option<AgentId>,
+    day: Time,
+) -> Result<(Money, i64)> {
     let theirs = agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentId.eq(agent)));
     let rows = Condition::all().add(Column::TeamId.eq(team)).add(Column::Day.gte(day)).add_option(theirs);
-    let sum = spend::Entity::find().filter(rows).select_only().expr(total(Expr::col(Column::Cost)));
+    let sum = spend::Entity::find()
+        .filter(rows)
+        .select_only()
+        .expr(total(Expr::col(Column::Cost)))
+        .expr(total(Expr::col(Column::Calls)));
     Ok(sum.into_tuple().one(database).await?.unwrap_or_default())
 }
 

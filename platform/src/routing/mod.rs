@@ -17,6 +17,7 @@ use crate::agents::Kind;
 use crate::agents::snapshot::Snapshot;
 use crate::embeddings::{Basis, PATIENCE};
 use crate::keywords::Stems;
+use crate::runs::ToolPermit;
 use crate::text::{self, Name};
 use crate::{Access, Error, Platform, Result};
 
@@ -79,6 +80,12 @@ pub async fn rank(platform: &Platform, snapshot: &Snapshot, task: &str) -> Ranki
     let mut items: Vec<_> = ranked.collect();
     items.sort_by(|one, other| other.score.total_cmp(&one.score));
     Ranking { items, basis: meaning.map_or_else(|| platform.embeddings.keywords_only(), |_| Basis::SEMANTIC) }
+}
+
+pub async fn rank_own(permit: &ToolPermit, task: &str) -> Result<Ranking> {
+    let grant = &permit.grant;
+    let snapshot = grant.platform().snapshot(grant.team(), grant.agent()?, grant.revision).await?;
+    Ok(rank(grant.platform(), &snapshot, task).await)
 }
 
 /// The subagents on the roster that a message names, in any case and with spaces for hyphens.

@@ -19,7 +19,7 @@ use crate::store::tables::runs::{self, Column};
 use crate::store::{AsJson, Commit, dialect, tables};
 use crate::time::Time;
 use crate::tools::Tool;
-use crate::{Access, Error, ErrorKind, Result, conversations, text};
+use crate::{Access, Error, ErrorKind, Result, conversations, repositories, text};
 
 pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -30,8 +30,9 @@ pub enum Opening {
     Trial(String),
     /// The platform's request that a new agent speak first.
     Bootstrap(String),
-    /// The arguments of a `Task` call, as JSON, from a parent that runs elsewhere.
+    /// A call of `Task` or a companion, with its arguments as JSON, from a parent that runs elsewhere.
     Delegation {
+        tool: Tool,
         arguments: String,
         title: String,
     },
@@ -43,7 +44,15 @@ pub struct NewRun {
     /// Without it, the run begins a conversation. With it, the run waits for those before it to end.
     pub conversation_id: Option<ConversationId>,
     pub read_only: bool,
+    /// In place of the one that the conversation has had so far, or else the agent's own.
+    pub repository: Option<String>,
     pub idempotency_key: Option<String>,
+}
+
+impl From<Opening> for NewRun {
+    fn from(opening: Opening) -> Self {
+        Self { opening, conversation_id: None, read_only: false, repository: None, idempotency_key: None }
+    }
 }
 
 pub struct Accepted {
@@ -73,7 +82,12 @@ pub async fn accept(
 
     let read_only = new.read_only || agent.profile.is_read_only();
     let trial = matches!(new.opening, Opening::Trial(_));
-    let mut row = blank(agent, access.caller.id(), now, Assignment { read_only, trial, ..Assignment::default() });
+    let repository = match &new.repository {
+        Some(name) => Some(repositories::named(grant.db(), grant.team(), name).await?),
+        None => agent.repository.clone(),
+    };
+    let assignment = Assignment { read_only, trial, repository, ..Assignment::default() };
+    let mut row = blank(agent, access.caller.id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
@@ -91,7 +105,7 @@ pub async fn accept(
     }
     if let Some(key) = &new.idempotency_key {
         row.idempotency_key = Some(text::phrase("Idempotency-Key", key, 255)?);
-        let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only]);
+        let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only, new.repository]);
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
     // A request that is sent again gets its run, even if a new one would now be refused.
@@ -119,7 +133,7 @@ pub async fn accept(
             return Ok(Accepted { run: earlier.into(), journal: None });
         }
         if new.conversation_id.is_some() {
-            take_turn(&commit, &mut row).await?;
+            take_turn(&commit, &mut row, new.repository.is_none()).await?;
         }
         writes(&grant, &row, &new, &first)?.apply(&mut commit).await?;
         commit.finish().await?;
@@ -157,8 +171,8 @@ impl Opening {
         match self.clone() {
             Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, text },
             Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, text },
-            Self::Delegation { arguments, .. } => Item::Requested {
-                call: ToolCall { id: "external".to_owned(), name: Tool::Task.to_string(), arguments, native: None },
+            Self::Delegation { tool, arguments, .. } => Item::Requested {
+                call: ToolCall { id: "external".to_owned(), name: tool.to_string(), arguments, native: None },
             },
         }
     }
@@ -177,11 +191,16 @@ async fn repeated(database: &impl ConnectionTrait, row: &runs::Model) -> Result<
 }
 
 /// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
-async fn take_turn(commit: &Commit, row: &mut runs::Model) -> Result<()> {
+async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: bool) -> Result<()> {
     conversations::existing(&**commit, row.team_id, row.conversation_id).await?;
     let turns = || super::turns(row.conversation_id);
     let last = turns().order_by_desc(Column::Turn).one(&**commit).await?;
     let busy = turns().filter(Column::FinishedAt.is_null()).one(&**commit).await?.is_some();
+    if let Some(repository) =
+        last.as_ref().and_then(|last| last.assignment.0.repository.clone()).filter(|_| keeps_repository)
+    {
+        row.assignment.0.repository = Some(repository);
+    }
     row.turn = last.map_or(1, |last| last.turn + 1);
     if busy {
         (row.epoch, row.leased_until) = (0, leases::UNLEASED);
@@ -196,7 +215,7 @@ fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, first: &Recorded) -> R
     };
     let detail = json!({
         "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
-        "input_digest": grant.digest(new.opening.text()),
+        "repository": row.assignment.0.repository, "input_digest": grant.digest(new.opening.text()),
     });
     Ok(Writes {
         conversations: Vec::from_iter(new.conversation_id.is_none().then(|| conversation_of(row, title))),
@@ -240,6 +259,7 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         status: RunStatus::Queued,
         stop: None,
         inbox: 0,
+        decisions: 0,
         compacted: false,
         output: None,
         error: None,
@@ -254,6 +274,8 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         children_cost: Money(0),
         reserved_tokens: 0,
         reserved_cost: Money(0),
+        node_label: None,
+        node: None,
         epoch: 0,
         leased_until: leases::UNLEASED,
         takeovers: 0,

@@ -180,7 +180,7 @@ impl Cap {
 }
 
 fn caps_of(snapshot: &Snapshot, run: RunId, now: Time, shared: bool) -> impl Iterator<Item = Cap> {
-    let (agent, limits) = (&snapshot.agent.name, snapshot.agent.limits);
+    let (agent, limits) = (&snapshot.agent.name, &snapshot.agent.limits);
     let tokens =
         limits.max_tokens.map(|most| (Limit::Tokens(most), format!("the limit of {most} tokens (max_tokens)")));
     let cost = limits.max_cost_usd.map(|most| (Limit::Cost(most), format!("the cost limit of {most} (max_cost_usd)")));

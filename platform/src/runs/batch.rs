@@ -39,12 +39,14 @@ const PROGRESS: [Column; 18] = [
     Column::FinishedAt,
 ];
 
-/// A worker's claim on a run. It is void once the root's epoch has moved on.
+/// A worker's claim on a run. It is void once its holder's epoch has moved on.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lease {
+pub(crate) struct Lease {
     pub team: TeamId,
     pub run: RunId,
     pub root: RunId,
+    /// The run that is leased: the root, or a child that runs on another node.
+    pub holder: RunId,
     pub epoch: i64,
 }
 
@@ -193,19 +195,28 @@ struct Standing(HashMap<RunId, (i64, Control)>);
 
 impl Standing {
     async fn lock(commit: &Commit, leases: Vec<Lease>) -> Result<Self> {
-        let ids: BTreeSet<RunId> = leases.iter().flat_map(|lease| [lease.run, lease.root]).collect();
+        let ids: BTreeSet<RunId> = leases.iter().flat_map(|lease| [lease.run, lease.holder]).collect();
         if ids.is_empty() {
             return Ok(Self(HashMap::new()));
         }
-        let query =
-            runs::Entity::find().select_only().columns([Column::Id, Column::Epoch, Column::Stop, Column::Inbox]);
+        let query = runs::Entity::find().select_only().columns([
+            Column::Id,
+            Column::Epoch,
+            Column::Stop,
+            Column::Inbox,
+            Column::Decisions,
+        ]);
         let locked = query.filter(Column::Id.is_in(ids)).order_by_asc(Column::Id).lock_exclusive();
-        let rows: Vec<(RunId, i64, Option<String>, i64)> = locked.into_tuple().all(&**commit).await?;
-        Ok(Self(rows.into_iter().map(|(id, epoch, stop, inbox)| (id, (epoch, Control { stop, inbox }))).collect()))
+        let rows: Vec<(RunId, i64, Option<String>, i64, i64)> = locked.into_tuple().all(&**commit).await?;
+        Ok(Self(
+            rows.into_iter()
+                .map(|(id, epoch, stop, inbox, decisions)| (id, (epoch, Control { stop, inbox, decisions })))
+                .collect(),
+        ))
     }
 
     fn holds(&self, lease: &Lease) -> bool {
-        self.0.get(&lease.root).is_some_and(|(epoch, _)| *epoch == lease.epoch)
+        self.0.get(&lease.holder).is_some_and(|(epoch, _)| *epoch == lease.epoch)
     }
 
     fn control(&self, lease: &Lease) -> Result<Control> {

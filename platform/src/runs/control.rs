@@ -92,7 +92,7 @@ async fn deliver(
     counted.filter(Column::Id.eq(run.id)).exec(&**commit).await?;
     let draft = grant.draft("run.steered", json!({"digest": grant.digest(&text)}));
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
-    commit.then(Signal::Control(run.id, Control { stop: None, inbox: seq }));
+    commit.then(Signal::Control(run.id, Control { inbox: seq, ..Control::default() }));
     commit.insert(inbox_messages::Model { team_id: run.team_id, run_id: run.id, seq, parent_call, text }).await
 }
 
@@ -107,7 +107,7 @@ pub(crate) async fn stop_where(commit: &mut Commit, team: TeamId, which: Expr, r
         stopped.filter(Column::Id.is_in(ids.iter().copied())).exec(&**commit).await?;
     }
     for id in &ids {
-        commit.then(Signal::Control(*id, Control { stop: Some(reason.to_owned()), inbox: 0 }));
+        commit.then(Signal::Control(*id, Control { stop: Some(reason.to_owned()), ..Control::default() }));
     }
     // A queued run has nobody to hear that, so a worker must take it up to end it.
     commit.then(Signal::Queued);

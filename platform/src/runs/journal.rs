@@ -78,9 +78,11 @@ impl Guard {
 
 impl Journal {
     pub(super) fn new(platform: &Platform, row: runs::Model, epoch: i64, revision: i64, items: Vec<Recorded>) -> Self {
-        let lease = Lease { team: row.team_id, run: row.id, root: row.parent_run_id.unwrap_or(row.id), epoch };
+        let root = row.parent_run_id.unwrap_or(row.id);
+        let holder = if row.node_label.is_some() { row.id } else { root };
+        let lease = Lease { team: row.team_id, run: row.id, root, holder, epoch };
         let channel = platform.signals.tune(row.id);
-        channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox });
+        channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox, decisions: row.decisions });
         Self { platform: platform.clone(), lease, row, revision, items, staged: Vec::new(), channel }
     }
 
@@ -107,6 +109,15 @@ impl Journal {
     /// How many workers in a row have lost the run without finishing a step of it.
     pub fn takeovers(&self) -> i64 {
         self.row.takeovers
+    }
+
+    pub fn parent(&self) -> Option<RunId> {
+        self.row.parent_run_id
+    }
+
+    /// For a child that runs on another node, under a lease of its own, that node's label.
+    pub fn node_label(&self) -> Option<&Name> {
+        self.row.node_label.as_ref()
     }
 
     pub fn has_ended(&self) -> bool {

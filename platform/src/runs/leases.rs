@@ -7,7 +7,7 @@ use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, Query};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
 use super::signals::{Control, Signal};
-use super::{Journal, transcript};
+use super::{Journal, ToolPermit, transcript};
 use crate::ids::{RunId, TeamId};
 use crate::store::tables::ledgers;
 use crate::store::tables::runs::{self, Column};
@@ -21,8 +21,27 @@ const LAPSED: Time = Time(1);
 /// The lease time of a child, which is never claimed by itself.
 pub(super) const COVERED: Time = Time(i64::MAX);
 
-fn unfinished_roots() -> Select<runs::Entity> {
-    runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(Column::ParentRunId.is_null())
+/// How much longer a run waits for the node that has its directories, before another takes it without them.
+const DIRECTORY_GRACE: Duration = Duration::from_secs(30);
+
+/// A worker, as far as the queue cares.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// That of its folder of runs' directories, so it outlasts a restart.
+    pub id: String,
+    pub labels: Vec<String>,
+}
+
+fn unfinished() -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::FinishedAt.is_null())
+}
+
+/// The runs that no worker holds and that this one may take. Any node may take one that only needs ending.
+fn free_for(node: &Node, now: Time) -> Select<runs::Entity> {
+    let has_label = Column::NodeLabel.is_null().or(Column::NodeLabel.is_in(node.labels.iter().map(String::as_str)));
+    let is_here =
+        Column::Node.is_null().or(Column::Node.eq(&node.id)).or(Column::LeasedUntil.lt(now.before(DIRECTORY_GRACE)));
+    unfinished().filter(Column::LeasedUntil.lt(now)).filter(has_label.or(Column::Stop.is_not_null())).filter(is_here)
 }
 
 /// How many of a team's runs wait for a worker or for their turn.
@@ -34,14 +53,19 @@ pub(super) async fn queue_length(platform: &Platform, team: TeamId) -> Result<u6
 }
 
 /// The teams that have runs which no worker holds.
-pub async fn waiting_teams(platform: &Platform) -> Result<Vec<TeamId>> {
-    let now = dialect::lease_time(platform.db()).await?;
-    let free = unfinished_roots().filter(Column::LeasedUntil.lt(now));
+pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamId>> {
+    let free = free_for(node, dialect::lease_time(platform.db()).await?);
     Ok(free.select_only().column(Column::TeamId).distinct().into_tuple().all(platform.db()).await?)
 }
 
 /// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
-pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duration) -> Result<Vec<Journal>> {
+pub async fn claim(
+    platform: &Platform,
+    node: &Node,
+    team: TeamId,
+    most: usize,
+    term: Duration,
+) -> Result<Vec<Journal>> {
     let transaction = platform.store.transaction().await?;
     let now = dialect::lease_time(&transaction).await?;
     let (this, other) =
@@ -51,9 +75,8 @@ pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duratio
     ahead.and_where(other(Column::ConversationId).eq(this(Column::ConversationId)));
     ahead.and_where(other(Column::ParentRunId).is_null()).and_where(other(Column::FinishedAt).is_null());
     ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
-    let ready = unfinished_roots()
+    let ready = free_for(node, now)
         .filter(Column::TeamId.eq(team))
-        .filter(Column::LeasedUntil.lt(now))
         .filter(Column::Stop.is_not_null().or(Expr::exists(ahead).not()))
         .order_by_asc(Column::CreatedAt)
         .limit(Ord::min(most, ROWS_PER_STATEMENT) as u64)
@@ -86,17 +109,18 @@ pub async fn claim(platform: &Platform, team: TeamId, most: usize, term: Duratio
 
 /// Extends leases, given as run and epoch, and returns those that were lost.
 pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -> Result<Vec<(RunId, i64)>> {
-    set(platform, held, dialect::lease_time(platform.db()).await? + term).await
+    set(platform, held, Expr::value(dialect::lease_time(platform.db()).await? + term)).await
 }
 
-/// Hands runs back, for any worker to take up at once.
+/// Hands runs back, for any worker to take up at once. One with a directory first waits for this node to come back.
 pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
-    set(platform, held, UNLEASED).await?;
+    let now = dialect::lease_time(platform.db()).await?;
+    set(platform, held, Expr::case(Column::Node.is_null(), UNLEASED).finally(now).into()).await?;
     platform.signals.send(Signal::Queued);
     Ok(())
 }
 
-async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<Vec<(RunId, i64)>> {
+async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<Vec<(RunId, i64)>> {
     let mut lost = Vec::new();
     for held in held.chunks(ROWS_PER_STATEMENT) {
         let transaction = platform.store.transaction().await?;
@@ -105,7 +129,7 @@ async fn set(platform: &Platform, held: &[(RunId, i64)], until: Time) -> Result<
         let locked = rows.select_only().columns([Column::Id, Column::Epoch]).order_by_asc(Column::Id).lock_exclusive();
         let present: Vec<(RunId, i64)> = locked.into_tuple().all(&transaction).await?;
         let (ours, taken): (Vec<_>, Vec<_>) = held.iter().partition(|lease| present.contains(lease));
-        let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(until));
+        let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, until.clone());
         extended.filter(Column::Id.is_in(ours.into_iter().map(|(run, _)| run))).exec(&transaction).await?;
         transaction.commit().await?;
         lost.extend(taken);
@@ -118,7 +142,11 @@ pub async fn void_if_alone(platform: &Platform) -> Result<()> {
     if platform.store.is_shared() {
         return Ok(());
     }
-    let leased = unfinished_roots().filter(Column::LeasedUntil.gt(LAPSED)).select_only().column(Column::Id);
+    let leased = unfinished()
+        .filter(Column::LeasedUntil.gt(LAPSED))
+        .filter(Column::LeasedUntil.lt(COVERED))
+        .select_only()
+        .column(Column::Id);
     let transaction = platform.store.transaction().await?;
     let voided = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(LAPSED));
     voided.filter(Column::Id.in_subquery(leased.into_query())).exec(&transaction).await?;
@@ -127,11 +155,13 @@ pub async fn void_if_alone(platform: &Platform) -> Result<()> {
 
 /// Tells the runs in this process of stops and messages whose signals were lost.
 pub async fn poll_controls(platform: &Platform) -> Result<()> {
-    let asked = Column::Stop.is_not_null().or(Column::Inbox.gt(0));
+    let asked = Column::Stop.is_not_null().or(Column::Inbox.gt(0)).or(Column::Decisions.gt(0));
     let rows = runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(asked).select_only();
-    let rows = rows.columns([Column::Id, Column::Stop, Column::Inbox]).into_tuple::<(RunId, Option<String>, i64)>();
-    for (run, stop, inbox) in rows.all(platform.db()).await? {
-        platform.signals.deliver(Signal::Control(run, Control { stop, inbox }));
+    let rows =
+        rows.columns([Column::Id, Column::Stop, Column::Inbox, Column::Decisions])
+            .into_tuple::<(RunId, Option<String>, i64, i64)>();
+    for (run, stop, inbox, decisions) in rows.all(platform.db()).await? {
+        platform.signals.deliver(Signal::Control(run, Control { stop, inbox, decisions }));
     }
     Ok(())
 }
@@ -139,4 +169,24 @@ pub async fn poll_controls(platform: &Platform) -> Result<()> {
 /// Resolves when a run is left in the queue.
 pub async fn queued(platform: &Platform) {
     platform.signals.queued.notified().await;
+}
+
+/// Those of these runs that have yet to end.
+pub async fn still_going(platform: &Platform, ids: &[RunId]) -> Result<Vec<RunId>> {
+    let mut going = Vec::new();
+    for ids in ids.chunks(ROWS_PER_STATEMENT) {
+        let rows = unfinished().filter(Column::Id.is_in(ids.iter().copied())).select_only().column(Column::Id);
+        going.extend(rows.into_tuple::<RunId>().all(platform.db()).await?);
+    }
+    Ok(going)
+}
+
+impl ToolPermit {
+    /// Notes that the run has a directory on this node.
+    pub async fn stay_on(&self, node: &Node) -> Result<()> {
+        let commit = self.begin().await?;
+        let pinned = runs::Entity::update_many().col_expr(Column::Node, Expr::value(&node.id));
+        pinned.filter(Column::Id.eq(self.lease.holder)).exec(&*commit).await?;
+        commit.finish().await
+    }
 }

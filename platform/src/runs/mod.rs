@@ -5,15 +5,18 @@
 
 mod accept;
 mod allowance;
+mod asking;
 pub(crate) mod batch;
 pub mod board;
 pub mod control;
 mod follow;
 mod journal;
 pub mod leases;
+pub mod patches;
 mod permit;
 mod recall;
 pub mod relay;
+mod remote;
 pub mod report;
 pub(crate) mod signals;
 mod steps;
@@ -34,8 +37,10 @@ pub use trigger::{Trigger, TriggerKind};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
+use self::patches::Isolation;
 use self::report::Report;
 use crate::access::{Action, Grant};
+use crate::agents::Profile;
 use crate::ids::{ConversationId, RunId, TeamId, UserId};
 use crate::money::Money;
 use crate::page::{Page, Paging};
@@ -46,7 +51,7 @@ use crate::time::Time;
 use crate::{Access, Error, Result, agents, conversations};
 
 words! {
-    /// A run that is `waiting` has children at work and makes no call of its own.
+    /// A run that is `waiting` has children at work or an approval open, and makes no call of its own.
     pub enum RunStatus as "lowercase" { Queued, Running, Waiting, Completed, Failed, Cancelled }
 }
 
@@ -70,6 +75,9 @@ pub struct Assignment {
     /// Present if the run, or its parent, started by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<Trigger>,
+    /// What its directory starts from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Name>,
 }
 
 /// What a parent may say of one task. It narrows the subagent's own settings and never widens them.
@@ -84,6 +92,9 @@ pub struct TaskTerms {
     pub output_schema: Option<serde_json::Value>,
     /// The parent's call whose board the subagent works from.
     pub board: Option<u32>,
+    pub isolation: Isolation,
+    /// The parent, its profile and the number of its call. The platform fills them in.
+    pub parent: Option<(Name, Profile, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
@@ -111,6 +122,7 @@ pub struct Run {
     /// The run's own, and that of its children that have ended.
     pub usage: Usage,
     pub read_only: bool,
+    pub repository: Option<Name>,
     /// The person, or the agent by its token, who started it or its parent.
     pub owner_id: Uuid,
     pub on_behalf_of: Option<UserId>,
@@ -138,6 +150,7 @@ impl From<runs::Model> for Run {
                 cost_usd: row.cost + row.children_cost,
             },
             read_only: row.assignment.0.read_only,
+            repository: row.assignment.0.repository,
             owner_id: row.owner_id,
             on_behalf_of: row.person_id,
             created_at: row.created_at,

@@ -1,5 +1,6 @@
 //! A running agent's authority: the permit for one tool call, and the effects that a permit can make.
 
+use delegant_policies::team::{Attempt, Occasion, Party};
 use delegant_policies::{Action, AgentFacts, Denial, Principal, Resource};
 
 use super::Journal;
@@ -8,22 +9,30 @@ use crate::access::Grant;
 use crate::agents::State;
 use crate::agents::bootstrap::Finishing;
 use crate::agents::snapshot::{Linked, Snapshot};
-use crate::members::Role;
+use crate::ids::{RunId, TeamId};
+use crate::inbox::Ended;
+use crate::members::{Member, Role};
 use crate::memory::{Forgetting, Saving};
 use crate::schedules::Revision;
 use crate::store::Commit;
-use crate::tools::Tool;
+use crate::text::Name;
+use crate::tools::ToolFacts;
 use crate::workspace::proposals::Proposing;
 use crate::workspace::{FileName, Writing};
-use crate::{Error, Result, text};
+use crate::{Error, Result, approvals, text};
 
 /// Proof that one call of one run is allowed. It reaches that agent's own files, memory and tasks, and no other's.
 #[derive(Clone)]
 pub struct ToolPermit {
     pub(crate) grant: Grant,
-    pub(super) lease: Lease,
+    pub(crate) lease: Lease,
     pub(super) call: u32,
     agent: AgentFacts,
+    pub(super) writes: bool,
+    pub(crate) parent: Option<Name>,
+    /// The person that the run is for, while they are in the team.
+    pub(crate) person: Option<Member>,
+    is_unattended: bool,
     /// The run is for a person who may not change the agent, so neither may the agent on their word.
     pub(crate) needs_review: bool,
 }
@@ -39,15 +48,39 @@ impl Journal {
         self.row.person_id.and_then(|id| snapshot.team.people.get(&id)).is_some_and(|person| person.role == Role::Admin)
     }
 
-    /// Asks the authorizer about a call. `granted` says whether the tool is among those that the run has now.
-    pub fn permit(&self, snapshot: &Snapshot, call: u32, tool: Tool, granted: bool) -> Result<ToolPermit> {
-        let (agent, facts) = (snapshot.agent.facts(), tool.facts(granted, self.is_read_only(snapshot)));
-        let decision = self.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &facts);
-        let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {tool}.")))?;
+    /// Asks the authorizer about a call, and then the team's own policies. `granted` says whether the tool is among those
+    /// that the run has now.
+    pub fn permit(
+        &self,
+        snapshot: &Snapshot,
+        call: u32,
+        tool: ToolFacts<'_>,
+        arguments: &str,
+        granted: bool,
+    ) -> Result<ToolPermit> {
+        let (agent, resource) = (snapshot.agent.facts(), tool.resource(granted, self.is_read_only(snapshot)));
+        let decision = self.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &resource);
+        let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {}.", tool.name)))?;
         let grant = Grant::new(permit, &self.platform, self.team(), snapshot.revision, self.author());
-        let grant = grant.about(self.row.agent_id).kept_for(snapshot.agent.keeps_for(self.row.person_id));
-        let needs_review = self.row.person_id.is_some() && !self.is_for_admin(snapshot);
-        Ok(ToolPermit { grant, lease: self.lease, call, agent, needs_review })
+        let parent = self.assignment().task.as_ref().and_then(|task| task.parent.as_ref());
+        let permit = ToolPermit {
+            grant: grant.about(self.row.agent_id).kept_for(snapshot.agent.keeps_for(self.row.person_id)),
+            lease: self.lease,
+            call,
+            agent,
+            writes: tool.writes,
+            parent: parent.map(|(name, ..)| name.clone()),
+            person: self.row.person_id.and_then(|id| snapshot.team.people.get(&id)).cloned(),
+            is_unattended: self.assignment().trigger.is_some(),
+            needs_review: self.row.person_id.is_some() && !self.is_for_admin(snapshot),
+        };
+        if !snapshot.team.policies.is_empty() {
+            // Arguments that are not JSON are refused next, and never run.
+            let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| serde_json::json!({}));
+            let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
+            permit.obey(snapshot, parent, &tool.attempt(&arguments))?;
+        }
+        Ok(permit)
     }
 }
 
@@ -60,6 +93,12 @@ impl ToolPermit {
     fn ask(&self, action: Action, resource: &Resource<'_>, otherwise: impl FnOnce() -> String) -> Result<()> {
         let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
         decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
+    }
+
+    fn obey(&self, snapshot: &Snapshot, parent: Option<Party<'_>>, attempt: &Attempt<'_>) -> Result<()> {
+        let person = self.person.as_ref().map(|member| (member.email.as_str(), member.role.as_str()));
+        let occasion = Occasion { agent: snapshot.agent.party(), parent, person, unattended: self.is_unattended };
+        snapshot.team.policies.check(&occasion, attempt).map_err(|prohibition| Error::forbidden(prohibition.message))
     }
 
     pub fn may_write(&self, file: FileName) -> Result<()> {
@@ -86,10 +125,13 @@ impl ToolPermit {
         self.ask(Action::Delegate, &resource, || {
             format!("{} is {}, so it takes no tasks.", subagent.name, subagent.state)
         })?;
+        if !snapshot.team.policies.is_empty() {
+            self.obey(snapshot, None, &Attempt::Delegate(subagent.party()))?;
+        }
         Ok(linked)
     }
 
-    pub(super) async fn begin(&self) -> Result<Commit> {
+    pub(crate) async fn begin(&self) -> Result<Commit> {
         self.lease.begin(self.grant.platform()).await
     }
 }
@@ -98,18 +140,21 @@ fn refusal(denial: Denial, otherwise: String) -> Error {
     Error::forbidden(denial.reason.unwrap_or(otherwise))
 }
 
-/// A tool's change to its agent's files, memory or schedules, which is made in the commit that records the tool's result.
+/// A change that is made in the commit that records its cause, such as a tool's result, and so happens exactly once.
 #[derive(Clone)]
-pub struct Effect(Change);
+pub struct Effect(pub(super) Change);
 
 #[derive(Clone)]
-enum Change {
+pub(super) enum Change {
     Write(Writing),
     Save(Saving),
     Forget(Forgetting),
     Propose(Proposing),
     FinishBootstrap(Finishing),
     Schedule(Revision),
+    Ask(Grant, Box<approvals::approvals::Model>),
+    Withdraw(TeamId, RunId),
+    Tell(Box<Ended>),
 }
 
 impl Effect {
@@ -145,6 +190,9 @@ impl Effect {
             Change::Propose(proposing) => proposing.apply(commit).await,
             Change::FinishBootstrap(finishing) => finishing.apply(commit).await,
             Change::Schedule(revision) => revision.apply(commit).await,
+            Change::Ask(grant, approval) => approval.request(commit, &grant).await,
+            Change::Withdraw(team, run) => approvals::close(commit, team, run, true).await,
+            Change::Tell(ended) => ended.tell(commit).await,
         }
     }
 }

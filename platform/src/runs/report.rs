@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::patches::DirectoryReceipt;
 use super::transcript::Failure;
 use crate::ids::RunId;
 use crate::store::words;
@@ -44,10 +45,13 @@ pub struct Receipt {
     pub steps: u64,
     pub tool_calls: u64,
     pub tool_errors: u64,
-    /// Every call that failed, was denied or was cut, whether or not the subagent recovered.
+    /// Every call that failed, was denied, was cut or exited with an error, whether or not the subagent recovered.
     pub failures: Vec<FailedCall>,
     pub tokens_consumed: u64,
     pub tokens_returned: u64,
+    /// Present if it changed its directory, or lost it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directory: Option<DirectoryReceipt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

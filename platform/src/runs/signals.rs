@@ -22,6 +22,8 @@ pub struct Control {
     pub stop: Option<String>,
     /// How many messages its inbox has had.
     pub inbox: i64,
+    /// How many of its approvals have been decided.
+    pub decisions: i64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -143,7 +145,11 @@ impl Channel {
     /// Signals can overtake each other, so a stop is never taken back and the count never falls.
     pub fn hear(&self, news: Control) {
         self.control.send_if_modified(|known| {
-            let merged = Control { stop: known.stop.clone().or(news.stop), inbox: known.inbox.max(news.inbox) };
+            let merged = Control {
+                stop: known.stop.clone().or(news.stop),
+                inbox: known.inbox.max(news.inbox),
+                decisions: known.decisions.max(news.decisions),
+            };
             std::mem::replace(known, merged) != *known
         });
     }

@@ -5,17 +5,19 @@ use serde_json::{Map, Value, json};
 
 use super::batch::{Deed, Writes};
 use super::journal::Staged;
+use super::patches::{DirectoryReceipt, Isolation};
+use super::permit::Change;
 use super::report::{Report, ReportStatus};
 use super::transcript::{Failure, Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted};
 use super::{Assignment, Effect, Exhaustion, Journal, RunStatus, TaskTerms, ToolPermit, accept};
 use crate::agents::snapshot::Snapshot;
 use crate::audit::Outcome;
 use crate::ids::RunId;
+use crate::inbox::Ended;
 use crate::money::{Money, spend};
 use crate::reply::{Reply, ToolCall};
 use crate::store::{AsJson, tables};
 use crate::text::{clip, headline, storable};
-use crate::tools::Tool;
 use crate::workspace::File;
 use crate::{Error, Result};
 
@@ -60,7 +62,8 @@ impl Journal {
         let mut detail = json!({
             "conversation_id": self.row.conversation_id, "provider": provider, "model": model,
             "read_only": self.assignment().read_only, "prompt_digest": digest,
-            "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": {}, "team": snapshot.revision},
+            "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": snapshot.team.policy_revisions,
+                "team": snapshot.revision},
         });
         if !personal.is_empty() {
             detail["revisions"]["personal_files"] = json!(personal);
@@ -148,7 +151,7 @@ impl Journal {
     /// Records the intent to run a call that the gate admitted.
     pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall) {
         let staged = self.entry("tool.called", Outcome::Ok, self.call_detail(permit.call, call));
-        self.stage(Item::Called { call: permit.call, tool: call.name.clone() }, staged);
+        self.stage(Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes }, staged);
     }
 
     /// Answers a call that will not run.
@@ -166,7 +169,15 @@ impl Journal {
         );
         let (tool, failure) = (call.name.clone(), Some(failure));
         self.stage(
-            Item::Returned(Returned { call: number, tool, content: reason, failure, cut: false, delivers: None }),
+            Item::Returned(Returned {
+                call: number,
+                tool,
+                content: reason,
+                failure,
+                cut: false,
+                delivers: None,
+                exit: None,
+            }),
             staged,
         );
     }
@@ -175,7 +186,7 @@ impl Journal {
     /// work was done for it, which a refused commit must not forget.
     pub fn answer(&mut self, returned: Returned, effect: Option<Effect>, was_run: bool) {
         let detail = json!({
-            "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut,
+            "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut, "exit": returned.exit,
             "bytes": returned.content.len(), "digest": self.digest(&returned.content),
         });
         let outcome = match returned.failure {
@@ -192,10 +203,13 @@ impl Journal {
     pub fn start_task(&mut self, permit: &ToolPermit, snapshot: &Snapshot, task: NewTask) -> Result<RunId> {
         let linked = permit.may_delegate(snapshot, &task.subagent)?;
         let description = headline(&task.terms.description, 120);
+        let (parent, isolation) =
+            (Some((self.agent().clone(), snapshot.agent.profile, permit.call)), task.terms.isolation);
         let assignment = Assignment {
             trial: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
-            task: Some(TaskTerms { description: description.clone(), ..task.terms }),
+            task: Some(TaskTerms { description: description.clone(), parent, ..task.terms }),
+            repository: self.assignment().repository.clone().or_else(|| linked.subagent.repository.clone()),
             trigger: self.assignment().trigger.clone(),
         };
         let child = tables::runs::Model {
@@ -205,13 +219,14 @@ impl Journal {
             parent_agent_id: Some(self.row.agent_id),
             person_id: self.row.person_id,
             leased_until: super::leases::COVERED,
+            node_label: linked.link.node_label.clone().filter(|_| isolation == Isolation::Remote),
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let (task_id, subagent) = (child.id, child.agent.clone());
         let detail = json!({
             "task_id": task_id, "subagent": subagent, "description": description, "call": permit.call,
             "attempt": task.attempt, "background": task.background, "link_revision": linked.link.revision,
-            "prompt_digest": self.digest(&task.prompt),
+            "isolation": isolation, "prompt_digest": self.digest(&task.prompt),
         });
         let first =
             Recorded { seq: 1, time: self.now(), item: Item::Message { source: Source::Input, text: task.prompt } };
@@ -229,7 +244,7 @@ impl Journal {
         else {
             return Err(Error::internal(format!("task {} has not ended with a report", child.id())));
         };
-        let writes = |recorded: &Recorded| matches!(&recorded.item, Item::Called { tool, .. } if tool.parse().is_ok_and(Tool::writes));
+        let writes = |recorded: &Recorded| matches!(recorded.item, Item::Called { writes: true, .. });
         let ended = TaskEnded {
             task_id: child.id(),
             status: report.status,
@@ -253,6 +268,19 @@ impl Journal {
         Ok(report)
     }
 
+    /// Tells the model, whatever becomes of the step that follows.
+    pub fn directory_lost(&mut self, text: String) {
+        let staged = Staged { is_fact: true, ..self.entry("directory.lost", Outcome::Error, json!({})) };
+        self.stage(Item::Message { source: Source::DirectoryLost, text }, staged);
+    }
+
+    pub fn directory_closed(&mut self, receipt: DirectoryReceipt) {
+        let detail = json!({"changed": receipt.changed_count, "patch": receipt.patch});
+        let outcome = if receipt.error.is_some() { Outcome::Error } else { Outcome::Ok };
+        let staged = self.entry("directory.closed", outcome, detail);
+        self.stage(Item::Directory(receipt), staged);
+    }
+
     pub fn end(&mut self, conclusion: Conclusion) {
         let Conclusion { status, output, error, exhausted, report } = conclusion;
         let detail = json!({
@@ -262,6 +290,12 @@ impl Journal {
         });
         let outcome = if status == RunStatus::Completed { Outcome::Ok } else { Outcome::Error };
         let (mut staged, now) = (self.entry("run.finished", outcome, detail), self.now());
+        if self.items().iter().any(|recorded| matches!(recorded.item, Item::Asked { .. })) {
+            staged.writes.deeds.insert(0, Deed::Effect(Effect(Change::Withdraw(self.team(), self.id()))));
+        }
+        if let Some(ended) = Ended::of(&self.row, status, output.as_deref(), error.as_deref()) {
+            staged.writes.deeds.push(Deed::Effect(Effect(Change::Tell(Box::new(ended)))));
+        }
         let item = Item::Ended { status, error: error.clone(), exhausted };
         staged.progress = Some(Box::new(move |row| {
             (row.status, row.finished_at) = (status, Some(now));

@@ -3,9 +3,11 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::{Deserialize, Serialize};
 
+use super::patches::DirectoryReceipt;
 use super::report::ReportStatus;
 use super::{Exhaustion, RunStatus};
-use crate::ids::{RunId, TeamId};
+use crate::approvals::ApprovalStatus;
+use crate::ids::{ApprovalId, RunId, TeamId};
 use crate::money::{self, Money};
 use crate::reply::{Reply, Tokens, ToolCall};
 use crate::store::tables::transcript_items::{self, Column};
@@ -72,7 +74,24 @@ pub enum Item {
     Called {
         call: u32,
         tool: String,
+        /// It may change something, so the run is not safe to try again.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        writes: bool,
     },
+    /// A call waits for an admin.
+    Asked {
+        call: u32,
+        tool: String,
+        approval_id: ApprovalId,
+        expires_at: Time,
+    },
+    Decided {
+        call: u32,
+        status: ApprovalStatus,
+        reason: Option<String>,
+    },
+    /// What became of the run's directory.
+    Directory(DirectoryReceipt),
     /// A call's one result. Without a `Called` before it, the gate refused the call.
     Returned(Returned),
     TaskStarted(TaskStarted),
@@ -97,6 +116,8 @@ pub enum Source {
     Report { task_id: RunId },
     /// The platform's warning that a limit is near.
     Warning,
+    /// The platform's notice that the run's directory is gone.
+    DirectoryLost,
 }
 
 /// What one model call took.
@@ -118,8 +139,10 @@ words! {
         Malformed,
         /// The call or its output was cut short.
         Truncated,
-        /// The run ended before the call had a result.
+        /// The run or its server ended before the call had a result.
         Interrupted,
+        /// In a receipt, a command that ran and exited with a status other than 0.
+        Exited,
     }
 }
 
@@ -136,6 +159,9 @@ pub struct Returned {
     /// The task whose final report this result gave to the model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delivers: Option<RunId>,
+    /// A command's exit status, unless it was 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -81,7 +81,12 @@ impl Triggered {
     pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
         let Self { trigger, owner, message } = self;
         let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
-        let assignment = Assignment { read_only, trigger: Some(trigger), ..Assignment::default() };
+        let assignment = Assignment {
+            read_only,
+            trigger: Some(trigger),
+            repository: agent.repository.clone(),
+            ..Assignment::default()
+        };
         let mut row = accept::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
         let detail = json!({

@@ -54,7 +54,9 @@ pub struct ScheduleChange {
 }
 
 pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Schedule> {
-    let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleCreate).await?;
+    let arguments =
+        json!({"name": new.name, "when": new.when, "timezone": new.timezone, "instruction": new.instruction});
+    let grant = access.on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments).await?;
     let (_, agent) = access.on_agent(Action::StartRun, agent).await?;
     if new.may_delegate {
         allow_delegation(access, &agent)?;
@@ -68,7 +70,8 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
 }
 
 pub async fn update(access: &Access, agent: &str, schedule: &str, change: ScheduleChange) -> Result<Schedule> {
-    let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleCreate).await?;
+    let arguments = json!({"name": change.name, "when": change.when, "timezone": change.timezone, "instruction": change.instruction});
+    let grant = access.on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments).await?;
     let (_, agent) = access.on_agent(Action::StartRun, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let before = super::visible(&*commit, access, &grant, schedule, Action::ControlRun).await?;
@@ -140,7 +143,8 @@ pub(super) async fn save(
         "may_delegate": row.may_delegate, "next_run_at": row.next_run_at, "paused_because": row.paused_because,
         "instruction_digest": grant.digest(&row.instruction),
     });
-    commit.record(grant, action, detail);
+    let is_heartbeat = row.kind == TriggerKind::Heartbeat;
+    commit.record(grant, if is_heartbeat { "heartbeat.updated" } else { action }, detail);
     commit.save(row).await
 }
 

@@ -9,8 +9,9 @@ use super::change;
 use crate::access::{Action, Grant};
 use crate::agents::{Agent, State};
 use crate::ids::{ScheduleId, TeamId};
+use crate::money::budgets;
 use crate::runs::trigger::{self, Triggered};
-use crate::runs::{self, Run, Trigger};
+use crate::runs::{self, Run, Trigger, TriggerKind};
 use crate::store::tables::schedules::{self, Column};
 use crate::store::{Commit, tables};
 use crate::time::Time;
@@ -96,7 +97,10 @@ pub(super) async fn authority(platform: &Platform, row: &schedules::Model) -> Re
 async fn obstacle(commit: &Commit, row: &schedules::Model) -> Result<Option<String>> {
     let last = runs::of_team(row.team_id).filter(tables::runs::Column::Id.is_in(row.last_run_id));
     let is_busy = last.filter(tables::runs::Column::FinishedAt.is_null()).one(&**commit).await?.is_some();
-    Ok(is_busy.then(|| "Its last run has not ended.".to_owned()))
+    if is_busy || row.kind != TriggerKind::Heartbeat {
+        return Ok(is_busy.then(|| "Its last run has not ended.".to_owned()));
+    }
+    budgets::spent(commit, row.team_id, row.agent_id).await
 }
 
 async fn start(

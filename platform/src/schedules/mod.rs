@@ -4,14 +4,16 @@
 
 mod change;
 pub mod firing;
+pub mod heartbeat;
 pub mod own;
 mod phrase;
+pub(crate) mod portable;
 mod timing;
 mod words;
 mod zones;
 
+pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation, pause_all_of};
 pub use change::{NewSchedule, ScheduleChange, create, delete, update};
-pub(crate) use change::{Revision, pause_all_of};
 use chrono_tz::Tz;
 use delegant_policies::Resource;
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};

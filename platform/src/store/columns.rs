@@ -86,7 +86,8 @@ impl<T> Nullable for AsJson<T> {
 /// Declares a table whose primary key is the columns in the first pair of braces.
 macro_rules! table {
     ($module:ident $name:tt { $($key:ident: $key_type:ty),* } { $($columns:tt)* }) => {
-        pub mod $module {
+        #[allow(clippy::module_inception)]
+        pub(crate) mod $module {
             use sea_orm::{ActiveModelBehavior, DeriveEntityModel, DerivePrimaryKey, DeriveRelation, EnumIter};
             use sea_orm::{EntityTrait, PrimaryKeyTrait};
 

@@ -4,6 +4,7 @@ use uuid::Uuid;
 
 use crate::agents::{Kind, Limits, MemoryScope, Profile, State};
 use crate::audit::{Actor, Outcome};
+use crate::connections::Grants;
 use crate::endpoint::Api;
 use crate::ids::*;
 use crate::members::Role;
@@ -123,6 +124,9 @@ table!(agents "agents" { id: AgentId } {
     pub tools: Option<AsJson<Vec<String>>>,
     pub limits: AsJson<Limits>,
     pub memory_scope: MemoryScope,
+    pub connections: AsJson<Grants>,
+    pub repository: Option<Name>,
+    pub network: bool,
     pub bootstrap_began_at: Option<Time>,
     pub proposed_capability: Option<String>,
     pub token_id: Option<Uuid>,
@@ -168,6 +172,8 @@ table!(links "links" { id: Uuid } {
     pub subagent_id: AgentId,
     pub capability: String,
     pub examples: AsJson<Vec<String>>,
+    pub shares_directory: bool,
+    pub node_label: Option<Name>,
     pub revision: i64,
     pub created_at: Time,
 });
@@ -202,6 +208,7 @@ table!(runs "runs" { id: RunId } {
     pub status: RunStatus,
     pub stop: Option<String>,
     pub inbox: i64,
+    pub decisions: i64,
     pub compacted: bool,
     pub output: Option<String>,
     pub error: Option<String>,
@@ -216,6 +223,8 @@ table!(runs "runs" { id: RunId } {
     pub children_cost: Money,
     pub reserved_tokens: i64,
     pub reserved_cost: Money,
+    pub node_label: Option<Name>,
+    pub node: Option<String>,
     pub epoch: i64,
     pub leased_until: Time,
     pub takeovers: i64,

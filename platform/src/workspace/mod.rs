@@ -118,24 +118,28 @@ pub struct Edit {
 }
 
 pub async fn list(access: &Access, agent: &str) -> Result<Vec<File>> {
-    let grant = readable(access, agent).await?;
+    for file in FileName::ALL.iter().filter(|_| access.role.is_none()) {
+        readable(access, agent, *file).await?;
+    }
+    let grant = readable(access, agent, FileName::Soul).await?;
     let shared = current(grant.db(), grant.team(), grant.agent()?).await?;
     personalized(grant.db(), shared, grant.team(), grant.agent()?, grant.person).await
 }
 
 /// The newest revision, or the one with the given version.
 pub async fn read(access: &Access, agent: &str, file: FileName, version: Option<i64>) -> Result<File> {
-    let grant = readable(access, agent).await?;
+    let grant = readable(access, agent, file).await?;
     revision(grant.db(), &grant, file, version).await
 }
 
 pub async fn revisions(access: &Access, agent: &str, file: FileName, paging: &Paging) -> Result<Page<File>> {
-    let grant = readable(access, agent).await?;
+    let grant = readable(access, agent, file).await?;
     Ok(paging.fetch(grant.db(), history(&grant, file)?, Column::Version, |row| row.version).await?.map(File::from))
 }
 
 pub async fn write(access: &Access, agent: &str, file: FileName, edit: Edit) -> Result<File> {
-    let grant = access.on_private(file.write_action(), agent, Tool::WorkspaceWrite).await?;
+    let arguments = json!({"file": file, "content": edit.content});
+    let grant = access.on_private_with(file.write_action(), agent, Tool::WorkspaceWrite, arguments).await?;
     let writing = Writing::new(&grant, file, edit)?;
     let mut commit = Commit::begin(&grant).await?;
     let written = writing.apply(&mut commit).await?;
@@ -236,8 +240,8 @@ async fn newest(database: &impl ConnectionTrait, team: TeamId, agent: AgentId, h
     Ok(rows.into_iter().map(File::from).collect())
 }
 
-async fn readable(access: &Access, agent: &str) -> Result<Grant> {
-    access.on_private(Action::ReadPrivate, agent, Tool::WorkspaceRead).await
+async fn readable(access: &Access, agent: &str, file: FileName) -> Result<Grant> {
+    access.on_private_with(Action::ReadPrivate, agent, Tool::WorkspaceRead, json!({"file": file})).await
 }
 
 fn of_agent(team: TeamId, agent: AgentId, holder: UserId) -> Select<file_revisions::Entity> {
