@@ -1,7 +1,10 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
+mod connections;
+mod courier;
 mod delegation;
 mod drain;
+mod external;
 mod gate;
 mod instructions;
 pub mod model;
@@ -11,22 +14,30 @@ mod reports;
 mod requests;
 pub mod routing;
 mod run;
+mod sandbox;
 mod scheduler;
+pub mod single_sign_on;
 mod state;
 mod tools;
+mod traces;
 mod worker;
 
 use std::sync::Arc;
 
 use delegant_platform::{Access, Error, Platform, Result, providers};
-pub use instructions::roster;
+pub use external::ExternalTools;
+pub use instructions::{WHOLE_ROSTER, roster};
 pub use reports::report;
 pub use requests::RunRequest;
+pub use sandbox::SandboxLimits;
+pub use traces::TraceSettings;
 pub use worker::WorkerSettings;
 
 use self::drain::Drain;
 use self::model::{Models, Probe};
 use self::outbound::Outbound;
+use self::sandbox::Sandbox;
+use self::traces::Tracer;
 use self::worker::Worker;
 
 /// The operations that need a model or a worker. The others are the platform's.
@@ -39,6 +50,9 @@ pub struct Runtime {
 struct Engine {
     platform: Platform,
     models: Models,
+    outbound: Outbound,
+    sandbox: Arc<Sandbox>,
+    tracer: Option<Tracer>,
     settings: WorkerSettings,
     drain: Drain,
 }
@@ -46,8 +60,17 @@ struct Engine {
 impl Runtime {
     /// Starts the worker on the current tokio runtime.
     pub async fn start(platform: Platform, settings: WorkerSettings) -> Result<Self> {
-        let models = Models::new(Outbound::new().map_err(Error::internal)?).with_backoff(settings.retry_wait);
-        let worker = Worker::start(Engine { platform, models, settings, drain: Drain::default() }).await?;
+        let outbound = Outbound::new().map_err(Error::internal)?;
+        let engine = Engine {
+            models: Models::new(outbound.clone()).with_backoff(settings.retry_wait),
+            sandbox: Arc::new(Sandbox::open(&platform.data_dir, settings.sandbox, settings.labels.clone()).await?),
+            tracer: settings.traces.clone().map(|traces| Tracer::start(traces, outbound.clone())),
+            drain: Drain::default(),
+            outbound,
+            platform,
+            settings,
+        };
+        let worker = Worker::start(engine).await?;
         let runtime = Self { worker };
         routing::start(&runtime);
         Ok(runtime)
@@ -55,6 +78,11 @@ impl Runtime {
 
     pub fn platform(&self) -> &Platform {
         &self.worker.engine.platform
+    }
+
+    /// Why this node has no shell or file tools.
+    pub fn sandbox_problem(&self) -> Option<&str> {
+        self.worker.engine.sandbox.problem()
     }
 
     /// How many root runs this node is driving.

@@ -5,15 +5,17 @@ use std::iter::successors;
 use std::time::Duration;
 
 use bytes::Bytes;
-use delegant_platform::addresses::{SUBAGENT_MARKER, is_plainly_private, is_public};
+use delegant_platform::addresses::{Destination, SUBAGENT_MARKER, is_plainly_private, is_public};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, redirect};
 use url::Url;
 
-const PROXY_VARIABLES: [&str; 6] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+const MAX_REDIRECTS: usize = 5;
+pub(crate) const PROXY_VARIABLES: [&str; 6] =
+    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
-/// Clones share their connections. No client follows redirects, which would take a key to a host that nobody chose.
+/// Clones share their connections. Only [`Self::follow`] follows redirects, and it takes no key along.
 #[derive(Clone)]
 pub struct Outbound {
     /// For addresses that a team chose. It uses no proxy, because a proxy would resolve names out of the guard's sight.
@@ -40,6 +42,7 @@ impl Default for Limits {
     }
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub method: Method,
     pub url: Url,
@@ -60,6 +63,8 @@ pub enum OutboundError {
     NotHttp,
     #[error("{host} is unreachable: {cause}")]
     Unreachable { host: String, cause: String },
+    #[error("it was redirected too many times")]
+    Redirected,
     #[error("{host} timed out")]
     Silent { host: String },
     #[error("the connection to {host} broke: {cause}")]
@@ -89,14 +94,35 @@ impl Outbound {
         Ok(Self { guarded, direct, proxied, response_bytes: limits.response_bytes })
     }
 
+    /// For a library that makes its own requests, all to this address.
+    pub fn client(&self, url: &Url, may_be_private: bool) -> Result<&Client, OutboundError> {
+        admit(url, may_be_private)?;
+        Ok(match may_be_private {
+            false => &self.guarded,
+            true if is_plainly_private(url) => &self.direct,
+            true => &self.proxied,
+        })
+    }
+
+    /// Follows the redirects of a call that changes nothing. From the first address that is not `trusted` on, the call
+    /// has no headers and the guard lets it reach nothing private.
+    pub async fn follow(&self, mut call: Call, trusted: impl Fn(&Url) -> bool) -> Result<Response, OutboundError> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send(call.clone()).await?;
+            let location = response.headers().get(http::header::LOCATION).and_then(|location| location.to_str().ok());
+            let next = location.and_then(|location| call.url.join(location).ok());
+            match next.filter(|_| response.status().is_redirection() && call.method.is_safe()) {
+                None => return Ok(response),
+                Some(url) if trusted(&url) => call.url = url,
+                Some(url) => call = Call { url, headers: HeaderMap::new(), may_be_private: false, ..call },
+            }
+        }
+        Err(OutboundError::Redirected)
+    }
+
     /// Returns once the head of the response has arrived, whatever its status.
     pub async fn send(&self, mut call: Call) -> Result<Response, OutboundError> {
-        admit(&call.url, call.may_be_private)?;
-        let client = match call.may_be_private {
-            false => &self.guarded,
-            true if is_plainly_private(&call.url) => &self.direct,
-            true => &self.proxied,
-        };
+        let client = self.client(&call.url, call.may_be_private)?;
         if call.for_subagent {
             call.headers.insert(SUBAGENT_MARKER, HeaderValue::from_static("1"));
         }
@@ -117,6 +143,22 @@ pub fn admit(url: &Url, may_be_private: bool) -> Result<(), OutboundError> {
         return Err(OutboundError::Private { host: url.host_str().unwrap_or_default().to_owned() });
     }
     Ok(())
+}
+
+/// For a program that connects by itself: a name's public addresses in curl's `--resolve` form, or nothing for an address.
+pub(crate) async fn pinned(url: &Url) -> Result<Option<String>, Box<dyn Error + Send + Sync>> {
+    admit(url, false)?;
+    let Some(name) = url.domain() else { return Ok(None) };
+    let addresses = PublicResolver.resolve(name.parse()?).await?;
+    let written = addresses.map(|address| address.to_string().trim_end_matches(":0").to_owned());
+    Ok(Some(format!("{name}:{}:{}", url.port_or_known_default().unwrap_or(443), written.collect::<Vec<_>>().join(","))))
+}
+
+impl Call {
+    pub fn to(destination: Destination, method: Method) -> Self {
+        let Destination { url, may_be_private } = destination;
+        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), may_be_private, for_subagent: false }
+    }
 }
 
 /// A response whose body can be read only up to the size cap.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use delegant_platform::approvals::ApprovalStatus;
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::{Reply, Stop, ToolCall};
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskEnded, TaskStarted};
@@ -27,7 +28,10 @@ pub struct State<'a> {
     /// Whether the conversation was summarized for the latest reply's tasks, and as what.
     pub summary: Option<Option<&'a str>>,
     pub inbox_read: i64,
+    pub decisions_read: i64,
     pub was_warned: bool,
+    /// The number of its calls when it was last told that its directory was lost.
+    pub directory_lost_at: Option<usize>,
     pub calls: Vec<Call<'a>>,
     pub tasks: Vec<Task<'a>>,
     /// Where the latest reply's calls begin in `calls`.
@@ -40,7 +44,26 @@ pub struct Call<'a> {
     pub number: u32,
     pub call: &'a ToolCall,
     pub admitted_at: Option<Time>,
+    pub approval: Option<Approval<'a>>,
     pub result: Option<&'a Returned>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Approval<'a> {
+    Pending { expires_at: Time },
+    Decided(ApprovalStatus, Option<&'a str>),
+}
+
+impl Approval<'_> {
+    pub fn denial(self) -> Option<String> {
+        match self {
+            Self::Pending { .. } | Self::Decided(ApprovalStatus::Approved, _) => None,
+            Self::Decided(ApprovalStatus::Denied, reason) => {
+                Some(format!("An admin denied this call. {}", reason.unwrap_or_default()).trim().to_owned())
+            }
+            Self::Decided(..) => Some("No admin answered the request in time, so this call is denied.".to_owned()),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +75,11 @@ pub struct Task<'a> {
 impl Call<'_> {
     pub fn is(&self, tool: Tool) -> bool {
         self.call.name == tool.as_str()
+    }
+
+    /// Until when it waits for an admin, if it does.
+    pub fn waits_until(&self) -> Option<Time> {
+        if let Some(Approval::Pending { expires_at }) = self.approval { Some(expires_at) } else { None }
     }
 
     pub fn succeeded(&self) -> bool {
@@ -82,6 +110,15 @@ impl<'a> State<'a> {
                 Item::Called { call, .. } => {
                     state.call_mut(*call).into_iter().for_each(|call| call.admitted_at = Some(*time))
                 }
+                Item::Asked { call, expires_at, .. } => {
+                    let pending = Approval::Pending { expires_at: *expires_at };
+                    state.call_mut(*call).into_iter().for_each(|call| call.approval = Some(pending))
+                }
+                Item::Decided { call, status, reason } => {
+                    let decided = Approval::Decided(*status, reason.as_deref());
+                    state.call_mut(*call).into_iter().for_each(|call| call.approval = Some(decided));
+                    state.decisions_read += 1;
+                }
                 Item::Returned(returned) => {
                     state.call_mut(returned.call).into_iter().for_each(|call| call.result = Some(returned));
                     state.delivered.extend(returned.delivers);
@@ -95,10 +132,16 @@ impl<'a> State<'a> {
                         state.tasks[index].ended = Some((*time, ended));
                     }
                 }
-                Item::Ended { .. } => {}
+                Item::Directory(_) | Item::Ended { .. } => {}
             }
             for call in item.calls() {
-                state.calls.push(Call { number: state.calls.len() as u32 + 1, call, admitted_at: None, result: None });
+                state.calls.push(Call {
+                    number: state.calls.len() as u32 + 1,
+                    call,
+                    admitted_at: None,
+                    approval: None,
+                    result: None,
+                });
             }
         }
         state
@@ -111,6 +154,7 @@ impl<'a> State<'a> {
             Source::Steering { .. } => self.inbox_read += 1,
             Source::Report { task_id } => drop(self.delivered.insert(task_id)),
             Source::Warning => self.was_warned = true,
+            Source::DirectoryLost => self.directory_lost_at = Some(self.calls.len()),
         }
     }
 
@@ -126,6 +170,12 @@ impl<'a> State<'a> {
     pub fn evidence(&self, handle: &str) -> Option<&Call<'a>> {
         let handle = handle.trim_matches(|c: char| c.is_whitespace() || c == '[' || c == ']');
         self.call(handle.strip_prefix(['e', 'E'])?.parse().ok()?)
+    }
+
+    pub fn has_used_directory(&self) -> bool {
+        let uses_it =
+            |call: &Call<'_>| !call.is(Tool::TaskPatch) && call.call.name.parse().is_ok_and(Tool::is_sandboxed);
+        self.calls[self.directory_lost_at.unwrap_or(0)..].iter().any(|call| call.succeeded() && uses_it(call))
     }
 
     pub fn latest_calls(&self) -> &[Call<'a>] {

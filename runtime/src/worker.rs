@@ -18,13 +18,15 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use crate::{Engine, run, scheduler};
+use crate::sandbox::{self, SandboxLimits};
+use crate::traces::TraceSettings;
+use crate::{Engine, courier, run, scheduler};
 
 /// Teams take turns at the queue, this many runs at a time.
 const CLAIM_BATCH: usize = 64;
 const POLL: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct WorkerSettings {
     /// How long a silent node keeps its runs.
     pub lease: Duration,
@@ -36,6 +38,11 @@ pub struct WorkerSettings {
     pub max_queued: u64,
     /// How long a shutdown waits for the model calls that are in flight, which are paid for.
     pub drain: Duration,
+    /// It takes the remote tasks that ask for one of these.
+    pub labels: Vec<String>,
+    /// With none, it has no shell or file tools.
+    pub sandbox: Option<SandboxLimits>,
+    pub traces: Option<TraceSettings>,
 }
 
 impl Default for WorkerSettings {
@@ -46,6 +53,9 @@ impl Default for WorkerSettings {
             max_runs: 4096,
             max_queued: 2000,
             drain: Duration::from_secs(8),
+            labels: Vec::new(),
+            sandbox: Some(SandboxLimits::default()),
+            traces: None,
         }
     }
 }
@@ -88,6 +98,8 @@ impl Worker {
             worker.until_closed(worker.clone().renew_forever());
             worker.until_closed(worker.clone().poll_forever());
             worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
+            worker.until_closed(courier::deliver_forever(worker.engine.clone()));
+            worker.until_closed(sandbox::sweep_forever(worker.engine.platform.clone(), worker.engine.sandbox.clone()));
         }
         Ok(worker)
     }
@@ -121,7 +133,7 @@ impl Worker {
         let span = tracing::error_span!("run", run_id = %journal.id());
         tracing::info!(parent: &span, epoch = journal.epoch(), "took a run");
         let drive = async move {
-            let driving = run::drive(place.worker.engine.clone(), journal);
+            let driving = run::drive(place.worker.engine.clone(), journal, None);
             match (abandon.run_until_cancelled(driving).await, ended) {
                 (Some(Ok(journal)), Some(ended)) => drop(ended.send(journal.run())),
                 (Some(Err(error)), _) => tracing::error!(%error, "left a run, to resume when its lease lapses"),
@@ -149,18 +161,21 @@ impl Worker {
 
     /// Gives each waiting team one turn, and says whether there may be more to claim at once.
     async fn claim(self: &Arc<Self>) -> Result<bool> {
-        let Engine { platform, settings, .. } = &*self.engine;
+        let Engine { platform, settings, sandbox, .. } = &*self.engine;
         // Set first, so that a run which ends during the look is not missed.
         self.backlog.store(true, Ordering::SeqCst);
-        let mut teams = leases::waiting_teams(platform).await?;
+        let mut teams = leases::waiting_teams(platform, &sandbox.node).await?;
         // When places are few, they go to the teams that hold the fewest.
         teams.sort_by_cached_key(|team| self.held.lock().per_team.get(team).copied());
         self.backlog.store(!teams.is_empty(), Ordering::SeqCst);
         let (mut more, mut crowded) = (false, HashSet::new());
         for team in teams {
             let room = self.room_for(team).min(CLAIM_BATCH);
-            let claimed =
-                if room > 0 { leases::claim(platform, team, room, settings.lease).await? } else { Vec::new() };
+            let claimed = if room > 0 {
+                leases::claim(platform, &sandbox.node, team, room, settings.lease).await?
+            } else {
+                Vec::new()
+            };
             if claimed.len() == room {
                 more |= room > 0;
                 crowded.insert(team);
@@ -211,6 +226,9 @@ impl Worker {
         self.closing.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        if let Some(tracer) = &self.engine.tracer {
+            tracer.flush().await;
+        }
         if let Err(error) = leases::release(&self.engine.platform, &held).await {
             tracing::warn!(%error, "can't hand runs back, so they resume when their leases lapse");
         }

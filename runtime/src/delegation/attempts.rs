@@ -54,7 +54,7 @@ impl<'a> Attempts<'a> {
         if !(is_retryable && may_start && started.attempt <= retries) {
             return Standing::Ended(started.task_id);
         }
-        let due = *ended_at + scene.retry_wait * 2_u32.pow(started.attempt);
+        let due = *ended_at + scene.engine.settings.retry_wait * 2_u32.pow(started.attempt);
         if scene.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
     }
 }

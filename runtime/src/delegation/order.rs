@@ -2,6 +2,8 @@
 
 use std::num::NonZeroU64;
 
+use delegant_platform::agents::snapshot::Linked;
+use delegant_platform::runs::patches::Isolation;
 use delegant_platform::runs::report::Report;
 use delegant_platform::runs::{NewTask, TaskTerms, ToolPermit};
 use delegant_platform::{Error, Result, text};
@@ -11,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::{context, output_schema};
 use crate::reports;
-use crate::tools::Scene;
+use crate::tools::{Scene, schema};
 
 const MAX_RETRIES: u32 = 5;
 /// Earlier reports share this much of a prompt, and each has at least `MIN_INPUT_CHARS`.
@@ -34,6 +36,11 @@ pub struct Order {
     model: Option<String>,
     /// A JSON Schema, without $ref, that the report's data must fit.
     output_schema: Option<Map<String, Value>>,
+    /// Its directory: a copy of yours that is thrown away (fork, the default), a copy whose changes come back as a patch
+    /// (worktree) or, if its roster line says so, yours (shared) or a clone on another machine (remote).
+    #[serde(default)]
+    #[schemars(schema_with = "schema::isolation")]
+    isolation: Isolation,
     /// How many times to try again if it fails or times out, at most 5.
     #[serde(default)]
     pub retries: u32,
@@ -61,8 +68,14 @@ impl Order {
     }
 
     pub fn authorize(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
-        let subagent = &permit.may_delegate(scene.snapshot, &self.subagent_type)?.subagent;
+        let Linked { link, subagent } = permit.may_delegate(scene.snapshot, &self.subagent_type)?;
         match &self.model {
+            _ if self.isolation == Isolation::Shared && !link.shares_directory => {
+                Err(Error::forbidden(format!("The link to {} does not let it share your directory.", subagent.name)))
+            }
+            _ if self.isolation == Isolation::Remote && link.node_label.is_none() => {
+                Err(Error::forbidden(format!("The link to {} names no node for remote tasks.", subagent.name)))
+            }
             Some(model) if !subagent.allows_model(model) => Err(Error::forbidden(format!(
                 "{} may not use the model {:?}. Leave model out, or choose from [{}].",
                 subagent.name,
@@ -109,7 +122,8 @@ impl Order {
             tools: self.tools.clone(),
             model: self.model.clone(),
             output_schema: self.output_schema.clone().map(Value::from),
-            board: None,
+            isolation: self.isolation,
+            ..TaskTerms::default()
         };
         NewTask { subagent: self.subagent_type.clone(), prompt, terms, slot: 0, attempt: 1, background: false }
     }

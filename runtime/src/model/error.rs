@@ -82,11 +82,11 @@ impl std::error::Error for ModelError {}
 
 impl From<OutboundError> for ModelError {
     fn from(error: OutboundError) -> Self {
-        use OutboundError::{Broken, NotHttp, Private, Silent, TooLarge, Unreachable};
+        use OutboundError::{Broken, NotHttp, Private, Redirected, Silent, TooLarge, Unreachable};
         let cause = format!("the call to the provider failed: {error}");
         match error {
             Unreachable { .. } | Silent { .. } | Broken { .. } => Self::transient(cause),
-            Private { .. } | NotHttp | TooLarge { .. } => Self::lasting(cause),
+            Private { .. } | NotHttp | Redirected | TooLarge { .. } => Self::lasting(cause),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::Tokens;
+use delegant_platform::runs::patches::DirectoryReceipt;
 use delegant_platform::runs::report::{FailedCall, Finding, Receipt, Report, ReportStatus};
 use delegant_platform::runs::transcript::{Failure, Item, Recorded};
 use delegant_platform::text::{Name, clip, headline};
@@ -61,11 +62,13 @@ fn judge(
         return (ReportStatus::Failed, vec!["The subagent ended with nothing to say.".to_owned()]);
     }
     let mut unrecovered: Vec<_> =
-        report.receipt.failures.iter().filter(|call| !call.recovered).map(|call| &call.tool).collect();
+        // A command that exits with an error has run, and often that is its answer, as when grep finds nothing.
+ report.receipt.failures.iter().filter(|call| !call.recovered && call.kind != Failure::Exited).map(|call| &call.tool).collect();
     unrecovered.sort();
     unrecovered.dedup();
     let mut reasons: Vec<_> =
         unrecovered.iter().map(|tool| format!("{tool} failed and never succeeded afterwards.")).collect();
+    reasons.extend(report.receipt.directory.as_ref().and_then(|directory| directory.error.clone()));
     if wants_data && status == ReportStatus::Complete && claimed.is_none() {
         reasons.push("The subagent gave no data that fits the output_schema.".to_owned());
     }
@@ -118,20 +121,26 @@ fn receipt(items: &[Recorded], state: &State<'_>) -> Receipt {
     let successes = state.calls.iter().filter(|call| call.succeeded());
     let last_success: HashMap<&str, u32> = successes.map(|call| (call.call.name.as_str(), call.number)).collect();
     let results = || state.calls.iter().filter_map(|call| call.result);
-    let failures = results().filter(|result| result.failure.is_some() || result.cut).map(|result| FailedCall {
-        tool: clip(&result.tool, 128).to_owned(),
-        evidence: format!("e{}", result.call),
-        kind: result.failure.unwrap_or(Failure::Truncated),
-        detail: match result.failure {
-            None => "The output was too long, and the subagent saw only its start.".to_owned(),
-            // This complaint quotes the arguments, which for these tools are the subagent's own.
-            Some(Failure::Malformed) if result.tool.parse().is_ok_and(Tool::is_private) => {
-                "The arguments did not fit the tool.".to_owned()
+    let failures =
+        results().filter(|result| result.failure.is_some() || result.cut || result.exit.is_some()).map(|result| {
+            FailedCall {
+                tool: clip(&result.tool, 128).to_owned(),
+                evidence: format!("e{}", result.call),
+                kind: result.failure.or(result.exit.map(|_| Failure::Exited)).unwrap_or(Failure::Truncated),
+                detail: match result.failure {
+                    None if result.exit.is_some() => headline(&result.content, 200),
+                    None => "The output was too long, and the subagent saw only a part of it.".to_owned(),
+                    // This complaint quotes the arguments, which for these tools are the subagent's own.
+                    Some(Failure::Malformed) if result.tool.parse().is_ok_and(Tool::is_private) => {
+                        "The arguments did not fit the tool.".to_owned()
+                    }
+                    Some(_) => headline(&result.content, 200),
+                },
+                recovered: last_success
+                    .get(result.tool.as_str())
+                    .is_some_and(|success| *success >= result.call + u32::from(result.exit.is_some())),
             }
-            Some(_) => headline(&result.content, 200),
-        },
-        recovered: last_success.get(result.tool.as_str()).is_some_and(|success| *success >= result.call),
-    });
+        });
     Receipt {
         steps: state.steps,
         tool_calls: state.calls.len() as u64,
@@ -143,6 +152,19 @@ fn receipt(items: &[Recorded], state: &State<'_>) -> Receipt {
             .map(|meter| meter.tokens.total())
             .sum(),
         tokens_returned: 0,
+        directory: directory(items, state),
+    }
+}
+
+fn directory(items: &[Recorded], state: &State<'_>) -> Option<DirectoryReceipt> {
+    let closed = items
+        .iter()
+        .rev()
+        .find_map(|recorded| if let Item::Directory(receipt) = &recorded.item { Some(receipt.clone()) } else { None });
+    if state.directory_lost_at.is_some() {
+        Some(DirectoryReceipt { lost: true, ..closed.unwrap_or_default() })
+    } else {
+        closed
     }
 }
 

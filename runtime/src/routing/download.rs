@@ -3,18 +3,17 @@
 use std::error::Error;
 use std::time::Duration;
 
-use bytes::Bytes;
 use delegant_platform::Platform;
+use delegant_platform::addresses::Destination;
 use delegant_platform::embeddings::{Download, MODEL, ModelFile};
 use delegant_platform::time::MINUTE;
-use http::{HeaderMap, Method, header};
+use http::Method;
 use url::Url;
 
 use crate::outbound::{Call, Outbound, Response};
 
 const FIRST_REST: Duration = MINUTE;
 const LONGEST_REST: Duration = Duration::from_secs(60 * 60);
-const MAX_REDIRECTS: usize = 5;
 const PERCENT_PER_LOG_LINE: u64 = 25;
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -45,18 +44,14 @@ async fn fetch_all(download: &Download<'_>) -> Outcome<()> {
 
 /// The hub serves its files from other hosts. Following it is safe: the request holds no secret, and only the bytes
 /// with the pinned checksum are kept.
-async fn follow(outbound: &Outbound, mut url: Url) -> Outcome<Response> {
-    for _ in 0..=MAX_REDIRECTS {
-        let (method, headers, body) = (Method::GET, HeaderMap::new(), Bytes::new());
-        let call = Call { method, url: url.clone(), headers, body, may_be_private: true, for_subagent: false };
-        let response = outbound.send(call).await?;
-        match response.headers().get(header::LOCATION) {
-            _ if response.status().is_success() => return Ok(response),
-            Some(location) if response.status().is_redirection() => url = url.join(location.to_str()?)?,
-            _ => return Err(format!("{} answered {}", url.host_str().unwrap_or_default(), response.status()).into()),
-        }
+async fn follow(outbound: &Outbound, url: Url) -> Outcome<Response> {
+    let host = url.host_str().unwrap_or_default().to_owned();
+    let response = outbound.follow(Call::to(Destination { url, may_be_private: true }, Method::GET), |_| true).await?;
+    if response.status().is_success() {
+        Ok(response)
+    } else {
+        Err(format!("{host} answered {}", response.status()).into())
     }
-    Err("it was redirected too many times".into())
 }
 
 async fn read(download: &Download<'_>, file: &ModelFile, mut response: Response) -> Outcome<Vec<u8>> {

@@ -3,7 +3,7 @@
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::ToolCall;
 use delegant_platform::runs::transcript::Item;
-use delegant_platform::runs::{self, NewRun, Opening, RunStatus, Usage};
+use delegant_platform::runs::{self, Opening, RunStatus, Usage};
 use delegant_platform::tools::Tool;
 use delegant_platform::{Access, Result, routing};
 use serde::{Deserialize, Serialize};
@@ -42,9 +42,7 @@ pub struct Choice {
 impl Runtime {
     pub async fn try_routing(&self, access: &Access, parent: &str, request: TrialRequest) -> Result<Trial> {
         routing::must_be_parent(access, parent).await?;
-        let opening = Opening::Trial(request.task);
-        let new = NewRun { opening, conversation_id: None, read_only: false, idempotency_key: None };
-        let (run, _) = self.accept(access, parent, new).await?;
+        let (run, _) = self.accept(access, parent, Opening::Trial(request.task).into()).await?;
         let run = runs::wait(access, run.id).await?;
 
         let last_reply = runs::transcript(access, run.id)

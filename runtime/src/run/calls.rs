@@ -14,15 +14,28 @@ use crate::gate::{self, Admitted, Rebuff};
 use crate::state::State;
 use crate::tools::{Advance, Answer, Scene};
 
+const UNKNOWN: &str = "The server stopped during this call, so its outcome is unknown. It was not made again.";
+
 /// The calls that the gate has admitted and that have no result yet, by number.
 #[derive(Default)]
 pub(super) struct Calls {
     admitted: BTreeMap<u32, Admitted>,
     working: HashSet<u32>,
+    /// Those that an earlier worker admitted, and so may have begun.
+    inherited: HashSet<u32>,
     work: JoinSet<(u32, Result<Answer>)>,
 }
 
 impl Calls {
+    pub fn resuming(state: &State<'_>) -> Self {
+        let admitted = state.open_calls().filter(|call| call.admitted_at.is_some());
+        Self { inherited: admitted.map(|call| call.number).collect(), ..Self::default() }
+    }
+
+    pub async fn stop_work(&mut self) {
+        self.work.shutdown().await;
+    }
+
     /// After a refused commit, the gate looks again at every call whose work has not begun.
     pub fn reconsider(&mut self) {
         self.admitted.retain(|number, _| self.working.contains(number));
@@ -39,20 +52,28 @@ impl Driver {
             snapshot: &self.snapshot,
             assignment: self.journal.assignment(),
             now: self.now(),
-            retry_wait: self.engine.settings.retry_wait,
+            engine: &self.engine,
+            directory: &self.directory,
+            is_read_only: self.journal.is_read_only(&self.snapshot),
             is_closing,
         }
     }
 
     /// Moves every open call as far as it goes without waiting or, if none moves, waits for something to happen.
     pub(super) async fn work_on_calls(&mut self) -> Result<()> {
-        if self.pass_gate()? {
+        if self.hear_decisions().await? || self.pass_gate()? {
             return Ok(());
         }
-        let (mut moved, mut deferred) = (false, Vec::new());
+        // One that is not yet at its turn had not begun either.
+        let (mut moved, mut deferred, inherited) = (false, Vec::new(), std::mem::take(&mut self.calls.inherited));
         for (number, tool, advance) in self.advances(false) {
             match advance {
                 Ok(Advance::Answer(answer)) => self.settle(number, tool, Ok(answer), false)?,
+                Ok(Advance::Act(_)) if inherited.contains(&number) => {
+                    self.calls.admitted.remove(&number);
+                    let unknown = Rebuff { failure: Failure::Interrupted, message: UNKNOWN.to_owned() };
+                    gate::answer(&mut self.journal, number, tool, Err(unknown), true);
+                }
                 Ok(Advance::Start(tasks)) => self.start_tasks(number, tasks)?,
                 Err(error) => self.settle(number, tool, Err(error), false)?,
                 Ok(other) => {
@@ -65,10 +86,29 @@ impl Driver {
         if moved { Ok(()) } else { self.act(deferred).await }
     }
 
+    /// Takes in what admins have decided, or have let expire, and says whether there was anything.
+    async fn hear_decisions(&mut self) -> Result<bool> {
+        let state = State::of(self.journal.items());
+        let (waiting, ends): (Vec<_>, Vec<_>) =
+            state.open_calls().filter_map(|call| Some((call.number, call.waits_until()?))).unzip();
+        let is_due =
+            ends.iter().any(|end| *end <= self.now()) || self.journal.control().decisions > state.decisions_read;
+        if waiting.is_empty() || !is_due {
+            return Ok(false);
+        }
+        if self.commit_and_go_on(false).await? {
+            self.journal.hear_decisions(&waiting).await?;
+        }
+        Ok(true)
+    }
+
     /// Puts the calls that the gate has not seen before it, and says whether there were any.
     fn pass_gate(&mut self) -> Result<bool> {
         let scene = self.scene(false);
-        let unseen = scene.state.open_calls().filter(|call| !self.calls.admitted.contains_key(&call.number));
+        let unseen = scene
+            .state
+            .open_calls()
+            .filter(|call| call.waits_until().is_none() && !self.calls.admitted.contains_key(&call.number));
         let judge = |call: &crate::state::Call<'_>| {
             let verdict = gate::judge(&scene, &self.journal, &self.instructions, call)?;
             Ok((call.number, call.call.clone(), call.admitted_at.is_some(), verdict))
@@ -77,11 +117,16 @@ impl Driver {
         let any = !verdicts.is_empty();
         for (number, call, was_admitted, verdict) in verdicts {
             match verdict {
+                Ok(admitted) if admitted.needs_approval => self.journal.ask(&admitted.permit, &call),
                 Ok(admitted) => {
                     if !was_admitted {
                         self.journal.admit(&admitted.permit, &call);
                     }
                     self.calls.admitted.insert(number, admitted);
+                }
+                Err(Rebuff { message, .. }) if self.calls.inherited.remove(&number) => {
+                    let unknown = Rebuff { failure: Failure::Interrupted, message: format!("{UNKNOWN} {message}") };
+                    gate::answer(&mut self.journal, number, call.name, Err(unknown), true)
                 }
                 Err(rebuff) if was_admitted => gate::answer(&mut self.journal, number, call.name, Err(rebuff), false),
                 Err(Rebuff { failure, message }) => self.journal.refuse(number, &call, failure, message),
@@ -94,7 +139,12 @@ impl Driver {
     fn advances(&self, is_closing: bool) -> Vec<(u32, String, Result<Advance>)> {
         let (scene, mut busy) = (self.scene(is_closing), HashSet::new());
         let ready = scene.state.open_calls().filter_map(|call| {
-            let Admitted { permit, body } = self.calls.admitted.get(&call.number)?;
+            if call.waits_until().is_some() {
+                // It keeps its place among the calls on its subject.
+                let waiting = gate::judge(&scene, &self.journal, &self.instructions, call);
+                busy.extend(waiting.ok()?.ok()?.body.subject());
+            }
+            let Admitted { permit, body, .. } = self.calls.admitted.get(&call.number)?;
             let has_turn = body.subject().is_none_or(|subject| busy.insert(subject));
             let is_ready = has_turn && !self.calls.working.contains(&call.number);
             is_ready.then(|| (call.number, call.call.name.clone(), body.advance(&scene, permit)))
@@ -108,10 +158,10 @@ impl Driver {
         if !self.commit_and_go_on(is_waiting).await? {
             return Ok(());
         }
-        let mut wake = None::<Time>;
+        let mut wake = State::of(self.journal.items()).open_calls().filter_map(|call| call.waits_until()).min();
         for (number, next) in moves {
             match next {
-                Advance::Work(work) => {
+                Advance::Work(work) | Advance::Act(work) => {
                     self.calls.working.insert(number);
                     self.calls.work.spawn(work.map(move |outcome| (number, outcome)));
                 }
@@ -156,8 +206,9 @@ impl Driver {
         let state = State::of(self.journal.items());
         // A message can be read only between steps, so it wakes only a run that has no open call.
         let listens = state.open_calls().next().is_none() && !state.is_external;
-        let read = state.inbox_read;
-        let (message, interrupted) = (self.journal.told(move |control| control.inbox > read), self.interrupted());
+        let (read, decided) = (if listens { state.inbox_read } else { i64::MAX }, state.decisions_read);
+        let message = self.journal.told(move |control| control.inbox > read || control.decisions > decided);
+        let interrupted = self.interrupted();
         let clock = self.engine.platform.clock.clone();
         tokio::select! {
             child = self.children.next() => self.take_in(child?)?,
@@ -166,7 +217,7 @@ impl Driver {
                 let tool = State::of(self.journal.items()).call(number).map(|call| call.call.name.clone());
                 self.settle(number, tool.unwrap_or_default(), outcome, true)?;
             }
-            () = message, if listens => {}
+            () = message => {}
             () = clock.sleep_until(wake.unwrap_or_default()), if wake.is_some() => {}
             () = interrupted => {}
         }

@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use tracing::Instrument;
 
 use crate::Engine;
+use crate::sandbox::Directory;
 
 pub(super) struct Children {
     tasks: JoinSet<Result<Journal>>,
@@ -29,11 +30,12 @@ impl Children {
     }
 
     /// The child stays queued until it has a place. One that is stopped needs none to end.
-    pub fn launch(&mut self, engine: &Arc<Engine>, child: Journal) {
+    pub fn launch(&mut self, engine: &Arc<Engine>, child: Journal, directory: &Arc<Directory>) {
         // Asked for here, so that children get their places in the order that they were called.
         let mut place = Box::pin(tokio::task::coop::unconstrained(self.places.clone().acquire_owned()));
         let at_once = place.as_mut().now_or_never();
         let (engine, span) = (engine.clone(), tracing::error_span!("task", task_id = %child.id()));
+        let directory = directory.clone();
         let run = async move {
             let _place = match at_once {
                 Some(place) => Some(place),
@@ -42,7 +44,11 @@ impl Children {
                     () = child.told(|control| control.stop.is_some()) => None,
                 },
             };
-            super::drive(engine, child).await
+            if child.node_label().is_some() {
+                child.run_elsewhere().await
+            } else {
+                super::drive(engine, child, Some(directory)).await
+            }
         };
         self.tasks.spawn(run.instrument(span));
     }

@@ -3,7 +3,7 @@
 use delegant_platform::Result;
 use delegant_platform::runs::report::{Report, ReportStatus};
 use delegant_platform::runs::transcript::Item;
-use delegant_platform::runs::{Conclusion, Exhaustion, Guard, RunStatus};
+use delegant_platform::runs::{Conclusion, Exhaustion, Guard, RunStatus, TriggerKind};
 
 use super::Driver;
 use crate::reports;
@@ -39,6 +39,7 @@ impl Driver {
         let Some(reason) = ending.reason() else {
             let state = State::of(self.journal.items());
             let inbox_read = if state.is_external { i64::MAX } else { state.inbox_read };
+            self.close_directory().await?;
             self.journal.end(self.conclusion(&ending));
             return self.commit(Guard::Finishing { revision: self.snapshot.revision, inbox_read }).await.map(drop);
         };
@@ -54,8 +55,17 @@ impl Driver {
             self.take_in(child)?;
         }
         self.close_calls(reason)?;
+        self.close_directory().await?;
         self.journal.end(self.conclusion(&ending));
         self.commit(Guard::Closing).await.map(drop)
+    }
+
+    async fn close_directory(&mut self) -> Result<()> {
+        self.calls.stop_work().await;
+        if let Some(receipt) = self.directory.close(&self.journal).await? {
+            self.journal.directory_closed(receipt);
+        }
+        Ok(())
     }
 
     fn conclusion(&self, ending: &Ending) -> Conclusion {
@@ -64,11 +74,14 @@ impl Driver {
         let report = journal.assignment().task.as_ref().map(|task| compose(task.output_schema.is_some()));
         let output = report.as_ref().map_or_else(|| self.last_words(&state), |report| report.summary.clone());
         let says_nothing = |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
+        let is_heartbeat = report.is_none()
+            && journal.assignment().trigger.as_ref().is_some_and(|trigger| trigger.kind == TriggerKind::Heartbeat);
         let (status, error) = match (ending, state.calls.first()) {
             (Ending::Stopped(reason), _) => (RunStatus::Cancelled, Some(reason.clone())),
             (Ending::Answered, Some(call)) if state.is_external && !call.succeeded() => {
                 (RunStatus::Failed, Some(output.clone()))
             }
+            (Ending::Answered, _) if is_heartbeat => (RunStatus::Completed, None),
             (Ending::Answered, _) if output.trim().is_empty() && report.as_ref().is_none_or(says_nothing) => {
                 (RunStatus::Failed, Some("The model ended with nothing to say.".to_owned()))
             }

@@ -26,7 +26,8 @@ use futures_util::future::BoxFuture;
 use self::calls::Calls;
 use self::children::Children;
 use crate::drain::Unsaved;
-use crate::instructions::Instructions;
+use crate::instructions::{self, Instructions};
+use crate::sandbox::Directory;
 use crate::state::{Call, State};
 use crate::{Engine, reports};
 
@@ -44,6 +45,11 @@ struct Driver {
     reports: HashMap<RunId, Report>,
     calls: Calls,
     children: Children,
+    directory: Arc<Directory>,
+    /// How many of the directory's losses the model has been told of, or came before this run.
+    losses_told: u32,
+    /// The time that does not count against the run's limit, if it or a child may have waited for an admin.
+    parked: Option<Duration>,
     /// A reason to end that is not in the transcript.
     halt: Option<Ending>,
     /// Keeps a shutdown waiting from the start of a model call until its reply is committed.
@@ -60,14 +66,19 @@ enum Next {
 }
 
 /// Drives a run to its end, and gives its journal back. Dropping the future abandons the run and its children.
-pub fn drive(engine: Arc<Engine>, journal: Journal) -> BoxFuture<'static, Result<Journal>> {
+pub fn drive(
+    engine: Arc<Engine>,
+    journal: Journal,
+    parents: Option<Arc<Directory>>,
+) -> BoxFuture<'static, Result<Journal>> {
     Box::pin(async {
         if journal.has_ended() {
             return Ok(journal);
         }
-        let mut driver = Driver::resume(engine, journal).await?;
+        let mut driver = Driver::resume(engine, journal, parents).await?;
         while !driver.journal.has_ended() {
             driver.take_in_ended()?;
+            driver.discount_waiting().await?;
             match driver.next() {
                 Next::Start => driver.start().await?,
                 Next::WorkOnCalls => driver.work_on_calls().await?,
@@ -77,20 +88,28 @@ pub fn drive(engine: Arc<Engine>, journal: Journal) -> BoxFuture<'static, Result
                 Next::End(ending) => driver.end(ending).await?,
             }
         }
+        driver.directory.remove(driver.journal.id()).await;
+        driver.engine.tracer.iter().for_each(|tracer| tracer.record(&driver.journal, &driver.snapshot));
         Ok(driver.journal)
     })
 }
 
 /// What a parent may do in a routing trial, to make up its mind.
 fn only_looks(call: &Call<'_>) -> bool {
-    [Tool::WorkspaceRead, Tool::MemorySearch].into_iter().any(|tool| call.is(tool))
+    [Tool::WorkspaceRead, Tool::MemorySearch, Tool::FindSubagent].into_iter().any(|tool| call.is(tool))
 }
 
 impl Driver {
-    async fn resume(engine: Arc<Engine>, journal: Journal) -> Result<Self> {
+    async fn resume(engine: Arc<Engine>, journal: Journal, parents: Option<Arc<Directory>>) -> Result<Self> {
         let snapshot = journal.snapshot().await?;
         let mut children = Children::new(snapshot.agent.limits.max_parallel);
-        let running: Vec<_> = State::of(journal.items()).running_tasks().collect();
+        let (state, directory) = (State::of(journal.items()), Directory::of(&engine.sandbox, &journal, parents));
+        let (running, calls, losses_told): (Vec<_>, _, _) =
+            (state.running_tasks().collect(), Calls::resuming(&state), directory.losses());
+        if state.has_used_directory() {
+            directory.expect();
+        }
+        let parked = (!state.calls.is_empty()).then_some(Duration::ZERO);
         let halt = (journal.takeovers() >= MAX_TAKEOVERS).then(|| {
             Ending::Failed(format!("The run was given up after its worker was lost {MAX_TAKEOVERS} times in a row."))
         });
@@ -98,7 +117,7 @@ impl Driver {
             children.stop(&journal, &running, "Its parent was given up.").await?;
         }
         for task in running {
-            children.launch(&engine, journal.child(task).await?);
+            children.launch(&engine, journal.child(task).await?, &directory);
         }
         Ok(Self {
             instructions: journal
@@ -109,7 +128,10 @@ impl Driver {
                 .unwrap_or_default(),
             history: journal.history().await?,
             reports: journal.reports().await?.into_iter().map(|report| (report.task_id, report)).collect(),
-            calls: Calls::default(),
+            calls,
+            directory,
+            losses_told,
+            parked,
             engine,
             journal,
             snapshot,
@@ -122,8 +144,10 @@ impl Driver {
     fn next(&self) -> Next {
         let (state, control) = (State::of(self.journal.items()), self.journal.control());
         let has_open_calls = state.open_calls().next().is_some();
-        let has_news =
-            !state.is_external && (control.inbox > state.inbox_read || state.unread_reports().next().is_some());
+        let has_news = !state.is_external
+            && (control.inbox > state.inbox_read
+                || state.unread_reports().next().is_some()
+                || self.directory.losses() > self.losses_told);
         let has_answered = state.has_answered() && !has_open_calls && !has_news;
 
         if let Some(ending) = control.stop.map(Ending::Stopped).or_else(|| self.halt.clone()) {
@@ -179,7 +203,10 @@ impl Driver {
         self.instructions = if is_external {
             Instructions::external()
         } else {
-            Instructions::new(&self.journal, &self.snapshot, &files, self.now())
+            let shortlist =
+                instructions::shortlist(&self.engine.platform, &self.snapshot, &self.history, self.journal.items())
+                    .await;
+            Instructions::new(&self.journal, &self.snapshot, &files, shortlist.as_deref(), &self.engine)
         };
         self.journal.start(&self.snapshot, &files, serde_json::to_string(&self.instructions)?, &provider, &model);
         Ok(())
@@ -187,6 +214,11 @@ impl Driver {
 
     /// Reads the reports of background tasks, and the inbox.
     async fn listen(&mut self) -> Result<()> {
+        if self.directory.losses() > self.losses_told {
+            self.losses_told = self.directory.losses();
+            self.journal.directory_lost(include_str!("directory_lost.md").trim().to_owned());
+            return Ok(());
+        }
         let state = State::of(self.journal.items());
         let mut news = Vec::from_iter(state.unread_reports().filter_map(|task_id| {
             let report = self.reports.get(&task_id)?;
@@ -222,7 +254,7 @@ impl Driver {
             return Ok(false);
         };
         self.unsaved = None;
-        children.into_iter().for_each(|child| self.children.launch(&self.engine, child));
+        children.into_iter().for_each(|child| self.children.launch(&self.engine, child, &self.directory));
         Ok(true)
     }
 
@@ -245,7 +277,16 @@ impl Driver {
     }
 
     fn deadline(&self, state: &State<'_>) -> Time {
-        state.started_at.unwrap_or_else(|| self.now()) + self.timeout()
+        state.started_at.unwrap_or_else(|| self.now()) + self.timeout() + self.parked.unwrap_or_default()
+    }
+
+    async fn discount_waiting(&mut self) -> Result<()> {
+        if self.parked.is_some() || self.snapshot.may_ask() {
+            let (parked, is_parked) = self.journal.time_parked().await?;
+            // So that a run with little time left looks again once a second, and not all the time.
+            self.parked = Some(parked + Duration::from_secs(is_parked.into()));
+        }
+        Ok(())
     }
 
     /// Resolves when the run is stopped or out of time.

@@ -2,6 +2,11 @@
 
 mod board_add;
 mod board_claim;
+mod file_edit;
+mod file_read;
+mod file_search;
+mod file_write;
+pub mod find_subagent;
 mod finish_bootstrap;
 mod memory_forget;
 mod memory_save;
@@ -10,24 +15,26 @@ pub mod report;
 mod schedule_create;
 mod schedule_delete;
 mod schedule_list;
-mod schema;
+pub mod schema;
+mod shell;
 mod task;
 mod task_batch;
 mod task_message;
 mod task_output;
+mod task_patch;
 mod task_stop;
 mod workspace_read;
 mod workspace_write;
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
 
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::ids::RunId;
 use delegant_platform::runs::report::Report;
 use delegant_platform::runs::transcript::Recorded;
 use delegant_platform::runs::{Assignment, Effect, NewTask, ToolPermit};
+use delegant_platform::text::Name;
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
 use delegant_platform::workspace::FileName;
@@ -37,7 +44,9 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::Engine;
 use crate::model::ToolSpec;
+use crate::sandbox::Directory;
 use crate::state::State;
 
 /// A call's parsed arguments, and what to do with them. An error that is not ours goes back to the model.
@@ -63,6 +72,8 @@ pub enum Subject {
     Memory,
     Schedules,
     Board,
+    Directory,
+    Connection(Name),
     Task(String),
 }
 
@@ -70,7 +81,9 @@ pub enum Advance {
     Answer(Answer),
     /// Starts once the call's intent is committed. It may be done again after a crash.
     Work(BoxFuture<'static, Result<Answer>>),
-    /// The same, but what follows it is these tasks and not an answer.
+    /// The same, but it acts outside, so after a crash its outcome is reported as unknown and it is not done again.
+    Act(BoxFuture<'static, Result<Answer>>),
+    /// Like `Work`, but what follows it is these tasks and not an answer.
     Prepare(BoxFuture<'static, Result<()>>, Vec<NewTask>),
     Start(Vec<NewTask>),
     /// Stops tasks for the given reason, and waits for them.
@@ -92,11 +105,15 @@ pub struct Answer {
     pub effect: Option<Box<Effect>>,
     /// The task whose final report this is.
     pub delivers: Option<RunId>,
+    /// The tool has left out a part of its output.
+    pub cut: bool,
+    /// A command's exit status, unless it was 0.
+    pub exit: Option<i32>,
 }
 
 impl From<String> for Answer {
     fn from(content: String) -> Self {
-        Self { content, effect: None, delivers: None }
+        Self { content, effect: None, delivers: None, cut: false, exit: None }
     }
 }
 
@@ -121,12 +138,31 @@ pub struct Scene<'a> {
     pub snapshot: &'a Snapshot,
     pub assignment: &'a Assignment,
     pub now: Time,
-    pub retry_wait: Duration,
+    pub engine: &'a Engine,
+    pub directory: &'a Arc<Directory>,
+    pub is_read_only: bool,
     /// The run is ending, so nothing more can be started.
     pub is_closing: bool,
 }
 
 impl Scene<'_> {
+    /// Work in the run's directory, whose answer comes after anything that the model must know of that.
+    fn in_directory<F>(
+        &self,
+        permit: &ToolPermit,
+        work: impl FnOnce(Arc<Directory>, ToolPermit) -> F,
+    ) -> BoxFuture<'static, Result<Answer>>
+    where
+        F: Future<Output = Result<Answer>> + Send + 'static,
+    {
+        let (directory, work) = (self.directory.clone(), work(self.directory.clone(), permit.clone()));
+        Box::pin(async move {
+            let mut answer = work.await?;
+            directory.take_note().inspect(|note| answer.content.insert_str(0, &format!("[{note}]\n")));
+            Ok(answer)
+        })
+    }
+
     /// A task of this conversation, by the id that the model wrote.
     pub fn task_id(&self, typed: &str) -> Result<RunId> {
         let known = typed.parse().ok().filter(|id| self.reports.contains_key(id) || self.state.task(*id).is_some());
@@ -166,6 +202,13 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Tool::TaskOutput => Definition::of::<task_output::TaskOutput>(tool, task_output::DESCRIPTION),
         Tool::TaskMessage => Definition::of::<task_message::TaskMessage>(tool, task_message::DESCRIPTION),
         Tool::TaskStop => Definition::of::<task_stop::TaskStop>(tool, task_stop::DESCRIPTION),
+        Tool::TaskPatch => Definition::of::<task_patch::TaskPatch>(tool, task_patch::DESCRIPTION),
+        Tool::FindSubagent => Definition::of::<find_subagent::FindSubagent>(tool, find_subagent::DESCRIPTION),
+        Tool::Shell => Definition::of::<shell::Shell>(tool, shell::DESCRIPTION),
+        Tool::FileRead => Definition::of::<file_read::FileRead>(tool, file_read::DESCRIPTION),
+        Tool::FileWrite => Definition::of::<file_write::FileWrite>(tool, file_write::DESCRIPTION),
+        Tool::FileEdit => Definition::of::<file_edit::FileEdit>(tool, file_edit::DESCRIPTION),
+        Tool::FileSearch => Definition::of::<file_search::FileSearch>(tool, file_search::DESCRIPTION),
         Tool::Report => Definition::of::<report::Claim>(tool, report::DESCRIPTION),
         Tool::BoardClaim => Definition::of::<board_claim::BoardClaim>(tool, board_claim::DESCRIPTION),
         Tool::BoardAdd => Definition::of::<board_add::BoardAdd>(tool, board_add::DESCRIPTION),
@@ -193,11 +236,15 @@ pub fn parse(tool: Tool, arguments: &str) -> Result<Box<dyn Body>> {
     parsed.map_err(|why| Error::invalid("arguments", format!("The arguments do not fit {tool}: {why}.")))
 }
 
-/// Models write nothing for no arguments, and `null` for one that they leave out.
-fn object(arguments: &str) -> Result<Value, String> {
+/// Models write nothing for no arguments.
+pub fn members(arguments: &str) -> Result<Map<String, Value>, String> {
     let text = if arguments.trim().is_empty() { "{}" } else { arguments };
-    let mut members: Map<_, _> =
-        serde_json::from_str(text).map_err(|error| format!("they are not a JSON object ({error})"))?;
-    members.retain(|_, value: &mut Value| !value.is_null());
+    serde_json::from_str(text).map_err(|error| format!("they are not a JSON object ({error})"))
+}
+
+/// They write `null` for one that they leave out.
+fn object(arguments: &str) -> Result<Value, String> {
+    let mut members = members(arguments)?;
+    members.retain(|_, value| !value.is_null());
     Ok(members.into())
 }

@@ -1,5 +1,6 @@
 //! A tool's JSON Schema, in the plain subset that every provider accepts.
 
+use delegant_platform::runs::patches::Isolation;
 use delegant_platform::workspace::FileName;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -31,4 +32,8 @@ fn simplify(schema: &mut Schema) {
 
 pub fn file_name(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "string", "enum": FileName::ALL})
+}
+
+pub fn isolation(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "string", "enum": Isolation::ALL})
 }

@@ -1,0 +1,250 @@
+//! A run's directory. It is made when a tool first needs it, and removed when the run ends.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::Duration;
+
+use delegant_platform::ids::RunId;
+use delegant_platform::runs::patches::{DirectoryReceipt, Isolation, MAX_PATCH_BYTES};
+use delegant_platform::runs::{Journal, ToolPermit, leases};
+use delegant_platform::text::Name;
+use delegant_platform::{Error, Platform, Result};
+use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
+
+use super::watch::size_of;
+use super::{Finished, Job, MIB, Mount, Sandbox, checkout, failure};
+
+const PREPARE: &str = include_str!("scripts/prepare.sh");
+const LEDGER: &str = include_str!("scripts/ledger.sh");
+/// Written last, so that a directory which a crash left half made is made again.
+const READY: &str = "ready";
+const LISTED_PATHS: usize = 100;
+const SWEEP_EVERY: Duration = Duration::from_secs(600);
+
+pub struct Directory {
+    sandbox: Arc<Sandbox>,
+    owner: RunId,
+    repository: Option<Name>,
+    /// A run that nobody delegated has none.
+    isolation: Option<Isolation>,
+    /// The parent's, if this one starts as a copy of it.
+    source: Option<Arc<Self>>,
+    opening: Mutex<()>,
+    is_in_use: AtomicBool,
+    is_full: AtomicBool,
+    losses: AtomicU32,
+    /// For the model, with the next result.
+    note: parking_lot::Mutex<Option<String>>,
+}
+
+impl Directory {
+    /// Touches no file.
+    pub fn of(sandbox: &Arc<Sandbox>, journal: &Journal, parents: Option<Arc<Self>>) -> Arc<Self> {
+        let (assignment, owner) = (journal.assignment(), journal.id());
+        let (isolation, repository) =
+            (assignment.task.as_ref().map(|task| task.isolation), assignment.repository.clone());
+        match parents {
+            Some(shared) if isolation == Some(Isolation::Shared) => shared,
+            parents => Arc::new(Self {
+                sandbox: sandbox.clone(),
+                source: parents.filter(|parents| parents.repository == repository),
+                owner,
+                repository,
+                isolation,
+                opening: Mutex::default(),
+                is_in_use: false.into(),
+                is_full: false.into(),
+                losses: 0.into(),
+                note: None.into(),
+            }),
+        }
+    }
+
+    fn path(&self, part: &str) -> PathBuf {
+        self.sandbox.folder.join(self.owner.to_string()).join(part)
+    }
+
+    fn exists(&self) -> bool {
+        self.path(READY).exists()
+    }
+
+    /// For a run that resumes, and whose transcript shows that it had a directory.
+    pub fn expect(&self) {
+        self.is_in_use.store(true, Ordering::SeqCst);
+        self.notice_loss();
+    }
+
+    fn notice_loss(&self) {
+        if !self.exists() && self.is_in_use.swap(false, Ordering::SeqCst) {
+            self.losses.fetch_add(1, Ordering::SeqCst);
+        }
+    }
+
+    /// How often this process has found it gone.
+    pub fn losses(&self) -> u32 {
+        self.losses.load(Ordering::SeqCst)
+    }
+
+    pub fn take_note(&self) -> Option<String> {
+        self.note.lock().take()
+    }
+
+    pub async fn run(&self, permit: &ToolPermit, job: Job) -> Result<Finished> {
+        self.open(permit).await?;
+        let (most, is_full) = (self.sandbox.limits.disk_mib * MIB, self.is_full.load(Ordering::SeqCst));
+        let mut finished = self.sandbox.run_in(self, job, Vec::new(), if is_full { 0 } else { most }).await?;
+        let folder = self.path("");
+        let is_over = spawn_blocking(move || size_of(&folder)).await.map_err(Error::internal)? > most;
+        self.is_full.store(is_over, Ordering::SeqCst);
+        if is_over {
+            let limit = self.sandbox.limits.disk_mib;
+            finished.exit = Err(format!(
+                "The directory and /tmp hold over {limit} MiB of disk. Nothing can be written until you delete files."
+            ));
+        }
+        Ok(finished)
+    }
+
+    /// One of the platform's own jobs, which must succeed.
+    async fn tend(&self, job: Job, mounts: Vec<Mount>) -> Result<super::watch::Kept> {
+        self.sandbox.run_in(self, job, mounts, self.sandbox.limits.disk_mib * MIB).await?.output()
+    }
+
+    async fn open(&self, permit: &ToolPermit) -> Result<()> {
+        let _turn = self.opening.lock().await;
+        self.notice_loss();
+        if !self.exists() {
+            permit.stay_on(&self.sandbox.node).await?;
+            self.sandbox.remove(self.path("")).await;
+            let unmade = |error| failure(format!("The directory can't be made: {error}."));
+            ["work", "tmp", "ledger"]
+                .iter()
+                .try_for_each(|part| std::fs::create_dir_all(self.path(part)))
+                .map_err(unmade)?;
+            self.fill(permit).await?;
+            std::fs::write(self.path(READY), "").map_err(unmade)?;
+        }
+        self.is_in_use.store(true, Ordering::SeqCst);
+        Ok(())
+    }
+
+    async fn fill(&self, permit: &ToolPermit) -> Result<()> {
+        let has_own_branch = matches!(self.isolation, Some(Isolation::Worktree | Isolation::Remote));
+        let branch = if has_own_branch { format!("task-{}", self.owner) } else { String::new() };
+        let prepare = |how: &str| Job { writes: true, ..Job::new(PREPARE, [how, &branch]) };
+        match (self.source.as_ref().filter(|source| source.exists() || source.repository.is_some()), &self.repository) {
+            (Some(source), _) => {
+                Box::pin(source.open(permit)).await?;
+                let how = if has_own_branch { "worktree" } else { "fork" };
+                self.tend(prepare(how), vec![(source.path("work"), "/source", false)]).await?;
+            }
+            (None, Some(repository)) => {
+                checkout::clone(permit.remote(repository).await?, &self.path("work"), self.sandbox.limits).await?;
+                self.tend(prepare("clone"), Vec::new()).await?;
+            }
+            (None, None) if self.isolation.is_none() => return Ok(()),
+            (None, None) => {}
+        }
+        // A fork works without git, and its receipt then says that its changes are not known.
+        self.ledger("begin").await.map(drop).or_else(|error| if self.keeps_patch() { Err(error) } else { Ok(()) })?;
+        if let (None, Some(repository)) = (self.isolation, &self.repository)
+            && let Some(input) = permit.earlier_patch(repository).await?
+        {
+            let script = "cat >/tmp/earlier.patch && git apply --whitespace=nowarn /tmp/earlier.patch";
+            if let Err(error) = self.tend(Job { writes: true, input, ..Job::new(script, [""]) }, Vec::new()).await {
+                *self.note.lock() = Some(format!(
+                    "This conversation's earlier changes no longer apply. They are in /tmp/earlier.patch. {error}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn keeps_patch(&self) -> bool {
+        self.isolation.map_or(self.repository.is_some(), |isolation| isolation != Isolation::Fork)
+    }
+
+    async fn ledger(&self, what: &str) -> Result<Vec<u8>> {
+        let job = Job { max_output: MAX_PATCH_BYTES, ..Job::new(LEDGER, [what]) };
+        let output = self.tend(job, vec![(self.path("ledger"), "/ledger", true)]).await?;
+        if output.is_cut() {
+            Err(failure(format!("They are over {} MiB.", MAX_PATCH_BYTES >> 20)))
+        } else {
+            Ok(output.start)
+        }
+    }
+
+    /// Lists what its owner changed, and keeps that as a patch unless it was only a fork.
+    pub async fn close(&self, journal: &Journal) -> Result<Option<DirectoryReceipt>> {
+        let is_tracked = self.isolation.is_some() || self.repository.is_some();
+        if journal.id() != self.owner || !is_tracked || !self.is_in_use.load(Ordering::SeqCst) {
+            return Ok(None);
+        }
+        let mut receipt = DirectoryReceipt { lost: !self.exists(), ..DirectoryReceipt::default() };
+        match self.account(journal, &mut receipt).await {
+            Err(error) if error.is_ours() => return Err(error),
+            Err(error) => receipt.error = Some(format!("Its changes could not be kept. {error}")),
+            Ok(()) => {}
+        }
+        Ok(Some(receipt).filter(|receipt| *receipt != DirectoryReceipt::default()))
+    }
+
+    async fn account(&self, journal: &Journal, receipt: &mut DirectoryReceipt) -> Result<()> {
+        let names = self.ledger("names").await?;
+        let files: Vec<_> = String::from_utf8_lossy(&names).split_terminator('\0').map(str::to_owned).collect();
+        (receipt.changed_count, receipt.changed) = (files.len(), files.iter().take(LISTED_PATHS).cloned().collect());
+        // A turn that undid the earlier ones' changes leaves an empty patch, so that the next does not get them back.
+        if self.keeps_patch() && (!files.is_empty() || self.isolation.is_none()) {
+            receipt.overlaps = journal.keep_patch(files, self.ledger("diff").await?).await?;
+            receipt.patch = receipt.changed_count > 0;
+        }
+        Ok(())
+    }
+
+    pub async fn remove(&self, run: RunId) {
+        if run == self.owner && self.is_in_use.load(Ordering::SeqCst) {
+            self.sandbox.remove(self.path("")).await;
+        }
+    }
+}
+
+impl Sandbox {
+    async fn run_in(
+        &self,
+        directory: &Directory,
+        job: Job,
+        mut mounts: Vec<Mount>,
+        file_bytes: u64,
+    ) -> Result<Finished> {
+        mounts.extend([(directory.path("work"), "/work", job.writes), (directory.path("tmp"), "/tmp", true)]);
+        self.run(job, &mounts, Some((&directory.path(""), file_bytes))).await
+    }
+
+    async fn remove(&self, folder: PathBuf) {
+        if folder.exists() {
+            // Only its owner can open a folder that a command closed, and only in the sandbox is that safe to do.
+            let emptying = Job::new("chmod -R u+rwX /work; find /work -mindepth 1 -delete", [""]);
+            self.run(emptying, &[(folder.clone(), "/work", true)], None).await.ok();
+            if let Err(error) = tokio::fs::remove_dir_all(&folder).await {
+                tracing::warn!(%error, folder = %folder.display(), "can't remove a run's directory");
+            }
+        }
+    }
+}
+
+/// Removes the directories of runs that ended elsewhere, or as this node went down.
+pub async fn sweep_forever(platform: Platform, sandbox: Arc<Sandbox>) {
+    let run_of = |folder: &Path| folder.file_name()?.to_str()?.parse::<RunId>().ok();
+    loop {
+        let entries = std::fs::read_dir(&sandbox.folder).into_iter().flatten().flatten();
+        let runs: Vec<_> = entries.filter_map(|entry| run_of(&entry.path())).collect();
+        if let Ok(going) = leases::still_going(&platform, &runs).await {
+            for run in runs.iter().filter(|run| !going.contains(run)) {
+                sandbox.remove(sandbox.folder.join(run.to_string())).await;
+            }
+        }
+        tokio::time::sleep(SWEEP_EVERY).await;
+    }
+}

@@ -1,0 +1,159 @@
+//! The sandbox. A command sees the system's programs and its run's directory, and nothing else of the machine.
+//!
+//! Whatever touches a directory's contents is such a command, the platform's own too, so no link, hook or setting that
+//! was written inside is ever followed outside.
+
+mod checkout;
+mod directory;
+mod watch;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use delegant_platform::runs::leases::Node;
+use delegant_platform::{Error, Result, make_private_folder, random_text};
+pub use directory::{Directory, sweep_forever};
+use tokio::process::Command;
+use tokio::sync::Semaphore;
+pub use watch::Finished;
+
+const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
+const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /etc/ssl/certs";
+const FOR_NETWORK: &str = "/etc/resolv.conf /etc/hosts /etc/nsswitch.conf";
+const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
+                         --hostname sandbox --proc /proc --dev /dev --size 67108864 --tmpfs /dev/shm --remount-ro /dev";
+const ENVIRONMENT: [(&str, &str); 7] = [
+    ("PATH", PATH),
+    ("HOME", "/tmp"),
+    ("LANG", "C.UTF-8"),
+    ("GIT_AUTHOR_NAME", "Agent"),
+    ("GIT_AUTHOR_EMAIL", "agent@delegant.invalid"),
+    ("GIT_COMMITTER_NAME", "Agent"),
+    ("GIT_COMMITTER_EMAIL", "agent@delegant.invalid"),
+];
+const COMMANDS_AT_ONCE: usize = 32;
+const MIB: u64 = 1 << 20;
+
+/// What one command, with all that it starts, may take.
+#[derive(Clone, Copy, Debug)]
+pub struct SandboxLimits {
+    pub memory_mib: u64,
+    pub processes: u64,
+    /// Of a run's directory and its `/tmp` together.
+    pub disk_mib: u64,
+}
+
+impl Default for SandboxLimits {
+    fn default() -> Self {
+        Self { memory_mib: 2048, processes: 256, disk_mib: 2048 }
+    }
+}
+
+pub struct Sandbox {
+    pub node: Node,
+    /// Or why there is no sandbox.
+    bubblewrap: Result<PathBuf, String>,
+    /// Holds a folder for each run that has a directory.
+    folder: PathBuf,
+    limits: SandboxLimits,
+    places: Semaphore,
+}
+
+/// A bash script, to be run in `/work`.
+pub struct Job {
+    pub script: &'static str,
+    pub arguments: Vec<String>,
+    pub input: Vec<u8>,
+    pub writes: bool,
+    pub network: bool,
+    pub patience: Duration,
+    /// Of longer output, the start and the end are kept.
+    pub max_output: usize,
+}
+
+impl Job {
+    pub fn new(script: &'static str, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        let (patience, max_output) = (Duration::from_secs(120), 45_000);
+        Self { script, arguments, input: Vec::new(), writes: false, network: false, patience, max_output }
+    }
+}
+
+/// A folder of the host, where the sandbox sees it, and whether it may write there.
+type Mount = (PathBuf, &'static str, bool);
+
+impl Sandbox {
+    /// Tries a command, so that the tools are offered only where they work.
+    pub async fn open(data_dir: &Path, limits: Option<SandboxLimits>, labels: Vec<String>) -> Result<Self> {
+        let folder = std::path::absolute(data_dir.join("runs")).map_err(Error::internal)?;
+        make_private_folder(&folder)?;
+        let (folder, id_file) = (folder.canonicalize().map_err(Error::internal)?, folder.join("node"));
+        if !id_file.exists() {
+            std::fs::write(&id_file, random_text()?).map_err(Error::internal)?;
+        }
+        let node = Node { id: std::fs::read_to_string(id_file).map_err(Error::internal)?, labels };
+        let path = std::env::var_os("PATH").unwrap_or_else(|| PATH.into());
+        let found = std::env::split_paths(&path).map(|folder| folder.join("bwrap")).find(|program| program.is_file());
+        let bubblewrap = match (limits, found) {
+            (None, _) => Err("The operator has turned it off.".to_owned()),
+            (_, None) => Err("bubblewrap is not installed.".to_owned()),
+            (_, Some(program)) => Ok(program),
+        };
+        let mut sandbox = Self {
+            node,
+            bubblewrap,
+            folder,
+            limits: limits.unwrap_or_default(),
+            places: Semaphore::new(COMMANDS_AT_ONCE),
+        };
+        if sandbox.bubblewrap.is_ok()
+            && let Err(error) = sandbox.run(Job::new("true", [""]), &[], None).await.and_then(Finished::output)
+        {
+            sandbox.bubblewrap = Err(format!("bubblewrap can't start a command here: {error}"));
+        }
+        Ok(sandbox)
+    }
+
+    /// Why there is none.
+    pub fn problem(&self) -> Option<&str> {
+        self.bubblewrap.as_ref().err().map(String::as_str)
+    }
+
+    /// `room` is the folder whose size counts, and how many bytes one file may have.
+    async fn run(&self, job: Job, mounts: &[Mount], room: Option<(&Path, u64)>) -> Result<Finished> {
+        let program =
+            self.bubblewrap.as_ref().map_err(|why| Error::forbidden(format!("There is no sandbox. {why}")))?;
+        if job.arguments.iter().any(|argument| argument.contains('\0') || argument.len() > 100_000) {
+            return Err(Error::invalid("arguments", "A command or path has no NUL, and at most 100,000 bytes."));
+        }
+        let mut command = Command::new(program);
+        command.env_clear().envs(ENVIRONMENT).args(ISOLATION.split_whitespace());
+        for path in SYSTEM.split(' ').chain(FOR_NETWORK.split(' ').filter(|_| job.network)) {
+            command.args(["--ro-bind-try", path, path]);
+        }
+        if let Some(data_dir) =
+            self.folder.parent().filter(|data_dir| SYSTEM.split(' ').any(|path| data_dir.starts_with(path)))
+        {
+            command.arg("--tmpfs").arg(data_dir).arg("--remount-ro").arg(data_dir);
+        }
+        command.args(job.network.then_some("--share-net")).args(["--dir", "/work"]);
+        for (folder, place, writes) in mounts {
+            command.arg(if *writes { "--bind" } else { "--ro-bind" }).arg(folder).arg(place);
+        }
+        // The kernel holds these for one process, at once. The watch holds the sums, a moment later.
+        let SandboxLimits { memory_mib, processes, .. } = self.limits;
+        let (memory_kib, threads, file_kib) =
+            (memory_mib * 1024, processes * 8, room.map_or(0, |(_, bytes)| bytes / 1024));
+        let limited = format!("ulimit -c 0 -d {memory_kib} -u {threads} -f {file_kib} || exit\n{}", job.script);
+        command
+            .args(["--remount-ro", "/", "--chdir", "/work", "--", "bash", "-c", &limited, "bash"])
+            .args(&job.arguments);
+        let _place = self.places.acquire().await.map_err(Error::internal)?;
+        watch::watch(command, job, self.limits, room.map(|(folder, _)| folder)).await
+    }
+}
+
+/// For what goes wrong with a command. It costs the call, and not the run.
+fn failure(detail: impl std::fmt::Display) -> Error {
+    Error::conflict("command_failed", detail)
+}

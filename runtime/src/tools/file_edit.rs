@@ -1,0 +1,64 @@
+//! `FileEdit`: replacing exact text in a file of the run's directory.
+
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject, file_write};
+use crate::sandbox::Job;
+
+pub const DESCRIPTION: &str =
+    "Replaces exact text in a file of your directory. It must occur once, unless you replace all.";
+
+const MAX_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileEdit {
+    path: String,
+    old_string: String,
+    new_string: String,
+    #[serde(default)]
+    replace_all: bool,
+}
+
+impl FileEdit {
+    fn applied_to(&self, text: &str) -> Result<(String, usize)> {
+        // Models write LF, whatever the file has.
+        let has_crlf = text.contains("\r\n") && !self.old_string.contains('\r');
+        let [old, new] = [&self.old_string, &self.new_string]
+            .map(|part| if has_crlf { part.replace('\n', "\r\n") } else { part.clone() });
+        let refused = |why: String| Err(Error::invalid("old_string", why));
+        match text.matches(&old).count() {
+            _ if old.is_empty() => refused("old_string is empty.".to_owned()),
+            0 => refused("old_string is not in the file. Read it again.".to_owned()),
+            many @ 2.. if !self.replace_all => {
+                refused(format!("old_string occurs {many} times. Give more of the text around it."))
+            }
+            count if count.saturating_mul(new.len()) > MAX_BYTES => {
+                refused("The result would be over 4 MiB.".to_owned())
+            }
+            count => Ok((text.replace(&old, &new), count)),
+        }
+    }
+}
+
+impl Body for FileEdit {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Directory)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let edit = self.clone();
+        Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
+            let reading = Job { max_output: MAX_BYTES, ..Job::new(r#"cat <"$1""#, [&edit.path]) };
+            let file = directory.run(&permit, reading).await?.output()?;
+            let text = str::from_utf8(&file.start).ok().filter(|_| !file.is_cut());
+            let (edited, count) = edit
+                .applied_to(text.ok_or_else(|| Error::invalid("path", "The file is not UTF-8, or is over 4 MiB."))?)?;
+            directory.run(&permit, file_write::job(&edit.path, edited.into())).await?.output()?;
+            Ok(format!("Replaced {count}.").into())
+        })))
+    }
+}

@@ -1,0 +1,36 @@
+//! `FileWrite`: a whole file in the run's directory.
+
+use delegant_platform::Result;
+use delegant_platform::runs::ToolPermit;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject};
+use crate::sandbox::Job;
+
+pub const DESCRIPTION: &str = "Makes or replaces a file in your directory, with the folders that lead to it.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileWrite {
+    path: String,
+    content: String,
+}
+
+pub fn job(path: &str, content: Vec<u8>) -> Job {
+    Job { writes: true, input: content, ..Job::new(r#"mkdir -p -- "$(dirname -- "$1")" && cat >"$1""#, [path]) }
+}
+
+impl Body for FileWrite {
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Directory)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (job, done) =
+            (job(&self.path, self.content.clone().into()), format!("Wrote {} bytes.", self.content.len()));
+        Ok(Advance::Act(scene.in_directory(permit, async |directory, permit| {
+            directory.run(&permit, job).await?.output().map(|_| done.into())
+        })))
+    }
+}

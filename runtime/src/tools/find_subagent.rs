@@ -1,0 +1,35 @@
+//! `FindSubagent`: searching a roster that is too long to be in the prompt.
+
+use delegant_platform::Result;
+use delegant_platform::routing::{self, Ranking};
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::text::headline;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene};
+
+pub const DESCRIPTION: &str = "Finds the subagents that best suit a piece of work, among all that you have.";
+
+const MAX_RESULTS: usize = 8;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FindSubagent {
+    /// The work, in a sentence.
+    query: String,
+}
+
+impl Body for FindSubagent {
+    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, query) = (permit.clone(), self.query.clone());
+        Advance::work(async move { Ok(listing(&routing::rank_own(&permit, &query).await?)) })
+    }
+}
+
+fn listing(ranking: &Ranking) -> String {
+    let best = ranking.items.iter().take(MAX_RESULTS);
+    best.fold("The closest, best first:".to_owned(), |text, found| {
+        format!("{text}\n- {}: {}", found.subagent, headline(&found.capability, 1000))
+    })
+}

@@ -1,0 +1,62 @@
+//! `TaskPatch`: reading the changes of a task that worked in a copy, and applying them.
+
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advance, Body, Scene, Subject};
+use crate::reports;
+use crate::sandbox::Job;
+
+pub const DESCRIPTION: &str = "Shows the patch of a worktree or remote task, or applies all of it to your directory.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskPatch {
+    task_id: String,
+    #[serde(default)]
+    apply: bool,
+    /// The next_offset of the page before.
+    #[serde(default)]
+    offset: usize,
+}
+
+impl Body for TaskPatch {
+    fn check(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<()> {
+        if self.apply && scene.is_read_only {
+            return Err(Error::forbidden("This run is read-only, so it can't apply a patch."));
+        }
+        reports::of_ended(scene, &self.task_id).map(drop)
+    }
+
+    fn subject(&self) -> Option<Subject> {
+        Some(Subject::Directory)
+    }
+
+    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (task, offset) = (scene.task_id(&self.task_id)?, self.offset);
+        if !self.apply {
+            let permit = permit.clone();
+            return Advance::work(async move {
+                let diff = permit.patch_of(task).await?;
+                Ok(reports::window(
+                    serde_json::json!({"task_id": task}),
+                    "patch",
+                    &String::from_utf8_lossy(&diff),
+                    offset,
+                ))
+            });
+        }
+        Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
+            let job = Job {
+                writes: true,
+                input: permit.patch_of(task).await?,
+                ..Job::new("git apply --whitespace=nowarn", [""])
+            };
+            let applied = directory.run(&permit, job).await?.output();
+            applied.map_err(|error| Error { detail: format!("Nothing was applied. {error}"), ..error })?;
+            Ok("The patch is applied.".to_owned().into())
+        })))
+    }
+}
