@@ -56,6 +56,10 @@ impl Server {
             role == Role::All || settings.platform.database_url.is_some(),
             "Nodes with different roles share their work through PostgreSQL. Set --database-url, or leave out --role."
         );
+        ensure!(
+            !settings.platform.no_passwords || settings.console.openid.is_some() || role == Role::Worker,
+            "With passwords off, people need another way in. Set --oidc-issuer."
+        );
         if role == Role::Web {
             settings.worker.max_runs = 0;
         }
@@ -78,7 +82,7 @@ impl Server {
                 Role::Worker => delegant_api::configure_probes(config),
                 Role::All | Role::Web => {
                     delegant_api::configure(config);
-                    delegant_web::configure(config, &settings.console);
+                    delegant_web::configure(config, &settings.console, delegant_api::server::description);
                 }
             })
         };

@@ -5,7 +5,7 @@ mod log;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{audit, database, key, serve, team, user};
 use crate::log::Log;
@@ -31,7 +31,7 @@ enum Command {
     /// Manage people's accounts directly in the database
     #[command(subcommand)]
     User(user::Command),
-    /// Work with audit exports, without a server or database
+    /// Follow, export and verify audit trails
     #[command(subcommand)]
     Audit(audit::Command),
     #[command(flatten)]
@@ -41,6 +41,8 @@ enum Command {
     Key(key::Command),
     #[command(flatten)]
     Team(team::Command),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[tokio::main]
@@ -51,13 +53,25 @@ async fn main() -> ExitCode {
     let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
         Command::Serve(serve) => serve.run().await,
         Command::User(user) => user.run().await,
-        Command::Audit(audit) => audit.run(),
+        Command::Audit(audit) => audit.run().await,
         Command::Database(database) => database.run().await,
         Command::Key(key) => key.run().await,
         Command::Team(team) => team.run().await,
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "delegant", &mut std::io::stdout());
+            Ok(())
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        // Whatever read the output, such as `head`, has had enough.
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             cli.log.last_words(&error);
             ExitCode::FAILURE

@@ -6,6 +6,7 @@ use delegant_platform::audit::ActorType;
 use delegant_platform::invitations::{self, Offer};
 use delegant_platform::logins::{self, Credentials, Login};
 use delegant_platform::page::Paging;
+use delegant_platform::second_factor::{self, FactorSwitch, SecondFactor};
 use delegant_platform::setup;
 use delegant_platform::users::{self, NewUser, PasswordChange, User, UserChange};
 use delegant_runtime::Runtime;
@@ -37,7 +38,7 @@ pub struct Setup {
 }
 
 pub async fn set_up(runtime: Data<Runtime>, Body(first): Body<Setup>) -> Answer<Made<Login>> {
-    let account = Credentials { email: first.email, password: first.password };
+    let account = Credentials { email: first.email, password: first.password, code: None };
     Ok(Made(setup::complete(runtime.platform(), &first.token, account).await?))
 }
 
@@ -51,10 +52,12 @@ pub struct Acceptance {
     /// The account's password, or a new one if there is no account yet.
     #[schema(value_type = String)]
     password: SecretString,
+    /// From an authenticator, for an account that has one.
+    code: Option<String>,
 }
 
 pub async fn accept(runtime: Data<Runtime>, Token(token): Token, Body(body): Body<Acceptance>) -> Answer<One<Login>> {
-    Ok(One(invitations::accept(runtime.platform(), &token, body.password).await?))
+    Ok(One(invitations::accept(runtime.platform(), &token, body.password, body.code.as_deref()).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -80,6 +83,21 @@ pub async fn me(SignedIn(caller): SignedIn) -> Answer<One<Me>> {
 pub async fn change_password(SignedIn(caller): SignedIn, Body(change): Body<PasswordChange>) -> Answer<Done> {
     users::change_password(&caller, change).await?;
     Ok(Done)
+}
+
+pub async fn second_factor(SignedIn(caller): SignedIn) -> Answer<One<SecondFactor>> {
+    Ok(One(second_factor::get(&caller).await?))
+}
+
+pub async fn begin_second_factor(SignedIn(caller): SignedIn) -> Answer<Made<SecondFactor>> {
+    Ok(Made(second_factor::begin(&caller).await?))
+}
+
+pub async fn switch_second_factor(
+    SignedIn(caller): SignedIn,
+    Body(switch): Body<FactorSwitch>,
+) -> Answer<One<SecondFactor>> {
+    Ok(One(second_factor::switch(&caller, switch).await?))
 }
 
 pub async fn list(SignedIn(caller): SignedIn, Query(paging): Query<Paging>) -> Answer<List<User>> {

@@ -3,12 +3,19 @@
 mod accounts;
 mod agents;
 mod audit;
+mod connections;
 mod conversations;
+mod files;
 mod http;
+mod inbox;
 mod links;
+mod mcp;
 mod memory;
 mod money;
+mod openai;
+mod policies;
 mod providers;
+mod repositories;
 mod routes;
 mod routing;
 mod runs;
@@ -16,6 +23,7 @@ mod schedules;
 pub mod server;
 mod teams;
 mod transcripts;
+mod webhooks;
 mod workspace;
 
 use actix_web::middleware::from_fn;
@@ -30,6 +38,7 @@ pub fn configure(config: &mut ServiceConfig) {
     config.service(
         scope(routes::API)
             .wrap(from_fn(refuse_subagents))
+            .wrap(from_fn(openai::in_its_shape))
             .service(scope(routes::TEAM).service(routes::in_team().into_resources()))
             .service(routes::signed_in().into_resources())
             .service(routes::open().into_resources()),

@@ -3,8 +3,8 @@
 use crate::http::admission::Audience;
 use crate::http::table::Table;
 use crate::{
-    accounts, agents, audit, conversations, links, memory, money, providers, runs, server, teams, transcripts,
-    workspace,
+    accounts, agents, audit, connections, conversations, files, inbox, links, mcp, memory, money, openai, policies,
+    providers, repositories, routing, runs, schedules, server, teams, transcripts, webhooks, workspace,
 };
 
 pub const API: &str = "/api/v1";
@@ -15,6 +15,7 @@ pub fn at_root() -> Table {
         .section("Server")
         .get("/healthz", server::health, "Whether the process is up")
         .get("/readyz", server::readiness, "Whether the database answers")
+        .get("/metrics", server::metrics, "Figures for Prometheus, with the metrics token")
         .get("/.well-known/jwks.json", server::keys, "The keys that verify agents' tokens and audit checkpoints")
 }
 
@@ -28,6 +29,8 @@ pub fn open() -> Table {
         .post("/setup", accounts::set_up, "Make the first operator with the set-up link's token")
         .get("/invitations/{token}", accounts::offer, "What an invitation offers")
         .post("/invitations/{token}", accounts::accept, "Accept an invitation and sign in")
+        .section("Webhooks")
+        .post("/hooks/{hook}", webhooks::receive, "Start a run from an alert, with an inbound webhook's secret")
 }
 
 /// Under [`API`].
@@ -36,6 +39,9 @@ pub fn signed_in() -> Table {
         .section("Accounts")
         .get("/me", accounts::me, "Whom the token belongs to")
         .put("/me/password", accounts::change_password, "Change your password")
+        .get("/me/totp", accounts::second_factor, "Whether your sign-ins take a one-time code")
+        .post("/me/totp", accounts::begin_second_factor, "Make a secret for an authenticator")
+        .put("/me/totp", accounts::switch_second_factor, "Turn one-time codes on or off")
         .post("/auth/logout", accounts::sign_out, "End this login")
         .get("/users", accounts::list, "List users")
         .post("/users", accounts::create, "Add a user")
@@ -64,6 +70,7 @@ pub fn in_team() -> Table {
         .get("/runs/{run}/transcript", transcripts::list, "List a run's messages")
         .get("/runs/{run}/report", runs::report, "Read a delegated run's report, or its progress")
         .get("/runs/{run}/instructions", runs::instructions, "Read the system prompt and tools that a run started with")
+        .get("/runs/{run}/patch", runs::patch, "Read what a run changed in its directory")
         .post("/runs/{run}/messages", runs::steer, "Steer a run")
         .post("/runs/{run}/cancel", runs::cancel, "Stop a run and its children")
         .section("Conversations")
@@ -71,7 +78,21 @@ pub fn in_team() -> Table {
         .get("/conversations/{conversation}", conversations::get, "Read a conversation")
         .patch("/conversations/{conversation}", conversations::update, "Rename or share a conversation")
         .delete("/conversations/{conversation}", conversations::delete, "Erase a conversation")
-        .with_routes(crate::routing::routes)
+        .section("Protocols")
+        .post("/agents/{agent}/mcp", mcp::serve, "Be this parent, over MCP")
+        .get("/openai/v1/models", openai::models, "List agents as OpenAI's models")
+        .post("/openai/v1/chat/completions", openai::complete, "Talk to an agent in OpenAI's protocol")
+        .section("Routing")
+        .post("/agents/{agent}/match", routing::rank, "Rank a parent's subagents for a task")
+        .get("/agents/{agent}/routing-tests", routing::check, "Run a parent's examples as tests, and review its lines")
+        .post("/agents/{agent}/routing-trials", routing::ask_model, "Ask a parent's model whom it would choose")
+        .post("/agents/{agent}/links/{subagent}/examples", routing::add_example, "Add an example to a link")
+        .post("/runs/{run}/example", routing::learn_from, "Make a past delegation an example on its link")
+        .get("/embedding-model", routing::model, "Whether this node has the embedding model")
+        .section("Files")
+        .post("/agents/import", files::import, "Make a subagent from an agent file")
+        .get("/export", files::export, "Read the team as files")
+        .post("/apply", files::apply, "Make the team match some files")
         .section("Agents")
         .get("/agents", agents::list, "List agents and subagents")
         .post("/agents", agents::create, "Make an agent or subagent")
@@ -97,7 +118,58 @@ pub fn in_team() -> Table {
         .get("/agents/{agent}/memory/{memory}", memory::get, "Read a memory")
         .put("/agents/{agent}/memory/{memory}", memory::correct, "Correct a memory")
         .delete("/agents/{agent}/memory/{memory}", memory::forget, "Forget a memory")
-        .with_routes(crate::schedules::routes)
+        .section("Schedules")
+        .get("/schedules", schedules::list, "List the schedules of all agents")
+        .get("/agents/{agent}/schedules", schedules::list, "List an agent's schedules")
+        .post("/agents/{agent}/schedules", schedules::create, "Make a schedule")
+        .get("/agents/{agent}/schedules/{schedule}", schedules::get, "Read a schedule")
+        .patch("/agents/{agent}/schedules/{schedule}", schedules::update, "Change, pause or resume a schedule")
+        .delete("/agents/{agent}/schedules/{schedule}", schedules::delete, "Delete a schedule")
+        .post("/agents/{agent}/schedules/{schedule}/run", schedules::run_now, "Start a schedule's run now")
+        .get("/agents/{agent}/heartbeat", schedules::heartbeat, "Read an agent's heartbeat")
+        .put("/agents/{agent}/heartbeat", schedules::set_heartbeat, "Set an agent's heartbeat, or turn it off")
+        .post("/agents/{agent}/heartbeat/run", schedules::beat_now, "Beat once now")
+        .section("Inbox")
+        .get("/inbox", inbox::notices, "List the results of runs that nobody watched")
+        .get("/inbox/{notice}", inbox::notice, "Read a notice")
+        .patch("/inbox/{notice}", inbox::mark, "Mark a notice as read or unread")
+        .get("/approvals", inbox::approvals, "List the calls that wait for an admin")
+        .get("/approvals/{approval}", inbox::approval, "Read a request for approval")
+        .post("/approvals/{approval}", inbox::decide, "Approve or deny a call")
+        .section("Webhooks")
+        .get("/webhooks", webhooks::list, "List webhooks")
+        .get("/webhooks/{webhook}", webhooks::get, "Read a webhook")
+        .put("/webhooks/{webhook}", webhooks::put, "Add or change a webhook")
+        .delete("/webhooks/{webhook}", webhooks::delete, "Delete a webhook")
+        .get("/webhooks/{webhook}/deliveries", webhooks::deliveries, "List a webhook's messages")
+        .post("/webhooks/{webhook}/test", webhooks::test, "Send a webhook a test message")
+        .get("/agents/{agent}/webhook", webhooks::inbound, "Read an agent's inbound webhook")
+        .put("/agents/{agent}/webhook", webhooks::set_inbound, "Make or change an agent's inbound webhook")
+        .delete("/agents/{agent}/webhook", webhooks::delete_inbound, "Delete an agent's inbound webhook")
+        .section("Connections")
+        .get("/connections", connections::list, "List connections")
+        .get("/connections/{connection}", connections::get, "Read a connection")
+        .put("/connections/{connection}", connections::put, "Add or change an MCP server or an HTTP API")
+        .delete("/connections/{connection}", connections::delete, "Delete a connection")
+        .post("/connections/{connection}/refresh", connections::refresh, "Ask an MCP server for its tools again")
+        .patch(
+            "/connections/{connection}/tools/{tool}",
+            connections::review,
+            "Mark a tool read-only, or accept its change",
+        )
+        .section("Repositories")
+        .get("/repositories", repositories::list, "List repositories")
+        .get("/repositories/{repository}", repositories::get, "Read a repository")
+        .put("/repositories/{repository}", repositories::put, "Register or change a git repository")
+        .delete("/repositories/{repository}", repositories::delete, "Delete a repository")
+        .get("/sandbox", repositories::sandbox, "Whether this node has the shell and file tools")
+        .section("Policies")
+        .get("/policies", policies::list, "List policies")
+        .get("/policies/{policy}", policies::get, "Read a policy")
+        .put("/policies/{policy}", policies::put, "Add or change a policy")
+        .delete("/policies/{policy}", policies::delete, "Delete a policy")
+        .get("/policies/{policy}/revisions", policies::revisions, "List a policy's revisions")
+        .post("/policy-questions", policies::ask, "Ask whether a call would be allowed")
         .section("Links")
         .get("/agents/{agent}/links", links::list, "List a parent's links")
         .get("/agents/{agent}/links/{subagent}", links::get, "Read a link")

@@ -1,16 +1,18 @@
 //! Starting, reading, steering and stopping runs.
 
+use actix_web::HttpResponse;
 use actix_web::web::Data;
 use delegant_platform::Error;
 use delegant_platform::ids::ConversationId;
 use delegant_platform::page::Paging;
 use delegant_platform::runs::report::Report;
-use delegant_platform::runs::{self, Run, RunFilter, control};
+use delegant_platform::runs::{self, Run, RunFilter, control, patches};
 use delegant_runtime::{RunRequest, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
+use crate::http::answer::streamed;
 use crate::http::path::{self, AgentName};
 use crate::http::request::optional_header;
 use crate::http::{Answer, Body, InTeam, List, Made, One, Query};
@@ -106,4 +108,11 @@ pub async fn steer(
 
 pub async fn cancel(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Run>> {
     Ok(One(control::cancel(&access, id).await?))
+}
+
+const DIFF: &str = "text/x-diff";
+streamed!(Diff as DIFF);
+
+pub async fn patch(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<Diff> {
+    Ok(Diff(HttpResponse::Ok().content_type(DIFF).body(patches::read(&access, id).await?)))
 }

@@ -13,6 +13,7 @@ use utoipa::openapi::{Info, OpenApi, Paths};
 
 use crate::http::admission::Bearer;
 use crate::http::answer::streamed;
+use crate::http::description::refusals;
 pub use crate::http::observe::observe;
 use crate::http::table::BEARER;
 use crate::http::{Answer, One};
@@ -59,14 +60,20 @@ pub async fn keys(runtime: Data<Runtime>) -> Answer<One<Document>> {
 }
 
 pub async fn openapi() -> Answer<One<Document>> {
-    static DOCUMENT: std::sync::LazyLock<OpenApi> = std::sync::LazyLock::new(describe);
-    Document::of(&*DOCUMENT)
+    Document::of(description())
+}
+
+/// The OpenAPI document.
+pub fn description() -> &'static Value {
+    static DOCUMENT: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| serde_json::json!(describe()));
+    &DOCUMENT
 }
 
 fn describe() -> OpenApi {
     let mut document = OpenApi::new(Info::new("Delegant", env!("CARGO_PKG_VERSION")), Paths::new());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme(BEARER, bearer);
+    document.components.get_or_insert_default().responses.extend(refusals());
     routes::at_root().describe("", &mut document);
     routes::open().describe(API, &mut document);
     routes::signed_in().describe(API, &mut document);

@@ -1,17 +1,21 @@
-//! `delegant audit`: checking an export as someone who does not trust the server.
+//! `delegant audit`: reading a server's trail, and checking an export as someone who does not trust that server.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Subcommand;
 use delegant_platform::audit::verify_export;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::team::trail::{Export, Tail};
+use super::{open, read};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Check that an export is whole, or name its first fault
+    /// Show the latest entries, and follow new ones
+    Tail(Tail),
+    /// Save a chain with its signed checkpoint
+    Export(Export),
+    /// Check that an export is whole, or name its first fault, without a server
     Verify {
         /// An export in JSON Lines
         file: PathBuf,
@@ -25,8 +29,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
-        let Self::Verify { file, keys, against } = self;
+    pub async fn run(self) -> Result<()> {
+        let (file, keys, against) = match self {
+            Self::Tail(tail) => return tail.run().await,
+            Self::Export(export) => return export.run().await,
+            Self::Verify { file, keys, against } => (file, keys, against),
+        };
         let earlier = against.as_deref().map(checkpoint).transpose()?;
         let last = verify_export(open(&file)?, &read(&keys)?, earlier.as_deref())?;
         let holder = last.agent_id.map_or(format!("team {}", last.team_id), |agent| format!("agent {agent}"));
@@ -42,13 +50,4 @@ fn checkpoint(argument: &Path) -> Result<String> {
         Some(jwt) if jwt.starts_with("eyJ") && !argument.exists() => Ok(jwt.to_owned()),
         _ => read(argument),
     }
-}
-
-fn open(path: &Path) -> Result<impl BufRead + use<>> {
-    let file = File::open(path).with_context(|| format!("Can't open {}", path.display()))?;
-    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
-}
-
-fn read(path: &Path) -> Result<String> {
-    std::io::read_to_string(open(path)?).with_context(|| format!("Can't read {}", path.display()))
 }

@@ -4,13 +4,19 @@ pub mod audit;
 pub mod database;
 pub mod key;
 pub mod serve;
+mod sign_in;
 pub mod team;
 pub mod user;
+mod work;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use clap::Args;
 use delegant_platform::Settings;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use secrecy::SecretString;
 
 #[derive(Args)]
@@ -30,4 +36,19 @@ impl From<Installation> for Settings {
     fn from(Installation { data_dir, database_url, secret_key }: Installation) -> Self {
         Self { data_dir, database_url, secret_key, ..Self::default() }
     }
+}
+
+fn open(path: &Path) -> Result<impl BufRead + use<>> {
+    let file = File::open(path).with_context(|| format!("Can't open {}", path.display()))?;
+    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
+}
+
+fn read(path: &Path) -> Result<String> {
+    std::io::read_to_string(open(path)?).with_context(|| format!("Can't read {}", path.display()))
+}
+
+/// It loses only its line ending.
+fn secret_from_stdin() -> Result<String> {
+    let typed = std::io::read_to_string(std::io::stdin()).context("Can't read standard input")?;
+    Ok(typed.strip_suffix("\r\n").or(typed.strip_suffix('\n')).unwrap_or(&typed).to_owned())
 }

@@ -3,21 +3,21 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use clap::builder::BoolishValueParser;
-use clap::{Args, value_parser};
-use delegant::{Role, Server, ServerSettings};
+use delegant::{Server, ServerSettings};
 use delegant_platform::Settings;
 use delegant_platform::addresses::AllowedHosts;
-use delegant_runtime::WorkerSettings;
 use delegant_runtime::model::PRESETS;
 use delegant_web::ConsoleSettings;
 use secrecy::SecretString;
 use url::Url;
 
 use super::Installation;
+use super::sign_in::SignIn;
+use super::work::Work;
 
 #[derive(Args)]
 pub struct Serve {
@@ -30,7 +30,7 @@ pub struct Serve {
     /// The address at which people reach the server, as in https://agents.example.com
     #[arg(long, env = "DELEGANT_PUBLIC_URL", value_parser = origin, value_name = "URL")]
     public_url: Option<Url>,
-    /// Private or loopback hosts that any team's providers may use, separated by commas
+    /// Private or loopback hosts that any team may use, separated by commas
     #[arg(long, env = "DELEGANT_ALLOW_HOSTS", value_delimiter = ',', value_name = "HOSTS")]
     allow_hosts: Vec<String>,
     /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
@@ -48,42 +48,9 @@ pub struct Serve {
     #[command(flatten)]
     work: Work,
     #[command(flatten)]
+    sign_in: SignIn,
+    #[command(flatten)]
     installation: Installation,
-}
-
-#[derive(Args)]
-struct Work {
-    /// Which side of the work this node does
-    #[arg(long, env = "DELEGANT_ROLE", value_enum, default_value_t)]
-    role: Role,
-    /// How long a silent node keeps its runs
-    #[arg(long, env = "DELEGANT_LEASE_SECONDS", default_value_t = WorkerSettings::default().lease.as_secs())]
-    #[arg(value_parser = value_parser!(u64).range(1..=3600), value_name = "SECONDS")]
-    lease_seconds: u64,
-    /// The most runs that this node drives at once, not counting their children. One team gets at most half
-    #[arg(long, env = "DELEGANT_MAX_RUNS", default_value_t = WorkerSettings::default().max_runs as u32)]
-    #[arg(value_parser = value_parser!(u32).range(1..), value_name = "COUNT")]
-    max_runs: u32,
-    /// The most runs of one team that may wait. Further ones are answered with 429
-    #[arg(long, env = "DELEGANT_MAX_QUEUED", default_value_t = WorkerSettings::default().max_queued)]
-    #[arg(value_parser = value_parser!(u64).range(1..), value_name = "COUNT")]
-    max_queued: u64,
-    /// How long a shutdown waits for model calls in flight
-    #[arg(long, env = "DELEGANT_DRAIN_SECONDS", default_value_t = WorkerSettings::default().drain.as_secs())]
-    #[arg(value_parser = value_parser!(u64).range(..=3600), value_name = "SECONDS")]
-    drain_seconds: u64,
-}
-
-impl From<Work> for WorkerSettings {
-    fn from(work: Work) -> Self {
-        Self {
-            lease: Duration::from_secs(work.lease_seconds),
-            max_runs: work.max_runs as usize,
-            max_queued: work.max_queued,
-            drain: Duration::from_secs(work.drain_seconds),
-            ..Self::default()
-        }
-    }
 }
 
 impl Serve {
@@ -94,16 +61,22 @@ impl Serve {
             role: self.work.role,
             listen: self.listen,
             sample: self.sample,
-            console: ConsoleSettings { public_url: self.public_url.clone(), offered_keys: keys_in_environment() },
+            console: ConsoleSettings {
+                public_url: self.public_url.clone(),
+                offered_keys: keys_in_environment(),
+                openid: self.sign_in.openid(),
+            },
             http_threads: self.http_threads,
             platform: Settings {
                 metrics_token: self.metrics_token,
+                public_url: self.public_url.clone(),
+                no_passwords: self.sign_in.no_passwords,
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
                 model_dir: self.model_dir.or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
                 model_url: self.model_url,
                 ..self.installation.into()
             },
-            worker: self.work.into(),
+            worker: self.work.try_into()?,
         };
         let server = Server::start(settings).await?;
         let told_to_stop = stop_signal()?;

@@ -1,6 +1,6 @@
 //! `delegant user`: accounts made without a running server.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Subcommand;
 use clap::builder::BoolishValueParser;
 use delegant_platform::Platform;
@@ -32,8 +32,7 @@ pub struct Add {
 impl Command {
     pub async fn run(self) -> Result<()> {
         let Self::Add(add) = self;
-        let typed = std::io::read_to_string(std::io::stdin()).context("Can't read the password")?;
-        let password = typed.strip_suffix("\r\n").or(typed.strip_suffix('\n')).unwrap_or(&typed).into();
+        let password = super::secret_from_stdin()?.into();
         let platform = Platform::open(add.installation.into()).await?;
         let new = NewUser { email: add.email, password, operator: add.operator };
         let user = users::create(&platform.system(), new).await?;

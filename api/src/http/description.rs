@@ -1,10 +1,14 @@
 //! A route's OpenAPI operation, derived from its handler's signature so that the two can't disagree.
 
+use std::sync::LazyLock;
+
+use actix_web::HttpRequest;
 use actix_web::web::Data;
+use serde_json::Value;
 use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::RequestBodyBuilder;
 use utoipa::openapi::{
-    ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, ResponseBuilder, Schema, SecurityRequirement,
+    ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema, SecurityRequirement,
 };
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
@@ -14,6 +18,41 @@ use super::table::BEARER;
 use super::{Answer, Body, Done, InTeam, List, Made, One, Query, SignedIn};
 
 const JSON: &str = "application/json";
+
+/// A body for each kind of request, by the name of its type. The tests send them.
+static EXAMPLES: LazyLock<Value> =
+    LazyLock::new(|| serde_json::from_str(include_str!("examples.json")).unwrap_or_default());
+
+/// The status, its meaning, and the code and detail of an example.
+const REFUSALS: [(u16, &str, &str, &str); 10] = [
+    (
+        400,
+        "The body or the cursor can't be read",
+        "malformed",
+        "The body is not JSON: expected value at line 1 column 1.",
+    ),
+    (401, "No valid token", "unauthenticated", "The token is unknown, revoked or expired."),
+    (403, "Not allowed", "forbidden", "A team member may not change the team."),
+    (404, "Absent, or another team's", "not_found", "There is no agent \"dba\"."),
+    (409, "It conflicts with the present state", "name_taken", "There is already an agent named dba."),
+    (413, "Too large", "too_large", "The body is over the limit of 4 MiB."),
+    (422, "A field or parameter is not valid", "invalid", "The capability is empty."),
+    (429, "Too fast", "queue_full", "The team already has 2000 runs waiting. Try again when some have started."),
+    (500, "The server failed", "internal", "The server failed. Its log has the cause."),
+    (503, "The database is out of reach", "unavailable", "The database can't be reached. Try again shortly."),
+];
+
+/// The answers that routes share.
+pub fn refusals() -> impl Iterator<Item = (String, RefOr<Response>)> {
+    REFUSALS.into_iter().map(|(status, meaning, code, detail)| {
+        let mut content = Content::new(Some(Ref::from_schema_name(Problem::name())));
+        content.example = Some(Problem::example(status, code, detail));
+        (
+            status.to_string(),
+            ResponseBuilder::new().description(meaning).content(problem::MEDIA_TYPE, content).build().into(),
+        )
+    })
+}
 
 /// What an extractor or an answer adds to the description of a route that uses it.
 pub trait Described {
@@ -35,6 +74,13 @@ impl Description {
 
     pub fn path_parameter(&mut self, name: &str) {
         self.parameters.push(text_parameter(name, ParameterIn::Path).required(Required::True).build());
+    }
+
+    pub fn body(&mut self, media_type: &str, schema: Option<RefOr<Schema>>, name: &str) {
+        let mut content = Content::new(schema.or_else(|| (media_type != JSON).then(String::schema)));
+        content.example = EXAMPLES.get(name).cloned();
+        let body = RequestBodyBuilder::new().content(media_type, content).required(Some(Required::True));
+        self.operation.request_body = Some(body.build().into());
     }
 
     pub fn stream(&mut self, media_types: &[&str]) {
@@ -68,6 +114,7 @@ fn text_parameter(name: &str, place: ParameterIn) -> ParameterBuilder {
 
 impl Described for SignedIn {}
 impl Described for InTeam {}
+impl Described for HttpRequest {}
 
 impl Described for Bearer {
     fn describe(description: &mut Description) {
@@ -85,17 +132,20 @@ impl<T: IntoParams> Described for Query<T> {
 
 impl<T: ToSchema> Described for Body<T> {
     fn describe(description: &mut Description) {
-        let content = Content::new(Some(description.reference::<T>()));
-        let body = RequestBodyBuilder::new().content(JSON, content).required(Some(Required::True));
-        description.operation.request_body = Some(body.build().into());
+        let schema = description.reference::<T>();
+        description.body(JSON, Some(schema), &T::name());
     }
 }
 
 impl<T: Described> Described for Answer<T> {
     fn describe(description: &mut Description) {
         T::describe(description);
-        let schema = description.reference::<Problem>();
-        description.answer("default", "Refused or failed", [(problem::MEDIA_TYPE, schema)]);
+        description.reference::<Problem>();
+        let has_body = description.operation.request_body.is_some();
+        for (status, ..) in REFUSALS.into_iter().filter(|(status, ..)| has_body || ![413, 429].contains(status)) {
+            let shared = Ref::from_response_name(status.to_string());
+            description.operation.responses.responses.insert(status.to_string(), shared.into());
+        }
     }
 }
 
@@ -140,4 +190,4 @@ macro_rules! arguments {
 }
 
 impl Described for () {}
-arguments! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) }
+arguments! { (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, F) (A, B, C, D, E, F, G) }

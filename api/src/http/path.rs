@@ -5,7 +5,9 @@ use std::future::{Ready, ready};
 
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpRequest};
-use delegant_platform::ids::{ConversationId, CredentialId, InvitationId, MemoryId, ProposalId, RunId};
+use delegant_platform::ids::{
+    ApprovalId, ConversationId, CredentialId, InvitationId, MemoryId, NoticeId, ProposalId, RunId,
+};
 use delegant_platform::workspace::FileName;
 use delegant_platform::{Error, Result};
 
@@ -38,19 +40,28 @@ macro_rules! parameters {
 parameters! {
     AgentName(String) = agent by text;
     ApiKey(CredentialId) = key by str::parse;
+    Approval(ApprovalId) = approval by str::parse;
+    Connection(String) = connection by text;
     Conversation(ConversationId) = conversation by str::parse;
     Email(String) = email by text;
     File(FileName) = file by FileName::named;
+    Hook(String) = hook by text;
     Invitation(InvitationId) = invitation by str::parse;
     Memory(MemoryId) = memory by str::parse;
     Model(String) = model by text;
+    Notice(NoticeId) = notice by str::parse;
+    Policy(String) = policy by text;
     Proposal(ProposalId) = proposal by str::parse;
     ProviderName(String) = provider by text;
+    Repository(String) = repository by text;
     Run(RunId) = run by str::parse;
+    Schedule(String) = schedule by text;
     Seq(i64) = seq by seq;
     SubagentName(String) = subagent by text;
     Token(String) = token by text;
+    Tool(String) = tool by text;
     Version(i64) = version by version;
+    Webhook(String) = webhook by text;
 }
 
 fn text(segment: &str) -> Result<String> {

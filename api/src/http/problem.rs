@@ -17,12 +17,12 @@ pub struct Problem {
     status: u16,
     title: &'static str,
     /// Stable, for programs.
-    code: &'static str,
+    pub code: &'static str,
     /// The cause, for people.
-    detail: String,
+    pub detail: String,
     /// The input that is at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
+    pub field: Option<String>,
     /// For a failure of the server's: the id under which its log has the cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     request_id: Option<Uuid>,
@@ -33,6 +33,14 @@ impl Problem {
         let title = status.canonical_reason().unwrap_or_default();
         let request_id = request_id::current().filter(|_| status.is_server_error());
         Self { status: status.as_u16(), title, code, detail, field: None, request_id }
+    }
+
+    pub(super) fn example(status: u16, code: &'static str, detail: &str) -> serde_json::Value {
+        serde_json::json!(Self::new(StatusCode::from_u16(status).unwrap_or_default(), code, detail.to_owned()))
+    }
+
+    pub fn run_failed(detail: String) -> Self {
+        Self::new(StatusCode::BAD_GATEWAY, "run_failed", detail)
     }
 
     /// A field or parameter that can't be accepted. A parser's complaint may quote any amount of input, so it is cut.

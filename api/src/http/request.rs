@@ -31,7 +31,31 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     }
 }
 
-fn unreadable(error: actix_web::Error) -> Error {
+/// Declares an extractor for a body that the operation reads for itself. `examples.json` has one under its name.
+macro_rules! raw_body {
+    ($extractor:ident as $media_type:literal) => {
+        pub struct $extractor(actix_web::web::Bytes);
+
+        impl actix_web::FromRequest for $extractor {
+            type Error = $crate::http::problem::Problem;
+            type Future = futures_util::future::LocalBoxFuture<'static, Result<Self, Self::Error>>;
+
+            fn from_request(request: &actix_web::HttpRequest, payload: &mut actix_web::dev::Payload) -> Self::Future {
+                let bytes = actix_web::web::Bytes::from_request(request, payload);
+                Box::pin(async { Ok(Self(bytes.await.map_err($crate::http::request::unreadable)?)) })
+            }
+        }
+
+        impl $crate::http::description::Described for $extractor {
+            fn describe(description: &mut $crate::http::description::Description) {
+                description.body($media_type, None, stringify!($extractor));
+            }
+        }
+    };
+}
+pub(crate) use raw_body;
+
+pub fn unreadable(error: actix_web::Error) -> Error {
     match error.as_error() {
         Some(PayloadError::Overflow) => {
             Error::new(ErrorKind::TooLarge, "too_large", format!("The body is over the limit of {MAX_BODY_MIB} MiB."))

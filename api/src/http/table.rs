@@ -57,10 +57,6 @@ impl Table {
         Self { section, ..self }
     }
 
-    pub fn with_routes(self, add: fn(Self) -> Self) -> Self {
-        add(self)
-    }
-
     methods! { get GET Get, post POST Post, put PUT Put, patch PATCH Patch, delete DELETE Delete, }
 
     fn with(mut self, mut row: Row) -> Self {

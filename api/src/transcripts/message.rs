@@ -118,7 +118,7 @@ fn user(source: Source) -> Speaker {
         Source::Bootstrap => ("bootstrap", None),
         Source::Steering { .. } => ("steering", None),
         Source::Report { task_id } => ("report", Some(task_id)),
-        Source::Warning => ("warning", None),
+        Source::Warning | Source::DirectoryLost => ("warning", None),
     };
     Speaker::User { source, task_id }
 }

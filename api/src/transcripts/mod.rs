@@ -2,9 +2,9 @@
 
 mod message;
 
-use actix_web::HttpResponse;
 use actix_web::http::header::CACHE_CONTROL;
 use actix_web::web::Bytes;
+use actix_web::{HttpResponse, HttpResponseBuilder};
 use delegant_platform::page::Paging;
 use delegant_platform::runs::transcript::{Item, Recorded};
 use delegant_platform::runs::{self, Event};
@@ -17,7 +17,7 @@ use crate::http::problem::Problem;
 use crate::http::request::optional_header;
 use crate::http::{Answer, InTeam, List, Query, path};
 
-const EVENT_STREAM: &str = "text/event-stream";
+pub const EVENT_STREAM: &str = "text/event-stream";
 
 pub async fn list(
     InTeam(access): InTeam,
@@ -51,10 +51,15 @@ pub async fn events(
         };
         future::ready(frame.map(|frame| Ok::<_, Problem>(Bytes::from(frame))))
     });
+    Ok(Events(event_stream().streaming(frames)))
+}
+
+pub fn event_stream() -> HttpResponseBuilder {
     let mut response = HttpResponse::Ok();
     // nginx would otherwise hold events back until its buffer is full.
     response.insert_header((CACHE_CONTROL, "no-store")).insert_header(("x-accel-buffering", "no"));
-    Ok(Events(response.content_type(EVENT_STREAM).streaming(frames)))
+    response.content_type(EVENT_STREAM);
+    response
 }
 
 fn frame(name: &str, data: Value) -> String {
@@ -69,6 +74,11 @@ fn news(recorded: &Recorded) -> (&'static str, Value) {
         Item::Summarized { text, .. } => ("context.summarized", json!({"summary": text})),
         Item::Compacted { .. } => ("compaction.failed", json!({})),
         Item::Called { call, tool, .. } => ("tool.called", json!({"call": call, "name": tool})),
+        Item::Asked { call, tool, approval_id, .. } => {
+            ("approval.requested", json!({"call": call, "name": tool, "approval_id": approval_id}))
+        }
+        Item::Decided { call, status, .. } => ("approval.decided", json!({"call": call, "status": status})),
+        Item::Directory(receipt) => ("directory.closed", json!(receipt)),
         Item::TaskStarted(task) => (
             "task.started",
             json!({

@@ -1,0 +1,163 @@
+//! OpenAI's Chat Completions protocol, with an agent's name as the model. Each request is a run of its own.
+
+mod errors;
+mod request;
+
+use actix_web::HttpResponse;
+use actix_web::web::{Bytes, Data};
+use async_stream::stream;
+use delegant_platform::access::Identity;
+use delegant_platform::agents::{self, Agent, AgentFilter};
+use delegant_platform::page::Paging;
+use delegant_platform::runs::transcript::Item;
+use delegant_platform::runs::{self, Event, Run, RunStatus};
+use delegant_platform::{Access, Error, ErrorKind, Result};
+use delegant_runtime::{RunRequest, Runtime};
+pub use errors::in_its_shape;
+use futures_util::{Stream, StreamExt};
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use self::request::ChatRequest;
+use crate::http::answer::streamed;
+use crate::http::problem::Problem;
+use crate::http::{Answer, Body, InTeam, One};
+use crate::transcripts::{EVENT_STREAM, event_stream};
+
+#[derive(Serialize, ToSchema)]
+pub struct Models {
+    object: &'static str,
+    data: Vec<Model>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Model {
+    id: String,
+    object: &'static str,
+    created: i64,
+    owned_by: String,
+}
+
+pub async fn models(InTeam(access): InTeam) -> Answer<One<Models>> {
+    let agents = match &access.caller.identity {
+        Identity::Agent(itself) => vec![Agent::clone(itself)],
+        _ => agents::list(&access, &AgentFilter::default(), &Paging::first(Paging::MAX)).await?.items,
+    };
+    let model = |agent: Agent| Model {
+        id: agent.name.to_string(),
+        object: "model",
+        created: agent.created_at.utc().timestamp(),
+        owned_by: access.team_name.to_string(),
+    };
+    Ok(One(Models { object: "list", data: agents.into_iter().filter(Agent::can_run).map(model).collect() }))
+}
+
+streamed!(Completion as "application/json", EVENT_STREAM);
+
+pub async fn complete(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    Body(chat): Body<ChatRequest>,
+) -> Answer<Completion> {
+    let is_streamed = chat.stream.unwrap_or_default();
+    let request = RunRequest { input: chat.input()?, wait: !is_streamed, ..RunRequest::default() };
+    let run = runtime.start_run(&access, &chat.model, request, None).await.map_err(|error| match error.kind {
+        ErrorKind::NotFound => Error { code: "model_not_found", ..error.on("model") },
+        _ => error,
+    })?;
+    if is_streamed {
+        let events = runs::events(&access, run.id, 0).await?;
+        return Ok(Completion(event_stream().streaming(chunks(access, run, events, chat.wants_usage()))));
+    }
+    let run = completed(run)?;
+    let choice = json!({"index": 0, "message": {"role": "assistant", "content": run.output}, "finish_reason": "stop"});
+    Ok(Completion(HttpResponse::Ok().json(envelope(&run, "chat.completion", json!([choice]), true))))
+}
+
+fn completed(run: Run) -> Answer<Run> {
+    if run.status == RunStatus::Completed { Ok(run) } else { Err(Problem::run_failed(run.error.unwrap_or_default())) }
+}
+
+fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value {
+    let (input, output) = (run.usage.input_tokens, run.usage.output_tokens);
+    let usage = with_usage
+        .then(|| json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output}));
+    json!({
+        "id": format!("chatcmpl-{}", run.id), "object": object, "created": run.created_at.utc().timestamp(),
+        "model": run.agent, "choices": choices, "usage": usage,
+    })
+}
+
+fn chunks(
+    access: Access,
+    run: Run,
+    events: impl Stream<Item = Result<Event>>,
+    wants_usage: bool,
+) -> impl Stream<Item = Answer<Bytes>> {
+    const CHUNK: &str = "chat.completion.chunk";
+    let frame = |data: &dyn std::fmt::Display| Ok(Bytes::from(format!("data: {data}\n\n")));
+    stream! {
+        let delta = |delta: Value, finish: Option<&str>| envelope(&run, CHUNK, json!([{"index": 0, "delta": delta, "finish_reason": finish}]), false);
+        yield frame(&delta(json!({"role": "assistant", "content": ""}), None));
+        let (mut events, mut replies) = (std::pin::pin!(events), Replies::default());
+        let ended = loop {
+            match events.next().await {
+                Some(Ok(Event::Idle)) => yield Ok(Bytes::from_static(b": keep-alive\n\n")),
+                Some(Ok(event)) => {
+                    if let Some(text) = replies.news(event) {
+                        yield frame(&delta(json!({"content": text}), None));
+                    }
+                }
+                Some(Err(error)) => break Err(error),
+                None => break runs::get(&access, run.id).await,
+            }
+        };
+        match ended.map_err(Problem::from).and_then(completed) {
+            Ok(ended) => {
+                yield frame(&delta(json!({}), Some("stop")));
+                if wants_usage {
+                    yield frame(&envelope(&ended, CHUNK, json!([]), true));
+                }
+                yield frame(&"[DONE]");
+            }
+            Err(problem) => yield frame(&json!({"error": errors::object(&problem)})),
+        }
+    }
+}
+
+/// A run's replies as one text that only grows, because this protocol can't take anything back.
+#[derive(Default)]
+struct Replies {
+    draft: String,
+    /// Of the present reply.
+    sent: String,
+    has_sent_any: bool,
+}
+
+impl Replies {
+    fn news(&mut self, event: Event) -> Option<String> {
+        let mut is_whole = false;
+        match event {
+            Event::Text(text) => self.draft += &text,
+            Event::Restart => self.draft.clear(),
+            Event::Item(recorded) => {
+                let Item::Replied { reply, .. } = recorded.item else { return None };
+                (self.draft, is_whole) = (reply.text(), true);
+            }
+            Event::Idle => {}
+        }
+        let new = match self.draft.strip_prefix(&self.sent) {
+            Some(rest) if !self.sent.is_empty() => rest.to_owned(),
+            _ if self.draft.is_empty() || self.sent.starts_with(&self.draft) => String::new(),
+            _ => format!("{}{}", if self.has_sent_any { "\n\n" } else { "" }, self.draft),
+        };
+        if is_whole {
+            (self.draft, self.sent) = (String::new(), String::new());
+        } else if !new.is_empty() {
+            self.sent.clone_from(&self.draft);
+        }
+        self.has_sent_any |= !new.is_empty();
+        Some(new).filter(|new| !new.is_empty())
+    }
+}

@@ -1,0 +1,48 @@
+//! A team's own policies.
+
+use delegant_platform::page::Paging;
+use delegant_platform::policies::{self, Policy, PolicyAnswer, PolicyQuestion};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PolicySource {
+    /// Cedar, with `forbid` statements only.
+    source: String,
+}
+
+pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Policy>> {
+    Ok(List(policies::list(&access, &paging).await?))
+}
+
+pub async fn get(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<One<Policy>> {
+    Ok(One(policies::get(&access, &name).await?))
+}
+
+pub async fn put(
+    InTeam(access): InTeam,
+    path::Policy(name): path::Policy,
+    Body(terms): Body<PolicySource>,
+) -> Answer<One<Policy>> {
+    Ok(One(policies::put(&access, &name, terms.source).await?))
+}
+
+pub async fn delete(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<Done> {
+    policies::delete(&access, &name).await?;
+    Ok(Done)
+}
+
+pub async fn revisions(
+    InTeam(access): InTeam,
+    path::Policy(name): path::Policy,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Policy>> {
+    Ok(List(policies::revisions(&access, &name, &paging).await?))
+}
+
+pub async fn ask(InTeam(access): InTeam, Body(question): Body<PolicyQuestion>) -> Answer<One<PolicyAnswer>> {
+    Ok(One(policies::ask(&access, question).await?))
+}

@@ -1,0 +1,84 @@
+//! Webhooks, outbound and inbound.
+
+use actix_web::web::Data;
+use delegant_platform::Error;
+use delegant_platform::page::Paging;
+use delegant_platform::webhooks::deliveries::{self, Delivery};
+use delegant_platform::webhooks::inbound::{self, Alert, InboundTerms, InboundWebhook, Received};
+use delegant_platform::webhooks::{self, Webhook, WebhookTerms};
+use delegant_runtime::Runtime;
+
+use crate::http::admission::Bearer;
+use crate::http::path::{self, AgentName};
+use crate::http::request::{optional_header, raw_body};
+use crate::http::{Answer, Body, Done, InTeam, List, Made, One, Query};
+
+pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Webhook>> {
+    Ok(List(webhooks::list(&access, &paging).await?))
+}
+
+pub async fn get(InTeam(access): InTeam, path::Webhook(name): path::Webhook) -> Answer<One<Webhook>> {
+    Ok(One(webhooks::get(&access, &name).await?))
+}
+
+pub async fn put(
+    InTeam(access): InTeam,
+    path::Webhook(name): path::Webhook,
+    Body(terms): Body<WebhookTerms>,
+) -> Answer<One<Webhook>> {
+    Ok(One(webhooks::put(&access, &name, terms).await?))
+}
+
+pub async fn delete(InTeam(access): InTeam, path::Webhook(name): path::Webhook) -> Answer<Done> {
+    webhooks::delete(&access, &name).await?;
+    Ok(Done)
+}
+
+pub async fn deliveries(
+    InTeam(access): InTeam,
+    path::Webhook(name): path::Webhook,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Delivery>> {
+    Ok(List(deliveries::list(&access, &name, &paging).await?))
+}
+
+pub async fn test(InTeam(access): InTeam, path::Webhook(name): path::Webhook) -> Answer<Made<Delivery>> {
+    Ok(Made(deliveries::test(&access, &name).await?))
+}
+
+pub async fn inbound(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<InboundWebhook>> {
+    Ok(One(inbound::get(&access, &agent).await?.ok_or_else(|| Error::not_found("inbound webhook of", &agent))?))
+}
+
+pub async fn set_inbound(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    Body(terms): Body<InboundTerms>,
+) -> Answer<One<InboundWebhook>> {
+    Ok(One(inbound::put(&access, &agent, terms).await?))
+}
+
+pub async fn delete_inbound(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<Done> {
+    inbound::delete(&access, &agent).await?;
+    Ok(Done)
+}
+
+optional_header!(AlertId(String) = "webhook-id", "The same id within a day is the same alert.");
+optional_header!(Timestamp(i64) = "webhook-timestamp", "Of a signed request, in seconds since 1970.");
+optional_header!(Signatures(String) = "webhook-signature", "A Standard Webhooks signature, in place of the secret.");
+raw_body!(AlertBody as "application/json");
+
+pub async fn receive(
+    runtime: Data<Runtime>,
+    path::Hook(hook): path::Hook,
+    Bearer(bearer): Bearer,
+    AlertId(id): AlertId,
+    Timestamp(timestamp): Timestamp,
+    Signatures(signatures): Signatures,
+    AlertBody(body): AlertBody,
+) -> Answer<One<Received>> {
+    Ok(
+        One(inbound::receive(runtime.platform(), &hook, Alert { bearer, id, timestamp, signatures, body: &body })
+            .await?),
+    )
+}
