@@ -2,7 +2,7 @@
 
 import { enhanceChat } from "./chat.js";
 import { enhanceForms } from "./forms.js";
-import { keepFresh, tailEntries } from "./live.js";
+import { keepFresh, searchAsTyped, tailEntries } from "./live.js";
 import { localizeTimes } from "./times.js";
 
 localizeTimes(document);
@@ -11,6 +11,7 @@ enhanceForms();
 enhanceChat();
 keepFresh();
 tailEntries();
+searchAsTyped();
 
 // On a narrow screen the tabs scroll, and the open one may be out of sight.
 // `scrollIntoView` would also scroll the page, and move the place from which the Tab key starts.

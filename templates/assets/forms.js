@@ -65,6 +65,8 @@ function keepFocusInDialog(event) {
 export function enhanceForms() {
   for (const button of document.querySelectorAll("[data-copy]")) button.addEventListener("click", () => copy(button));
   for (const input of document.querySelectorAll("input")) if ("slug" in input.dataset) proposeName(input);
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  for (const input of document.querySelectorAll("input")) if ("zone" in input.dataset) input.value ||= timeZone;
   for (const form of document.forms) if ("guard" in form.dataset) guard(form);
   for (const dialog of document.querySelectorAll(".dialog[role=dialog]")) {
     const first = dialog.querySelector("select, textarea, input:not([type=hidden], [type=radio]), input:checked");

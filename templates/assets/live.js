@@ -3,6 +3,8 @@
 import { localizeTimes } from "./times.js";
 
 const TAIL_MILLISECONDS = 1500;
+const TYPING_MILLISECONDS = 120;
+const MAX_TYPED = 2000;
 const MAX_TAILED_ENTRIES = 500;
 
 /** @param {number} milliseconds */
@@ -108,4 +110,22 @@ export async function tailEntries() {
     if (list.children.length > 0) document.querySelector("[data-tail] .empty")?.remove();
     for (const old of [...list.children].slice(MAX_TAILED_ENTRIES)) old.remove();
   }
+}
+
+/** Keeps the page's live parts in step with a search form while it is typed in. */
+export function searchAsTyped() {
+  const field = document.querySelector("[data-as-typed] input");
+  if (!(field instanceof HTMLInputElement)) return;
+  let isBusy = false;
+  field.addEventListener("input", async () => {
+    if (isBusy) return;
+    isBusy = true;
+    // One request at a time, so that an older answer never replaces a newer one.
+    for (let asked; asked !== field.value; await refresh()) {
+      await pause(TYPING_MILLISECONDS);
+      asked = field.value;
+      history.replaceState(null, "", `?${new URLSearchParams({ [field.name]: asked.slice(0, MAX_TYPED) })}`);
+    }
+    isBusy = false;
+  });
 }

@@ -3,14 +3,20 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 use delegant_platform::access::Action;
-use delegant_platform::agents::{Agent, Created, Kind, State, templates};
+use delegant_platform::agents::{Agent, Created, Kind, MemoryScope, State, templates};
+use delegant_platform::connections::{Connection, SEPARATOR};
+use delegant_platform::embeddings::Basis;
+use delegant_platform::ids::RunId;
 use delegant_platform::links::{Link, LinkOutcomes};
 use delegant_platform::memory::Memory;
 use delegant_platform::money::budgets::Budget;
 use delegant_platform::page::Page;
 use delegant_platform::providers::Provider;
+use delegant_platform::repositories::Repository;
+use delegant_platform::routing::{Checkup, Ranking, RoutingTest, TestChange};
 use delegant_platform::runs::Run;
 use delegant_platform::tools::Tool;
+use serde_json::json;
 
 use crate::{Frame, People, choices, runs, show, team};
 
@@ -127,6 +133,39 @@ pub struct Links {
     /// The subagents that could be linked.
     pub unlinked: Vec<Agent>,
     pub roster: String,
+    /// A longer roster is cut down for each request.
+    pub whole_roster: usize,
+    pub checkup: Checkup,
+    /// For the task that was typed.
+    pub ranking: Option<Ranking>,
+    pub trial: Option<Trial>,
+}
+
+/// What the parent's model chose.
+pub struct Trial {
+    pub run_id: RunId,
+    pub chosen: Vec<String>,
+    pub text: String,
+    pub error: Option<String>,
+}
+
+impl Links {
+    /// Those that fail, and those that the latest edit changed.
+    fn notable_tests(&self) -> impl Iterator<Item = &RoutingTest> {
+        self.checkup
+            .tests
+            .iter()
+            .filter(|test| !test.passed || test.change.is_some_and(|change| change != TestChange::New))
+            .take(50)
+    }
+}
+
+fn why_off_roster(state: &State) -> &'static str {
+    match state {
+        State::Bootstrapping => "Left off the roster until its bootstrap is finished or skipped",
+        State::Paused => "Left off the roster until it is resumed",
+        State::Archived | State::Active => "Left off the roster until it is restored",
+    }
 }
 
 fn outcomes_of<'a>(outcomes: &'a [LinkOutcomes], link: &Link) -> Option<&'a LinkOutcomes> {
@@ -139,6 +178,8 @@ pub struct Memories {
     pub frame: Frame,
     pub agent: Agent,
     pub memories: Page<Memory>,
+    /// Of a search.
+    pub basis: Option<Basis>,
     pub people: People,
 }
 
@@ -149,9 +190,23 @@ pub struct Settings {
     pub agent: Agent,
     pub providers: Vec<Provider>,
     pub budget: Option<Budget>,
+    pub connections: Vec<Connection>,
+    pub repositories: Vec<Repository>,
+    pub has_sandbox: bool,
 }
 
 impl Settings {
+    fn granted(&self) -> Vec<String> {
+        let grants = self.agent.connections.iter();
+        grants
+            .flat_map(|(connection, tools)| tools.iter().map(move |tool| format!("{connection}{SEPARATOR}{tool}")))
+            .collect()
+    }
+
+    fn is_operator(&self) -> bool {
+        self.frame.user.as_ref().is_some_and(|user| user.operator)
+    }
+
     fn ticked_tools(&self) -> Vec<String> {
         self.agent.tools.clone().unwrap_or_else(|| Tool::CHOOSABLE.map(|tool| tool.to_string()).into())
     }
@@ -165,4 +220,16 @@ pub struct Identity {
     /// The token that was just made.
     pub token: Option<String>,
     pub origin: String,
+}
+
+impl Identity {
+    fn api(&self) -> String {
+        format!("{}/api/v1/teams/{}", self.origin, self.frame.team.trim_start_matches("/t/"))
+    }
+
+    fn mcp_configuration(&self) -> String {
+        let (name, token) = (self.agent.name.as_str(), self.token.as_deref().unwrap_or("${DELEGANT_TOKEN}"));
+        let server = json!({"type": "http", "url": format!("{}/agents/{name}/mcp", self.api()), "headers": {"Authorization": format!("Bearer {token}")}});
+        format!("{:#}", json!({"mcpServers": {name: server}}))
+    }
 }

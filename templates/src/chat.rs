@@ -1,13 +1,16 @@
 //! Chat: the list of conversations, the start of a new one, and one conversation's turns.
 
 use askama::Template;
-use delegant_platform::agents::{Agent, Kind};
+use delegant_platform::agents::{Agent, Kind, MemoryScope, State};
 use delegant_platform::conversations::Conversation;
 use delegant_platform::ids::UserId;
 use delegant_platform::links::Link;
 use delegant_platform::page::Page;
 use delegant_platform::providers::REHEARSAL;
+use delegant_platform::repositories::Repository;
 use delegant_platform::runs::Run;
+use delegant_platform::text::Name;
+use delegant_platform::workspace::{File, FileName};
 
 use crate::turn::Turn;
 use crate::{Frame, People, choices, show};
@@ -33,6 +36,7 @@ pub struct Start {
     /// Those that the viewer can talk to now, parents first.
     pub agents: Vec<Agent>,
     pub links: Vec<Link>,
+    pub repositories: Vec<Repository>,
     /// Makes a message that is sent twice one run.
     pub message_key: String,
 }
@@ -63,6 +67,21 @@ pub struct Thread {
     pub turns: Page<Turn>,
     pub may_change: bool,
     pub message_key: String,
+    pub bootstrap: Option<Bootstrap>,
+}
+
+/// What an admin sees beside a bootstrap conversation.
+pub struct Bootstrap {
+    pub files: Vec<File>,
+    /// Each with whether it is linked by the proposed line.
+    pub parents: Vec<(bool, Name)>,
+}
+
+fn memory_in_words(agent: &Agent) -> &'static str {
+    match agent.memory_scope {
+        MemoryScope::Team => "What it learns is shared with the team",
+        MemoryScope::Personal => "What it learns is kept for each person apart",
+    }
 }
 
 impl Thread {

@@ -3,10 +3,13 @@
 use std::fmt::Display;
 
 use delegant_platform::agents::{Agent, Profile};
+use delegant_platform::connections::{Connection, ConnectionTool, SEPARATOR};
 use delegant_platform::endpoint::Api;
 use delegant_platform::members::Role;
 use delegant_platform::providers::{Provider, REHEARSAL};
+use delegant_platform::repositories::Repository;
 use delegant_platform::tools::Tool;
+use delegant_platform::webhooks::Event;
 
 use crate::show::capitalized;
 
@@ -40,9 +43,74 @@ pub(crate) fn tools() -> Vec<Choice> {
         Tool::MemorySave => "Keeps a fact for later tasks.",
         Tool::MemorySearch => "Looks up what it has kept.",
         Tool::MemoryForget => "Drops one of its memories.",
+        Tool::ScheduleCreate => "Sets itself a time to do something.",
+        Tool::ScheduleList => "Lists its schedules.",
+        Tool::ScheduleDelete => "Drops one of them.",
+        Tool::Shell => "Runs commands in a sandbox.",
+        Tool::FileRead => "Reads files in its run's directory.",
+        Tool::FileWrite => "Makes files there.",
+        Tool::FileEdit => "Changes files there.",
+        Tool::FileSearch => "Finds files and lines there.",
         _ => "",
     };
     Tool::CHOOSABLE.into_iter().map(|tool| choice(tool, tool, purpose(tool))).collect()
+}
+
+pub(crate) fn memory_scopes() -> Vec<Choice> {
+    vec![
+        choice("team", "Team", "What it learns from one person, it knows for all."),
+        choice("personal", "Personal", "Memories, the Memory Summary and the User Profile are kept for each person."),
+    ]
+}
+
+/// By the names that models see.
+pub(crate) fn tools_of(connection: &Connection) -> Vec<Choice> {
+    let offered = connection.tools.iter().filter(|tool| !tool.gone);
+    let hint = |tool: &ConnectionTool| {
+        if tool.changed.is_some() {
+            "Changed, and waits for an admin."
+        } else if tool.read_only {
+            "Read-only."
+        } else {
+            "May change things."
+        }
+    };
+    offered.map(|tool| choice(format!("{}{SEPARATOR}{}", connection.name, tool.name), &tool.name, hint(tool))).collect()
+}
+
+pub(crate) fn repositories(none: &str, repositories: &[Repository]) -> Vec<Choice> {
+    or_none(none, plain(repositories.iter().map(|repository| &repository.name)))
+}
+
+pub(crate) fn plain(values: impl IntoIterator<Item = impl Display>) -> Vec<Choice> {
+    values.into_iter().map(|value| choice(&value, &value, "")).collect()
+}
+
+pub(crate) fn events() -> Vec<Choice> {
+    vec![
+        choice(Event::Result, "Results", "Of schedules, heartbeats and alerts."),
+        choice(Event::Failure, "Failures", "Of any run that is not a task."),
+        choice(Event::Approval, "Approvals", "When a call waits for an admin."),
+        choice(Event::Audit, "Audit entries", "All of them, in order, with signed checkpoints."),
+    ]
+}
+
+pub(crate) fn webhook_formats() -> Vec<Choice> {
+    vec![choice("standard", "Standard Webhooks", ""), choice("slack", "Slack-compatible", "")]
+}
+
+/// Whoever may use the parent will reach these subagents' connections through it.
+pub(crate) fn subagents(agents: &[Agent]) -> Vec<Choice> {
+    let reach = |agent: &Agent| {
+        agent
+            .connections
+            .keys()
+            .fold(String::new(), |all, name| format!("{all}{} {name}", if all.is_empty() { ": reaches" } else { "," }))
+    };
+    agents
+        .iter()
+        .map(|agent| choice(&agent.name, format!("{} ({}){}", agent.title, agent.name, reach(agent)), ""))
+        .collect()
 }
 
 pub(crate) fn api_title(api: &Api) -> &'static str {

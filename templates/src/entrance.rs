@@ -16,6 +16,14 @@ pub struct Setup {
 pub struct SignIn {
     pub frame: Frame,
     pub needs_setup: bool,
+    pub has_sign_on: bool,
+    pub has_passwords: bool,
+}
+
+/// Only somebody whose password was right is asked for a code.
+fn wants_code(frame: &Frame) -> bool {
+    frame.error().is_some_and(|error| error.field == Some("code"))
+        || frame.posted.as_ref().is_some_and(|posted| posted.fields.has("code"))
 }
 
 #[derive(Template)]

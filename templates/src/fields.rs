@@ -8,11 +8,16 @@ use delegant_platform::{Error, Result, text};
 #[derive(Clone, Default)]
 pub struct Fields(Vec<(String, String)>);
 
+/// Browsers send every line break as CRLF, and this is the one place that undoes it.
+impl FromIterator<(String, String)> for Fields {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect())
+    }
+}
+
 impl Fields {
-    /// Browsers send every line break as CRLF, and this is the one place that undoes it.
     pub fn decode(encoded: &[u8]) -> Result<Self> {
-        let pairs: Vec<(String, String)> = serde_urlencoded::from_bytes(encoded).map_err(Error::malformed)?;
-        Ok(Self(pairs.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect()))
+        serde_urlencoded::from_bytes::<Vec<_>>(encoded).map(Self::from_iter).map_err(Error::malformed)
     }
 
     pub fn encode(&self) -> String {

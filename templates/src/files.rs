@@ -66,7 +66,7 @@ pub struct History {
 
 #[derive(Template)]
 #[template(path = "parts/diff.html")]
-struct Diff {
+pub(crate) struct Diff {
     hunks: Vec<Vec<Line>>,
 }
 
@@ -78,7 +78,7 @@ struct Line {
     text: String,
 }
 
-fn diff(old: &str, new: &str) -> Diff {
+pub(crate) fn diff(old: &str, new: &str) -> Diff {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_slices(&old, &new);
     let hunks = diff.grouped_ops(CONTEXT_LINES).into_iter().map(|hunk| {

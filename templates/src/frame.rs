@@ -29,6 +29,8 @@ pub struct Frame {
     pub access: Option<Access>,
     /// The path under which the present team's pages are.
     pub team: String,
+    /// How many things in the inbox are new, up to a hundred.
+    pub waiting: usize,
     pub ids_given: Cell<u32>,
 }
 

@@ -2,15 +2,31 @@
 
 use askama::Template;
 use delegant_platform::page::Page;
+use delegant_platform::second_factor::SecondFactor;
 use delegant_platform::teams::Team;
 use delegant_platform::users::User;
+use qrcode::QrCode;
+use qrcode::render::svg;
 
-use crate::{Frame, choices, show};
+use crate::{Frame, Html, choices, show};
 
 #[derive(Template)]
 #[template(path = "operator/account.html")]
 pub struct Account {
     pub frame: Frame,
+    pub factor: SecondFactor,
+    pub has_password: bool,
+}
+
+fn qr_code(url: &str) -> Html {
+    let drawn = QrCode::new(url)
+        .map(|code| code.render::<svg::Color<'_>>().min_dimensions(180, 180).build())
+        .unwrap_or_default();
+    Html(drawn.find("<svg").map_or("", |start| &drawn[start..]).to_owned())
+}
+
+fn key_in(url: &str) -> &str {
+    url.split(['?', '&']).find_map(|pair| pair.strip_prefix("secret=")).unwrap_or_default()
 }
 
 #[derive(Template)]

@@ -58,6 +58,8 @@ pub struct Detail {
     /// Its `run.started` entry, for those who may read the audit trail.
     pub start: Option<Entry>,
     pub people: People,
+    /// What it changed in its directory.
+    pub patch: Option<String>,
     pub may_control: bool,
 }
 
@@ -162,6 +164,15 @@ impl Detail {
                 Item::Unanswered { error, .. } => {
                     ("A model call failed".to_owned(), String::new(), Some(error.as_str()))
                 }
+                Item::Compacted { text, .. } => {
+                    ("Summary of the conversation so far".to_owned(), text.clone().unwrap_or_default(), None)
+                }
+                Item::Asked { tool, .. } => {
+                    (format!("Asked an admin to approve {}", headline(tool, 64)), String::new(), None)
+                }
+                Item::Decided { call, status, reason } => {
+                    (format!("Call e{call} was {status}"), reason.clone().unwrap_or_default(), None)
+                }
                 Item::Summarized { text, .. } => {
                     ("Summary for its tasks".to_owned(), text.clone().unwrap_or_default(), None)
                 }
@@ -183,6 +194,7 @@ fn heard(source: Source) -> &'static str {
         Source::Steering { from_parent: false } => "Steered by a person",
         Source::Report { .. } => "Report of a background task",
         Source::Warning => "Warned that a limit is near",
+        Source::DirectoryLost => "Told that its directory was lost",
     }
 }
 
@@ -191,5 +203,14 @@ fn cut_short(stop: Stop) -> Option<&'static str> {
         Stop::Truncated => Some("The reply was cut off at the model's output cap."),
         Stop::Refused => Some("The model declined to answer."),
         Stop::Done | Stop::Paused => None,
+    }
+}
+
+fn marked(line: &str) -> &'static str {
+    match line.as_bytes() {
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => "p",
+        [b'+', ..] => "ins",
+        [b'-', ..] => "del",
+        _ => "p",
     }
 }

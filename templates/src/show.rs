@@ -138,9 +138,9 @@ pub(crate) fn capitalized(word: impl Display) -> String {
 /// The colour that a state has everywhere.
 pub(crate) fn tone(state: impl Display) -> &'static str {
     match state.to_string().as_str() {
-        "active" | "complete" | "completed" | "ok" => "good",
-        "running" | "waiting" | "bootstrapping" => "busy",
-        "paused" | "partial" | "timed_out" | "denied" | "truncated" | "interrupted" => "warn",
+        "active" | "complete" | "completed" | "ok" | "delivered" | "approved" | "accepted" => "good",
+        "running" | "waiting" | "bootstrapping" | "pending" => "busy",
+        "paused" | "partial" | "timed_out" | "denied" | "truncated" | "interrupted" | "exited" | "expired" => "warn",
         "failed" | "error" | "malformed" => "bad",
         _ => "plain",
     }
@@ -156,6 +156,17 @@ pub(crate) fn quoted(text: &str) -> String {
         0 => text.to_owned(),
         rest => format!("{start}\n[{} more. The API's transcript has all of it.]", counted(rest, "byte")),
     }
+}
+
+/// The value of a checkbox that stands alone.
+pub(crate) fn ticked(is_on: impl Borrow<bool>) -> Option<&'static str> {
+    is_on.borrow().then_some("on")
+}
+
+/// All of it, with the characters that hide or reorder text written out, for somebody who must approve exactly this.
+pub(crate) fn exactly(value: &Value) -> String {
+    let hides = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+    format!("{value:#}").chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.into() }).collect()
 }
 
 /// Indented if it is JSON, and as it stands if not.

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::ids::RunId;
+use delegant_platform::approvals::Approval;
+use delegant_platform::ids::{ConversationId, RunId};
 use delegant_platform::runs::report::{Report, ReportStatus};
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
 use delegant_platform::runs::{Run, RunStatus};
@@ -23,6 +24,9 @@ pub struct Turn {
     team: String,
     blocks: Vec<Block>,
     draft: Html,
+    /// Those that the run or its children wait for.
+    pub approvals: Vec<Approval>,
+    pub may_decide: bool,
 }
 
 impl HtmlSafe for Turn {}
@@ -32,6 +36,7 @@ enum Block {
     Steered(String),
     Reply(Html),
     Tool(Returned),
+    Changed(usize),
     Tasks(Tasks),
 }
 
@@ -75,6 +80,7 @@ impl Turn {
                         tasks.cards.push(Card { task: task.clone(), run: None });
                     }
                 }
+                Item::Directory(receipt) if receipt.patch => blocks.push(Block::Changed(receipt.changed_count)),
                 Item::TaskEnded(task) => drop(ended.insert(task.task_id, task.status)),
                 _ => {}
             }
@@ -84,7 +90,18 @@ impl Turn {
                 tasks.condense(&ended);
             }
         }
-        Self { run, team: team.to_owned(), blocks, draft: markdown::render(draft) }
+        Self {
+            run,
+            team: team.to_owned(),
+            blocks,
+            draft: markdown::render(draft),
+            approvals: Vec::new(),
+            may_decide: false,
+        }
+    }
+
+    pub fn unfinished(&self) -> Option<(ConversationId, RunId)> {
+        (!self.run.status.has_ended()).then_some((self.run.conversation_id, self.run.id))
     }
 
     /// The cards that will be shown, for the caller to load the runs of.

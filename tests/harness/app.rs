@@ -160,6 +160,8 @@ impl TestApp {
                 lease: Duration::from_secs(3),
                 retry_wait: Duration::from_millis(1),
                 drain: Duration::ZERO,
+                // So that the tools on offer do not depend on whether the machine has bubblewrap.
+                sandbox: None,
                 ..WorkerSettings::default()
             },
         };

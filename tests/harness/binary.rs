@@ -10,6 +10,7 @@ pub fn delegant(database: &Database, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_delegant"));
     command.args(words.split_whitespace()).current_dir(database.folder()).env_clear();
     command.env("DELEGANT_DATA_DIR", database.folder()).env("DELEGANT_LISTEN", "127.0.0.1:0");
+    command.env("DELEGANT_NO_SHELL", "true");
     command.envs(database.postgres_url().map(|url| ("DELEGANT_DATABASE_URL", url)));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command

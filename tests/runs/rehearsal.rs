@@ -51,7 +51,7 @@ async fn a_rehearsal_follows_changes_to_links_memory_and_tools() {
     assert!(ask(&team, question).await.1.is_empty());
 
     let link = json!({"parent": PARENT, "capability": "Beehives and honey"});
-    team.agent("keeper", json!({"kind": "subagent", "link": link})).await;
+    team.post("/agents", json!({"name": "keeper", "kind": "subagent", "bootstrap": false, "link": link})).await.ok();
     assert_says(&ask(&team, question).await.0["output"], "Nothing in my memory");
     team.post("/agents/keeper/memory", json!({"content": "The beehives are inspected on Fridays."})).await.ok();
     assert_says(&ask(&team, question).await.0["output"], "on Fridays");

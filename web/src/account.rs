@@ -2,6 +2,7 @@
 
 use delegant_platform::api_keys::{self, NewApiKey};
 use delegant_platform::logins;
+use delegant_platform::second_factor::{self, FactorSwitch};
 use delegant_platform::users::{self, PasswordChange};
 use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
@@ -10,7 +11,11 @@ use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, Person};
 
 pub async fn show(visit: &Person) -> Answer {
-    visit.render(Account { frame: visit.frame().await? })
+    visit.render(Account {
+        frame: visit.frame().await?,
+        factor: second_factor::get(&visit.caller).await?,
+        has_password: users::has_password(&visit.caller).await?,
+    })
 }
 
 pub async fn act(visit: &Person) -> Answer {
@@ -21,6 +26,14 @@ pub async fn act(visit: &Person) -> Answer {
                 PasswordChange { current_password: typed("current_password"), new_password: typed("new_password") };
             users::change_password(&visit.caller, change).await?;
             visit.done("Your password is changed.")
+        }
+        "begin-codes" => {
+            second_factor::begin(&visit.caller).await.and_then(|_| visit.done("Add the secret to your authenticator."))
+        }
+        action @ ("codes-on" | "codes-off") => {
+            let enabled = action == "codes-on";
+            second_factor::switch(&visit.caller, FactorSwitch { enabled, code: visit.form.text("code") }).await?;
+            visit.done(if enabled { "Signing in now takes a code." } else { "Codes are off." })
         }
         "sign-out" => {
             logins::sign_out(&visit.caller).await?;

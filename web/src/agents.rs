@@ -1,6 +1,8 @@
 //! Listing, making and configuring agents.
 
-use delegant_platform::Result;
+use std::collections::BTreeMap;
+
+use delegant_platform::access::Action;
 use delegant_platform::agents::{
     self, Agent, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens,
 };
@@ -8,11 +10,12 @@ use delegant_platform::money::budgets;
 use delegant_platform::page::Paging;
 use delegant_platform::runs::{self, RunFilter};
 use delegant_platform::tools::Tool;
+use delegant_platform::{Result, connections, repositories};
 use delegant_templates::agents::{Identity, List, New, Overview, Settings, Welcome};
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
-use crate::{links, money, providers};
+use crate::{chat, links, money, providers};
 
 pub async fn list(visit: &InTeam) -> Answer {
     let filter = AgentFilter { kind: visit.query.choice("kind")?, state: visit.query.choice("state")? };
@@ -45,7 +48,12 @@ pub async fn create(visit: &InTeam) -> Answer {
         provider: form.given("provider"),
         model: form.given("model"),
         profile: form.choice("profile")?,
-        link: parent.clone().map(|parent| FirstLink { parent, capability: form.text("capability") }),
+        link: parent.clone().map(|parent| FirstLink {
+            parent,
+            capability: form.text("capability"),
+            grant_connections: form.has("grant_connections"),
+        }),
+        bootstrap: Some(form.has("bootstrap")),
         ..NewAgent::named(form.get("name"), kind(visit)?)
     };
     visit.render(Welcome { frame: visit.frame().await?, created: agents::create(&visit.access, new).await?, parent })
@@ -75,6 +83,7 @@ pub async fn change_state(visit: &InTeam) -> Answer {
             return visit.render(Welcome { frame: visit.frame().await?, created, parent: None });
         }
         "link" => return links::save(visit, visit.form.get("parent"), name).await,
+        "bootstrap" => return chat::back_to(visit, visit.runtime.bootstrap(access, name).await?.conversation_id),
         "pause" => State::Paused,
         "resume" => State::Active,
         "archive" => State::Archived,
@@ -90,6 +99,13 @@ pub async fn settings(visit: &InTeam) -> Answer {
         frame: visit.frame().await?,
         providers: visit.if_inspecting(providers::of_team(visit)).await?.unwrap_or_default(),
         budget: visit.if_inspecting(budgets::get(&visit.access, Some(&agent.name))).await?,
+        connections: visit
+            .if_inspecting(connections::list(&visit.access, &all()))
+            .await?
+            .map(|page| page.items)
+            .unwrap_or_default(),
+        repositories: repositories::list(&visit.access, &all()).await?.items,
+        has_sandbox: visit.runtime.sandbox_problem().is_none(),
         agent,
     })
 }
@@ -102,7 +118,16 @@ pub async fn configure(visit: &InTeam) -> Answer {
             // With every box ticked the agent follows its profile, also into tools that come later.
             let is_narrowed = Tool::CHOOSABLE.iter().any(|tool| !tools.contains(&tool.to_string()));
             let is_parent = visit.agent().await?.kind == Kind::Agent;
+            let mut grants = BTreeMap::<String, Vec<String>>::new();
+            for (connection, tool) in form.all("connections").filter_map(|name| name.split_once(connections::SEPARATOR))
+            {
+                grants.entry(connection.to_owned()).or_default().push(tool.to_owned());
+            }
             let change = AgentChange {
+                connections: Some(grants),
+                repository: form.given("repository").into(),
+                network: visit.caller.can(Action::EnterPrivateAddress).then(|| form.has("network")),
+                memory_scope: form.choice("memory_scope")?,
                 provider: form.given("provider").into(),
                 model: form.given("model").into(),
                 task_models: Some(form.lines("task_models")),
@@ -115,6 +140,14 @@ pub async fn configure(visit: &InTeam) -> Answer {
                     context_tokens: form.number("context_tokens")?.into(),
                     max_tokens: form.number("max_tokens")?.into(),
                     max_cost_usd: form.money("max_cost_usd")?.into(),
+                    ask_before: Some(
+                        form.get("ask_before")
+                            .split([',', ' ', '\n'])
+                            .filter(|name| !name.is_empty())
+                            .map(str::to_owned)
+                            .collect(),
+                    )
+                    .into(),
                 }),
                 ..AgentChange::default()
             };

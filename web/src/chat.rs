@@ -1,13 +1,16 @@
 //! Conversations: beginning one, reading it, and sending, steering and stopping in it.
 
 use delegant_platform::access::Action;
+use delegant_platform::agents::{Agent, Kind, State};
 use delegant_platform::conversations::{self, Conversation, ConversationChange, ConversationFilter};
 use delegant_platform::ids::{ConversationId, UserId};
+use delegant_platform::links::LinkTerms;
 use delegant_platform::page::{Page, Paging};
+use delegant_platform::runs::transcript::{Item, Source};
 use delegant_platform::runs::{self, RunFilter, control};
-use delegant_platform::{Result, agents, links, random_text};
+use delegant_platform::{Result, agents, links, random_text, repositories, workspace};
 use delegant_runtime::RunRequest;
-use delegant_templates::chat::{Conversations, Start, Thread};
+use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
 use crate::routing::{Answer, no_such_form};
 use crate::turns;
@@ -35,6 +38,7 @@ pub async fn start(visit: &InTeam) -> Answer {
         conversations: listed(visit).await?,
         agents,
         links,
+        repositories: repositories::list(&visit.access, &all()).await?.items,
         message_key: random_text()?,
     })
 }
@@ -45,12 +49,17 @@ pub async fn begin(visit: &InTeam) -> Answer {
 
 async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationId>) -> Answer {
     let form = &visit.form;
-    let request =
-        RunRequest { input: form.text("input"), conversation_id, wait: false, read_only: form.has("read_only") };
+    let request = RunRequest {
+        input: form.text("input"),
+        conversation_id,
+        wait: false,
+        read_only: form.has("read_only"),
+        repository: form.given("repository"),
+    };
     back_to(visit, visit.runtime.start_run(&visit.access, agent, request, form.given("key")).await?.conversation_id)
 }
 
-fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
+pub fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
     Ok(redirect(&format!("{}/chat/{conversation}", visit.team)))
 }
 
@@ -62,23 +71,43 @@ pub async fn show(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let conversation = conversations::get(access, visit.part("conversation").parse()?).await?;
     let latest = runs::list(access, &turns_of(conversation.id), &visit.newest(TURNS_PER_PAGE)).await?;
+    let mut is_bootstrap = false;
     let mut turns = Page { items: Vec::new(), next_cursor: latest.next_cursor };
     for run in latest.items.into_iter().rev() {
         let transcript = runs::transcript(access, run.id).await?;
+        is_bootstrap |=
+            transcript.iter().any(|recorded| matches!(recorded.item, Item::Message { source: Source::Bootstrap, .. }));
         turns.items.push(turns::load(access, &visit.team, run, &transcript, "").await?);
     }
     let other = Some(UserId(conversation.owner_id)).filter(|owner| owner.0 != visit.caller.id());
     let email = visit.people(other).await?.0.into_values().next();
+    let agent = agents::get(access, &conversation.agent).await?;
+    let shows_files =
+        (is_bootstrap || agent.state == State::Bootstrapping) && access.can_on(Action::ConfigureAgent, &agent);
     visit.render(Thread {
+        bootstrap: if shows_files { Some(bootstrap(visit, &agent).await?) } else { None },
         frame: visit.frame().await?,
         conversations: listed(visit).await?,
-        agent: agents::get(access, &conversation.agent).await?,
+        agent,
         owner: other.map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
         may_change: conversation.can_be_changed_by(access),
         message_key: random_text()?,
         conversation,
         turns,
     })
+}
+
+async fn bootstrap(visit: &InTeam, agent: &Agent) -> Result<Bootstrap> {
+    let linked = links::list_all(&visit.access, Some(&agent.name), &all()).await?.items;
+    let has_line = |parent: &Agent| {
+        linked
+            .iter()
+            .any(|link| link.parent == parent.name && Some(&link.capability) == agent.proposed_capability.as_ref())
+    };
+    let parents =
+        visit.agents().await?.into_iter().filter(|other| other.kind == Kind::Agent && agent.kind == Kind::Subagent);
+    let parents = parents.map(|parent| (has_line(&parent), parent.name)).collect();
+    Ok(Bootstrap { files: workspace::list(&visit.access, &agent.name).await?, parents })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -99,6 +128,12 @@ pub async fn act(visit: &InTeam) -> Answer {
                 control::cancel(access, run.id).await?;
             }
             return back_to(visit, id);
+        }
+        "decide" => return crate::inbox::decide(visit).await,
+        "link" => {
+            let capability = agents::get(access, &agent).await?.proposed_capability.unwrap_or_default();
+            links::put(access, visit.subject(), &agent, LinkTerms { capability, ..LinkTerms::default() }).await?;
+            return visit.done(&format!("{} can now delegate to {agent}.", visit.subject()));
         }
         "delete" => {
             conversations::delete(access, id).await?;

@@ -6,25 +6,35 @@ mod agents;
 mod assets;
 mod audit;
 mod chat;
+mod connections;
 mod entrance;
 mod files;
 mod home;
+mod import;
+mod inbox;
 mod links;
 mod members;
 mod memory;
 mod money;
 mod operator;
+mod policies;
+mod posted;
 mod providers;
 mod routing;
 mod runs;
+mod schedules;
 mod turns;
 mod visit;
 mod visitors;
+mod webhooks;
 
 use actix_web::web::{self, Data, ServiceConfig};
+use delegant_runtime::single_sign_on::OpenIdSettings;
+use delegant_templates::reference::Reference;
 use secrecy::SecretString;
 
 use crate::routing::{forms, page};
+use crate::visit::Visit;
 
 #[derive(Clone, Default)]
 pub struct ConsoleSettings {
@@ -32,10 +42,15 @@ pub struct ConsoleSettings {
     pub public_url: Option<url::Url>,
     /// Provider keys found in the server's environment, by variable name. Operators are offered them.
     pub offered_keys: Vec<(&'static str, SecretString)>,
+    pub openid: Option<OpenIdSettings>,
 }
 
 /// Registers every path that is not taken yet, so it comes last. The app must hold a `Data<Runtime>`.
-pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
+pub fn configure(
+    config: &mut ServiceConfig,
+    settings: &ConsoleSettings,
+    api_description: fn() -> &'static serde_json::Value,
+) {
     let scope = |prefix| web::scope(prefix).default_service(web::to(routing::no_such_page));
     let agent = scope("/agents/{agent}").service(vec![
         forms("", agents::overview, agents::change_state),
@@ -43,6 +58,7 @@ pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
         forms("/files/{file}", files::editor, files::edit),
         forms("/files/{file}/history", files::history, files::restore),
         forms("/memory", memory::show, memory::act),
+        forms("/schedules", schedules::show, schedules::act),
         forms("/settings", agents::settings, agents::configure),
         forms("/identity", agents::identity, agents::change_identity),
         page("/runs", runs::list),
@@ -52,11 +68,21 @@ pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
         page("", home::show),
         page("/agents", agents::list),
         forms("/new-agent", agents::new, agents::create),
+        forms("/import", import::show, import::act),
+        forms("/inbox", inbox::show, inbox::act),
+        forms("/inbox/{proposal}", inbox::proposal, inbox::review),
+        forms("/connections", connections::list, connections::change_repositories),
+        forms("/new-connection", connections::new, connections::create),
+        forms("/connections/{connection}", connections::show, connections::act),
+        forms("/policies", policies::list, policies::act),
+        forms("/policies/{policy}", policies::show, policies::edit),
+        forms("/webhooks", webhooks::show, webhooks::act),
         forms("/chat", chat::start, chat::begin),
         forms("/chat/{conversation}", chat::show, chat::act),
         page("/runs", runs::list),
         forms("/runs/{run}", runs::show, runs::act),
         page("/runs/{run}/events", turns::follow),
+        page("/runs/{run}/patch", runs::download_patch),
         forms("/audit", audit::show, audit::act),
         page("/usage", money::usage),
         forms("/settings", money::settings, money::act),
@@ -70,6 +96,9 @@ pub fn configure(config: &mut ServiceConfig, settings: &ConsoleSettings) {
         page("/", home::choose_team),
         forms("/setup", entrance::setup, entrance::complete_setup),
         forms("/sign-in", entrance::sign_in, entrance::check_password),
+        page("/sign-in/oidc", entrance::begin_sign_on),
+        page("/sign-in/oidc/callback", entrance::finish_sign_on),
+        page("/reference", async move |visit: &Visit| visit.render(Reference::of(api_description()))),
         forms("/join/{token}", entrance::invitation, entrance::join),
         forms("/account", account::show, account::act),
         forms("/operator/teams", operator::teams, operator::create_team),

@@ -7,10 +7,10 @@ use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, person_in};
 
 pub async fn show(visit: &InTeam) -> Answer {
-    let memories =
-        memory::list(&visit.access, visit.part("agent"), Some(visit.query.get("q")), &visit.newest(30)).await?;
+    let (memories, basis) =
+        memory::look_up(&visit.access, visit.part("agent"), Some(visit.query.get("q")), &visit.newest(30)).await?;
     let people = visit.people(memories.items.iter().filter_map(|memory| person_in(&memory.author))).await?;
-    visit.render(Memories { frame: visit.frame().await?, agent: visit.agent().await?, memories, people })
+    visit.render(Memories { frame: visit.frame().await?, agent: visit.agent().await?, memories, basis, people })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {

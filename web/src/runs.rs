@@ -1,9 +1,11 @@
 //! Lists of runs and one run's page, from which it can be steered and stopped.
 
+use actix_web::HttpResponse;
+use actix_web::http::header::ContentDisposition;
 use delegant_platform::audit::{self, Filter};
 use delegant_platform::page::Paging;
-use delegant_platform::runs::{self, RunFilter, control};
-use delegant_platform::{ErrorKind, conversations};
+use delegant_platform::runs::{self, RunFilter, control, patches};
+use delegant_platform::{ErrorKind, conversations, links};
 use delegant_templates::runs::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
@@ -36,7 +38,12 @@ pub async fn show(visit: &InTeam) -> Answer {
         RunFilter { parent_run_id: Some(run.id), status: visit.query.choice("status")?, ..RunFilter::default() };
     let started = Filter { run_id: Some(run.id), action: Some("run.started".to_owned()), ..Filter::default() };
     let start = visit.if_inspecting(audit::list(access, Some(&run.agent), &started, &Paging::first(1))).await?;
+    let patch = match patches::read(access, run.id).await {
+        Err(none) if none.kind == ErrorKind::NotFound => None,
+        diff => Some(String::from_utf8_lossy(&diff?).into_owned()).filter(|diff| !diff.is_empty()),
+    };
     visit.render(Detail {
+        patch,
         frame: visit.frame().await?,
         now: visit.platform().clock.now(),
         transcript: runs::transcript(access, run.id).await?,
@@ -55,7 +62,17 @@ pub async fn act(visit: &InTeam) -> Answer {
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await
             .map(|_| "It will read that before its next step.")?,
+        "example" => links::learn_from(access, id).await.map(|_| "Its prompt is now an example on its link.")?,
         "stop" => control::cancel(access, id).await.map(|_| "The run takes no further step.")?,
         _ => return Err(no_such_form()),
     })
+}
+
+pub async fn download_patch(visit: &InTeam) -> Answer {
+    let id = visit.part("run").parse()?;
+    let diff = patches::read(&visit.access, id).await?;
+    Ok(HttpResponse::Ok()
+        .content_type("text/x-diff")
+        .insert_header(ContentDisposition::attachment(format!("{id}.patch")))
+        .body(diff))
 }

@@ -7,7 +7,10 @@ use actix_web::HttpResponse;
 use actix_web::web::Bytes;
 use askama::Template;
 use async_stream::try_stream;
+use delegant_platform::access::Action;
+use delegant_platform::approvals::{self, ApprovalFilter};
 use delegant_platform::ids::RunId;
+use delegant_platform::page::Paging;
 use delegant_platform::runs::transcript::{Item, Recorded};
 use delegant_platform::runs::{self, Event, Run};
 use delegant_platform::{Access, Error, Result};
@@ -38,6 +41,12 @@ pub async fn load(access: &Access, team: &str, run: Run, transcript: &[Recorded]
     let mut turn = Turn::new(team, run, transcript, draft);
     for card in turn.cards() {
         card.run = Some(with_progress(access, card.task.task_id).await?);
+    }
+    if let Some((conversation, id)) = turn.unfinished() {
+        let filter = ApprovalFilter { conversation_id: Some(conversation), ..ApprovalFilter::default() };
+        turn.approvals = approvals::list(access, &filter, &Paging::first(20)).await?.items;
+        turn.approvals.retain(|approval| approval.parent_run_id.unwrap_or(approval.run_id) == id);
+        turn.may_decide = access.can(Action::ManageTeam);
     }
     Ok(turn)
 }

@@ -16,6 +16,7 @@ use delegant_runtime::Runtime;
 use delegant_templates::{Fields, Frame, Posted};
 
 use crate::ConsoleSettings;
+use crate::posted::Uploads;
 use crate::routing::{Answer, status};
 
 const LOGIN: &str = "delegant_login";
@@ -23,8 +24,9 @@ const LOGIN: &str = "delegant_login";
 const GUEST: &str = "delegant_guest";
 /// Carries "Saved." over the redirect that follows a form.
 const NOTICE: &str = "delegant_notice";
-/// Room for the largest file with every byte percent-encoded.
-const MAX_FORM_BYTES: usize = 4 * 1024 * 1024;
+/// Holds a single sign-on that is under way.
+const FLOW: &str = "delegant_flow";
+const FLOW_SECONDS: i64 = 600;
 
 pub struct Visit {
     pub runtime: Data<Runtime>,
@@ -32,6 +34,8 @@ pub struct Visit {
     pub query: Fields,
     /// Empty unless the request is a post.
     pub form: Fields,
+    /// The files of a form that has some, with their names.
+    pub uploads: Uploads,
     request: HttpRequest,
     /// The cookie that this browser's forms are bound to, and whether it has yet to be set.
     binding: (String, bool),
@@ -50,23 +54,21 @@ impl Visit {
             settings: request.app_data().cloned().ok_or_else(unwired)?,
             query: Fields::decode(request.query_string().as_bytes())?,
             form: Fields::default(),
+            uploads: Vec::new(),
             binding: held.map_or_else(|| random_text().map(|fresh| (fresh, true)), |held| Ok((held, false)))?,
             refusal: OnceCell::new(),
             request,
         };
         match *visit.request.method() {
             Method::GET | Method::HEAD => {}
-            Method::POST => visit.form = visit.genuine_form(body).await?,
+            Method::POST => (visit.form, visit.uploads) = visit.genuine_form(body).await?,
             _ => return Err(Error::malformed("The console takes GET and POST. The API is under /api/v1.")),
         }
         Ok(visit)
     }
 
-    async fn genuine_form(&self, body: Payload) -> Result<Fields> {
-        let too_large = |_| Error::new(ErrorKind::TooLarge, "too_large", "A form holds at most 4 MiB.");
-        let form = Fields::decode(
-            &body.to_bytes_limited(MAX_FORM_BYTES).await.map_err(too_large)?.map_err(Error::malformed)?,
-        )?;
+    async fn genuine_form(&self, body: Payload) -> Result<(Fields, Uploads)> {
+        let (form, uploads) = crate::posted::read(&self.request, body).await?;
         // A neighbouring host or port can plant a cookie, and then knows its token too.
         let is_foreign =
             self.request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
@@ -75,7 +77,7 @@ impl Visit {
                 "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
             ));
         }
-        Ok(form)
+        Ok((form, uploads))
     }
 
     pub fn platform(&self) -> &Platform {
@@ -175,6 +177,15 @@ impl Visit {
     pub fn signed_in(&self, login: &Login, address: &str) -> Answer {
         let seconds = logins::LIFETIME.as_secs().cast_signed();
         Ok(see_other(address).append_header(self.set_cookie(LOGIN, &login.token, Some(seconds))).finish())
+    }
+
+    /// Sends the browser to another site, and keeps something for its return.
+    pub fn leave_for(&self, address: &str, kept: &str) -> Answer {
+        Ok(see_other(address).append_header(self.set_cookie(FLOW, kept, Some(FLOW_SECONDS))).finish())
+    }
+
+    pub fn kept_while_away(&self) -> Option<String> {
+        cookie(&self.request, FLOW)
     }
 
     pub fn signed_out(&self) -> Answer {

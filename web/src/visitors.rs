@@ -9,7 +9,7 @@ use delegant_platform::audit::{Actor, ActorType};
 use delegant_platform::ids::UserId;
 use delegant_platform::page::Paging;
 use delegant_platform::teams::{self, Team};
-use delegant_platform::{Access, Caller, Error, Result, users};
+use delegant_platform::{Access, Caller, Error, Result, inbox, users};
 use delegant_templates::{Frame, People};
 
 use crate::visit::Visit;
@@ -22,6 +22,11 @@ pub trait Visitor: Sized + 'static {
 /// As much of a list as the platform gives at once, for lists that a page needs whole.
 pub fn all() -> Paging {
     Paging::first(Paging::MAX)
+}
+
+/// A form that adds something must not replace what already has the name.
+pub fn must_be_new<T>(existing: Result<T>) -> Result<()> {
+    existing.map_or(Ok(()), |_| Err(Error::conflict("name_taken", "That name is taken.").on("name")))
 }
 
 impl Visitor for Visit {
@@ -99,7 +104,12 @@ impl Deref for InTeam {
 
 impl InTeam {
     pub async fn frame(&self) -> Result<Frame> {
-        Ok(Frame { access: Some(self.access.clone()), team: self.team.clone(), ..self.person.frame().await? })
+        Ok(Frame {
+            access: Some(self.access.clone()),
+            team: self.team.clone(),
+            waiting: inbox::waiting(&self.access).await?,
+            ..self.person.frame().await?
+        })
     }
 
     /// For a page that is only a form, which no operation would refuse until it was filled in.

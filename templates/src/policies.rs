@@ -1,0 +1,53 @@
+//! A team's policies, with examples to start from, and one policy's revisions.
+
+use askama::Template;
+use delegant_platform::agents::{Agent, Kind};
+use delegant_platform::page::Page;
+use delegant_platform::policies::{Policy, PolicyAnswer, SCHEMA};
+
+use crate::choices::{self, Choice};
+use crate::{Frame, People, show};
+
+/// Each one's name and source.
+const EXAMPLES: [(&str, &str); 4] = [
+    ("no-force-push", include_str!("../policies/no-force-push.cedar")),
+    ("writes-need-an-admin", include_str!("../policies/writes-need-an-admin.cedar")),
+    ("read-only-when-unattended", include_str!("../policies/read-only-when-unattended.cedar")),
+    ("no-cluster-secrets", include_str!("../policies/no-cluster-secrets.cedar")),
+];
+
+#[derive(Template)]
+#[template(path = "team/policies.html")]
+pub struct List {
+    pub frame: Frame,
+    pub policies: Vec<Policy>,
+    pub agents: Vec<Agent>,
+    pub answer: Option<PolicyAnswer>,
+}
+
+impl List {
+    fn example(&self) -> (&str, &str) {
+        EXAMPLES.into_iter().find(|(name, _)| *name == self.frame.query.get("example")).unwrap_or_default()
+    }
+
+    /// The question stays in its form beside the answer.
+    fn asked(&self, field: &str) -> &str {
+        self.frame.posted.as_ref().filter(|posted| posted.action == "ask").map_or("", |posted| posted.fields.get(field))
+    }
+
+    fn parents(&self) -> Vec<Choice> {
+        choices::or_none(
+            "Nobody",
+            choices::plain(self.agents.iter().filter(|agent| agent.kind == Kind::Agent).map(|agent| &agent.name)),
+        )
+    }
+}
+
+#[derive(Template)]
+#[template(path = "team/policy.html")]
+pub struct Detail {
+    pub frame: Frame,
+    pub newest: Policy,
+    pub revisions: Page<Policy>,
+    pub people: People,
+}

@@ -1,0 +1,44 @@
+//! An agent's schedules, heartbeat and inbound webhook.
+
+use askama::Template;
+use delegant_platform::access::Action;
+use delegant_platform::agents::{Agent, Kind};
+use delegant_platform::page::Page;
+use delegant_platform::schedules::heartbeat::Heartbeat;
+use delegant_platform::schedules::{Schedule, ScheduleState, zone_names};
+use delegant_platform::webhooks::inbound::InboundWebhook;
+
+use crate::{Frame, agents, choices, show};
+
+#[derive(Template)]
+#[template(path = "agents/schedules.html")]
+pub struct Schedules {
+    pub frame: Frame,
+    pub agent: Agent,
+    pub schedules: Page<Schedule>,
+    /// For those who may inspect the team.
+    pub heartbeat: Option<Heartbeat>,
+    pub inbound: Option<InboundWebhook>,
+    pub origin: String,
+    /// The inbound webhook's, just after it was made.
+    pub secret: Option<String>,
+}
+
+impl Schedules {
+    fn may_change(&self, schedule: &Schedule) -> bool {
+        agents::may(&self.frame, Action::StartRun, &self.agent)
+            && self.frame.access.as_ref().is_some_and(|access| schedule.can_be_changed_by(access))
+    }
+
+    fn minutes(&self) -> Option<i64> {
+        Some(self.heartbeat.as_ref()?.every_seconds? / 60)
+    }
+
+    fn zones(&self) -> Vec<String> {
+        zone_names().map(|zone| zone.to_string()).collect()
+    }
+
+    fn alert_terms(&self) -> (&str, bool) {
+        self.inbound.as_ref().map_or(("", false), |hook| (&hook.instruction, hook.may_delegate))
+    }
+}

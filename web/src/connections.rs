@@ -1,0 +1,96 @@
+//! What a team's agents reach outside: MCP servers, HTTP APIs and git repositories.
+
+use delegant_platform::Result;
+use delegant_platform::connections::{self, ConnectionKind, ConnectionTerms, ToolReview};
+use delegant_platform::repositories::{self, RepositoryTerms};
+use delegant_templates::connections::{Detail, List};
+
+use crate::routing::{Answer, no_such_form};
+use crate::visitors::{InTeam, all, must_be_new};
+
+pub async fn list(visit: &InTeam) -> Answer {
+    visit.render(List {
+        frame: visit.frame().await?,
+        connections: connections::list(&visit.access, &all()).await?.items,
+        repositories: repositories::list(&visit.access, &all()).await?.items,
+        sandbox_problem: visit.runtime.sandbox_problem().map(str::to_owned),
+    })
+}
+
+pub async fn change_repositories(visit: &InTeam) -> Answer {
+    let (access, form) = (&visit.access, &visit.form);
+    let terms = RepositoryTerms {
+        url: form.text("url"),
+        branch: form.given("branch"),
+        token: form.given("token").map(Into::into),
+    };
+    visit.done(match visit.action() {
+        "register" => {
+            must_be_new(repositories::get(access, form.get("name")).await)?;
+            repositories::put(access, form.get("name"), terms).await.map(|_| "The repository is registered.")?
+        }
+        "edit" => repositories::put(access, visit.subject(), terms).await.map(|_| "The repository is saved.")?,
+        "delete" => repositories::delete(access, visit.subject()).await.map(|()| "The repository is removed.")?,
+        _ => return Err(no_such_form()),
+    })
+}
+
+fn new_kind(visit: &InTeam) -> Result<ConnectionKind> {
+    Ok(visit.query.choice("kind")?.unwrap_or_default())
+}
+
+pub async fn new(visit: &InTeam) -> Answer {
+    visit.must_manage()?;
+    visit.render(Detail { frame: visit.frame().await?, kind: new_kind(visit)?, connection: None, agents: Vec::new() })
+}
+
+async fn save(visit: &InTeam, name: &str, kind: ConnectionKind) -> Answer {
+    let form = &visit.form;
+    let terms = ConnectionTerms {
+        kind,
+        address: form.text("address"),
+        arguments: form.lines("arguments"),
+        description: form.text("description"),
+        methods: (kind == ConnectionKind::Http).then(|| form.all("methods").map(str::to_owned).collect()),
+        secret_name: form.given("secret_name"),
+        secret: if form.has("no_secret") { Some("".into()) } else { form.given("secret").map(Into::into) },
+        sends_identity: form.has("sends_identity"),
+    };
+    let connection = visit.runtime.put_connection(&visit.access, name, terms).await?;
+    visit.go(&format!("{}/connections/{}", visit.team, connection.name), "The connection is saved.")
+}
+
+pub async fn create(visit: &InTeam) -> Answer {
+    must_be_new(connections::get(&visit.access, visit.form.get("name")).await)?;
+    save(visit, visit.form.get("name"), new_kind(visit)?).await
+}
+
+pub async fn show(visit: &InTeam) -> Answer {
+    let connection = connections::get(&visit.access, visit.part("connection")).await?;
+    let agents =
+        visit.agents().await?.into_iter().filter(|agent| agent.connections.contains_key(&connection.name)).collect();
+    visit.render(Detail { frame: visit.frame().await?, kind: connection.kind, connection: Some(connection), agents })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, name) = (&visit.access, visit.part("connection"));
+    let review = match visit.action() {
+        "save" => return save(visit, name, connections::get(access, name).await?.kind).await,
+        "refresh" => {
+            return visit
+                .runtime
+                .list_tools(access, name)
+                .await
+                .and_then(|_| visit.done("It was asked for its tools."));
+        }
+        "delete" => {
+            connections::delete(access, name).await?;
+            return visit.go(&format!("{}/connections", visit.team), "The connection is deleted.");
+        }
+        "accept" => ToolReview { accept: Some(visit.form.text("digest")), read_only: None },
+        action @ ("read-only" | "writing") => ToolReview { accept: None, read_only: Some(action == "read-only") },
+        _ => return Err(no_such_form()),
+    };
+    connections::review(access, name, visit.subject(), review).await?;
+    visit.done("The tool is saved.")
+}

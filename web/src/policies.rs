@@ -1,0 +1,67 @@
+//! A team's policies, their revisions, and the form that asks what they would say.
+
+use delegant_platform::policies::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::{Error, Result};
+use delegant_templates::policies::{Detail, List};
+
+use crate::routing::{Answer, no_such_form};
+use crate::visitors::{InTeam, all, must_be_new, person_in};
+
+pub async fn list(visit: &InTeam) -> Answer {
+    list_with(visit, None).await
+}
+
+async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
+    let policies = policies::list(&visit.access, &all()).await?.items;
+    visit.render(List { frame: visit.frame().await?, policies, agents: visit.agents().await?, answer })
+}
+
+fn question(visit: &InTeam) -> Result<PolicyQuestion> {
+    let form = &visit.form;
+    let arguments = serde_json::from_str(form.given("arguments").as_deref().unwrap_or("{}"));
+    Ok(PolicyQuestion {
+        agent: form.text("agent"),
+        tool: form.text("tool"),
+        arguments: arguments
+            .map_err(|error| Error::invalid("arguments", format!("That is not a JSON object: {error}.")))?,
+        person: form.given("person"),
+        parent: form.given("parent"),
+        unattended: form.has("unattended"),
+    })
+}
+
+pub async fn act(visit: &InTeam) -> Answer {
+    let (access, form) = (&visit.access, &visit.form);
+    match visit.action() {
+        "add" => {
+            must_be_new(policies::get(access, form.get("name")).await)?;
+            let policy = policies::put(access, form.get("name"), form.text("source")).await?;
+            visit.go(&format!("{}/policies", visit.team), &format!("{} is in force.", policy.name))
+        }
+        "ask" => list_with(visit, Some(policies::ask(access, question(visit)?).await?)).await,
+        _ => Err(no_such_form()),
+    }
+}
+
+pub async fn show(visit: &InTeam) -> Answer {
+    let name = visit.part("policy");
+    let revisions = policies::revisions(&visit.access, name, &visit.newest(20)).await?;
+    let newest = revisions.items.first().cloned().ok_or_else(|| Error::not_found("policy", name))?;
+    let people = visit.people(revisions.items.iter().filter_map(|revision| person_in(&revision.author))).await?;
+    visit.render(Detail { frame: visit.frame().await?, newest, revisions, people })
+}
+
+pub async fn edit(visit: &InTeam) -> Answer {
+    let (access, name) = (&visit.access, visit.part("policy"));
+    match visit.action() {
+        "save" => visit.done(&format!(
+            "Revision {} is in force.",
+            policies::put(access, name, visit.form.text("source")).await?.revision
+        )),
+        "delete" => {
+            policies::delete(access, name).await?;
+            visit.go(&format!("{}/policies", visit.team), "The policy is deleted.")
+        }
+        _ => Err(no_such_form()),
+    }
+}
