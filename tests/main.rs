@@ -5,11 +5,14 @@
 mod api;
 mod browser;
 mod console;
+mod ecosystem;
 pub mod harness;
 mod lives;
 mod nodes;
 mod operating;
 mod providers;
+mod release;
 mod routing;
 mod runs;
 mod schedules;
+mod tools;

@@ -19,7 +19,7 @@ async fn a_change_keeps_what_it_leaves_out_and_null_clears() {
     assert_eq!((&agent["title"], &agent["model"], &agent["tools"]), (&json!("Lead"), &json!(null), &json!([])));
     assert_eq!(
         agent["limits"],
-        json!({"max_steps": 50, "timeout_seconds": 1800, "max_parallel": 16, "context_tokens": 128_000, "max_tokens": 900, "max_cost_usd": 0.25})
+        json!({"max_steps": 50, "timeout_seconds": 1800, "max_parallel": 16, "context_tokens": 128_000, "max_tokens": 900, "max_cost_usd": 0.25, "ask_before": []})
     );
     let recorded = &team.audit("lead", "agent.updated").await[0]["detail"];
     assert_eq!(recorded, &json!({"model": null, "max_steps": 50, "max_cost_micros": 250_000}));

@@ -3,10 +3,13 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Client, PASSWORD, Response, Team, TestApp, call, calls, say, task, text};
+use crate::harness::{Client, Response, Team, TestApp, call, calls, say, task, text, until};
+use crate::runs::{delegating, save, set_limits};
 
 const TEAM: &str = "/api/v1/teams/{team}";
-const OPEN: [&str; 7] = [
+const OPEN: [&str; 9] = [
+    "/metrics",
+    "/api/v1/hooks/{hook}",
     "/healthz",
     "/readyz",
     "/.well-known/jwks.json",
@@ -16,7 +19,7 @@ const OPEN: [&str; 7] = [
     "/api/v1/invitations/{token}",
 ];
 
-/// A team that has one of everything, and a valid request for each route.
+/// A team that has one of everything. Each route is sent the example that the document gives for it.
 struct Walk {
     app: TestApp,
     team: Team,
@@ -39,13 +42,27 @@ impl Walk {
         let invitation = made("/invitations", json!({"email": "new@example.com", "role": "member"})).await;
         let rewrite = call("WorkspaceWrite", json!({"file": "vision", "content": "Changed"}));
         team.member("member").await.run("lead", app.model.script([calls([rewrite])])).await;
+        team.put("/connections/api", json!({"kind": "http", "address": "https://api.invalid"})).await.ok();
+        team.put("/repositories/shop", json!({"url": "https://git.invalid/shop.git"})).await.ok();
+        team.put("/policies/calm", json!({"source": "forbid (principal, action, resource == Tool::\"Shell\");"}))
+            .await
+            .ok();
+        team.put("/webhooks/chat", json!({"url": app.model.url, "events": ["failure"]})).await.ok();
+        team.put("/agents/lead/webhook", json!({"instruction": "Look."})).await.ok();
+        let schedule =
+            made("/agents/lead/schedules", json!({"name": "Later", "when": "in 3 days", "instruction": "Look."})).await;
+        team.finished(&made(&format!("/agents/lead/schedules/{}/run", text(&schedule["id"])), json!({})).await).await;
+        set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
+        team.start("dba", delegating(&app, [save("A fact")])).await;
         let parameters = json!({
+            "approval": until("the request", async || team.items("/approvals").await.pop()).await["id"],
+            "notice": team.items("/inbox").await[0]["id"], "schedule": schedule["id"], "hook": schedule["id"],
+            "connection": "api", "tool": "get", "repository": "shop", "policy": "calm", "webhook": "chat",
             "proposal": team.items("/proposals").await[0]["id"],
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
             "run": team.children(&run).await[0]["id"], "conversation": run["conversation_id"],
             "memory": made("/agents/lead/memory", json!({"content": "A fact"})).await["id"],
-            "schedule": made("/agents/lead/schedules", valid("NewSchedule")).await["id"],
             "key": made("/api-keys", json!({"name": "CI"})).await["id"],
         });
         Self { document: app.nobody.get("/openapi.json").await.ok(), app, team, parameters }
@@ -55,8 +72,8 @@ impl Walk {
         let mut routes = Vec::new();
         for (template, operations) in self.document["paths"].as_object().unwrap() {
             for (method, operation) in operations.as_object().unwrap() {
-                let schema = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str();
-                let body = schema.map(|schema| valid(schema.rsplit('/').next().unwrap()));
+                let content = operation["requestBody"]["content"].as_object().and_then(|kinds| kinds.values().next());
+                let body = content.map(|content| content.get("example").expect(template).clone());
                 routes.push(Route { method: method.to_uppercase().parse().unwrap(), template: template.clone(), body });
             }
         }
@@ -72,40 +89,6 @@ impl Walk {
         println!("{} {path}", route.method);
         let request = caller.under("").request(route.method.clone(), &path);
         Response::to(route.body.iter().fold(request, |request, body| request.json(body))).await
-    }
-}
-
-fn valid(schema: &str) -> Value {
-    match schema {
-        "Acceptance" => json!({"password": PASSWORD}),
-        "AgentChange" | "ConversationChange" | "TeamChange" => json!({"title": "Changed"}),
-        "Caps" => json!({"daily_usd": 1}),
-        "Credentials" | "NewUser" => json!({"email": "another@example.com", "password": PASSWORD}),
-        "Duplicate" | "NewApiKey" => json!({"name": "another"}),
-        "Edit" | "MemoryContent" => json!({"content": "Changed"}),
-        "LinkTerms" => json!({"capability": "Changed"}),
-        "MatchRequest" | "NewExample" | "TrialRequest" => json!({"task": "Look."}),
-        "ImportRequest" => json!({"files": []}),
-        "ApplyRequest" => json!({"files": {}}),
-        "Membership" => json!({"role": "admin"}),
-        "NewAgent" => json!({"name": "another", "kind": "agent"}),
-        "NewInvitation" => json!({"email": "another@example.com", "role": "admin"}),
-        "NewProvider" => {
-            json!({"name": "another", "api": "anthropic", "base_url": "https://models.invalid", "default_model": "m"})
-        }
-        "NewSchedule" => json!({"name": "Later", "when": "in 3 days", "instruction": "Look."}),
-        "NewTeam" => json!({"name": "another", "admin": "another@example.com"}),
-        "PasswordChange" => json!({"current_password": PASSWORD, "new_password": PASSWORD}),
-        "ProviderChange" => json!({"default_model": "changed"}),
-        "Rates" => json!({"input": 3, "output": 4}),
-        "Review" => json!({"decision": "accept"}),
-        "RunRequest" => json!({"input": "Hello"}),
-        "ScheduleChange" => json!({"state": "paused"}),
-        "Setup" => json!({"token": "guessed", "email": "another@example.com", "password": PASSWORD}),
-        "Steering" => json!({"message": "Stop"}),
-        "TaskArguments" => task("dba", "Look.").arguments(),
-        "UserChange" => json!({"operator": true}),
-        other => panic!("the walk needs a valid {other}"),
     }
 }
 
@@ -143,14 +126,44 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
     let walk = Walk::new().await;
     let other = walk.app.team().await;
     other.agent("lead", json!({})).await;
-    let by_id = ["{run}", "{conversation}", "{memory}", "{key}", "{invitation}", "{proposal}", "{schedule}"];
+    let by_id = [
+        "{run}",
+        "{conversation}",
+        "{memory}",
+        "{key}",
+        "{invitation}",
+        "{proposal}",
+        "{schedule}",
+        "{approval}",
+        "{notice}",
+        "{connection}",
+        "{repository}",
+        "{policy}",
+        "{webhook}",
+    ];
 
-    for route in walk.routes(|route| by_id.iter().any(|id| route.template.contains(id))) {
+    let makes_its_own = |route: &Route| route.method == Method::PUT && !route.template.contains("{memory}");
+    let is_a_list = |route: &Route| route.template.ends_with("/revisions");
+
+    for route in walk.routes(|route| {
+        by_id.iter().any(|id| route.template.contains(id)) && !makes_its_own(route) && !is_a_list(route)
+    }) {
         walk.send(&other, "team-2", &route).await.refused(404, "There is no");
     }
-    for list in
-        ["/runs", "/conversations", "/links", "/prices", "/usage", "/link-outcomes", "/api-keys", "/invitations"]
-    {
+    for list in [
+        "/runs",
+        "/conversations",
+        "/links",
+        "/prices",
+        "/usage",
+        "/link-outcomes",
+        "/api-keys",
+        "/invitations",
+        "/inbox",
+        "/approvals",
+        "/policies/calm/revisions",
+        "/schedules",
+    ] {
         assert!(!walk.team.items(list).await.is_empty() && other.items(list).await.is_empty(), "{list}");
     }
     assert!(other.items(&format!("/audit?run_id={}", text(&walk.parameters["run"]))).await.is_empty());
@@ -167,8 +180,9 @@ async fn an_auditor_reads_everything_and_changes_nothing() {
         let response = walk.send(&auditor, "team-1", &route).await;
         // An auditor may have API keys, and to revoke is to look among their own.
         let expected = match (route.method.as_str(), route.template.contains("/api-keys")) {
+            ("GET", _) if route.template.ends_with("/patch") => 404,
             ("GET", _) => 200,
-            ("POST", _) if route.template.ends_with("/match") => 200,
+            ("POST", _) if route.template.ends_with("/match") || route.template.ends_with("/policy-questions") => 200,
             ("POST", true) => 201,
             ("DELETE", true) => 404,
             _ => 403,
@@ -187,17 +201,45 @@ async fn a_subagents_token_reaches_nothing_of_its_parents_or_the_teams() {
         let response = walk.send(&dba, "team-1", &route).await;
         if own_lists.contains(&route.template.as_str()) {
             assert_eq!(response.ok()["items"], json!([]));
+        } else if route.template.ends_with("/openai/v1/models") {
+            assert_eq!(crate::harness::each(response.ok()["data"].as_array().unwrap(), "id"), ["dba"]);
         } else {
             response.refused(403, "");
         }
     }
 }
 
+/// The routes of the team that do not turn this caller away. They are tried on one team, so deletions come last.
+async fn open_to(walk: &Walk, caller: &Client) -> String {
+    let (mut routes, mut open) = (walk.routes(|route| route.template.starts_with(TEAM)), Vec::new());
+    routes.sort_by_key(|route| (route.method == Method::DELETE, route.template.clone(), route.method.to_string()));
+    for route in routes {
+        let response = walk.send(caller, "team-1", &route).await;
+        assert!(response.status < 500, "{}", response.text);
+        if ![403, 404].contains(&response.status) {
+            open.push(format!("{} {}", route.method, &route.template[TEAM.len()..]));
+        }
+    }
+    open.join("\n")
+}
+
+#[tokio::test]
+async fn a_member_and_a_parents_token_get_past_only_the_routes_on_their_lists() {
+    let walk = Walk::new().await;
+    let (member, lead) = (walk.team.member("member").await, walk.team.as_agent("lead").await);
+
+    insta::assert_snapshot!("member", open_to(&walk, &member).await);
+    insta::assert_snapshot!("parent_token", open_to(&walk, &lead).await);
+}
+
 #[tokio::test]
 async fn every_body_refuses_a_field_that_it_does_not_know() {
     let walk = Walk::new().await;
 
-    for mut route in walk.routes(|route| route.body.is_some()) {
+    let is_anothers_format =
+        |route: &Route| ["/mcp", "/completions", "/import", "/{hook}"].iter().any(|end| route.template.ends_with(end));
+
+    for mut route in walk.routes(|route| route.body.is_some() && !is_anothers_format(route)) {
         route.body.as_mut().unwrap()["colour"] = json!("red");
         walk.send(&walk.team, "team-1", &route).await.refused(422, "colour");
     }

@@ -85,8 +85,8 @@ async fn the_database_refuses_links_across_teams_or_between_the_wrong_kinds() {
     let link = async |parent: &str, subagent: &str, team_of: &str, kinds: &str| {
         let insert = format!(
             "INSERT INTO links (id, team_id, parent_id, subagent_id, parent_kind, subagent_kind,
-                                capability, examples, revision, created_at)
-             SELECT s.id, {team_of}.team_id, p.id, s.id, {kinds}, 'Anything', '[]', 1, 0
+                                capability, examples, shares_directory, revision, created_at)
+             SELECT s.id, {team_of}.team_id, p.id, s.id, {kinds}, 'Anything', '[]', false, 1, 0
              FROM agents p, agents s WHERE p.name = '{parent}' AND s.name = '{subagent}'"
         );
         app.database.try_execute(&insert).await.map_err(|error| error.to_lowercase())

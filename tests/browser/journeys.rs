@@ -80,3 +80,34 @@ async fn without_scripts_or_a_mouse() {
     Browser::of(&app, &team).without_scripts().play("tests/browser/plain.js", given).await;
     assert!(team.items("/agents/lead/links").await.is_empty());
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn bootstrapping_a_subagent_linking_it_and_delegating_to_it() {
+    let (app, team) = TestApp::with_team().await;
+    let hold = Hold::new();
+    let learning = app.model.script([
+        calls([call("WorkspaceWrite", json!({"file": "soul", "content": "You sort incidents."}))]),
+        calls([call("FinishBootstrap", json!({"capability": "Sorting incidents by urgency"}))]).held(&hold),
+        say("I am ready."),
+    ]);
+    let child = app.model.script([say("It is urgent.")]);
+    let parent = app.model.script([calls([task("triage", &child)]), say("Wake somebody.")]);
+
+    let given = json!({"learning": learning.to_string(), "delegating": parent.to_string()});
+    Browser::of(&app, &team).play_with_cues("tests/browser/bootstrapping.js", given, async |_| hold.release()).await;
+
+    assert!(parent.last_request().system().contains("triage: Sorting incidents by urgency"));
+    assert!(child.last_request().system().contains("You sort incidents."));
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn importing_files_and_trying_the_routing() {
+    let (app, team) = TestApp::with_team().await;
+
+    Browser::of(&app, &team).play("tests/browser/importing.js", json!({})).await;
+
+    assert_eq!(each(&team.items("/agents/lead/links").await, "subagent"), ["dba", "bee-keeper"]);
+    assert_eq!(team.get("/agents/bee-keeper/workspace/soul").await.ok()["content"], "Keep bees.\nCalmly.\n");
+}

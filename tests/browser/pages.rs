@@ -28,7 +28,20 @@ async fn with_hostile_and_unbreakable_text() {
 async fn of_an_empty_team() {
     let app = TestApp::start().await;
     app.operator.post("/teams", json!({"name": "new", "admin": OPERATOR})).await.ok();
-    let pages = ["", "/agents", "/new-agent", "/chat", "/runs", "/audit?q=x-x", "/usage", "/providers", "/keys"];
+    let pages = [
+        "",
+        "/agents",
+        "/new-agent",
+        "/chat",
+        "/runs",
+        "/audit?q=x-x",
+        "/usage",
+        "/providers",
+        "/keys",
+        "/inbox",
+        "/connections",
+        "/policies",
+    ];
     Browser::of_operator(&app).inspect(pages.map(|page| format!("/t/new{page}"))).await;
 }
 
@@ -67,5 +80,7 @@ async fn outside_teams() {
     let (app, team) = TestApp::with_team().await;
     let invitation = team.post("/invitations", json!({"email": "new@example.com", "role": "member"})).await.ok();
     Browser::of_guest(&app).inspect(["/sign-in", &format!("/join/{}", text(&invitation["token"]))]).await;
-    Browser::of_operator(&app).inspect(["/account", "/operator/teams", "/operator/users", "/operator/audit"]).await;
+    Browser::of_operator(&app)
+        .inspect(["/account", "/reference", "/operator/teams", "/operator/users", "/operator/audit"])
+        .await;
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{MODEL, Team, TestApp, call, calls, say, task, text};
+use crate::runs::{delegating, save, set_limits, until_status};
 
 /// What a careless page would run or load.
 pub const HOSTILE: &str = r#""'><img src=x onerror=alert(1)></textarea><script>alert(1)</script>"#;
@@ -47,6 +48,8 @@ impl Busy {
         let soul = with("# Role\n\nYou look after **PostgreSQL**.\nRead the plan before you give an opinion.");
         team.put("/agents/dba/workspace/soul", json!({"content": soul})).await.ok();
 
+        Self::equip(app, &team, &with).await;
+
         let search = || call("MemorySearch", json!({"query": with("orders backup")}));
         let report = json!({
             "status": "complete", "summary": with("One backup is **stale**."), "searched": [with("my memory")],
@@ -71,10 +74,33 @@ impl Busy {
         Self { children: team.children(&run).await, team, run }
     }
 
+    /// Adds what governs tools, and work that starts by itself.
+    async fn equip(app: &TestApp, team: &Team, with: &impl Fn(&str) -> String) {
+        let metrics =
+            json!({"kind": "http", "address": "https://prometheus.invalid/api/v1", "description": with("Metrics.")});
+        team.put("/connections/prometheus", metrics).await.ok();
+        crate::tools::grant(team, "dba", json!({"prometheus": ["get"]})).await;
+        team.put("/repositories/shop", json!({"url": "https://git.invalid/shop.git", "branch": with("main")}))
+            .await
+            .ok();
+        let source = format!("// {}\nforbid (principal, action, resource == Tool::\"Shell\");", with("No commands."));
+        team.put("/policies/no-shell", json!({"source": source})).await.ok();
+        team.put("/webhooks/chat", json!({"url": app.model.url, "events": ["failure"]})).await.ok();
+        team.put("/agents/spare/heartbeat", json!({"every_seconds": 86_400})).await.ok();
+        team.put("/agents/spare/webhook", json!({"instruction": with("Find the cause.")})).await.ok();
+        let nightly = app.model.script([say(with("Two volumes are over **80%** full."))]);
+        let schedule = json!({"name": with("Disks"), "when": "in 30 days", "instruction": format!("{} {nightly}", with("Check the disks."))});
+        let id = team.post("/agents/spare/schedules", schedule).await.ok()["id"].clone();
+        team.finished(&team.post(&format!("/agents/spare/schedules/{}/run", text(&id)), json!({})).await.ok()).await;
+        set_limits(team, "spare", json!({"ask_before": ["MemorySave"]})).await;
+        let asking = team.start("spare", delegating(app, [save(&with("Old logs may be deleted."))])).await;
+        until_status(team, &asking, "waiting").await;
+    }
+
     /// The pages that every role may open.
     pub fn open_pages(&self) -> Vec<String> {
         let fixed = "/agents /agents/lead /agents/lead/links /agents/dba /agents/dba/settings /agents/dba/identity \
-                     /agents/dba/runs /chat /runs /keys";
+                     /agents/dba/runs /agents/spare/schedules /chat /inbox /runs /keys";
         let runs = [&self.run, &self.children[0], &self.children[1]].map(|run| Team::run_path(run, ""));
         let others = [String::new(), format!("/chat/{}", text(&self.run["conversation_id"]))];
         self.under_team(fixed.split(' ').map(str::to_owned).chain(runs).chain(others))
@@ -83,13 +109,16 @@ impl Busy {
     /// The pages for admins and auditors.
     pub fn inspecting_pages(&self) -> Vec<String> {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
-                     /audit /usage /settings /providers /members";
+                     /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
+                     /policies/no-shell /webhooks";
         self.under_team(fixed.split(' ').map(str::to_owned))
     }
 
     /// The pages for admins alone.
     pub fn managing_pages(&self) -> Vec<String> {
-        self.under_team(["/new-agent", "/new-provider", "/providers/main"].map(str::to_owned))
+        self.under_team(
+            ["/new-agent", "/new-provider", "/providers/main", "/new-connection", "/import"].map(str::to_owned),
+        )
     }
 
     pub fn pages(&self) -> Vec<String> {

@@ -4,6 +4,7 @@ mod busy;
 mod chat;
 mod configuring;
 mod entrance;
+mod governing;
 mod page;
 mod people;
 mod reviewing;

@@ -49,7 +49,7 @@ async fn an_auditor_is_offered_only_verifying_exporting_and_their_own_keys() {
 
     let actions = offered(&tab, [busy.open_pages(), busy.inspecting_pages()].concat()).await;
 
-    assert_eq!(actions, ["create", "export", "sign-out", "verify"]);
+    assert_eq!(actions, ["ask", "create", "export", "sign-out", "verify"]);
     for path in busy.managing_pages() {
         tab.open(&path).await.with_status(403);
     }

@@ -32,8 +32,16 @@ async fn every_page_shows_markup_as_text_under_a_policy_without_inline_scripts()
     let app = TestApp::start().await;
     let busy = Busy::in_app(&app, HOSTILE).await;
     let tab = Tab::of(&app, &busy.team);
-    let typed: String = url::form_urlencoded::byte_serialize(HOSTILE.as_bytes()).collect();
-    let echoing = ["audit?q=", "audit?action=", "audit?tool=", "agents/dba/memory?q=", "runs?status=", "agents/"];
+    let typed = url::form_urlencoded::byte_serialize(HOSTILE.as_bytes()).collect::<String>().replace('+', "%20");
+    let echoing = [
+        "audit?q=",
+        "audit?action=",
+        "audit?tool=",
+        "agents/dba/memory?q=",
+        "runs?status=",
+        "agents/lead/links?task=",
+        "agents/",
+    ];
 
     for path in busy.pages().into_iter().chain(echoing.map(|start| format!("{start}{typed}"))) {
         let page = tab.open(&path).await;

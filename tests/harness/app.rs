@@ -49,11 +49,20 @@ impl TestApp {
 
     /// With a team in which the parent `lead` is linked to the subagent `dba`.
     pub async fn with_team() -> (Self, Team) {
-        let app = Self::start().await;
-        let team = app.team().await;
+        Self::start().await.staffed().await
+    }
+
+    pub async fn staffed(self) -> (Self, Team) {
+        let team = self.staffed_team().await;
+        (self, team)
+    }
+
+    /// A new team as in [`Self::with_team`].
+    pub async fn staffed_team(&self) -> Team {
+        let team = self.team().await;
         team.agent("lead", json!({})).await;
         team.subagent("lead", "dba", json!({})).await;
-        (app, team)
+        team
     }
 
     /// With an operator, and with settings that are adjusted at each start.

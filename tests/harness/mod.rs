@@ -13,6 +13,7 @@ mod client;
 mod database;
 mod events;
 mod model;
+mod service;
 mod steps;
 mod team;
 pub mod wire;
@@ -25,6 +26,7 @@ pub use database::Database;
 pub use events::{Event, Events};
 pub use model::{ChatRequest, Model, Script};
 use serde_json::Value;
+pub use service::{Program, Service, free_port, python};
 pub use steps::{Call, Hold, NEWEST_TASK, Step, call, calls, computed, nth_task, overflow, raw_call, say, task};
 pub use team::{MODEL, PROVIDER_KEY, Team};
 

@@ -5,14 +5,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::net::TcpStream;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::wire::{Answer, read_request, write_answer};
+use super::wire::{Answer, Listening, read_request, write_answer};
 use super::{NEWEST_TASK, Step, nth_task, say, text};
 
 const MARKER: &str = "#script-";
@@ -50,18 +49,10 @@ pub struct ChatRequest {
 
 impl Model {
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, stage, closed) = (listener.local_addr().unwrap(), Arc::<Stage>::default(), Arc::default());
-        let listening = Arc::new(Listening { address, closed: Arc::clone(&closed) });
-        let model = Self { url: format!("http://{address}/v1"), stage: stage.clone(), _listening: listening };
-        std::thread::spawn(move || {
-            for connection in listener.incoming().flatten().take_while(|_| !AtomicBool::load(&closed, Ordering::SeqCst))
-            {
-                let stage = stage.clone();
-                std::thread::spawn(move || stage.serve(connection));
-            }
-        });
-        model
+        let stage = Arc::<Stage>::default();
+        let serving = stage.clone();
+        let listening = Arc::new(Listening::start(move |connection| serving.serve(connection)));
+        Self { url: format!("http://{}/v1", listening.address), stage, _listening: listening }
     }
 
     /// Past its last step, and without any script, the model says "Nothing more."
@@ -75,19 +66,6 @@ impl Model {
     /// Every request so far, failed attempts too.
     pub fn requests(&self) -> Vec<ChatRequest> {
         self.stage.requests.lock().unwrap().clone()
-    }
-}
-
-struct Listening {
-    address: std::net::SocketAddr,
-    closed: Arc<AtomicBool>,
-}
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        self.closed.store(true, Ordering::SeqCst);
-        // Wakes the thread that waits to accept.
-        TcpStream::connect(self.address).ok();
     }
 }
 

@@ -148,7 +148,8 @@ impl Hold {
         self.0.1.notify_all();
     }
 
-    pub(super) fn wait(&self) {
+    /// Blocks its thread until the hold is released.
+    pub fn wait(&self) {
         let mut waiting = self.0.0.lock().unwrap();
         waiting.arrivals += 1;
         drop(self.0.1.wait_timeout_while(waiting, PATIENCE * 2, |waiting| !waiting.released));

@@ -1,8 +1,10 @@
-//! The little HTTP that a stand-in for a provider needs: one request and one answer to a connection.
+//! The little HTTP that a stand-in for another server needs: one request and one answer to a connection.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
@@ -64,8 +66,11 @@ impl Answer {
 
 #[derive(Clone, Debug)]
 pub struct Received {
+    pub method: String,
     pub path: String,
     pub headers: HashMap<String, String>,
+    pub bytes: Vec<u8>,
+    /// `null` if it is not JSON.
     pub body: Value,
 }
 
@@ -74,10 +79,10 @@ pub fn read_request(connection: &TcpStream) -> Option<Received> {
     let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let fields = head.get(1..)?.iter().map(|line| line.split_once(':').unwrap());
     let headers: HashMap<_, _> = fields.map(|(name, value)| (name.to_owned(), value.trim().to_owned())).collect();
-    let mut body = vec![0; headers["content-length"].parse().unwrap()];
-    reader.read_exact(&mut body).ok()?;
-    let path = head[0].split(' ').nth(1).unwrap().to_owned();
-    Some(Received { path, headers, body: serde_json::from_slice(&body).unwrap() })
+    let mut bytes = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    reader.read_exact(&mut bytes).ok()?;
+    let [method, path] = [0, 1].map(|word| head[0].split(' ').nth(word).unwrap().to_owned());
+    Some(Received { method, path, headers, body: serde_json::from_slice(&bytes).unwrap_or_default(), bytes })
 }
 
 /// `pause` is called once the body's first event is on its way.
@@ -91,4 +96,33 @@ pub fn write_answer(connection: &mut TcpStream, answer: &Answer, pause: impl FnO
     connection.write_all(format!("{head}{headers}\r\n{first}").as_bytes()).ok();
     pause();
     connection.write_all(rest.as_bytes()).ok();
+}
+
+/// Serves each connection to a free loopback port on a thread of its own, until it is dropped.
+pub struct Listening {
+    pub address: SocketAddr,
+    closed: Arc<AtomicBool>,
+}
+
+impl Listening {
+    pub fn start(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> Self {
+        let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(serve));
+        let listening = Self { address: listener.local_addr().unwrap(), closed: Arc::default() };
+        let closed = listening.closed.clone();
+        std::thread::spawn(move || {
+            for connection in listener.incoming().flatten().take_while(|_| !closed.load(Ordering::SeqCst)) {
+                let serve = serve.clone();
+                std::thread::spawn(move || serve(connection));
+            }
+        });
+        listening
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.closed.store(true, Ordering::SeqCst);
+        // Wakes the thread that waits to accept.
+        TcpStream::connect(self.address).ok();
+    }
 }

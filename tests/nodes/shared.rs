@@ -8,11 +8,7 @@ use crate::harness::*;
 
 /// A node that only serves, with a team in which `lead` is linked to `dba`.
 async fn web_node() -> (TestApp, Team) {
-    let app = TestApp::with(|settings| settings.role = Role::Web).await;
-    let team = app.team().await;
-    team.agent("lead", json!({})).await;
-    team.subagent("lead", "dba", json!({})).await;
-    (app, team)
+    TestApp::with(|settings| settings.role = Role::Web).await.staffed().await
 }
 
 async fn worker(app: &TestApp) -> OtherNode {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 use tokio::task::spawn_blocking;
 
-use super::{export, must_extend, must_work, staffed};
+use super::{export, must_extend, must_work};
 use crate::harness::binary::{delegant, must_fail, outcome};
 use crate::harness::{Hold, TestApp, say};
 
@@ -31,7 +31,7 @@ fn backup(app: &TestApp, words: &str) -> Command {
 #[tokio::test]
 async fn a_backup_taken_during_writes_restores_to_one_moment_and_its_runs_resume() {
     let (mut app, restored) = on_sqlite().await;
-    let (team, hold) = (staffed(&app).await, Hold::new());
+    let (team, hold) = (app.staffed_team().await, Hold::new());
     let agent = team.as_agent("dba").await;
     must_work(&app, &team).await;
     let earlier = export(&team).await;

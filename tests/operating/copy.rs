@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sea_orm::{ConnectionTrait, Database};
 use serde_json::json;
 
-use super::{export, must_extend, must_work, staffed};
+use super::{export, must_extend, must_work};
 use crate::harness::binary::{delegant, must_fail, outcome};
 use crate::harness::{Hold, TestApp, call, calls, say};
 
@@ -33,7 +33,7 @@ async fn alter_sqlite(app: &TestApp, sql: &str) {
 #[ignore = "needs PostgreSQL"]
 async fn an_installation_moves_with_its_chains_tokens_secrets_and_unfinished_runs() {
     let (mut app, moved) = before_the_move().await;
-    let (team, hold) = (staffed(&app).await, Hold::new());
+    let (team, hold) = (app.staffed_team().await, Hold::new());
     let agent = team.as_agent("dba").await;
     must_work(&app, &team).await;
     // More entries than one statement holds.
@@ -67,7 +67,7 @@ async fn an_installation_moves_with_its_chains_tokens_secrets_and_unfinished_run
 #[ignore = "needs PostgreSQL"]
 async fn a_copy_that_is_refused_or_fails_leaves_the_target_empty() {
     let (mut app, _) = before_the_move().await;
-    must_work(&app, &staffed(&app).await).await;
+    must_work(&app, &app.staffed_team().await).await;
 
     must_fail(&mut delegant(&app.database, "copy"), "in use");
     app.shut_down().await;

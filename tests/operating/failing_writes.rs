@@ -4,8 +4,6 @@ use serde_json::json;
 
 use crate::harness::{Team, TestApp, call, calls, say, task, until};
 
-use super::staffed;
-
 /// Makes the database refuse the entries of one action, and returns the statement that undoes that.
 async fn refuse(app: &TestApp, action: &str) -> &'static str {
     if app.database.postgres_url().is_some() {
@@ -21,7 +19,7 @@ async fn refuse(app: &TestApp, action: &str) -> &'static str {
 
 async fn with_short_leases() -> (TestApp, Team) {
     let app = TestApp::with(|settings| settings.worker.lease = std::time::Duration::from_secs(1)).await;
-    let team = staffed(&app).await;
+    let team = app.staffed_team().await;
     (app, team)
 }
 

@@ -11,14 +11,6 @@ use serde_json::{Value, json};
 
 use crate::harness::{PROVIDER_KEY, Script, Team, TestApp, call, calls, say, task};
 
-/// A team in which `lead` is linked to `dba`.
-async fn staffed(app: &TestApp) -> Team {
-    let team = app.team().await;
-    team.agent("lead", json!({})).await;
-    team.subagent("lead", "dba", json!({})).await;
-    team
-}
-
 /// A parent's script, whose subagent saves a memory.
 fn delegation(app: &TestApp) -> Script {
     let child = app.model.script([calls([call("MemorySave", json!({"content": "Größe 🐘"}))]), say("Saved.")]);

@@ -2,8 +2,11 @@
 
 mod bench;
 mod download;
+mod import;
 mod matching;
 mod memory;
+mod portable;
+mod roster;
 
 use std::path::PathBuf;
 

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use crate::harness::{Call, ChatRequest, Script, Step, Team, TestApp, call, calls, merged, say, task, until};
 
 /// Has `lead` hand `dba` one task, with more of `Task`'s arguments, and gives the report.
-async fn delegate(app: &TestApp, team: &Team, child: &Script, arguments: Value) -> Value {
+pub async fn delegate(app: &TestApp, team: &Team, child: &Script, arguments: Value) -> Value {
     let run = team.run("lead", delegating(app, [task("dba", child).with(arguments)])).await;
     assert_eq!(run["status"], "completed", "{run}");
     only_child(team, &run).await["report"].clone()
@@ -33,20 +33,20 @@ async fn report_of(steps: impl IntoIterator<Item = Step>, arguments: Value) -> V
 }
 
 /// A script that makes these calls and then says "Done."
-fn delegating(app: &TestApp, made: impl IntoIterator<Item = Call>) -> Script {
+pub fn delegating(app: &TestApp, made: impl IntoIterator<Item = Call>) -> Script {
     app.model.script([calls(made), say("Done.")])
 }
 
-async fn only_child(team: &Team, run: &Value) -> Value {
+pub async fn only_child(team: &Team, run: &Value) -> Value {
     let [child] = team.children(run).await.try_into().unwrap();
     child
 }
 
-async fn until_status(team: &Team, run: &Value, status: &str) {
+pub async fn until_status(team: &Team, run: &Value, status: &str) {
     until(status, async || (team.get(&Team::run_path(run, "")).await.ok()["status"] == status).then_some(())).await;
 }
 
-async fn set_limits(team: &Team, agent: &str, limits: Value) {
+pub async fn set_limits(team: &Team, agent: &str, limits: Value) {
     team.patch(&format!("/agents/{agent}"), json!({"limits": limits})).await.ok();
 }
 
@@ -58,7 +58,7 @@ fn read(file: &str) -> Call {
     call("WorkspaceRead", json!({"file": file}))
 }
 
-fn save(content: &str) -> Call {
+pub fn save(content: &str) -> Call {
     call("MemorySave", json!({"content": content}))
 }
 
@@ -76,11 +76,11 @@ fn batch(stages: Value) -> Call {
 }
 
 /// The tool results in a request, which must all be JSON.
-fn json_results(request: &ChatRequest) -> Vec<Value> {
+pub fn json_results(request: &ChatRequest) -> Vec<Value> {
     request.results().iter().map(|result| serde_json::from_str(result).expect(result)).collect()
 }
 
 #[track_caller]
-fn assert_says(value: &Value, words: &str) {
+pub fn assert_says(value: &Value, words: &str) {
     assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} does not say {words:?}");
 }

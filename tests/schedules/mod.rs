@@ -1,8 +1,11 @@
 //! Work that starts by itself, and where its results go. Time moves only by the injected clock.
 
+mod alerts;
 mod authority;
 mod firing;
+mod heartbeat;
 mod tools;
+mod webhooks;
 mod when;
 
 use std::fmt::Display;

@@ -1,0 +1,103 @@
+//! One-time codes, and single sign-on.
+
+use std::process::Command;
+use std::time::Duration;
+
+use delegant_platform::single_sign_on::{Vouched, sign_in};
+use delegant_runtime::single_sign_on::OpenIdSettings;
+use serde_json::json;
+
+use crate::browser::Browser;
+use crate::console::Tab;
+use crate::harness::{PASSWORD, Program, TestApp, free_port, text};
+
+fn provider_at(issuer: String) -> OpenIdSettings {
+    OpenIdSettings {
+        issuer,
+        client_id: "delegant".to_owned(),
+        client_secret: Some("its secret".into()),
+        scopes: vec!["email".to_owned()],
+        groups_claim: "groups".to_owned(),
+        roles: vec!["on-call=team-1:member".parse().unwrap()],
+    }
+}
+
+#[tokio::test]
+async fn with_codes_on_a_sign_in_takes_one_and_each_works_once() {
+    let (app, team) = TestApp::with_team().await;
+    let me = team.outside();
+    let authenticator = totp_rs::Totp::from_url(text(&me.post("/me/totp", json!({})).await.ok()["url"])).unwrap();
+    let code = || authenticator.generate(app.clock.now().utc().timestamp().unsigned_abs()).to_string();
+    let sign_in = async |code: &str| {
+        app.nobody.post("/auth/login", json!({"email": team.email, "password": PASSWORD, "code": code})).await
+    };
+    sign_in("").await.ok();
+    me.put("/me/totp", json!({"enabled": true, "code": "wrong"})).await.refused(422, "wrong");
+    me.put("/me/totp", json!({"enabled": true, "code": code()})).await.ok();
+    app.clock.advance(Duration::from_secs(30));
+    let fresh = code();
+
+    assert_eq!(sign_in("").await.refused(401, "code")["code"], "code_required");
+    sign_in(&format!("{} {}", &fresh[..3], &fresh[3..])).await.ok();
+    sign_in(&fresh).await.refused(401, "already used");
+    assert_eq!(me.get("/me/totp").await.ok(), json!({"enabled": true, "url": null}));
+}
+
+#[tokio::test]
+async fn a_person_is_known_by_issuer_and_subject_and_has_the_roles_of_their_present_groups() {
+    let (app, team) = TestApp::with_team().await;
+    let rules = ["on-call=team-1:member", "leads=team-1:admin"].map(|rule| rule.parse().unwrap());
+    let vouch = async |subject: &str, email: &str, email_verified, groups: &[&str]| {
+        let (issuer, groups) = ("https://id.invalid".to_owned(), groups.iter().map(ToString::to_string).collect());
+        let vouched =
+            Vouched { issuer, subject: subject.to_owned(), email: Some(email.to_owned()), email_verified, groups };
+        sign_in(app.platform(), vouched, &rules).await.map(drop).map_err(|error| error.detail)
+    };
+    let role = async || team.get("/members/first@example.com").await.json["role"].clone();
+
+    vouch("1", "First@Example.com", None, &["on-call", "leads"]).await.unwrap();
+    assert_eq!(role().await, "admin");
+    vouch("1", "renamed@example.com", None, &["on-call"]).await.unwrap();
+    assert_eq!(role().await, "member");
+    vouch("1", "first@example.com", None, &[]).await.unwrap();
+    assert!(role().await.is_null());
+
+    for (email, verified) in [("first@example.com", Some(true)), (&team.email, None)] {
+        assert!(vouch("2", email, verified, &[]).await.unwrap_err().contains("can't be shown to own"));
+    }
+    vouch("2", &team.email, Some(true), &["leads"]).await.unwrap();
+    app.nobody.try_sign_in(&team.email, PASSWORD).await.refused(401, "");
+}
+
+#[tokio::test]
+async fn with_passwords_off_none_is_taken_and_a_callback_that_nobody_began_is_refused() {
+    let (app, team) = TestApp::with_team().await;
+    let strict = |settings: &mut delegant::ServerSettings| {
+        (settings.platform.no_passwords, settings.console.openid) = (true, Some(provider_at(app.model.url.clone())));
+    };
+    let node = app.another_node(strict).await;
+    let stranger = crate::harness::Client::at(&node.origin());
+
+    stranger.try_sign_in(&team.email, PASSWORD).await.refused(403, "single sign-on");
+    let page = stranger.get("/sign-in").await.text;
+    assert!(page.contains("Continue with single sign-on") && !page.contains("type=\"password\""));
+    assert_eq!(stranger.get("/sign-in/oidc/callback?code=a&state=b").await.status, 403);
+    Tab::of_guest(&app).open("/sign-in").await.lacks("single sign-on");
+}
+
+#[tokio::test]
+#[ignore = "needs Python and Chromium"]
+async fn a_real_provider_signs_a_person_in_through_the_browser() {
+    let (port, claims) =
+        (free_port(), json!({"sub": "pat", "email": "sso@example.com", "email_verified": true, "groups": ["on-call"]}));
+    let mut provider = Command::new("oidc-provider-mock");
+    provider.args(["--port", &port.to_string(), "--require-nonce", "true", "--user-claims", &claims.to_string()]);
+    let (_provider, issuer) = (Program::listening_on(port, &mut provider).await, format!("http://127.0.0.1:{port}"));
+    let openid = provider_at(issuer.clone());
+    let (app, team) =
+        TestApp::with(move |settings| settings.console.openid = Some(openid.clone())).await.staffed().await;
+
+    Browser::of_guest(&app).play("tests/browser/signing_on.js", json!({"issuer": issuer})).await;
+
+    assert_eq!(team.get("/members/sso@example.com").await.ok()["role"], "member");
+}

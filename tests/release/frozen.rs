@@ -1,0 +1,59 @@
+//! A data folder and an export as format 1 wrote them. They are never rewritten: a new format adds a folder beside them.
+//!
+//! The sample team in it has one finished run, and one whose subagent waits for an approval. Its keys guard nothing.
+
+use delegant_platform::audit::verify_export;
+use delegant_platform::time::Time;
+use serde_json::{Value, json};
+
+use crate::harness::{OPERATOR, PASSWORD, Team, TestApp, each, text, until};
+
+const FROZEN: &str = "tests/release/format-1";
+
+fn read(name: &str) -> String {
+    std::fs::read_to_string(format!("{FROZEN}/{name}")).unwrap()
+}
+
+#[test]
+fn the_export_verifies() {
+    verify_export(read("export.jsonl").as_bytes(), &read("jwks.json"), None).unwrap();
+}
+
+#[tokio::test]
+async fn the_data_folder_opens_whole_and_its_run_resumes() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["delegant.db", "secret.key"] {
+        std::fs::copy(format!("{FROZEN}/{name}"), folder.path().join(name)).unwrap();
+    }
+    let data_dir = folder.path().to_owned();
+    let app = TestApp::before_setup(move |settings| {
+        (settings.platform.data_dir, settings.platform.database_url) = (data_dir.clone(), None)
+    })
+    .await;
+    let team = app.nobody.sign_in(OPERATOR, PASSWORD).await.under("/api/v1/teams/sample");
+    let [finished, unfinished] = team.items("/runs?agent=platform-lead").await.try_into().unwrap();
+
+    // On the day that the folder was written the request is still open, and from then on it has expired.
+    for request in team.items("/approvals").await {
+        if text(&request["expires_at"]).parse::<Time>().unwrap() > app.clock.now() {
+            team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "deny"})).await;
+        }
+    }
+    let has_ended = |run: &Value| !run["finished_at"].is_null();
+    let resumed =
+        until("the run", async || Some(team.get(&Team::run_path(&unfinished, "")).await.ok()).filter(has_ended)).await;
+
+    assert_eq!(each(&[finished, resumed], "status"), ["completed"; 2]);
+    assert_eq!(team.items("/agents/platform-lead/audit?action=delegation.finished").await.len(), 2);
+    for agent in team.items("/agents").await {
+        let export = team.get(&format!("/agents/{}/audit/export", text(&agent["name"]))).await.text;
+        let earlier = (agent["name"] == "platform-lead").then(|| read("export.jsonl"));
+        verify_export(export.as_bytes(), &read("jwks.json"), earlier.as_deref()).unwrap();
+    }
+    let agent = team.holding(read("agent-token").trim());
+    assert!(!agent.items("/agents/platform-lead/workspace").await.is_empty());
+    let listed = ["/schedules", "/policies", "/connections", "/repositories", "/webhooks"];
+    for list in listed {
+        assert_eq!(team.items(list).await.len(), 1, "{list}");
+    }
+}

@@ -1,0 +1,5 @@
+//! What later versions must keep: stored data, routes and flags. And no input may be answered with a 500.
+
+mod frozen;
+mod fuzzing;
+mod surface;
