@@ -53,7 +53,7 @@ impl ServerHandler for Parent {
             Tool::new(
                 spec.name.clone(),
                 spec.description.clone(),
-                spec.parameters.as_object().cloned().unwrap_or_default(),
+                serde_json::from_str::<rmcp::model::JsonObject>(spec.parameters.get()).unwrap_or_default(),
             )
         };
         let listed = ListToolsResult::with_all_items(self.offer.tools.iter().map(tool).collect());

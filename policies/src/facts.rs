@@ -9,21 +9,21 @@ use uuid::Uuid;
 
 use crate::Fault;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AgentFacts {
     pub id: Uuid,
     pub team: Uuid,
     pub subagent: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Principal {
     System,
     User { id: Uuid, operator: bool, api_key: bool, membership: Option<(Uuid, &'static str)> },
     Agent(AgentFacts),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "camelCase")]
 pub enum Action {
     ManageInstallation,
@@ -53,7 +53,7 @@ pub enum Action {
     UseTool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Resource<'a> {
     Installation,
     Team(Uuid),
@@ -61,6 +61,25 @@ pub enum Resource<'a> {
     Subagent { agent: AgentFacts, linked: bool },
     Conversation { id: Uuid, team: Uuid, agent: Uuid, owner: Uuid, shared: bool },
     Tool { name: &'a str, writes: bool, delegates: bool, granted: bool, read_only: bool },
+}
+
+impl Resource<'_> {
+    /// The same facts with nothing borrowed: the resource without its tool's name, and that name.
+    pub(crate) fn owned(self) -> (Resource<'static>, String) {
+        let nameless = match self {
+            Self::Installation => Resource::Installation,
+            Self::Team(id) => Resource::Team(id),
+            Self::Agent(agent) => Resource::Agent(agent),
+            Self::Subagent { agent, linked } => Resource::Subagent { agent, linked },
+            Self::Conversation { id, team, agent, owner, shared } => {
+                Resource::Conversation { id, team, agent, owner, shared }
+            }
+            Self::Tool { name, writes, delegates, granted, read_only } => {
+                return (Resource::Tool { name: "", writes, delegates, granted, read_only }, name.to_owned());
+            }
+        };
+        (nameless, String::new())
+    }
 }
 
 #[derive(Clone, Copy, strum::IntoStaticStr, VariantArray)]

@@ -3,8 +3,11 @@
 mod facts;
 pub mod team;
 
+use std::collections::HashSet;
+
 use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
 pub use facts::{Action, AgentFacts, Principal, Resource};
+use parking_lot::RwLock;
 
 const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");
 const BUILT_IN: &str = concat!(
@@ -13,6 +16,9 @@ const BUILT_IN: &str = concat!(
     include_str!("../cedar/agents.cedar"),
 );
 
+const MOST_REMEMBERED: usize = 4096;
+
+type Question = (Principal, Action, (Resource<'static>, String));
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// Proof that the authorizer allowed a request. Nothing else can construct one.
@@ -27,6 +33,8 @@ pub struct Denial {
 
 pub struct Authorizer {
     policies: PolicySet,
+    /// The policies never change and a question holds every fact that they see, so an answer can't go stale.
+    allowed: RwLock<HashSet<Question>>,
 }
 
 impl Authorizer {
@@ -42,10 +50,23 @@ impl Authorizer {
 
     /// Policies that were not validated against the schema, and so may fail while deciding.
     pub fn unchecked(source: &str) -> Result<Self, Fault> {
-        Ok(Self { policies: source.parse()? })
+        Ok(Self { policies: source.parse()?, allowed: RwLock::default() })
     }
 
     pub fn decide(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<Permit, Denial> {
+        let question = (*principal, action, resource.owned());
+        if !self.allowed.read().contains(&question) {
+            self.evaluate(principal, action, resource)?;
+            let mut allowed = self.allowed.write();
+            if allowed.len() >= MOST_REMEMBERED {
+                allowed.clear();
+            }
+            allowed.insert(question);
+        }
+        Ok(Permit(()))
+    }
+
+    fn evaluate(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<(), Denial> {
         let failed = |fault: &dyn std::fmt::Display| Denial { reason: Some(format!("A policy failed: {fault}")) };
         let (request, entities): (Request, Entities) =
             facts::describe(principal, action, resource).map_err(|fault| failed(&fault))?;
@@ -55,7 +76,7 @@ impl Authorizer {
             return Err(failed(error));
         }
         match response.decision() {
-            Decision::Allow => Ok(Permit(())),
+            Decision::Allow => Ok(()),
             Decision::Deny => Err(Denial { reason: response.diagnostics().reason().find_map(|id| self.reason(id)) }),
         }
     }

@@ -23,7 +23,7 @@ static TOOLS: LazyLock<[ToolSpec; 1]> = LazyLock::new(|| [tool("read")]);
 
 pub fn tool(name: &str) -> ToolSpec {
     let parameters = json!({"type": "object", "properties": {"path": {"type": "string"}}});
-    ToolSpec { name: name.into(), description: "Reads a file.".into(), parameters }
+    ToolSpec::new(name, "Reads a \"file\".", &parameters)
 }
 
 pub fn request(messages: Vec<Message<'_>>) -> Request<'_> {

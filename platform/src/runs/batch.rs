@@ -1,6 +1,7 @@
 //! Commits the steps of many runs in one transaction, so that they share its statements and its wait for the disk.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use tokio::sync::{mpsc, oneshot};
@@ -16,6 +17,10 @@ use crate::store::{self, Commit};
 use crate::{Error, Platform, Result};
 
 const MAX_CHANGES: usize = 256;
+/// A transaction costs as much as several steps. While runs commit side by side, the next batch waits this long for each
+/// step of the last, up to the longest wait, so as to gather more. A run that is alone never waits.
+const WAIT_PER_CHANGE: Duration = Duration::from_millis(1);
+const LONGEST_WAIT: Duration = Duration::from_millis(10);
 
 /// The columns that the holder of a run's lease writes. The others are written from outside.
 const PROGRESS: [Column; 18] = [
@@ -127,7 +132,11 @@ impl Batcher {
         tokio::spawn(async move {
             let mut waiting = Vec::new();
             while receiver.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
+                let company = waiting.len() as u32 - 1;
                 settle(std::mem::take(&mut waiting)).await;
+                if company > 0 && receiver.len() < MAX_CHANGES / 4 {
+                    tokio::time::sleep(LONGEST_WAIT.min(WAIT_PER_CHANGE * company)).await;
+                }
             }
         });
         Self(sender)

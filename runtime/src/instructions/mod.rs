@@ -65,10 +65,8 @@ impl Instructions {
         if offered.iter().any(|tool| tool.is_sandboxed()) {
             sections.push(directory_in_words(journal, snapshot));
         }
-        let outside = outside_tools(journal, snapshot).map(|OutsideTool { name, tool, .. }| ToolSpec {
-            name,
-            description: tool.definition.description.clone(),
-            parameters: tool.definition.parameters.clone(),
+        let outside = outside_tools(journal, snapshot).map(|OutsideTool { name, tool, .. }| {
+            ToolSpec::new(name, &tool.definition.description, &tool.definition.parameters)
         });
         Self {
             system: sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n"),
@@ -78,11 +76,7 @@ impl Instructions {
 
     /// For a parent that runs elsewhere, which has its own prompt and makes one call.
     pub fn external() -> Self {
-        let named = |tool: Tool| ToolSpec {
-            name: tool.to_string(),
-            description: String::new(),
-            parameters: Default::default(),
-        };
+        let named = |tool: Tool| ToolSpec::new(tool, "", &serde_json::Value::Null);
         Self { system: String::new(), tools: [Tool::Task, Tool::TaskOutput, Tool::FindSubagent].map(named).into() }
     }
 

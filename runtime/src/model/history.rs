@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::error::ModelError;
 use super::formats::{Format, Setup};
-use super::{Message, Request, tool_names};
+use super::{Message, Request, stand_ins, tool_names};
 
 /// Anthropic rejects a blank text block.
 const BLANK_RESULT: &str = "(no output)";
@@ -54,8 +54,9 @@ pub fn completion_request(
     }
     let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
     body.additional_params.clone_from(&setup.extra);
-    for tool in request.tools {
-        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, &tool.description, tool.parameters.clone()));
+    for (place, tool) in request.tools.iter().enumerate() {
+        let (description, schema) = stand_ins::of_tool(place);
+        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, description, schema.into()));
     }
     Ok(body)
 }

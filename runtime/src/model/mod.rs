@@ -10,6 +10,7 @@ mod probe;
 mod reading;
 mod rejection;
 mod request;
+mod stand_ins;
 mod tool_names;
 mod transport;
 
@@ -107,7 +108,7 @@ impl Models {
     ) -> Result<Reply, ModelError> {
         let origin = history::origin(endpoint, request.model);
         let body = history::completion_request(request, &origin, &setup)?;
-        let connection = Connection::new(&self.outbound, endpoint, request.for_subagent);
+        let connection = Connection::new(&self.outbound, endpoint, request);
         let mut stream = Model::new(Remarking(setup.format), connection).stream(body)?;
         while let Some(item) = stream.next().await {
             if let Item::Event(StreamEvent::Text { text, .. }) = item? {

@@ -31,11 +31,8 @@ pub struct Probe {
 impl Models {
     /// Makes one call and never retries it, because someone is waiting to learn what is wrong.
     pub async fn probe(&self, endpoint: &Endpoint, model: &str) -> Probe {
-        let tools = [ToolSpec {
-            name: TOOL.to_owned(),
-            description: "Confirms that the connection works.".to_owned(),
-            parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
-        }];
+        let schema = json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]});
+        let tools = [ToolSpec::new(TOOL, "Confirms that the connection works.", &schema)];
         // The call is asked for in words, because newer models reject a forced tool choice.
         let request = Request {
             model,

@@ -1,8 +1,11 @@
 //! What one call sends to a model, whatever its provider.
 
+use std::sync::Arc;
+
 use delegant_platform::reply::{Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 pub struct Request<'a> {
     pub model: &'a str,
@@ -19,7 +22,15 @@ pub struct Request<'a> {
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
-    pub parameters: Value,
+    /// A JSON Schema, written out once, because every call sends it again.
+    pub parameters: Arc<RawValue>,
+}
+
+impl ToolSpec {
+    pub fn new(name: impl ToString, description: &str, parameters: &Value) -> Self {
+        let parameters = to_raw_value(parameters).unwrap_or_default().into();
+        Self { name: name.to_string(), description: description.to_owned(), parameters }
+    }
 }
 
 /// The results of a reply's calls follow it directly, in call order. User messages may follow each other or results.
@@ -32,7 +43,7 @@ pub enum Message<'a> {
 impl Request<'_> {
     /// The size of the text that is sent, for estimating input tokens before a provider has counted them.
     pub fn bytes(&self) -> usize {
-        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.get().len());
         let messages = self.messages.iter().map(|message| match message {
             Message::User(text) | Message::Result { content: text, .. } => text.len(),
             Message::Assistant(reply) => {

@@ -1,5 +1,7 @@
 //! Sends the requests that rig has written through our outbound client, and hands back the events of the response.
 
+use std::sync::Arc;
+
 use async_stream::try_stream;
 use delegant_platform::endpoint::Endpoint;
 use futures_util::{Stream, TryStreamExt};
@@ -11,7 +13,7 @@ use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use url::Url;
 
 use super::error::ModelError;
-use super::{formats, frames, rejection};
+use super::{Request, ToolSpec, formats, frames, rejection, stand_ins};
 use crate::outbound::{Call, Outbound};
 
 const ANTHROPIC_KEY: &str = "x-api-key";
@@ -25,12 +27,13 @@ pub struct Connection {
     url: Url,
     may_be_private: bool,
     for_subagent: bool,
+    tools: Arc<[ToolSpec]>,
 }
 
 impl Connection {
-    pub fn new(outbound: &Outbound, endpoint: &Endpoint, for_subagent: bool) -> Self {
-        let url = formats::address(endpoint);
-        Self { outbound: outbound.clone(), url, may_be_private: endpoint.may_be_private, for_subagent }
+    pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
+        let (url, for_subagent, tools) = (formats::address(endpoint), request.for_subagent, request.tools.into());
+        Self { outbound: outbound.clone(), url, may_be_private: endpoint.may_be_private, for_subagent, tools }
     }
 }
 
@@ -38,6 +41,9 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
     fn send(&self, payload: Encoded, _: Exchange) -> Opening<WireFrame> {
         let (head, Body::Bytes(body)) = payload.request.into_parts() else {
             return Opening::failed(ProviderError::request("a model call is never multipart"));
+        };
+        let Some(body) = str::from_utf8(&body).ok().and_then(|body| stand_ins::fill(body, &self.tools)) else {
+            return Opening::failed(ProviderError::request("the tools could not be written into the request"));
         };
         let mut headers = head.headers;
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
@@ -47,7 +53,7 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
         for (name, value) in &mut headers {
             value.set_sensitive(name == AUTHORIZATION || name == ANTHROPIC_KEY);
         }
-        let Self { outbound, url, may_be_private, for_subagent } = self.clone();
+        let Self { outbound, url, may_be_private, for_subagent, .. } = self.clone();
         let call = Call { method: head.method, url, headers, body: body.into(), may_be_private, for_subagent };
         Opening::ready(Opened::new(events(outbound, call).map_ok(WireFrame::Text).err_into()))
     }

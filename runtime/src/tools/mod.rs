@@ -181,11 +181,7 @@ struct Definition {
 
 impl Definition {
     fn of<B: Body + DeserializeOwned + JsonSchema + 'static>(tool: Tool, description: &str) -> Self {
-        let spec = ToolSpec {
-            name: tool.to_string(),
-            description: description.trim().to_owned(),
-            parameters: schema::of::<B>(),
-        };
+        let spec = ToolSpec::new(tool, description.trim(), &schema::of::<B>());
         let parse = |arguments| match serde_path_to_error::deserialize::<_, B>(arguments) {
             Ok(body) => Ok(Box::new(body) as Box<dyn Body>),
             Err(error) => Err(error.to_string()),
