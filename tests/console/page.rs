@@ -27,6 +27,11 @@ impl Tag<'_> {
         self.get(attribute).as_deref() == Some(value)
     }
 
+    /// Where a form posts to. A browser keeps the fragment to itself.
+    fn action(&self) -> Option<String> {
+        Some(self.get("action")?.split('#').next()?.to_owned())
+    }
+
     /// The names of its attributes, with or without values.
     pub fn attribute_names(&self) -> impl Iterator<Item = &str> {
         self.attributes.split('"').step_by(2).flat_map(str::split_whitespace).map(|name| name.trim_end_matches('='))
@@ -97,7 +102,7 @@ impl Page {
 
     /// The addresses that its forms post to.
     pub fn forms(&self) -> Vec<String> {
-        self.tags().filter(|tag| tag.is("method", "post")).filter_map(|tag| tag.get("action")).collect()
+        self.tags().filter(|tag| tag.is("method", "post")).filter_map(|tag| tag.action()).collect()
     }
 
     /// The address of the first form whose action is or begins with `action`, such as `unlink&of=dba`, and its tags.
@@ -106,7 +111,8 @@ impl Page {
         let wanted = |address: &String| format!("{address}&").contains(&format!("do={action}&"));
         let address = self.forms().into_iter().find(wanted);
         let address = address.unwrap_or_else(|| panic!("{} has no form {action:?} in {:?}", self.path, self.forms()));
-        let tags = self.tags().skip_while(|tag| !tag.is("action", &address)).take_while(|tag| tag.name != "/form");
+        let tags =
+            self.tags().skip_while(|tag| tag.action().as_ref() != Some(&address)).take_while(|tag| tag.name != "/form");
         let tags = tags.collect();
         (address, tags)
     }

@@ -10,7 +10,9 @@ client = openai.OpenAI(base_url=given["url"], api_key=given["token"])
 messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": given["message"]}]
 
 whole = client.chat.completions.create(model="lead", messages=messages, temperature=0)
-chunks = list(client.chat.completions.create(model="lead", messages=messages, stream=True, stream_options={"include_usage": True}))
+chunks = list(
+    client.chat.completions.create(model="lead", messages=messages, stream=True, stream_options={"include_usage": True})
+)
 seen = {
     "models": [model.id for model in client.models.list()],
     "whole": whole.choices[0].message.content,

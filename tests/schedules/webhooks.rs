@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{advance_to, app_at, fire, path, schedule};
+use super::{advance_to, fire, path, schedule};
 use crate::harness::wire::Answer;
 use crate::harness::{Service, Team, TestApp, merged, python, say, text, until};
 
@@ -58,7 +58,7 @@ async fn a_result_is_sent_until_it_is_taken_under_one_id_and_across_a_restart() 
 
 #[tokio::test]
 async fn a_receiver_that_never_takes_a_message_is_given_up_on() {
-    let (app, team) = app_at("2040-01-01T00:00:00Z").await;
+    let (app, team) = TestApp::with_team().await;
     let receiver = failing(99);
     listen(&team, &receiver, json!({})).await;
     team.post("/webhooks/chat/test", json!({})).await.ok();

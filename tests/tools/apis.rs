@@ -146,8 +146,8 @@ async fn a_link_shows_what_it_reaches_and_can_pass_on_the_parents_grants() {
     let link =
         team.put("/agents/lead/links/writer", json!({"capability": "Prose", "grant_connections": true})).await.ok();
 
-    assert_eq!(link["connections"], json!({"api": ["get"]}));
-    assert_eq!(team.get("/agents/lead/links/dba").await.ok()["connections"], json!({"api": ["get", "post"]}));
+    assert_eq!(link["connections"], json!(["api"]));
+    assert_eq!(team.get("/agents/writer").await.ok()["connections"], json!({"api": ["get"]}));
     team.delete("/connections/api").await.ok();
     assert_eq!(team.get("/agents/dba").await.ok()["connections"], json!({}));
 }

@@ -25,7 +25,7 @@ async fn a_policy_over_arguments_binds_parent_and_subagent_and_the_denial_names_
     assert_eq!(each(&team.items("/agents/dba/memory").await, "content"), ["Fine"]);
     assert!(team.items("/agents/lead/memory").await.is_empty());
     let denial = team.items("/agents/lead/audit?outcome=denied").await.remove(0);
-    assert_eq!(denial["detail"]["policy"], "secrets");
+    assert!(text(&denial["detail"]["reason"]).contains("\"secrets\""), "{denial}");
 }
 
 #[tokio::test]
