@@ -20,6 +20,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use secrecy::SecretString;
 
 #[derive(Args)]
+#[command(next_help_heading = "Installation")]
 pub struct Installation {
     /// The folder for the SQLite file and the generated secret key
     #[arg(long, env = "DELEGANT_DATA_DIR", default_value = "./data", value_name = "FOLDER")]

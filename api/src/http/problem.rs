@@ -36,7 +36,8 @@ impl Problem {
     }
 
     pub(super) fn example(status: u16, code: &'static str, detail: &str) -> serde_json::Value {
-        serde_json::json!(Self::new(StatusCode::from_u16(status).unwrap_or_default(), code, detail.to_owned()))
+        let problem = Self::new(StatusCode::from_u16(status).unwrap_or_default(), code, detail.to_owned());
+        serde_json::json!(Self { request_id: (status >= 500).then(Uuid::nil), ..problem })
     }
 
     pub fn run_failed(detail: String) -> Self {
