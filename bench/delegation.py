@@ -69,29 +69,28 @@ async def peer(name: str) -> AsyncIterator[Target]:
         yield Target(server.pid, ask)
 
 
-def target(name: str) -> contextlib.AbstractAsyncContextManager[Target]:
-    if name in PEERS:
-        return peer(name)
-    return delegant()
+async def measure(name: str, target: Target, users: int, seconds: float) -> None:
+    pid, ask = target
+    await load(2, [None] * 10, ask)
+    alone = await load(1, for_seconds(seconds / 4), ask)
+    server_before, driver_before, start = cpu_ms(pid), cpu_ms(os.getpid()), time.monotonic()
+    busy = await load(users, for_seconds(seconds), ask)
+    show(
+        target=name,
+        delegations=len(busy),
+        cpu_ms=(cpu_ms(pid) - server_before) / len(busy),
+        per_second=len(busy) / (time.monotonic() - start),
+        peak_mb=peak_mb(pid),
+        alone_p50_ms=percentile(alone, 50),
+        busy_p99_ms=percentile(busy, 99),
+        driver_cpu_ms=(cpu_ms(os.getpid()) - driver_before) / len(busy),
+    )
 
 
 async def main(targets: list[str], users: int, seconds: float) -> None:
     for name in targets:
-        async with target(name) as (pid, ask):
-            await load(2, [None] * 10, ask)
-            alone = await load(1, for_seconds(seconds / 4), ask)
-            server_before, driver_before, start = cpu_ms(pid), cpu_ms(os.getpid()), time.monotonic()
-            busy = await load(users, for_seconds(seconds), ask)
-            show(
-                target=name,
-                delegations=len(busy),
-                cpu_ms=(cpu_ms(pid) - server_before) / len(busy),
-                per_second=len(busy) / (time.monotonic() - start),
-                peak_mb=peak_mb(pid),
-                alone_p50_ms=percentile(alone, 50),
-                busy_p99_ms=percentile(busy, 99),
-                driver_cpu_ms=(cpu_ms(os.getpid()) - driver_before) / len(busy),
-            )
+        async with peer(name) if name in PEERS else delegant() as target:
+            await measure(name, target, users, seconds)
 
 
 if __name__ == "__main__":
