@@ -2,4 +2,5 @@
 
 mod frozen;
 mod fuzzing;
+mod manual;
 mod surface;
