@@ -10,8 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 from rig import work
@@ -22,7 +22,8 @@ from rig.team import bench
 from rig.wire import Client, free_port
 
 
-class Target(NamedTuple):
+@dataclass(frozen=True)
+class Target:
     pid: int
     delegate_once: Callable[[None], Awaitable[object]]
 
@@ -70,7 +71,7 @@ async def peer(name: str) -> AsyncIterator[Target]:
 
 
 async def measure(name: str, target: Target, users: int, seconds: float) -> None:
-    pid, ask = target
+    pid, ask = target.pid, target.delegate_once
     await load(2, [None] * 10, ask)
     alone = await load(1, for_seconds(seconds / 4), ask)
     server_before, driver_before, start = cpu_ms(pid), cpu_ms(os.getpid()), time.monotonic()

@@ -3,6 +3,7 @@
 use askama::Template;
 use delegant_platform::access::Action;
 use delegant_platform::agents::{Agent, Kind, State};
+use delegant_platform::approvals::Approval;
 use delegant_platform::links::{Link, LinkOutcomes};
 use delegant_platform::money::budgets::Budget;
 use delegant_platform::runs::Run;
@@ -29,6 +30,7 @@ pub struct Home {
     pub links: Vec<Link>,
     /// The latest that the viewer may see, newest first.
     pub runs: Vec<Run>,
+    pub approvals: Vec<Approval>,
     pub outcomes: Vec<LinkOutcomes>,
     pub budget: Option<Budget>,
     /// Known only to those who may inspect the team.
@@ -87,7 +89,13 @@ impl Home {
     }
 
     fn concerns(&self) -> Vec<Concern> {
-        let all = self.budget_concerns().chain(self.run_concerns()).chain(self.link_concerns());
+        let asking = self.approvals.iter().map(|approval| Concern {
+            tone: "warn",
+            title: format!("{} waits for approval", approval.agent),
+            detail: format!("It asks to use {}.", approval.tool),
+            link: "/inbox".to_owned(),
+        });
+        let all = self.budget_concerns().chain(asking).chain(self.run_concerns()).chain(self.link_concerns());
         all.take(MAX_CONCERNS).collect()
     }
 

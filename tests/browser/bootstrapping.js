@@ -13,6 +13,7 @@ export default async function ({ page, given, inspect, cue }) {
   await page.getByLabel("Name", { exact: true }).fill("triage");
   await page.getByLabel("Parent", { exact: true }).selectOption("");
   await press("Create and bootstrap");
+  await press("Open its bootstrap chat");
   await page.getByText("Nothing more.").waitFor();
 
   await send(given.learning);

@@ -50,6 +50,7 @@ export default async function ({ page, given, password, inspect, expectRefusal }
   await press("Save as version 3");
   await page.getByText("Saved as version 3.").waitFor();
 
+  await page.waitForLoadState();
   await field("Your text").pressSequentially("Unsaved. ");
   const asked = page.waitForEvent("dialog").then((dialog) => dialog.accept());
   await follow("Memory");

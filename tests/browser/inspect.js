@@ -31,6 +31,12 @@ function overflows() {
   return tooWide.map((box) => `<${box.localName} class="${box.className}"> is ${box.scrollWidth - box.clientWidth} px too wide`);
 }
 
+/** Runs in the page. A flex container stretches a one-line control without any error. */
+function stretches() {
+  const tall = [...document.querySelectorAll("button, input, select")].filter((control) => control.checkVisibility() && control.offsetHeight > 80);
+  return tall.map((control) => `${control.outerHTML} is ${control.offsetHeight} px high`);
+}
+
 /**
  * @param {import("playwright-core").Page} page
  * @param {string} name For its screenshots.
@@ -48,7 +54,7 @@ export async function faultsOf(page, name) {
     await photograph(page, `${name} ${view}`);
     // The theme changes only colours, so one narrow pass is enough.
     if (size === NARROW && colorScheme === "dark") continue;
-    const found = [...(await page.evaluate(violations)), ...(await page.evaluate(overflows))];
+    const found = [...(await page.evaluate(violations)), ...(await page.evaluate(overflows)), ...(await page.evaluate(stretches))];
     faults.push(...found.map((fault) => `(${view}) ${fault}`));
   }
   await page.setViewportSize(before);

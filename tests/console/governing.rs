@@ -51,6 +51,7 @@ async fn a_childs_request_shows_in_its_parents_chat_and_is_approved_in_the_inbox
         .await
         .says("dba asks to use MemorySave")
         .says("Exactly this");
+    tab.open("").await.says("dba waits for approval");
     tab.submit("inbox", "decide", &[("approve", text(&request["id"]))]).await.lacks("asks to use");
 
     team.finished(&run).await;

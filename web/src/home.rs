@@ -1,6 +1,7 @@
 //! Where a person lands, and a team's home.
 
 use delegant_platform::access::Action;
+use delegant_platform::approvals;
 use delegant_platform::links::{self, OutcomeQuery};
 use delegant_platform::money::budgets;
 use delegant_platform::page::Paging;
@@ -33,6 +34,7 @@ pub async fn show(visit: &InTeam) -> Answer {
         agents: visit.agents().await?,
         links: links::list_all(access, None, &all()).await?.items,
         runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS)).await?.items,
+        approvals: approvals::list(access, &Default::default(), &Paging::first(4)).await?.items,
         outcomes: visit.if_inspecting(links::outcomes(access, &this_week)).await?.unwrap_or_default(),
         budget: visit.if_inspecting(budgets::get(access, None)).await?,
         offers: if lacks_provider { providers::offers(visit, &[]) } else { Vec::new() },

@@ -28,6 +28,7 @@ mod visit;
 mod visitors;
 mod webhooks;
 
+use actix_web::middleware::NormalizePath;
 use actix_web::web::{self, Data, ServiceConfig};
 use delegant_runtime::single_sign_on::OpenIdSettings;
 use delegant_templates::reference::Reference;
@@ -106,5 +107,5 @@ pub fn configure(
         page("/operator/audit", audit::of_installation),
         page("/assets/{version}/{name}", assets::show),
     ]);
-    config.service(console.wrap(routing::protective_headers()));
+    config.service(console.wrap(routing::protective_headers()).wrap(NormalizePath::trim()));
 }
