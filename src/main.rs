@@ -13,6 +13,9 @@ use crate::log::Log;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// A freed block of this size, such as that of a password's hashing, goes back to the system at once.
+const RETURNED_AT_ONCE_KIB: std::ffi::c_long = 8 * 1024;
+
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
 struct Cli {
@@ -47,6 +50,7 @@ enum Command {
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, RETURNED_AT_ONCE_KIB);
     let cli = Cli::parse();
     cli.log.start();
 

@@ -126,6 +126,13 @@ pub async fn list(access: &Access, filter: &ApprovalFilter, paging: &Paging) -> 
     Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Approval::from))
 }
 
+/// The latest hundred that a run or its children asked for, whatever became of them.
+pub async fn of_run_and_children(access: &Access, run: RunId) -> Result<Vec<Approval>> {
+    let (grant, rows) = visible(access)?;
+    let rows = rows.filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_desc(Column::Id).limit(100);
+    Ok(rows.all(grant.db()).await?.into_iter().rev().map(Approval::from).collect())
+}
+
 pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
     let (grant, rows) = visible(access)?;
     let found = rows.filter(Column::Id.eq(id)).one(grant.db()).await?;
@@ -158,8 +165,10 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
         ApprovalStatus::Expired => ("approval.expired", Outcome::Denied),
         ApprovalStatus::Pending | ApprovalStatus::Withdrawn => ("approval.withdrawn", Outcome::Ok),
     };
-    let mut draft = grant.about(row.agent_id).draft(action, row.detail(grant)).in_run(row.run_id, row.parent_run_id);
-    (draft.outcome, draft.author.on_behalf_of, draft.detail["reason"]) = (outcome, row.person_id, json!(row.reason));
+    let mut detail = row.detail(grant);
+    detail["reason"] = json!(row.reason);
+    let mut draft = grant.about(row.agent_id).draft(action, detail).in_run(row.run_id, row.parent_run_id);
+    (draft.outcome, draft.author.on_behalf_of) = (outcome, row.person_id);
     commit.record_all([draft]);
     let counted =
         runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));

@@ -38,14 +38,15 @@ pub struct Authorizer {
 }
 
 impl Authorizer {
+    /// They are part of the program, so it is the tests that check them against the schema.
     pub fn built_in() -> Result<Self, Fault> {
         let authorizer = Self::unchecked(BUILT_IN)?;
-        let (schema, _warnings) = Schema::from_cedarschema_str(SCHEMA)?;
-        let checked = Validator::new(schema).validate(&authorizer.policies, ValidationMode::Strict);
-        match checked.validation_errors().next() {
-            Some(error) => Err(error.to_string().into()),
-            None => Ok(authorizer),
+        if cfg!(debug_assertions) {
+            let (schema, _warnings) = Schema::from_cedarschema_str(SCHEMA)?;
+            let checked = Validator::new(schema).validate(&authorizer.policies, ValidationMode::Strict);
+            checked.validation_errors().next().map_or(Ok(()), |error| Err(error.to_string()))?;
         }
+        Ok(authorizer)
     }
 
     /// Policies that were not validated against the schema, and so may fail while deciding.

@@ -67,6 +67,12 @@ pub struct Description {
 }
 
 impl Description {
+    pub fn made_by(describe: fn(&mut Self)) -> Self {
+        let mut description = Self::default();
+        describe(&mut description);
+        description
+    }
+
     pub fn header(&mut self, name: &str, description: &str) {
         let header = text_parameter(name, ParameterIn::Header).required(Required::False);
         self.parameters.push(header.description(Some(description)).build());

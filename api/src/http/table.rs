@@ -1,5 +1,6 @@
 //! A table of routes, from which both the server's resources and the OpenAPI document are made.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use actix_web::body::BoxBody;
@@ -28,21 +29,23 @@ struct Row {
     method: (Method, HttpMethod),
     path: &'static str,
     route: Route,
-    description: Description,
+    section: &'static str,
+    summary: &'static str,
+    /// Called only when needed, because all the descriptions together take more memory than the rest of the server.
+    describe: fn(&mut Description),
 }
 
 macro_rules! methods {
     ($($name:ident $served:ident $described:ident,)*) => {$(
-        pub fn $name<H, Arguments>(self, path: &'static str, handler: H, summary: &str) -> Self
+        pub fn $name<H, Arguments>(mut self, path: &'static str, handler: H, summary: &'static str) -> Self
         where
             H: Handler<Arguments, Output: Responder + Described + 'static>,
             Arguments: FromRequest + Described + 'static,
         {
-            let mut description = Description::default();
-            <(Arguments, H::Output)>::describe(&mut description);
-            description.operation.summary = Some(summary.to_owned());
-            let route = web::method(Method::$served).to(handler);
-            self.with(Row { method: (Method::$served, HttpMethod::$described), path, route, description })
+            let (method, route) = ((Method::$served, HttpMethod::$described), web::method(Method::$served).to(handler));
+            let describe = <(Arguments, H::Output)>::describe;
+            self.rows.push(Row { method, path, route, section: self.section, summary, describe });
+            self
         }
     )*};
 }
@@ -59,12 +62,6 @@ impl Table {
 
     methods! { get GET Get, post POST Post, put PUT Put, patch PATCH Patch, delete DELETE Delete, }
 
-    fn with(mut self, mut row: Row) -> Self {
-        row.description.operation.tags = Some(vec![self.section.to_owned()]);
-        self.rows.push(row);
-        self
-    }
-
     /// One resource for each path, in the order of the table, which is the order in which they are tried.
     pub fn into_resources(self) -> Vec<Resource> {
         let (mut rows, mut resources) = (self.rows, Vec::new());
@@ -80,12 +77,14 @@ impl Table {
     }
 
     pub fn describe(self, prefix: &str, document: &mut OpenApi) {
-        for Row { method, path, mut description, .. } in self.rows {
+        for Row { method, path, section, summary, describe, .. } in self.rows {
+            let mut description = Description::made_by(describe);
             let path = format!("{prefix}{}", path.replace(":.+", ""));
             for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
                 description.path_parameter(name);
             }
             let Description { mut operation, parameters, schemas } = description;
+            (operation.summary, operation.tags) = (Some(summary.to_owned()), Some(vec![section.to_owned()]));
             operation.parameters = Some(parameters.into_iter().map(Into::into).collect());
             if self.audience != Audience::Anybody {
                 operation.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
@@ -98,13 +97,17 @@ impl Table {
 
 impl Row {
     fn guarded(self, audience: Audience) -> Route {
-        let in_query = self.description.parameters.into_iter().filter(|found| found.parameter_in == ParameterIn::Query);
-        let known: Rc<[String]> = in_query.map(|parameter| parameter.name).collect();
+        let known = Rc::new(LazyCell::new(move || {
+            let parameters = Description::made_by(self.describe).parameters.into_iter();
+            let in_query = parameters.filter(|found| found.parameter_in == ParameterIn::Query);
+            in_query.map(|parameter| parameter.name).collect::<Vec<_>>()
+        }));
         self.route.wrap(from_fn(move |request: ServiceRequest, next: Next<BoxBody>| {
             let known = known.clone();
             async move {
                 let admitted = audience.admit(request.request()).await.map_err(Problem::from);
-                match admitted.and_then(|()| refuse_unknown_parameters(request.request(), &known)) {
+                let known: &[String] = if request.query_string().is_empty() { &[] } else { &known };
+                match admitted.and_then(|()| refuse_unknown_parameters(request.request(), known)) {
                     Ok(()) => next.call(request).await,
                     Err(problem) => Ok(request.error_response(problem)),
                 }

@@ -66,7 +66,14 @@ impl Grant {
     }
 
     pub fn draft(&self, action: &'static str, detail: Value) -> Draft {
-        Draft { team: self.team, agent: self.agent, author: self.author.clone(), action, outcome: Outcome::Ok, detail }
+        Draft {
+            team: self.team,
+            agent: self.agent,
+            author: self.author.clone(),
+            action,
+            outcome: Outcome::Ok,
+            detail: detail.into(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use uuid::Uuid;
 
 use super::blocks;
-use super::entry::{self, Draft, Entry, NO_HASH, VERSION};
+use super::entry::{Draft, Entry, NO_HASH, VERSION};
 use crate::ids::TeamId;
 use crate::keys::{self, Keys};
 use crate::store::tables::{audit_chains, audit_entries};
@@ -68,7 +68,7 @@ pub(crate) async fn append(commit: &Commit, drafts: Vec<(i64, Draft)>) -> Result
             prev_hash: std::mem::take(&mut head.hash),
             hash: String::new(),
         };
-        entry.hash = entry::hash_of(&entry)?;
+        entry.hash = entry.digest()?;
         (head.seq, head.hash) = (entry.seq, entry.hash.clone());
         rows.push(row(position, serde_json::to_string(&entry)?, entry));
     }

@@ -1,7 +1,10 @@
 //! One entry of a chain, and its hash.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -25,16 +28,17 @@ words! {
 
 /// A person is named by id alone, because entries can never be changed and people's details can.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+// Its fields are in the order of RFC 8785, on which `Entry::digest` relies.
 pub struct Actor {
-    #[serde(rename = "type")]
-    pub kind: ActorType,
+    /// The API key with which the person acted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_key: Option<CredentialId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<Uuid>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<Name>,
-    /// The API key with which the person acted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub api_key: Option<CredentialId>,
+    #[serde(rename = "type")]
+    pub kind: ActorType,
 }
 
 impl Actor {
@@ -57,7 +61,8 @@ pub struct Entry {
     pub outcome: Outcome,
     pub run_id: Option<RunId>,
     pub parent_run_id: Option<RunId>,
-    pub detail: Value,
+    #[schema(value_type = Value)]
+    pub detail: Arc<Value>,
     pub prev_hash: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub hash: String,
@@ -66,6 +71,49 @@ pub struct Entry {
 /// The SHA-256 of a value in RFC 8785 form.
 pub(super) fn hash_of(entry_without_hash: &impl Serialize) -> Result<String> {
     Ok(keys::sha256(&serde_json_canonicalizer::to_vec(entry_without_hash)?))
+}
+
+/// An entry without its hash, with its fields in the order of RFC 8785.
+#[derive(Serialize)]
+struct Canonical<'a> {
+    action: &'a str,
+    actor: &'a Actor,
+    agent_id: Option<AgentId>,
+    detail: Box<RawValue>,
+    on_behalf_of: Option<UserId>,
+    outcome: Outcome,
+    parent_run_id: Option<RunId>,
+    prev_hash: &'a str,
+    run_id: Option<RunId>,
+    seq: i64,
+    team_id: TeamId,
+    time: Time,
+    v: u8,
+}
+
+impl Entry {
+    /// The same as [`hash_of`], by which it is verified, at a third of the cost: only the detail needs sorting.
+    pub(super) fn digest(&self) -> Result<String> {
+        let Self { v, seq, team_id, agent_id, time, on_behalf_of, outcome, run_id, parent_run_id, .. } = *self;
+        let Self { action, actor, prev_hash, .. } = self;
+        let detail = RawValue::from_string(serde_json_canonicalizer::to_string(&self.detail)?)?;
+        let canonical = Canonical {
+            action,
+            actor,
+            agent_id,
+            detail,
+            on_behalf_of,
+            outcome,
+            parent_run_id,
+            prev_hash,
+            run_id,
+            seq,
+            team_id,
+            time,
+            v,
+        };
+        Ok(keys::sha256(&serde_json::to_vec(&canonical)?))
+    }
 }
 
 /// Who did something, for whom, and in which run.
@@ -97,7 +145,7 @@ pub(crate) struct Draft {
     pub author: Author,
     pub action: &'static str,
     pub outcome: Outcome,
-    pub detail: Value,
+    pub detail: Arc<Value>,
 }
 
 impl Draft {

@@ -1,6 +1,6 @@
 //! Commits the steps of many runs in one transaction, so that they share its statements and its wait for the disk.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
@@ -17,6 +17,7 @@ use crate::store::{self, Commit};
 use crate::{Error, Platform, Result};
 
 const MAX_CHANGES: usize = 256;
+const MAX_REMEMBERED_PROMPTS: usize = 4096;
 /// A transaction costs as much as several steps. While runs commit side by side, the next batch waits this long for each
 /// step of the last, up to the longest wait, so as to gather more. A run that is alone never waits.
 const WAIT_PER_CHANGE: Duration = Duration::from_millis(1);
@@ -83,17 +84,25 @@ impl Writes {
         self.deeds.extend(other.deeds);
     }
 
-    pub async fn apply(self, commit: &mut Commit) -> Result<()> {
+    pub async fn apply(&self, commit: &mut Commit) -> Result<()> {
+        Self::apply_all(&[self], commit).await
+    }
+
+    async fn apply_all(all: &[&Self], commit: &mut Commit) -> Result<()> {
+        fn gather<'a, T>(all: &[&'a Writes], part: fn(&Writes) -> &[T]) -> Vec<&'a T> {
+            all.iter().flat_map(|writes| part(writes)).collect()
+        }
         let (mut keep, mut advance) = (store::on_same_key::<prompts::Entity>(), store::on_same_key::<runs::Entity>());
         keep.do_nothing();
         advance.update_columns(PROGRESS);
-        store::insert(&**commit, self.conversations, None).await?;
-        store::insert(&**commit, self.prompts, Some(keep)).await?;
-        store::insert(&**commit, self.runs, Some(advance)).await?;
-        store::insert(&**commit, self.items, None).await?;
-        spend::add(commit, self.spend).await?;
-        for deed in self.deeds {
-            match deed {
+        store::insert_borrowed(&**commit, gather(all, |writes| &writes.conversations), None).await?;
+        store::insert_borrowed(&**commit, gather(all, |writes| &writes.prompts), Some(keep)).await?;
+        store::insert_borrowed(&**commit, gather(all, |writes| &writes.runs), Some(advance)).await?;
+        store::insert_borrowed(&**commit, gather(all, |writes| &writes.items), None).await?;
+        let spent: Vec<_> = gather(all, |writes| &writes.spend).into_iter().cloned().collect();
+        spend::add(commit, spent).await?;
+        for deed in gather(all, |writes| &writes.deeds) {
+            match deed.clone() {
                 Deed::Record(draft) => commit.record_all([draft]),
                 Deed::Effect(effect) => effect.apply(commit).await?,
             }
@@ -130,10 +139,10 @@ impl Batcher {
     pub fn start() -> Self {
         let (sender, mut receiver) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut waiting = Vec::new();
+            let (mut waiting, mut stored) = (Vec::new(), StoredPrompts::new());
             while receiver.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
                 let company = waiting.len() as u32 - 1;
-                settle(std::mem::take(&mut waiting)).await;
+                settle(std::mem::take(&mut waiting), &mut stored).await;
                 if company > 0 && receiver.len() < MAX_CHANGES / 4 {
                     tokio::time::sleep(LONGEST_WAIT.min(WAIT_PER_CHANGE * company)).await;
                 }
@@ -152,16 +161,33 @@ impl Change {
     }
 }
 
-async fn settle(batch: Vec<Submitted>) {
-    match commit(&batch).await {
-        Ok(verdicts) => batch.into_iter().zip(verdicts).for_each(|(one, verdict)| drop(one.answer.send(Ok(verdict)))),
+/// The team and digest of prompts that were lately written, which most runs would write again.
+type StoredPrompts = HashSet<(TeamId, String)>;
+
+async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
+    for one in &mut batch {
+        one.change.writes.prompts.retain(|prompt| !stored.contains(&(prompt.team_id, prompt.digest.clone())));
+    }
+    let outcome = commit(&batch).await;
+    // After a failure the database may be a replica that lacks some.
+    if outcome.is_err() || stored.len() > MAX_REMEMBERED_PROMPTS {
+        stored.clear();
+    }
+    match outcome {
+        Ok(verdicts) => {
+            for (Submitted { change, answer, .. }, verdict) in batch.into_iter().zip(verdicts) {
+                let written = change.writes.prompts.into_iter().filter(|_| verdict.refusal.is_none());
+                stored.extend(written.map(|prompt| (prompt.team_id, prompt.digest)));
+                drop(answer.send(Ok(verdict)));
+            }
+        }
         Err(error) if batch.len() == 1 || error.kind == crate::ErrorKind::Unavailable => {
             batch.into_iter().for_each(|one| drop(one.answer.send(Err(error.clone()))));
         }
         // One bad change must not fail the others. Had the batch gone through after all, its keys refuse a second time.
         Err(_) => {
             for one in batch {
-                Box::pin(settle(vec![one])).await;
+                Box::pin(settle(vec![one], stored)).await;
             }
         }
     }
@@ -173,7 +199,7 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
     let mut commit = Commit::across(platform, changes().map(|change| change.team).collect::<BTreeSet<_>>()).await?;
     let standing = Standing::lock(&commit, changes().filter_map(|change| Some(change.step?.0)).collect()).await?;
 
-    let (mut writes, mut verdicts) = (Writes::default(), Vec::new());
+    let (mut writes, mut verdicts) = (Vec::new(), Vec::new());
     for change in changes() {
         let mut verdict =
             Verdict { refusal: None, revision: commit.revision(change.team)?, control: Control::default() };
@@ -182,7 +208,7 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
             verdict.refusal = if standing.holds(lease) { guard.refusal(&verdict) } else { Some(Refusal::LeaseLost) };
         }
         if verdict.refusal.is_none() {
-            writes.extend(change.writes.clone());
+            writes.push(&change.writes);
             if let Some((lease, _)) = change.step {
                 let ended = change.writes.runs.iter().any(|run| run.id == lease.run && run.finished_at.is_some());
                 commit.then(Signal::Advanced { run: lease.run, ended });
@@ -190,7 +216,7 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
         }
         verdicts.push(verdict);
     }
-    writes.apply(&mut commit).await?;
+    Writes::apply_all(&writes, &mut commit).await?;
     // The steps' own effects may have moved the revision.
     for (change, verdict) in changes().zip(&mut verdicts) {
         verdict.revision = commit.revision(change.team)?;

@@ -167,7 +167,14 @@ impl Journal {
     }
 
     pub(super) fn draft(&self, action: &'static str, outcome: Outcome, detail: serde_json::Value) -> Draft {
-        Draft { team: self.row.team_id, agent: Some(self.row.agent_id), author: self.author(), action, outcome, detail }
+        Draft {
+            team: self.row.team_id,
+            agent: Some(self.row.agent_id),
+            author: self.author(),
+            action,
+            outcome,
+            detail: detail.into(),
+        }
     }
 
     pub(super) fn stage(&mut self, item: Item, staged: Staged) {

@@ -90,16 +90,16 @@ impl Commit {
         Ok(ledger.revision)
     }
 
-    pub async fn insert<M: ModelTrait>(&self, row: M) -> Result<()> {
+    pub async fn insert<M: ModelTrait + Sync>(&self, row: M) -> Result<()> {
         super::insert(&self.transaction, [row], None).await
     }
 
     /// Inserts the row, or replaces the one with its key.
-    pub async fn save<M: ModelTrait>(&self, row: M) -> Result<()> {
+    pub async fn save<M: ModelTrait + Sync>(&self, row: M) -> Result<()> {
         self.save_all([row]).await
     }
 
-    pub async fn save_all<M: ModelTrait>(&self, rows: impl IntoIterator<Item = M>) -> Result<()> {
+    pub async fn save_all<M: ModelTrait + Sync>(&self, rows: impl IntoIterator<Item = M>) -> Result<()> {
         let mut replace = super::on_same_key::<M::Entity>();
         replace.update_columns(<M::Entity as EntityTrait>::Column::iter());
         super::insert(&self.transaction, rows, Some(replace)).await

@@ -50,7 +50,11 @@ impl Store {
             options.map_sqlx_sqlite_opts(move |sqlite| {
                 let durable = sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
                 let opened = durable.filename(&file).create_if_missing(true).busy_timeout(PATIENCE);
-                opened.statement_cache_capacity(400).pragma("query_only", read_only.to_string())
+                // An insert of many rows keeps a journal of its own, which would otherwise go through a temporary file.
+                let opened = opened.pragma("temp_store", if read_only { "default" } else { "memory" });
+                // What is erased must not stay in the file's free space.
+                let opened = opened.pragma("secure_delete", "on");
+                opened.statement_cache_capacity(200).pragma("query_only", read_only.to_string())
             });
             Database::connect(options)
         };

@@ -24,18 +24,30 @@ pub(crate) const ROWS_PER_STATEMENT: usize = 256;
 
 type Table<M> = <M as ModelTrait>::Entity;
 
-/// Inserts rows with as few statements as will hold them.
-pub(crate) async fn insert<M: ModelTrait>(
+/// Each number of rows makes a statement of its own, which SQLite keeps compiled. Larger ones go by this step, so that
+/// few are kept.
+const ROW_STEP: usize = 8;
+
+pub(crate) async fn insert<M: ModelTrait + Sync>(
     database: &impl ConnectionTrait,
     rows: impl IntoIterator<Item = M>,
     on_conflict: Option<OnConflict>,
 ) -> Result<()> {
+    insert_borrowed(database, Vec::from_iter(rows).iter().collect(), on_conflict).await
+}
+
+/// Inserts rows with few statements.
+pub(crate) async fn insert_borrowed<M: ModelTrait + Sync>(
+    database: &impl ConnectionTrait,
+    rows: Vec<&M>,
+    on_conflict: Option<OnConflict>,
+) -> Result<()> {
     let columns = <Table<M> as EntityTrait>::Column::iter;
-    let mut rows = rows.into_iter().peekable();
-    while rows.peek().is_some() {
+    let (stepped, odd) = rows.split_at(rows.len() - rows.len() % ROW_STEP);
+    for rows in stepped.chunks(ROWS_PER_STATEMENT).chain(odd.chunks(ROW_STEP)) {
         let mut statement = sea_orm::sea_query::Query::insert();
         statement.into_table(Table::<M>::default()).columns(columns());
-        for row in rows.by_ref().take(ROWS_PER_STATEMENT) {
+        for row in rows {
             statement.values_panic(columns().map(|column| row.get(column).into()));
         }
         if let Some(on_conflict) = &on_conflict {

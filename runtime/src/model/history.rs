@@ -28,7 +28,7 @@ pub fn completion_request(
 ) -> Result<CompletionRequest, ModelError> {
     let format = &setup.format;
     let mut history = Vec::with_capacity(request.messages.len() + 1);
-    history.push(rig::Message::system(request.system));
+    history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(stand_ins::of("system"))));
     for message in &request.messages {
         match *message {
             Message::User(text) => history.push(rig::Message::user(text)),
@@ -54,9 +54,9 @@ pub fn completion_request(
     }
     let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
     body.additional_params.clone_from(&setup.extra);
-    for (place, tool) in request.tools.iter().enumerate() {
-        let (description, schema) = stand_ins::of_tool(place);
-        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, description, schema.into()));
+    for name in stand_ins::TOOL_NAMES.map(stand_ins::of).iter().take(request.tools.len()) {
+        let (description, schema) = (stand_ins::of("description"), stand_ins::of("schema"));
+        body.tools.push(ToolDefinition::new(tool_name(name)?, description, schema.into()));
     }
     Ok(body)
 }

@@ -21,7 +21,7 @@ pub struct Request<'a> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
-    pub description: String,
+    pub description: Arc<str>,
     /// A JSON Schema, written out once, because every call sends it again.
     pub parameters: Arc<RawValue>,
 }
@@ -29,7 +29,7 @@ pub struct ToolSpec {
 impl ToolSpec {
     pub fn new(name: impl ToString, description: &str, parameters: &Value) -> Self {
         let parameters = to_raw_value(parameters).unwrap_or_default().into();
-        Self { name: name.to_string(), description: description.to_owned(), parameters }
+        Self { name: name.to_string(), description: description.into(), parameters }
     }
 }
 

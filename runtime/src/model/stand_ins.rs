@@ -1,33 +1,75 @@
-//! Keeps tools' descriptions and schemas out of rig's hands. It would copy, sort and hash them several times in each
-//! call, at more cost than all the rest of the call, so it gets a short stand-in for each, and they are put in afterwards.
+//! Keeps the system prompt and the tools out of rig's hands. It would copy, sort and hash them several times in each
+//! call, at more cost than all the rest of the call. So it writes the request around short stand-ins, which are then
+//! replaced.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use super::ToolSpec;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Request, ToolSpec, tool_names};
 
 /// Random and never sent, so that no text of a user's or a model's can pass for a stand-in.
-static MARK: LazyLock<String> = LazyLock::new(|| uuid::Uuid::now_v7().to_string());
+static MARK: LazyLock<String> = LazyLock::new(|| uuid::Uuid::now_v7().simple().to_string());
 
-/// The stand-ins for the description and the schema of the tool at this place in the list.
-pub fn of_tool(place: usize) -> (String, String) {
-    (format!("{}d{place}", *MARK), format!("{}s{place}", *MARK))
+/// rig is given two tools at most: a pattern for the last, which a format may mark for caching, and one for the others.
+pub const TOOL_NAMES: [&str; 2] = ["name", "last"];
+
+pub fn of(part: &str) -> String {
+    format!("{}{part}", *MARK)
 }
 
-/// The body with each stand-in, and the quotes around it, replaced by the JSON that it stands for.
-pub fn fill(body: &str, tools: &[ToolSpec]) -> Option<Vec<u8>> {
-    let added: usize = tools.iter().map(|tool| tool.description.len() + tool.parameters.get().len()).sum();
-    let (mut filled, opening) = (Vec::with_capacity(body.len() + added), format!("\"{}", *MARK));
-    let mut pieces = body.split(&opening);
-    filled.extend(pieces.next()?.as_bytes());
-    for piece in pieces {
-        let (name, rest) = piece.split_once('"')?;
-        let (part, place) = name.split_at_checked(1)?;
-        let tool = tools.get(place.parse::<usize>().ok()?)?;
-        match part {
-            "d" => serde_json::to_writer(&mut filled, &tool.description).ok()?,
-            _ => filled.extend(tool.parameters.get().as_bytes()),
-        }
-        filled.extend(rest.as_bytes());
+/// What the stand-ins of one request stand for.
+pub struct Originals {
+    system: String,
+    tools: Vec<ToolSpec>,
+}
+
+#[derive(Deserialize)]
+struct Patterns<'a> {
+    #[serde(borrow, default)]
+    tools: Vec<&'a RawValue>,
+}
+
+impl Originals {
+    pub fn of(request: &Request<'_>) -> Arc<Self> {
+        Arc::new(Self { system: request.system.to_owned(), tools: request.tools.to_vec() })
     }
-    Some(filled)
+
+    /// The body that rig would have written, had it been given the originals.
+    pub fn put_into(&self, body: &str) -> Option<Vec<u8>> {
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.get().len());
+        let mut filled = Vec::with_capacity(body.len() + (self.system.len() + tools.sum::<usize>()) * 5 / 4);
+        let patterns = serde_json::from_str::<Patterns<'_>>(body).ok()?.tools;
+        let mut rest = body;
+        if let (Some(first), Some(last)) = (patterns.first(), patterns.last()) {
+            self.write(&mut filled, &body[..body.find(first.get())?], None)?;
+            let (final_tool, others) = self.tools.split_last()?;
+            for tool in others {
+                self.write(&mut filled, first.get(), Some(tool))?;
+                filled.push(b',');
+            }
+            self.write(&mut filled, last.get(), Some(final_tool))?;
+            rest = body.rsplit_once(last.get())?.1;
+        }
+        self.write(&mut filled, rest, None).map(|()| filled)
+    }
+
+    /// Writes JSON text, with each stand-in and the quotes around it replaced.
+    fn write(&self, to: &mut Vec<u8>, json: &str, tool: Option<&ToolSpec>) -> Option<()> {
+        let mut rest = json;
+        while let Some((before, marked)) = rest.split_once(MARK.as_str()) {
+            let (part, after) = marked.split_once('"')?;
+            to.extend(before.strip_suffix('"')?.as_bytes());
+            match part {
+                "system" => serde_json::to_writer(&mut *to, &self.system).ok()?,
+                "description" => serde_json::to_writer(&mut *to, &tool?.description).ok()?,
+                "schema" => to.extend(tool?.parameters.get().as_bytes()),
+                _ => serde_json::to_writer(&mut *to, &tool_names::on_wire(&tool?.name)).ok()?,
+            }
+            rest = after;
+        }
+        to.extend(rest.as_bytes());
+        Some(())
+    }
 }

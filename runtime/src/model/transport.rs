@@ -13,7 +13,8 @@ use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use url::Url;
 
 use super::error::ModelError;
-use super::{Request, ToolSpec, formats, frames, rejection, stand_ins};
+use super::stand_ins::Originals;
+use super::{Request, formats, frames, rejection};
 use crate::outbound::{Call, Outbound};
 
 const ANTHROPIC_KEY: &str = "x-api-key";
@@ -27,13 +28,13 @@ pub struct Connection {
     url: Url,
     may_be_private: bool,
     for_subagent: bool,
-    tools: Arc<[ToolSpec]>,
+    originals: Arc<Originals>,
 }
 
 impl Connection {
     pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
-        let (url, for_subagent, tools) = (formats::address(endpoint), request.for_subagent, request.tools.into());
-        Self { outbound: outbound.clone(), url, may_be_private: endpoint.may_be_private, for_subagent, tools }
+        let (url, for_subagent, originals) = (formats::address(endpoint), request.for_subagent, Originals::of(request));
+        Self { outbound: outbound.clone(), url, may_be_private: endpoint.may_be_private, for_subagent, originals }
     }
 }
 
@@ -42,8 +43,10 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
         let (head, Body::Bytes(body)) = payload.request.into_parts() else {
             return Opening::failed(ProviderError::request("a model call is never multipart"));
         };
-        let Some(body) = str::from_utf8(&body).ok().and_then(|body| stand_ins::fill(body, &self.tools)) else {
-            return Opening::failed(ProviderError::request("the tools could not be written into the request"));
+        let Some(body) = str::from_utf8(&body).ok().and_then(|body| self.originals.put_into(body)) else {
+            return Opening::failed(ProviderError::request(
+                "the prompt and tools could not be written into the request",
+            ));
         };
         let mut headers = head.headers;
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
