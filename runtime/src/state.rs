@@ -173,8 +173,12 @@ impl<'a> State<'a> {
     }
 
     pub fn has_used_directory(&self) -> bool {
-        let uses_it =
-            |call: &Call<'_>| !call.is(Tool::TaskPatch) && call.call.name.parse().is_ok_and(Tool::is_sandboxed);
+        let uses_it = |call: &Call<'_>| match call.call.name.parse() {
+            Ok(Tool::TaskPatch) => {
+                crate::tools::members(&call.call.arguments).is_ok_and(|given| given.get("apply") == Some(&true.into()))
+            }
+            tool => tool.is_ok_and(Tool::is_sandboxed),
+        };
         self.calls[self.directory_lost_at.unwrap_or(0)..].iter().any(|call| call.succeeded() && uses_it(call))
     }
 

@@ -37,6 +37,7 @@ enum Block {
     Reply(Html),
     Tool(Returned),
     Changed(usize),
+    Behind,
     Tasks(Tasks),
 }
 
@@ -80,7 +81,10 @@ impl Turn {
                         tasks.cards.push(Card { task: task.clone(), run: None });
                     }
                 }
-                Item::Directory(receipt) if receipt.patch => blocks.push(Block::Changed(receipt.changed_count)),
+                Item::Directory(receipt) => {
+                    blocks.extend(receipt.lacked_earlier_changes.then_some(Block::Behind));
+                    blocks.extend(receipt.patch.then_some(Block::Changed(receipt.changed_count)));
+                }
                 Item::TaskEnded(task) => drop(ended.insert(task.task_id, task.status)),
                 _ => {}
             }

@@ -121,6 +121,62 @@ async fn a_conversations_next_turn_starts_from_what_the_last_one_left() {
 }
 
 #[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn changes_that_no_longer_apply_are_told_of_and_are_not_forgotten() {
+    let (app, team, origin) = with_repository().await;
+    let first = team.run("lead", delegating(&app, [shell("echo mended >a")])).await;
+    bash(&origin, "echo moved >a; git -c user.name=Test -c user.email=test@example.com commit -qam Second");
+    let again = json!({"wait": true, "conversation_id": first["conversation_id"]});
+    let (child, parent) = (delegating(&app, [shell("cat a")]), delegating(&app, [shell("cat /tmp/earlier.patch")]));
+
+    team.start_with("lead", delegating(&app, [task("dba", &child)]), again.clone()).await;
+    team.start_with("lead", &parent, again).await;
+
+    assert_told(&child.last_request().results(), &["no longer apply"]);
+    assert!(parent.last_request().results().pop().unwrap().contains("+mended"));
+}
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn a_patch_has_the_files_of_repositories_inside_the_directory() {
+    let (app, team, _origin) = with_repository().await;
+    let nesting =
+        "git init -q x; git init -q x/y; echo one >x/1; echo two >x/y/2; cd x/y; git add .; git commit -qm Two";
+
+    let run = team.run("lead", delegating(&app, [isolated(&app, "worktree", nesting)])).await;
+
+    assert_eq!(directory(&only_child(&team, &run).await)["changed"], json!(["x/1", "x/y/2"]));
+}
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn a_patch_that_is_too_large_keeps_its_small_files_and_the_run_says_what_it_lost() {
+    let (app, team, _origin) = with_repository().await;
+
+    let run = team.run("lead", delegating(&app, [shell("echo mended >a; head -c 9M /dev/urandom >dump")])).await;
+
+    assert!(run["status"] == "failed" && text(&run["error"]).ends_with(": dump."), "{run}");
+    assert!(team.get(&Team::run_path(&run, "/patch")).await.text.contains("+mended"));
+}
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn what_a_child_left_in_its_parents_directory_outlives_a_crash() {
+    let ((mut app, team, _origin), hold) = (with_repository().await, Hold::new());
+    team.put("/agents/lead/links/dba", json!({"capability": "Mends", "shares_directory": true})).await.ok();
+    let parent = app.model.script([calls([isolated(&app, "shared", "echo mended >a")]), say("Done.").held(&hold)]);
+    let run = team.start("lead", parent).await;
+    hold.reached().await;
+
+    app.crash().await;
+    hold.release();
+    app.boot().await;
+
+    team.finished(&run).await;
+    assert!(team.get(&Team::run_path(&run, "/patch")).await.text.contains("+mended"));
+}
+
+#[tokio::test]
 #[ignore = "needs PostgreSQL and bubblewrap"]
 async fn a_remote_child_runs_on_the_node_with_its_label() {
     let (app, team, _origin) = with_repository().await;

@@ -178,3 +178,17 @@ async fn a_directory_outlives_a_crash_and_its_loss_is_told_to_the_model_and_in_t
     assert!(child.last_request().mentions("lost"));
     assert_eq!(only_child(&team, &run).await["report"]["receipt"]["directory"]["lost"], true);
 }
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn a_search_takes_the_globs_that_models_write_and_a_bad_pattern_is_no_empty_result() {
+    let (app, team) = sandboxed().await;
+    let search = |pattern: &str, glob: &str| call("FileSearch", json!({"pattern": pattern, "glob": glob}));
+    let searches = ["src/*.rs", "src/**/*.rs", "*.{toml,rs}", "*.toml"].map(|glob| search("here", glob));
+    let made =
+        [shell("mkdir src; echo here >src/a.rs; echo made")].into_iter().chain(searches).chain([search("(", "*")]);
+
+    let (told, _) = attempt(&app, &team, made).await;
+
+    assert_told(&told, &["made", "src/a.rs:1", "src/a.rs:1", "src/a.rs:1", "Nothing matches", "Unmatched"]);
+}

@@ -52,7 +52,9 @@ pub struct DirectoryReceipt {
     pub overlaps: Vec<Overlap>,
     /// It was lost in mid-run, with the changes that were in it.
     pub lost: bool,
-    /// Why the changes could not be listed or kept.
+    /// The changes of the conversation's earlier turns no longer applied to the repository, so it began without them.
+    pub lacked_earlier_changes: bool,
+    /// Why the changes, or some of them, could not be listed or kept.
     pub error: Option<String>,
 }
 

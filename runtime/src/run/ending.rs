@@ -76,11 +76,17 @@ impl Driver {
         let says_nothing = |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
         let is_heartbeat = report.is_none()
             && journal.assignment().trigger.as_ref().is_some_and(|trigger| trigger.kind == TriggerKind::Heartbeat);
+        // A task's report says so for itself.
+        let lost_changes = match journal.items().last().map(|last| &last.item) {
+            Some(Item::Directory(receipt)) if report.is_none() => receipt.error.clone(),
+            _ => None,
+        };
         let (status, error) = match (ending, state.calls.first()) {
             (Ending::Stopped(reason), _) => (RunStatus::Cancelled, Some(reason.clone())),
             (Ending::Answered, Some(call)) if state.is_external && !call.succeeded() => {
                 (RunStatus::Failed, Some(output.clone()))
             }
+            (Ending::Answered, _) if lost_changes.is_some() => (RunStatus::Failed, lost_changes),
             (Ending::Answered, _) if is_heartbeat => (RunStatus::Completed, None),
             (Ending::Answered, _) if output.trim().is_empty() && report.as_ref().is_none_or(says_nothing) => {
                 (RunStatus::Failed, Some("The model ended with nothing to say.".to_owned()))

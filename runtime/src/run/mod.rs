@@ -3,6 +3,7 @@
 mod calls;
 mod children;
 mod compaction;
+mod deadline;
 mod ending;
 mod messages;
 mod thinking;
@@ -106,8 +107,8 @@ impl Driver {
         let (state, directory) = (State::of(journal.items()), Directory::of(&engine.sandbox, &journal, parents));
         let (running, calls, losses_told): (Vec<_>, _, _) =
             (state.running_tasks().collect(), Calls::resuming(&state), directory.losses());
-        if state.has_used_directory() {
-            directory.expect();
+        if !state.calls.is_empty() {
+            directory.take_up(state.has_used_directory());
         }
         let parked = (!state.calls.is_empty()).then_some(Duration::ZERO);
         let halt = (journal.takeovers() >= MAX_TAKEOVERS).then(|| {
@@ -269,35 +270,5 @@ impl Driver {
     fn max_steps(&self) -> u64 {
         let asked = self.journal.assignment().task.as_ref().and_then(|task| task.max_steps);
         self.snapshot.agent.limits.max_steps.min(asked.unwrap_or(u64::MAX))
-    }
-
-    fn timeout(&self) -> Duration {
-        let asked = self.journal.assignment().task.as_ref().and_then(|task| task.timeout_seconds);
-        Duration::from_secs(self.snapshot.agent.limits.timeout_seconds.min(asked.unwrap_or(u64::MAX)))
-    }
-
-    fn deadline(&self, state: &State<'_>) -> Time {
-        state.started_at.unwrap_or_else(|| self.now()) + self.timeout() + self.parked.unwrap_or_default()
-    }
-
-    async fn discount_waiting(&mut self) -> Result<()> {
-        if self.parked.is_some() || self.snapshot.may_ask() {
-            let (parked, is_parked) = self.journal.time_parked().await?;
-            // So that a run with little time left looks again once a second, and not all the time.
-            self.parked = Some(parked + Duration::from_secs(is_parked.into()));
-        }
-        Ok(())
-    }
-
-    /// Resolves when the run is stopped or out of time.
-    fn interrupted(&self) -> impl Future<Output = ()> + Send + use<> {
-        let (clock, deadline) = (self.engine.platform.clock.clone(), self.deadline(&State::of(self.journal.items())));
-        let stopped = self.journal.told(|control| control.stop.is_some());
-        async move {
-            tokio::select! {
-                () = stopped => {}
-                () = clock.sleep_until(deadline) => {}
-            }
-        }
     }
 }

@@ -186,7 +186,7 @@ impl Driver {
                 };
                 tokio::select! {
                     biased;
-                    () = self.interrupted() => {
+                    () = self.interrupted_for_good() => {
                         sent = self.input_tokens(purpose);
                         Err("the call was interrupted".to_owned())
                     }

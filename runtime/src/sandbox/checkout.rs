@@ -44,6 +44,8 @@ pub(super) async fn clone(remote: Remote, into: &Path, limits: SandboxLimits) ->
         command.env(format!("GIT_CONFIG_KEY_{number}"), key).env(format!("GIT_CONFIG_VALUE_{number}"), value);
     }
     command.args(["clone", "--quiet", "--no-local", "--no-tags", "--depth=50", "--template=", "--no-checkout"]);
+    // An operator has vouched for a folder, which seldom belongs to the server's user.
+    command.args(remote.destination.is_none().then_some("--upload-pack=git -c safe.directory='*' upload-pack"));
     command.args(remote.branch.map(|branch| format!("--branch={branch}"))).arg("--").arg(&remote.url).arg(into);
     let cloned = watch(command, Job { patience: PATIENCE, ..Job::new("", [""]) }, limits, Some(into)).await;
     cloned

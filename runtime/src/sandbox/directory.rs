@@ -8,7 +8,7 @@ use std::time::Duration;
 use delegant_platform::ids::RunId;
 use delegant_platform::runs::patches::{DirectoryReceipt, Isolation, MAX_PATCH_BYTES};
 use delegant_platform::runs::{Journal, ToolPermit, leases};
-use delegant_platform::text::Name;
+use delegant_platform::text::{self, Name};
 use delegant_platform::{Error, Platform, Result};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
@@ -21,6 +21,8 @@ const LEDGER: &str = include_str!("scripts/ledger.sh");
 /// Written last, so that a directory which a crash left half made is made again.
 const READY: &str = "ready";
 const LISTED_PATHS: usize = 100;
+/// Written when the conversation's earlier changes did not apply.
+const BEHIND: &str = "behind";
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Directory {
@@ -70,9 +72,9 @@ impl Directory {
         self.path(READY).exists()
     }
 
-    /// For a run that resumes, and whose transcript shows that it had a directory.
-    pub fn expect(&self) {
-        self.is_in_use.store(true, Ordering::SeqCst);
+    /// For a run that resumes. Its children may have made the directory, so it can be there though it is not expected.
+    pub fn take_up(&self, is_expected: bool) {
+        self.is_in_use.fetch_or(is_expected || self.exists(), Ordering::SeqCst);
         self.notice_loss();
     }
 
@@ -137,6 +139,10 @@ impl Directory {
         match (self.source.as_ref().filter(|source| source.exists() || source.repository.is_some()), &self.repository) {
             (Some(source), _) => {
                 Box::pin(source.open(permit)).await?;
+                if source.path(BEHIND).exists() {
+                    *self.note.lock() =
+                        Some("The conversation's earlier changes no longer apply, and are not here.".to_owned());
+                }
                 let how = if has_own_branch { "worktree" } else { "fork" };
                 self.tend(prepare(how), vec![(source.path("work"), "/source", false)]).await?;
             }
@@ -154,6 +160,7 @@ impl Directory {
         {
             let script = "cat >/tmp/earlier.patch && git apply --whitespace=nowarn /tmp/earlier.patch";
             if let Err(error) = self.tend(Job { writes: true, input, ..Job::new(script, [""]) }, Vec::new()).await {
+                std::fs::write(self.path(BEHIND), "").map_err(failure)?;
                 *self.note.lock() = Some(format!(
                     "This conversation's earlier changes no longer apply. They are in /tmp/earlier.patch. {error}"
                 ));
@@ -182,7 +189,8 @@ impl Directory {
         if journal.id() != self.owner || !is_tracked || !self.is_in_use.load(Ordering::SeqCst) {
             return Ok(None);
         }
-        let mut receipt = DirectoryReceipt { lost: !self.exists(), ..DirectoryReceipt::default() };
+        let (lost, lacked_earlier_changes) = (!self.exists(), self.path(BEHIND).exists());
+        let mut receipt = DirectoryReceipt { lost, lacked_earlier_changes, ..DirectoryReceipt::default() };
         match self.account(journal, &mut receipt).await {
             Err(error) if error.is_ours() => return Err(error),
             Err(error) => receipt.error = Some(format!("Its changes could not be kept. {error}")),
@@ -192,13 +200,24 @@ impl Directory {
     }
 
     async fn account(&self, journal: &Journal, receipt: &mut DirectoryReceipt) -> Result<()> {
-        let names = self.ledger("names").await?;
-        let files: Vec<_> = String::from_utf8_lossy(&names).split_terminator('\0').map(str::to_owned).collect();
+        let paths =
+            |list: Vec<u8>| Vec::from_iter(String::from_utf8_lossy(&list).split_terminator('\0').map(str::to_owned));
+        let files = paths(self.ledger("names").await?);
         (receipt.changed_count, receipt.changed) = (files.len(), files.iter().take(LISTED_PATHS).cloned().collect());
         // A turn that undid the earlier ones' changes leaves an empty patch, so that the next does not get them back.
-        if self.keeps_patch() && (!files.is_empty() || self.isolation.is_none()) {
-            receipt.overlaps = journal.keep_patch(files, self.ledger("diff").await?).await?;
+        let ends_earlier_changes = self.isolation.is_none() && !receipt.lacked_earlier_changes;
+        if self.keeps_patch() && (!files.is_empty() || ends_earlier_changes) {
+            let diff = match self.ledger("diff").await {
+                Ok(diff) => diff,
+                Err(_) => self.ledger("diff-small").await?,
+            };
+            receipt.overlaps = journal.keep_patch(files, diff).await?;
             receipt.patch = receipt.changed_count > 0;
+        }
+        let omitted = if self.keeps_patch() { paths(self.ledger("omitted").await?) } else { Vec::new() };
+        if !omitted.is_empty() {
+            let named = text::headline(&omitted.join(", "), 500);
+            receipt.error = Some(format!("Its patch leaves out what is too large or can't be read: {named}."));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! `FileSearch`: finding files in the run's directory, by their names or their text.
 
-use delegant_platform::Result;
 use delegant_platform::runs::ToolPermit;
+use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,12 +12,32 @@ pub const DESCRIPTION: &str =
     "Finds the lines in your directory that match a pattern or, without one, lists its files.";
 
 const SCRIPT: &str = r#"set -o pipefail
+pattern=$1
 [[ $2 == /* ]] && place=$2 || place=./$2
-if [[ -z $1 ]]; then
-  find "${place%/}" -name .git -prune -o ! -type d -name "$3" -print | sort
+shift 2
+if [[ -z $pattern ]]; then
+  find "${place%/}" -name .git -prune -o ! -type d '(' "$@" ')' -print | sort
 else
-  grep -rnIE --include "$3" --exclude-dir .git -e "$1" -- "${place%/}" | cut -c -500 || (($? == 1))
+  find "${place%/}" -name .git -prune -o -type f '(' "$@" ')' -print0 | sort -z |
+    xargs -0r bash -c 'grep -HnIE -e "$0" -- "$@"; (($? < 2))' "$pattern" | cut -c -500
 fi"#;
+
+/// The tests by which `find` picks what a glob means. Its `*` matches slashes too, and it knows no braces.
+fn tests_for(glob: &str) -> Result<Vec<String>> {
+    let glob = glob.trim_start_matches("./").trim_start_matches("**/").replace("**/", "*");
+    let braced = glob.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    let (before, (choices, after)) = braced.unwrap_or((&glob, ("", "")));
+    if choices.contains('{') || after.contains('{') {
+        return Err(Error::invalid("glob", "A glob has one pair of braces at most."));
+    }
+    let test = |choice: &str| match format!("{before}{choice}{after}") {
+        path if path.contains('/') => {
+            ["-o".to_owned(), "-path".to_owned(), format!("*/{}", path.trim_start_matches('/'))]
+        }
+        name => ["-o".to_owned(), "-name".to_owned(), name],
+    };
+    Ok(choices.split(',').flat_map(test).skip(1).collect())
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +48,7 @@ pub struct FileSearch {
     /// A folder to look in.
     #[serde(default)]
     path: String,
-    /// Only files with such a name, as in *.rs.
+    /// Only files with such a name or path, as in src/**/*.rs.
     glob: Option<String>,
 }
 
@@ -38,8 +58,8 @@ impl Body for FileSearch {
     }
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let name = self.glob.as_deref().unwrap_or("*").trim_start_matches("**/");
-        let job = Job::new(SCRIPT, [&self.pattern, &self.path, name]);
+        let tests = tests_for(self.glob.as_deref().filter(|glob| !glob.is_empty()).unwrap_or("*"))?;
+        let job = Job::new(SCRIPT, [&self.pattern, &self.path].into_iter().chain(&tests));
         Ok(Advance::Work(scene.in_directory(permit, async |directory, permit| {
             let found = directory.run(&permit, job).await?.output()?;
             let text = if found.start.is_empty() { "Nothing matches.".to_owned() } else { found.text() };
