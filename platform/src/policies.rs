@@ -1,7 +1,7 @@
 //! A team's own Cedar policies, which forbid calls that its agents could otherwise make. Every revision is kept.
 
 pub use delegant_policies::team::TEAM_SCHEMA as SCHEMA;
-use delegant_policies::team::{Attempt, Occasion, Party, TeamPolicies};
+use delegant_policies::team::{Attempt, Occasion, Party, Prohibition, TeamPolicies};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::access::{Action, Grant};
 use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, Agent, Kind};
 use crate::audit::Actor;
+use crate::connections::ConnectionKind;
 use crate::ids::TeamId;
 use crate::members;
 use crate::page::{Page, Paging};
@@ -166,7 +167,7 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
         unattended: question.unattended,
     };
     let arguments = Value::from(question.arguments);
-    let mut verdict = snapshot.team.policies.check(&occasion, &tool.attempt(&arguments));
+    let mut verdict = snapshot.check_call(&occasion, tool, arguments.clone());
     if let Some(linked) = snapshot.links.iter().find(|linked| arguments["subagent_type"] == *linked.subagent.name) {
         verdict = verdict.and(snapshot.team.policies.check(&occasion, &Attempt::Delegate(linked.subagent.party())));
     }
@@ -187,6 +188,32 @@ fn has(snapshot: &Snapshot, tool: &ToolFacts<'_>) -> bool {
         Ok(tool) if Tool::CHOOSABLE.contains(&tool) => snapshot.agent.tools().contains(&tool),
         Ok(tool) => !tool.delegates() || snapshot.agent.kind == Kind::Agent,
         Err(_) => snapshot.granted_tools().any(|granted| granted.name == tool.name),
+    }
+}
+
+impl Snapshot {
+    /// Puts a call before the team's policies in the one spelling that they are written for, so that another way of
+    /// asking for the same thing meets the same rule.
+    pub(crate) fn check_call(
+        &self,
+        occasion: &Occasion<'_>,
+        tool: ToolFacts<'_>,
+        mut arguments: Value,
+    ) -> Result<(), Prohibition> {
+        if self.outside_tool(tool.name).is_some_and(|outside| outside.reach.connection.kind == ConnectionKind::Http) {
+            if let Some(Value::String(path)) = arguments.get_mut("path") {
+                *path = format!("/{}", path.trim_start_matches('/'));
+            }
+            if let Some(body) = arguments.get_mut("body")
+                && let Some(Ok(members @ Value::Object(_))) = body.as_str().map(serde_json::from_str)
+            {
+                *body = members;
+            }
+        }
+        let check = |tool: ToolFacts<'_>, arguments| self.team.policies.check(occasion, &tool.attempt(arguments));
+        let stages = arguments["stages"].as_array().filter(|_| tool.name == Tool::TaskBatch.as_str());
+        stages.into_iter().flatten().try_for_each(|stage| check(Tool::Task.facts(false), stage))?;
+        check(tool, &arguments)
     }
 }
 

@@ -81,6 +81,10 @@ async fn tools_come_in_every_form_and_absent_differs_from_empty() {
         ("tools:\n  - edit/editFiles", json!(["FileWrite", "FileEdit"])),
         ("tools:\n  read: true", json!(["FileRead"])),
         ("tools: Read, Write\ndisallowedTools: Write", json!(["FileRead"])),
+        ("tools: Read, Bash\ndisallowedTools: [“Bash”]", json!(["FileRead"])),
+        ("disallowedTools: \"*\"", json!([])),
+        ("permission: deny", json!([])),
+        ("permission: {read: allow, \"*\": deny}", json!(["FileRead"])),
     ] {
         assert_eq!(preview(&team, &format!("description: Helps\n{line}")).await["agent"]["tools"], tools, "{line}");
     }
@@ -90,14 +94,13 @@ async fn tools_come_in_every_form_and_absent_differs_from_empty() {
 async fn what_has_no_match_is_left_out_and_said() {
     let (_app, team) = without_model().await;
 
-    let settings =
-        "tools: Task, Agent(a, b), WebFetch, Bash(git:*)\nmodel: opus\nmaxTurns: 7\nhooks:\n  Stop: ls\nskills: [a]";
+    let settings = "tools: Task, Agent(a, b), WebFetch, Bash(git:*)\nmodel: opus\nmaxTurns: 7\nhooks:\n  Stop: ls\nskills: [a]\ndisallowedTools: Bsh";
     let made = preview(&team, &format!("description: Helps\n{settings}")).await;
 
     let (agent, said) = (&made["agent"], made["warnings"].to_string());
     assert_eq!((text(&agent["name"]), &agent["tools"]), ("helper", &json!(["Shell"])));
     assert_eq!((&agent["limits"]["max_steps"], &agent["limits"]["ask_before"]), (&json!(7), &json!(["Shell"])));
-    for words in ["a subagent can't delegate", "Agent(a, b)", "WebFetch", "opus", "hooks", "skills"] {
+    for words in ["a subagent can't delegate", "Agent(a, b)", "WebFetch", "opus", "hooks", "skills", "Bsh"] {
         assert!(said.contains(words), "{said} lacks {words}");
     }
 }

@@ -99,3 +99,12 @@ async fn one_bad_file_is_named_and_nothing_is_saved() {
     }
     assert_eq!(export(&team).await, before);
 }
+
+#[tokio::test]
+async fn a_list_of_tools_that_was_emptied_grants_none() {
+    let (_app, team) = crate::harness::TestApp::with_team().await;
+
+    team.post("/apply", json!({"files": {"agents/dba/agent.yaml": "kind: subagent\ntools:\n"}})).await.ok();
+
+    assert_eq!(team.get("/agents/dba").await.ok()["tools"], json!([]));
+}

@@ -151,3 +151,20 @@ async fn a_link_shows_what_it_reaches_and_can_pass_on_the_parents_grants() {
     team.delete("/connections/api").await.ok();
     assert_eq!(team.get("/agents/dba").await.ok()["connections"], json!({}));
 }
+
+#[tokio::test]
+async fn a_policy_meets_a_path_and_a_body_however_they_are_spelt() {
+    let service = Service::agreeable();
+    let (app, team) = connected(&service, json!({})).await;
+    let has =
+        |tag, value| format!(r#"context.arguments.hasTag("{tag}") && context.arguments.getTag("{tag}") == "{value}""#);
+    let (path, body) = (has("path", "/secrets"), has("body.replicas", "0"));
+    let source =
+        format!(r#"forbid (principal, action == Action::"useTool", resource) when {{ ({path}) || ({body}) }};"#);
+    team.put("/policies/careful", json!({"source": source})).await.ok();
+    let scaling = call("api__post", json!({"path": "scale", "body": r#"{"replicas": 0}"#}));
+
+    let (_, report) = attempt(&app, &team, [get("secrets"), get("/secrets"), scaling, get("pods")]).await;
+
+    assert_eq!((failures(&report), service.received().len()), (vec!["denied"; 3], 1));
+}

@@ -1,8 +1,8 @@
 //! A team's own policies.
 
 use super::*;
-use crate::harness::{Response, each, task, text};
-use crate::runs::{delegating, save};
+use crate::harness::{Hold, Response, call, each, task, text, until};
+use crate::runs::{delegating, save, set_limits};
 
 const NO_PASSWORDS: &str = r#"@reason("Keep them in the vault.")
 forbid (principal, action == Action::"useTool", resource == Tool::"MemorySave")
@@ -80,4 +80,33 @@ async fn a_policy_that_errors_denies() {
 
     assert_told(&told, &["\"faulty\" failed"]);
     assert_eq!(failures(&report), ["denied"]);
+}
+
+#[tokio::test]
+async fn a_batch_meets_the_policies_and_approvals_of_task() {
+    let (app, team) = TestApp::with_team().await;
+    let stage = json!({"id": "only", "subagent_type": "dba", "prompt": "Look."});
+    let script = delegating(&app, [call("TaskBatch", json!({"description": "Look", "stages": [stage]}))]);
+    enact(&team, "alone", r#"forbid (principal, action, resource == Tool::"Task");"#).await.ok();
+
+    assert!(team.children(&team.run("lead", &script).await).await.is_empty());
+
+    team.delete("/policies/alone").await.ok();
+    set_limits(&team, "lead", json!({"ask_before": ["Task"]})).await;
+    team.start("lead", &script).await;
+    assert_eq!(until("the request", async || team.items("/approvals").await.pop()).await["tool"], "TaskBatch");
+}
+
+#[tokio::test]
+async fn a_parents_token_steers_and_stops_a_task_only_as_its_tools_could() {
+    let ((app, team), hold) = (TestApp::with_team().await, Hold::new());
+    enact(&team, "patient", r#"forbid (principal, action, resource == Tool::"TaskStop");"#).await.ok();
+    set_limits(&team, "lead", json!({"ask_before": ["TaskMessage"]})).await;
+    let (lead, child) = (team.as_agent("lead").await, app.model.script([say("Done.").held(&hold)]));
+    let order = task("dba", child).with(json!({"run_in_background": true})).arguments();
+    let path = format!("/runs/{}", text(&lead.post("/agents/lead/delegations", order).await.ok()["task_id"]));
+
+    lead.post(&format!("{path}/messages"), json!({"message": "Hurry."})).await.refused(403, "approval");
+    lead.post(&format!("{path}/cancel"), json!({})).await.refused(403, "patient");
+    hold.release();
 }

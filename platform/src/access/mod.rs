@@ -136,24 +136,28 @@ impl Access {
         arguments: Value,
     ) -> Result<Grant> {
         let (grant, agent) = self.on_agent(action, name).await?;
-        if self.role.is_none() && !matches!(self.caller.identity, Identity::System) {
-            let limited = |why: String| Error::forbidden(format!("An agent's token has the limits of its tools{why}"));
+        if let Identity::Agent(_) = self.caller.identity {
             let read_only = agent.profile.is_read_only();
-            let facts = tool.facts(read_only);
-            self.decide(Action::UseTool, &facts.resource(agent.tools().contains(&tool), read_only))
-                .map_err(|_| limited(format!(", and {name} has no {tool}.")))?;
-            if agent.limits.asks_before(facts.name) {
-                return Err(limited(format!(", and {tool} needs an admin's approval.")));
-            }
-            let occasion = Occasion { agent: agent.party(), parent: None, person: None, unattended: false };
-            let snapshot = self.platform().snapshot(self.team, agent.id, self.revision).await?;
-            let checked = snapshot.team.policies.check(&occasion, &facts.attempt(&arguments));
-            checked.map_err(|prohibition| limited(format!(". {}", prohibition.message)))?;
+            self.decide(Action::UseTool, &tool.facts(read_only).resource(agent.tools().contains(&tool), read_only))
+                .map_err(|_| token_limit(format!(", and {name} has no {tool}.")))?;
+            self.must_be_free_to_call(tool, arguments).await?;
         }
         if tool.writes() {
             agent.must_not_be_archived()?;
         }
         Ok(grant.kept_for(agent.keeps_for(self.person)))
+    }
+
+    /// An agent's token does nothing that the tool for it would need approval for, or that a policy forbids it.
+    pub(crate) async fn must_be_free_to_call(&self, tool: Tool, arguments: Value) -> Result<()> {
+        let Identity::Agent(agent) = &self.caller.identity else { return Ok(()) };
+        if agent.limits.asks_before(tool.as_str()) {
+            return Err(token_limit(format!(", and {tool} needs an admin's approval.")));
+        }
+        let occasion = Occasion { agent: agent.party(), parent: None, person: None, unattended: false };
+        let snapshot = self.platform().snapshot(self.team, agent.id, self.revision).await?;
+        let checked = snapshot.check_call(&occasion, tool.facts(agent.profile.is_read_only()), arguments);
+        checked.map_err(|prohibition| token_limit(format!(". {}", prohibition.message)))
     }
 
     /// Loads something of this team's that says who may see it, and asks about that. People who may not even see it
@@ -183,4 +187,8 @@ impl Access {
         };
         Ok((own?, false))
     }
+}
+
+fn token_limit(why: String) -> Error {
+    Error::forbidden(format!("An agent's token has the limits of its tools{why}"))
 }

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::money::Money;
 use crate::patch::Patch;
+use crate::tools::Tool;
 use crate::{Error, Result, tools};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -66,7 +67,8 @@ pub struct LimitsChange {
 
 impl Limits {
     pub fn asks_before(&self, tool: &str) -> bool {
-        self.ask_before.iter().any(|name| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start)))
+        let names = |name: &String| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start));
+        self.ask_before.iter().any(names) || (tool == Tool::TaskBatch.as_str() && self.asks_before(Tool::Task.as_str()))
     }
 
     pub(super) fn with(self, change: LimitsChange) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! The tools that an agent file lists, as ours. Whatever is in doubt is left out, and said.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
@@ -20,8 +20,17 @@ const DELEGATING: [&str; 5] = ["task", "agent", "runsubagent", "custom-agent", "
 /// Takes the keys about tools out of the settings. Gives the tools, or `None` for all, and those that need approval.
 pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) -> (Option<Vec<String>>, Vec<String>) {
     let everything = || BTreeSet::from(Tool::CHOOSABLE);
-    let (mut denied, mut asking) =
-        (keys.remove("disallowedtools").map(|value| names(&value)).unwrap_or_default(), BTreeSet::new());
+    let mut denied = keys.remove("disallowedtools").map(|value| names(&value)).unwrap_or_default();
+    for name in &denied {
+        let shown = text::clip(name, 80);
+        if ours(name).is_empty() && !DELEGATING.contains(&bare(name).as_str()) {
+            warnings.push(format!("It disallows {shown:?}, which matches no tool here, so that takes none away."));
+        } else if name.contains('(') && !ours(name).is_empty() {
+            warnings.push(format!(
+                "It disallows {shown:?}. There are no such patterns here, so the whole tool is left out."
+            ));
+        }
+    }
     let listed = keys.remove("tools").or_else(|| keys.remove("allowedtools")).map(|value| match &value {
         Value::Object(switches) => {
             let (on, off): (Vec<_>, Vec<_>) = switches.keys().cloned().partition(|name| switches[name] == true);
@@ -32,19 +41,11 @@ pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) ->
         }
         other => names(other),
     });
-    for (name, rule) in keys.remove("permission").as_ref().and_then(Value::as_object).into_iter().flatten() {
-        let tools = if name == "edit" { "editfiles" } else { name };
-        match rule.as_str() {
-            Some("allow") => {}
-            Some("deny") => denied.push(tools.to_owned()),
-            _ => asking.extend(ours(tools)),
-        }
-    }
+    let (forbidden, mut asking) = permissions(keys.remove("permission"));
 
     let (mut tools, mut unmatched) = (if listed.is_some() { BTreeSet::new() } else { everything() }, Vec::new());
     for name in listed.iter().flatten() {
         match ours(name) {
-            _ if ["*", "all", "all tools"].contains(&name.to_lowercase().as_str()) => tools = everything(),
             _ if DELEGATING.contains(&bare(name).as_str()) => {
                 warnings.push(format!(
                     "It lists {:?}, and gets no delegation tool: a subagent can't delegate.",
@@ -62,7 +63,7 @@ pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) ->
     if keys.remove("memory").is_some() {
         tools.extend([Tool::MemorySave, Tool::MemorySearch, Tool::MemoryForget]);
     }
-    tools.retain(|tool| !denied.iter().any(|name| ours(name).contains(tool)));
+    tools.retain(|tool| !forbidden.contains(tool) && !denied.iter().any(|name| ours(name).contains(tool)));
 
     let spelt = |tools: &BTreeSet<Tool>| tools.iter().map(Tool::to_string).collect::<Vec<_>>();
     let asking = spelt(&(&asking & &tools));
@@ -81,6 +82,23 @@ pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) ->
     ((tools != everything()).then(|| spelt(&tools)), asking)
 }
 
+/// The tools that OpenCode's `permission` denies, and those that it neither denies nor plainly allows.
+fn permissions(permission: Option<Value>) -> (BTreeSet<Tool>, BTreeSet<Tool>) {
+    let mut rules = match permission {
+        None | Some(Value::Null) => Vec::new(),
+        Some(Value::Object(rules)) => rules.into_iter().collect(),
+        Some(for_all) => vec![("*".to_owned(), for_all)],
+    };
+    // A rule for one tool outranks the rule for all.
+    rules.sort_by_key(|(name, _)| name != "*");
+    let mut rule_of = BTreeMap::new();
+    for (name, rule) in &rules {
+        rule_of.extend(ours(if name == "edit" { "editfiles" } else { name }).into_iter().map(|tool| (tool, rule)));
+    }
+    rule_of.retain(|_, rule| *rule != "allow");
+    rule_of.keys().partition(|tool| rule_of[tool] == "deny")
+}
+
 /// Without its pattern or the group before it, as in `Bash(git:*)` and `edit/editFiles`.
 fn bare(name: &str) -> String {
     let name = name.split('(').next().unwrap_or_default().trim().to_lowercase();
@@ -90,6 +108,9 @@ fn bare(name: &str) -> String {
 
 fn ours(name: &str) -> Vec<Tool> {
     let name = bare(name);
+    if ["*", "all", "all tools"].contains(&name.as_str()) {
+        return Tool::CHOOSABLE.into();
+    }
     let matched = MATCHES.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
     let same = Tool::CHOOSABLE.into_iter().filter(|tool| tool.as_str().eq_ignore_ascii_case(&name));
     matched.map_or_else(|| same.collect(), |(_, tools)| tools.to_vec())
@@ -108,6 +129,6 @@ fn names(value: &Value) -> Vec<String> {
         depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
         depth == 0 && (c == ',' || c == '\n' || (by_space && c == ' '))
     });
-    let trimmed = parts.map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'-".contains(c)));
+    let trimmed = parts.map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'-“”‘’".contains(c)));
     trimmed.filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }

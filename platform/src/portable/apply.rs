@@ -123,9 +123,14 @@ impl<'a> Wanted<'a> {
     fn add(&mut self, path: &'a str, content: &'a str) -> Result<()> {
         match path.split('/').collect::<Vec<_>>()[..] {
             ["agents", name, SHEET] => {
-                let sheet = serde_saphyr::from_str(content);
-                self.sheets
-                    .insert(name, sheet.map_err(|error| Error::invalid("files", text::clip(&error.to_string(), 600)))?);
+                let unreadable = |error: serde_saphyr::Error| {
+                    let line =
+                        error.location().and_then(|place| content.lines().nth((place.line() as usize).checked_sub(1)?));
+                    let (cause, line) =
+                        (error.without_snippet().to_string(), text::clip(line.unwrap_or_default(), 120));
+                    Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
+                };
+                self.sheets.insert(name, serde_saphyr::from_str(content).map_err(unreadable)?);
             }
             ["agents", name, file] if file.ends_with(".md") => {
                 let file = FileName::named(file.trim_end_matches(".md"))?;

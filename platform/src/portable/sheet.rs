@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sea_orm::ConnectionTrait;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::Result;
@@ -16,6 +16,11 @@ use crate::{Error, connections};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// A key whose items were all deleted is null in YAML. It means none, and not the default of all.
+fn listed<'de, D: Deserializer<'de>>(items: D) -> Result<Option<Vec<String>>, D::Error> {
+    Option::deserialize(items).map(|items| Some(items.unwrap_or_default()))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +39,7 @@ pub(super) struct Sheet {
     task_models: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub profile: Profile,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "listed")]
     tools: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     connections: BTreeMap<String, Vec<String>>,

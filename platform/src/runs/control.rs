@@ -13,16 +13,22 @@ use crate::ids::{RunId, TeamId};
 use crate::store::tables::inbox_messages;
 use crate::store::tables::runs::{self, Column};
 use crate::store::{Commit, ROWS_PER_STATEMENT};
+use crate::tools::Tool;
 use crate::{Access, Error, Result, text};
 
 const MAX_STEERING_BYTES: usize = 64 * 1024;
 const MAX_INBOX: i64 = 100;
+/// Stands for the call of a parent that runs elsewhere. A run's own calls count from 1.
+const NO_CALL: i64 = 0;
 /// How long a cancel waits to see the run end. The stop is binding without that.
 const CANCEL_WAIT: Duration = Duration::from_secs(5);
 
 /// Stops a run and its children. Cancelling a run that has ended changes nothing.
 pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
+    if run.parent_run_id.is_some() {
+        access.must_be_free_to_call(Tool::TaskStop, json!({"task_id": id})).await?;
+    }
     let who = if access.role.is_some() { "A person" } else { "The holder of the agent's token" };
     let mut commit = Commit::begin(&grant).await?;
     if stop_where(&mut commit, grant.team(), Column::Id.eq(id), &format!("{who} cancelled it.")).await? > 0 {
@@ -37,10 +43,14 @@ pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
 
 /// Sends a run a message, which it reads before its next step and before it may end by itself.
 pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
-    let (grant, _) = super::authorize(access, Action::ControlRun, id).await?;
+    let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
+    let is_from_parent = access.role.is_none() && run.parent_run_id.is_some();
+    if is_from_parent {
+        access.must_be_free_to_call(Tool::TaskMessage, json!({"task_id": id, "message": message})).await?;
+    }
     let mut commit = Commit::begin(&grant).await?;
     let run = super::find(&*commit, grant.team(), id).await?;
-    deliver(&mut commit, &grant, &run, None, message).await?;
+    deliver(&mut commit, &grant, &run, is_from_parent.then_some(NO_CALL), message).await?;
     commit.finish().await?;
     Ok(run.into())
 }

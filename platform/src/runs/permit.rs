@@ -1,6 +1,6 @@
 //! A running agent's authority: the permit for one tool call, and the effects that a permit can make.
 
-use delegant_policies::team::{Attempt, Occasion, Party};
+use delegant_policies::team::{Attempt, Occasion, Party, Prohibition};
 use delegant_policies::{Action, AgentFacts, Denial, Principal, Resource};
 
 use super::Journal;
@@ -78,7 +78,7 @@ impl Journal {
             // Arguments that are not JSON are refused next, and never run.
             let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| serde_json::json!({}));
             let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
-            permit.obey(snapshot, parent, &tool.attempt(&arguments))?;
+            snapshot.check_call(&permit.occasion(snapshot, parent), tool, arguments).map_err(forbidden)?;
         }
         Ok(permit)
     }
@@ -95,10 +95,9 @@ impl ToolPermit {
         decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
     }
 
-    fn obey(&self, snapshot: &Snapshot, parent: Option<Party<'_>>, attempt: &Attempt<'_>) -> Result<()> {
+    fn occasion<'a>(&'a self, snapshot: &'a Snapshot, parent: Option<Party<'a>>) -> Occasion<'a> {
         let person = self.person.as_ref().map(|member| (member.email.as_str(), member.role.as_str()));
-        let occasion = Occasion { agent: snapshot.agent.party(), parent, person, unattended: self.is_unattended };
-        snapshot.team.policies.check(&occasion, attempt).map_err(|prohibition| Error::forbidden(prohibition.message))
+        Occasion { agent: snapshot.agent.party(), parent, person, unattended: self.is_unattended }
     }
 
     pub fn may_write(&self, file: FileName) -> Result<()> {
@@ -126,7 +125,8 @@ impl ToolPermit {
             format!("{} is {}, so it takes no tasks.", subagent.name, subagent.state)
         })?;
         if !snapshot.team.policies.is_empty() {
-            self.obey(snapshot, None, &Attempt::Delegate(subagent.party()))?;
+            let (occasion, attempt) = (self.occasion(snapshot, None), Attempt::Delegate(subagent.party()));
+            snapshot.team.policies.check(&occasion, &attempt).map_err(forbidden)?;
         }
         Ok(linked)
     }
@@ -134,6 +134,10 @@ impl ToolPermit {
     pub(crate) async fn begin(&self) -> Result<Commit> {
         self.lease.begin(self.grant.platform()).await
     }
+}
+
+fn forbidden(prohibition: Prohibition) -> Error {
+    Error::forbidden(prohibition.message)
 }
 
 fn refusal(denial: Denial, otherwise: String) -> Error {

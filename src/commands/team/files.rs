@@ -108,8 +108,10 @@ fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
         for file in files_under(part)? {
             let path =
                 file.strip_prefix(folder)?.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-            if [".md", ".yaml", ".yml", ".cedar"].iter().any(|ending| path.ends_with(ending))
-                && !path.ends_with("README.md")
+            // One whose ending an editor has changed is taken too, so that it is refused and not overlooked.
+            let meant = path.to_lowercase().trim_end_matches(".txt").to_owned();
+            if [".md", ".yaml", ".yml", ".cedar"].iter().any(|ending| meant.ends_with(ending))
+                && !meant.ends_with("readme.md")
             {
                 files.insert(path, file);
             }
@@ -132,12 +134,14 @@ impl Export {
     pub async fn run(self) -> Result<()> {
         let exported = self.target.connect().await?.get(&["export"], &[]).await?;
         let files: BTreeMap<String, String> = serde_json::from_value(exported["files"].clone())?;
+        let mut overwritten = Vec::new();
         for (path, content) in &files {
             ensure!(
                 Path::new(path).components().all(|part| matches!(part, Component::Normal(_))),
                 "The server sent the path {path:?}"
             );
             let file = self.folder.join(path);
+            overwritten.extend(std::fs::read(&file).is_ok_and(|old| old != content.as_bytes()).then_some(path));
             let written =
                 file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, content));
             written.with_context(|| format!("Can't write {}", file.display()))?;
@@ -147,8 +151,11 @@ impl Export {
         stale.values().filter(|_| self.prune).try_for_each(std::fs::remove_file)?;
         let fate = if self.prune { "was deleted" } else { "is not the team's. --prune deletes it" };
         if self.target.json {
-            return say(json!({"files": Vec::from_iter(files.keys()), "stale": Vec::from_iter(stale.keys())}));
+            return say(
+                json!({"files": Vec::from_iter(files.keys()), "overwritten": overwritten, "stale": Vec::from_iter(stale.keys())}),
+            );
         }
+        overwritten.iter().try_for_each(|path| say(format!("{path} differed, and was overwritten.")))?;
         stale.keys().try_for_each(|path| say(format!("{path} {fate}.")))?;
         say(format!("Wrote {} files to {}.", files.len(), self.folder.display()))
     }

@@ -57,8 +57,8 @@ impl Run {
             let tokens: u64 =
                 ["input_tokens", "output_tokens"].iter().filter_map(|kind| run["usage"][kind].as_u64()).sum();
             aside(format!(
-                "{tokens} tokens, ${}. Continue with --conversation {conversation}",
-                run["usage"]["cost_usd"]
+                "{tokens} tokens, ${:.4}. Continue with --conversation {conversation}",
+                run["usage"]["cost_usd"].as_f64().unwrap_or_default()
             ));
         }
         ensure!(
