@@ -8,9 +8,9 @@ use delegant_platform::{Error, Result, text};
 use http::header::AUTHORIZATION;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
 use openidconnect::{
-    AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest,
-    HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope,
-    TokenResponse,
+    Audience, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet,
+    HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
+    Scope, TokenResponse,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,10 @@ pub struct OpenIdSettings {
     pub scopes: Vec<String>,
     pub groups_claim: String,
     pub roles: Vec<GroupRole>,
+    /// Those that an ID token may be meant for as well.
+    pub other_audiences: Vec<String>,
+    /// An email counts as verified unless the provider says otherwise.
+    pub trusts_emails: bool,
 }
 
 /// What the browser keeps while it is away at the provider.
@@ -74,7 +78,9 @@ impl Runtime {
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(flow.verifier));
         let tokens = exchange.request_async(&|request| send(outbound, request)).await.map_err(failed)?;
         let id_token = tokens.id_token().ok_or_else(|| Error::forbidden("The provider sent no ID token."))?;
-        let verified = id_token.claims(&client.id_token_verifier(), &Nonce::new(flow.nonce)).map_err(failed)?;
+        let is_trusted = |audience: &Audience| settings.other_audiences.contains(audience);
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(is_trusted);
+        let verified = id_token.claims(&verifier, &Nonce::new(flow.nonce)).map_err(failed)?;
 
         // The groups' claim has no fixed name, so it is read from the text that was just verified.
         let payload = BASE64.decode(id_token.to_string().split('.').nth(1).unwrap_or_default()).map_err(failed)?;
@@ -100,7 +106,10 @@ impl Runtime {
             issuer: verified.issuer().to_string(),
             subject: verified.subject().to_string(),
             email: claims["email"].as_str().map(str::to_owned),
-            email_verified: claims.get("email_verified").map(|said| *said == true || *said == "true"),
+            email_verified: claims
+                .get("email_verified")
+                .map(|said| *said == true || *said == "true")
+                .or(settings.trusts_emails.then_some(true)),
             groups: groups.map(str::to_owned).collect(),
         };
         single_sign_on::sign_in(self.platform(), vouched, &settings.roles).await

@@ -33,6 +33,12 @@ pub struct SignIn {
     /// The role that each group stands for, separated by semicolons
     #[arg(long, env = "DELEGANT_OIDC_GROUPS", value_delimiter = ';', value_name = "GROUP=TEAM:ROLE")]
     oidc_groups: Vec<GroupRole>,
+    /// Audiences beside the client id that ID tokens may name, separated by commas
+    #[arg(long, env = "DELEGANT_OIDC_AUDIENCES", value_delimiter = ',', value_name = "IDS")]
+    oidc_audiences: Vec<String>,
+    /// Take an email as verified when the provider does not say whether it is
+    #[arg(long, env = "DELEGANT_OIDC_TRUST_EMAILS", value_parser = BoolishValueParser::new())]
+    oidc_trust_emails: bool,
     /// Let people sign in through the provider alone
     #[arg(long, env = "DELEGANT_NO_PASSWORDS", value_parser = BoolishValueParser::new())]
     pub no_passwords: bool,
@@ -47,6 +53,8 @@ impl SignIn {
             scopes: self.oidc_scopes.clone(),
             groups_claim: self.oidc_groups_claim.clone(),
             roles: self.oidc_groups.clone(),
+            other_audiences: self.oidc_audiences.clone(),
+            trusts_emails: self.oidc_trust_emails,
         })
     }
 }

@@ -19,6 +19,8 @@ fn provider_at(issuer: String) -> OpenIdSettings {
         scopes: vec!["email".to_owned()],
         groups_claim: "groups".to_owned(),
         roles: vec!["on-call=team-1:member".parse().unwrap()],
+        other_audiences: Vec::new(),
+        trusts_emails: false,
     }
 }
 
