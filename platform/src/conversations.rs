@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::access::{Action, Grant};
-use crate::approvals::approvals;
+use crate::approvals::{ApprovalStatus, approvals};
 use crate::ids::{AgentId, ConversationId, TeamId};
 use crate::inbox::notices;
 use crate::page::{Page, Paging};
@@ -22,6 +22,7 @@ use crate::store::tables::{board_items, inbox_messages, runs, transcript_items};
 use crate::store::{AsJson, Commit};
 use crate::text::{self, Name};
 use crate::time::Time;
+use crate::webhooks::deliveries::deliveries;
 use crate::{Access, Error, Result, agents};
 
 pub(crate) const MAX_TITLE_CHARS: usize = 100;
@@ -133,6 +134,14 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
         return Err(Error::conflict("run_active", "The conversation has a run that has not ended. Stop it first."));
     }
     let among = |run_id: Expr| run_id.in_subquery(its_runs().select_only().column(runs::Column::Id).into_query());
+    let approved = approvals::Entity::find().filter(approvals::Column::Status.eq(ApprovalStatus::Approved));
+    if !access.can(Action::ManageTeam) && approved.filter(among(Expr::col("run_id"))).count(&*commit).await? > 0 {
+        return Err(Error::forbidden(
+            "It holds the arguments of a call that an admin approved, so only an admin deletes it.",
+        ));
+    }
+    let unsent = deliveries::Entity::delete_many().filter(deliveries::Column::NextAttemptAt.is_not_null());
+    unsent.filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     transcript_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     inbox_messages::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     board_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;

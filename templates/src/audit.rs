@@ -57,16 +57,17 @@ pub struct Activity {
 
 impl Log {
     fn families(&self) -> Vec<&str> {
-        let families = match (&self.agent, &self.frame.access) {
-            (_, None) => "login password user",
-            (Some(_), _) => {
-                "agent audit board budget conversation delegation link memory model run token tool workspace"
-            }
-            (None, _) => {
-                "agent api_key audit board budget conversation delegation invitation link member memory model price provider run team token tool workspace"
-            }
+        const OF_AGENTS: &str = "agent approval audit board bootstrap budget conversation delegation directory heartbeat \
+            inbound_webhook link memory model patch proposal run schedule token tool workspace";
+        const OF_TEAMS: &str =
+            "api_key connection invitation member notice policy price provider repository team webhook";
+        let families: &[&str] = match (&self.agent, &self.frame.access) {
+            (_, None) => &["database identity key login password second_factor user"],
+            (Some(_), _) => &[OF_AGENTS, "notice"],
+            (None, _) => &[OF_AGENTS, OF_TEAMS],
         };
-        let mut families: Vec<_> = families.split(' ').collect();
+        let mut families: Vec<_> = families.iter().flat_map(|names| names.split(' ')).collect();
+        families.sort_unstable();
         let chosen = self.frame.query.get("action");
         if !chosen.is_empty() && !families.contains(&chosen) {
             families.insert(0, chosen);

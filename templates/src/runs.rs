@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use askama::Template;
 use askama::filters::HtmlSafe;
 use delegant_platform::agents::Agent;
+use delegant_platform::approvals::Approval;
 use delegant_platform::audit::Entry;
 use delegant_platform::conversations::Conversation;
 use delegant_platform::page::Page;
@@ -57,6 +58,7 @@ pub struct Detail {
     pub conversation: Option<Conversation>,
     /// Its `run.started` entry, for those who may read the audit trail.
     pub start: Option<Entry>,
+    pub approvals: Vec<Approval>,
     pub people: People,
     /// What it changed in its directory.
     pub patch: Option<String>,

@@ -40,7 +40,7 @@ async fn deleting_a_conversation_erases_what_was_said_and_keeps_the_accounts() {
     let (app, team) = TestApp::with_team().await;
     let member = team.member("member").await;
     let child = app.model.script([say("The zebra is fine.")]);
-    let asking = task("dba", format!("Check the zebra. {child}"));
+    let asking = task("dba", format!("Check the zebra. {child}")).with(json!({"output_schema": {"title": "zebra"}}));
     let parent = app.model.script([calls([asking]), say("Your zebra is fine.")]);
     let run = member.run("lead", format!("How is my zebra? {parent}")).await;
     assert!(app.database.holds("zebra").await);

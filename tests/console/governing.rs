@@ -57,6 +57,9 @@ async fn a_childs_request_shows_in_its_parents_chat_and_is_approved_in_the_inbox
     team.finished(&run).await;
     assert_eq!(team.items("/agents/dba/memory").await.len(), 1);
     tab.open("agents/dba/audit?action=approval.approved").await.says(&format!("{} approved", team.email));
+    let page = tab.open(&format!("runs/{}", text(&run["id"]))).await;
+    page.says(&format!("approved by {}", team.email)).says("Exactly this");
+    assert!(tab.open(&page.link("Its whole system prompt")).await.html.contains("- dba:"));
 }
 
 #[tokio::test]

@@ -63,6 +63,7 @@ async fn items_that_nobody_finished_are_counted_as_missing() {
 
     let [quit, died] = json_results(&parent.last_request()).try_into().unwrap();
     assert_eq!((text(&quit["status"]), &quit["board"]["first_missing"]), ("partial", &json!(["two", "three"])));
+    assert_eq!((&quit["missing"], &died["missing"]), (&json!(2), &json!(3)));
     assert_eq!((&died["board"]["missing"], &died["board"]["unclaimed"]), (&json!(3), &json!(2)));
 }
 

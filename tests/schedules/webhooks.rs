@@ -111,3 +111,15 @@ async fn the_standard_webhooks_library_accepts_the_signature() {
 
     assert_eq!(python("tests/schedules/verify_signature.py", given).await["type"], "webhook.test");
 }
+
+#[tokio::test]
+async fn deleting_a_conversation_withdraws_its_messages_that_have_not_arrived() {
+    let (app, team) = TestApp::with_team().await;
+    listen(&team, &failing(99), json!({})).await;
+    let made = schedule(&team, "in 1 minute", app.model.script([say("The zebra is well.")]), json!({})).await;
+    let run = fire(&app, &team, &path(&made)).await;
+
+    team.delete(&format!("/conversations/{}", text(&run["conversation_id"]))).await.ok();
+
+    assert!(!app.database.holds("zebra").await);
+}

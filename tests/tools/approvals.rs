@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::harness::{Response, Service, each, task, text, until};
+use crate::harness::{Hold, Response, Service, each, task, text, until};
 use crate::runs::{delegating, only_child, save, set_limits, until_status};
 
 async fn asking() -> (TestApp, Team) {
@@ -51,6 +51,11 @@ async fn a_childs_requests_come_at_once_outlive_a_crash_and_repeat_no_siblings_w
     let [approved] = team.audit("dba", "approval.approved").await.try_into().unwrap();
     let ids = [team.outside().get("/me").await.ok(), member.outside().get("/me").await.ok()];
     assert_eq!((&approved["actor"]["id"], &approved["on_behalf_of"]), (&ids[0]["id"], &ids[1]["id"]));
+    member.delete(&format!("/conversations/{}", text(&run["conversation_id"]))).await.refused(403, "only an admin");
+    assert!(!team.items(&format!("/agents/dba/audit?action=approval&q={}", team.email)).await.is_empty());
+    let sheet = team.get("/agents/dba/audit/export?format=csv").await.text;
+    let row = sheet.lines().find(|row| row.contains("approval.approved")).unwrap();
+    assert!(row.contains(&team.email) && row.contains(&member.email), "{row}");
 }
 
 #[tokio::test]
@@ -97,4 +102,21 @@ async fn an_approval_does_not_outrank_a_policy_made_while_it_waited() {
 
     team.finished(&run).await;
     assert!(team.items("/agents/dba/memory").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_parents_model_call_outlasts_its_time_limit_while_a_child_waits() {
+    let ((app, team), hold) = (asking().await, Hold::new());
+    let background = task("dba", delegating(&app, [save("Later")])).with(json!({"run_in_background": true}));
+    let parent = app.model.script([calls([background]), say("Waiting.").held(&hold), say("Done.")]);
+    let run = team.start("lead", &parent).await;
+    let request = pending(&team, 1).await.remove(0);
+    hold.reached().await;
+
+    app.clock.advance(Duration::from_secs(3600));
+    decide(&team, &request, json!({"decision": "approve"})).await.ok();
+    team.finished(&only_child(&team, &run).await).await;
+    hold.release();
+
+    assert_eq!(team.finished(&run).await["output"], "Done.");
 }

@@ -83,6 +83,7 @@ pub fn configure(
         page("/runs", runs::list),
         forms("/runs/{run}", runs::show, runs::act),
         page("/runs/{run}/events", turns::follow),
+        page("/runs/{run}/instructions", runs::instructions),
         page("/runs/{run}/patch", runs::download_patch),
         forms("/audit", audit::show, audit::act),
         page("/usage", money::usage),

@@ -1,12 +1,13 @@
 //! Lists of runs and one run's page, from which it can be steered and stopped.
 
 use actix_web::HttpResponse;
-use actix_web::http::header::ContentDisposition;
+use actix_web::http::header::{ContentDisposition, ContentType};
 use delegant_platform::audit::{self, Filter};
 use delegant_platform::page::Paging;
 use delegant_platform::runs::{self, RunFilter, control, patches};
-use delegant_platform::{ErrorKind, conversations, links};
+use delegant_platform::{Error, ErrorKind, approvals, conversations, links};
 use delegant_templates::runs::{Detail, List};
+use serde_json::Value;
 
 use crate::routing::{Answer, no_such_form};
 use crate::turns;
@@ -42,14 +43,17 @@ pub async fn show(visit: &InTeam) -> Answer {
         Err(none) if none.kind == ErrorKind::NotFound => None,
         diff => Some(String::from_utf8_lossy(&diff?).into_owned()).filter(|diff| !diff.is_empty()),
     };
+    let approvals = approvals::of_run_and_children(access, run.id).await?;
+    let named: Vec<_> = approvals.iter().filter_map(|approval| approval.decided_by).chain(run.on_behalf_of).collect();
     visit.render(Detail {
         patch,
+        approvals,
         frame: visit.frame().await?,
         now: visit.platform().clock.now(),
         transcript: runs::transcript(access, run.id).await?,
         children: runs::list(access, &children, &visit.oldest(40)).await?,
         start: start.and_then(|mut page| page.items.pop()).map(|listed| listed.entry),
-        people: visit.people(run.on_behalf_of).await?,
+        people: visit.people(named).await?,
         may_control: conversation.as_ref().is_some_and(|conversation| conversation.can_be_changed_by(access)),
         conversation,
         run,
@@ -75,4 +79,14 @@ pub async fn download_patch(visit: &InTeam) -> Answer {
         .content_type("text/x-diff")
         .insert_header(ContentDisposition::attachment(format!("{id}.patch")))
         .body(diff))
+}
+
+pub async fn instructions(visit: &InTeam) -> Answer {
+    let id = visit.part("run").parse()?;
+    let stored = runs::instructions(&visit.access, id).await?;
+    let stored: Value = serde_json::from_str(&stored.ok_or_else(|| Error::not_found("system prompt of the run", id))?)?;
+    let tools = stored["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str());
+    let text =
+        format!("{}\n\nTools: {}\n", stored["system"].as_str().unwrap_or_default(), Vec::from_iter(tools).join(", "));
+    Ok(HttpResponse::Ok().content_type(ContentType::plaintext()).body(text))
 }

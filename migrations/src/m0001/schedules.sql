@@ -69,6 +69,8 @@ CREATE TABLE deliveries (
     id uuid PRIMARY KEY,
     team_id uuid NOT NULL,
     webhook_id uuid NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    -- The run whose words the body holds.
+    run_id uuid,
     event text NOT NULL,
     body text NOT NULL,
     attempts bigint NOT NULL,

@@ -78,6 +78,7 @@ pub async fn export(
     commit.finish().await?;
 
     let mut reader = Reader::open(&grant).await?;
+    let members = crate::members::all(grant.db(), grant.team()).await?;
     Ok(try_stream! {
         if format == Format::Csv {
             yield spreadsheet::header()?;
@@ -89,7 +90,7 @@ pub async fn export(
             }
             yield match format {
                 Format::Ndjson => entries.iter().flat_map(|(line, _)| [line, "\n"]).collect::<String>().into_bytes(),
-                Format::Csv => spreadsheet::rows(entries.iter().map(|(_, entry)| entry))?,
+                Format::Csv => spreadsheet::rows(entries.iter().map(|(_, entry)| entry), &members)?,
             };
         }
         if format == Format::Ndjson {

@@ -74,7 +74,9 @@ impl Filter {
         wanted.entries.extend(self.until.map(|time| Column::Time.lt(time)));
         wanted.blocks.extend(self.until.map(|time| audit_blocks::Column::Earliest.lt(time)));
         if let Some(text) = typed(&self.q) {
-            wanted.entries.push(mentions(&text));
+            // An entry names a person by id alone.
+            let person = if text.contains('@') { Some(id_of(grant, &text).await?) } else { None };
+            wanted.entries.push(mentions(&person.filter(|id| !id.is_max()).map_or(text, |id| id.to_string())));
             wanted.is_search = self.run_id.or(self.parent_run_id).is_none();
         }
         Ok(wanted)

@@ -1,9 +1,13 @@
 //! Audit entries as CSV in which every cell stays text.
 
+use std::collections::HashMap;
+
 use super::Entry;
+use crate::ids::UserId;
+use crate::members::Member;
 use crate::{Error, Result};
 
-const COLUMNS: &str = "seq time action outcome actor_type actor_id actor_name on_behalf_of tool run_id parent_run_id detail prev_hash hash";
+const COLUMNS: &str = "seq time action outcome actor_type actor_id actor_name on_behalf_of on_behalf_of_email tool run_id parent_run_id detail prev_hash hash";
 
 pub fn is_header(line: &str) -> bool {
     line.split(|c: char| !c.is_ascii_lowercase() && c != '_').filter(|word| !word.is_empty()).eq(COLUMNS.split(' '))
@@ -13,7 +17,9 @@ pub fn header() -> Result<Vec<u8>> {
     write([COLUMNS.split(' ').map(str::to_owned)])
 }
 
-pub fn rows<'a>(entries: impl Iterator<Item = &'a Entry>) -> Result<Vec<u8>> {
+/// Those who are still members get their emails beside their ids.
+pub fn rows<'a>(entries: impl Iterator<Item = &'a Entry>, members: &HashMap<UserId, Member>) -> Result<Vec<u8>> {
+    let email = |id: Option<UserId>| Some(members.get(&id?)?.email.as_str());
     write(entries.map(|entry| {
         [
             entry.seq.to_string(),
@@ -22,8 +28,9 @@ pub fn rows<'a>(entries: impl Iterator<Item = &'a Entry>) -> Result<Vec<u8>> {
             entry.outcome.to_string(),
             entry.actor.kind.to_string(),
             or_blank(entry.actor.id),
-            or_blank(entry.actor.name.as_ref()),
+            or_blank(entry.actor.name.as_deref().or(email(entry.actor.id.map(UserId)))),
             or_blank(entry.on_behalf_of),
+            or_blank(email(entry.on_behalf_of)),
             or_blank(entry.detail["tool"].as_str()),
             or_blank(entry.run_id),
             or_blank(entry.parent_run_id),

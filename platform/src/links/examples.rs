@@ -40,9 +40,9 @@ pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
     add_example(access, &parent, &run.agent, text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS)).await
 }
 
-/// A parent may append its conversation and earlier reports to a prompt, each as a paragraph of its own. They are no
+/// A parent may append its conversation, earlier reports and a schema to a prompt, each as a paragraph of its own. They are no
 /// part of the task, and every member can read a link's examples.
 fn without_background(prompt: &str) -> &str {
-    let first = ["\n<conversation>\n", "\n<reports>\n"].iter().filter_map(|tag| prompt.find(tag)).min();
+    let first = ["\n<conversation>\n", "\n<reports>\n", "\n<schema>\n"].iter().filter_map(|tag| prompt.find(tag)).min();
     first.map_or(prompt, |tag| &prompt[..prompt[..tag].rfind("\n\n").unwrap_or(tag)])
 }

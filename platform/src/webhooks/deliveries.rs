@@ -14,7 +14,7 @@ use self::deliveries::{Column, Entity, Model};
 use super::{Event, WebhookFormat, signature, webhooks};
 use crate::access::Action;
 use crate::addresses::Destination;
-use crate::ids::TeamId;
+use crate::ids::{RunId, TeamId};
 use crate::page::{Page, Paging};
 use crate::store::tables::ledgers;
 use crate::store::{Commit, table, words};
@@ -32,6 +32,7 @@ const SLACK_CHARS: usize = 3000;
 table!(deliveries "deliveries" { id: Uuid } {
     pub team_id: TeamId,
     pub webhook_id: Uuid,
+    pub run_id: Option<RunId>,
     pub event: String,
     pub body: String,
     pub attempts: i64,
@@ -131,6 +132,7 @@ async fn queue(commit: &Commit, webhook: &webhooks::Model, event: &str, data: &V
         id: Uuid::now_v7(),
         team_id: webhook.team_id,
         webhook_id: webhook.id,
+        run_id: data["run_id"].as_str().and_then(|id| id.parse().ok()),
         event: event.to_owned(),
         body: body.to_string(),
         attempts: 0,

@@ -60,7 +60,8 @@ impl BatchResult {
     pub fn text(&self, board: &[BoardItem]) -> String {
         let is_done = |item: &&BoardItem| item.claimed_by.is_some_and(|worker| self.complete.contains(&worker));
         let undone: Vec<_> = board.iter().filter(|item| !is_done(item)).collect();
-        let missing = self.stages.iter().map(|stage| stage.missing).sum::<usize>();
+        let unclaimed = undone.iter().filter(|item| item.claimed_by.is_none()).count();
+        let missing = self.stages.iter().map(|stage| stage.missing).sum::<usize>() + unclaimed;
         let said_something = |stage: &Tally| stage.complete > 0 || stage.outcomes.contains_key(&ReportStatus::Partial);
         let status = match (missing + undone.len(), self.stages.iter().any(said_something)) {
             (0, _) => ReportStatus::Complete,
@@ -73,7 +74,6 @@ impl BatchResult {
         if !board.is_empty() {
             let named: Vec<_> =
                 undone.iter().take(MAX_MISSING_NAMED).map(|item| text::headline(&item.text, 80)).collect();
-            let unclaimed = undone.iter().filter(|item| item.claimed_by.is_none()).count();
             result["board"] =
                 json!({"items": board.len(), "missing": undone.len(), "unclaimed": unclaimed, "first_missing": named});
         }

@@ -42,8 +42,6 @@ impl Instructions {
         if let Some(task) = &journal.assignment().task {
             sections.push(include_str!("task.md").to_owned());
             sections.extend(task.board.map(|_| include_str!("worker.md").to_owned()));
-            let schema = task.output_schema.as_ref();
-            sections.extend(schema.map(|schema| format!("Your report's `data` must fit this JSON Schema:\n{schema}")));
         } else if let Some(trigger) = &journal.assignment().trigger {
             sections.push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
         }

@@ -1,7 +1,7 @@
 //! The report as the platform writes it: the subagent's words, its quotes checked, and its status lowered to what
 //! the transcript shows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::Tokens;
@@ -61,13 +61,14 @@ fn judge(
     if report.summary.trim().is_empty() && report.found.is_empty() && report.data.is_null() {
         return (ReportStatus::Failed, vec!["The subagent ended with nothing to say.".to_owned()]);
     }
-    let mut unrecovered: Vec<_> =
-        // A command that exits with an error has run, and often that is its answer, as when grep finds nothing.
- report.receipt.failures.iter().filter(|call| !call.recovered && call.kind != Failure::Exited).map(|call| &call.tool).collect();
-    unrecovered.sort();
-    unrecovered.dedup();
-    let mut reasons: Vec<_> =
-        unrecovered.iter().map(|tool| format!("{tool} failed and never succeeded afterwards.")).collect();
+    // A command that exits with an error has run, and often that is its answer, as when grep finds nothing.
+    let unrecovered = report.receipt.failures.iter().filter(|call| !call.recovered && call.kind != Failure::Exited);
+    let last_of_each: BTreeMap<_, _> = unrecovered.map(|call| (&call.tool, call)).collect();
+    let in_words = |FailedCall { tool, kind, detail, .. }: &FailedCall| match kind {
+        Failure::Denied => format!("{tool} was denied and never ran afterwards. {detail}"),
+        _ => format!("{tool} failed and never succeeded afterwards."),
+    };
+    let mut reasons: Vec<_> = last_of_each.into_values().map(in_words).collect();
     reasons.extend(report.receipt.directory.as_ref().and_then(|directory| directory.error.clone()));
     if wants_data && status == ReportStatus::Complete && claimed.is_none() {
         reasons.push("The subagent gave no data that fits the output_schema.".to_owned());
