@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
 
 use super::signals::{Control, Signal};
 use super::{Effect, Guard, Refusal};
@@ -18,10 +19,10 @@ use crate::{Error, Platform, Result};
 
 const MAX_CHANGES: usize = 256;
 const MAX_REMEMBERED_PROMPTS: usize = 4096;
-/// A transaction costs as much as several steps. While runs commit side by side, the next batch waits this long for each
-/// step of the last, up to the longest wait, so as to gather more. A run that is alone never waits.
-const WAIT_PER_CHANGE: Duration = Duration::from_millis(1);
-const LONGEST_WAIT: Duration = Duration::from_millis(10);
+/// A transaction costs as much as several steps. So while runs commit side by side, a batch begins no sooner after the
+/// last one began than this for each step in that, up to the longest pace. A run that is alone never waits.
+const PACE_PER_CHANGE: Duration = Duration::from_millis(1);
+const LONGEST_PACE: Duration = Duration::from_millis(8);
 
 /// The columns that the holder of a run's lease writes. The others are written from outside.
 const PROGRESS: [Column; 18] = [
@@ -142,9 +143,10 @@ impl Batcher {
             let (mut waiting, mut stored) = (Vec::new(), StoredPrompts::new());
             while receiver.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
                 let company = waiting.len() as u32 - 1;
+                let next = Instant::now() + LONGEST_PACE.min(PACE_PER_CHANGE * company);
                 settle(std::mem::take(&mut waiting), &mut stored).await;
-                if company > 0 && receiver.len() < MAX_CHANGES / 4 {
-                    tokio::time::sleep(LONGEST_WAIT.min(WAIT_PER_CHANGE * company)).await;
+                if Instant::now() < next {
+                    tokio::time::sleep_until(next).await;
                 }
             }
         });
