@@ -66,7 +66,7 @@ async fn a_run_that_keeps_losing_its_worker_is_given_up() {
     for life in 1..=5 {
         hold.reached_by(life).await;
         app.crash().await;
-        app.database.execute("UPDATE runs SET leased_until = 1").await;
+        app.database.execute("UPDATE runs SET leased_until = 1 WHERE parent_run_id IS NULL").await;
         app.boot().await;
     }
 
