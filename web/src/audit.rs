@@ -21,6 +21,8 @@ use crate::visit::Visit;
 use crate::visitors::{InTeam, Person, all, person_in};
 
 const ENTRIES_PER_PAGE: u64 = 50;
+/// The chart shortens its period to hold no more, so that a page takes no longer as the log grows.
+const CHARTED_ENTRIES: i64 = 50_000;
 const BARS: u32 = 60;
 /// Over an hour, a log that is minutes old would be a single bar.
 const YOUNG_LOG_PERIODS: [Duration; 2] = [Duration::from_mins(5), Duration::from_mins(15)];
@@ -112,6 +114,8 @@ async fn activity(visit: &InTeam, agent: Option<&str>, listed: &[Listed], is_all
     let mut lengths = YOUNG_LOG_PERIODS.into_iter().filter(|_| is_all).chain(PERIODS.map(|period| period.2));
     let reaching = lengths.find(|length| end.since(oldest.entry.time) <= *length).unwrap_or(longest.2);
     let start = filter.since.unwrap_or(end.before(reaching)).max(end.before(longest.2));
+    let affordable = audit::start_of_latest(&visit.access, agent, &filter, CHARTED_ENTRIES).await?;
+    let start = affordable.map_or(start, |affordable| affordable.max(start));
     let width = (end.0 - start.0).max(0) / i64::from(BARS) + 1;
     let span = Time(width).since(Time(0));
     let buckets = audit::activity(&visit.access, agent, &Filter { since: Some(start), ..filter }, span).await?;

@@ -82,6 +82,15 @@ pub async fn activity(access: &Access, agent: Option<&str>, filter: &Filter, spa
         .collect())
 }
 
+/// The time from which [`activity`] reads no more than `most` entries, unless there are fewer in all.
+pub async fn start_of_latest(access: &Access, agent: Option<&str>, filter: &Filter, most: i64) -> Result<Option<Time>> {
+    let grant = scope(access, agent).await?;
+    let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
+    let Some(last) = series.stretches(grant.db(), wanted.on_blocks()).await?.pop() else { return Ok(None) };
+    let first = series.between(last.end() - most..=last.end() - most);
+    Ok(first.select_only().column(Column::Time).into_tuple().one(grant.db()).await?)
+}
+
 pub(super) async fn scope(access: &Access, agent: Option<&str>) -> Result<Grant> {
     access.on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam).await
 }

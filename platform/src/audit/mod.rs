@@ -14,6 +14,6 @@ pub use entry::{Actor, ActorType, Entry, Outcome};
 pub(crate) use entry::{Author, Draft};
 pub use export::{Format, Verdict, check, check_all, export};
 pub use filter::Filter;
-pub use list::{Bucket, Listed, activity, get, list, list_installation};
+pub use list::{Bucket, Listed, activity, get, list, list_installation, start_of_latest};
 pub(crate) use stream::batch_after;
 pub use verify::{Checkpoint, Fault, verify_export};
