@@ -63,7 +63,7 @@ fn vague(headings: &Lineup, own: usize, member: &Member, by_meaning: bool) -> Op
         kind: WarningKind::Vague,
         subagents: vec![name.clone()],
         detail: format!(
-            "By itself, the capability line of {name} wins only {wins} in {examples} of its examples. Name the work that they ask for."
+            "By itself, the capability line of {name} wins too few of its examples ({wins} of {examples}). Name the work that they ask for."
         ),
     })
 }
