@@ -86,11 +86,17 @@ impl<'de> Deserialize<'de> for Time {
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
     ahead: watch::Sender<Duration>,
+    behind: Duration,
 }
 
 impl Clock {
+    /// A clock that goes on from a time in the past.
+    pub fn set_back_to(time: Time) -> Self {
+        Self { behind: Self::default().now().since(time), ..Self::default() }
+    }
+
     pub fn now(&self) -> Time {
-        Time(Utc::now().timestamp_millis()) + *self.ahead.borrow()
+        Time(Utc::now().timestamp_millis()).before(self.behind) + *self.ahead.borrow()
     }
 
     pub fn advance(&self, span: Duration) {

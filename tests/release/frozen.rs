@@ -3,12 +3,14 @@
 //! The sample team in it has one finished run, and one whose subagent waits for an approval. Its keys guard nothing.
 
 use delegant_platform::audit::verify_export;
-use delegant_platform::time::Time;
+use delegant_platform::time::Clock;
 use serde_json::{Value, json};
 
 use crate::harness::{OPERATOR, PASSWORD, Team, TestApp, each, text, until};
 
 const FROZEN: &str = "tests/release/format-1";
+/// Just after the folder was written. A day later its approval has expired and its run is out of time.
+const WRITTEN: &str = "2026-12-26T07:50:00Z";
 
 fn read(name: &str) -> String {
     std::fs::read_to_string(format!("{FROZEN}/{name}")).unwrap()
@@ -27,22 +29,21 @@ async fn the_data_folder_opens_whole_and_its_run_resumes() {
     }
     let data_dir = folder.path().to_owned();
     let app = TestApp::before_setup(move |settings| {
-        (settings.platform.data_dir, settings.platform.database_url) = (data_dir.clone(), None)
+        (settings.platform.data_dir, settings.platform.database_url) = (data_dir.clone(), None);
+        settings.platform.clock = Clock::set_back_to(WRITTEN.parse().unwrap());
     })
     .await;
     let team = app.nobody.sign_in(OPERATOR, PASSWORD).await.under("/api/v1/teams/sample");
     let [finished, unfinished] = team.items("/runs?agent=platform-lead").await.try_into().unwrap();
 
-    // On the day that the folder was written the request is still open, and from then on it has expired.
-    for request in team.items("/approvals").await {
-        if text(&request["expires_at"]).parse::<Time>().unwrap() > app.clock.now() {
-            team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "deny"})).await;
-        }
-    }
+    let [request] = team.items("/approvals").await.try_into().unwrap();
+    let decided = team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "deny"})).await;
+    assert_eq!(decided.ok()["status"], "denied");
     let has_ended = |run: &Value| !run["finished_at"].is_null();
     let resumed =
         until("the run", async || Some(team.get(&Team::run_path(&unfinished, "")).await.ok()).filter(has_ended)).await;
 
+    assert_eq!(text(&resumed["finished_at"])[..15], WRITTEN[..15]);
     assert_eq!(each(&[finished, resumed], "status"), ["completed"; 2]);
     assert_eq!(team.items("/agents/platform-lead/audit?action=delegation.finished").await.len(), 2);
     for agent in team.items("/agents").await {
