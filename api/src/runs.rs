@@ -87,9 +87,7 @@ pub async fn report(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<
 pub struct Instructions(Value);
 
 pub async fn instructions(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Instructions>> {
-    let stored =
-        runs::instructions(&access, id).await?.ok_or_else(|| Error::not_found("system prompt of the run", id))?;
-    Ok(One(Instructions(serde_json::from_str(&stored).map_err(Error::from)?)))
+    Ok(One(Instructions(runs::instructions(&access, id).await?)))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -5,9 +5,8 @@ use actix_web::http::header::{ContentDisposition, ContentType};
 use delegant_platform::audit::{self, Filter};
 use delegant_platform::page::Paging;
 use delegant_platform::runs::{self, RunFilter, control, patches};
-use delegant_platform::{Error, ErrorKind, approvals, conversations, links};
+use delegant_platform::{ErrorKind, approvals, conversations, links};
 use delegant_templates::runs::{Detail, List};
-use serde_json::Value;
 
 use crate::routing::{Answer, no_such_form};
 use crate::turns;
@@ -82,9 +81,7 @@ pub async fn download_patch(visit: &InTeam) -> Answer {
 }
 
 pub async fn instructions(visit: &InTeam) -> Answer {
-    let id = visit.part("run").parse()?;
-    let stored = runs::instructions(&visit.access, id).await?;
-    let stored: Value = serde_json::from_str(&stored.ok_or_else(|| Error::not_found("system prompt of the run", id))?)?;
+    let stored = runs::instructions(&visit.access, visit.part("run").parse()?).await?;
     let tools = stored["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str());
     let text =
         format!("{}\n\nTools: {}\n", stored["system"].as_str().unwrap_or_default(), Vec::from_iter(tools).join(", "));

@@ -39,11 +39,12 @@ pub async fn progress(access: &Access, id: RunId, write: impl FnOnce(&[Recorded]
 }
 
 /// The system prompt and tool list that a run started with, as JSON. They hold the agent's files.
-pub async fn instructions(access: &Access, id: RunId) -> Result<Option<String>> {
+pub async fn instructions(access: &Access, id: RunId) -> Result<serde_json::Value> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     access.on_agent(Action::ReadAudit, &run.agent).await?;
-    recall::instructions(grant.platform(), grant.team(), &transcript::after(grant.db(), grant.team(), id, 0).await?)
-        .await
+    let items = transcript::after(grant.db(), grant.team(), id, 0).await?;
+    let stored = recall::instructions(grant.platform(), grant.team(), &items).await?;
+    Ok(serde_json::from_str(&stored.ok_or_else(|| crate::Error::not_found("system prompt of the run", id))?)?)
 }
 
 /// The run, once it has ended.

@@ -35,7 +35,8 @@ pub fn compose(task_id: RunId, subagent: &Name, items: &[Recorded], ending: &End
         Ending::Failed(reason) => (ReportStatus::Failed, vec![reason.clone()]),
     };
     // The platform's reasons lead, because a long text is cut from its end.
-    reasons.extend(report.incomplete_because.take().filter(|own| !own.trim().is_empty()));
+    let is_news = |own: &String| !own.trim().is_empty() && !reasons.iter().any(|reason| reason.contains(own.trim()));
+    reasons.extend(report.incomplete_because.take().filter(is_news));
     if reasons.is_empty() && status != ReportStatus::Complete {
         reasons.push("The subagent said that it did not finish, and gave no reason.".to_owned());
     }
