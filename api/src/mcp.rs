@@ -52,8 +52,8 @@ impl ServerHandler for Parent {
         let tool = |spec: &ToolSpec| {
             Tool::new(
                 spec.name.clone(),
-                spec.description(),
-                serde_json::from_str::<rmcp::model::JsonObject>(spec.parameters.get()).unwrap_or_default(),
+                spec.description.to_string(),
+                spec.parameters.as_object().cloned().unwrap_or_default(),
             )
         };
         let listed = ListToolsResult::with_all_items(self.offer.tools.iter().map(tool).collect());

@@ -1,6 +1,7 @@
 //! The history of Delegant's schema, for SQLite and PostgreSQL alike. A released migration is never edited.
 
 mod m0001_foundation;
+mod m0002_real_models;
 
 use sea_orm_migration::MigrationTrait;
 pub use sea_orm_migration::MigratorTrait;
@@ -9,6 +10,6 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_foundation::Migration)]
+        vec![Box::new(m0001_foundation::Migration), Box::new(m0002_real_models::Migration)]
     }
 }

@@ -18,7 +18,7 @@ use crate::page::{Page, Paging};
 use crate::runs::Assignment;
 use crate::runs::patches::patches;
 use crate::store::tables::conversations::{self, Column};
-use crate::store::tables::{board_items, inbox_messages, runs, transcript_items};
+use crate::store::tables::{board_items, inbox_messages, long_results, runs, transcript_items};
 use crate::store::{AsJson, Commit};
 use crate::text::{self, Name};
 use crate::time::Time;
@@ -143,6 +143,7 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
     let unsent = deliveries::Entity::delete_many().filter(deliveries::Column::NextAttemptAt.is_not_null());
     unsent.filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     transcript_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
+    long_results::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     inbox_messages::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     board_items::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;
     patches::Entity::delete_many().filter(among(Expr::col("run_id"))).exec(&*commit).await?;

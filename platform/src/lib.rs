@@ -50,6 +50,7 @@ pub mod tools;
 pub mod users;
 pub mod webhooks;
 pub mod workspace;
+pub mod zones;
 
 pub use access::{Access, Caller};
 pub use error::{Error, ErrorKind, Result};

@@ -35,6 +35,7 @@ words! {
         FileWrite,
         FileEdit,
         FileSearch,
+        ResultRead,
     }
 }
 
@@ -74,6 +75,19 @@ impl Tool {
         matches!(
             self,
             Self::Shell | Self::FileRead | Self::FileWrite | Self::FileEdit | Self::FileSearch | Self::TaskPatch
+        )
+    }
+
+    /// Whether its output can be longer than a result may be.
+    pub fn can_be_cut(self) -> bool {
+        matches!(
+            self,
+            Self::Shell
+                | Self::FileRead
+                | Self::FileSearch
+                | Self::WorkspaceRead
+                | Self::MemorySearch
+                | Self::ScheduleList
         )
     }
 

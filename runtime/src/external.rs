@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use delegant_platform::access::Action;
-use delegant_platform::agents::snapshot;
+use delegant_platform::agents::{Delegation, snapshot};
 use delegant_platform::ids::{ConversationId, RunId};
 use delegant_platform::runs::transcript::{Failure, Item, Recorded, Returned};
 use delegant_platform::runs::{self, Event, NewRun, Opening, Run, control};
@@ -12,8 +12,9 @@ use delegant_platform::{Access, Error, Result, agents};
 use futures_util::TryStreamExt;
 use serde_json::Value;
 
+use crate::delegation::offer::Offer;
 use crate::model::ToolSpec;
-use crate::{Runtime, WHOLE_ROSTER, reports, roster, tools};
+use crate::{Runtime, WHOLE_ROSTER, instructions, reports, roster, tools};
 
 const COMPANIONS: [Tool; 4] = [Tool::TaskOutput, Tool::TaskMessage, Tool::TaskStop, Tool::FindSubagent];
 const MAX_WAIT_SECONDS: u64 = 3600;
@@ -28,16 +29,24 @@ impl Runtime {
     /// The roster is in the description of `Task`, because that reaches the model in every client.
     pub async fn external_tools(&self, access: &Access, parent: &str) -> Result<ExternalTools> {
         agents::must_allow(access, Action::DelegateAs, parent).await?;
-        let task = tools::spec(Tool::Task);
-        let choice = match snapshot::linked(access, parent).await?.len() {
+        let links = snapshot::linked(access, parent).await?;
+        let offer = Offer {
+            links: &links,
+            is_whole_roster: links.len() <= WHOLE_ROSTER,
+            has_sandbox: self.sandbox_problem().is_none(),
+            // That setting is for the parent's own model, and this one is another's.
+            delegation: Delegation::Full,
+        };
+        let mut task = offer.spec(Tool::Task);
+        let choice = match links.len() {
             0 => "\n\nNo subagent is linked yet.".to_owned(),
             1..=WHOLE_ROSTER => format!("\n\nYour subagents:\n{}", roster(access, parent).await?),
             many => format!("\n\nYou have {many} subagents. Find the one for a task with FindSubagent."),
         };
         let limit = "Each call begins a conversation of its own, so input_from takes the id of one task.";
-        let task = task.described_as(&format!("{} {limit}{choice}", task.description()));
+        task.description = format!("{} {limit}{choice}", task.description).into();
         let tools = [task].into_iter().chain(COMPANIONS.map(|tool| tools::spec(tool).clone())).collect();
-        Ok(ExternalTools { instructions: include_str!("instructions/parent.md"), tools })
+        Ok(ExternalTools { instructions: instructions::how_to_delegate(Delegation::Full), tools })
     }
 
     /// Makes a `Task` call in a parent's name, and gives its result.
@@ -49,11 +58,14 @@ impl Runtime {
         conversation_id: Option<ConversationId>,
         idempotency_key: Option<String>,
     ) -> Result<Value> {
-        let new = NewRun {
-            conversation_id,
-            idempotency_key,
-            ..opening(access, parent, Tool::Task, &arguments).await?.into()
+        let opening = opening(access, parent, Tool::Task, &arguments).await?;
+        let conversation_id = match (conversation_id, named_task(&arguments)) {
+            (None, Some(id)) if arguments.get("resume").is_some() => {
+                Some(own_task(access, parent, id.parse()?).await?.conversation_id)
+            }
+            (given, _) => given,
         };
+        let new = NewRun { conversation_id, idempotency_key, ..opening.into() };
         Ok(serde_json::from_str(&self.result_of(access, parent, new).await?)?)
     }
 
@@ -63,7 +75,8 @@ impl Runtime {
         let known = tool.parse().ok().filter(|tool| *tool == Tool::Task || COMPANIONS.contains(tool));
         let tool = known.ok_or_else(|| Error::not_found("tool", tool))?;
         let mut new = NewRun::from(opening(access, parent, tool, &arguments).await?);
-        let Some(id) = arguments["task_id"].as_str().or(arguments["input_from"][0].as_str()) else {
+        let arguments = Value::from(tools::read(tool, &arguments.to_string()).unwrap_or_default());
+        let Some(id) = named_task(&arguments) else {
             return self.result_of(access, parent, new).await;
         };
         let mut task = own_task(access, parent, id.parse()?).await?;
@@ -109,10 +122,17 @@ impl Runtime {
 async fn opening(access: &Access, parent: &str, tool: Tool, arguments: &Value) -> Result<Opening> {
     let (title, arguments) =
         (arguments["description"].as_str().unwrap_or(tool.as_str()).to_owned(), arguments.to_string());
-    if let Err(mistake) = tools::parse(tool, &arguments) {
-        return agents::must_allow(access, Action::DelegateAs, parent).await.and(Err(mistake));
+    let parsed = tools::read(tool, &arguments).and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
+    if let Err(why) = parsed {
+        return agents::must_allow(access, Action::DelegateAs, parent).await.and(Err(tools::unfit(tool, &why)));
     }
     Ok(Opening::Delegation { tool, arguments, title })
+}
+
+/// The task in whose conversation a call must be made, if it names one.
+fn named_task(arguments: &Value) -> Option<&str> {
+    let named = [&arguments["task_id"], &arguments["resume"], &arguments["input_from"][0]];
+    named.into_iter().filter_map(Value::as_str).map(str::trim).find(|id| !id.is_empty())
 }
 
 async fn own_task(access: &Access, parent: &str, id: RunId) -> Result<Run> {

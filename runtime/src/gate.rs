@@ -1,44 +1,34 @@
-//! The one tool gate. Every call is authorized, validated, approved if it must be, and recorded here before it runs, and its output is capped.
+//! The one tool gate. Every call is authorized, validated, approved if it must be, and recorded here before it runs, and
+//! its output is capped.
 
+use delegant_platform::connections::OutsideTool;
 use delegant_platform::reply::Stop;
+use delegant_platform::runs::report::Handle;
 use delegant_platform::runs::transcript::{Failure, Returned};
 use delegant_platform::runs::{Journal, ToolPermit};
 use delegant_platform::text::clip;
 use delegant_platform::tools::Tool;
-use delegant_platform::{Error, ErrorKind, Result};
+use delegant_platform::{Error, Result};
 
 use crate::connections::OutsideCall;
+use crate::cutting;
 use crate::instructions::{self, Instructions};
 use crate::state::{Approval, Call};
-use crate::tools::{self, Answer, Body, Scene};
-
-const MAX_OUTPUT_CHARS: usize = 50_000;
+use crate::tools::{self, Answer, Body, Scene, ToolFailure, Unfit, arguments};
 
 /// A call that may run, once an admin has approved it if it needs that.
 pub struct Admitted {
     pub permit: ToolPermit,
     pub body: Box<dyn Body>,
     pub needs_approval: bool,
+    pub is_unconfined: bool,
 }
 
-/// A refusal or failure that goes back to the model, as opposed to an [`Error`] of ours, which ends the run's turn on
+/// Why a call will not run. It goes back to the model, as opposed to an [`Error`] of ours, which ends the run's turn on
 /// this worker.
-pub struct Rebuff {
+pub struct Refused {
     pub failure: Failure,
     pub message: String,
-}
-
-impl Rebuff {
-    /// `otherwise` is the failure for anything but a denial.
-    pub fn from_error(error: Error, otherwise: Failure) -> Result<Self> {
-        if error.is_ours() {
-            return Err(error);
-        }
-        let failure = if error.kind == ErrorKind::Forbidden { Failure::Denied } else { otherwise };
-        // What a tool wrote before it failed is output. Any other complaint is short unless it quotes its input.
-        let most = if error.kind == ErrorKind::Conflict { MAX_OUTPUT_CHARS } else { 2000 };
-        Ok(Self { failure, message: clip(&error.detail, most).to_owned() })
-    }
 }
 
 /// Decides on a call against the agent's present settings.
@@ -47,62 +37,118 @@ pub fn judge(
     journal: &Journal,
     offered: &Instructions,
     call: &Call<'_>,
-) -> Result<Result<Admitted, Rebuff>> {
-    let unfinished = |why: &str| Ok(Err(Rebuff { failure: Failure::Truncated, message: format!("Not run: {why}.") }));
-    match scene.state.reply.map(|reply| reply.stop) {
-        Some(Stop::Truncated) => return unfinished("the reply that held this call was cut off"),
-        Some(Stop::Refused) => return unfinished("the model declined to finish the reply that held this call"),
-        _ => {}
+) -> Result<Result<Admitted, Refused>> {
+    if let Some(why) = comes_too_late(scene, call) {
+        return Ok(Err(Refused { failure: Failure::Truncated, message: format!("Not run: {why}.") }));
     }
     if let Some(message) = call.approval.and_then(Approval::denial) {
-        return Ok(Err(Rebuff { failure: Failure::Denied, message }));
+        return Ok(Err(Refused { failure: Failure::Denied, message }));
     }
-    let admit = || {
-        let (name, arguments, snapshot) = (call.call.name.as_str(), call.call.arguments.as_str(), scene.snapshot);
-        let is_offered = offered.tools.iter().any(|spec| spec.name == name);
-        let (permit, body): (_, Box<dyn Body>) = if let Ok(tool) = name.parse::<Tool>() {
-            let granted = is_offered && instructions::is_granted(tool, journal, snapshot, scene.engine);
-            let permit = journal.permit(snapshot, call.number, tool.facts(scene.is_read_only), arguments, granted)?;
-            (permit, tools::parse(tool, arguments)?)
-        } else if let Some(tool) = snapshot.outside_tool(name).filter(|_| is_offered) {
-            if tool.tool.changed.is_some() {
-                return Err(Error::forbidden("The tool's definition has changed, and it waits for an admin."));
-            }
-            let granted = instructions::outside_tools(journal, snapshot).any(|granted| granted.name == name);
-            let permit = journal.permit(snapshot, call.number, tool.facts(name), arguments, granted)?;
-            (permit, Box::new(OutsideCall::parse(tool, arguments)?))
-        } else {
-            let names: Vec<_> = offered.tools.iter().map(|spec| spec.name.as_str()).collect();
-            return Err(Error::forbidden(format!(
-                "There is no tool {:?}. You have: [{}].",
-                clip(name, 80),
-                names.join(", ")
-            )));
-        };
-        body.check(scene, &permit)?;
-        let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
-        Ok(Admitted { permit, body, needs_approval: !is_cleared && snapshot.agent.limits.asks_before(name) })
-    };
-    match admit() {
+    match admit(scene, journal, offered, call) {
         Ok(admitted) => Ok(Ok(admitted)),
-        Err(error) => Rebuff::from_error(error, Failure::Malformed).map(Err),
+        Err(error) => {
+            let Answer { failure, content: message, .. } = Answer::of_error(error)?;
+            let failure = if failure == Some(ToolFailure::Denied) { Failure::Denied } else { Failure::Malformed };
+            Ok(Err(Refused { failure, message }))
+        }
     }
 }
 
-/// Records the result of an admitted call. `was_run` says that work was done for it outside the transcript.
-pub fn answer(journal: &mut Journal, call: u32, tool: String, outcome: Result<Answer, Rebuff>, was_run: bool) {
-    let (Answer { mut content, effect, delivers, cut, exit }, failure) = match outcome {
-        Ok(answer) => (answer, None),
-        Err(rebuff) => (Answer::from(rebuff.message), Some(rebuff.failure)),
-    };
-    let kept = clip(&content, MAX_OUTPUT_CHARS).len();
-    let cut = cut || kept < content.len();
-    if kept < content.len() {
-        content.replace_range(kept.., &format!("\n[Cut after {MAX_OUTPUT_CHARS} characters.]"));
+fn comes_too_late(scene: &Scene<'_>, call: &Call<'_>) -> Option<&'static str> {
+    match scene.state.reply.map(|reply| reply.stop) {
+        Some(Stop::Truncated) => Some("the reply that held this call was cut off"),
+        Some(Stop::Refused) => Some("the model declined to finish the reply that held this call"),
+        _ if scene.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
+            Some("this was the last step, so nobody would have read the result")
+        }
+        _ => None,
     }
-    journal.answer(
-        Returned { call, tool, content, failure, cut, delivers, exit },
-        effect.map(|effect| *effect),
-        was_run,
-    );
+}
+
+fn admit(scene: &Scene<'_>, journal: &Journal, offered: &Instructions, call: &Call<'_>) -> Result<Admitted> {
+    let name = call.call.name.as_str();
+    let is_offered = offered.tools.iter().any(|spec| spec.name == name);
+    let (permit, body) = if let Ok(tool) = name.parse::<Tool>() {
+        admit_built_in(scene, journal, call, tool, is_offered)?
+    } else if let Some(tool) = scene.snapshot.outside_tool(name).filter(|_| is_offered) {
+        admit_outside(scene, journal, call, tool)?
+    } else {
+        let names: Vec<_> = offered.tools.iter().map(|spec| spec.name.as_str()).collect();
+        return Err(Error::forbidden(format!(
+            "There is no tool {:?}. You have: [{}].",
+            clip(name, 80),
+            names.join(", ")
+        )));
+    };
+    body.check(scene, &permit)?;
+    let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
+    let needs_approval = !is_cleared && scene.snapshot.agent.limits.asks_before(name);
+    Ok(Admitted { is_unconfined: body.is_unconfined(scene), permit, body, needs_approval })
+}
+
+/// The policies are shown the arguments as the tool will get them, so that `"5"` can't pass a rule about `5`.
+fn admit_built_in(
+    scene: &Scene<'_>,
+    journal: &Journal,
+    call: &Call<'_>,
+    tool: Tool,
+    is_offered: bool,
+) -> Result<(ToolPermit, Box<dyn Body>)> {
+    let arguments = tools::read(tool, &call.call.arguments);
+    let granted = is_offered && instructions::is_granted(tool, journal, scene.snapshot, scene.engine);
+    let facts = tool.facts(scene.is_read_only);
+    let permit = journal.permit(scene.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
+    match tools::parse(tool, arguments.map_err(|why| tools::unfit(tool, &why))?) {
+        Ok(body) => Ok((permit, body)),
+        Err(Unfit { mut why, rest }) => {
+            if let Some(Err(more)) = rest.map(|rest| rest.check(scene, &permit)) {
+                why = format!("{why} {}", Answer::of_error(more)?.content);
+            }
+            Err(tools::unfit(tool, &why))
+        }
+    }
+}
+
+fn admit_outside(
+    scene: &Scene<'_>,
+    journal: &Journal,
+    call: &Call<'_>,
+    tool: OutsideTool<'_>,
+) -> Result<(ToolPermit, Box<dyn Body>)> {
+    let name = call.call.name.as_str();
+    if tool.tool.changed.is_some() {
+        return Err(Error::forbidden("The tool's definition has changed, and it waits for an admin."));
+    }
+    let arguments = arguments::read(&call.call.arguments, &tool.tool.definition.parameters);
+    let granted = instructions::outside_tools(journal, scene.snapshot).any(|granted| granted.name == name);
+    let permit = journal.permit(scene.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
+    let body = arguments.and_then(|arguments| OutsideCall::new(tool, arguments));
+    Ok((permit, Box::new(body.map_err(|why| tools::unfit(name, &why))?)))
+}
+
+/// Records the result of an admitted call, cut to `most_chars`. `was_run` says that work was done for it outside the
+/// transcript.
+pub fn answer(journal: &mut Journal, call: u32, tool: String, answer: Answer, most_chars: usize, was_run: bool) {
+    let Answer { content, failure, effect, delivers, cut, shows_end, exit } = answer;
+    // A report is JSON that comes in pages of its own.
+    let is_paged = tool.parse().is_ok_and(Tool::delegates);
+    let (content, whole) = match cutting::cut(&content, most_chars, shows_end, Handle::own(call)) {
+        Some(part) if !is_paged => (part, Some(content)),
+        _ => (content, None),
+    };
+    let returned = Returned {
+        call,
+        tool,
+        content,
+        failure: failure.map(|failure| match failure {
+            ToolFailure::Slip | ToolFailure::NoAnswer => Failure::Failed,
+            ToolFailure::Denied => Failure::Denied,
+            ToolFailure::Interrupted => Failure::Interrupted,
+        }),
+        slip: failure == Some(ToolFailure::Slip),
+        cut: cut || whole.is_some(),
+        delivers,
+        exit,
+    };
+    journal.answer(returned, whole, effect.map(|effect| *effect), was_run);
 }

@@ -2,6 +2,7 @@
 
 mod connections;
 mod courier;
+mod cutting;
 mod delegation;
 mod drain;
 mod external;
@@ -16,6 +17,7 @@ pub mod routing;
 mod run;
 mod sandbox;
 mod scheduler;
+mod schemas;
 pub mod single_sign_on;
 mod state;
 mod tools;

@@ -24,6 +24,8 @@ pub struct RunRequest {
     pub read_only: bool,
     /// The repository that its directory starts from, in place of the conversation's or the agent's.
     pub repository: Option<String>,
+    /// The IANA zone of the person who asks, in which the model is told the time. Without it, the conversation's, or UTC.
+    pub timezone: Option<String>,
 }
 
 impl Runtime {
@@ -34,8 +36,15 @@ impl Runtime {
         request: RunRequest,
         idempotency_key: Option<String>,
     ) -> Result<Run> {
-        let RunRequest { input, conversation_id, wait, read_only, repository } = request;
-        let new = NewRun { opening: Opening::Message(input), conversation_id, read_only, repository, idempotency_key };
+        let RunRequest { input, conversation_id, wait, read_only, repository, timezone } = request;
+        let new = NewRun {
+            opening: Opening::Message(input),
+            conversation_id,
+            read_only,
+            repository,
+            timezone,
+            idempotency_key,
+        };
         let (run, driven_here) = self.accept(access, agent, new).await?;
         if !wait {
             return Ok(run);

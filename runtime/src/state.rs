@@ -5,13 +5,18 @@ use std::collections::{HashMap, HashSet};
 use delegant_platform::approvals::ApprovalStatus;
 use delegant_platform::ids::RunId;
 use delegant_platform::reply::{Reply, Stop, ToolCall};
+use delegant_platform::runs::report::Handle;
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskEnded, TaskStarted};
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
 
+use crate::tools::{self, arguments};
+
 #[derive(Default)]
 pub struct State<'a> {
     pub input: &'a str,
+    /// The time and who is speaking, as the model was told them.
+    pub occasion: &'a str,
     /// The parent runs elsewhere, so this run has one call and no model.
     pub is_external: bool,
     pub started_at: Option<Time>,
@@ -30,6 +35,14 @@ pub struct State<'a> {
     pub inbox_read: i64,
     pub decisions_read: i64,
     pub was_warned: bool,
+    /// The step that the model was told is its last.
+    pub last_step: Option<u64>,
+    /// How many of the latest replies in a row were empty.
+    pub empty_replies: u32,
+    /// How many steps it had made when a person, its parent or a background task last told it something.
+    pub steps_at_news: u64,
+    /// How many it had made when it was last told that it repeats itself.
+    pub steps_at_circling: Option<u64>,
     /// The number of its calls when it was last told that its directory was lost.
     pub directory_lost_at: Option<usize>,
     pub calls: Vec<Call<'a>>,
@@ -43,7 +56,12 @@ pub struct State<'a> {
 pub struct Call<'a> {
     pub number: u32,
     pub call: &'a ToolCall,
+    /// The step whose reply holds it, from 1.
+    pub step: u64,
     pub admitted_at: Option<Time>,
+    /// It was admitted as a call that may change something which outlasts the run's own directory.
+    pub writes_outside: bool,
+    pub returned_at: Option<Time>,
     pub approval: Option<Approval<'a>>,
     pub result: Option<&'a Returned>,
 }
@@ -94,11 +112,17 @@ impl<'a> State<'a> {
             match item {
                 Item::Message { source, text } => state.hear(*source, text),
                 Item::Requested { .. } => state.is_external = true,
-                Item::Started { .. } => state.started_at = Some(*time),
+                Item::Started { occasion, .. } => {
+                    state.started_at = Some(*time);
+                    state.occasion = occasion;
+                }
                 Item::Replied { reply, .. } => {
                     (state.reply, state.was_spoken_to, state.summary) = (Some(reply), false, None);
                     (state.steps, state.latest_calls) = (state.steps + 1, state.calls.len());
                     state.failed_compactions = 0;
+                    let is_empty = reply.calls().next().is_none() && reply.text().trim().is_empty();
+                    state.empty_replies =
+                        if is_empty && reply.stop == Stop::Done { state.empty_replies + 1 } else { 0 };
                 }
                 Item::Unanswered { error, overflow: true, .. } => state.overflow = Some(error),
                 Item::Compacted { text: Some(_), .. } => state.overflow = None,
@@ -107,8 +131,12 @@ impl<'a> State<'a> {
                     (state.steps, state.unanswered) = (state.steps + 1, Some(error.as_str()))
                 }
                 Item::Summarized { text, .. } => state.summary = Some(text.as_deref()),
-                Item::Called { call, .. } => {
-                    state.call_mut(*call).into_iter().for_each(|call| call.admitted_at = Some(*time))
+                Item::Called { call, tool, writes, unconfined } => {
+                    let is_confined = !unconfined && tool.parse().is_ok_and(Tool::is_sandboxed);
+                    if let Some(call) = state.call_mut(*call) {
+                        call.admitted_at = Some(*time);
+                        call.writes_outside = *writes && !is_confined;
+                    }
                 }
                 Item::Asked { call, expires_at, .. } => {
                     let pending = Approval::Pending { expires_at: *expires_at };
@@ -120,7 +148,10 @@ impl<'a> State<'a> {
                     state.decisions_read += 1;
                 }
                 Item::Returned(returned) => {
-                    state.call_mut(returned.call).into_iter().for_each(|call| call.result = Some(returned));
+                    if let Some(call) = state.call_mut(returned.call) {
+                        call.result = Some(returned);
+                        call.returned_at = Some(*time);
+                    }
                     state.delivered.extend(returned.delivers);
                 }
                 Item::TaskStarted(started) => {
@@ -138,7 +169,10 @@ impl<'a> State<'a> {
                 state.calls.push(Call {
                     number: state.calls.len() as u32 + 1,
                     call,
+                    step: state.steps,
                     admitted_at: None,
+                    writes_outside: false,
+                    returned_at: None,
                     approval: None,
                     result: None,
                 });
@@ -151,9 +185,18 @@ impl<'a> State<'a> {
         self.was_spoken_to = true;
         match source {
             Source::Input | Source::Bootstrap => self.input = text,
-            Source::Steering { .. } => self.inbox_read += 1,
-            Source::Report { task_id } => drop(self.delivered.insert(task_id)),
+            Source::Steering { .. } => {
+                self.inbox_read += 1;
+                self.steps_at_news = self.steps;
+            }
+            Source::Report { task_id } => {
+                self.delivered.insert(task_id);
+                self.steps_at_news = self.steps;
+            }
             Source::Warning => self.was_warned = true,
+            Source::LastStep => self.last_step = Some(self.steps + 1),
+            Source::EmptyReply => {}
+            Source::Circling => self.steps_at_circling = Some(self.steps),
             Source::DirectoryLost => self.directory_lost_at = Some(self.calls.len()),
         }
     }
@@ -166,17 +209,28 @@ impl<'a> State<'a> {
         self.calls.get(number.checked_sub(1)? as usize)
     }
 
-    /// The call whose result carries an evidence handle, however loosely the handle is written.
-    pub fn evidence(&self, handle: &str) -> Option<&Call<'a>> {
-        let handle = handle.trim_matches(|c: char| c.is_whitespace() || c == '[' || c == ']');
-        self.call(handle.strip_prefix(['e', 'E'])?.parse().ok()?)
+    /// The run's own call that an evidence handle names.
+    pub fn evidence(&self, typed: &str) -> Option<&Call<'a>> {
+        self.call(Handle::read(typed).filter(|handle| handle.earlier_task.is_none())?.call)
+    }
+
+    /// The call whose output this one's result holds: itself, or the one in which a `ResultRead` read on.
+    pub fn origin<'s>(&'s self, mut call: &'s Call<'a>) -> &'s Call<'a> {
+        while call.is(Tool::ResultRead) {
+            let arguments = arguments::members(&call.call.arguments).unwrap_or_default();
+            let read = arguments.get("evidence").and_then(|handle| self.evidence(handle.as_str()?));
+            match read.filter(|read| read.number < call.number) {
+                Some(read) => call = read,
+                None => break,
+            }
+        }
+        call
     }
 
     pub fn has_used_directory(&self) -> bool {
         let uses_it = |call: &Call<'_>| match call.call.name.parse() {
-            Ok(Tool::TaskPatch) => {
-                crate::tools::members(&call.call.arguments).is_ok_and(|given| given.get("apply") == Some(&true.into()))
-            }
+            Ok(Tool::TaskPatch) => tools::read(Tool::TaskPatch, &call.call.arguments)
+                .is_ok_and(|given| given.get("apply") == Some(&true.into())),
             tool => tool.is_ok_and(Tool::is_sandboxed),
         };
         self.calls[self.directory_lost_at.unwrap_or(0)..].iter().any(|call| call.succeeded() && uses_it(call))

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use delegant_platform::agents::{Agent, Profile};
+use delegant_platform::agents::{Agent, Delegation, Effort, Profile};
 use delegant_platform::connections::{Connection, ConnectionTool, SEPARATOR};
 use delegant_platform::endpoint::Api;
 use delegant_platform::members::Role;
@@ -54,6 +54,17 @@ pub(crate) fn tools() -> Vec<Choice> {
         _ => "",
     };
     Tool::CHOOSABLE.into_iter().map(|tool| choice(tool, tool, purpose(tool))).collect()
+}
+
+pub(crate) fn efforts() -> Vec<Choice> {
+    or_none("The model's own", plain(Effort::ALL))
+}
+
+pub(crate) fn delegations() -> Vec<Choice> {
+    vec![
+        choice(Delegation::Full, "Full", "With batches, background tasks and every option."),
+        choice(Delegation::Simple, "Simple", "One tool with no options, which small models use better."),
+    ]
 }
 
 pub(crate) fn memory_scopes() -> Vec<Choice> {

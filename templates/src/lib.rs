@@ -23,6 +23,7 @@ pub mod operator;
 pub mod policies;
 pub mod providers;
 pub mod reference;
+mod report;
 pub mod runs;
 pub mod schedules;
 mod sentence;

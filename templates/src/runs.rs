@@ -16,7 +16,7 @@ use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::text::headline;
 use delegant_platform::time::Time;
 
-use crate::{Frame, People, agents, audit, markdown, show, turn};
+use crate::{Frame, People, agents, audit, markdown, show};
 
 #[derive(Template)]
 #[template(path = "runs/list.html")]
@@ -196,6 +196,9 @@ fn heard(source: Source) -> &'static str {
         Source::Steering { from_parent: false } => "Steered by a person",
         Source::Report { .. } => "Report of a background task",
         Source::Warning => "Warned that a limit is near",
+        Source::LastStep => "Told that the next step is its last",
+        Source::EmptyReply => "Asked again after an empty reply",
+        Source::Circling => "Told that it repeats itself",
         Source::DirectoryLost => "Told that its directory was lost",
     }
 }

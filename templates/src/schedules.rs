@@ -5,8 +5,9 @@ use delegant_platform::access::Action;
 use delegant_platform::agents::{Agent, Kind};
 use delegant_platform::page::Page;
 use delegant_platform::schedules::heartbeat::Heartbeat;
-use delegant_platform::schedules::{Schedule, ScheduleState, zone_names};
+use delegant_platform::schedules::{Schedule, ScheduleState};
 use delegant_platform::webhooks::inbound::InboundWebhook;
+use delegant_platform::zones::zone_names;
 
 use crate::{Frame, agents, choices, show};
 

@@ -6,7 +6,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use delegant_platform::approvals::Approval;
 use delegant_platform::ids::{ConversationId, RunId};
-use delegant_platform::runs::report::{Report, ReportStatus};
+use delegant_platform::runs::report::ReportStatus;
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
 use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::text::clip;
@@ -123,6 +123,10 @@ fn cause(task: &Run) -> Option<&str> {
     task.report.as_ref()?.incomplete_because.as_deref().map(|cause| clip(cause, 200))
 }
 
+fn question(task: &Run) -> Option<&str> {
+    task.report.as_ref()?.question.as_deref().map(|question| clip(question, 200))
+}
+
 fn starts_tasks(tool: &str) -> bool {
     matches!(tool.parse(), Ok(Tool::Task | Tool::TaskBatch))
 }
@@ -147,23 +151,4 @@ impl Tasks {
         });
         self.cards.truncate(MAX_CARDS);
     }
-}
-
-/// A report with its checked quotes and its receipt.
-#[derive(Template)]
-#[template(path = "parts/report.html")]
-pub(crate) struct ReportView<'a> {
-    team: &'a str,
-    report: &'a Report,
-}
-
-impl HtmlSafe for ReportView<'_> {}
-
-pub(crate) fn report<'a>(team: &'a str, report: &'a Report) -> ReportView<'a> {
-    ReportView { team, report }
-}
-
-fn quotes_in_words(report: &Report) -> String {
-    let checked = report.found.iter().filter(|finding| finding.verified).count();
-    format!("{checked} of {} verified", show::counted(report.found.len(), "quote"))
 }

@@ -13,8 +13,8 @@ async fn a_delegation_s_card_has_its_report_checked_quotes_and_receipt() {
     let tab = Tab::of(&app, &busy.team);
 
     let page = tab.open(&format!("chat/{}", text(&busy.run["conversation_id"]))).await;
-    page.says("1 of 2 quotes verified").says("Not verified: the quote is not in result e1").says("Tool errors2");
-    page.says("Partial").says("Failed").says("never succeeded afterwards");
+    page.says("1 of 2 quotes verified").says("Not verified: the quote is not in result e1").says("Tool errors3");
+    page.says("Partial").says("Failed").says("Could not").says("Looked at");
 
     let run = tab.open(&Team::run_path(&busy.children[0], "")[1..]).await;
     assert!(run.says("Step 2").says("nobody has tried to restore it").tags().any(|tag| tag.is("id", "e1")));

@@ -53,6 +53,11 @@ async fn a_subagent_whose_connections_hold_its_parents_token_is_turned_away() {
 
     for (agent, delegations) in [("dba", 0), ("peer", 2)] {
         grant(&team, agent, json!({"over-mcp": ["Task"], "over-http": ["post"]})).await;
+        // The roster in the tool's description names each subagent's connections.
+        let listed = team.post("/connections/over-mcp/refresh", json!({})).await.ok();
+        team.patch("/connections/over-mcp/tools/Task", json!({"accept": listed["tools"][0]["changed"]["digest"]}))
+            .await
+            .ok();
         team.run(agent, &script).await;
         assert_eq!(
             team.audit("lead", "delegation.started").await.len(),

@@ -29,6 +29,7 @@ pub struct Model {
 struct Stage {
     scripts: Mutex<Vec<Vec<Step>>>,
     requests: Mutex<Vec<ChatRequest>>,
+    routes: Mutex<HashMap<String, Value>>,
 }
 
 /// Shown as its marker. Put that in a run's input or a task's prompt.
@@ -61,6 +62,11 @@ impl Model {
         let mut scripts = self.stage.scripts.lock().unwrap();
         scripts.push(steps);
         Script { number: scripts.len() - 1, stage: self.stage.clone() }
+    }
+
+    /// Answers a GET of this path from now on.
+    pub fn tell(&self, path: &str, body: Value) {
+        self.stage.routes.lock().unwrap().insert(path.to_owned(), body);
     }
 
     /// Every request so far, failed attempts too.
@@ -100,8 +106,13 @@ impl ChatRequest {
         Self { body, headers, step, script }
     }
 
-    /// The texts of the messages with this role, oldest first.
+    /// The texts of the messages with this role, oldest first, without the line that says who sent one and when.
     pub fn said_by(&self, role: &str) -> Vec<String> {
+        let unstamped = |text: String| text.split("\n\n[Sent by ").next().unwrap().to_owned();
+        self.sent_as(role).into_iter().map(unstamped).collect()
+    }
+
+    pub fn sent_as(&self, role: &str) -> Vec<String> {
         self.messages().iter().filter(|message| message["role"] == role).map(content).collect()
     }
 
@@ -168,6 +179,11 @@ fn content(message: &Value) -> String {
 impl Stage {
     fn serve(&self, mut connection: TcpStream) {
         let Some(received) = read_request(&connection) else { return };
+        if received.method == "GET" {
+            let told = self.routes.lock().unwrap().get(&received.path).cloned();
+            let answer = told.map_or_else(|| Answer::error(404, "no such route"), |body| Answer::json(200, body));
+            return write_answer(&mut connection, &answer, || ());
+        }
         let request = ChatRequest::new(received.body, received.headers);
         let attempt = self.record(&request);
         if !request.pairs_calls_with_results() {

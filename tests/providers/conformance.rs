@@ -34,7 +34,7 @@ on_every_format! {
         assert_eq!(transcript(&body), ["system: Be brief.", "user: Hello."]);
         let sent = body["tools"][0].get("function").unwrap_or(&body["tools"][0]);
         assert_eq!((&sent["name"], &sent["description"]), (&json!("read"), &json!("Reads a \"file\".")));
-        assert_eq!(sent.get("input_schema").unwrap_or(&sent["parameters"]).to_string(), tool("read").parameters.get());
+        assert_eq!(sent.get("input_schema").unwrap_or(&sent["parameters"]).to_string(), tool("read").parameters.to_string());
     }
 
     async fn several_calls_keep_their_order_ids_and_arguments(api: Api) {

@@ -190,19 +190,20 @@ async fn each_subagent_has_its_own_model_and_a_task_may_pick_only_an_allowed_one
 }
 
 #[tokio::test]
-async fn a_link_whose_reports_are_as_long_as_its_work_is_said_to_be_cheaper_inline() {
+async fn whether_a_link_pays_leaves_out_the_fixed_prompt() {
     let (app, team) = TestApp::with_team().await;
-    team.subagent("lead", "echo", json!({"tools": []})).await;
-    let reader = app.model.script([calls([read("soul")]), calls([read("vision")]), say("No.")]);
-    let talker = app.model.script([say("word ".repeat(2200))]);
-    team.run("lead", delegating(&app, [task("dba", &reader), task("echo", &talker)])).await;
+    team.subagent("lead", "guesser", json!({})).await;
+    write_file(&team, "dba", "vision", &"word ".repeat(5000)).await;
+    let reader = app.model.script([calls([read("vision")]), say("No.")]);
+    team.run("lead", delegating(&app, [task("dba", &reader), task("guesser", app.model.script([say("No.")]))])).await;
 
-    let [dba, echo] = team.items("/link-outcomes").await.try_into().unwrap();
+    let [dba, guesser] = team.items("/link-outcomes").await.try_into().unwrap();
 
     assert_eq!(
         (&dba["tasks"], &dba["outcomes"], &dba["cheaper_inline"]),
         (&json!(1), &json!({"complete": 1}), &json!(false))
     );
-    assert!(dba["ratio"].as_f64().unwrap() > 10.0, "{dba}");
-    assert_says(&echo["verdict"], "cheaper done inline");
+    assert!((6250..6300).contains(&dba["tokens_worked"].as_u64().unwrap()), "{dba}");
+    assert!(guesser["ratio"].as_f64().unwrap() < 1.0, "{guesser}");
+    assert_says(&guesser["verdict"], "cheaper done inline");
 }

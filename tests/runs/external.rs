@@ -47,7 +47,7 @@ async fn only_a_parents_token_or_an_admin_delegates_and_only_over_a_link() {
     team.post("/agents/dba/delegations", hello.clone()).await.refused(403, "A subagent can't delegate");
     as_dba.post(DELEGATIONS, hello.clone()).await.refused(403, "may not");
     team.member("member").await.post(DELEGATIONS, hello).await.refused(403, "may not");
-    as_lead.post(DELEGATIONS, json!({"subagent_type": "dba", "description": "No prompt"})).await.refused(422, "prompt");
+    as_lead.post(DELEGATIONS, json!({"description": "For nobody"})).await.refused(422, "subagent_type");
     assert!(team.items("/runs").await.is_empty());
     as_lead.post(DELEGATIONS, task("loner", "Hello").arguments()).await.refused(403, "not one of your subagents");
 

@@ -27,11 +27,11 @@ async fn bad_calls_go_back_to_the_model_in_call_order_and_the_run_goes_on() {
         "not a JSON object",
         "contents",
         "no tool \"Teleport\"",
-        "diary",
+        "must be one of",
         "Only people",
         "NUL",
         "empty",
-        "nonzero",
+        "a whole number from 1",
         "Your goals",
     ];
     for (result, cause) in script.last_request().results().iter().zip(causes) {
@@ -89,7 +89,7 @@ async fn each_profile_has_its_own_tools_and_soul_and_the_gate_enforces_them() {
 
         team.run(profile, &script).await;
 
-        assert_eq!(script.last_request().tools(), tools);
+        assert_eq!(script.last_request().tools(), [tools, &["ResultRead"]].concat());
         assert!(script.last_request().mentions(soul));
         assert_eq!(
             team.items(&format!("/agents/{profile}/memory")).await.len(),
@@ -106,7 +106,7 @@ async fn a_task_narrows_a_subagents_tools_and_cannot_widen_them() {
 
     delegate(&app, &team, &child, json!({"tools": ["WorkspaceRead", "MemorySave"]})).await;
 
-    assert_eq!(child.last_request().tools(), ["Report", "WorkspaceRead"]);
+    assert_eq!(child.last_request().tools(), ["Report", "WorkspaceRead", "ResultRead"]);
     assert_eq!(each(&team.audit("dba", "tool.called").await, "outcome"), ["denied", "denied"]);
 }
 
@@ -192,6 +192,6 @@ async fn a_long_output_is_cut_and_the_receipt_says_so() {
 
     let report = delegate(&app, &team, &child, json!({})).await;
 
-    assert!(child.last_request().results()[0].ends_with("é\n[Cut after 50000 characters.]"));
+    assert!(child.last_request().results()[0].contains("é\n[Cut after 50000 of 60000 characters."));
     assert_eq!((text(&report["status"]), text(&report["receipt"]["failures"][0]["kind"])), ("complete", "truncated"));
 }

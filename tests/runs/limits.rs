@@ -14,7 +14,7 @@ async fn a_child_at_its_step_limit_is_warned_in_its_last_step_and_is_partial() {
 
     assert_eq!((text(&report["status"]), &report["receipt"]["steps"]), ("partial", &json!(3)));
     assert_says(&report["incomplete_because"], "limit of 3 steps");
-    let warned: Vec<_> = child.requests().iter().map(|request| request.mentions("close to a limit")).collect();
+    let warned: Vec<_> = child.requests().iter().map(|request| request.mentions("your last step")).collect();
     assert_eq!(warned, [false, false, true]);
 }
 
@@ -37,15 +37,21 @@ async fn a_task_cannot_loosen_a_subagents_limits() {
 }
 
 #[tokio::test]
-async fn a_run_at_its_step_limit_fails_and_names_it_with_its_last_calls_done() {
+async fn a_run_at_its_step_limit_is_asked_for_text_and_fails_if_it_calls_a_tool_instead() {
     let (app, team) = TestApp::with_team().await;
     set_limits(&team, "lead", json!({"max_steps": 2})).await;
 
-    let run = team.run("lead", app.model.script([calls([save("Again")]).repeated()])).await;
+    let script = app.model.script([calls([save("Again")]).repeated()]);
+
+    let run = team.run("lead", &script).await;
 
     assert_eq!(run["status"], "failed");
     assert_says(&run["error"], "max_steps");
-    assert_eq!(team.items("/agents/lead/memory").await.len(), 2);
+    assert_eq!(team.items("/agents/lead/memory").await.len(), 1);
+    assert_eq!(
+        Vec::from_iter(script.requests().iter().map(|request| request.body["tool_choice"] == "none")),
+        [false, true]
+    );
 }
 
 #[tokio::test]

@@ -3,12 +3,15 @@
 mod background;
 mod budgets;
 mod context;
+mod dead_ends;
 mod delegation;
 mod external;
 mod gate;
 mod limits;
+mod offers;
 mod patterns;
 mod property;
+mod questions;
 mod rehearsal;
 mod reports;
 mod resuming;
@@ -50,11 +53,11 @@ pub async fn set_limits(team: &Team, agent: &str, limits: Value) {
     team.patch(&format!("/agents/{agent}"), json!({"limits": limits})).await.ok();
 }
 
-async fn write_file(team: &Team, agent: &str, file: &str, content: &str) {
+pub async fn write_file(team: &Team, agent: &str, file: &str, content: &str) {
     team.put(&format!("/agents/{agent}/workspace/{file}"), json!({"content": content})).await.ok();
 }
 
-fn read(file: &str) -> Call {
+pub fn read(file: &str) -> Call {
     call("WorkspaceRead", json!({"file": file}))
 }
 
@@ -63,7 +66,7 @@ pub fn save(content: &str) -> Call {
 }
 
 /// A `Report` that claims to be complete, unless `more` says otherwise.
-fn claim(summary: &str, more: Value) -> Call {
+pub fn claim(summary: &str, more: Value) -> Call {
     call("Report", merged(json!({"status": "complete", "summary": summary}), more))
 }
 

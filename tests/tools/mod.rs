@@ -2,8 +2,10 @@
 
 mod apis;
 mod approvals;
+mod long_results;
 mod mcp;
 mod policies;
+mod receipts;
 mod repositories;
 mod shell;
 

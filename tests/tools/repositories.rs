@@ -203,3 +203,31 @@ async fn a_remote_child_runs_on_the_node_with_its_label() {
     assert!(parent.last_request().results()[3].contains("remote"));
     assert_eq!(team.audit("lead", "delegation.finished").await.len(), 1);
 }
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn a_stage_starts_from_the_patches_of_its_inputs_and_says_so_if_one_does_not_apply() {
+    let (app, team, _origin) = with_repository().await;
+    let stage = |id: &str, command: &str, inputs: &[&str]| {
+        let prompt = delegating(&app, [shell(command)]).to_string();
+        json!({"id": id, "subagent_type": "dba", "prompt": prompt, "isolation": "worktree", "input_from": inputs})
+    };
+    let stages = [
+        stage("one", "echo mended >a", &[]),
+        stage("rival", "echo otherwise >a", &[]),
+        stage("two", "echo mended >b", &["one"]),
+        stage("check", "bash test.sh", &["two"]),
+        stage("clash", "true", &["one", "rival"]),
+    ];
+
+    let run =
+        team.run("lead", delegating(&app, [call("TaskBatch", json!({"description": "Mend", "stages": stages}))])).await;
+
+    let children = team.children(&run).await;
+    let of = |id: &str| children.iter().find(|child| text(&child["description"]).starts_with(id)).unwrap();
+    assert_eq!(directory(of("two"))["changed"], json!(["b"]));
+    assert_eq!(team.transcript(of("check")).await[2]["content"], "passed\n");
+    assert_eq!(of("check")["report"]["receipt"]["starts_from"], json!([of("one")["id"], of("two")["id"]]));
+    assert_eq!(of("clash")["report"]["status"], "partial");
+    assert!(text(&of("clash")["report"]["incomplete_because"]).contains(text(&of("rival")["id"])));
+}

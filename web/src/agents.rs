@@ -131,6 +131,10 @@ pub async fn configure(visit: &InTeam) -> Answer {
                 provider: form.given("provider").into(),
                 model: form.given("model").into(),
                 task_models: Some(form.lines("task_models")),
+                temperature: form.parsed("temperature", "a number, such as 0.7")?.into(),
+                effort: form.choice("effort")?.into(),
+                max_output_tokens: form.number("max_output_tokens")?.into(),
+                delegation: form.choice("delegation")?,
                 profile: form.choice("profile")?,
                 tools: is_narrowed.then_some(tools).into(),
                 limits: Some(LimitsChange {

@@ -8,7 +8,7 @@ use delegant_platform::links::LinkTerms;
 use delegant_platform::page::{Page, Paging};
 use delegant_platform::runs::transcript::{Item, Source};
 use delegant_platform::runs::{self, RunFilter, control};
-use delegant_platform::{Result, agents, links, random_text, repositories, workspace};
+use delegant_platform::{Result, agents, links, random_text, repositories, workspace, zones};
 use delegant_runtime::RunRequest;
 use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
@@ -55,6 +55,8 @@ async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationI
         wait: false,
         read_only: form.has("read_only"),
         repository: form.given("repository"),
+        // The browser fills it in, so the person could not mend one that we don't know.
+        timezone: form.given("timezone").filter(|zone| zones::named(zone).is_ok()),
     };
     back_to(visit, visit.runtime.start_run(&visit.access, agent, request, form.given("key")).await?.conversation_id)
 }

@@ -38,7 +38,7 @@ enum Speaker {
         tool_call_id: String,
         name: String,
         failure: Option<Failure>,
-        /// The output was longer, and `content` is its start.
+        /// The output was longer, and `content` is a part of it.
         cut: bool,
     },
 }
@@ -118,7 +118,9 @@ fn user(source: Source) -> Speaker {
         Source::Bootstrap => ("bootstrap", None),
         Source::Steering { .. } => ("steering", None),
         Source::Report { task_id } => ("report", Some(task_id)),
-        Source::Warning | Source::DirectoryLost => ("warning", None),
+        Source::Warning | Source::LastStep | Source::EmptyReply | Source::Circling | Source::DirectoryLost => {
+            ("warning", None)
+        }
     };
     Speaker::User { source, task_id }
 }

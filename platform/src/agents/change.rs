@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{Agent, LimitsChange, MemoryScope, Profile, State};
+use super::{Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning};
 use crate::access::{Action, Grant};
 use crate::patch::Patch;
 use crate::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
@@ -34,6 +34,16 @@ pub struct AgentChange {
     #[schema(value_type = Option<String>)]
     pub model: Patch<String>,
     pub task_models: Option<Vec<String>>,
+    #[serde(default)]
+    #[schema(value_type = Option<f64>)]
+    pub temperature: Patch<f64>,
+    #[serde(default)]
+    #[schema(value_type = Option<Effort>)]
+    pub effort: Patch<Effort>,
+    #[serde(default)]
+    #[schema(value_type = Option<u64>)]
+    pub max_output_tokens: Patch<u64>,
+    pub delegation: Option<Delegation>,
     pub profile: Option<Profile>,
     #[serde(default)]
     #[schema(value_type = Option<Vec<String>>)]
@@ -127,6 +137,13 @@ impl AgentChange {
             let checked = models.iter().map(|model| text::phrase("task_models", model, MAX_MODEL_CHARS));
             row.task_models = AsJson(checked.collect::<Result<_>>()?);
         }
+        let tuning = Tuning {
+            temperature: self.temperature.over(row.tuning.0.temperature),
+            effort: self.effort.over(row.tuning.0.effort),
+            max_output_tokens: self.max_output_tokens.over(row.tuning.0.max_output_tokens),
+        };
+        row.tuning = AsJson(tuning.checked()?);
+        row.delegation = self.delegation.unwrap_or(row.delegation);
         row.profile = self.profile.unwrap_or(row.profile);
         let narrowed = self.tools.over(row.tools.map(|tools| tools.0));
         row.tools = narrowed.map(|names| tools::checked_names("tools", names)).transpose()?.map(AsJson);
@@ -144,15 +161,18 @@ impl AgentChange {
     }
 }
 
-/// The settings as the audit trail holds them: flat, and with money as an integer.
+/// The settings as the audit trail holds them: flat, with money as an integer and the temperature as text.
 pub(super) fn settings(row: &agents::Model) -> Value {
     let limits = &row.limits.0;
+    let tuning = &row.tuning.0;
     json!({
         "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
         "memory_scope": row.memory_scope, "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
         "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
         "context_tokens": limits.context_tokens, "ask_before": limits.ask_before, "connections": row.connections.0,
-        "repository": row.repository, "network": row.network,
+        "repository": row.repository, "network": row.network, "delegation": row.delegation,
+        "temperature": tuning.temperature.map(|temperature| temperature.to_string()), "effort": tuning.effort,
+        "max_output_tokens": tuning.max_output_tokens,
         "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
     })
 }

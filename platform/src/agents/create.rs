@@ -7,7 +7,10 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::change::settings;
-use super::{Agent, AgentChange, Kind, Limits, LimitsChange, MemoryScope, Profile, State, templates, tokens};
+use super::{
+    Agent, AgentChange, Delegation, Effort, Kind, Limits, LimitsChange, MemoryScope, Profile, State, Tuning, templates,
+    tokens,
+};
 use crate::access::{Action, Grant};
 use crate::ids::AgentId;
 use crate::links::{self, LinkTerms};
@@ -31,6 +34,10 @@ pub struct NewAgent {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub task_models: Option<Vec<String>>,
+    pub temperature: Option<f64>,
+    pub effort: Option<Effort>,
+    pub max_output_tokens: Option<u64>,
+    pub delegation: Option<Delegation>,
     pub profile: Option<Profile>,
     pub tools: Option<Vec<String>>,
     pub limits: Option<LimitsChange>,
@@ -56,6 +63,10 @@ impl NewAgent {
             provider: None,
             model: None,
             task_models: None,
+            temperature: None,
+            effort: None,
+            max_output_tokens: None,
+            delegation: None,
             profile: None,
             tools: None,
             limits: None,
@@ -107,6 +118,8 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         provider: None,
         model: None,
         task_models: AsJson(Vec::new()),
+        tuning: AsJson(Tuning::default()),
+        delegation: Delegation::default(),
         profile: template.map(|template| template.profile).unwrap_or_default(),
         tools: None,
         limits: AsJson(Limits::default()),
@@ -125,6 +138,10 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         provider: new.provider.into(),
         model: new.model.into(),
         task_models: new.task_models,
+        temperature: new.temperature.into(),
+        effort: new.effort.into(),
+        max_output_tokens: new.max_output_tokens.into(),
+        delegation: new.delegation,
         profile: new.profile,
         tools: new.tools.into(),
         limits: new.limits,

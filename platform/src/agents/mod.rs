@@ -8,6 +8,7 @@ mod profile;
 pub mod snapshot;
 pub mod templates;
 pub mod tokens;
+mod tuning;
 
 use std::collections::HashMap;
 
@@ -20,6 +21,7 @@ pub use limits::{Limits, LimitsChange};
 pub use profile::Profile;
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select};
 use serde::{Deserialize, Serialize};
+pub use tuning::{Effort, Tuning};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::access::Action;
@@ -48,6 +50,12 @@ words! {
     pub enum MemoryScope as "lowercase" { #[default] Team, Personal }
 }
 
+words! {
+    /// With `simple`, a parent is offered `Task` alone and without options, which small models use better.
+    #[derive(Default)]
+    pub enum Delegation as "lowercase" { #[default] Full, Simple }
+}
+
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Agent {
     pub id: AgentId,
@@ -62,6 +70,9 @@ pub struct Agent {
     pub model: Option<String>,
     /// The other models of its provider that a parent may choose for one task.
     pub task_models: Vec<String>,
+    #[serde(flatten)]
+    pub tuning: Tuning,
+    pub delegation: Delegation,
     pub profile: Profile,
     /// Narrows the profile's tools. `null` means all of them.
     pub tools: Option<Vec<String>>,
@@ -92,6 +103,8 @@ impl From<agents::Model> for Agent {
             provider: row.provider,
             model: row.model,
             task_models: row.task_models.0,
+            tuning: row.tuning.0,
+            delegation: row.delegation,
             profile: row.profile,
             tools: row.tools.map(|tools| tools.0),
             limits: row.limits.0,

@@ -41,8 +41,11 @@ pub struct LinkOutcomes {
     pub mean_milliseconds: i64,
     pub cost_usd: Money,
     pub tokens_consumed: i64,
+    /// What the subagent read in tool results and wrote, counted once. Its fixed prompt is left out, because the parent
+    /// would not have needed that.
+    pub tokens_worked: i64,
     pub tokens_returned: i64,
-    /// Tokens that the subagent consumed for each that it returned.
+    /// Tokens worked for each that was returned.
     pub ratio: f64,
     pub cheaper_inline: bool,
     /// The ratio in plain words.
@@ -59,6 +62,7 @@ struct Group {
     milliseconds: i64,
     spent: Money,
     consumed: i64,
+    worked: i64,
     returned: i64,
     latest: Time,
 }
@@ -83,6 +87,7 @@ pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkO
         .expr_as(total(Expr::col(Column::Cost)), "spent")
         .expr_as(total(Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens))), "consumed")
         .expr_as(total(Expr::col(Column::TokensReturned)), "returned")
+        .expr_as(total(Expr::col(Column::TokensWorked)), "worked")
         .expr_as(Column::CreatedAt.max(), "latest")
         .into_model()
         .all(grant.db())
@@ -102,7 +107,8 @@ fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
     let sum = |of: fn(&Group) -> i64| groups.iter().map(of).sum::<i64>();
     let (tasks, consumed, returned) =
         (sum(|group| group.tasks), sum(|group| group.consumed), sum(|group| group.returned));
-    let ratio = (consumed as f64 / Ord::max(returned, 1) as f64 * 10.0).round() / 10.0;
+    let worked = sum(|group| group.worked);
+    let ratio = (worked as f64 / Ord::max(returned, 1) as f64 * 10.0).round() / 10.0;
     let cheaper_inline = consumed > 0 && ratio < RATIO_NEAR_ONE;
     let verdict = if consumed == 0 {
         "No model has worked on these tasks, so there is nothing to compare.".to_owned()
@@ -119,6 +125,7 @@ fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
         mean_milliseconds: sum(|group| group.milliseconds) / Ord::max(tasks, 1),
         cost_usd: Money(sum(|group| group.spent.0)),
         tokens_consumed: consumed,
+        tokens_worked: worked,
         tokens_returned: returned,
         ratio,
         cheaper_inline,

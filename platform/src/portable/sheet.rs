@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Result;
 use crate::access::Grant;
-use crate::agents::{Agent, AgentChange, Kind, Limits, MemoryScope, Profile, State};
+use crate::agents::{Agent, AgentChange, Delegation, Effort, Kind, Limits, MemoryScope, Profile, State};
 use crate::links::{self, Link, LinkTerms};
 use crate::schedules::heartbeat::HeartbeatTerms;
 use crate::schedules::portable::{self, Routine};
@@ -37,6 +37,14 @@ pub(super) struct Sheet {
     model: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     task_models: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    effort: Option<Effort>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    max_output_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    delegation: Delegation,
     #[serde(default, skip_serializing_if = "is_default")]
     pub profile: Profile,
     #[serde(default, skip_serializing_if = "is_default", deserialize_with = "listed")]
@@ -102,6 +110,10 @@ impl Sheet {
             provider: agent.provider.as_ref().map(ToString::to_string),
             model: agent.model.clone(),
             task_models: agent.task_models.clone(),
+            temperature: agent.tuning.temperature,
+            effort: agent.tuning.effort,
+            max_output_tokens: agent.tuning.max_output_tokens,
+            delegation: agent.delegation,
             profile: agent.profile,
             tools: agent.tools.clone(),
             connections: connections::union([agent]),
@@ -127,6 +139,10 @@ impl Sheet {
             provider: self.provider.clone().into(),
             model: self.model.clone().into(),
             task_models: Some(self.task_models.clone()),
+            temperature: self.temperature.into(),
+            effort: self.effort.into(),
+            max_output_tokens: self.max_output_tokens.into(),
+            delegation: Some(self.delegation),
             profile: Some(self.profile),
             tools: self.tools.clone().into(),
             limits: Some(limits),

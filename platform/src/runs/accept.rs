@@ -20,7 +20,7 @@ use crate::store::tables::runs::{self, Column};
 use crate::store::{AsJson, Commit, dialect, tables};
 use crate::time::Time;
 use crate::tools::Tool;
-use crate::{Access, Error, ErrorKind, Result, conversations, repositories, text};
+use crate::{Access, Error, ErrorKind, Result, conversations, repositories, text, zones};
 
 pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -47,12 +47,21 @@ pub struct NewRun {
     pub read_only: bool,
     /// In place of the one that the conversation has had so far, or else the agent's own.
     pub repository: Option<String>,
+    /// That of the person who asks, in place of the one that the conversation has had so far.
+    pub timezone: Option<String>,
     pub idempotency_key: Option<String>,
 }
 
 impl From<Opening> for NewRun {
     fn from(opening: Opening) -> Self {
-        Self { opening, conversation_id: None, read_only: false, repository: None, idempotency_key: None }
+        Self {
+            opening,
+            conversation_id: None,
+            read_only: false,
+            repository: None,
+            timezone: None,
+            idempotency_key: None,
+        }
     }
 }
 
@@ -89,7 +98,8 @@ pub async fn accept(
         Some(name) => Some(repositories::named(grant.db(), grant.team(), name).await?),
         None => agent.repository.clone(),
     };
-    let assignment = Assignment { read_only, trial, repository, ..Assignment::default() };
+    let timezone = new.timezone.as_deref().map(zones::named).transpose()?.map(|zone| zone.name().to_owned());
+    let assignment = Assignment { read_only, trial, repository, timezone, ..Assignment::default() };
     let mut row = blank(agent, access.caller.id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
@@ -221,6 +231,9 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
     {
         row.assignment.0.repository = Some(repository);
     }
+    if let (None, Some(last)) = (&row.assignment.0.timezone, &last) {
+        row.assignment.0.timezone.clone_from(&last.assignment.0.timezone);
+    }
     row.turn = last.map_or(1, |last| last.turn + 1);
     if busy {
         (row.epoch, row.leased_until) = (0, leases::UNLEASED);
@@ -285,6 +298,7 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         report: None,
         report_status: None,
         tokens_returned: 0,
+        tokens_worked: 0,
         input_tokens: 0,
         output_tokens: 0,
         cost: Money(0),

@@ -34,6 +34,7 @@ const PROGRESS: SameKey = SameKey::ReplaceOnly(&[
     "report",
     "report_status",
     "tokens_returned",
+    "tokens_worked",
     "input_tokens",
     "output_tokens",
     "cost",

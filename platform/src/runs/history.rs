@@ -29,7 +29,8 @@ const TURNS: &str = "
         WHERE conversation_id = (SELECT $1) AND parent_run_id IS NULL AND turn >= $2 AND turn < $3 AND compacted)
     GROUP BY r.turn, r.compacted, r.finished_at ORDER BY r.turn";
 
-/// The transcripts of a conversation's earlier turns, from the last that was compacted.
+/// The transcripts of a conversation's earlier turns, from the last that was compacted. A task's turns are the tasks
+/// that it resumes.
 #[derive(Clone, Default)]
 pub struct History {
     turns: Vec<Arc<[Recorded]>>,
@@ -56,10 +57,16 @@ impl History {
 }
 
 impl Journal {
-    /// A task has none.
     pub async fn history(&self) -> Result<History> {
         let (conversation, turn) = (self.row.conversation_id, self.row.turn);
-        if turn == 1 || self.row.parent_run_id.is_some() {
+        if let Some(task) = &self.assignment().task {
+            let mut history = History::default();
+            for earlier in &task.resumes {
+                history.turns.push(transcript::after(self.platform.db(), self.team(), *earlier, 0).await?.into());
+            }
+            return Ok(history);
+        }
+        if turn == 1 {
             return Ok(History::default());
         }
         let (database, kept) = (self.platform.db(), &self.platform.histories.0);

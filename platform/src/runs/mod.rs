@@ -13,6 +13,7 @@ mod follow;
 mod history;
 mod journal;
 pub mod leases;
+mod long_results;
 pub mod patches;
 mod permit;
 mod prompt;
@@ -33,6 +34,7 @@ pub use history::History;
 pub use journal::{Guard, Journal, Refusal};
 pub use permit::{Effect, ToolPermit};
 pub use prompt::Prompt;
+pub use recall::EndedTask;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select};
 use serde::{Deserialize, Serialize};
@@ -83,6 +85,9 @@ pub struct Assignment {
     /// What its directory starts from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name>,
+    /// The IANA zone of the person that it is for, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timezone: Option<String>,
 }
 
 /// What a parent may say of one task. It narrows the subagent's own settings and never widens them.
@@ -98,6 +103,12 @@ pub struct TaskTerms {
     /// The parent's call whose board the subagent works from.
     pub board: Option<u32>,
     pub isolation: Isolation,
+    /// The ended tasks from whose context it goes on, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resumes: Vec<RunId>,
+    /// The tasks whose patches are applied, in this order, to its directory before it begins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starts_from: Vec<RunId>,
     /// The parent, its profile and the number of its call. The platform fills them in.
     pub parent: Option<(Name, Profile, u32)>,
 }

@@ -54,7 +54,7 @@ pub struct DirectoryReceipt {
     pub lost: bool,
     /// The changes of the conversation's earlier turns no longer applied to the repository, so it began without them.
     pub lacked_earlier_changes: bool,
-    /// Why the changes, or some of them, could not be listed or kept.
+    /// Why the changes, or some of them, could not be listed or kept, or why it lacked those that it was to begin with.
     pub error: Option<String>,
 }
 

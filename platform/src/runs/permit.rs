@@ -15,6 +15,7 @@ use crate::members::{Member, Role};
 use crate::memory::{Forgetting, Saving};
 use crate::schedules::Revision;
 use crate::store::Commit;
+use crate::store::tables::long_results;
 use crate::text::Name;
 use crate::tools::ToolFacts;
 use crate::workspace::proposals::Proposing;
@@ -43,9 +44,14 @@ impl Journal {
         self.assignment().read_only || snapshot.agent.profile.is_read_only()
     }
 
+    /// The person that the run is for, while they are in the team.
+    pub fn person<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Member> {
+        snapshot.team.people.get(&self.row.person_id?)
+    }
+
     /// Whether the person that the run is for is an admin now.
     pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
-        self.row.person_id.and_then(|id| snapshot.team.people.get(&id)).is_some_and(|person| person.role == Role::Admin)
+        self.person(snapshot).is_some_and(|person| person.role == Role::Admin)
     }
 
     /// Asks the authorizer about a call, and then the team's own policies. `granted` says whether the tool is among those
@@ -55,7 +61,7 @@ impl Journal {
         snapshot: &Snapshot,
         call: u32,
         tool: ToolFacts<'_>,
-        arguments: &str,
+        arguments: Option<&serde_json::Map<String, serde_json::Value>>,
         granted: bool,
     ) -> Result<ToolPermit> {
         let (agent, resource) = (snapshot.agent.facts(), tool.resource(granted, self.is_read_only(snapshot)));
@@ -70,13 +76,13 @@ impl Journal {
             agent,
             writes: tool.writes,
             parent: parent.map(|(name, ..)| name.clone()),
-            person: self.row.person_id.and_then(|id| snapshot.team.people.get(&id)).cloned(),
+            person: self.person(snapshot).cloned(),
             is_unattended: self.assignment().trigger.is_some(),
             needs_review: self.row.person_id.is_some() && !self.is_for_admin(snapshot),
         };
         if !snapshot.team.policies.is_empty() {
-            // Arguments that are not JSON are refused next, and never run.
-            let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| serde_json::json!({}));
+            // Arguments that can't be read are refused next, and never run.
+            let arguments = arguments.cloned().unwrap_or_default().into();
             let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
             snapshot.check_call(&permit.occasion(snapshot, parent), tool, arguments).map_err(forbidden)?;
         }
@@ -159,6 +165,7 @@ pub(super) enum Change {
     Ask(Grant, Box<approvals::approvals::Model>),
     Withdraw(TeamId, RunId),
     Tell(Box<Ended>),
+    KeepResult(long_results::Model),
 }
 
 impl Effect {
@@ -197,6 +204,7 @@ impl Effect {
             Change::Ask(grant, approval) => approval.request(commit, &grant).await,
             Change::Withdraw(team, run) => approvals::close(commit, team, run, true).await,
             Change::Tell(ended) => ended.tell(commit).await,
+            Change::KeepResult(whole) => commit.insert(whole).await,
         }
     }
 }

@@ -6,7 +6,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::report::Report;
 use super::transcript::{self, Recorded, Source};
-use super::{Journal, Run, ToolPermit};
+use super::{Assignment, Journal, Run, TaskTerms, ToolPermit};
 use crate::agents::snapshot::Snapshot;
 use crate::ids::RunId;
 use crate::store::tables::inbox_messages;
@@ -14,6 +14,13 @@ use crate::store::tables::runs::Column;
 use crate::store::{AsJson, ROWS_PER_STATEMENT};
 use crate::workspace::{self, File};
 use crate::{Error, Result};
+
+/// What a parent knows of a task that has ended.
+#[derive(Clone)]
+pub struct EndedTask {
+    pub report: Report,
+    pub terms: TaskTerms,
+}
 
 impl Journal {
     /// The agent's files, as it keeps them for the person that the run is for.
@@ -25,23 +32,24 @@ impl Journal {
         Ok(workspace::personalized(self.platform.db(), shared, self.team(), agent, person).await?.into())
     }
 
-    /// The reports of those of these tasks that have ended. A task's id means nothing outside its conversation.
-    pub async fn reports(&self, tasks: &[RunId]) -> Result<Vec<Report>> {
-        let mut reports = Vec::<AsJson<Report>>::new();
-        for tasks in tasks.chunks(ROWS_PER_STATEMENT) {
-            let named = super::of_team(self.team()).filter(Column::Id.is_in(tasks.iter().copied()));
-            let ended =
-                named.filter(Column::ConversationId.eq(self.row.conversation_id)).filter(Column::Report.is_not_null());
-            reports.extend(
-                ended
-                    .select_only()
-                    .column(Column::Report)
-                    .into_tuple::<AsJson<Report>>()
-                    .all(self.platform.db())
-                    .await?,
-            );
+    /// Those of these tasks that have ended. A task's id means nothing outside its conversation.
+    pub async fn ended_tasks(&self, ids: &[RunId]) -> Result<Vec<EndedTask>> {
+        let mut tasks = Vec::new();
+        for ids in ids.chunks(ROWS_PER_STATEMENT) {
+            let rows: Vec<(AsJson<Report>, AsJson<Assignment>)> = super::of_team(self.team())
+                .filter(Column::Id.is_in(ids.iter().copied()))
+                .filter(Column::ConversationId.eq(self.row.conversation_id))
+                .filter(Column::Report.is_not_null())
+                .select_only()
+                .columns([Column::Report, Column::Assignment])
+                .into_tuple()
+                .all(self.platform.db())
+                .await?;
+            for (AsJson(report), AsJson(assignment)) in rows {
+                tasks.push(EndedTask { report, terms: assignment.task.unwrap_or_default() });
+            }
         }
-        Ok(reports.into_iter().map(|report| report.0).collect())
+        Ok(tasks)
     }
 
     /// Opens a child of this run, to resume it.

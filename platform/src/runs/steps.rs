@@ -9,7 +9,7 @@ use super::patches::{DirectoryReceipt, Isolation};
 use super::permit::Change;
 use super::report::{Report, ReportStatus};
 use super::transcript::{Failure, Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted};
-use super::{Assignment, Effect, Exhaustion, Journal, Prompt, RunStatus, TaskTerms, ToolPermit, accept};
+use super::{Assignment, Effect, EndedTask, Exhaustion, Journal, Prompt, RunStatus, TaskTerms, ToolPermit, accept};
 use crate::agents::snapshot::Snapshot;
 use crate::audit::Outcome;
 use crate::ids::RunId;
@@ -41,6 +41,8 @@ pub struct Conclusion {
     pub error: Option<String>,
     pub exhausted: Option<Exhaustion>,
     pub report: Option<Report>,
+    /// What a task read in tool results and wrote.
+    pub tokens_worked: u64,
 }
 
 impl Journal {
@@ -60,8 +62,8 @@ impl Journal {
         files: &[File],
         shortlist: Option<&[Name]>,
         prompt: Prompt,
-        provider: &str,
-        model: &str,
+        (provider, model): (&str, &str),
+        occasion: String,
     ) {
         let digest = prompt.0.digest.clone();
         let personal: Vec<_> = files.iter().filter(|file| file.person_id.is_some()).map(|file| file.name).collect();
@@ -82,7 +84,10 @@ impl Journal {
         let (mut staged, now) = (self.entry("run.started", Outcome::Ok, detail), self.now());
         staged.writes.prompts.push(prompt);
         staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
-        self.stage(Item::Started { prompt: digest, provider: provider.to_owned(), model: model.to_owned() }, staged);
+        self.stage(
+            Item::Started { prompt: digest, provider: provider.to_owned(), model: model.to_owned(), occasion },
+            staged,
+        );
     }
 
     /// Adds a user message. Whatever sent it has its own entry.
@@ -156,9 +161,12 @@ impl Journal {
     }
 
     /// Records the intent to run a call that the gate admitted.
-    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall) {
+    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, unconfined: bool) {
         let staged = self.entry("tool.called", Outcome::Ok, self.call_detail(permit.call, call));
-        self.stage(Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes }, staged);
+        self.stage(
+            Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes, unconfined },
+            staged,
+        );
     }
 
     /// Answers a call that will not run.
@@ -174,28 +182,22 @@ impl Journal {
             if failure == Failure::Denied { Outcome::Denied } else { Outcome::Error },
             detail,
         );
-        let (tool, failure) = (call.name.clone(), Some(failure));
-        self.stage(
-            Item::Returned(Returned {
-                call: number,
-                tool,
-                content: reason,
-                failure,
-                cut: false,
-                delivers: None,
-                exit: None,
-            }),
-            staged,
-        );
+        let tool = call.name.clone();
+        let returned = Returned { call: number, tool, content: reason, failure: Some(failure), ..Returned::default() };
+        self.stage(Item::Returned(returned), staged);
     }
 
     /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
-    /// work was done for it, which a refused commit must not forget.
-    pub fn answer(&mut self, returned: Returned, effect: Option<Effect>, was_run: bool) {
-        let detail = json!({
+    /// work was done for it, which a refused commit must not forget. `whole` is the output of one that was cut.
+    pub fn answer(&mut self, returned: Returned, whole: Option<String>, effect: Option<Effect>, was_run: bool) {
+        let mut detail = json!({
             "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut, "exit": returned.exit,
             "bytes": returned.content.len(), "digest": self.digest(&returned.content),
         });
+        let whole = whole.map(|whole| storable(&whole));
+        if let Some(whole) = &whole {
+            detail["whole_digest"] = json!(self.digest(whole));
+        }
         let outcome = match returned.failure {
             None => Outcome::Ok,
             Some(Failure::Denied) => Outcome::Denied,
@@ -203,6 +205,11 @@ impl Journal {
         };
         let mut staged = Staged { is_fact: was_run, ..self.entry("tool.finished", outcome, detail) };
         staged.writes.deeds.splice(..0, effect.map(Deed::Effect));
+        if let Some(content) = whole {
+            let call = returned.call.into();
+            let row = tables::long_results::Model { run_id: self.id(), call, team_id: self.team(), content };
+            staged.writes.deeds.push(Deed::Effect(Effect(Change::KeepResult(row))));
+        }
         self.stage(Item::Returned(returned), staged);
     }
 
@@ -212,7 +219,10 @@ impl Journal {
         let description = headline(&task.terms.description, 120);
         let (parent, isolation) =
             (Some((self.agent().clone(), snapshot.agent.profile, permit.call)), task.terms.isolation);
+        let resumes = task.terms.resumes.last().copied();
+        let starts_from = task.terms.starts_from.clone();
         let assignment = Assignment {
+            timezone: self.assignment().timezone.clone(),
             trial: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms { description: description.clone(), parent, ..task.terms }),
@@ -230,11 +240,17 @@ impl Journal {
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let (task_id, subagent) = (child.id, child.agent.clone());
-        let detail = json!({
+        let mut detail = json!({
             "task_id": task_id, "subagent": subagent, "description": description, "call": permit.call,
             "attempt": task.attempt, "background": task.background, "link_revision": linked.link.revision,
             "isolation": isolation, "prompt_digest": self.digest(&task.prompt),
         });
+        if let Some(earlier) = resumes {
+            detail["resumes"] = json!(earlier);
+        }
+        if !starts_from.is_empty() {
+            detail["starts_from"] = json!(starts_from);
+        }
         let first = Item::Message { source: Source::Input, text: task.prompt };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
@@ -247,7 +263,7 @@ impl Journal {
     }
 
     /// Takes in a child that has ended, and gives its report.
-    pub fn task_ended(&mut self, child: Self) -> Result<Report> {
+    pub fn task_ended(&mut self, child: Self) -> Result<EndedTask> {
         let (Some(AsJson(report)), Some(Item::Ended { exhausted, .. })) =
             (child.row.report.clone(), child.items().last().map(|last| &last.item))
         else {
@@ -263,6 +279,7 @@ impl Journal {
         let detail = json!({
             "task_id": report.task_id, "subagent": report.subagent, "status": report.status,
             "steps": report.receipt.steps, "tool_errors": report.receipt.tool_errors,
+            "changes": report.receipt.changes.as_ref().map(Vec::len), "asked": report.question.is_some(),
             "report_digest": self.digest(&serde_json::to_string(&report)?),
         });
         let outcome = if report.status == ReportStatus::Complete { Outcome::Ok } else { Outcome::Error };
@@ -274,7 +291,7 @@ impl Journal {
             row.children_cost += cost;
         }));
         self.stage(Item::TaskEnded(ended), staged);
-        Ok(report)
+        Ok(EndedTask { report, terms: child.assignment().task.clone().unwrap_or_default() })
     }
 
     /// Tells the model, whatever becomes of the step that follows.
@@ -291,7 +308,7 @@ impl Journal {
     }
 
     pub fn end(&mut self, conclusion: Conclusion) {
-        let Conclusion { status, output, error, exhausted, report } = conclusion;
+        let Conclusion { status, output, error, exhausted, report, tokens_worked } = conclusion;
         let detail = json!({
             "status": status, "error": error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
             "report_status": report.as_ref().map(|report| report.status),
@@ -313,6 +330,7 @@ impl Journal {
             if let Some(report) = &report {
                 (row.report, row.report_status) = (Some(AsJson(report.clone())), Some(report.status));
                 row.tokens_returned = report.receipt.tokens_returned.cast_signed();
+                row.tokens_worked = tokens_worked.cast_signed();
             }
         }));
         self.stage(item, staged);

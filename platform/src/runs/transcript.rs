@@ -46,6 +46,9 @@ pub enum Item {
         prompt: String,
         provider: String,
         model: String,
+        /// The time and who is speaking, which the model reads with the first message.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        occasion: String,
     },
     Replied {
         reply: Reply,
@@ -77,6 +80,9 @@ pub enum Item {
         /// It may change something, so the run is not safe to try again.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         writes: bool,
+        /// A tool of the sandbox may change more than the run's own directory: that is shared, or it has the network.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unconfined: bool,
     },
     /// A call waits for an admin.
     Asked {
@@ -116,6 +122,12 @@ pub enum Source {
     Report { task_id: RunId },
     /// The platform's warning that a limit is near.
     Warning,
+    /// Its notice that the next step is the last, in which no tool but `Report` runs.
+    LastStep,
+    /// Its request for an answer, after an empty reply.
+    EmptyReply,
+    /// Its notice that the model is repeating itself.
+    Circling,
     /// The platform's notice that the run's directory is gone.
     DirectoryLost,
 }
@@ -146,14 +158,17 @@ words! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Returned {
     pub call: u32,
     pub tool: String,
     pub content: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
-    /// The output was longer than a result may be, and `content` is its start.
+    /// The tool failed through the model's own mistake, such as naming a file that is not there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub slip: bool,
+    /// The output was longer than a result may be, and `content` is a part of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,
     /// The task whose final report this result gave to the model.

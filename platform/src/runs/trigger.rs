@@ -74,16 +74,18 @@ pub(crate) struct Triggered {
     pub trigger: Trigger,
     pub owner: Uuid,
     pub message: String,
+    pub timezone: Option<String>,
 }
 
 impl Triggered {
     /// Queues the run, as the first of a conversation of its own.
     pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
-        let Self { trigger, owner, message } = self;
+        let Self { trigger, owner, message, timezone } = self;
         let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
         let assignment = Assignment {
             read_only,
             trigger: Some(trigger),
+            timezone,
             repository: agent.repository.clone(),
             ..Assignment::default()
         };

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::timing::{self, Reading};
-use super::{Schedule, ScheduleState, zones};
+use super::{Schedule, ScheduleState};
 use crate::access::{Action, Grant};
 use crate::agents::Agent;
 use crate::ids::ScheduleId;
@@ -18,6 +18,7 @@ use crate::store::{AsJson, Commit};
 use crate::text::{self, Name};
 use crate::time::Time;
 use crate::tools::Tool;
+use crate::zones;
 use crate::{Access, Error, Result};
 
 const MAX_NAME_CHARS: usize = 100;

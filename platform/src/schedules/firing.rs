@@ -111,7 +111,9 @@ async fn start(
     row: schedules::Model,
 ) -> Result<Run> {
     let trigger = Trigger { kind: row.kind, id: row.id.0, name: row.name.clone(), may_delegate: row.may_delegate };
-    let run = Triggered { trigger, owner, message: row.instruction.clone() }.queue(commit, grant, agent).await?;
+    let triggered =
+        Triggered { trigger, owner, message: row.instruction.clone(), timezone: Some(row.timezone.clone()) };
+    let run = triggered.queue(commit, grant, agent).await?;
     let (last_run_id, last_run_at) = (Some(run.id), Some(commit.now));
     commit.save(schedules::Model { last_run_id, last_run_at, skipped_because: None, ..row }).await?;
     Ok(run)

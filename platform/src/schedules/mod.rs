@@ -10,7 +10,6 @@ mod phrase;
 pub(crate) mod portable;
 mod timing;
 mod words;
-mod zones;
 
 pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation, pause_all_of};
 pub use change::{NewSchedule, ScheduleChange, create, delete, update};
@@ -21,7 +20,6 @@ use serde::Serialize;
 pub(crate) use timing::Timing;
 use utoipa::ToSchema;
 use uuid::Uuid;
-pub use zones::zone_names;
 
 use crate::access::{Action, Grant};
 use crate::ids::{RunId, ScheduleId, TeamId};

@@ -5,8 +5,8 @@ use chrono_tz::Tz;
 
 use super::timing::Timing;
 use super::words::{DAY_SECONDS, Said};
-use super::zones::{moment, wall_clock};
 use crate::time::Time;
+use crate::zones::{moment, wall_clock};
 
 const MAX_DAYS: f64 = 3660.0;
 const MAX_TIMES: usize = 24;

@@ -6,9 +6,9 @@ use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
 use serde::{Deserialize, Serialize};
 
-use super::{phrase, zones};
+use super::phrase;
 use crate::time::Time;
-use crate::{Error, Result, text};
+use crate::{Error, Result, text, zones};
 
 const MAX_CHARS: usize = 200;
 

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use crate::agents::{Kind, Limits, MemoryScope, Profile, State};
+use crate::agents::{Delegation, Kind, Limits, MemoryScope, Profile, State, Tuning};
 use crate::audit::{Actor, Outcome};
 use crate::connections::Grants;
 use crate::endpoint::Api;
@@ -120,6 +120,8 @@ table!(agents "agents" { id: AgentId } {
     pub provider: Option<Name>,
     pub model: Option<String>,
     pub task_models: AsJson<Vec<String>>,
+    pub tuning: AsJson<Tuning>,
+    pub delegation: Delegation,
     pub profile: Profile,
     pub tools: Option<AsJson<Vec<String>>>,
     pub limits: AsJson<Limits>,
@@ -215,6 +217,7 @@ table!(runs "runs" { id: RunId } {
     pub report: Option<AsJson<Report>>,
     pub report_status: Option<ReportStatus>,
     pub tokens_returned: i64,
+    pub tokens_worked: i64,
     pub input_tokens: i64,
     pub output_tokens: i64,
     pub cost: Money,
@@ -238,6 +241,11 @@ table!(transcript_items "transcript_items" { run_id: RunId, seq: i64 } {
     pub time: Time,
     pub format: i64,
     pub item: String,
+});
+
+table!(long_results "long_results" { run_id: RunId, call: i64 } {
+    pub team_id: TeamId,
+    pub content: String,
 });
 
 table!(inbox_messages "inbox_messages" { run_id: RunId, seq: i64 } {

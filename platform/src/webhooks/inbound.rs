@@ -200,7 +200,8 @@ pub async fn receive(platform: &Platform, hook: &str, alert: Alert<'_>) -> Resul
         row.instruction.trim(),
         body.trim().replace("</alert", "<\\/alert")
     );
-    let run_id = Triggered { trigger, owner: row.owner_id, message }.queue(&mut commit, &grant, &agent).await?.id;
+    let triggered = Triggered { trigger, owner: row.owner_id, message, timezone: None };
+    let run_id = triggered.queue(&mut commit, &grant, &agent).await?.id;
     let (created_at, expires_at) = (commit.now, commit.now + remembered);
     commit
         .insert(alerts::Model { hook_id: row.id, digest, team_id: row.team_id, run_id, created_at, expires_at })

@@ -1,6 +1,6 @@
 //! Calling an HTTP API, under its base URL and nowhere else.
 
-use delegant_platform::{Error, Result, text};
+use delegant_platform::{Error, Result};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use serde::Deserialize;
@@ -8,9 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Session, failure};
 use crate::outbound::Call;
-
-/// More than the gate keeps, so that it marks the result as cut.
-const MAX_READ_BYTES: usize = 256 * 1024;
+use crate::tools::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,7 +27,7 @@ impl Request {
         let has_detour =
             request.path.contains("//") || request.path.split('/').any(|segment| matches!(segment, "." | ".."));
         if has_detour || request.path.contains(['?', '#', '\\', ';']) || request.path.contains(char::is_control) {
-            return Err("the path has no query, no . or .. and no empty part; give parameters in `query`".to_owned());
+            return Err("The path has no query, no . or .. and no empty part. Give parameters in `query`.".to_owned());
         }
         Ok(request)
     }
@@ -39,7 +37,15 @@ fn plain(value: Value) -> String {
     if let Value::String(text) = value { text } else { value.to_string() }
 }
 
-pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String, Value>) -> Result<String> {
+/// A list stands for its name given once with each value.
+pub fn query_pairs(query: impl IntoIterator<Item = (String, Value)>) -> impl Iterator<Item = (String, String)> {
+    query.into_iter().flat_map(|(name, value)| {
+        let values = if let Value::Array(values) = value { values } else { vec![value] };
+        values.into_iter().map(move |value| (name.clone(), plain(value)))
+    })
+}
+
+pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String, Value>) -> Result<Answer> {
     let request = Request::read(arguments).map_err(failure)?;
     let destination = session.reach.destination.clone().ok_or_else(|| Error::internal("an API has no address"))?;
     let base = format!("{}/", destination.url.as_str().trim_end_matches('/'));
@@ -48,10 +54,8 @@ pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String
     if let Ok(mut segments) = call.url.path_segments_mut() {
         segments.pop_if_empty().extend(request.path.trim_start_matches('/').split('/'));
     }
-    for (name, value) in request.query.into_iter().flatten() {
-        for value in if let Value::Array(values) = value { values } else { vec![value] } {
-            call.url.query_pairs_mut().append_pair(&name, &plain(value));
-        }
+    for (name, value) in query_pairs(request.query.unwrap_or_default()) {
+        call.url.query_pairs_mut().append_pair(&name, &value);
     }
     if let Some(body) = request.body.filter(|_| !call.method.is_safe()) {
         let media_type = request.content_type.as_deref().unwrap_or("application/json");
@@ -60,11 +64,17 @@ pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String
     }
     let mut response = session.outbound.follow(call, |url| url.as_str().starts_with(&base)).await.map_err(failure)?;
     let mut body = Vec::new();
-    while body.len() < MAX_READ_BYTES
+    while body.len() <= MAX_OUTPUT_BYTES
         && let Some(chunk) = response.chunk().await.map_err(failure)?
     {
         body.extend_from_slice(&chunk);
     }
-    let answer = format!("HTTP {}\n{}", response.status(), String::from_utf8_lossy(&body));
-    if response.status().is_success() { Ok(answer) } else { Err(failure(text::clip(&answer, 16_000))) }
+    let status = response.status();
+    let cut = body.len() > MAX_OUTPUT_BYTES;
+    let rest = if cut { "\n[The response goes on, but no more than 4 MiB of it is read.]" } else { "" };
+    Ok(Answer {
+        failure: (!status.is_success()).then(|| ToolFailure::of_status(status.as_u16())),
+        cut,
+        ..format!("HTTP {status}\n{}{rest}", String::from_utf8_lossy(&body)).into()
+    })
 }

@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use tokio::process::Command;
 
 use super::{Session, failure};
+use crate::tools::{Answer, ToolFailure};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const MAX_PAGES: usize = 20;
@@ -92,7 +93,7 @@ pub(super) async fn call(
     permit: &ToolPermit,
     tool: &ConnectionTool,
     arguments: Map<String, Value>,
-) -> Result<String> {
+) -> Result<Answer> {
     let (client, connection) = (connect(session, session.reach.shakes_hands).await?, &session.reach.connection.name);
     match offered(&client).await?.into_iter().find(|(name, _)| *name == tool.name) {
         None => return Err(failure(format!("{connection} no longer offers this tool."))),
@@ -108,7 +109,7 @@ pub(super) async fn call(
     if let Some(structured) = result.structured_content.filter(|_| text.is_empty()) {
         text = structured.to_string();
     }
-    if result.is_error == Some(true) { Err(failure(text)) } else { Ok(text) }
+    Ok(Answer { failure: (result.is_error == Some(true)).then_some(ToolFailure::NoAnswer), ..text.into() })
 }
 
 fn words(block: &ContentBlock) -> String {

@@ -7,6 +7,7 @@ mod mcp;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use api::query_pairs;
 use delegant_platform::addresses::SUBAGENT_MARKER;
 use delegant_platform::agents::Kind;
 use delegant_platform::connections::{
@@ -22,7 +23,7 @@ use serde_json::{Map, Value};
 
 use crate::Runtime;
 use crate::outbound::Outbound;
-use crate::tools::{self, Advance, Answer, Body, Scene, Subject};
+use crate::tools::{Advance, Answer, Body, Scene, Subject};
 
 const CALL_PATIENCE: Duration = Duration::from_secs(120);
 const LISTING_PATIENCE: Duration = Duration::from_secs(60);
@@ -90,14 +91,14 @@ pub struct OutsideCall {
 }
 
 impl OutsideCall {
-    pub fn parse(OutsideTool { name, reach, tool }: OutsideTool<'_>, arguments: &str) -> Result<Self> {
-        let unfit = |why| Error::invalid("arguments", format!("The arguments do not fit {name}: {why}."));
-        let call =
-            Self { reach: reach.clone(), tool: tool.clone(), arguments: tools::members(arguments).map_err(unfit)? };
+    pub fn new(
+        OutsideTool { reach, tool, .. }: OutsideTool<'_>,
+        arguments: Map<String, Value>,
+    ) -> Result<Self, String> {
         if reach.connection.kind == ConnectionKind::Http {
-            api::Request::read(&call.arguments).map_err(unfit)?;
+            api::Request::read(&arguments)?;
         }
-        Ok(call)
+        Ok(Self { reach: reach.clone(), tool: tool.clone(), arguments })
     }
 }
 
@@ -119,7 +120,8 @@ impl Body for OutsideCall {
                     ConnectionKind::Mcp | ConnectionKind::Stdio => mcp::call(&session, &permit, &tool, arguments).await,
                 }
             };
-            Ok(Answer::from(session.scrubbed(&session.within(&clock, CALL_PATIENCE, call).await?)))
+            let answer = session.within(&clock, CALL_PATIENCE, call).await?;
+            Ok(Answer { content: session.scrubbed(&answer.content), ..answer })
         })))
     }
 }

@@ -1,14 +1,14 @@
 //! A batch's plan: its stages, where each of their tasks stands, and what should happen next.
 
+use delegant_platform::Result;
 use delegant_platform::runs::report::{Report, ReportStatus};
-use delegant_platform::runs::{NewTask, ToolPermit, board};
-use delegant_platform::{Error, Result};
+use delegant_platform::runs::{EndedTask, NewTask, ToolPermit, board};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::attempts::{Attempts, Standing};
 use super::order::Order;
-use crate::reports;
+use super::problems::Problems;
 use crate::tools::{Advance, Scene};
 
 const MAX_ID_CHARS: usize = 40;
@@ -24,7 +24,7 @@ pub struct Stage {
     /// Up to 500.
     pub items: Option<Vec<String>>,
     pub workers: Option<usize>,
-    /// Ids of earlier stages, or of tasks that have ended, whose reports its tasks are given.
+    /// Ids of earlier stages, or of tasks that have ended.
     #[serde(default)]
     pub input_from: Vec<String>,
 }
@@ -43,8 +43,8 @@ impl Stage {
         self.workers.or(self.items.as_ref().map(Vec::len)).unwrap_or(1)
     }
 
-    pub fn check(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
-        self.order.check(scene, permit)?;
+    pub fn check(&self, scene: &Scene<'_>, permit: &ToolPermit, problems: &mut Problems) {
+        self.order.check(scene, permit, &self.order.prompt, problems);
         let fault = match (&self.items, self.workers) {
             _ if !(1..=MAX_ID_CHARS).contains(&self.id.chars().count()) => {
                 format!("an id of 1 to {MAX_ID_CHARS} characters")
@@ -56,10 +56,10 @@ impl Stage {
             (None, Some(_)) => "items for its workers".to_owned(),
             // A second attempt would find the first one's items claimed, and look complete without having done them.
             (_, Some(_)) if self.order.retries > 0 => "workers or retries, not both".to_owned(),
-            (Some(items), Some(_)) => return board::check(items),
-            _ => return Ok(()),
+            (Some(items), Some(_)) => return board::check(items).unwrap_or_else(|unfit| problems.note(unfit)),
+            _ => return,
         };
-        Err(Error::invalid("stages", format!("A stage has {fault}.")))
+        problems.add(format!("A stage has {fault}."));
     }
 }
 
@@ -85,11 +85,15 @@ impl Planned<'_> {
         self.tasks.iter().all(|task| matches!(task, Standing::Ended(_) | Standing::Barred))
     }
 
-    pub fn reports<'a>(&self, scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Report> {
+    fn ended<'a>(&self, scene: &Scene<'a>) -> impl Iterator<Item = &'a EndedTask> {
         self.tasks.iter().filter_map(|task| match task {
-            Standing::Ended(id) => scene.reports.get(id),
+            Standing::Ended(id) => scene.ended_tasks.get(id),
             _ => None,
         })
+    }
+
+    pub fn reports<'a>(&self, scene: &Scene<'a>) -> impl Iterator<Item = &'a Report> {
+        self.ended(scene).map(|task| &task.report)
     }
 }
 
@@ -172,8 +176,8 @@ impl<'a> Plan<'a> {
         if stage.order.awaits_summary(scene) {
             return Ok(Advance::Summarize);
         }
-        let mut inputs: Vec<_> = stage.input_from.iter().filter_map(|id| reports::of_ended(scene, id).ok()).collect();
-        inputs.extend(self.sources(stage).flat_map(|source| source.reports(scene)));
+        let mut inputs: Vec<_> = stage.input_from.iter().filter_map(|id| scene.ended_task(id).ok()).collect();
+        inputs.extend(self.sources(stage).flat_map(|source| source.ended(scene)));
         let unmade =
             self.sources(stage).flat_map(|source| &source.tasks).filter(|task| **task == Standing::Barred).count();
         let task = |&(index, attempt): &(usize, u32)| {

@@ -118,7 +118,7 @@ pub fn more(scene: &Scene<'_>, id: &str, offset: usize) -> Option<String> {
     let mut tasks: Vec<_> =
         scene.state.tasks.iter().map(|task| task.started).filter(|task| task.call == call).collect();
     tasks.sort_by_key(|task| (task.slot, task.attempt));
-    let all: Vec<_> = tasks.iter().filter_map(|task| scene.reports.get(&task.task_id)).collect();
+    let all: Vec<_> = tasks.iter().filter_map(|task| scene.report(task.task_id)).collect();
     let mut page = json!({"batch_id": batch_id(call), "tasks": all.len(), "offset": offset});
     let end = offset.saturating_add(fill(&mut page, all.get(offset..).unwrap_or_default()));
     page["next_offset"] = json!((end < all.len()).then_some(end));

@@ -7,19 +7,22 @@ mod shared;
 use std::sync::OnceLock;
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::agents::{Kind, State};
+use delegant_platform::agents::{Delegation, Kind, State};
 use delegant_platform::connections::OutsideTool;
 use delegant_platform::runs::patches::Isolation;
 use delegant_platform::runs::{Journal, Prompt};
 use delegant_platform::text::Name;
+use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
 use delegant_platform::workspace::File;
+use delegant_platform::zones;
 pub use roster::{WHOLE_ROSTER, roster, shortlist};
 use serde::{Deserialize, Serialize};
 pub use shared::Shared;
 
+use crate::Engine;
+use crate::delegation::offer::Offer;
 use crate::model::ToolSpec;
-use crate::{Engine, tools};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Instructions {
@@ -37,18 +40,23 @@ impl Instructions {
         shortlist: Option<&[Name]>,
         engine: &Engine,
     ) -> Self {
-        let (agent, roster, now) =
-            (&snapshot.agent, roster::roster_of(&snapshot.links, shortlist), engine.platform.clock.now());
-        let opening = include_str!("agent.md").replace("{date}", &now.utc().date_naive().to_string());
-        let mut sections = vec![opening.replace("{name}", &agent.name).replace("{title}", &agent.title)];
+        let agent = &snapshot.agent;
+        let assignment = journal.assignment();
+        let tools = offered_tools(journal, snapshot, shortlist.is_none(), engine);
+        let mut instructions = Self { tools, ..Self::default() };
+
+        let mut sections =
+            vec![include_str!("agent.md").replace("{name}", &agent.name).replace("{title}", &agent.title)];
         sections.extend(files.iter().map(|file| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim())));
-        if !roster.is_empty() && is_granted(Tool::Task, journal, snapshot, engine) {
-            sections.push(format!("{}\n{roster}", include_str!("parent.md")));
+        if instructions.offer(Tool::Task) {
+            let roster = roster::roster_of(&snapshot.links, shortlist, agent.delegation);
+            sections.push(format!("{}\n{roster}", how_to_delegate(agent.delegation)));
         }
-        if let Some(task) = &journal.assignment().task {
+        if let Some(task) = &assignment.task {
             sections.push(include_str!("task.md").to_owned());
             sections.extend(task.board.map(|_| include_str!("worker.md").to_owned()));
-        } else if let Some(trigger) = &journal.assignment().trigger {
+            sections.extend(task.resumes.first().map(|_| include_str!("resumed.md").to_owned()));
+        } else if let Some(trigger) = &assignment.trigger {
             sections.push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
         }
         if is_bootstrap(journal, snapshot) {
@@ -58,25 +66,30 @@ impl Instructions {
         if journal.is_read_only(snapshot) {
             sections.push("This run is read-only: nothing that you or a subagent does may change anything.".to_owned());
         }
-        let is_of_use = |tool: Tool| {
-            if tool == Tool::FindSubagent { shortlist.is_some() } else { !(tool.delegates() && roster.is_empty()) }
-        };
-        let offered: Vec<_> = Tool::ALL
-            .iter()
-            .copied()
-            .filter(|tool| is_granted(*tool, journal, snapshot, engine) && is_of_use(*tool))
-            .collect();
-        if offered.iter().any(|tool| tool.is_sandboxed()) {
-            sections.push(directory_in_words(journal, snapshot));
+        sections.extend(instructions.advice_on_tools(journal, snapshot));
+        instructions.system = sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n");
+        instructions
+    }
+
+    fn advice_on_tools(&self, journal: &Journal, snapshot: &Snapshot) -> Vec<String> {
+        let mut advice = Vec::new();
+        if self.offer(Tool::MemorySearch) {
+            let search = "Search your memory when a task may touch what you have learnt before.";
+            let save = " Save to it what you are told to remember, and lasting facts that took work to find.";
+            advice.push(format!("{search}{}", if self.offer(Tool::MemorySave) { save } else { "" }));
         }
-        let outside = outside_tools(journal, snapshot).map(|OutsideTool { name, tool, .. }| {
-            ToolSpec::new(name, &tool.definition.description, &tool.definition.parameters)
-        });
-        Self {
-            system: sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n"),
-            tools: offered.into_iter().map(|tool| tools::spec(tool).clone()).chain(outside).collect(),
-            stored: OnceLock::new(),
+        if Tool::ALL.iter().any(|tool| tool.is_sandboxed() && self.offer(*tool)) {
+            advice.push(directory_in_words(journal, snapshot));
         }
+        let names = self.tools.iter().map(|spec| spec.name.as_str());
+        let guarded: Vec<_> = names.filter(|name| snapshot.agent.limits.asks_before(name)).collect();
+        if !guarded.is_empty() {
+            let names = guarded.join(", ");
+            advice.push(format!(
+                "A call of these tools waits for an admin's approval, which the platform asks for: {names}."
+            ));
+        }
+        advice
     }
 
     /// For a parent that runs elsewhere, which has its own prompt and makes one call.
@@ -88,6 +101,55 @@ impl Instructions {
     pub fn offer(&self, tool: Tool) -> bool {
         self.tools.iter().any(|spec| spec.name == tool.as_str())
     }
+}
+
+pub fn how_to_delegate(delegation: Delegation) -> &'static str {
+    match delegation {
+        Delegation::Full => concat!(include_str!("parent.md"), include_str!("parent_full.md")),
+        Delegation::Simple => concat!(include_str!("parent.md"), include_str!("parent_simple.md")),
+    }
+}
+
+/// The time and who is speaking. They go with the first message, because in the system prompt they would cost each
+/// later turn the provider's cache of the conversation.
+pub fn occasion(journal: &Journal, snapshot: &Snapshot, now: Time) -> String {
+    let assignment = journal.assignment();
+    let time = zones::in_words(now, assignment.timezone.as_deref());
+    let person = journal.person(snapshot).map(|person| format!("{} ({})", person.email, person.role));
+    let parent = assignment.task.as_ref().and_then(|task| task.parent.as_ref()).map(|(name, ..)| name.to_string());
+    let sender = parent.or_else(|| Some(format!("a {}", assignment.trigger.as_ref()?.kind)));
+    let speaker = match (sender, person) {
+        (Some(sender), Some(person)) => format!("{sender} for {person}"),
+        (Some(only), None) | (None, Some(only)) => only,
+        (None, None) => "a program".to_owned(),
+    };
+    format!("[Sent by {speaker} on {time}.]")
+}
+
+/// The tools that the run is granted and that are of any use to it.
+fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, engine: &Engine) -> Vec<ToolSpec> {
+    let delegation = snapshot.agent.delegation;
+    let offer =
+        Offer { links: &snapshot.links, is_whole_roster, has_sandbox: engine.sandbox.problem().is_none(), delegation };
+    let granted: Vec<_> =
+        Tool::ALL.iter().copied().filter(|tool| is_granted(*tool, journal, snapshot, engine)).collect();
+    let outside: Vec<_> = outside_tools(journal, snapshot)
+        .map(|OutsideTool { name, tool, .. }| {
+            ToolSpec::new(name, &tool.definition.description, &tool.definition.parameters)
+        })
+        .collect();
+    let is_of_use = |tool: Tool| match tool {
+        Tool::ResultRead => !outside.is_empty() || granted.iter().any(|tool| tool.can_be_cut()),
+        _ if !tool.delegates() => true,
+        _ if snapshot.roster().next().is_none() => false,
+        Tool::Task => true,
+        _ if delegation == Delegation::Simple => false,
+        Tool::FindSubagent => !is_whole_roster,
+        Tool::TaskPatch => offer.has_patches(),
+        _ => true,
+    };
+    let built_in: Vec<_> = granted.iter().filter(|tool| is_of_use(**tool)).map(|tool| offer.spec(*tool)).collect();
+    built_in.into_iter().chain(outside).collect()
 }
 
 /// Whether the agent's present settings and the run's assignment give it a tool.
@@ -103,6 +165,7 @@ pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, engine: &E
         _ if tool.writes() && journal.is_read_only(snapshot) => false,
         Tool::FinishBootstrap => is_bootstrap(journal, snapshot),
         Tool::Report => task.is_some(),
+        Tool::ResultRead => true,
         Tool::BoardClaim | Tool::BoardAdd => task.is_some_and(|task| task.board.is_some()),
         _ => snapshot.agent.tools().contains(&tool) && task_allows(journal, tool.as_str()),
     }
@@ -134,7 +197,9 @@ fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
         None => "is erased when you answer",
     };
     let network = if snapshot.agent.network && !journal.is_read_only(snapshot) { "" } else { " It has no network." };
-    format!("Your directory {fate}.{}{network}", holds.unwrap_or_default())
+    let is_patched = assignment.task.as_ref().is_some_and(|task| !task.starts_from.is_empty());
+    let patches = if is_patched { " It already has the changes of the earlier tasks." } else { "" };
+    format!("Your directory {fate}.{}{patches}{network}", holds.unwrap_or_default())
 }
 
 /// Only an admin's word shapes an agent, so for anybody else a bootstrapping one works from its files as they are.

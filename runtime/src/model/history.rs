@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::error::ModelError;
 use super::formats::{Format, Setup};
-use super::{Message, Request, stand_ins, tool_names};
+use super::{Message, Request, tool_names};
 
 /// Anthropic rejects a blank text block.
 const BLANK_RESULT: &str = "(no output)";
@@ -28,7 +28,7 @@ pub fn completion_request(
 ) -> Result<CompletionRequest, ModelError> {
     let format = &setup.format;
     let mut history = Vec::with_capacity(request.messages.len() + 1);
-    history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(stand_ins::of("system"))));
+    history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
     for message in &request.messages {
         match *message {
             Message::User(text) => history.push(rig::Message::user(text)),
@@ -54,9 +54,8 @@ pub fn completion_request(
     }
     let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
     body.additional_params.clone_from(&setup.extra);
-    for name in stand_ins::TOOL_NAMES.map(stand_ins::of).iter().take(request.tools.len()) {
-        let (description, schema) = (stand_ins::of("description"), stand_ins::of("schema"));
-        body.tools.push(ToolDefinition::new(tool_name(name)?, description, schema.into()));
+    for tool in request.tools {
+        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, tool.description.to_string(), tool.parameters()));
     }
     Ok(body)
 }

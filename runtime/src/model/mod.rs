@@ -10,7 +10,6 @@ mod probe;
 mod reading;
 mod rejection;
 mod request;
-mod stand_ins;
 mod tool_names;
 mod transport;
 

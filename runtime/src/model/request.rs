@@ -5,7 +5,6 @@ use std::sync::Arc;
 use delegant_platform::reply::{Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
 
 pub struct Request<'a> {
     pub model: &'a str,
@@ -18,43 +17,31 @@ pub struct Request<'a> {
     pub for_subagent: bool,
 }
 
-/// Its description and its JSON Schema are kept as JSON text, because every call sends them again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Clones share the description and the JSON Schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
-    pub(super) description: Arc<RawValue>,
-    pub parameters: Arc<RawValue>,
+    pub description: Arc<str>,
+    pub parameters: Arc<Value>,
 }
 
 impl ToolSpec {
     pub fn new(name: impl ToString, description: &str, parameters: &Value) -> Self {
-        Self { name: name.to_string(), description: written(description), parameters: written(parameters) }
+        Self { name: name.to_string(), description: description.into(), parameters: parameters.clone().into() }
     }
 
-    pub fn description(&self) -> String {
-        serde_json::from_str(self.description.get()).unwrap_or_default()
+    /// A copy of the schema, to be changed.
+    pub fn parameters(&self) -> Value {
+        Value::clone(&self.parameters)
     }
 
-    pub fn described_as(&self, description: &str) -> Self {
-        Self { description: written(description), ..self.clone() }
+    pub fn taking(&self, parameters: Value) -> Self {
+        Self { parameters: parameters.into(), ..self.clone() }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        self.description.get().len() + self.parameters.get().len()
+    fn bytes(&self) -> usize {
+        self.description.len() + self.parameters.to_string().len()
     }
-}
-
-impl PartialEq for ToolSpec {
-    fn eq(&self, other: &Self) -> bool {
-        let same = |one: &Arc<RawValue>, other| Arc::ptr_eq(one, other) || one.get() == other.get();
-        self.name == other.name
-            && same(&self.description, &other.description)
-            && same(&self.parameters, &other.parameters)
-    }
-}
-
-fn written(value: &(impl Serialize + ?Sized)) -> Arc<RawValue> {
-    to_raw_value(value).unwrap_or_default().into()
 }
 
 /// The results of a reply's calls follow it directly, in call order. User messages may follow each other or results.

@@ -1,7 +1,5 @@
 //! Sends the requests that rig has written through our outbound client, and hands back the events of the response.
 
-use std::sync::Arc;
-
 use async_stream::try_stream;
 use delegant_platform::endpoint::Endpoint;
 use futures_util::{Stream, TryStreamExt};
@@ -13,7 +11,6 @@ use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use url::Url;
 
 use super::error::ModelError;
-use super::stand_ins::Originals;
 use super::{Request, formats, frames, rejection};
 use crate::outbound::{Call, Outbound};
 
@@ -28,13 +25,16 @@ pub struct Connection {
     url: Url,
     may_be_private: bool,
     for_subagent: bool,
-    originals: Arc<Originals>,
 }
 
 impl Connection {
     pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
-        let (url, for_subagent, originals) = (formats::address(endpoint), request.for_subagent, Originals::of(request));
-        Self { outbound: outbound.clone(), url, may_be_private: endpoint.may_be_private, for_subagent, originals }
+        Self {
+            outbound: outbound.clone(),
+            url: formats::address(endpoint),
+            may_be_private: endpoint.may_be_private,
+            for_subagent: request.for_subagent,
+        }
     }
 }
 
@@ -42,11 +42,6 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
     fn send(&self, payload: Encoded, _: Exchange) -> Opening<WireFrame> {
         let (head, Body::Bytes(body)) = payload.request.into_parts() else {
             return Opening::failed(ProviderError::request("a model call is never multipart"));
-        };
-        let Some(body) = str::from_utf8(&body).ok().and_then(|body| self.originals.put_into(body)) else {
-            return Opening::failed(ProviderError::request(
-                "the prompt and tools could not be written into the request",
-            ));
         };
         let mut headers = head.headers;
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
@@ -56,7 +51,7 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
         for (name, value) in &mut headers {
             value.set_sensitive(name == AUTHORIZATION || name == ANTHROPIC_KEY);
         }
-        let Self { outbound, url, may_be_private, for_subagent, .. } = self.clone();
+        let Self { outbound, url, may_be_private, for_subagent } = self.clone();
         let call = Call { method: head.method, url, headers, body: body.into(), may_be_private, for_subagent };
         Opening::ready(Opened::new(events(outbound, call).map_ok(WireFrame::Text).err_into()))
     }

@@ -1,178 +1,238 @@
 //! The report as the platform writes it: the subagent's words, its quotes checked, and its status lowered to what
 //! the transcript shows.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use delegant_platform::ids::RunId;
-use delegant_platform::reply::Tokens;
+use delegant_platform::reply::{Tokens, ToolCall};
 use delegant_platform::runs::patches::DirectoryReceipt;
-use delegant_platform::runs::report::{FailedCall, Finding, Receipt, Report, ReportStatus};
+use delegant_platform::runs::report::{FailedCall, Finding, Handle, Receipt, Report, ReportStatus};
 use delegant_platform::runs::transcript::{Failure, Item, Recorded};
-use delegant_platform::text::{Name, clip, headline};
+use delegant_platform::runs::{History, TaskTerms};
+use delegant_platform::text::Name;
 use delegant_platform::tools::Tool;
 use serde_json::Value;
 
-use super::PAGE_CHARS;
+use super::quotes::Quotable;
+use super::receipt::Calls;
 use crate::run::Ending;
 use crate::state::State;
-use crate::tools::report::{Claim, ClaimedStatus};
+use crate::tools::arguments;
+use crate::tools::report::{Claim, ClaimedFinding, ClaimedStatus};
+
+/// `incomplete_because` names this many failures, and counts the rest.
+const MAX_NAMED_FAILURES: usize = 10;
+
+/// What a task has done.
+pub struct Work<'a> {
+    pub task_id: RunId,
+    pub subagent: &'a Name,
+    /// The tasks that it resumes.
+    pub earlier: &'a History,
+    pub items: &'a [Recorded],
+}
 
 /// What a task that is still at work has to show.
 pub fn progress(task_id: RunId, subagent: &Name, items: &[Recorded]) -> Report {
-    measured(draft(task_id, subagent, items, &State::of(items)).0)
+    let work = Work { task_id, subagent, earlier: &History::default(), items };
+    let mut report = work.draft(&State::of(items), &TaskTerms::default()).0;
+    // It may yet use one.
+    report.receipt.used_no_tool = false;
+    measured(report)
 }
 
-/// `wants_data` says that the parent gave an `output_schema`.
-pub fn compose(task_id: RunId, subagent: &Name, items: &[Recorded], ending: &Ending, wants_data: bool) -> Report {
-    let state = State::of(items);
-    let (mut report, claimed) = draft(task_id, subagent, items, &state);
-    let (status, mut reasons) = match ending {
-        Ending::Answered => judge(&mut report, &state, claimed, wants_data),
-        Ending::Limit(reason) => (ReportStatus::Partial, vec![reason.clone()]),
-        Ending::Exhausted(budget) => (ReportStatus::Partial, vec![budget.reason.clone()]),
-        Ending::TimedOut(reason) => (ReportStatus::TimedOut, vec![reason.clone()]),
-        Ending::Stopped(reason) => (ReportStatus::Cancelled, vec![reason.clone()]),
-        Ending::Failed(reason) => (ReportStatus::Failed, vec![reason.clone()]),
-    };
-    // The platform's reasons lead, because a long text is cut from its end.
-    let is_news = |own: &String| !own.trim().is_empty() && !reasons.iter().any(|reason| reason.contains(own.trim()));
-    reasons.extend(report.incomplete_because.take().filter(is_news));
-    if reasons.is_empty() && status != ReportStatus::Complete {
-        reasons.push("The subagent said that it did not finish, and gave no reason.".to_owned());
+impl Work<'_> {
+    pub fn report(&self, terms: &TaskTerms, ending: &Ending) -> Report {
+        let state = State::of(self.items);
+        let (mut report, claim) = self.draft(&state, terms);
+        let (status, mut reasons) = match ending {
+            Ending::Answered => judge(&mut report, &state, claim, terms),
+            Ending::Limit(reason) => (ReportStatus::Partial, vec![reason.clone()]),
+            Ending::Exhausted(budget) => (ReportStatus::Partial, vec![budget.reason.clone()]),
+            Ending::TimedOut(reason) => (ReportStatus::TimedOut, vec![reason.clone()]),
+            Ending::Stopped(reason) => (ReportStatus::Cancelled, vec![reason.clone()]),
+            Ending::Failed(reason) => (ReportStatus::Failed, vec![reason.clone()]),
+        };
+        reasons.extend(open_failures(&report.receipt.failures));
+        reasons.extend(report.receipt.directory.as_ref().and_then(|directory| directory.error.clone()));
+        report.status =
+            if status == ReportStatus::Complete && !reasons.is_empty() { ReportStatus::Partial } else { status };
+
+        // The platform's reasons lead, because a long text is cut from its end.
+        let is_news =
+            |own: &String| !own.trim().is_empty() && !reasons.iter().any(|reason| reason.contains(own.trim()));
+        reasons.extend(report.incomplete_because.take().filter(is_news));
+        if reasons.is_empty() && report.status != ReportStatus::Complete {
+            reasons.push("The subagent said that it did not finish, and gave no reason.".to_owned());
+        }
+        report.incomplete_because = (!reasons.is_empty()).then(|| reasons.join(" "));
+        measured(report)
     }
-    measured(Report { status, incomplete_because: (!reasons.is_empty()).then(|| reasons.join(" ")), ..report })
+
+    /// The tokens of what it read in tool results and of what it wrote, each counted once.
+    pub fn tokens(&self) -> u64 {
+        let tokens = self.items.iter().map(|recorded| match &recorded.item {
+            Item::Returned(result) => Tokens::estimate(result.content.len()),
+            other => other.meter().map_or(0, |meter| meter.tokens.output),
+        });
+        tokens.sum()
+    }
+
+    /// All that the subagent has said so far, and the status and summary of its latest `Report` if that was accepted.
+    fn draft(&self, state: &State<'_>, terms: &TaskTerms) -> (Report, Option<(ClaimedStatus, String)>) {
+        let earlier: Vec<_> = self.earlier.turns().map(State::of).collect();
+        let calls = Calls::new(&earlier, state);
+        let mut report = Report {
+            task_id: self.task_id,
+            subagent: self.subagent.clone(),
+            status: ReportStatus::Running,
+            summary: self.notes(),
+            searched: Vec::new(),
+            found: Vec::new(),
+            incomplete_because: None,
+            question: None,
+            data: Value::Null,
+            receipt: self.receipt(state, &calls, terms),
+        };
+        // A `Report` that was refused for its data still says what the subagent had found.
+        let claims = state.calls.iter().filter_map(|call| Some((call.succeeded(), Claim::of(call)?)));
+        let Some((is_accepted, claim)) = claims.max_by_key(|(is_accepted, _)| *is_accepted) else {
+            return (report, None);
+        };
+        if is_accepted {
+            report.data = claim.data_for(terms.output_schema.as_ref());
+            report.question = claim.question().map(str::to_owned);
+        }
+        report.searched = claim.searched;
+        report.incomplete_because = claim.incomplete_because;
+        report.found = verified(claim.found, &calls);
+        (report, is_accepted.then_some((claim.status, claim.summary)))
+    }
+
+    /// What the subagent wrote along the way, in replies that it did not get to finish and in any `Report` too.
+    fn notes(&self) -> String {
+        let mut notes = Vec::new();
+        for recorded in self.items {
+            match &recorded.item {
+                Item::Replied { reply, .. } => {
+                    notes.push(reply.text());
+                    notes.extend(reply.calls().filter(|call| call.name == Tool::Report.as_str()).map(summary_in));
+                }
+                Item::Unanswered { written, .. } => notes.push(written.clone()),
+                _ => {}
+            }
+        }
+        notes.retain(|note| !note.trim().is_empty());
+        notes.dedup();
+        notes.join("\n\n")
+    }
+
+    fn receipt(&self, state: &State<'_>, calls: &Calls<'_>, terms: &TaskTerms) -> Receipt {
+        let results = state.calls.iter().filter_map(|call| call.result);
+        let meters = self.items.iter().filter_map(|recorded| recorded.item.meter());
+        Receipt {
+            steps: state.steps,
+            tool_calls: state.calls.len() as u64,
+            tool_errors: results.filter(|result| result.failure.is_some()).count() as u64,
+            failures: calls.failures(),
+            looked_at: Some(calls.looked_at()),
+            changes: Some(calls.changes()),
+            used_no_tool: calls.used_no_tool(),
+            resumes: terms.resumes.clone(),
+            starts_from: terms.starts_from.clone(),
+            tokens_consumed: meters.map(|meter| meter.tokens.total()).sum(),
+            tokens_returned: 0,
+            directory: self.directory(state),
+        }
+    }
+
+    fn directory(&self, state: &State<'_>) -> Option<DirectoryReceipt> {
+        let closed = self.items.iter().rev().find_map(|recorded| match &recorded.item {
+            Item::Directory(receipt) => Some(receipt.clone()),
+            _ => None,
+        });
+        if state.directory_lost_at.is_some() {
+            Some(DirectoryReceipt { lost: true, ..closed.unwrap_or_default() })
+        } else {
+            closed
+        }
+    }
 }
 
-/// The status of a task that ended by itself, and what lowered it.
+/// The status of a task that ended by itself, and what lowers it. Its last word becomes the summary, if it had one.
 fn judge(
     report: &mut Report,
     state: &State<'_>,
-    claimed: Option<ClaimedStatus>,
-    wants_data: bool,
+    claim: Option<(ClaimedStatus, String)>,
+    terms: &TaskTerms,
 ) -> (ReportStatus, Vec<String>) {
-    let mut status = match claimed.filter(|_| !state.latest_calls().is_empty()) {
-        Some(ClaimedStatus::Complete) => ReportStatus::Complete,
-        Some(ClaimedStatus::Partial) => ReportStatus::Partial,
-        Some(ClaimedStatus::Failed) => ReportStatus::Failed,
-        None => {
-            report.summary = state.reply.map(|reply| reply.text()).unwrap_or_default();
-            ReportStatus::Complete
+    let gave_report = claim.is_some();
+    let (status, last_word) = match claim.filter(|_| !state.latest_calls().is_empty()) {
+        Some((ClaimedStatus::Complete, summary)) => (ReportStatus::Complete, summary),
+        Some((ClaimedStatus::Partial, summary)) => (ReportStatus::Partial, summary),
+        Some((ClaimedStatus::Failed, summary)) => (ReportStatus::Failed, summary),
+        None => (ReportStatus::Complete, state.reply.map(|reply| reply.text()).unwrap_or_default()),
+    };
+    let mut reasons = Vec::new();
+    if !last_word.trim().is_empty() {
+        report.summary = last_word;
+    } else if report.found.is_empty() && report.data.is_null() && report.question.is_none() {
+        if report.summary.is_empty() {
+            return (ReportStatus::Failed, vec!["The subagent ended with nothing to say.".to_owned()]);
         }
-    };
-    if report.summary.trim().is_empty() && report.found.is_empty() && report.data.is_null() {
-        return (ReportStatus::Failed, vec!["The subagent ended with nothing to say.".to_owned()]);
+        reasons.push("The subagent ended without a conclusion. The summary is what it wrote along the way.".to_owned());
     }
-    // A command that exits with an error has run, and often that is its answer, as when grep finds nothing.
-    let unrecovered = report.receipt.failures.iter().filter(|call| !call.recovered && call.kind != Failure::Exited);
-    let last_of_each: BTreeMap<_, _> = unrecovered.map(|call| (&call.tool, call)).collect();
-    let in_words = |FailedCall { tool, kind, detail, .. }: &FailedCall| match kind {
-        Failure::Denied => format!("{tool} was denied and never ran afterwards. {detail}"),
-        _ => format!("{tool} failed and never succeeded afterwards."),
-    };
-    let mut reasons: Vec<_> = last_of_each.into_values().map(in_words).collect();
-    reasons.extend(report.receipt.directory.as_ref().and_then(|directory| directory.error.clone()));
-    if wants_data && status == ReportStatus::Complete && claimed.is_none() {
+    if report.question.is_some() {
+        reasons.push("The subagent needs an answer to its question.".to_owned());
+    }
+    if terms.output_schema.is_some() && !gave_report {
         reasons.push("The subagent gave no data that fits the output_schema.".to_owned());
-    }
-    if !reasons.is_empty() && status == ReportStatus::Complete {
-        status = ReportStatus::Partial;
     }
     (status, reasons)
 }
 
-/// All that the subagent has said so far, and the status of its latest accepted `Report`.
-fn draft(task_id: RunId, subagent: &Name, items: &[Recorded], state: &State<'_>) -> (Report, Option<ClaimedStatus>) {
-    let mut report = Report {
-        task_id,
-        subagent: subagent.clone(),
-        status: ReportStatus::Running,
-        summary: notes(items),
-        searched: Vec::new(),
-        found: Vec::new(),
-        incomplete_because: None,
-        data: Value::Null,
-        receipt: receipt(items, state),
+/// A sentence for each target that the task failed on and did not make good, denials first.
+fn open_failures(failures: &[FailedCall]) -> Vec<String> {
+    let mut open: Vec<_> = failures.iter().filter(|call| !call.recovered).collect();
+    open.sort_by_key(|call| (call.kind != Failure::Denied, &call.tool, &call.target));
+    open.dedup_by_key(|call| (call.tool.clone(), call.target.clone()));
+    let in_words = |FailedCall { tool, target, kind, detail, .. }: &FailedCall| {
+        let call = if target.is_empty() { tool.clone() } else { format!("{tool} ({target})") };
+        match kind {
+            Failure::Denied => format!("{call} was denied: {}.", detail.trim_end_matches('.')),
+            Failure::Truncated => format!("{call} was not run."),
+            _ => format!("{call} failed, and that was not made good."),
+        }
     };
-    // A `Report` that was refused for its data still says what the subagent had found.
-    let claims = state.calls.iter().filter(|call| call.is(Tool::Report));
-    let claims = claims.filter_map(|call| Some((call.succeeded(), Claim::from_arguments(&call.call.arguments)?)));
-    let Some((accepted, claim)) = claims.max_by_key(|(accepted, _)| *accepted) else { return (report, None) };
-    (report.summary, report.searched, report.incomplete_because) =
-        (claim.summary, claim.searched, claim.incomplete_because);
-    report.data = if accepted { claim.data } else { Value::Null };
-    for finding in claim.found {
-        let result = state.evidence(&finding.evidence).and_then(|call| call.result);
-        let verified =
-            !finding.quote.trim().is_empty() && result.is_some_and(|result| result.content.contains(&finding.quote));
-        report.found.push(Finding { claim: finding.claim, evidence: finding.evidence, quote: finding.quote, verified });
+    let mut sentences: Vec<_> = open.iter().copied().take(MAX_NAMED_FAILURES).map(in_words).collect();
+    if open.len() > MAX_NAMED_FAILURES {
+        sentences.push(format!("The receipt lists {} more.", open.len() - MAX_NAMED_FAILURES));
     }
-    (report, accepted.then_some(claim.status))
+    sentences
 }
 
-/// What the subagent wrote along the way, including a reply that it did not get to finish.
-fn notes(items: &[Recorded]) -> String {
-    let written = items.iter().filter_map(|recorded| match &recorded.item {
-        Item::Replied { reply, .. } => Some(reply.text()),
-        Item::Unanswered { written, .. } => Some(written.clone()),
-        _ => None,
-    });
-    written.filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n\n")
+/// The summary in a `Report`'s arguments or, where those were cut off or broken, the arguments as they were written.
+fn summary_in(report: &ToolCall) -> String {
+    match arguments::members(&report.arguments) {
+        Ok(members) => members.get("summary").and_then(Value::as_str).unwrap_or_default().to_owned(),
+        Err(_) => report.arguments.clone(),
+    }
 }
 
-fn receipt(items: &[Recorded], state: &State<'_>) -> Receipt {
-    let successes = state.calls.iter().filter(|call| call.succeeded());
-    let last_success: HashMap<&str, u32> = successes.map(|call| (call.call.name.as_str(), call.number)).collect();
-    let results = || state.calls.iter().filter_map(|call| call.result);
-    let failures =
-        results().filter(|result| result.failure.is_some() || result.cut || result.exit.is_some()).map(|result| {
-            FailedCall {
-                tool: clip(&result.tool, 128).to_owned(),
-                evidence: format!("e{}", result.call),
-                kind: result.failure.or(result.exit.map(|_| Failure::Exited)).unwrap_or(Failure::Truncated),
-                detail: match result.failure {
-                    None if result.exit.is_some() => headline(&result.content, 200),
-                    None => "The output was too long, and the subagent saw only a part of it.".to_owned(),
-                    // This complaint quotes the arguments, which for these tools are the subagent's own.
-                    Some(Failure::Malformed) if result.tool.parse().is_ok_and(Tool::is_private) => {
-                        "The arguments did not fit the tool.".to_owned()
-                    }
-                    Some(_) => headline(&result.content, 200),
-                },
-                recovered: last_success
-                    .get(result.tool.as_str())
-                    .is_some_and(|success| *success >= result.call + u32::from(result.exit.is_some())),
-            }
+fn verified(found: Vec<ClaimedFinding>, calls: &Calls<'_>) -> Vec<Finding> {
+    let mut results = HashMap::<Handle, Vec<Quotable>>::new();
+    let verify = |ClaimedFinding { claim, evidence, quote }| {
+        let verified = Handle::read(&evidence).is_some_and(|handle| {
+            let shown = results.entry(handle).or_insert_with(|| calls.shown_of(handle).map(Quotable::new).collect());
+            shown.iter().any(|result| result.holds(&quote))
         });
-    Receipt {
-        steps: state.steps,
-        tool_calls: state.calls.len() as u64,
-        tool_errors: results().filter(|result| result.failure.is_some()).count() as u64,
-        failures: failures.collect(),
-        tokens_consumed: items
-            .iter()
-            .filter_map(|recorded| recorded.item.meter())
-            .map(|meter| meter.tokens.total())
-            .sum(),
-        tokens_returned: 0,
-        directory: directory(items, state),
-    }
-}
-
-fn directory(items: &[Recorded], state: &State<'_>) -> Option<DirectoryReceipt> {
-    let closed = items
-        .iter()
-        .rev()
-        .find_map(|recorded| if let Item::Directory(receipt) = &recorded.item { Some(receipt.clone()) } else { None });
-    if state.directory_lost_at.is_some() {
-        Some(DirectoryReceipt { lost: true, ..closed.unwrap_or_default() })
-    } else {
-        closed
-    }
+        Finding { claim, evidence, quote, verified }
+    };
+    found.into_iter().map(verify).collect()
 }
 
 /// Counts the first page, which is what reaches the parent unasked.
 fn measured(mut report: Report) -> Report {
-    let bytes = serde_json::to_string(&report).map_or(0, |text| clip(&text, PAGE_CHARS).len());
-    report.receipt.tokens_returned = Tokens::estimate(bytes);
+    report.receipt.tokens_returned = Tokens::estimate(super::page(&report, 0).len());
     report
 }

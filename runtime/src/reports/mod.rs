@@ -2,14 +2,15 @@
 
 mod compose;
 mod paging;
+mod quotes;
+mod receipt;
+mod target;
 
-pub use compose::{compose, progress};
+pub use compose::{Work, progress};
 use delegant_platform::ids::RunId;
 use delegant_platform::runs::report::Report;
-use delegant_platform::{Access, Error, Result, runs};
-pub use paging::{PAGE_CHARS, chars, page, page_after_attempts, window, within};
-
-use crate::tools::Scene;
+use delegant_platform::{Access, Result, runs};
+pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};
 
 /// A delegated run's report: the final one, or its progress so far. Other runs have none.
 pub async fn report(access: &Access, id: RunId) -> Result<Option<Report>> {
@@ -18,12 +19,4 @@ pub async fn report(access: &Access, id: RunId) -> Result<Option<Report>> {
         return Ok(run.report);
     }
     runs::progress(access, id, |items| progress(id, &run.agent, items)).await.map(Some)
-}
-
-/// The report of a task of this conversation that has ended, by the id that the model wrote.
-pub fn of_ended<'a>(scene: &Scene<'a>, typed: &str) -> Result<&'a Report> {
-    let id = scene.task_id(typed)?;
-    let running =
-        || Error::conflict("task_running", format!("Task {id} is still running. Wait for it with TaskOutput."));
-    scene.reports.get(&id).ok_or_else(running)
 }

@@ -13,9 +13,10 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::Driver;
-use crate::gate::{self, Admitted, Rebuff};
+use crate::cutting;
+use crate::gate::{self, Admitted, Refused};
 use crate::state::State;
-use crate::tools::{Advance, Answer, Scene};
+use crate::tools::{Advance, Answer, Scene, ToolFailure};
 
 const UNKNOWN: &str = "The server stopped during this call, so its outcome is unknown. It was not made again.";
 
@@ -51,7 +52,8 @@ impl Driver {
             state: State::of(self.journal.items()),
             items: self.journal.items(),
             history: &self.history,
-            reports: &self.reports,
+            ended_tasks: &self.ended_tasks,
+            result_chars: self.result_chars(),
             snapshot: &self.snapshot,
             assignment: self.journal.assignment(),
             now: self.now(),
@@ -60,6 +62,10 @@ impl Driver {
             is_read_only: self.journal.is_read_only(&self.snapshot),
             is_closing,
         }
+    }
+
+    fn result_chars(&self) -> usize {
+        cutting::result_chars(self.window())
     }
 
     /// Moves every open call as far as it goes without waiting or, if none moves, waits for something to happen.
@@ -74,9 +80,7 @@ impl Driver {
             match advance {
                 Ok(Advance::Answer(answer)) => self.settle(number, tool, Ok(answer), false)?,
                 Ok(Advance::Act(_)) if inherited.contains(&number) => {
-                    self.calls.admitted.remove(&number);
-                    let unknown = Rebuff { failure: Failure::Interrupted, message: UNKNOWN.to_owned() };
-                    gate::answer(&mut self.journal, number, tool, Err(unknown), true);
+                    self.settle(number, tool, Ok(Answer::failed(ToolFailure::Interrupted, UNKNOWN)), true)?;
                 }
                 Ok(Advance::Start(tasks)) => self.start_tasks(number, tasks)?,
                 Err(error) => self.settle(number, tool, Err(error), false)?,
@@ -99,9 +103,9 @@ impl Driver {
             about_tasks.flat_map(|call| call.call.arguments.split(|c: char| !c.is_ascii_hexdigit() && c != '-'));
         let named = words.filter_map(|word| Uuid::try_parse(word).ok()).map(RunId);
         let unknown =
-            HashSet::<_>::from_iter(named.filter(|id| !self.reports.contains_key(id) && state.task(*id).is_none()));
-        let recalled = self.journal.reports(&Vec::from_iter(unknown)).await?;
-        self.reports.extend(recalled.into_iter().map(|report| (report.task_id, report)));
+            HashSet::<_>::from_iter(named.filter(|id| !self.ended_tasks.contains_key(id) && state.task(*id).is_none()));
+        let recalled = self.journal.ended_tasks(&Vec::from_iter(unknown)).await?;
+        self.ended_tasks.extend(recalled.into_iter().map(|task| (task.report.task_id, task)));
         Ok(())
     }
 
@@ -139,16 +143,19 @@ impl Driver {
                 Ok(admitted) if admitted.needs_approval => self.journal.ask(&admitted.permit, &call),
                 Ok(admitted) => {
                     if !was_admitted {
-                        self.journal.admit(&admitted.permit, &call);
+                        self.journal.admit(&admitted.permit, &call, admitted.is_unconfined);
                     }
                     self.calls.admitted.insert(number, admitted);
                 }
-                Err(Rebuff { message, .. }) if self.calls.inherited.remove(&number) => {
-                    let unknown = Rebuff { failure: Failure::Interrupted, message: format!("{UNKNOWN} {message}") };
-                    gate::answer(&mut self.journal, number, call.name, Err(unknown), true)
+                Err(Refused { message, .. }) if self.calls.inherited.remove(&number) => {
+                    let unknown = Answer::failed(ToolFailure::Interrupted, format!("{UNKNOWN} {message}"));
+                    self.settle(number, call.name, Ok(unknown), true)?;
                 }
-                Err(rebuff) if was_admitted => gate::answer(&mut self.journal, number, call.name, Err(rebuff), false),
-                Err(Rebuff { failure, message }) => self.journal.refuse(number, &call, failure, message),
+                Err(Refused { failure, message }) if was_admitted => {
+                    let failure = if failure == Failure::Denied { ToolFailure::Denied } else { ToolFailure::Slip };
+                    self.settle(number, call.name, Ok(Answer::failed(failure, message)), false)?;
+                }
+                Err(Refused { failure, message }) => self.journal.refuse(number, &call, failure, message),
             }
         }
         Ok(any)
@@ -206,13 +213,11 @@ impl Driver {
     }
 
     fn settle(&mut self, number: u32, tool: String, outcome: Result<Answer>, was_run: bool) -> Result<()> {
-        let outcome = match outcome {
-            Ok(answer) => Ok(answer),
-            Err(error) => Err(Rebuff::from_error(error, Failure::Failed)?),
-        };
+        let answer = outcome.or_else(Answer::of_error)?;
+        let most_chars = self.result_chars();
         self.calls.admitted.remove(&number);
         self.calls.working.remove(&number);
-        gate::answer(&mut self.journal, number, tool, outcome, was_run);
+        gate::answer(&mut self.journal, number, tool, answer, most_chars, was_run);
         Ok(())
     }
 
@@ -244,8 +249,8 @@ impl Driver {
     }
 
     pub(super) fn take_in(&mut self, child: Journal) -> Result<()> {
-        let report = self.journal.task_ended(child)?;
-        self.reports.insert(report.task_id, report);
+        let task = self.journal.task_ended(child)?;
+        self.ended_tasks.insert(task.report.task_id, task);
         Ok(())
     }
 
@@ -271,13 +276,12 @@ impl Driver {
         let state = State::of(self.journal.items());
         let open: Vec<_> = state.open_calls().map(|call| (call.number, call.call.clone(), call.admitted_at)).collect();
         for (number, call, admitted_at) in open {
-            let failure = Failure::Interrupted;
             if admitted_at.is_some() {
                 let message = format!("The run ended before this call had a result, so its outcome is unknown. {why}");
-                gate::answer(&mut self.journal, number, call.name, Err(Rebuff { failure, message }), false);
+                self.settle(number, call.name, Ok(Answer::failed(ToolFailure::Interrupted, message)), false)?;
             } else {
                 let message = format!("The run ended before this call was made, so its outcome is unknown. {why}");
-                self.journal.refuse(number, &call, failure, message);
+                self.journal.refuse(number, &call, Failure::Interrupted, message);
             }
         }
         Ok(())

@@ -14,10 +14,15 @@ const MAX_ATTEMPTS: u32 = 3;
 const CUT: &str = " […] ";
 
 impl Driver {
+    /// How many tokens the model can be sent.
+    pub(super) fn window(&self) -> u64 {
+        self.snapshot.agent.limits.context_tokens
+    }
+
     /// Compacts the conversation if it is about to fill the window, or has. `true` means that no step can be made yet.
     pub(super) async fn make_room(&mut self) -> Result<bool> {
         let (state, messages) = (State::of(self.journal.items()), self.messages(Purpose::Step));
-        let full = self.snapshot.agent.limits.context_tokens * FULL_PERCENT / 100;
+        let full = self.window() * FULL_PERCENT / 100;
         let seems_full = state.failed_compactions == 0 && messages.tokens_by_last_count() >= full;
         if state.overflow.is_none() && !seems_full {
             return Ok(false);

@@ -6,14 +6,14 @@ use delegant_platform::runs::transcript::Item;
 use delegant_platform::runs::{Conclusion, Exhaustion, Guard, RunStatus, TriggerKind};
 
 use super::Driver;
-use crate::reports;
+use crate::reports::Work;
 use crate::state::State;
 
 #[derive(Clone, Debug)]
 pub enum Ending {
     /// By itself.
     Answered,
-    /// At its step limit or the model's output cap.
+    /// At its step limit or the model's output cap, or for going round in circles.
     Limit(String),
     Exhausted(Exhaustion),
     TimedOut(String),
@@ -70,8 +70,9 @@ impl Driver {
 
     fn conclusion(&self, ending: &Ending) -> Conclusion {
         let (journal, state) = (&self.journal, State::of(self.journal.items()));
-        let compose = |wants_data| reports::compose(journal.id(), journal.agent(), journal.items(), ending, wants_data);
-        let report = journal.assignment().task.as_ref().map(|task| compose(task.output_schema.is_some()));
+        let work =
+            Work { task_id: journal.id(), subagent: journal.agent(), earlier: &self.history, items: journal.items() };
+        let report = journal.assignment().task.as_ref().map(|terms| work.report(terms, ending));
         let output = report.as_ref().map_or_else(|| self.last_words(&state), |report| report.summary.clone());
         let says_nothing = |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
         let is_heartbeat = report.is_none()
@@ -95,7 +96,14 @@ impl Driver {
             _ => (RunStatus::Failed, ending.reason().map(str::to_owned)),
         };
         let exhausted = if let Ending::Exhausted(budget) = ending { Some(budget.clone()) } else { None };
-        Conclusion { status, output: Some(output).filter(|output| !output.is_empty()), error, exhausted, report }
+        Conclusion {
+            status,
+            output: Some(output).filter(|output| !output.is_empty()),
+            error,
+            exhausted,
+            report,
+            tokens_worked: work.tokens(),
+        }
     }
 
     fn last_words(&self, state: &State<'_>) -> String {

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use delegant_platform::reply::{Reply, Tokens, ToolCall};
+use delegant_platform::reply::{Reply, Stop, Tokens, ToolCall};
 use delegant_platform::runs::History;
+use delegant_platform::runs::report::Handle;
 use delegant_platform::runs::transcript::{Item, Recorded, Source};
 
 use crate::model::Message;
@@ -23,26 +24,40 @@ impl<'a> Messages<'a> {
         Self(vec![Rendered::User(text.into())])
     }
 
-    /// `with_handles` puts its evidence handle before each result.
-    pub fn of(history: &'a History, items: &'a [Recorded], with_handles: bool) -> Self {
+    /// A task's results begin with their evidence handles.
+    pub fn of(history: &'a History, items: &'a [Recorded], is_task: bool) -> Self {
         let mut messages = Self::default();
-        // A turn in which the model said nothing was never part of the conversation, and people send it again.
-        let says =
-            |recorded: &Recorded| matches!(recorded.item, Item::Replied { .. } | Item::Compacted { text: Some(_), .. });
-        let was_answered = |turn: &&[Recorded]| turn.iter().any(says);
-        history.turns().filter(was_answered).for_each(|turn| messages.add(turn, false));
-        messages.add(items, with_handles);
+        for (turn, number) in history.turns().zip(1..) {
+            // A turn in which the model said nothing was never part of the conversation, and people send it again.
+            let says = |recorded: &Recorded| {
+                matches!(recorded.item, Item::Replied { .. } | Item::Compacted { text: Some(_), .. })
+            };
+            if is_task || turn.iter().any(says) {
+                let start = messages.add(turn, is_task, Some(number));
+                // A model goes on refusing for as long as it is sent what it refused.
+                if State::of(turn).reply.is_some_and(|reply| reply.stop == Stop::Refused) {
+                    messages.0.truncate(start);
+                }
+            }
+        }
+        messages.add(items, is_task, None);
         messages
     }
 
-    fn add(&mut self, items: &'a [Recorded], with_handles: bool) {
-        let State { calls, input, .. } = State::of(items);
-        let (mut calls, mut earlier_turns, mut has_replied) = (calls.into_iter(), self.0.len(), false);
+    /// Adds one turn, and gives where its own messages begin.
+    fn add(&mut self, items: &'a [Recorded], with_handles: bool, earlier_task: Option<usize>) -> usize {
+        let State { calls, input, occasion, .. } = State::of(items);
+        let request =
+            || Rendered::User(if occasion.is_empty() { input.into() } else { format!("{input}\n\n{occasion}").into() });
+        let mut calls = calls.into_iter();
+        let mut earlier_turns = self.0.len();
+        let mut has_replied = false;
         for Recorded { item, .. } in items {
             match item {
                 // The request stays in its own words, before the summary of the work on it or after that of earlier turns.
                 Item::Compacted { text: Some(summary), .. } if has_replied => {
-                    self.0 = vec![Rendered::User(input.into()), Rendered::User(summary.into())];
+                    self.0 = vec![request(), Rendered::User(summary.into())];
+                    earlier_turns = 0;
                 }
                 Item::Compacted { text: Some(summary), .. } => {
                     self.0.splice(..std::mem::replace(&mut earlier_turns, 1), [Rendered::User(summary.into())]);
@@ -53,6 +68,7 @@ impl<'a> Messages<'a> {
                         format!("A message from {sender}, sent while you were working:\n{text}").into(),
                     ));
                 }
+                Item::Message { source: Source::Input | Source::Bootstrap, .. } => self.0.push(request()),
                 Item::Message { text, .. } => self.0.push(Rendered::User(text.into())),
                 Item::Replied { reply, .. } => {
                     has_replied = true;
@@ -60,7 +76,8 @@ impl<'a> Messages<'a> {
                     let answered =
                         calls.by_ref().take(reply.calls().count()).filter_map(|call| Some((call.call, call.result?)));
                     self.0.extend(answered.map(|(call, result)| {
-                        let handled = || format!("[e{}] {}", result.call, result.content).into();
+                        let handled =
+                            || format!("[{}] {}", Handle { earlier_task, call: result.call }, result.content).into();
                         let content = if with_handles { handled() } else { Cow::from(&result.content) };
                         Rendered::Result { call, content, is_error: result.failure.is_some() }
                     }));
@@ -68,6 +85,7 @@ impl<'a> Messages<'a> {
                 _ => {}
             }
         }
+        earlier_turns
     }
 
     pub fn as_request(&self) -> Vec<Message<'_>> {

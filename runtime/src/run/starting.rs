@@ -35,7 +35,9 @@ async fn start(
         (Instructions::new(journal, snapshot, &files, shortlist.as_deref(), engine), shortlist)
     };
     let instructions = engine.instructions.share(agent.id, instructions);
-    journal.start(snapshot, &files, shortlist.as_deref(), instructions.as_stored(journal)?, provider, &model);
+    let prompt = instructions.as_stored(journal)?;
+    let occasion = instructions::occasion(journal, snapshot, engine.platform.clock.now());
+    journal.start(snapshot, &files, shortlist.as_deref(), prompt, (provider, &model), occasion);
     Ok(Ok(instructions))
 }
 

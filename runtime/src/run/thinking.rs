@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use delegant_platform::Result;
 use delegant_platform::agents::snapshot::{Snapshot, Source};
 use delegant_platform::reply::{Reply, Stop, Tokens};
-use delegant_platform::runs::transcript::{self, Meter};
+use delegant_platform::runs::transcript::Meter;
 use delegant_platform::runs::{Allowance, Exhaustion, Journal};
 
 use super::messages::Messages;
@@ -50,7 +50,7 @@ pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a S
 impl Driver {
     /// One step.
     pub(super) async fn think(&mut self) -> Result<()> {
-        self.warn_if(self.near_limit());
+        self.give_notices();
         if !self.commit_and_go_on(false).await? || !matches!(self.next(), super::Next::Think) {
             return Ok(());
         }
@@ -94,22 +94,6 @@ impl Driver {
         self.unsaved = Some(self.engine.drain.call().await);
         let (reply, meter) = self.ask(purpose, &room).await;
         Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
-    }
-
-    fn near_limit(&self) -> Option<&'static str> {
-        let state = State::of(self.journal.items());
-        // With room to spare, one step is kept for mending a refused report.
-        let spare_steps = if self.max_steps() >= 10 { 2 } else { 1 };
-        let is_late = self.deadline(&state).since(self.now()) <= self.timeout() / 5;
-        (state.steps + spare_steps >= self.max_steps()).then_some("steps").or(is_late.then_some("time"))
-    }
-
-    /// Tells a subagent, once, to report what it has. The warning goes into its next step and costs no call of its own.
-    fn warn_if(&mut self, limit: Option<&str>) -> bool {
-        let is_due = self.journal.assignment().task.is_some() && !State::of(self.journal.items()).was_warned;
-        let Some(limit) = limit.filter(|_| is_due) else { return false };
-        self.journal.hear(transcript::Source::Warning, include_str!("warning.md").trim().replace("{limit}", limit));
-        true
     }
 
     /// `None` if the call must not be made, in which case the loop will find out why.

@@ -23,6 +23,11 @@ const READY: &str = "ready";
 const LISTED_PATHS: usize = 100;
 /// Written when the conversation's earlier changes did not apply.
 const BEHIND: &str = "behind";
+/// Lists the tasks whose patches it was to begin with, and that did not apply.
+const UNAPPLIED: &str = "unapplied";
+/// A patch that the parent has applied itself is there already.
+const APPLY_ONCE: &str = "patch=$(mktemp) && cat >\"$patch\" && \
+                          { git apply --reverse --check \"$patch\" 2>/dev/null || git apply --whitespace=nowarn \"$patch\"; }";
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Directory {
@@ -33,6 +38,8 @@ pub struct Directory {
     isolation: Option<Isolation>,
     /// The parent's, if this one starts as a copy of it.
     source: Option<Arc<Self>>,
+    /// The tasks whose patches are applied to it first.
+    starts_from: Vec<RunId>,
     opening: Mutex<()>,
     is_in_use: AtomicBool,
     is_full: AtomicBool,
@@ -55,6 +62,7 @@ impl Directory {
                 owner,
                 repository,
                 isolation,
+                starts_from: assignment.task.as_ref().map(|task| task.starts_from.clone()).unwrap_or_default(),
                 opening: Mutex::default(),
                 is_in_use: false.into(),
                 is_full: false.into(),
@@ -153,6 +161,7 @@ impl Directory {
             (None, None) if self.isolation.is_none() => return Ok(()),
             (None, None) => {}
         }
+        self.apply_earlier_tasks(permit).await?;
         // A fork works without git, and its receipt then says that its changes are not known.
         self.ledger("begin").await.map(drop).or_else(|error| if self.keeps_patch() { Err(error) } else { Ok(()) })?;
         if let (None, Some(repository)) = (self.isolation, &self.repository)
@@ -165,6 +174,25 @@ impl Directory {
                     "This conversation's earlier changes no longer apply. They are in /tmp/earlier.patch. {error}"
                 ));
             }
+        }
+        Ok(())
+    }
+
+    async fn apply_earlier_tasks(&self, permit: &ToolPermit) -> Result<()> {
+        let mut unapplied = Vec::new();
+        for task in &self.starts_from {
+            let job = Job { writes: true, input: permit.patch_of(*task).await?, ..Job::new(APPLY_ONCE, [""]) };
+            if self.tend(job, Vec::new()).await.is_err() {
+                unapplied.push(task.to_string());
+            }
+        }
+        if !unapplied.is_empty() {
+            let why = format!(
+                "The patch of the task {} did not apply, so its changes were not here.",
+                unapplied.join(" and ")
+            );
+            std::fs::write(self.path(UNAPPLIED), &why).map_err(failure)?;
+            *self.note.lock() = Some(why);
         }
         Ok(())
     }
@@ -195,6 +223,9 @@ impl Directory {
             Err(error) if error.is_ours() => return Err(error),
             Err(error) => receipt.error = Some(format!("Its changes could not be kept. {error}")),
             Ok(()) => {}
+        }
+        if let Ok(why) = std::fs::read_to_string(self.path(UNAPPLIED)) {
+            receipt.error = Some(receipt.error.map_or(why.clone(), |error| format!("{why} {error}")));
         }
         Ok(Some(receipt).filter(|receipt| *receipt != DirectoryReceipt::default()))
     }

@@ -17,6 +17,8 @@ use tokio::process::Command;
 use tokio::sync::Semaphore;
 pub use watch::Finished;
 
+use crate::tools::MAX_OUTPUT_BYTES;
+
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /etc/ssl/certs";
 const FOR_NETWORK: &str = "/etc/resolv.conf /etc/hosts /etc/nsswitch.conf";
@@ -74,7 +76,7 @@ pub struct Job {
 impl Job {
     pub fn new(script: &'static str, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        let (patience, max_output) = (Duration::from_secs(120), 45_000);
+        let (patience, max_output) = (Duration::from_secs(120), MAX_OUTPUT_BYTES);
         Self { script, arguments, input: Vec::new(), writes: false, network: false, patience, max_output }
     }
 }

@@ -20,12 +20,18 @@ const BLOCK_BYTES: u64 = 4096;
 
 pub struct Finished {
     pub stdout: Kept,
-    stderr: Kept,
+    pub stderr: Kept,
     /// Or the limit at which it was stopped.
     pub exit: Result<i32, String>,
 }
 
 impl Finished {
+    /// For a job whose failure says that the model asked wrongly, as for a file that is not there.
+    pub fn output_or_slip(self) -> Result<Kept> {
+        let has_exited = self.exit.is_ok();
+        self.output().map_err(|error| if has_exited { Error::invalid("arguments", error) } else { error })
+    }
+
     /// For a job that must succeed.
     pub fn output(self) -> Result<Kept> {
         match self.exit {

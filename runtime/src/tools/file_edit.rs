@@ -49,11 +49,15 @@ impl Body for FileEdit {
         Some(Subject::Directory)
     }
 
+    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
+        scene.shares_directory()
+    }
+
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let edit = self.clone();
         Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
             let reading = Job { max_output: MAX_BYTES, ..Job::new(r#"cat <"$1""#, [&edit.path]) };
-            let file = directory.run(&permit, reading).await?.output()?;
+            let file = directory.run(&permit, reading).await?.output_or_slip()?;
             let text = str::from_utf8(&file.start).ok().filter(|_| !file.is_cut());
             let (edited, count) = edit
                 .applied_to(text.ok_or_else(|| Error::invalid("path", "The file is not UTF-8, or is over 4 MiB."))?)?;

@@ -36,7 +36,7 @@ impl Body for FileRead {
         let last = first.saturating_add(self.limit.map_or(USUAL_LINES, NonZeroU32::get) - 1);
         let job = Job::new(SCRIPT, [self.path.clone(), first.to_string(), last.to_string()]);
         Ok(Advance::Work(scene.in_directory(permit, async |directory, permit| {
-            let lines = directory.run(&permit, job).await?.output()?;
+            let lines = directory.run(&permit, job).await?.output_or_slip()?;
             Ok(Answer { cut: lines.is_cut(), ..lines.text().into() })
         })))
     }

@@ -61,7 +61,7 @@ impl Body for FileSearch {
         let tests = tests_for(self.glob.as_deref().filter(|glob| !glob.is_empty()).unwrap_or("*"))?;
         let job = Job::new(SCRIPT, [&self.pattern, &self.path].into_iter().chain(&tests));
         Ok(Advance::Work(scene.in_directory(permit, async |directory, permit| {
-            let found = directory.run(&permit, job).await?.output()?;
+            let found = directory.run(&permit, job).await?.output_or_slip()?;
             let text = if found.start.is_empty() { "Nothing matches.".to_owned() } else { found.text() };
             Ok(Answer { cut: found.is_cut(), ..text.into() })
         })))

@@ -26,11 +26,15 @@ impl Body for FileWrite {
         Some(Subject::Directory)
     }
 
+    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
+        scene.shares_directory()
+    }
+
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (job, done) =
             (job(&self.path, self.content.clone().into()), format!("Wrote {} bytes.", self.content.len()));
         Ok(Advance::Act(scene.in_directory(permit, async |directory, permit| {
-            directory.run(&permit, job).await?.output().map(|_| done.into())
+            directory.run(&permit, job).await?.output_or_slip().map(|_| done.into())
         })))
     }
 }

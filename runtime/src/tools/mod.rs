@@ -1,5 +1,7 @@
 //! The tools that models see. Each is one file: its arguments, which yield its schema, its description and its body.
 
+mod answer;
+pub mod arguments;
 mod board_add;
 mod board_claim;
 mod file_edit;
@@ -12,6 +14,7 @@ mod memory_forget;
 mod memory_save;
 pub mod memory_search;
 pub mod report;
+mod result_read;
 mod schedule_create;
 mod schedule_delete;
 mod schedule_list;
@@ -29,11 +32,13 @@ mod workspace_write;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+pub use answer::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::ids::RunId;
+use delegant_platform::runs::patches::Isolation;
 use delegant_platform::runs::report::Report;
 use delegant_platform::runs::transcript::Recorded;
-use delegant_platform::runs::{Assignment, Effect, History, NewTask, ToolPermit};
+use delegant_platform::runs::{Assignment, EndedTask, History, NewTask, ToolPermit};
 use delegant_platform::text::Name;
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
@@ -42,8 +47,9 @@ use delegant_platform::{Error, Result};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use self::arguments::Arguments;
 use crate::Engine;
 use crate::model::ToolSpec;
 use crate::sandbox::Directory;
@@ -59,6 +65,11 @@ pub trait Body: Send + Sync {
     /// Calls with the same subject run in the order that they were written. All others run at once.
     fn subject(&self) -> Option<Subject> {
         None
+    }
+
+    /// Whether a tool of the sandbox may change more than the run's own directory.
+    fn is_unconfined(&self, _scene: &Scene<'_>) -> bool {
+        false
     }
 
     /// The call's next move. It is asked again whenever something has happened, until it answers, so it must follow
@@ -100,52 +111,27 @@ impl Advance {
     }
 }
 
-pub struct Answer {
-    pub content: String,
-    pub effect: Option<Box<Effect>>,
-    /// The task whose final report this is.
-    pub delivers: Option<RunId>,
-    /// The tool has left out a part of its output.
-    pub cut: bool,
-    /// A command's exit status, unless it was 0.
-    pub exit: Option<i32>,
-}
-
-impl From<String> for Answer {
-    fn from(content: String) -> Self {
-        Self { content, effect: None, delivers: None, cut: false, exit: None }
-    }
-}
-
-impl Answer {
-    fn with_effect(content: String, effect: Effect) -> Self {
-        Self { effect: Some(Box::new(effect)), ..content.into() }
-    }
-
-    fn delivering(report: &Report, offset: usize) -> Self {
-        Self { delivers: Some(report.task_id), ..crate::reports::page(report, offset).into() }
-    }
-}
-
 /// All that a tool may know of the run that calls it.
 pub struct Scene<'a> {
     pub state: State<'a>,
     pub items: &'a [Recorded],
     /// The conversation's earlier turns.
     pub history: &'a History,
-    /// Those of the run's tasks that have ended, and of the earlier ones that its calls name.
-    pub reports: &'a HashMap<RunId, Report>,
+    /// The run's tasks that have ended, and the earlier ones that its calls name.
+    pub ended_tasks: &'a HashMap<RunId, EndedTask>,
     pub snapshot: &'a Snapshot,
     pub assignment: &'a Assignment,
     pub now: Time,
     pub engine: &'a Engine,
     pub directory: &'a Arc<Directory>,
     pub is_read_only: bool,
+    /// How long a result may be.
+    pub result_chars: usize,
     /// The run is ending, so nothing more can be started.
     pub is_closing: bool,
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
     /// Work in the run's directory, whose answer comes after anything that the model must know of that.
     fn in_directory<F>(
         &self,
@@ -157,36 +143,50 @@ impl Scene<'_> {
     {
         let (directory, work) = (self.directory.clone(), work(self.directory.clone(), permit.clone()));
         Box::pin(async move {
-            let mut answer = work.await?;
-            directory.take_note().inspect(|note| answer.content.insert_str(0, &format!("[{note}]\n")));
-            Ok(answer)
+            let answer = work.await.or_else(Answer::of_error)?;
+            Ok(answer.noting(directory.take_note()))
         })
+    }
+
+    /// Whether the directory is the parent's own.
+    fn shares_directory(&self) -> bool {
+        self.assignment.task.as_ref().is_some_and(|task| task.isolation == Isolation::Shared)
     }
 
     /// A task of this conversation, by the id that the model wrote.
     pub fn task_id(&self, typed: &str) -> Result<RunId> {
-        let known = typed.parse().ok().filter(|id| self.reports.contains_key(id) || self.state.task(*id).is_some());
+        let is_known = |id: &RunId| self.ended_tasks.contains_key(id) || self.state.task(*id).is_some();
+        let known = typed.trim().parse().ok().filter(is_known);
         known.ok_or_else(|| Error::not_found("task in this conversation with the id", typed))
     }
 
-    pub fn report(&self, task: RunId) -> Result<&Report> {
-        self.reports.get(&task).ok_or_else(|| Error::internal(format!("task {task} ended without a report")))
+    /// The same, for one that must have ended.
+    pub fn ended_task(&self, typed: &str) -> Result<&'a EndedTask> {
+        let id = self.task_id(typed)?;
+        let running = || Error::conflict("task_running", format!("Task {id} is still running. Wait for its report."));
+        self.ended_tasks.get(&id).ok_or_else(running)
+    }
+
+    pub fn report(&self, task: RunId) -> Option<&'a Report> {
+        self.ended_tasks.get(&task).map(|task| &task.report)
     }
 }
 
 struct Definition {
     spec: ToolSpec,
+    schema: Value,
     parse: fn(Value) -> Result<Box<dyn Body>, String>,
 }
 
 impl Definition {
     fn of<B: Body + DeserializeOwned + JsonSchema + 'static>(tool: Tool, description: &str) -> Self {
-        let spec = ToolSpec::new(tool, description.trim(), &schema::of::<B>());
+        let schema = schema::of::<B>();
+        let spec = ToolSpec::new(tool, description.trim(), &schema::shown(&schema));
         let parse = |arguments| match serde_path_to_error::deserialize::<_, B>(arguments) {
             Ok(body) => Ok(Box::new(body) as Box<dyn Body>),
-            Err(error) => Err(error.to_string()),
+            Err(error) => Err(format!("{error}.")),
         };
-        Self { spec, parse }
+        Self { spec, schema, parse }
     }
 }
 
@@ -205,6 +205,7 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Tool::FileWrite => Definition::of::<file_write::FileWrite>(tool, file_write::DESCRIPTION),
         Tool::FileEdit => Definition::of::<file_edit::FileEdit>(tool, file_edit::DESCRIPTION),
         Tool::FileSearch => Definition::of::<file_search::FileSearch>(tool, file_search::DESCRIPTION),
+        Tool::ResultRead => Definition::of::<result_read::ResultRead>(tool, result_read::DESCRIPTION),
         Tool::Report => Definition::of::<report::Claim>(tool, report::DESCRIPTION),
         Tool::BoardClaim => Definition::of::<board_claim::BoardClaim>(tool, board_claim::DESCRIPTION),
         Tool::BoardAdd => Definition::of::<board_add::BoardAdd>(tool, board_add::DESCRIPTION),
@@ -227,20 +228,46 @@ pub fn spec(tool: Tool) -> &'static ToolSpec {
     &DEFINITIONS[tool as usize].spec
 }
 
-pub fn parse(tool: Tool, arguments: &str) -> Result<Box<dyn Body>> {
-    let parsed = object(arguments).and_then(DEFINITIONS[tool as usize].parse);
-    parsed.map_err(|why| Error::invalid("arguments", format!("The arguments do not fit {tool}: {why}.")))
+/// The arguments of a call of a built-in tool. Models write `null` for one that they leave out.
+pub fn read(tool: Tool, text: &str) -> Result<Arguments, String> {
+    let mut arguments = arguments::read(text, &DEFINITIONS[tool as usize].schema)?;
+    drop_nulls(&mut arguments, &DEFINITIONS[tool as usize].schema);
+    Ok(arguments)
 }
 
-/// Models write nothing for no arguments.
-pub fn members(arguments: &str) -> Result<Map<String, Value>, String> {
-    let text = if arguments.trim().is_empty() { "{}" } else { arguments };
-    serde_json::from_str(text).map_err(|error| format!("they are not a JSON object ({error})"))
-}
-
-/// They write `null` for one that they leave out.
-fn object(arguments: &str) -> Result<Value, String> {
-    let mut members = members(arguments)?;
+/// Only where the schema names the members, since a `null` inside a report's data is the model's to keep.
+fn drop_nulls(members: &mut Arguments, schema: &Value) {
     members.retain(|_, value| !value.is_null());
-    Ok(members.into())
+    for (name, value) in members {
+        let of_items = &schema["properties"][name]["items"];
+        let items = value.as_array_mut().filter(|_| of_items["properties"].is_object());
+        items.into_iter().flatten().filter_map(Value::as_object_mut).for_each(|item| drop_nulls(item, of_items));
+    }
+}
+
+/// Arguments that do not fit their tool.
+pub struct Unfit {
+    /// Each fault with its cure.
+    pub why: String,
+    /// The call without the faulty arguments, if it can do without them. Its own check may find more to say.
+    pub rest: Option<Box<dyn Body>>,
+}
+
+pub fn parse(tool: Tool, mut arguments: Arguments) -> Result<Box<dyn Body>, Unfit> {
+    let Definition { schema, parse, .. } = &DEFINITIONS[tool as usize];
+    let first_fault = match parse(arguments.clone().into()) {
+        Ok(body) => return Ok(body),
+        Err(why) => why,
+    };
+    let faults = arguments::faults(&arguments, schema);
+    if faults.is_empty() {
+        return Err(Unfit { why: first_fault, rest: None });
+    }
+    arguments.retain(|name, _| faults.iter().all(|fault| fault.argument != *name));
+    let cures: Vec<_> = faults.into_iter().map(|fault| fault.cure).collect();
+    Err(Unfit { why: cures.join(" "), rest: parse(arguments.into()).ok() })
+}
+
+pub fn unfit(tool: impl std::fmt::Display, why: &str) -> Error {
+    Error::invalid("arguments", format!("The arguments do not fit {tool}. {why}"))
 }

@@ -2,19 +2,21 @@
 
 use delegant_platform::Result;
 use delegant_platform::runs::ToolPermit;
+use delegant_platform::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Advance, Body, Scene};
+use super::{Advance, Body, Scene, arguments};
 use crate::delegation::output_schema;
+use crate::state::Call;
 
 pub const DESCRIPTION: &str =
     "Ends your task and sends the parent your report, which is all that it sees of your work.";
 
-/// A report as the subagent wrote it, before the platform has checked it.
+/// A report as the subagent wrote it, before the platform has checked it. A field that we don't know is passed over,
+/// because a good report is worth more than a tidy one.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Claim {
     pub status: ClaimedStatus,
     /// The answer, conclusion first.
@@ -26,9 +28,14 @@ pub struct Claim {
     pub found: Vec<ClaimedFinding>,
     /// What is left undone and why, unless the status is complete.
     pub incomplete_because: Option<String>,
+    /// Only if you can't go on without an answer.
+    question: Option<String>,
+    /// Each call that got no answer (evidence), and the later one that gave the same knowledge (by).
+    #[serde(default)]
+    pub worked_around: Vec<Workaround>,
     /// The structured result, if you were given a schema for one.
     #[serde(default)]
-    pub data: Value,
+    data: Value,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -40,7 +47,12 @@ pub enum ClaimedStatus {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+pub struct Workaround {
+    pub evidence: String,
+    pub by: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct ClaimedFinding {
     pub claim: String,
     /// The handle of the tool result that shows it, such as e1.
@@ -52,17 +64,34 @@ pub struct ClaimedFinding {
 }
 
 impl Claim {
-    pub fn from_arguments(arguments: &str) -> Option<Self> {
-        serde_json::from_value(super::object(arguments).ok()?).ok()
+    /// What a call says, if it is a `Report` whose arguments fit.
+    pub fn of(call: &Call<'_>) -> Option<Self> {
+        let arguments = call.is(Tool::Report).then(|| super::read(Tool::Report, &call.call.arguments))?;
+        serde_json::from_value(arguments.ok()?.into()).ok()
+    }
+
+    /// Models that fill in every field leave this one blank.
+    pub fn question(&self) -> Option<&str> {
+        self.question.as_deref().map(str::trim).filter(|question| !question.is_empty())
+    }
+
+    /// The tool's own schema can't give `data` a type, so some models send it as text.
+    pub fn data_for(&self, output_schema: Option<&Value>) -> Value {
+        let mut data = self.data.clone();
+        if let Some(schema) = output_schema {
+            arguments::conform(&mut data, schema);
+        }
+        data
     }
 }
 
 impl Body for Claim {
     fn check(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<()> {
         // A subagent that admits that it has no result is not made to invent one.
-        let has_no_result = self.data.is_null() && !matches!(self.status, ClaimedStatus::Complete);
+        let is_finished = matches!(self.status, ClaimedStatus::Complete) && self.question().is_none();
+        let has_no_result = self.data.is_null() && !is_finished;
         match scene.assignment.task.as_ref().and_then(|task| task.output_schema.as_ref()) {
-            Some(schema) if !has_no_result => output_schema::check_data(schema, &self.data),
+            Some(schema) if !has_no_result => output_schema::check_data(schema, &self.data_for(Some(schema))),
             _ => Ok(()),
         }
     }

@@ -17,7 +17,7 @@ pub struct ScheduleCreate {
     name: String,
     /// Cron, or like "in 20 minutes", "at 3pm", "every weekday at 9am".
     when: String,
-    /// IANA. Default UTC.
+    /// IANA. The person's unless given.
     timezone: Option<String>,
     instruction: String,
 }
@@ -29,6 +29,7 @@ impl Body for ScheduleCreate {
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
+        let timezone = timezone.or_else(|| scene.assignment.timezone.clone());
         let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };
         let agent = scene.snapshot.agent.name.clone();
         Advance::work(async move {

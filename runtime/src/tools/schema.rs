@@ -3,7 +3,7 @@
 use delegant_platform::runs::patches::Isolation;
 use delegant_platform::workspace::FileName;
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
+use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
@@ -17,9 +17,16 @@ pub fn of<T: JsonSchema>() -> Value {
     schema.into()
 }
 
+/// What a model is shown of a schema. Bounds would cost tokens, and a refusal names them.
+pub fn shown(schema: &Value) -> Value {
+    let mut shown = Schema::try_from(schema.clone()).unwrap_or_default();
+    RecursiveTransform(|schema: &mut Schema| drop(schema.remove("minimum"))).transform(&mut shown);
+    shown.into()
+}
+
 /// Optional arguments are simply not required, and what a provider would ignore only costs tokens.
 fn simplify(schema: &mut Schema) {
-    for keyword in ["format", "default", "minimum", "additionalProperties"] {
+    for keyword in ["format", "default", "additionalProperties"] {
         schema.remove(keyword);
     }
     if let Some(Value::Array(types)) = schema.get("type").cloned() {

@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
+use delegant_platform::Result;
 use delegant_platform::runs::ToolPermit;
-use delegant_platform::{Error, Result};
+use delegant_platform::text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
-use crate::sandbox::Job;
+use super::{Advance, Answer, Body, Scene, Subject, ToolFailure};
+use crate::sandbox::{Finished, Job};
 
 pub const DESCRIPTION: &str = "Runs a bash command in your directory, /work, inside a sandbox. Only that and /tmp can be \
                                written, and only files last from one command to the next.";
 
+const SCRIPT: &str = include_str!("../sandbox/scripts/shell.sh");
 const USUAL_SECONDS: u64 = 120;
 const MAX_SECONDS: u64 = 1800;
 
@@ -29,27 +31,49 @@ impl Body for Shell {
         Some(Subject::Directory)
     }
 
+    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
+        scene.snapshot.agent.network || scene.shares_directory()
+    }
+
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let job = Job {
             writes: !scene.is_read_only,
             // Over the network, a read-only run could change anything.
             network: scene.snapshot.agent.network && !scene.is_read_only,
             patience: Duration::from_secs(self.timeout_seconds.unwrap_or(USUAL_SECONDS).clamp(1, MAX_SECONDS)),
-            ..Job::new(r#"exec bash -c "$1" 2>&1"#, [&self.command])
+            ..Job::new(SCRIPT, [&self.command])
         };
-        Ok(Advance::Act(scene.in_directory(permit, async |directory, permit| {
-            let finished = directory.run(&permit, job).await?;
-            let (output, cut) = (finished.stdout.text(), finished.stdout.is_cut());
-            match finished.exit {
-                Ok(0) if output.is_empty() => Ok("It wrote nothing, and exited with status 0.".to_owned().into()),
-                Ok(0) => Ok(Answer { cut, ..output.into() }),
-                Ok(status) => Ok(Answer {
-                    cut,
-                    exit: Some(status),
-                    ..format!("It exited with status {status}.\n{output}").into()
-                }),
-                Err(limit) => Err(Error::conflict("command_stopped", format!("{limit}\n{output}"))),
-            }
-        })))
+        Ok(Advance::Act(
+            scene.in_directory(permit, async |directory, permit| Ok(answer(directory.run(&permit, job).await?))),
+        ))
     }
+}
+
+fn answer(finished: Finished) -> Answer {
+    let output = finished.stdout.text();
+    // The script keeps its own standard error for the names of programs that were not found.
+    let missing = finished.stderr.text();
+    let (heading, has_run) = match (&finished.exit, missing.lines().next()) {
+        (Err(limit), _) => (limit.clone(), false),
+        (Ok(status), Some(program)) => {
+            (format!("The program {} is not installed. It exited with status {status}.", clip(program, 80)), false)
+        }
+        (Ok(0), None) if output.is_empty() => ("It wrote nothing, and exited with status 0.".to_owned(), true),
+        (Ok(0), None) => (String::new(), true),
+        (Ok(status), None) => (format!("It exited with status {status}."), !never_ran_to_its_end(*status)),
+    };
+    let parts: Vec<_> = [heading, output].into_iter().filter(|part| !part.is_empty()).collect();
+    Answer {
+        failure: (!has_run).then_some(ToolFailure::NoAnswer),
+        cut: finished.stdout.is_cut(),
+        shows_end: true,
+        exit: finished.exit.ok().filter(|status| *status != 0),
+        ..parts.join("\n").into()
+    }
+}
+
+/// The statuses by which bash says that a program can't be run, was not found, or was killed by a signal.
+fn never_ran_to_its_end(status: i32) -> bool {
+    // Left out are 129, which git gives for a wrong option, and 141, which only says that a pipe's reader had enough.
+    matches!(status, 126 | 127 | 130..=140 | 142..=159)
 }

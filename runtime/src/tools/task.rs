@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::{Advance, Answer, Body, Scene};
 use crate::delegation::attempts::{Attempts, Standing};
 use crate::delegation::order::Order;
+use crate::delegation::problems::Problems;
 use crate::reports;
 
 pub const DESCRIPTION: &str = include_str!("task.md");
@@ -16,27 +17,45 @@ pub const DESCRIPTION: &str = include_str!("task.md");
 #[serde(deny_unknown_fields)]
 pub struct Task {
     /// The task in a few words, for people to read.
+    #[serde(default)]
     description: String,
     #[serde(flatten)]
     order: Order,
     /// Answer at once with a task_id. The report arrives later as a message, unless you fetch it with TaskOutput.
     #[serde(default)]
     run_in_background: bool,
-    /// Ids of tasks that have ended. The subagent is given their whole reports.
+    /// Ids of tasks that have ended. The subagent gets their whole reports, and starts from their patches.
     #[serde(default)]
     input_from: Vec<String>,
 }
 
+impl Task {
+    /// Either of the description and the prompt stands in for the other.
+    fn wording(&self) -> (&str, &str) {
+        match (self.description.trim(), self.order.prompt.trim()) {
+            ("", _) => (&self.order.prompt, &self.order.prompt),
+            (_, "") => (&self.description, &self.description),
+            _ => (&self.description, &self.order.prompt),
+        }
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = &String> {
+        self.input_from.iter().filter(|id| !id.trim().is_empty())
+    }
+}
+
 impl Body for Task {
     fn check(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
-        self.order.check(scene, permit)?;
+        let mut problems = Problems::default();
+        self.order.check(scene, permit, self.wording().1, &mut problems);
         if self.run_in_background && self.order.retries > 0 {
-            return Err(Error::invalid(
-                "retries",
-                "A background task can't have retries: each attempt has its own id.",
-            ));
+            problems
+                .add("A background task can't have retries, since each attempt has its own id: leave one of them out.");
         }
-        self.input_from.iter().try_for_each(|id| reports::of_ended(scene, id).map(drop))
+        for absent in self.inputs().filter_map(|id| scene.ended_task(id).err()) {
+            problems.add(format!("{absent} Leave it out of `input_from`."));
+        }
+        problems.into_result()
     }
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
@@ -47,19 +66,20 @@ impl Body for Task {
         Ok(match attempts.standing(scene, self.order.retries, self.order.may_start(scene, permit)) {
             Standing::Due(_) if self.order.awaits_summary(scene) => Advance::Summarize,
             Standing::Due(attempt) => {
-                let inputs =
-                    self.input_from.iter().map(|id| reports::of_ended(scene, id)).collect::<Result<Vec<_>>>()?;
-                let task = self.order.task(scene, &self.description, self.order.prompt.clone(), &inputs);
+                let inputs = self.inputs().map(|id| scene.ended_task(id)).collect::<Result<Vec<_>>>()?;
+                let (description, prompt) = self.wording();
+                let task = self.order.task(scene, description, prompt.to_owned(), &inputs);
                 Advance::Start(vec![NewTask { attempt, background: self.run_in_background, ..task }])
             }
             Standing::Running => Advance::Wait(None),
             Standing::Resting(until) => Advance::Wait(Some(until)),
             Standing::Ended(task) => {
-                let content = reports::page_after_attempts(scene.report(task)?, &attempts.earlier());
+                let report = scene.report(task).ok_or_else(|| Error::internal(format!("task {task} has no report")))?;
+                let content = reports::first_page(report, &attempts.earlier(), scene.snapshot.agent.delegation);
                 Advance::Answer(Answer { delivers: Some(task), ..content.into() })
             }
             Standing::Barred => {
-                self.order.check(scene, permit)?;
+                self.order.authorize(scene, permit)?;
                 Advance::Wait(None)
             }
         })

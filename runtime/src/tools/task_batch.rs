@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use delegant_platform::runs::{ToolPermit, board};
-use delegant_platform::{Error, Result, text};
+use delegant_platform::{Result, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Advance, Body, Scene};
 use crate::delegation::batch::{OnFailure, Plan, Stage};
 use crate::delegation::batch_result::BatchResult;
-use crate::reports;
+use crate::delegation::problems::Problems;
 
 pub const DESCRIPTION: &str = include_str!("task_batch.md");
 
@@ -20,7 +20,7 @@ const MAX_TASKS: usize = 1000;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskBatch {
-    /// The batch in a few words, for people to read.
+    /// In a few words.
     description: String,
     stages: Vec<Stage>,
     /// When a task ends other than complete: continue (the default), or stop all the others.
@@ -30,32 +30,30 @@ pub struct TaskBatch {
 
 impl Body for TaskBatch {
     fn check(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
-        let invalid = |why: String| Err(Error::invalid("stages", why));
+        let mut problems = Problems::default();
         if !(1..=MAX_STAGES).contains(&self.stages.len()) {
-            return invalid(format!("A batch has 1 to {MAX_STAGES} stages."));
+            problems.add(format!("A batch has 1 to {MAX_STAGES} stages."));
         }
         let mut earlier = HashSet::new();
-        for stage in &self.stages {
-            stage.check(scene, permit)?;
+        for stage in self.stages.iter().take(MAX_STAGES) {
+            stage.check(scene, permit, &mut problems);
             for input in stage.input_from.iter().filter(|input| !earlier.contains(input)) {
-                if reports::of_ended(scene, input).is_err() {
-                    return invalid(format!(
-                        "{:?} is neither an earlier stage nor a task that has ended.",
-                        text::clip(input, 80)
-                    ));
+                if scene.ended_task(input).is_err() {
+                    let input = text::clip(input, 80);
+                    problems.add(format!("{input:?} is neither an earlier stage nor a task that has ended."));
                 }
             }
             if !earlier.insert(&stage.id) {
-                return invalid(format!("Two stages have the id {:?}.", stage.id));
+                problems.add(format!("Two stages have the id {:?}.", text::clip(&stage.id, 80)));
             }
         }
         if self.stages.iter().filter(|stage| stage.workers.is_some()).count() > 1 {
-            return invalid("A batch has one board, so only one stage can have workers.".to_owned());
+            problems.add("A batch has one board, so only one stage can have workers.");
         }
-        if self.stages.iter().map(Stage::size).sum::<usize>() > MAX_TASKS {
-            return invalid(format!("A batch has at most {MAX_TASKS} tasks."));
+        if self.stages.iter().map(Stage::size).fold(0, usize::saturating_add) > MAX_TASKS {
+            problems.add(format!("A batch has at most {MAX_TASKS} tasks."));
         }
-        Ok(())
+        problems.into_result()
     }
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {

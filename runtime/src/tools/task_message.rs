@@ -25,8 +25,8 @@ impl Body for TaskMessage {
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (id, permit, message) = (scene.task_id(&self.task_id)?, permit.clone(), self.message.clone());
-        if scene.reports.contains_key(&id) {
-            return Err(Error::conflict("run_ended", "The task has ended. Start a new one with its id in input_from."));
+        if scene.report(id).is_some() {
+            return Err(Error::conflict("run_ended", "The task has ended. Call Task with its id as resume."));
         }
         Advance::work(async move {
             permit.steer_task(id, message).await?;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use delegant_platform::runs::ToolPermit;
-use delegant_platform::runs::report::Report;
-use delegant_platform::runs::transcript::Recorded;
+use delegant_platform::runs::report::{Handle, Report};
 use delegant_platform::tools::Tool;
 use delegant_platform::{Error, Result, text};
 use schemars::JsonSchema;
@@ -42,7 +41,7 @@ impl Body for TaskOutput {
         let (id, offset, permit) = (scene.task_id(&self.task_id)?, self.offset, permit.clone());
         let admitted_at = scene.state.call(permit.call()).and_then(|call| call.admitted_at).unwrap_or(scene.now);
         let patience = admitted_at + Duration::from_secs(self.wait_seconds);
-        match (scene.reports.get(&id), self.evidence.clone().filter(|handle| !handle.trim().is_empty())) {
+        match (scene.report(id), self.evidence.clone().filter(|handle| !handle.trim().is_empty())) {
             (None, _) if scene.now < patience => Ok(Advance::Wait(Some(patience))),
             (None, Some(_)) => {
                 Err(Error::conflict("task_running", "The task is still running, so it has cited nothing yet."))
@@ -50,29 +49,39 @@ impl Body for TaskOutput {
             (None, None) => Advance::work(async move {
                 let (run, items) = permit.task(id).await?;
                 Ok(match &run.report {
-                    Some(report) => Answer::delivering(report, offset),
+                    Some(report) => delivering(report, offset),
                     None => reports::page(&reports::progress(id, &run.agent, &items), offset).into(),
                 })
             }),
-            (Some(report), None) => Ok(Advance::Answer(Answer::delivering(report, offset))),
-            (Some(report), Some(handle)) => {
+            (Some(report), None) => Ok(Advance::Answer(delivering(report, offset))),
+            (Some(report), Some(typed)) if typed == reports::WHOLE_RECEIPT => {
+                let receipt = serde_json::to_string(&report.receipt)?;
+                let page = reports::window(json!({"task_id": id}), "receipt", &receipt, offset, Tool::TaskOutput);
+                Ok(Advance::Answer(page.into()))
+            }
+            (Some(report), Some(typed)) => {
                 let report = report.clone();
-                Advance::work(async move { evidence(&report, &permit.task(id).await?.1, &handle, offset) })
+                Advance::work(async move { evidence(&report, &permit, &typed, offset).await })
             }
         }
     }
 }
 
-fn evidence(report: &Report, items: &[Recorded], handle: &str, offset: usize) -> Result<String> {
-    let state = State::of(items);
-    let is_cited = |number| {
-        report.found.iter().any(|finding| state.evidence(&finding.evidence).is_some_and(|call| call.number == number))
-    };
-    let cited = state.evidence(handle).filter(|call| is_cited(call.number)).and_then(|call| call.result);
-    let Some(result) = cited else {
-        return Err(Error::forbidden(format!("The report cites no evidence {:?}.", text::clip(handle, 40))));
-    };
-    if result.tool.parse().is_ok_and(Tool::is_private) {
+/// A page of a final report, which its parent is then not told of again.
+pub(super) fn delivering(report: &Report, offset: usize) -> Answer {
+    Answer { delivers: Some(report.task_id), ..reports::page(report, offset).into() }
+}
+
+async fn evidence(report: &Report, permit: &ToolPermit, typed: &str, offset: usize) -> Result<String> {
+    let uncited = || Error::forbidden(format!("The report cites no evidence {:?}.", text::clip(typed, 40)));
+    let is_cited =
+        |handle: &Handle| report.found.iter().any(|finding| Handle::read(&finding.evidence) == Some(*handle));
+    let handle = Handle::read(typed).filter(is_cited).ok_or_else(uncited)?;
+    let (_, items) = permit.task(report.run_of(handle).ok_or_else(uncited)?).await?;
+    let state = State::of(&items);
+    let call = state.call(handle.call).ok_or_else(uncited)?;
+    let result = call.result.ok_or_else(uncited)?;
+    if state.origin(call).call.name.parse().is_ok_and(Tool::is_private) {
         return Err(Error::forbidden(format!(
             "That evidence is from the files or memory of {}, which are its own.",
             report.subagent
@@ -80,7 +89,7 @@ fn evidence(report: &Report, items: &[Recorded], handle: &str, offset: usize) ->
     }
     let head = json!({
         "task_id": report.task_id, "subagent": report.subagent,
-        "evidence": format!("e{}", result.call), "tool": text::clip(&result.tool, 128),
+        "evidence": handle.to_string(), "tool": text::clip(&result.tool, 128),
     });
-    Ok(reports::window(head, "content", &result.content, offset))
+    Ok(reports::window(head, "content", &result.content, offset, Tool::TaskOutput))
 }

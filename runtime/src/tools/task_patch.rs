@@ -1,6 +1,7 @@
 //! `TaskPatch`: reading the changes of a task that worked in a copy, and applying them.
 
 use delegant_platform::runs::ToolPermit;
+use delegant_platform::tools::Tool;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,7 +28,7 @@ impl Body for TaskPatch {
         if self.apply && scene.is_read_only {
             return Err(Error::forbidden("This run is read-only, so it can't apply a patch."));
         }
-        reports::of_ended(scene, &self.task_id).map(drop)
+        scene.ended_task(&self.task_id).map(drop)
     }
 
     fn subject(&self) -> Option<Subject> {
@@ -45,9 +46,14 @@ impl Body for TaskPatch {
                     "patch",
                     &String::from_utf8_lossy(&diff),
                     offset,
+                    Tool::TaskPatch,
                 ))
             });
         }
+        let advice = match scene.ended_task(&self.task_id)?.terms.starts_from.as_slice() {
+            [] => String::new(),
+            earlier => format!(" It follows the patches of {}, so apply those first.", serde_json::json!(earlier)),
+        };
         Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
             let job = Job {
                 writes: true,
@@ -55,7 +61,7 @@ impl Body for TaskPatch {
                 ..Job::new("git apply --whitespace=nowarn", [""])
             };
             let applied = directory.run(&permit, job).await?.output();
-            applied.map_err(|error| Error { detail: format!("Nothing was applied. {error}"), ..error })?;
+            applied.map_err(|error| Error { detail: format!("Nothing was applied.{advice} {error}"), ..error })?;
             Ok("The patch is applied.".to_owned().into())
         })))
     }

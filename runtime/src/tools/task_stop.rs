@@ -5,7 +5,7 @@ use delegant_platform::runs::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Body, Scene, Subject, task_output};
 
 pub const DESCRIPTION: &str = "Stops a background task that you no longer need, and gives its report so far.";
 
@@ -22,8 +22,8 @@ impl Body for TaskStop {
 
     fn advance(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<Advance> {
         let id = scene.task_id(&self.task_id)?;
-        Ok(match scene.reports.get(&id) {
-            Some(report) => Advance::Answer(Answer::delivering(report, 0)),
+        Ok(match scene.report(id) {
+            Some(report) => Advance::Answer(task_output::delivering(report, 0)),
             None => Advance::Stop(vec![id], "Its parent stopped it."),
         })
     }

@@ -20,7 +20,7 @@ const ABBREVIATIONS: [(&str, &str); 8] = [
 ];
 
 /// An IANA name or its city alone, in any case and with spaces for underscores. `None` if nothing is called so.
-pub(super) fn find(typed: &str) -> Result<Option<Tz>> {
+pub(crate) fn find(typed: &str) -> Result<Option<Tz>> {
     let wanted = typed.split_whitespace().collect::<Vec<_>>().join("_").to_ascii_lowercase();
     let ambiguous = |choice: &str| {
         Err(Error::invalid("timezone", format!("The time zone {typed:?} is ambiguous. Name one such as {choice}.")))
@@ -40,7 +40,7 @@ pub(super) fn find(typed: &str) -> Result<Option<Tz>> {
     }
 }
 
-pub(super) fn named(typed: &str) -> Result<Tz> {
+pub fn named(typed: &str) -> Result<Tz> {
     let typed = clip(typed.trim(), 80);
     let unknown = || format!("There is no time zone {typed:?}. Name one such as America/New_York or UTC.");
     find(typed)?.ok_or_else(|| Error::invalid("timezone", unknown()))
@@ -53,12 +53,18 @@ pub fn zone_names() -> impl Iterator<Item = &'static str> {
     ["UTC"].into_iter().chain(TZ_VARIANTS.iter().map(|zone| zone.name()).filter(in_region))
 }
 
-pub(super) fn wall_clock(time: Time, zone: Tz) -> NaiveDateTime {
+pub(crate) fn wall_clock(time: Time, zone: Tz) -> NaiveDateTime {
     time.utc().with_timezone(&zone).naive_local()
 }
 
 /// When the zone's clocks first show this or, if they skip it, the moment that they do so. Cron's rule is the same.
-pub(super) fn moment(shown: NaiveDateTime, zone: Tz) -> Option<Time> {
+pub(crate) fn moment(shown: NaiveDateTime, zone: Tz) -> Option<Time> {
     let later = (0..=24 * 60).filter_map(|minutes| shown.checked_add_signed(TimeDelta::minutes(minutes)));
     later.filter_map(|shown| zone.from_local_datetime(&shown).earliest()).map(|at| Time(at.timestamp_millis())).next()
+}
+
+/// A time as a zone's clocks show it, such as "Tuesday 2026-12-29 07:16 (Europe/Berlin)". With no zone it is in UTC.
+pub fn in_words(time: Time, zone: Option<&str>) -> String {
+    let zone = zone.and_then(|name| name.parse().ok()).unwrap_or(Tz::UTC);
+    format!("{} ({zone})", wall_clock(time, zone).format("%A %Y-%m-%d %H:%M"))
 }
