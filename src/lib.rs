@@ -91,7 +91,12 @@ impl Server {
                 }
             })
         };
-        let http = HttpServer::new(app).disable_signals().tcp_nodelay(true).shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
+        // A client that closes its side has gone. Some cancel a run that way, and no work is done for the others.
+        let http = HttpServer::new(app)
+            .h1_allow_half_closed(false)
+            .disable_signals()
+            .tcp_nodelay(true)
+            .shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
         let threads = settings.http_threads.map_or_else(threads_for_a_side, NonZeroUsize::get);
         let serving = http.workers(threads).listen(listener)?.run();
         let http = serving.handle();

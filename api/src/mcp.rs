@@ -1,35 +1,55 @@
-//! A parent as an MCP server over streamable HTTP, so that any MCP client can be that parent. It keeps no session, so
-//! any node answers any request.
+//! A parent as an MCP server over streamable HTTP, so that any MCP client can be that parent. It keeps nothing for a
+//! session, so any node answers any request.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use actix_web::http::StatusCode;
 use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse};
-use delegant_platform::{Access, Error};
+use delegant_platform::runs::control;
+use delegant_platform::{Access, Error, random_text};
 use delegant_runtime::model::ToolSpec;
-use delegant_runtime::{ExternalTools, Runtime};
+use delegant_runtime::{ExternalCall, ExternalTools, Runtime};
 use http_body_util::{BodyExt, Full};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::IntoParams;
 
 use crate::http::answer::streamed;
 use crate::http::path::AgentName;
 use crate::http::request::raw_body;
-use crate::http::{Answer, InTeam};
+use crate::http::{Answer, InTeam, Query};
 use crate::transcripts::EVENT_STREAM;
 
 raw_body!(McpMessage as "application/json");
 streamed!(McpAnswer as EVENT_STREAM, "application/json");
 
+const SESSION_ID: &str = "mcp-session-id";
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct McpOptions {
+    /// For a client that gives up on long calls. One that takes more seconds than this answers with its task's id.
+    answer_within: Option<u32>,
+}
+
 #[derive(Clone)]
 struct Parent {
+    /// Tells this client's request ids from those of others that hold the same token.
+    session: String,
+    /// From the revision 2026-07-28 on, closing the connection cancels a call. Before it, only a notification does.
+    cancels_by_closing: bool,
+    answer_within: Option<Duration>,
     runtime: Data<Runtime>,
     access: Access,
     name: String,
@@ -63,16 +83,24 @@ impl ServerHandler for Parent {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if self.offer.tools.iter().all(|tool| tool.name != call.name) {
             return Err(ErrorData::invalid_params("There is no such tool.", None));
         }
-        match self
-            .runtime
-            .call_for(&self.access, &self.name, &call.name, call.arguments.unwrap_or_default().into())
-            .await
-        {
+        let call = ExternalCall {
+            tool: call.name.into_owned(),
+            arguments: call.arguments.unwrap_or_default().into(),
+            answer_within: self.answer_within,
+            request: request_name(&self.session, &json!(context.id)),
+            cancels_on_drop: self.cancels_by_closing,
+        };
+        let outcome = tokio::select! {
+            outcome = self.runtime.call_for(&self.access, &self.name, call) => outcome,
+            () = context.ct.cancelled() => return Err(ErrorData::internal_error("The client has gone.", None)),
+            never = show_progress(&context) => match never {},
+        };
+        match outcome {
             Ok(result) => Ok(CallToolResult::success(vec![ContentBlock::text(result)]).into()),
             Err(error) if error.is_ours() => {
                 tracing::error!(%error, "an MCP call failed");
@@ -83,14 +111,47 @@ impl ServerHandler for Parent {
     }
 }
 
+/// Keeps a client waiting that asked to hear of progress.
+async fn show_progress(context: &RequestContext<RoleServer>) -> std::convert::Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let began = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        let seconds = began.elapsed().as_secs();
+        let progress = ProgressNotificationParam::new(token.clone(), seconds as f64);
+        // A client that has gone is noticed by whoever waits for the call.
+        context.peer.notify_progress(progress.with_message(format!("At work for {seconds} seconds."))).await.ok();
+    }
+}
+
+fn request_name(session: &str, id: &Value) -> String {
+    format!("{session} {id}")
+}
+
 pub async fn serve(
     InTeam(access): InTeam,
     runtime: Data<Runtime>,
     AgentName(name): AgentName,
+    Query(options): Query<McpOptions>,
     request: HttpRequest,
     McpMessage(body): McpMessage,
 ) -> Answer<McpAnswer> {
-    let parent = Parent { offer: Arc::new(runtime.external_tools(&access, &name).await?), runtime, access, name };
+    let offer = Arc::new(runtime.external_tools(&access, &name).await?);
+    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let session = header(SESSION_ID).to_owned();
+    let message: Value = serde_json::from_slice(&body).unwrap_or_default();
+    if message["method"] == "notifications/cancelled" {
+        control::cancel_request(&access, &name, &request_name(&session, &message["params"]["requestId"])).await?;
+    }
+    let parent = Parent {
+        session,
+        cancels_by_closing: header("mcp-protocol-version") >= ProtocolVersion::NO_INITIALIZE.as_str(),
+        answer_within: options.answer_within.map(|seconds| Duration::from_secs(seconds.into())),
+        runtime,
+        access,
+        name,
+        offer,
+    };
     // The check of hosts guards servers that have no authentication, and this request has shown its token.
     let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).disable_allowed_hosts();
     let service =
@@ -103,6 +164,9 @@ pub async fn serve(
     let mut answer = HttpResponse::build(StatusCode::from_u16(head.status.as_u16()).map_err(Error::internal)?);
     for (name, value) in &head.headers {
         answer.append_header((name.as_str(), value.as_bytes()));
+    }
+    if message["method"] == "initialize" {
+        answer.insert_header((SESSION_ID, random_text()?));
     }
     Ok(McpAnswer(answer.insert_header(("x-accel-buffering", "no")).streaming(body.into_data_stream())))
 }

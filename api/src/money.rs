@@ -2,7 +2,7 @@
 
 use delegant_platform::money::Money;
 use delegant_platform::money::budgets::{self, Caps};
-use delegant_platform::money::prices::{self, Price, Rates};
+use delegant_platform::money::prices::{self, Price, PriceOffer, Rates};
 use delegant_platform::money::spend::{self, UsageLine, UsageQuery};
 use delegant_platform::page::Paging;
 use serde::Serialize;
@@ -26,6 +26,14 @@ pub async fn set_price(InTeam(access): InTeam, Model(model): Model, Body(rates):
 pub async fn delete_price(InTeam(access): InTeam, Model(model): Model) -> Answer<Done> {
     prices::delete(&access, &model).await?;
     Ok(Done)
+}
+
+pub async fn offers(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<PriceOffer>> {
+    Ok(List(paging.slice(prices::offers(&access).await?)?))
+}
+
+pub async fn take_offer(InTeam(access): InTeam, Model(model): Model) -> Answer<One<Price>> {
+    Ok(One(prices::take_offer(&access, &model).await?))
 }
 
 /// A cap of `null` means that there is none.

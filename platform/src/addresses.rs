@@ -106,6 +106,29 @@ pub(crate) fn plain_url(field: &'static str, typed: &str, example: &str) -> Resu
     Ok(url)
 }
 
+/// The same, for an address that needs a query such as `?api-version=`.
+pub(crate) fn plain_url_with_query(field: &'static str, typed: &str, example: &str) -> Result<Url> {
+    const SECRET_WORDS: [&str; 6] = ["key", "token", "secret", "password", "sig", "auth"];
+    let url = web_url(field, typed, example)?;
+    if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {
+        return Err(Error::invalid(field, format!("The URL takes no password or fragment, as in {example}.")));
+    }
+    if url.query_pairs().any(|(name, _)| SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))) {
+        return Err(Error::invalid(
+            field,
+            "The URL is shown and recorded, so its query can't hold a key. Use a header.",
+        ));
+    }
+    Ok(url)
+}
+
+/// Whether a header may be set by a team. The others belong to the connection or to the platform.
+pub(crate) fn is_settable_header(name: &str) -> bool {
+    const OWN_HEADERS: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", SUBAGENT_MARKER];
+    let is_a_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    is_a_name && (1..=100).contains(&name.len()) && !OWN_HEADERS.contains(&name.to_lowercase().as_str())
+}
+
 /// What a secret for this address is bound to, so that nobody can read it by pointing it at a server of their own.
 pub(crate) fn origin_of(address: &str) -> String {
     let url = address.parse::<Url>().ok().filter(Url::has_host);

@@ -2,6 +2,7 @@
 
 use secrecy::SecretString;
 use url::Url;
+use uuid::Uuid;
 
 use crate::store::words;
 
@@ -12,10 +13,14 @@ words! {
 
 #[derive(Clone, Debug)]
 pub struct Endpoint {
+    /// The provider's.
+    pub id: Uuid,
     pub api: Api,
     pub base_url: Url,
     /// Empty for a server that asks for none.
     pub api_key: SecretString,
+    /// Sent with each call, and as secret as the key.
+    pub headers: Vec<(String, SecretString)>,
     /// An operator entered this address or allowed its host, so it may be private or loopback.
     pub may_be_private: bool,
 }

@@ -1,4 +1,5 @@
-//! Scoring texts by the words that they share with a query: BM25 over English stems, without stop words.
+//! Scoring texts by the words that they share with a query: BM25 over English stems, without stop words. In scripts
+//! that put no space between words, pairs of characters stand in for them.
 //!
 //! The bm25 crate supplies the stems. Its own index fixes the mean length when it is built and can't leave a part of a
 //! text out, which a growing memory and the routing tests need.
@@ -21,7 +22,8 @@ pub(crate) struct Stems(BTreeMap<String, u32>);
 impl Stems {
     pub fn of(text: &str) -> Self {
         let mut stems = Self::default();
-        for stem in Tokenizer::tokenize(&*TOKENIZER, text) {
+        let spaced = text.replace(is_unspaced, " ");
+        for stem in Tokenizer::tokenize(&*TOKENIZER, &spaced).into_iter().chain(pieces(text)) {
             *stems.0.entry(stem).or_default() += 1;
         }
         stems
@@ -36,6 +38,38 @@ impl Stems {
     fn length(&self) -> u32 {
         self.0.values().sum()
     }
+}
+
+/// Chinese characters, each of which can be a word.
+fn is_ideograph(character: char) -> bool {
+    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+/// Korean has spaces, but joins its particles to the word before them.
+fn is_unspaced(character: char) -> bool {
+    let is_thai_lao_or_tibetan = matches!(character, '\u{0e00}'..='\u{0fff}');
+    let is_burmese_or_khmer = matches!(character, '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    let is_kana = matches!(character, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}');
+    let is_hangul = matches!(character, '\u{ac00}'..='\u{d7af}');
+    is_ideograph(character) || is_thai_lao_or_tibetan || is_burmese_or_khmer || is_kana || is_hangul
+}
+
+/// Each pair of neighbours in those scripts, and each character that can be a word or stands alone.
+fn pieces(text: &str) -> Vec<String> {
+    let mut pieces = Vec::new();
+    for run in text.split(|character| !is_unspaced(character)).filter(|run| !run.is_empty()) {
+        let characters: Vec<char> = run.chars().collect();
+        pieces.extend(characters.windows(2).map(String::from_iter));
+        let is_word = |character: &&char| characters.len() == 1 || is_ideograph(**character);
+        pieces.extend(characters.iter().filter(is_word).map(char::to_string));
+    }
+    pieces
+}
+
+/// Whether most of a text's letters are in those scripts, of which the English embedding model knows next to nothing.
+pub(crate) fn is_mostly_unspaced(text: &str) -> bool {
+    let unspaced = text.chars().filter(|character| is_unspaced(*character)).count();
+    unspaced * 2 > text.chars().filter(|character| character.is_alphabetic()).count()
 }
 
 /// Documents are numbered from 0, in the order in which they were added.

@@ -1,4 +1,6 @@
-//! A team's model providers. Their keys are encrypted, and leave only inside an [`Endpoint`].
+//! A team's model providers. Their keys and headers are encrypted, and leave only inside an [`Endpoint`].
+
+use std::collections::BTreeMap;
 
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
@@ -15,9 +17,9 @@ use crate::agents::State;
 use crate::endpoint::{Api, Endpoint};
 use crate::ids::TeamId;
 use crate::page::{Page, Paging};
-use crate::store::Commit;
 use crate::store::tables::providers::{self, Column};
 use crate::store::tables::{agents, teams};
+use crate::store::{AsJson, Commit};
 use crate::text::{self, Name};
 use crate::time::Time;
 use crate::{Access, Error, Platform, Result, addresses};
@@ -25,6 +27,9 @@ use crate::{Access, Error, Platform, Result, addresses};
 /// The built-in provider that has no language model. Any agent may name it.
 pub const REHEARSAL: &str = "rehearsal";
 pub(crate) const MAX_MODEL_CHARS: usize = 200;
+const MAX_HEADERS: usize = 20;
+
+pub type Headers = BTreeMap<String, SecretString>;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Provider {
@@ -33,6 +38,8 @@ pub struct Provider {
     pub api: Api,
     pub base_url: String,
     pub has_key: bool,
+    /// Their values are never shown.
+    pub header_names: Vec<String>,
     pub default_model: String,
     /// Used by agents that name no provider.
     pub default: bool,
@@ -48,6 +55,7 @@ impl From<providers::Model> for Provider {
             api,
             base_url,
             has_key: row.sealed_key.is_some(),
+            header_names: row.header_names.0,
             default_model,
             default: row.is_default,
             created_at,
@@ -63,6 +71,9 @@ pub struct NewProvider {
     pub base_url: String,
     #[schema(value_type = Option<String>)]
     pub api_key: Option<SecretString>,
+    /// Sent with each call, and kept as secret as the key.
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub headers: Option<Headers>,
     pub default_model: String,
 }
 
@@ -75,6 +86,9 @@ pub struct ProviderChange {
     /// An empty key removes the stored one.
     #[schema(value_type = Option<String>)]
     pub api_key: Option<SecretString>,
+    /// Takes the place of all the stored ones. Moving to another host takes them again.
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub headers: Option<Headers>,
     pub default_model: Option<String>,
     /// `true` makes it the team's default.
     pub default: Option<bool>,
@@ -95,12 +109,14 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
         api: new.api,
         base_url: String::new(),
         sealed_key: None,
+        header_names: AsJson(Vec::new()),
+        sealed_headers: None,
         default_model: text::phrase("default_model", &new.default_model, MAX_MODEL_CHARS)?,
         entered_by_operator: false,
         is_default: others.is_empty(),
         created_at: commit.now,
     };
-    row.point_at(access, &new.base_url, new.api_key)?;
+    row.point_at(access, &new.base_url, new.api_key, new.headers)?;
     // From here on a missing provider is an error: the rehearsal never stands in for a real one.
     let team = crate::teams::row(&*commit, grant.team()).await?;
     commit.save(teams::Model { rehearses: false, ..team }).await?;
@@ -111,9 +127,9 @@ pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Resu
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
     let mut row = find(&*commit, grant.team(), name).await?;
-    let key_changed = change.api_key.is_some();
+    let key_changed = change.api_key.is_some() || change.headers.is_some();
     row.api = change.api.unwrap_or(row.api);
-    row.point_at(access, &change.base_url.unwrap_or_else(|| row.base_url.clone()), change.api_key)?;
+    row.point_at(access, &change.base_url.unwrap_or_else(|| row.base_url.clone()), change.api_key, change.headers)?;
     if let Some(model) = change.default_model {
         row.default_model = text::phrase("default_model", &model, MAX_MODEL_CHARS)?;
     }
@@ -141,6 +157,7 @@ async fn save(
     let detail = json!({
         "provider": row.name, "api": row.api, "base_url": row.base_url,
         "default_model": row.default_model, "default": row.is_default, "key_changed": key_changed,
+        "header_names": row.header_names.0,
     });
     commit.record(grant, action, detail);
     commit.finish().await?;
@@ -209,7 +226,12 @@ impl providers::Model {
             Error::conflict("key_unreadable", detail)
         };
         let api_key = key.transpose().map_err(unreadable)?.unwrap_or_default();
-        Ok(Endpoint { api: self.api, base_url, api_key, may_be_private })
+        let mut headers = Vec::new();
+        if let Some(sealed) = &self.sealed_headers {
+            let opened = platform.keys.decrypt(sealed, &self.headers_context(&base_url)).map_err(unreadable)?;
+            headers = serde_json::from_str(opened.expose_secret())?;
+        }
+        Ok(Endpoint { id: self.id, api: self.api, base_url, api_key, headers, may_be_private })
     }
 
     /// A key is bound to its host, so that nobody can read it by pointing the provider at a server of their own.
@@ -217,8 +239,41 @@ impl providers::Model {
         format!("{} {} {}", self.team_id, self.id, url.origin().ascii_serialization())
     }
 
-    fn point_at(&mut self, access: &Access, typed: &str, key: Option<SecretString>) -> Result<()> {
-        let url = addresses::plain_url("base_url", typed, "https://api.openai.com/v1")?;
+    fn headers_context(&self, url: &Url) -> String {
+        format!("{} headers", self.key_context(url))
+    }
+
+    fn keep_headers(&mut self, platform: &Platform, url: &Url, headers: Headers) -> Result<()> {
+        if headers.len() > MAX_HEADERS {
+            return Err(Error::invalid("headers", format!("A provider has at most {MAX_HEADERS} headers.")));
+        }
+        let mut kept = Vec::new();
+        for (name, value) in &headers {
+            let name = name.trim();
+            if !addresses::is_settable_header(name) {
+                let detail =
+                    "A header's name has only letters, digits and hyphens, and is not one that HTTP itself sets.";
+                return Err(Error::invalid("headers", detail));
+            }
+            // Anthropic rejects a call with a blank workspace id.
+            let value = text::credential("headers", value)?.expose_secret().to_owned();
+            kept.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
+        }
+        let plain = serde_json::to_string(&kept)?.into();
+        let sealed = || platform.keys.encrypt(&plain, &self.headers_context(url));
+        self.sealed_headers = (!kept.is_empty()).then(sealed).transpose()?;
+        self.header_names = AsJson(kept.into_iter().map(|(name, _)| name).collect());
+        Ok(())
+    }
+
+    fn point_at(
+        &mut self,
+        access: &Access,
+        typed: &str,
+        key: Option<SecretString>,
+        headers: Option<Headers>,
+    ) -> Result<()> {
+        let url = addresses::plain_url_with_query("base_url", typed, "https://api.openai.com/v1")?;
         if url.as_str() != self.base_url {
             self.entered_by_operator = access.vouch_for("base_url", &url)?;
             let same_host = self.base_url.parse::<Url>().is_ok_and(|old| old.origin() == url.origin());
@@ -228,7 +283,16 @@ impl providers::Model {
                     "The stored key is not sent to another host. Enter a key for it.",
                 ));
             }
+            if !same_host && self.sealed_headers.is_some() && headers.is_none() {
+                return Err(Error::invalid(
+                    "headers",
+                    "The stored headers are not sent to another host. Enter them again.",
+                ));
+            }
             self.base_url = url.to_string();
+        }
+        if let Some(headers) = headers {
+            self.keep_headers(access.platform(), &url, headers)?;
         }
         if let Some(key) = key {
             let key = key.expose_secret().trim();

@@ -4,7 +4,7 @@ use chrono::{NaiveDateTime, TimeDelta, TimeZone};
 use chrono_tz::{TZ_VARIANTS, Tz};
 
 use crate::text::clip;
-use crate::time::Time;
+use crate::time::{DAY, Time};
 use crate::{Error, Result};
 
 /// Abbreviations, and the zone that is most often meant. Each has several meanings, or keeps no summer time.
@@ -51,6 +51,11 @@ pub fn zone_names() -> impl Iterator<Item = &'static str> {
     let regions = ["Africa", "America", "Antarctica", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific"];
     let in_region = move |name: &&str| name.split_once('/').is_some_and(|(region, _)| regions.contains(&region));
     ["UTC"].into_iter().chain(TZ_VARIANTS.iter().map(|zone| zone.name()).filter(in_region))
+}
+
+/// Whether two zones show the same time all through the coming year, as `UTC` and `Etc/UTC` do.
+pub(crate) fn agree(one: Tz, other: Tz, now: Time) -> bool {
+    (0..53).map(|week| now + DAY * 7 * week).all(|time| wall_clock(time, one) == wall_clock(time, other))
 }
 
 pub(crate) fn wall_clock(time: Time, zone: Tz) -> NaiveDateTime {

@@ -5,16 +5,17 @@ use std::time::Duration;
 use delegant_platform::access::Action;
 use delegant_platform::agents::{Delegation, snapshot};
 use delegant_platform::ids::{ConversationId, RunId};
+use delegant_platform::page::Paging;
 use delegant_platform::runs::transcript::{Failure, Item, Recorded, Returned};
-use delegant_platform::runs::{self, Event, NewRun, Opening, Run, control};
+use delegant_platform::runs::{self, Event, NewRun, Opening, Run, RunFilter, control};
 use delegant_platform::tools::Tool;
 use delegant_platform::{Access, Error, Result, agents};
 use futures_util::TryStreamExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::delegation::offer::Offer;
 use crate::model::ToolSpec;
-use crate::{Runtime, WHOLE_ROSTER, instructions, reports, roster, tools};
+use crate::{CancelOnDrop, Runtime, WHOLE_ROSTER, instructions, reports, roster, tools};
 
 const COMPANIONS: [Tool; 4] = [Tool::TaskOutput, Tool::TaskMessage, Tool::TaskStop, Tool::FindSubagent];
 const MAX_WAIT_SECONDS: u64 = 3600;
@@ -23,6 +24,18 @@ const MAX_WAIT_SECONDS: u64 = 3600;
 pub struct ExternalTools {
     pub instructions: &'static str,
     pub tools: Vec<ToolSpec>,
+}
+
+/// A call of one of those tools.
+pub struct ExternalCall {
+    pub tool: String,
+    pub arguments: Value,
+    /// A call that would take longer answers by then with its task's id, and the task goes on.
+    pub answer_within: Option<Duration>,
+    /// By this, [`control::cancel_request`] finds the run.
+    pub request: String,
+    /// The caller cancels by going away.
+    pub cancels_on_drop: bool,
 }
 
 impl Runtime {
@@ -66,56 +79,84 @@ impl Runtime {
             (given, _) => given,
         };
         let new = NewRun { conversation_id, idempotency_key, ..opening.into() };
-        Ok(serde_json::from_str(&self.result_of(access, parent, new).await?)?)
+        let (run, _) = self.accept(access, parent, new).await?;
+        Ok(serde_json::from_str(&result_of(access, run.id).await?)?)
     }
 
     /// A call of any of [`Self::external_tools`]. A run with a task at work has not ended, and a further one would wait
     /// behind it, so such a task is read, steered and stopped as the API does it.
-    pub async fn call_for(&self, access: &Access, parent: &str, tool: &str, arguments: Value) -> Result<String> {
-        let known = tool.parse().ok().filter(|tool| *tool == Tool::Task || COMPANIONS.contains(tool));
-        let tool = known.ok_or_else(|| Error::not_found("tool", tool))?;
-        let mut new = NewRun::from(opening(access, parent, tool, &arguments).await?);
-        let arguments = Value::from(tools::read(tool, &arguments.to_string()).unwrap_or_default());
-        let Some(id) = named_task(&arguments) else {
-            return self.result_of(access, parent, new).await;
-        };
-        let mut task = own_task(access, parent, id.parse()?).await?;
-        match tool {
-            Tool::TaskMessage => {
-                control::steer(access, task.id, arguments["message"].as_str().unwrap_or_default().to_owned()).await?;
-                return Ok("The subagent will read it before its next step.".to_owned());
+    pub async fn call_for(&self, access: &Access, parent: &str, call: ExternalCall) -> Result<String> {
+        let known = call.tool.parse().ok().filter(|tool| *tool == Tool::Task || COMPANIONS.contains(tool));
+        let tool = known.ok_or_else(|| Error::not_found("tool", &call.tool))?;
+        opening(access, parent, tool, &call.arguments).await?;
+        let mut arguments = Value::from(tools::read(tool, &call.arguments.to_string()).unwrap_or_default());
+        let mut conversation_id = None;
+        if let Some(id) = named_task(&arguments) {
+            let mut task = own_task(access, parent, id.parse()?).await?;
+            match tool {
+                Tool::TaskMessage => {
+                    control::steer(access, task.id, arguments["message"].as_str().unwrap_or_default().to_owned())
+                        .await?;
+                    return Ok("The subagent will read it before its next step.".to_owned());
+                }
+                Tool::TaskStop => return standing(access, &control::cancel(access, task.id).await?).await,
+                Tool::TaskOutput => {
+                    let asked =
+                        Duration::from_secs(arguments["wait_seconds"].as_u64().unwrap_or(0).min(MAX_WAIT_SECONDS));
+                    let patience = asked.min(call.answer_within.unwrap_or(asked));
+                    tokio::time::timeout(patience, runs::wait(access, task.id)).await.ok().transpose()?;
+                    task = own_task(access, parent, task.id).await?;
+                    if !task.status.has_ended() || task.parent_run_id.is_none() {
+                        return standing(access, &task).await;
+                    }
+                    arguments["task_id"] = json!(task.id);
+                }
+                _ => {}
             }
-            Tool::TaskStop => task = control::cancel(access, task.id).await?,
-            Tool::TaskOutput => {
-                let patience =
-                    Duration::from_secs(arguments["wait_seconds"].as_u64().unwrap_or(0).min(MAX_WAIT_SECONDS));
-                task = tokio::time::timeout(patience, runs::wait(access, task.id)).await.unwrap_or(Ok(task))?;
-            }
-            _ => {}
+            conversation_id = Some(task.conversation_id);
         }
-        if tool == Tool::TaskStop || (tool == Tool::TaskOutput && !task.status.has_ended()) {
-            let report = reports::report(access, task.id).await?;
-            return Ok(reports::page(&report.ok_or_else(|| Error::not_found("task", id))?, 0));
-        }
-        new.conversation_id = Some(task.conversation_id);
-        self.result_of(access, parent, new).await
-    }
 
-    async fn result_of(&self, access: &Access, parent: &str, new: NewRun) -> Result<String> {
-        let (run, _) = self.accept(access, parent, new).await?;
-        let mut events = std::pin::pin!(runs::events(access, run.id, 0).await?);
-        while let Some(event) = events.try_next().await? {
-            if let Event::Item(Recorded { item: Item::Returned(Returned { content, failure, .. }), .. }) = event {
-                return match failure {
-                    None => Ok(content),
-                    Some(Failure::Denied) => Err(Error::forbidden(content)),
-                    Some(Failure::Interrupted) => Err(Error::conflict("run_ended", content)),
-                    Some(_) => Err(Error::invalid("arguments", content)),
-                };
-            }
+        let opening = opening(access, parent, tool, &arguments).await?;
+        let idempotency_key = Some(control::request_key(&call.request));
+        let (run, _) =
+            self.accept(access, parent, NewRun { conversation_id, idempotency_key, ..opening.into() }).await?;
+        let cancel = call.cancels_on_drop.then(|| self.cancel_on_drop(access, run.id));
+        let in_time =
+            tokio::time::timeout(call.answer_within.unwrap_or(Duration::MAX), result_of(access, run.id)).await;
+        cancel.into_iter().for_each(CancelOnDrop::defuse);
+        match in_time {
+            Ok(result) => result,
+            Err(_) => standing(access, &own_task(access, parent, run.id).await?).await,
         }
-        Err(Error::conflict("run_ended", "The conversation was deleted."))
     }
+}
+
+/// The result of a run's one call.
+async fn result_of(access: &Access, run: RunId) -> Result<String> {
+    let mut events = std::pin::pin!(runs::events(access, run, 0).await?);
+    while let Some(event) = events.try_next().await? {
+        if let Event::Item(Recorded { item: Item::Returned(Returned { content, failure, .. }), .. }) = event {
+            return match failure {
+                None => Ok(content),
+                Some(Failure::Denied) => Err(Error::forbidden(content)),
+                Some(Failure::Interrupted) => Err(Error::conflict("run_ended", content)),
+                Some(_) => Err(Error::invalid("arguments", content)),
+            };
+        }
+    }
+    Err(Error::conflict("run_ended", "The conversation was deleted."))
+}
+
+/// What a task has to show so far, or why the run that is to start it has not.
+async fn standing(access: &Access, task: &Run) -> Result<String> {
+    let mut page = match reports::report(access, task.id).await? {
+        Some(report) => serde_json::from_str(&reports::page(&report, 0))?,
+        None => json!({"task_id": task.id, "status": task.status, "incomplete_because": task.error}),
+    };
+    if !task.status.has_ended() {
+        page["note"] = json!("It goes on. Call TaskOutput with this task_id and wait_seconds for its report.");
+    }
+    Ok(page.to_string())
 }
 
 /// Bad arguments make no run. Somebody who may not delegate at all is told that instead.
@@ -135,8 +176,17 @@ fn named_task(arguments: &Value) -> Option<&str> {
     named.into_iter().filter_map(Value::as_str).map(str::trim).find(|id| !id.is_empty())
 }
 
+/// A task of this parent. The id of one of its calls stands for that call's task or, while the call waits for a
+/// worker or an approval, for the call itself.
 async fn own_task(access: &Access, parent: &str, id: RunId) -> Result<Run> {
-    let task = runs::get(access, id).await?;
-    let delegated_by = runs::get(access, task.parent_run_id.ok_or_else(|| Error::not_found("task", id))?).await?.agent;
-    if *delegated_by == *parent { Ok(task) } else { Err(Error::not_found("task", id)) }
+    let run = runs::get(access, id).await?;
+    let root = runs::get(access, run.parent_run_id.unwrap_or(id)).await?;
+    if *root.agent != *parent {
+        return Err(Error::not_found("task", id));
+    }
+    if run.parent_run_id.is_some() {
+        return Ok(run);
+    }
+    let its_tasks = RunFilter { parent_run_id: Some(id), ..RunFilter::default() };
+    Ok(runs::list(access, &its_tasks, &Paging::newest(1)).await?.items.pop().unwrap_or(run))
 }

@@ -27,10 +27,11 @@ mod worker;
 use std::sync::Arc;
 
 use delegant_platform::{Access, Error, Platform, Result, providers};
-pub use external::ExternalTools;
+pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
+pub use external::{ExternalCall, ExternalTools};
 pub use instructions::{WHOLE_ROSTER, roster};
 pub use reports::report;
-pub use requests::RunRequest;
+pub use requests::{CancelOnDrop, RunRequest};
 pub use sandbox::SandboxLimits;
 pub use traces::TraceSettings;
 pub use worker::WorkerSettings;
@@ -65,7 +66,7 @@ impl Runtime {
     pub async fn start(platform: Platform, settings: WorkerSettings) -> Result<Self> {
         let outbound = Outbound::new().map_err(Error::internal)?;
         let engine = Engine {
-            models: Models::new(outbound.clone()).with_backoff(settings.retry_wait),
+            models: Models::new(outbound.clone()),
             sandbox: Arc::new(Sandbox::open(&platform.data_dir, settings.sandbox, settings.labels.clone()).await?),
             tracer: settings.traces.clone().map(|traces| Tracer::start(traces, outbound.clone())),
             drain: Drain::default(),

@@ -15,7 +15,7 @@ const MAX_REDIRECTS: usize = 5;
 pub(crate) const PROXY_VARIABLES: [&str; 6] =
     ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
-/// Clones share their connections. Only [`Self::follow`] follows redirects, and it takes no key along.
+/// Clones share their connections. Only [`Self::follow`] follows redirects, and it takes no key elsewhere.
 #[derive(Clone)]
 pub struct Outbound {
     /// For addresses that a team chose. It uses no proxy, because a proxy would resolve names out of the guard's sight.
@@ -94,8 +94,7 @@ impl Outbound {
         Ok(Self { guarded, direct, proxied, response_bytes: limits.response_bytes })
     }
 
-    /// For a library that makes its own requests, all to this address.
-    pub fn client(&self, url: &Url, may_be_private: bool) -> Result<&Client, OutboundError> {
+    fn client(&self, url: &Url, may_be_private: bool) -> Result<&Client, OutboundError> {
         admit(url, may_be_private)?;
         Ok(match may_be_private {
             false => &self.guarded,
@@ -104,17 +103,21 @@ impl Outbound {
         })
     }
 
-    /// Follows the redirects of a call that changes nothing. From the first address that is not `trusted` on, the call
-    /// has no headers and the guard lets it reach nothing private.
+    /// Follows redirects to `trusted` addresses, if the call changes nothing or is told to be sent again as it is (307
+    /// and 308). A call that changes nothing also goes elsewhere, but without its headers and to nothing private.
     pub async fn follow(&self, mut call: Call, trusted: impl Fn(&Url) -> bool) -> Result<Response, OutboundError> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send(call.clone()).await?;
             let location = response.headers().get(http::header::LOCATION).and_then(|location| location.to_str().ok());
             let next = location.and_then(|location| call.url.join(location).ok());
-            match next.filter(|_| response.status().is_redirection() && call.method.is_safe()) {
-                None => return Ok(response),
-                Some(url) if trusted(&url) => call.url = url,
-                Some(url) => call = Call { url, headers: HeaderMap::new(), may_be_private: false, ..call },
+            let is_resent =
+                matches!(response.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+            match next.filter(|_| response.status().is_redirection()) {
+                Some(url) if trusted(&url) && (is_resent || call.method.is_safe()) => call.url = url,
+                Some(url) if call.method.is_safe() => {
+                    call = Call { url, headers: HeaderMap::new(), may_be_private: false, ..call };
+                }
+                _ => return Ok(response),
             }
         }
         Err(OutboundError::Redirected)

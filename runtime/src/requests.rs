@@ -1,8 +1,8 @@
 //! Starting a run with a message to an agent.
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::ids::ConversationId;
-use delegant_platform::runs::{self, Journal, NewRun, Opening, Run};
+use delegant_platform::ids::{ConversationId, RunId};
+use delegant_platform::runs::{self, Journal, NewRun, Opening, Run, control};
 use delegant_platform::{Access, Result, agents};
 use serde::Deserialize;
 use tokio::sync::oneshot;
@@ -28,7 +28,32 @@ pub struct RunRequest {
     pub timezone: Option<String>,
 }
 
+/// Cancels a run when it is dropped, unless it is told first that its answer was delivered. A handler holds one for
+/// a client whose only way to cancel is to close the connection.
+pub struct CancelOnDrop(Option<(Runtime, Access, RunId)>);
+
+impl CancelOnDrop {
+    pub fn defuse(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        // A shutdown closes every connection, and its runs go on afterwards.
+        let Some((runtime, access, run)) = self.0.take().filter(|(runtime, ..)| !runtime.is_draining()) else { return };
+        runtime.worker.spawn(async move {
+            if let Err(error) = control::cancel(&access, run).await {
+                tracing::warn!(%error, %run, "can't cancel a run whose client has gone");
+            }
+        });
+    }
+}
+
 impl Runtime {
+    pub fn cancel_on_drop(&self, access: &Access, run: RunId) -> CancelOnDrop {
+        CancelOnDrop(Some((self.clone(), access.clone(), run)))
+    }
     pub async fn start_run(
         &self,
         access: &Access,

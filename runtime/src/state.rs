@@ -26,6 +26,7 @@ pub struct State<'a> {
     pub was_spoken_to: bool,
     /// The error of a model call that failed.
     pub unanswered: Option<&'a str>,
+    pub retrying: Option<Retrying<'a>>,
     /// The error of a model call that did not fit the window, until the conversation has been compacted.
     pub overflow: Option<&'a str>,
     /// Since the latest reply.
@@ -50,6 +51,15 @@ pub struct State<'a> {
     /// Where the latest reply's calls begin in `calls`.
     latest_calls: usize,
     delivered: HashSet<RunId>,
+}
+
+/// A model call that has failed, and is to be made again.
+#[derive(Clone, Copy)]
+pub struct Retrying<'a> {
+    pub at: Time,
+    pub error: &'a str,
+    pub failures: u32,
+    pub first_failed_at: Time,
 }
 
 #[derive(Clone, Copy)]
@@ -109,7 +119,13 @@ impl<'a> State<'a> {
     pub fn of(items: &'a [Recorded]) -> Self {
         let (mut state, mut task_index) = (Self::default(), HashMap::new());
         for Recorded { time, item, .. } in items {
+            let retried = state.retrying.take_if(|_| item.meter().is_some());
             match item {
+                Item::Unanswered { error, retry_at: Some(at), .. } => {
+                    let failures = retried.map_or(0, |earlier| earlier.failures) + 1;
+                    let first_failed_at = retried.map_or(*time, |earlier| earlier.first_failed_at);
+                    state.retrying = Some(Retrying { at: *at, error, failures, first_failed_at });
+                }
                 Item::Message { source, text } => state.hear(*source, text),
                 Item::Requested { .. } => state.is_external = true,
                 Item::Started { occasion, .. } => {

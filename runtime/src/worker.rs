@@ -33,6 +33,8 @@ pub struct WorkerSettings {
     pub lease: Duration,
     /// The first wait before a model call or a task is tried again. Later ones double.
     pub retry_wait: Duration,
+    /// How long one model call is tried again, from its first failure.
+    pub retry_for: Duration,
     /// The most root runs that this node drives at once. One team gets at most half. With none, it only accepts runs.
     pub max_runs: usize,
     /// The most runs of one team that may wait. Further ones are refused.
@@ -51,6 +53,7 @@ impl Default for WorkerSettings {
         Self {
             lease: Duration::from_secs(15),
             retry_wait: Duration::from_millis(250),
+            retry_for: Duration::from_secs(180),
             max_runs: 4096,
             max_queued: 2000,
             drain: Duration::from_secs(8),
@@ -103,6 +106,11 @@ impl Worker {
             worker.until_closed(sandbox::sweep_forever(worker.engine.platform.clone(), worker.engine.sandbox.clone()));
         }
         Ok(worker)
+    }
+
+    /// For work that must outlive the request that began it.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.handle.spawn(work);
     }
 
     fn until_closed(&self, duty: impl Future<Output = ()> + Send + 'static) {

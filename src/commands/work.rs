@@ -35,6 +35,10 @@ pub struct Work {
     #[arg(long, env = "DELEGANT_DRAIN_SECONDS", default_value_t = WorkerSettings::default().drain.as_secs())]
     #[arg(value_parser = value_parser!(u64).range(..=3600), value_name = "SECONDS")]
     drain_seconds: u64,
+    /// How long one model call is tried again while its provider is busy or failing
+    #[arg(long, env = "DELEGANT_RETRY_SECONDS", default_value_t = WorkerSettings::default().retry_for.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(..=86_400), value_name = "SECONDS")]
+    retry_seconds: u64,
     /// Offer no shell or file tools, even where bubblewrap works
     #[arg(long, env = "DELEGANT_NO_SHELL", value_parser = BoolishValueParser::new())]
     no_shell: bool,
@@ -91,6 +95,7 @@ impl TryFrom<Work> for WorkerSettings {
             max_runs: work.max_runs as usize,
             max_queued: work.max_queued,
             drain: Duration::from_secs(work.drain_seconds),
+            retry_for: Duration::from_secs(work.retry_seconds),
             labels: work.labels.iter().map(|label| label.trim().to_lowercase()).collect(),
             sandbox: (!work.no_shell).then_some(limits),
             traces: work.otlp_endpoint.map(|endpoint| TraceSettings {

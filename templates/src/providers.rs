@@ -28,6 +28,9 @@ pub struct Test {
     pub model: String,
     pub detail: String,
     pub milliseconds: i64,
+    /// As the provider tells them.
+    pub context_tokens: Option<u64>,
+    pub max_output_tokens: Option<u64>,
 }
 
 #[derive(Template)]
@@ -48,4 +51,5 @@ pub struct Start {
     pub default_model: String,
     /// A stored provider has a key, or a preset needs one.
     pub keyed: bool,
+    pub header_names: Vec<String>,
 }

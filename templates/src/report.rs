@@ -2,7 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::runs::report::{ChangeOutcome, FailedCall, Handle, Report};
+use delegant_platform::runs::report::{ChangeOutcome, FailedCall, Handle, Report, ReportStatus};
 use delegant_platform::runs::transcript::Failure;
 
 use crate::{markdown, show};

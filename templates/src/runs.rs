@@ -163,8 +163,13 @@ impl Detail {
                     replies += 1;
                     (format!("Step {replies}"), reply.text(), cut_short(reply.stop))
                 }
-                Item::Unanswered { error, .. } => {
-                    ("A model call failed".to_owned(), String::new(), Some(error.as_str()))
+                Item::Unanswered { error, retry_at, .. } => {
+                    let title = if retry_at.is_some() {
+                        "A model call failed, to be tried again"
+                    } else {
+                        "A model call failed"
+                    };
+                    (title.to_owned(), String::new(), Some(error.as_str()))
                 }
                 Item::Compacted { text, .. } => {
                     ("Summary of the conversation so far".to_owned(), text.clone().unwrap_or_default(), None)

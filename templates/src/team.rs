@@ -7,7 +7,8 @@ use delegant_platform::invitations::Invitation;
 use delegant_platform::members::{Member, Role};
 use delegant_platform::money::Money;
 use delegant_platform::money::budgets::Budget;
-use delegant_platform::money::prices::Price;
+use delegant_platform::money::prices::{Price, PriceOffer};
+use delegant_platform::money::tariff::Tariff;
 use delegant_platform::page::Page;
 
 use crate::{Frame, People, choices, show};
@@ -53,7 +54,18 @@ pub struct Settings {
     pub budget: Budget,
     pub prices: Vec<Price>,
     /// Models that the team uses and has no price for.
-    pub unpriced: Vec<String>,
+    pub unpriced: Vec<PriceOffer>,
+}
+
+impl Settings {
+    fn first_unpriced(&self) -> Option<&str> {
+        self.unpriced.first().map(|offer| offer.model.as_str())
+    }
+}
+
+fn rates(tariff: impl std::borrow::Borrow<Tariff>) -> String {
+    let Tariff { input, output, cache_read, cache_write } = tariff.borrow();
+    format!("{input} in · {output} out · {cache_read} cache read · {cache_write} cache write")
 }
 
 /// The form for a team's or an agent's caps.

@@ -10,6 +10,7 @@ use delegant_platform::runs::report::ReportStatus;
 use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
 use delegant_platform::runs::{Run, RunStatus};
 use delegant_platform::text::clip;
+use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
 
 use crate::{Html, markdown, show};
@@ -24,6 +25,8 @@ pub struct Turn {
     team: String,
     blocks: Vec<Block>,
     draft: Html,
+    /// Why its model call is being tried again, and when.
+    retry: Option<(String, Time)>,
     /// Those that the run or its children wait for.
     pub approvals: Vec<Approval>,
     pub may_decide: bool,
@@ -99,6 +102,7 @@ impl Turn {
             team: team.to_owned(),
             blocks,
             draft: markdown::render(draft),
+            retry: retry_in(transcript).filter(|_| draft.is_empty()),
             approvals: Vec::new(),
             may_decide: false,
         }
@@ -125,6 +129,13 @@ fn cause(task: &Run) -> Option<&str> {
 
 fn question(task: &Run) -> Option<&str> {
     task.report.as_ref()?.question.as_deref().map(|question| clip(question, 200))
+}
+
+fn retry_in(transcript: &[Recorded]) -> Option<(String, Time)> {
+    match &transcript.iter().rfind(|recorded| recorded.item.meter().is_some())?.item {
+        Item::Unanswered { error, retry_at, .. } => Some((error.clone(), (*retry_at)?)),
+        _ => None,
+    }
 }
 
 fn starts_tasks(tool: &str) -> bool {

@@ -56,3 +56,24 @@ async fn a_memory_is_neither_empty_nor_huge() {
     team.post(MEMORY, json!({"content": " \n"})).await.refused(422, "empty");
     team.post(MEMORY, json!({"content": "x".repeat(20_000)})).await.refused(413, "16 KiB");
 }
+
+#[tokio::test]
+async fn a_memory_in_a_script_without_spaces_is_found_by_a_word_within_it() {
+    let (_app, team) = TestApp::with_team().await;
+    let memories = [
+        ("バックアップ", "データベースのバックアップはまいばんとっています"),
+        ("請求書", "毎月の請求書は経理部に送ります"),
+        ("密码", "新服务器的密码在保险箱里"),
+        ("猫", "办公室里有一只猫"),
+        ("รหัสผ่าน", "รหัสผ่านของเซิร์ฟเวอร์อยู่ในตู้เซฟ"),
+        ("백업", "데이터베이스 백업은 매일 밤 실행됩니다"),
+        ("redis", "キャッシュにはRedisを使います"),
+    ];
+    for (_, content) in memories {
+        team.post("/agents/dba/memory", json!({"content": content})).await.ok();
+    }
+
+    for (word, content) in memories {
+        assert_eq!(team.items(&format!("/agents/dba/memory?q={word}")).await[0]["content"], content);
+    }
+}

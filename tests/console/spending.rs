@@ -35,15 +35,44 @@ async fn editing_a_provider_keeps_its_key() {
 async fn a_price_and_a_budget_are_set_and_a_spent_budget_needs_attention() {
     let (app, team) = TestApp::with_team().await;
     let tab = Tab::of(&app, &team);
-    tab.open("settings").await.says("No price is set for scripted");
+    tab.open("settings").await.says("scripted No price");
     let refused = tab.submit("settings", "price", &[("input", "-3"), ("output", "15")]).await;
-    tab.fill(refused.blames("input", "Out of range"), "price", &[("input", "3")]).await.lacks("No price is set");
+    tab.fill(refused.blames("input", "Out of range"), "price", &[("input", "3")]).await.lacks("No price");
     assert!(team.run("lead", "Hello").await["usage"]["cost_usd"].as_f64().unwrap() > 0.0);
 
     tab.submit("settings", "budget", &[("daily_usd", "0.000001")]).await.says("The budget is saved.");
 
     tab.open("/t/team-1").await.says("Today's budget is spent");
     assert_eq!(team.get("/budget").await.ok()["monthly_usd"], json!(null));
+}
+
+#[tokio::test]
+async fn a_providers_headers_are_sent_and_never_shown_again() {
+    let (app, team) = TestApp::with_team().await;
+    let tab = Tab::of(&app, &team);
+    tab.submit("providers/main", "save", &[("headers", "X-Gateway hush")]).await.blames("headers", "no colon");
+
+    tab.submit("providers/main", "save", &[("headers", "X-Gateway: hush-hush")]).await.says("Saved main.");
+    tab.submit("providers/main", "save", &[]).await.says("Saved main.");
+
+    team.run("lead", "Hello").await;
+    assert_eq!(app.model.requests()[0].headers["x-gateway"], "hush-hush");
+    assert!(!tab.open("providers/main").await.says("Stored: X-Gateway").html.contains("hush-hush"));
+}
+
+#[tokio::test]
+async fn a_list_price_is_taken_with_one_click_and_a_price_of_ones_own_gets_other_rates() {
+    let (app, team) = TestApp::with_team().await;
+    let tab = Tab::of(&app, &team);
+    team.patch("/agents/dba", json!({"model": "claude-haiku-5-5"})).await.ok();
+    team.put("/prices/scripted", json!({"input": 1, "output": 2})).await.ok();
+
+    tab.submit("settings", "list-price&of=claude-haiku-5-5", &[]).await.says("claude-haiku-5-5 List price");
+    tab.submit("settings", "vary&of=scripted", &[("above_tokens", "9000"), ("input", "3"), ("output", "4")]).await;
+
+    assert_eq!(team.get("/prices/scripted").await.ok()["variants"][0]["above_tokens"], 9000);
+    tab.submit("settings", "unvary&of=scripted", &[]).await;
+    assert_eq!(team.get("/prices/scripted").await.ok().get("variants"), None);
 }
 
 #[tokio::test]

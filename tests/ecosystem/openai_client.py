@@ -4,6 +4,12 @@ import json
 import sys
 
 import openai
+import pydantic
+
+
+class Count(pydantic.BaseModel):
+    stale: int
+
 
 given = json.loads(sys.argv[1])
 client = openai.OpenAI(base_url=given["url"], api_key=given["token"])
@@ -13,7 +19,12 @@ whole = client.chat.completions.create(model="lead", messages=messages, temperat
 chunks = list(
     client.chat.completions.create(model="lead", messages=messages, stream=True, stream_options={"include_usage": True})
 )
+counted = client.chat.completions.parse(
+    model="lead", messages=[{"role": "user", "content": given["count"]}], response_format=Count
+)
 seen = {
+    "one": client.models.retrieve("dba").id,
+    "parsed": counted.choices[0].message.parsed.stale,
     "models": [model.id for model in client.models.list()],
     "whole": whole.choices[0].message.content,
     "streamed": "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices),

@@ -168,6 +168,7 @@ impl TestApp {
             worker: WorkerSettings {
                 lease: Duration::from_secs(3),
                 retry_wait: Duration::from_millis(1),
+                retry_for: Duration::ZERO,
                 drain: Duration::ZERO,
                 // So that the tools on offer do not depend on whether the machine has bubblewrap.
                 sandbox: None,

@@ -80,7 +80,7 @@ async fn after_an_overflow_a_child_goes_on_from_a_summary_and_its_evidence_still
     let report = &team.children(&run).await[0]["report"];
     assert_eq!((&report["status"], &report["found"][0]["verified"]), (&json!("complete"), &json!(true)));
     assert_eq!(report["receipt"]["steps"], 4);
-    let said = child.last_request().said_by("user").concat();
+    let said = child.last_request().sent_as("user").concat();
     assert!(said.starts_with(&child.to_string()) && said.contains("[e3] orders 9d"));
 }
 

@@ -36,11 +36,11 @@ async fn new_models_are_told_to_drop_thinking_that_no_longer_fits() {
 #[tokio::test]
 async fn older_and_other_models_are_sent_no_thinking_settings() {
     let mock = Mock::new(API, [fine(API)]);
-    for (model, cap) in [("claude-haiku-4-5", 32_000), ("claude-3-7-sonnet-20250219", 8192), ("qwen-7", 8192)] {
+    for model in ["claude-haiku-4-5", "claude-3-7-sonnet-20250219", "qwen-7"] {
         mock.call(&Request { model, ..greeting() }).await.unwrap();
         let sent = mock.last();
         assert_eq!((sent.headers.get("anthropic-beta"), sent.body.get("thinking")), (None, None), "{model}");
-        assert_eq!(sent.body["max_tokens"], cap);
+        assert_eq!(sent.body["max_tokens"], 32_000);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use delegant_platform::addresses::SUBAGENT_MARKER;
+use delegant_platform::agents::Tuning;
 use delegant_platform::endpoint::Api;
 use delegant_platform::reply::{Stop, Tokens};
 use delegant_runtime::model::{Progress, Request};
@@ -70,12 +71,13 @@ on_every_format! {
         assert_eq!(tokens, Tokens { input: 100_000_000, output: 100_000_000, cache_read: 100_000_000, cache_write: 0 });
     }
 
-    async fn a_budget_lowers_the_output_cap_and_never_raises_it(api: Api) {
+    async fn the_lower_of_the_agents_cap_and_the_budgets_is_sent(api: Api) {
         let mock = Mock::new(api, [fine(api)]);
-        mock.call(&Request { max_output_tokens: Some(100), ..greeting() }).await.unwrap();
-        assert_eq!(output_cap(&mock.last().body), Some(100));
-        mock.call(&Request { max_output_tokens: Some(5_000_000), ..greeting() }).await.unwrap();
-        assert!(output_cap(&mock.last().body).unwrap() <= 32_000);
+        for (own, budget, sent) in [(None, Some(100), 100), (Some(64_000), None, 64_000), (Some(500), Some(900), 500)] {
+            let tuning = Tuning { max_output_tokens: own, ..Tuning::default() };
+            mock.call(&Request { max_output_tokens: budget, tuning, ..greeting() }).await.unwrap();
+            assert_eq!(output_cap(&mock.last().body), Some(sent));
+        }
     }
 
     async fn the_key_goes_in_the_formats_header_without_pasted_whitespace(api: Api) {

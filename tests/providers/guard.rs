@@ -13,7 +13,7 @@ use super::turns::{Turn, delta, fine};
 const CHAT: Api = Api::OpenaiChat;
 
 fn limited(limits: Limits, answer: Answer) -> Mock {
-    let models = Models::new(Outbound::with_limits(limits).unwrap()).with_backoff(Duration::ZERO);
+    let models = Models::new(Outbound::with_limits(limits).unwrap());
     let mut mock = Mock::new(CHAT, [answer]);
     mock.models = models;
     mock

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use delegant_platform::endpoint::{Api, Endpoint};
 use delegant_platform::reply::Reply;
-use delegant_runtime::model::{Message, ModelError, Models, Request, ToolSpec};
+use delegant_runtime::model::{Message, ModelError, Models, Request, Retries, ToolSpec};
 use delegant_runtime::outbound::Outbound;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
+use uuid::Uuid;
 
 pub use crate::harness::wire::{Answer, Ending};
 use crate::harness::wire::{Received, read_request, write_answer};
@@ -27,7 +28,7 @@ pub fn tool(name: &str) -> ToolSpec {
 }
 
 pub fn request(messages: Vec<Message<'_>>) -> Request<'_> {
-    Request { model: "m", system: "Be brief.", tools: &*TOOLS, messages, max_output_tokens: None, for_subagent: false }
+    Request { model: "m", system: "Be brief.", tools: &*TOOLS, messages, ..Request::default() }
 }
 
 pub fn greeting() -> Request<'static> {
@@ -48,18 +49,28 @@ impl Mock {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let base_url = format!("http://{}/v1", listener.local_addr().unwrap()).parse().unwrap();
         let mock = Self {
-            endpoint: Endpoint { api, base_url, api_key: KEY.into(), may_be_private: true },
-            models: Models::new(OUTBOUND.clone()).with_backoff(Duration::ZERO),
+            endpoint: Endpoint {
+                id: Uuid::nil(),
+                api,
+                base_url,
+                api_key: KEY.into(),
+                headers: Vec::new(),
+                may_be_private: true,
+            },
+            models: Models::new(OUTBOUND.clone()),
             hung_up: Arc::default(),
             received: Arc::default(),
         };
         let answers: Vec<_> = answers.into_iter().collect();
         let (received, hung_up) = (mock.received.clone(), mock.hung_up.clone());
         std::thread::spawn(move || {
-            for (index, mut connection) in listener.incoming().flatten().enumerate() {
-                let answer = &answers[index.min(answers.len() - 1)];
-                // A client with a short timeout may leave before it has asked.
-                let Some(request) = read_request(&connection) else { continue };
+            let mut playing = answers.iter().chain(answers.last().into_iter().cycle());
+            for mut connection in listener.incoming().flatten() {
+                // A client with a short timeout may leave before it has asked, and the mock lists no models.
+                let Some(request) = read_request(&connection).filter(|request| request.method != "GET") else {
+                    continue;
+                };
+                let answer = playing.next().unwrap();
                 received.lock().unwrap().push(request);
                 write_answer(&mut connection, answer, || ());
                 if answer.ending == Ending::Stalled {
@@ -71,7 +82,19 @@ impl Mock {
         mock
     }
 
+    /// With the quick retries that a run always makes, and without their waits.
     pub async fn call(&self, request: &Request<'_>) -> Result<Reply, ModelError> {
+        let retries = Retries { first_wait: Duration::ZERO, patience: Duration::ZERO };
+        let mut retried = 0;
+        loop {
+            match self.call_once(request).await {
+                Err(error) if retries.wait(&error, retried, Duration::ZERO).is_some() => retried += 1,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    pub async fn call_once(&self, request: &Request<'_>) -> Result<Reply, ModelError> {
         self.models.call(&self.endpoint, request, &|_| {}).await
     }
 

@@ -30,6 +30,7 @@ mod anthropic;
 mod conformance;
 mod failures;
 mod guard;
+mod habits;
 mod mock;
 mod openai;
 mod probing;

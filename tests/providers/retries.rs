@@ -1,10 +1,8 @@
 //! Which failures are tried again, and after what wait.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use delegant_platform::endpoint::Api;
-use delegant_runtime::model::Progress;
 use serde_json::json;
 
 use super::mock::{Answer, Ending, Mock, greeting};
@@ -26,7 +24,7 @@ on_every_format! {
         assert_eq!(mock.count(), 4);
     }
 
-    async fn a_stream_that_fails_midway_starts_over_and_says_so(api: Api) {
+    async fn a_stream_that_fails_midway_starts_over(api: Api) {
         let start = Turn::saying(&["So far"]).unfinished(api);
         let overloaded = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}});
         for broken in [
@@ -34,12 +32,7 @@ on_every_format! {
             Answer::events(start.clone()).ending(Ending::Severed),
             Answer::events(start.into_iter().chain([overloaded])),
         ] {
-            let mock = Mock::new(api, [broken, fine(api)]);
-            let seen = Mutex::new(Vec::new());
-            let listener = |progress: Progress<'_>| seen.lock().unwrap().push(format!("{progress:?}"));
-            let reply = mock.models.call(&mock.endpoint, &greeting(), &listener).await.unwrap();
-            assert_eq!(seen.into_inner().unwrap(), [r#"Text("So far")"#, "Retrying", r#"Text("Fine.")"#]);
-            assert_eq!(reply.text(), "Fine.");
+            assert_eq!(Mock::new(api, [broken, fine(api)]).reply().await.text(), "Fine.");
         }
     }
 
@@ -69,24 +62,41 @@ async fn the_providers_word_on_retrying_outranks_the_status() {
 }
 
 #[tokio::test]
-async fn the_wait_that_a_provider_asks_for_replaces_ours() {
-    let limited = || Answer::error(429, "wait");
-    for answer in [
-        limited().header("retry-after", 0),
-        limited().header("retry-after", "Thu, 01 Jan 2015 00:00:00 GMT"),
-        limited().header("retry-after-ms", 1).header("retry-after", 3600),
-    ] {
-        let mut mock = Mock::new(CHAT, [answer, fine(CHAT)]);
-        mock.models = mock.models.with_backoff(Duration::from_secs(3600));
-        let reply = tokio::time::timeout(Duration::from_secs(50), mock.reply()).await;
-        assert_eq!(reply.expect("our own backoff was used").text(), "Fine.");
+async fn a_wait_is_read_from_headers_fields_and_words() {
+    let limited = |message| Answer::error(429, message);
+    let retry_info = json!([{"error": {"code": 429, "message": "Quota.", "details": [{}, {"retryDelay": "38s"}]}}]);
+    let in_stream = json!({"error": {"type": "rate_limit_exceeded", "message": "Please try again in 1.898s."}});
+    let cases = [
+        (limited("wait").header("retry-after", 7), 7000),
+        (limited("wait").header("retry-after", "Thu, 01 Jan 2015 00:00:00 GMT"), 0),
+        (limited("wait").header("retry-after-ms", 1).header("retry-after", 3600), 1),
+        (limited("wait").header("x-ms-retry-after-ms", 1500), 1500),
+        (Answer::json(429, retry_info), 38_000),
+        (Answer::events([in_stream]), 1898),
+        (limited("Please retry in 34.5s."), 34_500),
+        (limited("Please try again in 250ms. Visit"), 250),
+        (limited("Please try again in 1m12s."), 72_000),
+        (limited("Try again in 35 seconds."), 35_000),
+        (limited("Please retry after 45 seconds."), 45_000),
+    ];
+    for (answer, milliseconds) in cases {
+        let error = Mock::new(CHAT, [answer]).call_once(&greeting()).await.unwrap_err();
+        assert_eq!(error.retry_after(), Some(Duration::from_millis(milliseconds)), "{error}");
     }
 }
 
 #[tokio::test]
-async fn a_wait_longer_than_a_minute_fails_the_call_at_once() {
+async fn a_daily_quota_is_not_waited_for() {
+    let details =
+        json!([{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "1s"}]);
+    let mock = Mock::new(CHAT, [Answer::json(429, json!([{"error": {"details": details}}])), fine(CHAT)]);
+    assert!(mock.failure().await.contains("run out of credit or quota"));
+}
+
+#[tokio::test]
+async fn a_wait_longer_than_two_minutes_fails_the_call_at_once() {
     for (name, wait) in
-        [("retry-after", "61"), ("retry-after-ms", "61000"), ("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]
+        [("retry-after", "121"), ("retry-after-ms", "121000"), ("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]
     {
         let mock = Mock::new(CHAT, [Answer::error(429, "later").header(name, wait), fine(CHAT)]);
         assert!(mock.failure().await.contains("(HTTP 429) and asks to wait"), "{name}: {wait}");

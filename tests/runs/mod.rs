@@ -11,6 +11,7 @@ mod limits;
 mod offers;
 mod patterns;
 mod property;
+mod providers;
 mod questions;
 mod rehearsal;
 mod reports;

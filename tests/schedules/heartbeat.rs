@@ -11,7 +11,10 @@ const HEARTBEAT: &str = "/agents/lead/heartbeat";
 /// A heartbeat's message holds no script, so `lead` gets a model that says these things in turn.
 async fn saying(team: &Team, replies: &'static [&'static str]) -> Service {
     let next = std::sync::atomic::AtomicUsize::new(0);
-    let model = Service::start(move |_| {
+    let model = Service::start(move |request| {
+        if request.body["messages"].is_null() {
+            return Answer::error(404, "It tells nothing of its models.");
+        }
         let reply = replies[next.fetch_add(1, std::sync::atomic::Ordering::SeqCst)];
         let choice = json!({"index": 0, "delta": {"role": "assistant", "content": reply}, "finish_reason": "stop"});
         Answer::events([json!({"choices": [choice]}), json!("[DONE]")])
@@ -43,7 +46,7 @@ async fn it_stays_quiet_unless_it_has_news_that_it_has_not_told_in_the_last_day(
         fire(&app, &team, HEARTBEAT).await;
     }
 
-    assert!(model.nth(0).await.body.to_string().contains("Watch the disks."));
+    assert!(model.received().pop().unwrap().body.to_string().contains("Watch the disks."));
     assert_eq!(each(&team.items("/inbox").await, "body"), [replies[1], replies[3], replies[4]]);
 }
 

@@ -26,6 +26,9 @@ async fn each_way_of_saying_when_gives_the_time_that_is_meant() {
         ("01-16T22:30", "every day at 9am and 5:30pm|Mon, Wed and Fri at 5:30 pm"),
         ("01-18T15:00", "in 2 days|every 2 days|on Friday at 10am|Fridays at 10am|in 2 days at 10am"),
         ("01-19T14:00", "weekends at 9am|every other Saturday at 9am|every week on sat at 9am"),
+        ("01-16T19:30", "every day at 2:30 and 14:30|every day at 2:30pm and 4:30pm|this afternoon at 2:30"),
+        ("01-17T08:30", "at 03:30|at 3:30am|tonight at 3:30"),
+        ("01-16T16:30", "at 11:30"),
         ("01-23T20:00", "next Wednesday at 3pm"),
         ("01-31T22:00", "on the last day of every month at 5pm"),
         ("02-01T14:00", "every month on the 1st at 9am|monthly on the first at 9am|Feb 1 at 9am|1 February 2075 9am"),
@@ -62,6 +65,25 @@ async fn what_is_unreadable_ambiguous_or_never_due_is_refused_with_the_cause_and
         ("0 0 9 * * *", "five fields"),
         ("61 * * * *", "can't be read"),
         ("at 三点", "not understood"),
+        ("*/90 * * * *", "can't step by 90"),
+        ("0 */36 * * *", "can't step by 36"),
+        ("every Monday at 5pm and Wednesday at 9am", "a schedule for each"),
+        ("at 9am on weekdays, 10am on weekends", "a schedule for each"),
+        ("every day at 9am and Friday at 5pm", "a schedule for each"),
+        ("this weekend at 9am", "once or again and again"),
+        ("next weekday at 9am", "once or again and again"),
+        ("this Monday and Tuesday at 9am", "once or again and again"),
+        ("on the weekend at 9am", "once or again and again"),
+        ("every day at 2:30 and 4:30pm", "2:30am or 2:30pm"),
+        ("every day at 9:30 and 10:30pm", "9:30am or 9:30pm"),
+        ("at 3:30", "3:30am or 3:30pm"),
+        ("at 7:30", "7:30am or 7:30pm"),
+        ("tomorrow at 2:15", "2:15am or 2:15pm"),
+        ("tonight at 5", "5am or 5pm"),
+        ("this morning at 9", "has passed"),
+        ("every hour in the morning", "no time of day"),
+        ("Friday night at 1am", "next day"),
+        ("every day at 17h", "17:00"),
     ];
     for (when, cause) in cases {
         let new = json!({"name": "bad", "when": when, "instruction": "Look."});
@@ -84,6 +106,9 @@ async fn a_new_schedule_answers_with_the_zone_that_it_resolved_to() {
     }
     assert_eq!(schedule(&team, "every day at 9am in Tokyo", "Look.", json!({})).await["timezone"], "Asia/Tokyo");
 
+    let in_utc = schedule(&team, "every day at 9am UTC", "Look.", json!({"timezone": "Etc/UTC"})).await;
+    assert_eq!(in_utc["next_run_at"], "2075-01-17T09:00:00.000Z");
+
     let refusals = [
         ("at 3pm", "Mars/Olympus", "such as America/New_York"),
         ("at 3pm", "GMT+2", "no time zone"),
@@ -94,6 +119,18 @@ async fn a_new_schedule_answers_with_the_zone_that_it_resolved_to() {
         let new = json!({"name": "bad", "when": when, "timezone": zone, "instruction": "Look."});
         team.post(SCHEDULES, new).await.refused(422, cause);
     }
+}
+
+#[tokio::test]
+async fn a_stored_schedule_whose_wording_would_now_be_refused_keeps_firing_and_can_be_applied() {
+    let (app, team) = app_at(NOW).await;
+    let hourly = path(&schedule(&team, "0 * * * *", "Look.", json!({"name": "old"})).await);
+    app.database.execute(r#"UPDATE schedules SET typed = '*/90 * * * *', timing = '{"cron":["*/90 * * * *"]}'"#).await;
+
+    let applied = team.post("/apply", json!({"files": team.get("/export").await.ok()["files"]})).await.ok();
+
+    assert_eq!(applied["changes"], json!([]));
+    assert_eq!(come_due(&app, &team, &hourly).await["next_run_at"], "2075-01-16T17:00:00.000Z");
 }
 
 /// New York's clocks go forward on 10 March 2075, and back on 3 November.

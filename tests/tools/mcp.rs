@@ -1,12 +1,11 @@
-//! MCP servers as tools: a stand-in that misbehaves, and the reference server.
+//! MCP servers as tools, with a stand-in that misbehaves.
 
-use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::*;
 use crate::harness::wire::{Answer, Ending, Received};
-use crate::harness::{Hold, OPERATOR, Program, Service, call, computed, free_port, task, text};
+use crate::harness::{Hold, OPERATOR, Service, call, computed, task, text};
 use crate::runs::{delegating, only_child};
 
 /// A server of a revision with a handshake. It has the one tool `logs.search`, which `on_call` answers.
@@ -15,7 +14,14 @@ fn server(
     on_call: impl Fn(&Received) -> Answer + Send + Sync + 'static,
 ) -> Service {
     let description = description.clone();
-    Service::start(move |request| match request.body["method"].as_str() {
+    Service::start(move |request| {
+        let said = *description.lock().unwrap();
+        answer(request, said, &on_call)
+    })
+}
+
+pub fn answer(request: &Received, said: &str, on_call: impl Fn(&Received) -> Answer) -> Answer {
+    match request.body["method"].as_str() {
         Some("initialize") => {
             let about = json!({"name": "stand-in", "version": "1"});
             result(
@@ -24,29 +30,30 @@ fn server(
             )
         }
         Some("tools/list") => {
-            let (said, hints) = (*description.lock().unwrap(), json!({"readOnlyHint": true}));
-            let tool = json!({"name": "logs.search", "description": said, "inputSchema": {"type": "object"}, "annotations": hints});
+            let hints = json!({"readOnlyHint": true});
+            let schema = json!({"type": "object", "properties": {"limit": {"type": "integer"}}});
+            let tool = json!({"name": "logs.search", "description": said, "inputSchema": schema, "annotations": hints});
             result(request, json!({"tools": [tool]}))
         }
         Some("tools/call") => on_call(request),
-        Some("notifications/initialized") => Answer::new(202, "text/plain", ""),
+        Some(method) if method.starts_with("notifications/") => Answer::new(202, "text/plain", ""),
         Some(_) => Answer::json(
             200,
             json!({"jsonrpc": "2.0", "id": request.body["id"], "error": {"code": -32601, "message": "Unknown"}}),
         ),
         None => Answer::new(405, "text/plain", ""),
-    })
+    }
 }
 
-fn result(request: &Received, result: Value) -> Answer {
+pub fn result(request: &Received, result: Value) -> Answer {
     Answer::json(200, json!({"jsonrpc": "2.0", "id": request.body["id"], "result": result}))
 }
 
-fn found(request: &Received, text: &str) -> Answer {
+pub fn found(request: &Received, text: &str) -> Answer {
     result(request, json!({"content": [{"type": "text", "text": text}]}))
 }
 
-async fn connected(server: &Service) -> (TestApp, Team) {
+pub async fn connected(server: &Service) -> (TestApp, Team) {
     let (app, team) = TestApp::with_team().await;
     let connection = team.put("/connections/ops", json!({"kind": "mcp", "address": server.url})).await.ok();
     assert_eq!(connection["tools"][0]["read_only"], false, "{connection}");
@@ -55,7 +62,7 @@ async fn connected(server: &Service) -> (TestApp, Team) {
 }
 
 /// Providers take no dot in a name, so the model calls the tool by whatever name it was offered.
-fn search(how: &'static str) -> crate::harness::Step {
+pub fn search(how: &'static str) -> crate::harness::Step {
     computed(move |request| {
         let name = request.tools().into_iter().find(|name| name.starts_with("ops__")).unwrap_or("ops__absent");
         assert!(!name.contains('.'));
@@ -115,7 +122,7 @@ async fn a_tool_whose_definition_changed_is_not_called_until_an_admin_accepts_th
     assert_told(&script.last_request().results(), &["Found"]);
 }
 
-async fn as_operator(app: &TestApp, team: &Team) -> Team {
+pub async fn as_operator(app: &TestApp, team: &Team) -> Team {
     team.put(&format!("/members/{OPERATOR}"), json!({"role": "admin"})).await.ok();
     team.with_token(app.operator.token.as_ref().unwrap())
 }
@@ -135,37 +142,4 @@ async fn only_an_operator_adds_a_program_and_it_gets_a_clean_environment() {
     let variables = std::fs::read_to_string(seen).unwrap();
     assert!(variables.contains("API_TOKEN=its own") && !variables.contains("CARGO_PKG"), "{variables}");
     assert!(text(&connection["error"]).contains("can't be reached"));
-}
-
-#[tokio::test]
-#[ignore = "needs Node.js"]
-async fn a_subagent_uses_the_reference_filesystem_server_over_both_transports() {
-    let (app, team) = TestApp::with_team().await;
-    let (folder, port, operator) = (tempfile::tempdir().unwrap(), free_port(), as_operator(&app, &team).await);
-    let [program, proxy] = ["mcp-server-filesystem", "mcp-proxy"]
-        .map(|name| format!("{}/node_modules/.bin/{name}", env!("CARGO_MANIFEST_DIR")));
-    let mut proxy = Command::new(proxy);
-    proxy.args(["--host", "127.0.0.1", "--port", &port.to_string(), "--", &program]).arg(folder.path());
-    let _proxy = Program::listening_on(port, &mut proxy).await;
-    operator
-        .put("/connections/local", json!({"kind": "stdio", "address": program, "arguments": [folder.path()]}))
-        .await
-        .ok();
-    team.put("/connections/far", json!({"kind": "mcp", "address": format!("http://127.0.0.1:{port}/mcp")})).await.ok();
-    grant(&team, "dba", json!({"local": ["write_file"], "far": ["read_text_file"]})).await;
-    let path = folder.path().join("note.txt");
-
-    let (told, report) = attempt(
-        &app,
-        &team,
-        [
-            call("local__write_file", json!({"path": path, "content": "Written over stdio"})),
-            call("far__read_text_file", json!({"path": path})),
-            call("far__read_text_file", json!({"path": folder.path().join("absent")})),
-        ],
-    )
-    .await;
-
-    assert_told(&told, &["Successfully wrote", "Written over stdio", "ENOENT"]);
-    assert_eq!((failures(&report), text(&report["status"])), (vec!["failed"], "partial"));
 }

@@ -4,6 +4,8 @@ mod apis;
 mod approvals;
 mod long_results;
 mod mcp;
+mod mcp_servers;
+mod mcp_sessions;
 mod policies;
 mod receipts;
 mod repositories;

@@ -222,7 +222,7 @@ async fn no_complete_report_hides_a_denied_target_and_no_write_is_missing_from_c
     let (app, team, api) = with_cluster().await;
     let statuses = RefCell::new(BTreeSet::new());
 
-    for_all(80, (moves(), vec((1..7, 1..7), 0..4)), async |(steps, claims): (_, Vec<(u32, u32)>)| {
+    for_all(80, (moves(), vec((1..7, 1..7), 0..4)), async |(steps, claims): (Vec<Vec<Move>>, Vec<(i32, i32)>)| {
         let as_call = |one: &Move| match one {
             Move::Write(target, status) => post(target, *status),
             Move::Read(target, status) => get(&format!("{target}/{status}")),

@@ -1,20 +1,18 @@
 //! Usage, and the team's settings, which are mostly its budget and prices.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
-use delegant_platform::Error;
 use delegant_platform::links::{self, OutcomeQuery};
 use delegant_platform::money::budgets::{self, Caps};
 use delegant_platform::money::prices::{self, Rates};
 use delegant_platform::money::spend::{self, Grouping, UsageQuery};
-use delegant_platform::providers::REHEARSAL;
+use delegant_platform::money::tariff::Variant;
 use delegant_platform::teams::{self, TeamChange};
 use delegant_platform::time::DAY;
+use delegant_platform::{Error, Result};
 use delegant_templates::team::Settings;
 use delegant_templates::usage::Usage;
 
-use crate::providers;
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
@@ -43,13 +41,7 @@ pub async fn usage(visit: &InTeam) -> Answer {
 
 pub async fn settings(visit: &InTeam) -> Answer {
     let prices = prices::list(&visit.access, &all()).await?.items;
-    let defaults = providers::of_team(visit).await?.into_iter().map(|provider| provider.default_model);
-    let chosen = visit.agents().await?.into_iter().flat_map(|agent| agent.model.into_iter().chain(agent.task_models));
-    let in_use: BTreeSet<_> = defaults.chain(chosen).collect();
-    let unpriced = in_use
-        .into_iter()
-        .filter(|model| model != REHEARSAL && prices.iter().all(|price| price.model != *model))
-        .collect();
+    let unpriced = prices::offers(&visit.access).await?;
     visit.render(Settings {
         frame: visit.frame().await?,
         budget: budgets::get(&visit.access, None).await?,
@@ -66,12 +58,28 @@ pub async fn act(visit: &InTeam) -> Answer {
             visit.done("The title is saved.")
         }
         "budget" => set_budget(visit, None).await,
+        "list-price" => {
+            prices::take_offer(access, visit.subject()).await?;
+            visit.done("The price follows the catalogue, for calls from now on.")
+        }
+        "vary" => {
+            let Rates { input, output, cache_read, cache_write, .. } = rates(visit)?;
+            let above_tokens = form.number("above_tokens")?;
+            let from = form.parsed("from", "a date such as 2027-01-01")?;
+            let new = Variant { above_tokens, from, input, output, cache_read, cache_write };
+            let replace = |variants: &mut Vec<Variant>| {
+                variants.retain(|old| (old.above_tokens, old.from) != (above_tokens, from));
+                variants.push(new);
+            };
+            prices::vary(access, visit.subject(), replace).await?;
+            visit.done("The other rates are saved.")
+        }
+        "unvary" => {
+            prices::vary(access, visit.subject(), Vec::clear).await?;
+            visit.done("The other rates are removed.")
+        }
         "price" => {
-            let rate =
-                |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
-            let (cache_read, cache_write) = (form.money("cache_read")?, form.money("cache_write")?);
-            let rates = Rates { input: rate("input")?, output: rate("output")?, cache_read, cache_write };
-            prices::put(access, &visit.query.given("of").unwrap_or_else(|| form.text("model")), rates).await?;
+            prices::put(access, &visit.query.given("of").unwrap_or_else(|| form.text("model")), rates(visit)?).await?;
             visit.done("The price is saved. It holds for calls from now on.")
         }
         "unprice" => {
@@ -80,6 +88,18 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         _ => Err(no_such_form()),
     }
+}
+
+fn rates(visit: &InTeam) -> Result<Rates> {
+    let form = &visit.form;
+    let required = |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
+    Ok(Rates {
+        input: required("input")?,
+        output: required("output")?,
+        cache_read: form.money("cache_read")?,
+        cache_write: form.money("cache_write")?,
+        variants: None,
+    })
 }
 
 pub async fn set_budget(visit: &InTeam, agent: Option<&str>) -> Answer {

@@ -2,9 +2,10 @@
 
 use delegant_platform::access::Action;
 use delegant_platform::endpoint::Api;
-use delegant_platform::providers::{self, NewProvider, Provider, ProviderChange};
+use delegant_platform::money::prices;
+use delegant_platform::providers::{self, Headers, NewProvider, Provider, ProviderChange};
 use delegant_platform::{Error, Result};
-use delegant_runtime::model::{PRESETS, Preset, Probe};
+use delegant_runtime::model::{ModelLimits, PRESETS, Preset, Probe};
 use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
 use secrecy::SecretString;
 
@@ -45,13 +46,25 @@ pub async fn act(visit: &InTeam) -> Answer {
             let offered = offered_keys(visit).find(|(variable, ..)| *variable == name);
             let (_, preset, key) = offered.ok_or_else(|| Error::forbidden("No such key is offered to you."))?;
             let Start { name, api, base_url, default_model, .. } = start(preset);
-            add(visit, NewProvider { name, api, base_url, api_key: Some(key.clone()), default_model }).await
+            add(visit, NewProvider { name, api, base_url, api_key: Some(key.clone()), headers: None, default_model })
+                .await
         }
         "test" => {
-            let Probe { ok, calls_tools, model, detail, milliseconds } =
+            let Probe { ok, calls_tools, model, detail, milliseconds, limits } =
                 visit.runtime.test_provider(access, name).await?;
             let (provider, milliseconds) = (name.to_owned(), milliseconds.cast_signed());
-            list_with(visit, Some(Test { provider, answered: ok, calls_tools, model, detail, milliseconds })).await
+            let ModelLimits { context_tokens, max_output_tokens } = limits;
+            let test = Test {
+                provider,
+                answered: ok,
+                calls_tools,
+                model,
+                detail,
+                milliseconds,
+                context_tokens,
+                max_output_tokens,
+            };
+            list_with(visit, Some(test)).await
         }
         "default" => {
             providers::update(access, name, ProviderChange { default: Some(true), ..ProviderChange::default() })
@@ -68,7 +81,14 @@ pub async fn act(visit: &InTeam) -> Answer {
 
 fn start(preset: &Preset) -> Start {
     let Preset { name, api, base_url, default_model, needs_key, .. } = *preset;
-    Start { name: name.into(), api, base_url: base_url.into(), default_model: default_model.into(), keyed: needs_key }
+    Start {
+        name: name.into(),
+        api,
+        base_url: base_url.into(),
+        default_model: default_model.into(),
+        keyed: needs_key,
+        header_names: Vec::new(),
+    }
 }
 
 async fn form(visit: &InTeam, start: Start, is_new: bool) -> Answer {
@@ -79,8 +99,14 @@ async fn form(visit: &InTeam, start: Start, is_new: bool) -> Answer {
 
 pub async fn new(visit: &InTeam) -> Answer {
     let preset = PRESETS.iter().find(|preset| visit.query.given("preset").is_none_or(|chosen| chosen == preset.name));
-    let blank =
-        || Start { name: "".into(), api: Api::OpenaiChat, base_url: "".into(), default_model: "".into(), keyed: false };
+    let blank = || Start {
+        name: "".into(),
+        api: Api::OpenaiChat,
+        base_url: "".into(),
+        default_model: "".into(),
+        keyed: false,
+        header_names: Vec::new(),
+    };
     form(visit, preset.map_or_else(blank, start), true).await
 }
 
@@ -88,18 +114,41 @@ pub async fn create(visit: &InTeam) -> Answer {
     let form = &visit.form;
     let (name, base_url, default_model) = (form.text("name"), form.text("base_url"), form.text("default_model"));
     let api_key = form.given("api_key").map(Into::into);
-    add(visit, NewProvider { name, api: form.chosen("api")?, base_url, api_key, default_model }).await
+    add(
+        visit,
+        NewProvider { name, api: form.chosen("api")?, base_url, api_key, headers: headers(visit)?, default_model },
+    )
+    .await
+}
+
+/// One to a line, as HTTP writes them.
+fn headers(visit: &InTeam) -> Result<Option<Headers>> {
+    let mut headers = Headers::new();
+    for (line, number) in visit.form.lines("headers").iter().zip(1..) {
+        let unreadable =
+            || Error::invalid("headers", format!("Write each header as Name: value. Number {number} has no colon."));
+        let (name, value) = line.split_once(':').ok_or_else(unreadable)?;
+        headers.insert(name.to_owned(), value.into());
+    }
+    Ok((!headers.is_empty() || visit.form.has("no_headers")).then_some(headers))
 }
 
 async fn add(visit: &InTeam, new: NewProvider) -> Answer {
-    let name = providers::create(&visit.access, new).await?.name;
-    visit.go(&format!("{}/providers", visit.team), &format!("Added {name}. Test it to see that it answers."))
+    let Provider { name, default_model, .. } = providers::create(&visit.access, new).await?;
+    let offers = prices::offers(&visit.access).await?;
+    let mut price = "";
+    if offers.iter().any(|offer| offer.model == default_model && offer.by_address) {
+        prices::take_offer(&visit.access, &default_model).await?;
+        price = ", at its list price";
+    }
+    visit.go(&format!("{}/providers", visit.team), &format!("Added {name}{price}. Test it to see that it answers."))
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
-    let Provider { name, api, base_url, default_model, has_key, .. } =
+    let Provider { name, api, base_url, default_model, has_key, header_names, .. } =
         providers::get(&visit.access, visit.part("provider")).await?;
-    form(visit, Start { name: name.to_string(), api, base_url, default_model, keyed: has_key }, false).await
+    form(visit, Start { name: name.to_string(), api, base_url, default_model, keyed: has_key, header_names }, false)
+        .await
 }
 
 pub async fn save(visit: &InTeam) -> Answer {
@@ -109,6 +158,7 @@ pub async fn save(visit: &InTeam) -> Answer {
         base_url: Some(form.text("base_url")),
         api_key: form.given("api_key").or_else(|| form.has("no_key").then(String::new)).map(Into::into),
         default_model: Some(form.text("default_model")),
+        headers: headers(visit)?,
         default: None,
     };
     let name = providers::update(&visit.access, visit.part("provider"), change).await?.name;

@@ -1,6 +1,7 @@
 //! OpenAI's Chat Completions protocol, with an agent's name as the model. Each request is a run of its own.
 
 mod errors;
+mod format;
 mod request;
 
 use actix_web::HttpResponse;
@@ -12,15 +13,17 @@ use delegant_platform::page::Paging;
 use delegant_platform::runs::transcript::Item;
 use delegant_platform::runs::{self, Event, Run, RunStatus};
 use delegant_platform::{Access, Error, ErrorKind, Result};
-use delegant_runtime::{RunRequest, Runtime};
+use delegant_runtime::{CancelOnDrop, RunRequest, Runtime};
 pub use errors::in_its_shape;
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
+use self::format::JsonFormat;
 use self::request::ChatRequest;
 use crate::http::answer::streamed;
+use crate::http::path::AgentName;
 use crate::http::problem::Problem;
 use crate::http::{Answer, Body, InTeam, One};
 use crate::transcripts::{EVENT_STREAM, event_stream};
@@ -32,11 +35,33 @@ pub struct Models {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Model {
+pub struct Model {
     id: String,
     object: &'static str,
     created: i64,
     owned_by: String,
+}
+
+impl Model {
+    fn of(agent: Agent, access: &Access) -> Self {
+        Self {
+            id: agent.name.to_string(),
+            object: "model",
+            created: agent.created_at.utc().timestamp(),
+            owned_by: access.team_name.to_string(),
+        }
+    }
+}
+
+pub async fn model(InTeam(access): InTeam, AgentName(name): AgentName) -> Answer<One<Model>> {
+    Ok(One(Model::of(agents::get(&access, &name).await.map_err(about_the_model)?, &access)))
+}
+
+fn about_the_model(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::NotFound => Error { code: "model_not_found", ..error.on("model") },
+        _ => error,
+    }
 }
 
 pub async fn models(InTeam(access): InTeam) -> Answer<One<Models>> {
@@ -44,12 +69,7 @@ pub async fn models(InTeam(access): InTeam) -> Answer<One<Models>> {
         Identity::Agent(itself) => vec![Agent::clone(itself)],
         _ => agents::list(&access, &AgentFilter::default(), &Paging::first(Paging::MAX)).await?.items,
     };
-    let model = |agent: Agent| Model {
-        id: agent.name.to_string(),
-        object: "model",
-        created: agent.created_at.utc().timestamp(),
-        owned_by: access.team_name.to_string(),
-    };
+    let model = |agent| Model::of(agent, &access);
     Ok(One(Models { object: "list", data: agents.into_iter().filter(Agent::can_run).map(model).collect() }))
 }
 
@@ -60,23 +80,47 @@ pub async fn complete(
     runtime: Data<Runtime>,
     Body(chat): Body<ChatRequest>,
 ) -> Answer<Completion> {
-    let is_streamed = chat.stream.unwrap_or_default();
-    let request = RunRequest { input: chat.input()?, wait: !is_streamed, ..RunRequest::default() };
-    let run = runtime.start_run(&access, &chat.model, request, None).await.map_err(|error| match error.kind {
-        ErrorKind::NotFound => Error { code: "model_not_found", ..error.on("model") },
-        _ => error,
-    })?;
-    if is_streamed {
-        let events = runs::events(&access, run.id, 0).await?;
-        return Ok(Completion(event_stream().streaming(chunks(access, run, events, chat.wants_usage()))));
+    let format = JsonFormat::of(&chat.response_format)?;
+    let mut input = chat.input()?;
+    if let Some(format) = &format {
+        input = format!("{input}\n\n{}", format.instruction());
     }
-    let run = completed(run)?;
+    let request = RunRequest { input, ..RunRequest::default() };
+    let run = runtime.start_run(&access, &chat.model, request, None).await.map_err(about_the_model)?;
+    // This protocol has no other way to cancel.
+    let cancel = runtime.cancel_on_drop(&access, run.id);
+    if chat.stream.unwrap_or_default() {
+        let events = runs::events(&access, run.id, 0).await?;
+        let streaming = Streaming { access, run, format, wants_usage: chat.wants_usage(), cancel };
+        return Ok(Completion(event_stream().streaming(chunks(streaming, events))));
+    }
+    let ended = runs::wait(&access, run.id).await;
+    cancel.defuse();
+    let run = completed(ended?, format.as_ref())?;
     let choice = json!({"index": 0, "message": {"role": "assistant", "content": run.output}, "finish_reason": "stop"});
     Ok(Completion(HttpResponse::Ok().json(envelope(&run, "chat.completion", json!([choice]), true))))
 }
 
-fn completed(run: Run) -> Answer<Run> {
-    if run.status == RunStatus::Completed { Ok(run) } else { Err(Problem::run_failed(run.error.unwrap_or_default())) }
+/// The run, with its output as the client asked for it.
+fn completed(mut run: Run, format: Option<&JsonFormat>) -> Answer<Run> {
+    if run.status != RunStatus::Completed {
+        return Err(Problem::run_failed(run.error.unwrap_or_default()));
+    }
+    if let Some(format) = format {
+        let unfit = |why| {
+            Error::invalid("response_format", format!("The agent's answer does not fit the response_format. {why}"))
+        };
+        run.output = Some(format.json_in(run.output.as_deref().unwrap_or_default()).map_err(unfit)?.to_owned());
+    }
+    Ok(run)
+}
+
+struct Streaming {
+    access: Access,
+    run: Run,
+    format: Option<JsonFormat>,
+    wants_usage: bool,
+    cancel: CancelOnDrop,
 }
 
 fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value {
@@ -89,12 +133,8 @@ fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value 
     })
 }
 
-fn chunks(
-    access: Access,
-    run: Run,
-    events: impl Stream<Item = Result<Event>>,
-    wants_usage: bool,
-) -> impl Stream<Item = Answer<Bytes>> {
+fn chunks(streaming: Streaming, events: impl Stream<Item = Result<Event>>) -> impl Stream<Item = Answer<Bytes>> {
+    let Streaming { access, run, format, wants_usage, cancel } = streaming;
     const CHUNK: &str = "chat.completion.chunk";
     let frame = |data: &dyn std::fmt::Display| Ok(Bytes::from(format!("data: {data}\n\n")));
     stream! {
@@ -105,7 +145,8 @@ fn chunks(
             match events.next().await {
                 Some(Ok(Event::Idle)) => yield Ok(Bytes::from_static(b": keep-alive\n\n")),
                 Some(Ok(event)) => {
-                    if let Some(text) = replies.news(event) {
+                    // JSON is sent whole, once it has been checked.
+                    if let Some(text) = replies.news(event).filter(|_| format.is_none()) {
                         yield frame(&delta(json!({"content": text}), None));
                     }
                 }
@@ -113,8 +154,12 @@ fn chunks(
                 None => break runs::get(&access, run.id).await,
             }
         };
-        match ended.map_err(Problem::from).and_then(completed) {
+        cancel.defuse();
+        match ended.map_err(Problem::from).and_then(|ended| completed(ended, format.as_ref())) {
             Ok(ended) => {
+                if format.is_some() {
+                    yield frame(&delta(json!({"content": ended.output}), None));
+                }
                 yield frame(&delta(json!({}), Some("stop")));
                 if wants_usage {
                     yield frame(&envelope(&ended, CHUNK, json!([]), true));

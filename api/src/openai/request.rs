@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-/// Other fields, such as `temperature`, are accepted and have no effect: the agent's own settings hold.
+/// Other fields, such as `temperature` and `tools`, are accepted and have no effect: the agent's own settings hold.
 #[derive(Deserialize, ToSchema)]
 pub struct ChatRequest {
     /// An agent's name.
@@ -14,7 +14,11 @@ pub struct ChatRequest {
     pub stream: Option<bool>,
     #[serde(default)]
     stream_options: Value,
-    /// Refused, because an agent has its own.
+    /// With `json_object` or `json_schema`, an answer that does not fit is an error.
+    #[serde(default)]
+    pub response_format: Value,
+    /// Ignored, because an agent has its own.
+    #[allow(dead_code)]
     tools: Option<Vec<Value>>,
     n: Option<u64>,
 }
@@ -44,9 +48,6 @@ impl ChatRequest {
 
     /// The last message, and after it those before it. A caller's `system` message is theirs, and not the agent's.
     pub fn input(&self) -> Result<String> {
-        if self.tools.as_ref().is_some_and(|tools| !tools.is_empty()) {
-            return Err(Error::invalid("tools", "An agent uses its own tools, and can't call the client's."));
-        }
         if self.n.is_some_and(|choices| choices != 1) {
             return Err(Error::invalid("n", "An agent gives one answer."));
         }

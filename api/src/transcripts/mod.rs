@@ -70,6 +70,9 @@ fn frame(name: &str, data: Value) -> String {
 fn news(recorded: &Recorded) -> (&'static str, Value) {
     let (name, mut data) = match &recorded.item {
         Item::Started { provider, model, .. } => ("run.started", json!({"provider": provider, "model": model})),
+        Item::Unanswered { error, retry_at: Some(time), .. } => {
+            ("model.retrying", json!({"error": error, "retry_at": time}))
+        }
         Item::Unanswered { error, .. } => ("model.failed", json!({"error": error})),
         Item::Summarized { text, .. } => ("context.summarized", json!({"summary": text})),
         Item::Compacted { .. } => ("compaction.failed", json!({})),

@@ -17,3 +17,12 @@ CREATE TABLE long_results (
     content text NOT NULL,
     PRIMARY KEY (run_id, call)
 );
+
+-- JSON: the names of a provider's extra headers, and an encrypted list of their names and values.
+ALTER TABLE providers ADD COLUMN header_names text NOT NULL DEFAULT '[]';
+ALTER TABLE providers ADD COLUMN sealed_headers text;
+
+-- JSON: other rates for long prompts, or from a date on.
+ALTER TABLE prices ADD COLUMN variants text NOT NULL DEFAULT '[]';
+-- The provider in the public catalogue whose rates the price follows.
+ALTER TABLE prices ADD COLUMN catalog text;

@@ -20,9 +20,11 @@ use crate::ids::{AgentId, TeamId, UserId};
 use crate::links::{self, Link};
 use crate::members::{self, Member};
 use crate::money::prices::{self, Price};
+use crate::money::tariff::Tariff;
 use crate::providers::{self, REHEARSAL};
 use crate::store::tables::{agents, budgets, ledgers};
 use crate::text::Name;
+use crate::time::Time;
 use crate::workspace::{self, File};
 use crate::{Access, Error, Platform, Result, policies, teams};
 
@@ -84,10 +86,11 @@ impl Snapshot {
         with_subagents(&self.agent, &self.links).any(|agent| agent.memory_scope == MemoryScope::Personal)
     }
 
-    pub fn price(&self, model: &str) -> Option<Price> {
+    /// The rates for a call with so many input tokens, if the model has a price.
+    pub fn tariff(&self, model: &str, input_tokens: u64, now: Time) -> Option<Tariff> {
         match self.source {
-            Ok(Source::Rehearsal) => Some(Price::default()),
-            _ => self.team.prices.iter().find(|price| price.model == model).cloned(),
+            Ok(Source::Rehearsal) => Some(Tariff::default()),
+            _ => Some(self.team.prices.iter().find(|price| price.model == model)?.tariff(input_tokens, now)),
         }
     }
 }
@@ -174,7 +177,12 @@ async fn team_settings(platform: &Platform, team: TeamId, revision: i64) -> Resu
         connections: connections::reaches(platform, team).await?,
         policies: TeamPolicies::new(rules.iter().map(|policy| (policy.name.as_str(), policy.source.as_str()))),
         policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision.into())).collect(),
-        prices: prices::of_team(team).all(platform.db()).await?.into_iter().map(Price::from).collect(),
+        prices: prices::of_team(team)
+            .all(platform.db())
+            .await?
+            .into_iter()
+            .map(|row| Price::of(row, platform.clock.now()))
+            .collect(),
         people: members::all(platform.db(), team).await?,
     });
     platform.snapshots.0.lock().teams.insert(team, settings.clone());

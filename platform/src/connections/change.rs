@@ -9,14 +9,13 @@ use uuid::Uuid;
 
 use super::{Column, Connection, ConnectionKind, Entity, Model, catalog};
 use crate::access::{Action, Grant};
-use crate::addresses::{self, SUBAGENT_MARKER};
+use crate::addresses;
 use crate::agents::{self, Agent};
 use crate::store::{AsJson, Commit, tables};
 use crate::text::{self, Name};
 use crate::{Access, Error, Result};
 
 const MAX_ARGUMENTS: usize = 100;
-const OWN_HEADERS: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", SUBAGENT_MARKER];
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -155,8 +154,7 @@ impl Model {
         }
         let usual = (self.kind != ConnectionKind::Stdio).then(|| "Authorization".to_owned());
         let name = name.or_else(|| old?.secret_name.clone()).or(usual).unwrap_or_default().trim().to_owned();
-        let is_a_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        if !is_a_name || !(1..=100).contains(&name.len()) || OWN_HEADERS.contains(&name.to_lowercase().as_str()) {
+        if !addresses::is_settable_header(&name) {
             return Err(Error::invalid(
                 "secret_name",
                 "Name the header or variable for the secret, such as X-Api-Key or API_TOKEN.",

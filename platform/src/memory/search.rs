@@ -12,7 +12,7 @@ use crate::access::Grant;
 use crate::embeddings::{Basis, PATIENCE, Vector, in_background, off_thread};
 use crate::page::{Page, Paging};
 use crate::store::tables::memories::{self, Column};
-use crate::{Platform, Result, text};
+use crate::{Platform, Result, keywords, text};
 
 /// As long as a memory can be.
 const MAX_QUERY_CHARS: usize = super::MAX_BYTES;
@@ -38,10 +38,11 @@ pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Resul
     };
     shelves.put(owner, shelf.clone(), size);
 
-    let meaning = if size == 0 { None } else { meaning(platform, owner, &shelf, &query).await? };
+    let needs_no_model = size == 0 || keywords::is_mostly_unspaced(&query);
+    let meaning = if needs_no_model { None } else { meaning(platform, owner, &shelf, &query).await? };
     let basis = match meaning {
         Some(_) => Basis::SEMANTIC,
-        None if size == 0 => Basis::UNNEEDED,
+        None if needs_no_model => Basis::UNNEEDED,
         None => platform.embeddings.keywords_only(),
     };
     let index = shelf.index.clone().lock_owned().await;

@@ -1,8 +1,10 @@
 //! Money: what models cost, what may be spent, and what was.
 
 pub mod budgets;
+mod catalog;
 pub mod prices;
 pub mod spend;
+pub mod tariff;
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};

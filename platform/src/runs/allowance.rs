@@ -8,7 +8,7 @@ use super::{Journal, RunStatus};
 use crate::Result;
 use crate::agents::snapshot::Snapshot;
 use crate::ids::{AgentId, RunId};
-use crate::money::prices::Price;
+use crate::money::tariff::Tariff;
 use crate::money::{Money, spend};
 use crate::store::Commit;
 use crate::store::dialect::total;
@@ -19,7 +19,8 @@ use crate::time::Time;
 const MIN_OUTPUT: u64 = 16;
 /// A call waits for others to settle sooner than have them squeeze its output below this.
 const FAIR_OUTPUT: u64 = 4096;
-const MAX_OUTPUT: u64 = 32_000;
+/// What a call reserves at most, unless its agent has a cap of its own.
+const USUAL_OUTPUT: u64 = 32_000;
 
 /// A budget that stops a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,7 +76,7 @@ impl Journal {
         input: u64,
     ) -> Result<Allowance> {
         let Budgets(caps) = budgets;
-        let price = snapshot.price(model);
+        let price = snapshot.tariff(model, input, self.now());
         if let (None, Some(cap)) = (&price, caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_)))) {
             let reason = format!(
                 "The model {model} has no price, so it can't be used under {}. An admin can set one.",
@@ -86,7 +87,9 @@ impl Journal {
         let price = price.unwrap_or_default();
 
         let commit = self.lease.begin(&self.platform).await?;
-        let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (MAX_OUTPUT, None, false, false);
+        let wanted = snapshot.agent.tuning.max_output_tokens.unwrap_or(USUAL_OUTPUT);
+        let fair = Ord::min(FAIR_OUTPUT, wanted);
+        let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (wanted, None, false, false);
         for cap in caps {
             let balance = self.balance(&commit, cap).await?;
             let room = |used: i64, input: u64| cap.room(&price, used, input);
@@ -94,9 +97,9 @@ impl Journal {
             if affordable < MIN_OUTPUT {
                 return Ok(Allowance::Refused(cap.exhausted()));
             }
-            let share = (affordable / (balance.others + 1).unsigned_abs()).clamp(FAIR_OUTPUT, MAX_OUTPUT);
+            let share = (affordable / (balance.others + 1).unsigned_abs()).clamp(fair, wanted);
             let granted = Ord::min(room(balance.spent.saturating_add(balance.reserved), input), share);
-            busy |= granted < Ord::min(affordable, FAIR_OUTPUT);
+            busy |= granted < Ord::min(affordable, fair);
             nearly_spent |= room(balance.spent, input.saturating_mul(5) / 2) < MIN_OUTPUT;
             if granted < max_output {
                 (max_output, squeezed_by) = (granted, (granted == affordable).then(|| cap.exhausted()));
@@ -164,7 +167,7 @@ struct Balance {
 
 impl Cap {
     /// How many output tokens fit in what is left once `used` and the input are taken out.
-    fn room(&self, price: &Price, used: i64, input: u64) -> u64 {
+    fn room(&self, price: &Tariff, used: i64, input: u64) -> u64 {
         match self.limit {
             Limit::Tokens(most) => most.saturating_sub(used.unsigned_abs()).saturating_sub(input),
             Limit::Cost(most) => {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde_json::json;
+use uuid::Uuid;
 
 use super::signals::{Control, Signal};
 use super::{Journal, Run, ToolPermit, follow};
@@ -14,7 +15,7 @@ use crate::store::tables::inbox_messages;
 use crate::store::tables::runs::{self, Column};
 use crate::store::{Commit, ROWS_PER_STATEMENT};
 use crate::tools::Tool;
-use crate::{Access, Error, Result, text};
+use crate::{Access, Error, Result, keys, text};
 
 const MAX_STEERING_BYTES: usize = 64 * 1024;
 const MAX_INBOX: i64 = 100;
@@ -39,6 +40,34 @@ pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
         Ok(ended) => ended,
         Err(_) => Ok(super::find(grant.db(), grant.team(), id).await?.into()),
     }
+}
+
+/// The idempotency key of a run that [`cancel_request`] is to find. Each is new, since clients use their ids again.
+pub fn request_key(request: &str) -> String {
+    format!("{}{}", request_prefix(request), Uuid::now_v7())
+}
+
+fn request_prefix(request: &str) -> String {
+    format!("request-{}-", keys::sha256(request.as_bytes()))
+}
+
+/// Cancels the caller's run that a request began, on whichever node. If the name fits several, none is surely meant.
+pub async fn cancel_request(access: &Access, agent: &str, request: &str) -> Result<()> {
+    let (grant, agent) = access.on_agent(Action::DelegateAs, agent).await?;
+    let named: Vec<RunId> = super::of_team(grant.team())
+        .filter(Column::FinishedAt.is_null())
+        .filter(Column::AgentId.eq(agent.id))
+        .filter(Column::OwnerId.eq(access.caller.id()))
+        .filter(Column::IdempotencyKey.starts_with(request_prefix(request)))
+        .select_only()
+        .column(Column::Id)
+        .into_tuple()
+        .all(grant.db())
+        .await?;
+    if let [only] = named[..] {
+        cancel(access, only).await?;
+    }
+    Ok(())
 }
 
 /// Sends a run a message, which it reads before its next step and before it may end by itself.

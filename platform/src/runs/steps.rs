@@ -18,6 +18,7 @@ use crate::money::{Money, spend};
 use crate::reply::{Reply, ToolCall};
 use crate::store::{AsJson, tables};
 use crate::text::{Name, clip, headline, storable};
+use crate::time::Time;
 use crate::workspace::File;
 use crate::{Error, Result};
 
@@ -102,9 +103,13 @@ impl Journal {
         self.stage(Item::Replied { reply, meter }, staged);
     }
 
-    pub fn unanswered(&mut self, error: String, written: String, overflow: bool, meter: Meter) {
-        let staged = self.model_called(&meter, Outcome::Error, json!({"error": clip(&error, ENTRY_CHARS)}));
-        self.stage(Item::Unanswered { error, written, overflow, meter }, staged);
+    pub fn unanswered(&mut self, error: String, written: String, overflow: bool, retry_at: Option<Time>, meter: Meter) {
+        let mut detail = json!({"error": clip(&error, ENTRY_CHARS)});
+        if let Some(time) = retry_at {
+            detail["retry_at"] = json!(time);
+        }
+        let staged = self.model_called(&meter, Outcome::Error, detail);
+        self.stage(Item::Unanswered { error, written, overflow, retry_at, meter }, staged);
     }
 
     pub fn summarized(&mut self, text: Option<String>, meter: Meter) {

@@ -61,6 +61,9 @@ pub enum Item {
         /// The conversation did not fit the model's window.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         overflow: bool,
+        /// When the call is made again, if it is. It then was no step, and its text is void.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        retry_at: Option<Time>,
         meter: Meter,
     },
     /// From here on, the model is sent this text in place of the conversation so far. `None` if it could not be made.

@@ -193,8 +193,13 @@ pub(super) async fn make_room(
 
 impl NewSchedule {
     pub(super) fn into_row(self, grant: &Grant, agent: &Name, owner: Uuid) -> Result<schedules::Model> {
+        self.into_row_in(Tz::UTC, grant, agent, owner)
+    }
+
+    /// With the zone that holds if it names none.
+    pub(super) fn into_row_in(self, zone: Tz, grant: &Grant, agent: &Name, owner: Uuid) -> Result<schedules::Model> {
         let (name, now) = (checked_name(&self.name)?, grant.platform().clock.now());
-        let reading = timing::read(&self.when, given_zone(self.timezone.as_deref())?, Tz::UTC, now)?;
+        let reading = timing::read(&self.when, given_zone(self.timezone.as_deref())?, zone, now)?;
         text::message("instruction", &self.instruction, MAX_INSTRUCTION_BYTES)?;
         Ok(schedules::Model {
             id: ScheduleId::generate(),

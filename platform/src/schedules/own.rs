@@ -1,5 +1,6 @@
 //! What an agent's tools do with schedules. They reach only those of the person whom the run is for.
 
+use chrono_tz::Tz;
 use uuid::Uuid;
 
 use super::change::make_room;
@@ -11,9 +12,16 @@ use crate::{Error, Result};
 /// A person may ask for less, and a model may not.
 const MIN_SECONDS: i64 = 60;
 
-pub async fn create(permit: &ToolPermit, agent: &Name, new: NewSchedule) -> Result<(Schedule, Effect)> {
+/// `usual_zone` is the person's, for a schedule that names none.
+pub async fn create(
+    permit: &ToolPermit,
+    agent: &Name,
+    new: NewSchedule,
+    usual_zone: Option<&str>,
+) -> Result<(Schedule, Effect)> {
     let grant = permit.grant.clone();
-    let row = NewSchedule { may_delegate: false, ..new }.into_row(&grant, agent, owner(permit)?)?;
+    let usual_zone = usual_zone.and_then(|zone| zone.parse().ok()).unwrap_or(Tz::UTC);
+    let row = NewSchedule { may_delegate: false, ..new }.into_row_in(usual_zone, &grant, agent, owner(permit)?)?;
     if matches!(row.timing.0, Timing::Every { seconds, .. } if seconds < MIN_SECONDS) {
         return Err(Error::invalid("when", "You may repeat a schedule at most once a minute."));
     }

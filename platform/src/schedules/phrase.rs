@@ -15,6 +15,7 @@ const TOO_MUCH: &str = "these parts do not go together in words, though cron may
 pub(super) fn read(typed: &str, zone: Tz, now: Time) -> Result<Timing, String> {
     let shown = wall_clock(now, zone);
     let said = Said::of(typed, shown.date())?;
+    said.check(shown.time())?;
     let has_dates = said.monthly || said.day.is_some() || said.month.is_some() || said.date.is_some();
     let Some(unit) = said.unit else { return by_calendar(&said, zone, now) };
     if !(1.0..=MAX_DAYS * DAY_SECONDS).contains(&said.seconds) {

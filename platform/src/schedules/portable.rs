@@ -62,7 +62,13 @@ pub(crate) async fn set(
     prune: bool,
 ) -> Result<()> {
     let mut present = rows(&**commit, grant).await?;
-    for (name, Routine { when, timezone, instruction, may_delegate, paused }) in wanted {
+    for (name, routine) in wanted {
+        // One that is unchanged is not read again, so it keeps firing even if its wording would now be refused.
+        if present.get(&name).cloned().map(Routine::from).as_ref() == Some(&routine) {
+            present.remove(&name);
+            continue;
+        }
+        let Routine { when, timezone, instruction, may_delegate, paused } = routine;
         let mut row =
             NewSchedule { name, when, timezone, instruction, may_delegate }.into_row(grant, &agent.name, owner)?;
         if !row.timing.0.repeats() {

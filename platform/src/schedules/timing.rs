@@ -43,14 +43,17 @@ pub(super) fn read(when: &str, given: Option<Tz>, fallback: Tz, now: Time) -> Re
     let typed = text::phrase("when", when, MAX_CHARS).map_err(|error| refusal(&error.detail))?;
     let bare = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’.!".contains(c));
     let (words, named) = without_zone(bare)?;
-    if let Some((named, given)) = named.zip(given).filter(|(named, given)| named != given) {
+    if let Some((named, given)) = named.zip(given).filter(|(named, given)| !zones::agree(*named, *given, now)) {
         return Err(Error::invalid("timezone", format!("{typed:?} names {named}, and the time zone is {given}.")));
     }
     let zone = named.or(given).unwrap_or(fallback);
     let unreadable = |why: String| refusal(&format!("{typed:?} can't be read: {}.", why.trim_end_matches('.')));
     let timing = match words.parse::<DateTime<FixedOffset>>() {
         Ok(moment) => Timing::Once(Time(moment.timestamp_millis())),
-        Err(_) if looks_like_cron(&words) => cron(&words).map(|_| Timing::Cron(vec![words])).map_err(unreadable)?,
+        Err(_) if looks_like_cron(&words) => {
+            check_steps(&words).and_then(|()| cron(&words)).map_err(unreadable)?;
+            Timing::Cron(vec![words])
+        }
         Err(_) => phrase::read(&words, zone, now).map_err(unreadable)?,
     };
     let why = if timing.repeats() { "no date matches it" } else { "that time has passed" };
@@ -83,6 +86,19 @@ fn without_zone(when: &str) -> Result<(String, Option<Tz>)> {
 fn looks_like_cron(words: &str) -> bool {
     let is_field = |word: &&str| word.chars().all(|c| c.is_ascii_digit() || ",/-?".contains(c));
     words.starts_with('@') || words.contains('*') || words.split(' ').take_while(is_field).count() >= 3
+}
+
+/// A step starts again with each hour, day or month, so `*/90` would mean every hour. Only a new pattern is checked, so
+/// that a stored one fires as it always has.
+fn check_steps(pattern: &str) -> Result<(), String> {
+    const FIELDS: [(&str, u32); 5] = [("minutes", 60), ("hours", 24), ("days", 31), ("months", 12), ("weekdays", 7)];
+    for (field, (unit, most)) in pattern.split(' ').zip(FIELDS) {
+        let mut steps = field.split(',').filter_map(|part| part.split_once('/')?.1.parse::<u32>().ok());
+        if let Some(step) = steps.find(|step| *step > most) {
+            return Err(format!("cron counts only to {most} {unit}, so it can't step by {step}; say it in words"));
+        }
+    }
+    Ok(())
 }
 
 fn cron(pattern: &str) -> Result<Cron, String> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chrono::{Days, Month, NaiveDate, NaiveTime, Weekday};
+use chrono::{Days, Month, NaiveDate, NaiveTime, TimeDelta, Timelike, Weekday};
 
 pub(super) const DAY_SECONDS: f64 = 86_400.0;
 const UNITS: [(&str, f64); 5] = [
@@ -13,8 +13,12 @@ const UNITS: [(&str, f64); 5] = [
     ("w wk wks week weeks weekly", 7.0 * DAY_SECONDS),
 ];
 const NUMBERS: &str = "zero one two three four five six seven eight nine ten eleven twelve";
-const FILLERS: &str = "a an and & at @ on the of this once o clock oclock";
+const FILLERS: &str = "a an and & at @ on the of once o clock oclock";
 const REPEATING: &str = "every each hourly daily everyday nightly weekly monthly weekdays weekends";
+
+const DAY_WORDS: &str = "day daily weekday weekdays workday workdays weekend weekends today tomorrow";
+/// Whoever writes an earlier hour without "am" or a leading zero may well mean the afternoon.
+const FIRST_WAKING_HOUR: u32 = 6;
 
 #[derive(Default)]
 pub(super) struct Said {
@@ -34,6 +38,16 @@ pub(super) struct Said {
     pub month: Option<u32>,
     pub date: Option<NaiveDate>,
     pub times: Vec<NaiveTime>,
+    /// "this", "tonight" or "next", which speak of one occasion.
+    is_one_occasion: bool,
+    /// Such as "morning".
+    part_of_day: Option<String>,
+    /// The times, such as 3:30, that are on the 24-hour clock only if nothing else was meant.
+    bare_times: Vec<NaiveTime>,
+    /// Some time has "am" or "pm".
+    has_halves: bool,
+    /// "weekend" or "weekday", which without "every" may be one or all.
+    has_some_days: bool,
 }
 
 fn among(list: &str, word: &str) -> bool {
@@ -78,11 +92,62 @@ impl Said {
         let mut said = Self { repeats: words.iter().any(|word| among(REPEATING, word)), ..Self::default() };
         let part_of_day =
             words.iter().copied().find(|word| among("morning afternoon evening night nightly tonight", word));
+        said.part_of_day = part_of_day.map(str::to_owned);
+        said.is_one_occasion = words.iter().any(|word| among("this next tonight", word));
         let mut rest = words.as_slice();
+        let mut has_days_after_time = false;
+        let mut follows_at = false;
         while !rest.is_empty() {
-            rest = &rest[said.take(rest, part_of_day, today)?..];
+            let (times, seconds) = (said.times.len(), said.seconds);
+            let names_days = weekday(rest[0]).is_some() || among(DAY_WORDS, rest[0]);
+            let taken = said.take(rest, part_of_day, today)?;
+            if has_days_after_time && said.times.len() > times {
+                return Err("it gives different days different times, so make a schedule for each".to_owned());
+            }
+            if follows_at && said.seconds > seconds {
+                return Err("\"at\" is followed by a span of time; write a time of day as 17:00 or 5pm".to_owned());
+            }
+            has_days_after_time |= names_days && times > 0;
+            follows_at = rest[0] == "at";
+            rest = &rest[taken..];
+        }
+        // "This evening" is today's, also once its time has passed. The small hours of "tonight" are tomorrow's.
+        let is_about_today = words.windows(2).any(|pair| pair[0] == "this" && Some(pair[1]) == part_of_day);
+        if (is_about_today || part_of_day == Some("tonight"))
+            && !said.times.iter().any(|time| said.is_past_midnight(time))
+        {
+            said.date.get_or_insert(today);
         }
         Ok(said)
+    }
+
+    fn is_past_midnight(&self, time: &NaiveTime) -> bool {
+        self.part_of_day.as_deref().is_some_and(|part| among("night tonight", part)) && time.hour() < 6
+    }
+
+    /// Refuses what two people would take in two ways. `now` is the time on the zone's clocks.
+    pub fn check(&self, now: NaiveTime) -> Result<(), String> {
+        let names_day = self.date.is_some() || self.day.is_some() || !self.weekdays.is_empty();
+        if (self.is_one_occasion && (self.repeats || self.weekdays.len() > 1)) || (self.has_some_days && !self.repeats)
+        {
+            return Err("it could mean once or again and again; name one day, or say \"every\"".to_owned());
+        }
+        if self.part_of_day.is_some() && self.times.is_empty() {
+            return Err("it names a part of the day, and no time of day".to_owned());
+        }
+        if names_day && self.times.iter().any(|time| self.is_past_midnight(time)) {
+            return Err("the small hours of a night belong to the next day, so name that day".to_owned());
+        }
+        let is_on_24_hour_clock = !self.has_halves && self.times.iter().any(|time| time.hour() > 12);
+        let is_doubtful = |time: &&NaiveTime| {
+            let is_for_today = !self.repeats && !names_day && self.unit.is_none();
+            let is_sooner_as_pm = is_for_today && **time <= now && now < **time + TimeDelta::hours(12);
+            self.has_halves || (time.hour() < 12 && (time.hour() < FIRST_WAKING_HOUR || is_sooner_as_pm))
+        };
+        match self.bare_times.iter().find(is_doubtful).filter(|_| !is_on_24_hour_clock) {
+            Some(time) => Err(format!("{0} could be {0}am or {0}pm", time.format("%-H:%M"))),
+            None => Ok(()),
+        }
     }
 
     /// Takes in what the first words say, and gives how many they are.
@@ -102,7 +167,9 @@ impl Said {
             self.repeats |= first.ends_with("days") || self.weekdays.len() > 1;
             return Ok(if until.is_some() { 3 } else { 1 });
         }
+        self.has_some_days |= among("weekday workday weekend", first);
         match (first, unit(second), unit(word(2))) {
+            ("this", ..) => {}
             ("other", Some(unit), _) => return self.add(2.0, unit).map(|()| 2),
             ("other", ..) if weekday(second).is_some() => self.add(2.0, 7.0 * DAY_SECONDS)?,
             ("half", Some(unit), _) => return self.add(0.5, unit).map(|()| 2),
@@ -154,6 +221,7 @@ impl Said {
             return Err("months and years differ in length, so count in days or name a date".to_owned());
         }
         if among("am pm noon midnight", next) {
+            self.has_halves = true;
             self.times.push(time_of_day(number, Some(next))?);
             return Ok(2);
         }
@@ -167,7 +235,13 @@ impl Said {
                 (self.month, self.day) = (None, None);
             }
             _ if is_ordinal => return Err(SEVERAL_DATES.to_owned()),
-            _ => self.times.push(time_of_day(number, part_of_day)?),
+            _ => {
+                let time = time_of_day(number, part_of_day)?;
+                if part_of_day.is_none() && !number.starts_with('0') && time.hour() <= 12 {
+                    self.bare_times.push(time);
+                }
+                self.times.push(time);
+            }
         }
         Ok(1 + usize::from(is_ordinal))
     }
@@ -200,6 +274,9 @@ fn time_of_day(number: &str, half: Option<&str>) -> Result<NaiveTime, String> {
     let (hour, minute): (u32, u32) = hour.parse().ok().zip(minute.parse().ok()).ok_or_else(invalid)?;
     let hour = match (half, hour) {
         (None, 1..=12) if parts.len() == 1 && !number.starts_with('0') => {
+            return Err(format!("{number} could be {number}am or {number}pm"));
+        }
+        (Some("night" | "nightly" | "tonight"), 5) | (Some("evening"), 12) if !number.starts_with('0') => {
             return Err(format!("{number} could be {number}am or {number}pm"));
         }
         (Some("am"), 13..) | (Some("pm"), 0) => return Err(invalid()),

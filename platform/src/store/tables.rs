@@ -9,6 +9,7 @@ use crate::endpoint::Api;
 use crate::ids::*;
 use crate::members::Role;
 use crate::money::Money;
+use crate::money::tariff::Variant;
 use crate::runs::report::{Report, ReportStatus};
 use crate::runs::{Assignment, RunStatus, TriggerKind};
 use crate::schedules::Timing;
@@ -82,6 +83,8 @@ table!(providers "providers" { id: Uuid } {
     pub api: Api,
     pub base_url: String,
     pub sealed_key: Option<String>,
+    pub header_names: AsJson<Vec<String>>,
+    pub sealed_headers: Option<String>,
     pub default_model: String,
     pub entered_by_operator: bool,
     pub is_default: bool,
@@ -95,6 +98,8 @@ table!(prices "prices" { id: Uuid } {
     pub output: Money,
     pub cache_read: Money,
     pub cache_write: Money,
+    pub variants: AsJson<Vec<Variant>>,
+    pub catalog: Option<String>,
 });
 
 table!(budgets "budgets" { team_id: TeamId, holder_id: Uuid } {

@@ -6,7 +6,7 @@ use http::{HeaderValue, Method};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Session, failure};
+use super::{Contact, failure};
 use crate::outbound::Call;
 use crate::tools::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
 
@@ -45,12 +45,13 @@ pub fn query_pairs(query: impl IntoIterator<Item = (String, Value)>) -> impl Ite
     })
 }
 
-pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String, Value>) -> Result<Answer> {
+pub(super) async fn call(contact: &Contact, method: &str, arguments: &Map<String, Value>) -> Result<Answer> {
     let request = Request::read(arguments).map_err(failure)?;
-    let destination = session.reach.destination.clone().ok_or_else(|| Error::internal("an API has no address"))?;
+    let destination = contact.reach.destination.clone().ok_or_else(|| Error::internal("an API has no address"))?;
     let base = format!("{}/", destination.url.as_str().trim_end_matches('/'));
     let mut call = Call::to(destination, Method::from_bytes(method.to_uppercase().as_bytes()).map_err(failure)?);
-    (call.headers, call.for_subagent) = (session.headers()?, session.for_subagent);
+    call.headers = contact.headers()?;
+    call.for_subagent = contact.for_subagent;
     if let Ok(mut segments) = call.url.path_segments_mut() {
         segments.pop_if_empty().extend(request.path.trim_start_matches('/').split('/'));
     }
@@ -62,7 +63,7 @@ pub(super) async fn call(session: &Session, method: &str, arguments: &Map<String
         call.headers.insert(CONTENT_TYPE, HeaderValue::from_str(media_type).map_err(failure)?);
         call.body = plain(body).into();
     }
-    let mut response = session.outbound.follow(call, |url| url.as_str().starts_with(&base)).await.map_err(failure)?;
+    let mut response = contact.outbound.follow(call, |url| url.as_str().starts_with(&base)).await.map_err(failure)?;
     let mut body = Vec::new();
     while body.len() <= MAX_OUTPUT_BYTES
         && let Some(chunk) = response.chunk().await.map_err(failure)?

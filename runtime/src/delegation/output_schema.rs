@@ -35,7 +35,7 @@ pub fn check_data(schema: &Value, data: &Value) -> Result<()> {
     }
     Err(Error::invalid(
         "data",
-        format!("The data does not fit the schema. Mend it and report again. {}", faults.join("; ")),
+        format!("The data does not fit the schema. Mend it and send it again. {}", faults.join("; ")),
     ))
 }
 

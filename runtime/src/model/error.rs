@@ -46,20 +46,26 @@ impl ModelError {
         self.kind == Kind::Overflow
     }
 
+    /// The provider's own words, in lowercase.
+    pub(super) fn said(&self) -> String {
+        self.quote.to_lowercase()
+    }
+
     pub(super) fn is_transient(&self) -> bool {
         matches!(self.kind, Kind::Transient { .. })
     }
 
-    pub(super) fn retry_after(&self) -> Option<Duration> {
+    pub fn retry_after(&self) -> Option<Duration> {
         match self.kind {
             Kind::Transient { retry_after } => retry_after,
             Kind::Lasting | Kind::Overflow => None,
         }
     }
 
-    /// Makes the quote one short line without the key. The key goes first, so that the cut can't leave half of it.
-    pub(super) fn fit_to_show(self, key: &str) -> Self {
-        let quote = if key.is_empty() { self.quote } else { self.quote.replace(key, "[key]") };
+    /// Makes the quote one short line without the secrets. They go first, so that the cut can't leave half of one.
+    pub(super) fn fit_to_show<'a>(self, secrets: impl Iterator<Item = &'a str>) -> Self {
+        let secrets = secrets.filter(|secret| !secret.is_empty());
+        let quote = secrets.fold(self.quote, |quote, secret| quote.replace(secret, "[key]"));
         let words = quote.split(|character: char| character.is_whitespace() || character.is_control());
         let mut quote = words.filter(|word| !word.is_empty()).take(LONGEST_QUOTE).collect::<Vec<_>>().join(" ");
         if let Some((end, _)) = quote.char_indices().nth(LONGEST_QUOTE) {

@@ -4,17 +4,21 @@ use delegant_platform::endpoint::Endpoint;
 use delegant_platform::reply::{Part, Reply, ToolCall};
 use rig_core::completion::{CompletionRequest, ToolDefinition};
 use rig_core::message::{
-    self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolFunction, ToolName, ToolResult,
-    ToolResultContent,
+    self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName,
+    ToolResult, ToolResultContent,
 };
 use serde_json::{Value, json};
 
 use super::error::ModelError;
 use super::formats::{Format, Setup};
-use super::{Message, Request, tool_names};
+use super::habits::Habits;
+use super::{Message, Request, tool_names, tool_schemas};
 
 /// Anthropic rejects a blank text block.
 const BLANK_RESULT: &str = "(no output)";
+
+/// What the assistant is made to say between two messages, for a server that demands turns.
+const BRIDGE: &str = "I see.";
 
 /// Who answers a call. Signed and encrypted parts go back only to the same model on the same server.
 pub fn origin(endpoint: &Endpoint, model: &str) -> Value {
@@ -25,13 +29,20 @@ pub fn completion_request(
     request: &Request<'_>,
     origin: &Value,
     setup: &Setup<impl Format>,
+    habits: Habits,
 ) -> Result<CompletionRequest, ModelError> {
     let format = &setup.format;
     let mut history = Vec::with_capacity(request.messages.len() + 1);
     history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
     for message in &request.messages {
         match *message {
-            Message::User(text) => history.push(rig::Message::user(text)),
+            Message::User(text) => {
+                // To rig, results are messages of the user too.
+                if habits.needs_turns && matches!(history.last(), Some(rig::Message::User { .. })) {
+                    history.push(rig::Message::assistant(BRIDGE));
+                }
+                history.push(rig::Message::user(text));
+            }
             Message::Assistant(reply) => {
                 let is_own = reply.origin.as_ref() == Some(origin);
                 let content = blocks(reply, is_own)?;
@@ -53,9 +64,12 @@ pub fn completion_request(
         }
     }
     let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
-    body.additional_params.clone_from(&setup.extra);
+    body.temperature = setup.temperature;
+    body.additional_params = (!setup.extra.is_empty()).then(|| setup.extra.clone().into());
+    body.tool_choice = (request.text_only && !request.tools.is_empty()).then_some(ToolChoice::None);
     for tool in request.tools {
-        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, tool.description.to_string(), tool.parameters()));
+        let schema = tool_schemas::acceptable(&tool.parameters);
+        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, tool.description.to_string(), schema));
     }
     Ok(body)
 }

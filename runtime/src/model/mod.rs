@@ -4,114 +4,204 @@
 mod error;
 mod formats;
 mod frames;
+mod habits;
 mod history;
+mod limits;
 mod presets;
 mod probe;
 mod reading;
 mod rejection;
 mod request;
+mod retries;
+mod think_tags;
 mod tool_names;
+mod tool_schemas;
 mod transport;
+mod waits;
 
-use std::time::Duration;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use backon::{ExponentialBuilder, Retryable};
 use delegant_platform::endpoint::{Api, Endpoint};
 use delegant_platform::reply::{Reply, Stop};
 use futures_util::StreamExt;
+use parking_lot::Mutex;
+use quick_cache::sync::Cache;
 use rig_core::Model;
 use rig_core::streaming::{Item, StreamEvent};
 use secrecy::ExposeSecret;
+use url::Url;
+use uuid::Uuid;
 
 pub use self::error::ModelError;
 use self::formats::{Format, Setup};
 use self::frames::Remarking;
+use self::habits::{Cure, Habits};
+use self::limits::Inquiry;
+pub use self::limits::ModelLimits;
 pub use self::presets::{PRESETS, Preset};
 pub use self::probe::Probe;
 pub use self::request::{Message, Request, ToolSpec};
+pub use self::retries::Retries;
 use self::transport::Connection;
 use crate::outbound::Outbound;
 
-const RETRIES: usize = 3;
-/// Waits double and jitter at most doubles them again, so three of them take between 1.75 and 3.5 seconds.
-const FIRST_WAIT: Duration = Duration::from_millis(250);
+const MAX_KNOWN_MODELS: usize = 4096;
+/// A local server may be started again with another window.
+const LIMITS_LAST: Duration = Duration::from_secs(600);
+/// How often one call is sent again in another shape.
+const MAX_CURES: usize = 4;
+/// A shorter header value is more likely an ordinary word than a secret.
+const LEAST_SCRUBBED: usize = 6;
 
 #[derive(Clone)]
 pub struct Models {
     outbound: Outbound,
-    first_wait: Duration,
+    /// By provider, base URL and model.
+    known: Arc<Cache<(Uuid, Url, String), Arc<Known>>>,
+}
+
+/// What this node has learnt of one model.
+#[derive(Default)]
+struct Known {
+    facts: Mutex<Facts>,
+    /// Held while the provider is asked, so that runs which start together ask once.
+    asking: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    limits: ModelLimits,
+    asked_at: Option<Instant>,
+    has_answered: bool,
+    habits: Habits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress<'a> {
     Text(&'a str),
-    /// The call starts over, so the text streamed so far is void.
-    Retrying,
+    /// The text streamed so far was no part of the answer.
+    Restart,
 }
 
 type Listener<'a> = &'a (dyn Fn(Progress<'_>) + Send + Sync);
 
 impl Models {
     pub fn new(outbound: Outbound) -> Self {
-        Self { outbound, first_wait: FIRST_WAIT }
+        Self { outbound, known: Arc::new(Cache::new(MAX_KNOWN_MODELS)) }
     }
 
-    /// Sets the wait before the first retry, from which the later ones follow.
-    pub fn with_backoff(self, first_wait: Duration) -> Self {
-        Self { first_wait, ..self }
+    fn known(&self, endpoint: &Endpoint, model: &str) -> Arc<Known> {
+        let key = (endpoint.id, endpoint.base_url.clone(), model.to_owned());
+        let Ok(known) = self.known.get_or_insert_with(&key, || Ok::<_, Infallible>(Arc::default()));
+        known
     }
 
-    /// Asks a model for one reply, and retries failures that may pass. Dropping the future cancels the call.
+    /// What the provider last told.
+    pub fn limits(&self, endpoint: &Endpoint, model: &str) -> ModelLimits {
+        self.known(endpoint, model).facts.lock().limits
+    }
+
+    /// Asks the provider for a model's limits, unless it was asked lately.
+    pub async fn learn_limits(&self, endpoint: &Endpoint, model: &str, for_subagent: bool) {
+        let known = self.known(endpoint, model);
+        let _turn = known.asking.lock().await;
+        if known.facts.lock().asked_at.is_some_and(|time| time.elapsed() < LIMITS_LAST) {
+            return;
+        }
+        let told = Inquiry { outbound: &self.outbound, endpoint, model, for_subagent }.limits().await;
+        let mut facts = known.facts.lock();
+        facts.asked_at = Some(Instant::now());
+        // A local server tells nothing of a model that it has unloaded.
+        if told != ModelLimits::default() {
+            facts.limits = told;
+        }
+    }
+
+    /// Asks a model for one reply. A call whose shape the server objects to is sent again at once in another, and
+    /// [`Retries`] says when to try again after any other failure. Dropping the future cancels the call.
     pub async fn call(
         &self,
         endpoint: &Endpoint,
         request: &Request<'_>,
-        progress: &(dyn Fn(Progress<'_>) + Send + Sync),
+        progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
-        let waits = ExponentialBuilder::new().with_min_delay(self.first_wait).with_max_times(RETRIES).with_jitter();
-        (|| self.attempt(endpoint, request, progress))
-            .retry(waits)
-            .when(ModelError::is_transient)
-            .adjust(|error, wait| wait.map(|wait| error.retry_after().unwrap_or(wait)))
-            .notify(|error, wait| {
-                tracing::warn!(model = request.model, %error, ?wait, "retrying a model call");
-                progress(Progress::Retrying);
-            })
-            .await
+        let known = self.known(endpoint, request.model);
+        let Facts { limits, mut habits, .. } = *known.facts.lock();
+        let mut cap = formats::output_cap(endpoint.api, request, limits);
+        let mut cures = 0;
+        let reply = loop {
+            cap = cap.map(|cap| cap.min(habits.output_cap.unwrap_or(cap)));
+            let error = match self.attempt(endpoint, request, habits, cap, progress).await {
+                Ok(reply) => break reply,
+                Err(error) => error,
+            };
+            match habits.cure_for(&error, cap).filter(|_| cures < MAX_CURES) {
+                Some(Cure::Habit(learnt)) => habits = learnt,
+                Some(Cure::LowerCap(lower)) => cap = Some(lower),
+                None => return Err(error.fit_to_show(secrets(endpoint))),
+            }
+            cures += 1;
+        };
+        let mut facts = known.facts.lock();
+        if cures > 0 {
+            facts.habits = habits;
+        }
+        // The first call is what makes a local server load the model, and only then does it tell the window.
+        if !std::mem::replace(&mut facts.has_answered, true) && facts.limits.context_tokens.is_none() {
+            facts.asked_at = None;
+        }
+        Ok(reply)
     }
 
     async fn attempt(
         &self,
         endpoint: &Endpoint,
         request: &Request<'_>,
+        habits: Habits,
+        cap: Option<u64>,
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
         let key = endpoint.api_key.expose_secret().trim();
         if key.chars().any(|character| character.is_control() || !character.is_ascii()) {
             return Err(ModelError::lasting("the API key holds a line break or another character that no key has"));
         }
-        let outcome = match endpoint.api {
-            Api::Anthropic => self.exchange(formats::messages(key, request), endpoint, request, progress).await,
-            Api::OpenaiResponses => self.exchange(formats::responses(key, request), endpoint, request, progress).await,
-            Api::OpenaiChat => self.exchange(formats::chat(key, endpoint, request), endpoint, request, progress).await,
-        };
-        outcome.map_err(|error| error.fit_to_show(key))
+        let exchange = Exchange { outbound: &self.outbound, endpoint, request, habits, progress };
+        match endpoint.api {
+            Api::Anthropic => exchange.run(formats::messages(key, request, cap)).await,
+            Api::OpenaiResponses => exchange.run(formats::responses(key, request, cap)).await,
+            Api::OpenaiChat => exchange.run(formats::chat(key, endpoint, request, cap, habits)).await,
+        }
     }
+}
 
-    async fn exchange(
-        &self,
-        setup: Setup<impl Format>,
-        endpoint: &Endpoint,
-        request: &Request<'_>,
-        progress: Listener<'_>,
-    ) -> Result<Reply, ModelError> {
+fn secrets(endpoint: &Endpoint) -> impl Iterator<Item = &str> {
+    // Of `Bearer abc`, a server may echo the last word alone.
+    let values = endpoint.headers.iter().filter_map(|(_, value)| value.expose_secret().rsplit(' ').next());
+    values.filter(|value| value.len() >= LEAST_SCRUBBED).chain([endpoint.api_key.expose_secret().trim()])
+}
+
+/// One request and its response.
+struct Exchange<'a> {
+    outbound: &'a Outbound,
+    endpoint: &'a Endpoint,
+    request: &'a Request<'a>,
+    habits: Habits,
+    progress: Listener<'a>,
+}
+
+impl Exchange<'_> {
+    async fn run(self, setup: Setup<impl Format>) -> Result<Reply, ModelError> {
+        let Self { outbound, endpoint, request, habits, progress } = self;
         let origin = history::origin(endpoint, request.model);
-        let body = history::completion_request(request, &origin, &setup)?;
-        let connection = Connection::new(&self.outbound, endpoint, request);
+        let body = history::completion_request(request, &origin, &setup, habits)?;
+        let connection = Connection::new(outbound, endpoint, request);
         let mut stream = Model::new(Remarking(setup.format), connection).stream(body)?;
+        let mut filter = think_tags::Filter::default();
         while let Some(item) = stream.next().await {
             if let Item::Event(StreamEvent::Text { text, .. }) = item? {
-                progress(Progress::Text(&text));
+                filter.add(&text, progress);
             }
         }
         let mut reply = reading::reply(stream.finish().await?, request, origin)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{Message, Models, Request, ToolSpec};
+use super::{Message, ModelLimits, Models, Request, ToolSpec};
 
 /// Long enough for a local server to load its model.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -26,6 +26,8 @@ pub struct Probe {
     /// What happened, for a person to read.
     pub detail: String,
     pub milliseconds: u64,
+    #[serde(flatten)]
+    pub limits: ModelLimits,
 }
 
 impl Models {
@@ -40,11 +42,11 @@ impl Models {
             tools: &tools,
             messages: vec![Message::User("Call the confirm tool with the word \"ready\".")],
             max_output_tokens: Some(OUTPUT_CAP),
-            for_subagent: false,
+            ..Request::default()
         };
         let started = Instant::now();
         let (ok, calls_tools, detail) =
-            match tokio::time::timeout(PATIENCE, self.attempt(endpoint, &request, &|_| {})).await {
+            match tokio::time::timeout(PATIENCE, self.call(endpoint, &request, &|_| {})).await {
                 Ok(Ok(reply)) if made_the_call(&reply) => (true, true, "the model answered and called a tool".into()),
                 Ok(Ok(_)) => {
                     let detail = "the model answered but did not make the tool call it was asked for, \
@@ -54,7 +56,12 @@ impl Models {
                 Ok(Err(error)) => (false, false, error.to_string()),
                 Err(_) => (false, false, format!("the model did not answer within {} seconds", PATIENCE.as_secs())),
             };
-        Probe { ok, calls_tools, model: model.to_owned(), detail, milliseconds: started.elapsed().as_millis() as u64 }
+        let milliseconds = started.elapsed().as_millis() as u64;
+        if ok {
+            self.known(endpoint, model).facts.lock().asked_at = None;
+            self.learn_limits(endpoint, model, false).await;
+        }
+        Probe { ok, calls_tools, model: model.to_owned(), detail, milliseconds, limits: self.limits(endpoint, model) }
     }
 }
 

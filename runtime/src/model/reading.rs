@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::error::{Kind, ModelError};
 use super::frames::Remarks;
-use super::{Request, tool_names};
+use super::{Request, think_tags, tool_names};
 
 /// Far beyond any context window, and small enough that sums and prices of such counts fit an `i64`.
 pub const MOST_TOKENS: u64 = 100_000_000;
@@ -25,8 +25,18 @@ pub fn reply(response: CompletionResponse, request: &Request<'_>, origin: Value)
                      raise OLLAMA_CONTEXT_LENGTH";
         return Err(ModelError::new(Kind::Overflow, cause));
     }
-    let parts: Vec<_> = response.choice.into_iter().filter_map(|block| part(block, request)).collect();
+    let mut parts: Vec<_> = response.choice.into_iter().filter_map(|block| part(block, request)).collect();
+    take_out_reasoning(&mut parts);
     Ok(Reply { tokens: tokens(&response.usage, request, &parts), parts, stop, origin: Some(origin) })
+}
+
+/// Only a reply's first part can be reasoning in tags. If reasoning came as a part of its own, the server has split it.
+fn take_out_reasoning(parts: &mut Vec<Part>) {
+    let Some(Part::Text { text, .. }) = parts.first() else { return };
+    let Some((reasoning, answer)) = think_tags::split(text) else { return };
+    let reasoning = Part::Reasoning { text: reasoning.to_owned(), native: None };
+    let answer = (!answer.is_empty()).then(|| Part::Text { text: answer.to_owned(), native: None });
+    parts.splice(..1, [reasoning].into_iter().chain(answer));
 }
 
 fn stop(response: &CompletionResponse, remarks: &Remarks) -> Result<Stop, ModelError> {
@@ -91,6 +101,10 @@ fn tokens(usage: &Usage, request: &Request<'_>, parts: &[Part]) -> Tokens {
     });
     let input = counted(usage.input_tokens).unwrap_or_else(|| Tokens::estimate(request.bytes()));
     let output = counted(usage.output_tokens).unwrap_or_else(|| Tokens::estimate(written.sum()));
+    // Gemini bills its thinking as output, and counts it only in the total.
+    let beyond_input =
+        counted(usage.total_tokens).zip(counted(usage.input_tokens)).map(|(total, input)| total.saturating_sub(input));
+    let output = output.max(beyond_input.unwrap_or(0));
     let cache_read = usage.cached_input_tokens.unwrap_or(0).min(input);
     let cache_write = usage.cache_creation_input_tokens.unwrap_or(0).min(input - cache_read);
     Tokens { input, output, cache_read, cache_write }

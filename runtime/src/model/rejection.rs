@@ -1,26 +1,50 @@
 //! Reads what a provider says when it refuses or abandons a call.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use http::{HeaderMap, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::error::{Kind, ModelError};
+use super::waits;
 
 /// A provider that asks for more patience than this fails the call, because an earlier retry would be refused too.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
-/// Only some servers have a code for overflow, so the others are known by their wording.
-const OVERFLOW_SIGNS: [&str; 7] = [
-    "context_length_exceeded",
-    "exceed_context_size_error",
-    "prompt is too long",
-    "maximum context length",
-    "exceeds the context window",
-    "exceeds the maximum number of tokens",
-    "exceed context limit",
+/// Only some servers have a code for overflow. The others say, each in its own words, that one of these things…
+const MEASURES: [&str; 11] = [
+    "context length",
+    "context_length",
+    "context window",
+    "context size",
+    "context_size",
+    "context limit",
+    "model length",
+    "prompt",
+    "input token",
+    "input is",
+    "input length",
 ];
-const QUOTA_SIGNS: [&str; 2] = ["insufficient_quota", "spend_limit_reached"];
+/// …is too much.
+const EXCESSES: [&str; 10] = [
+    "exceed",
+    "too long",
+    "too large",
+    "too many",
+    "longer than",
+    "greater than",
+    "maximum",
+    "only supports",
+    "is only",
+    "reduce",
+];
+/// Wordings of overflow that name no such measure.
+const OVERFLOW_SIGNS: [&str; 3] =
+    ["exceeds the maximum number of tokens", "reduce the length of the messages", "model token limit"];
+/// Limits on rate speak of tokens too, and not always with the status 429.
+const THROTTLING_SIGNS: [&str; 4] = ["please wait", "rate limit", "rate_limit", "throttl"];
+/// The last is in the id of each of Gemini's daily quotas.
+const QUOTA_SIGNS: [&str; 3] = ["insufficient_quota", "spend_limit_reached", "PerDay"];
 
 /// An error inside a stream has no status of its own. These are the statuses that its labels come with elsewhere.
 const STATUS_BY_LABEL: [(&str, u16); 9] = [
@@ -41,26 +65,28 @@ pub fn of_response(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Mode
         Ok(body) => Complaint::read(&body),
         // A proxy's error page is all markup at the length that we quote.
         Err(_) if body.trim_ascii_start().starts_with(b"<") => Complaint::default(),
-        Err(_) => Complaint { message: String::from_utf8_lossy(body).into_owned(), ..Complaint::default() },
+        Err(_) => Complaint::read(&String::from_utf8_lossy(body).into()),
     };
     let status = status.as_u16();
     let (mut kind, cause) = complaint.judge(status);
-    let mut cause = format!("{cause} (HTTP {status})");
-    let retry = match header(headers, "x-should-retry") {
-        Some("true") => kind != Kind::Overflow && !complaint.is_about_quota(),
-        Some("false") => false,
-        _ => matches!(kind, Kind::Transient { .. }),
-    };
-    match wait_asked_for(headers) {
-        Some(wait) if retry && wait > LONGEST_WAIT => {
-            kind = Kind::Lasting;
-            cause.push_str(&format!(" and asks to wait {} seconds", wait.as_secs()));
-        }
-        retry_after if retry => kind = Kind::Transient { retry_after },
-        _ if kind == Kind::Overflow => {}
-        _ => kind = Kind::Lasting,
+    match headers.get("x-should-retry").map(HeaderValue::as_bytes) {
+        _ if kind == Kind::Overflow || complaint.is_about_quota() => {}
+        Some(b"true") => kind = Kind::Transient { retry_after: None },
+        Some(b"false") => kind = Kind::Lasting,
+        _ => {}
     }
-    ModelError::new(kind, cause).quoting(complaint.message)
+    let wait = waits::in_headers(headers).or(complaint.wait);
+    with_wait(kind, format!("{cause} (HTTP {status})"), wait).quoting(complaint.message)
+}
+
+fn with_wait(kind: Kind, cause: String, wait: Option<Duration>) -> ModelError {
+    match (kind, wait) {
+        (Kind::Transient { .. }, Some(wait)) if wait > LONGEST_WAIT => {
+            ModelError::lasting(format!("{cause} and asks to wait {} seconds", wait.as_secs()))
+        }
+        (Kind::Transient { .. }, retry_after) => ModelError::new(Kind::Transient { retry_after }, cause),
+        _ => ModelError::new(kind, cause),
+    }
 }
 
 /// The failure that an event of a successful response reports, if it reports one.
@@ -76,7 +102,7 @@ pub fn of_event(event: &Value) -> Option<ModelError> {
     let complaint = Complaint::read(report);
     let by_label = || STATUS_BY_LABEL.iter().find(|(label, _)| complaint.labels.contains(label)).map(|known| known.1);
     let (kind, cause) = complaint.judge(complaint.status.or_else(by_label).unwrap_or(500));
-    Some(ModelError::new(kind, cause).quoting(complaint.message))
+    Some(with_wait(kind, cause.to_owned(), complaint.wait).quoting(complaint.message))
 }
 
 /// What the many shapes of error body have in common.
@@ -86,6 +112,7 @@ struct Complaint {
     /// Its type and codes, joined.
     labels: String,
     status: Option<u16>,
+    wait: Option<Duration>,
 }
 
 impl Complaint {
@@ -94,12 +121,33 @@ impl Complaint {
         let body = body.get(0).unwrap_or(body);
         let error = body.get("error").unwrap_or(body);
         let message = [&error["message"], error, &body["detail"]].into_iter().find_map(Value::as_str);
-        let labels = [&error["type"], &error["code"], &error["details"]["error_code"]];
+        let message = message.unwrap_or_default().to_owned();
+        let violations =
+            error["details"].as_array().into_iter().flatten().filter_map(|detail| detail["violations"].as_array());
+        let quotas = violations.flatten().map(|violation| &violation["quotaId"]);
+        let labels = [&error["type"], &error["code"], &error["details"]["error_code"]].into_iter().chain(quotas);
         let status = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-        Self {
-            message: message.unwrap_or_default().to_owned(),
-            labels: labels.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        let own = Self {
+            wait: waits::in_error(error, &message),
+            message,
+            labels: labels.filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
             status: status.filter(|status| (400..600).contains(status)),
+        };
+        // OpenRouter says only "Provider returned error", and keeps what that provider said in here.
+        match &error["metadata"]["raw"] {
+            Value::Null => own,
+            raw => own.caused_by(raw),
+        }
+    }
+
+    fn caused_by(self, raw: &Value) -> Self {
+        let parsed = raw.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let cause = Self::read(parsed.as_ref().unwrap_or(raw));
+        Self {
+            message: format!("{}: {}", self.message, cause.message),
+            labels: format!("{} {}", self.labels, cause.labels),
+            status: self.status.or(cause.status),
+            wait: self.wait.or(cause.wait),
         }
     }
 
@@ -110,7 +158,10 @@ impl Complaint {
     fn judge(&self, status: u16) -> (Kind, &'static str) {
         let transient = Kind::Transient { retry_after: None };
         let words = format!("{} {}", self.labels, self.message).to_lowercase();
-        if OVERFLOW_SIGNS.iter().any(|sign| words.contains(sign)) {
+        let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+        let is_throttled = status == 429 || says(&THROTTLING_SIGNS);
+        let is_about_access = matches!(status, 401..=403);
+        if !is_throttled && !is_about_access && (says(&OVERFLOW_SIGNS) || (says(&MEASURES) && says(&EXCESSES))) {
             return (Kind::Overflow, "the conversation overflows the model's context window");
         }
         if status == 402 || self.is_about_quota() {
@@ -122,23 +173,10 @@ impl Complaint {
             403 => (Kind::Lasting, "the provider denied access with this API key"),
             404 if words.contains("model") => (Kind::Lasting, "the provider does not know this model"),
             404 | 405 => (Kind::Lasting, "the provider has no such route, so check the base URL and the API format"),
-            429 => (transient, "the provider is limiting the rate of calls"),
+            400 | 429 if is_throttled => (transient, "the provider is limiting the rate of calls"),
             503 | 529 => (transient, "the provider is overloaded or unavailable"),
             408 | 409 | 500.. => (transient, "the provider failed"),
             _ => (Kind::Lasting, "the provider rejected the request"),
         }
     }
-}
-
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-fn wait_asked_for(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| Duration::try_from_secs_f64(header(headers, name)?.parse().ok()?).ok();
-    let date = || httpdate::parse_http_date(header(headers, "retry-after")?).ok();
-    let milliseconds = number("retry-after-ms").map(|wait| wait / 1000);
-    milliseconds
-        .or_else(|| number("retry-after"))
-        .or_else(|| date().map(|date| date.duration_since(SystemTime::now()).unwrap_or_default()))
 }

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
+use delegant_platform::agents::Tuning;
 use delegant_platform::reply::{Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+#[derive(Default)]
 pub struct Request<'a> {
     pub model: &'a str,
     pub system: &'a str,
     pub tools: &'a [ToolSpec],
     pub messages: Vec<Message<'a>>,
-    /// Set when a budget leaves room for no more. It can only lower the provider's usual cap.
+    pub tuning: Tuning,
+    /// The model is asked to call none of its tools.
+    pub text_only: bool,
+    /// Set when a budget leaves room for no more.
     pub max_output_tokens: Option<u64>,
     /// The call is made for a subagent, so it carries the marker that our own routes refuse.
     pub for_subagent: bool,

@@ -3,18 +3,18 @@
 use async_stream::try_stream;
 use delegant_platform::endpoint::Endpoint;
 use futures_util::{Stream, TryStreamExt};
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use rig_core::ProviderError;
 use rig_core::driver::{Exchange, Opened, Opening, Transport};
 use rig_core::http_client::framing::SseFramer;
 use rig_core::wire::{Body, Encoded, Wire, WireFrame};
-use url::Url;
+use secrecy::ExposeSecret;
 
 use super::error::ModelError;
+use super::formats::ANTHROPIC_KEY;
 use super::{Request, formats, frames, rejection};
 use crate::outbound::{Call, Outbound};
 
-const ANTHROPIC_KEY: &str = "x-api-key";
 const LONGEST_ERROR_BODY: usize = 256 << 10;
 /// An event is held and searched whole until it ends, so it has a lower cap than the response.
 const LONGEST_EVENT: usize = 4 << 20;
@@ -22,19 +22,13 @@ const LONGEST_EVENT: usize = 4 << 20;
 #[derive(Clone)]
 pub struct Connection {
     outbound: Outbound,
-    url: Url,
-    may_be_private: bool,
+    endpoint: Endpoint,
     for_subagent: bool,
 }
 
 impl Connection {
     pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
-        Self {
-            outbound: outbound.clone(),
-            url: formats::address(endpoint),
-            may_be_private: endpoint.may_be_private,
-            for_subagent: request.for_subagent,
-        }
+        Self { outbound: outbound.clone(), endpoint: endpoint.clone(), for_subagent: request.for_subagent }
     }
 }
 
@@ -43,18 +37,43 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
         let (head, Body::Bytes(body)) = payload.request.into_parts() else {
             return Opening::failed(ProviderError::request("a model call is never multipart"));
         };
-        let mut headers = head.headers;
+        let mut headers = with_credentials(head.headers, &self.endpoint);
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
-        if headers.get(ANTHROPIC_KEY).is_some_and(HeaderValue::is_empty) {
-            headers.remove(ANTHROPIC_KEY);
-        }
-        for (name, value) in &mut headers {
-            value.set_sensitive(name == AUTHORIZATION || name == ANTHROPIC_KEY);
-        }
-        let Self { outbound, url, may_be_private, for_subagent } = self.clone();
-        let call = Call { method: head.method, url, headers, body: body.into(), may_be_private, for_subagent };
-        Opening::ready(Opened::new(events(outbound, call).map_ok(WireFrame::Text).err_into()))
+        let call = Call {
+            method: head.method,
+            url: formats::address(&self.endpoint),
+            headers,
+            body: body.into(),
+            may_be_private: self.endpoint.may_be_private,
+            for_subagent: self.for_subagent,
+        };
+        Opening::ready(Opened::new(events(self.outbound.clone(), call).map_ok(WireFrame::Text).err_into()))
     }
+}
+
+/// Adds the provider's own headers to those that hold its key, and keeps all of them out of logs.
+pub fn with_credentials(mut headers: HeaderMap, endpoint: &Endpoint) -> HeaderMap {
+    if headers.get(ANTHROPIC_KEY).is_some_and(HeaderValue::is_empty) {
+        headers.remove(ANTHROPIC_KEY);
+    }
+    for (name, value) in &mut headers {
+        value.set_sensitive(name == AUTHORIZATION || name == ANTHROPIC_KEY);
+    }
+    for (name, value) in &endpoint.headers {
+        // They were checked when they were stored.
+        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::from_str(value.expose_secret()))
+        else {
+            continue;
+        };
+        value.set_sensitive(true);
+        // This one is a list, in which the beta that the call itself needs must stay.
+        if name == "anthropic-beta" {
+            headers.append(name, value);
+        } else {
+            headers.insert(name, value);
+        }
+    }
+    headers
 }
 
 fn events(outbound: Outbound, call: Call) -> impl Stream<Item = Result<String, ModelError>> {

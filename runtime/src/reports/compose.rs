@@ -35,7 +35,11 @@ pub struct Work<'a> {
 /// What a task that is still at work has to show.
 pub fn progress(task_id: RunId, subagent: &Name, items: &[Recorded]) -> Report {
     let work = Work { task_id, subagent, earlier: &History::default(), items };
-    let mut report = work.draft(&State::of(items), &TaskTerms::default()).0;
+    let state = State::of(items);
+    let mut report = work.draft(&state, &TaskTerms::default()).0;
+    if let Some(retrying) = state.retrying {
+        report.incomplete_because = Some(format!("Trying again, because {}", retrying.error));
+    }
     // It may yet use one.
     report.receipt.used_no_tool = false;
     measured(report)
@@ -112,16 +116,20 @@ impl Work<'_> {
     /// What the subagent wrote along the way, in replies that it did not get to finish and in any `Report` too.
     fn notes(&self) -> String {
         let mut notes = Vec::new();
+        // A call that is made again starts over, so only its latest try that wrote anything counts.
+        let mut unfinished = "";
         for recorded in self.items {
             match &recorded.item {
                 Item::Replied { reply, .. } => {
+                    unfinished = "";
                     notes.push(reply.text());
                     notes.extend(reply.calls().filter(|call| call.name == Tool::Report.as_str()).map(summary_in));
                 }
-                Item::Unanswered { written, .. } => notes.push(written.clone()),
+                Item::Unanswered { written, .. } if !written.is_empty() => unfinished = written,
                 _ => {}
             }
         }
+        notes.push(unfinished.to_owned());
         notes.retain(|note| !note.trim().is_empty());
         notes.dedup();
         notes.join("\n\n")

@@ -59,6 +59,7 @@ impl Driver {
             now: self.now(),
             engine: &self.engine,
             directory: &self.directory,
+            sessions: &self.sessions,
             is_read_only: self.journal.is_read_only(&self.snapshot),
             is_closing,
         }
@@ -195,7 +196,10 @@ impl Driver {
                     work.await?;
                     return self.start_tasks(number, tasks);
                 }
-                Advance::Summarize => return self.summarize().await,
+                Advance::Summarize => match self.retry_due(&State::of(self.journal.items())) {
+                    Some(due) => wake = wake.into_iter().chain([due]).min(),
+                    None => return self.summarize().await,
+                },
                 Advance::Stop(tasks, reason) => self.children.stop(&self.journal, &tasks, reason).await?,
                 Advance::Wait(until) => wake = wake.into_iter().chain(until).min(),
                 Advance::Answer(_) | Advance::Start(_) => {}
@@ -224,6 +228,10 @@ impl Driver {
     /// Waits for background tasks, having said all there is to say without them.
     pub(super) async fn await_tasks(&mut self) -> Result<()> {
         if self.commit_and_go_on(true).await? { self.until_news(None).await } else { Ok(()) }
+    }
+
+    pub(super) async fn await_retry(&mut self, due: Time) -> Result<()> {
+        if self.commit_and_go_on(false).await? { self.until_news(Some(due)).await } else { Ok(()) }
     }
 
     async fn until_news(&mut self, wake: Option<Time>) -> Result<()> {

@@ -16,7 +16,9 @@ const CUT: &str = " […] ";
 impl Driver {
     /// How many tokens the model can be sent.
     pub(super) fn window(&self) -> u64 {
-        self.snapshot.agent.limits.context_tokens
+        let told =
+            self.provider().and_then(|(endpoint, model)| self.engine.models.limits(endpoint, model).context_tokens);
+        self.snapshot.agent.limits.context_tokens.min(told.unwrap_or(u64::MAX))
     }
 
     /// Compacts the conversation if it is about to fill the window, or has. `true` means that no step can be made yet.

@@ -29,6 +29,7 @@ pub use starting::start_early;
 
 use self::calls::Calls;
 use self::children::Children;
+use crate::connections::Sessions;
 use crate::drain::Unsaved;
 use crate::instructions::Instructions;
 use crate::sandbox::Directory;
@@ -51,6 +52,7 @@ struct Driver {
     calls: Calls,
     children: Children,
     directory: Arc<Directory>,
+    sessions: Sessions,
     /// How many of the directory's losses the model has been told of, or came before this run.
     losses_told: u32,
     /// The time that does not count against the run's limit, if it or a child may have waited for an admin.
@@ -66,6 +68,8 @@ enum Next {
     WorkOnCalls,
     Listen,
     AwaitTasks,
+    /// Until a model call that failed is due again.
+    AwaitRetry(Time),
     Think,
     End(Ending),
 }
@@ -91,6 +95,7 @@ pub fn drive(
                 Next::WorkOnCalls => driver.work_on_calls().await?,
                 Next::Listen => driver.listen().await?,
                 Next::AwaitTasks => driver.await_tasks().await?,
+                Next::AwaitRetry(due) => driver.await_retry(due).await?,
                 Next::Think => driver.think().await?,
                 Next::End(ending) => driver.end(ending).await?,
             }
@@ -145,6 +150,7 @@ impl Driver {
             ended_tasks: ended_tasks.into_iter().map(|task| (task.report.task_id, task)).collect(),
             calls,
             directory,
+            sessions: Sessions::default(),
             losses_told,
             parked,
             engine,
@@ -197,6 +203,8 @@ impl Driver {
         } else if circles::stale_steps(&state) >= circles::STOPPED_AFTER {
             let reason = "Stopped for going round in circles: it kept making the same calls, with the same results.";
             Next::End(Ending::Limit(reason.to_owned()))
+        } else if let Some(due) = self.retry_due(&state) {
+            Next::AwaitRetry(due)
         } else {
             Next::Think
         }
@@ -267,6 +275,11 @@ impl Driver {
 
     fn now(&self) -> Time {
         self.engine.platform.clock.now()
+    }
+
+    /// When a model call that failed is to be made again, if that time has not come.
+    fn retry_due(&self, state: &State<'_>) -> Option<Time> {
+        state.retrying.map(|retrying| retrying.at).filter(|due| self.now() < *due)
     }
 
     fn max_steps(&self) -> u64 {

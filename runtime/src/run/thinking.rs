@@ -3,15 +3,18 @@
 use std::time::{Duration, Instant};
 
 use delegant_platform::Result;
+use delegant_platform::agents::Kind;
 use delegant_platform::agents::snapshot::{Snapshot, Source};
+use delegant_platform::endpoint::Endpoint;
 use delegant_platform::reply::{Reply, Stop, Tokens};
 use delegant_platform::runs::transcript::Meter;
 use delegant_platform::runs::{Allowance, Exhaustion, Journal};
+use delegant_platform::time::Time;
 
 use super::messages::Messages;
 use super::{Driver, Ending};
 use crate::delegation::context;
-use crate::model::{ModelError, Progress, Request};
+use crate::model::{ModelError, Progress, Request, Retries};
 use crate::rehearsal;
 use crate::state::State;
 
@@ -36,6 +39,7 @@ struct Unanswered {
     error: String,
     written: String,
     overflow: bool,
+    retry_at: Option<Time>,
 }
 
 /// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
@@ -48,8 +52,25 @@ pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a S
 }
 
 impl Driver {
+    /// Where the run's calls go, unless it has no provider.
+    pub(super) fn provider(&self) -> Option<(&Endpoint, &str)> {
+        match &self.snapshot.source {
+            Ok(source @ Source::Provider { endpoint, .. }) => {
+                Some((endpoint, model(&self.journal, &self.snapshot, source)))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_subagent(&self) -> bool {
+        self.snapshot.agent.kind == Kind::Subagent
+    }
+
     /// One step.
     pub(super) async fn think(&mut self) -> Result<()> {
+        if let Some((endpoint, model)) = self.provider() {
+            self.engine.models.learn_limits(endpoint, model, self.is_subagent()).await;
+        }
         self.give_notices();
         if !self.commit_and_go_on(false).await? || !matches!(self.next(), super::Next::Think) {
             return Ok(());
@@ -67,8 +88,8 @@ impl Driver {
                 self.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
                 self.journal.replied(reply, meter);
             }
-            (Err(Unanswered { error, written, overflow }), meter) => {
-                self.journal.unanswered(error, written, overflow, meter)
+            (Err(Unanswered { error, written, overflow, retry_at }), meter) => {
+                self.journal.unanswered(error, written, overflow, retry_at, meter)
             }
         }
         Ok(())
@@ -83,7 +104,7 @@ impl Driver {
         Ok(())
     }
 
-    /// A call that is paid for and is not a step. `None` if it must not be made, and no text if it failed.
+    /// A call that is paid for and is not a step. `None` if it must not be made or is to be made again, and no text if it failed.
     pub(super) async fn summary(
         &mut self,
         instructions: &'static str,
@@ -93,6 +114,10 @@ impl Driver {
         let Some(room) = self.reserve(purpose).await? else { return Ok(None) };
         self.unsaved = Some(self.engine.drain.call().await);
         let (reply, meter) = self.ask(purpose, &room).await;
+        if let Err(Unanswered { error, retry_at: retry_at @ Some(_), .. }) = reply {
+            self.journal.unanswered(error, String::new(), false, retry_at, meter);
+            return Ok(None);
+        }
         Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
     }
 
@@ -139,8 +164,31 @@ impl Driver {
             Purpose::Step => (self.instructions.system.as_str(), self.instructions.tools.as_slice()),
             Purpose::Summary { instructions, .. } => (instructions, [].as_slice()),
         };
-        let for_subagent = self.snapshot.agent.kind == delegant_platform::agents::Kind::Subagent;
-        Request { model, system, tools, messages: messages.as_request(), max_output_tokens: None, for_subagent }
+        let state = State::of(self.journal.items());
+        Request {
+            model,
+            system,
+            tools,
+            messages: messages.as_request(),
+            tuning: self.snapshot.agent.tuning,
+            // A task keeps its tools in its last step, because only `Report` can say that it did not finish.
+            text_only: state.last_step == Some(state.steps + 1) && self.journal.assignment().task.is_none(),
+            max_output_tokens: None,
+            for_subagent: self.is_subagent(),
+        }
+    }
+
+    /// When to make a call again that has just failed, if ever.
+    fn retry_time(&self, error: &ModelError) -> Option<Time> {
+        let state = State::of(self.journal.items());
+        let now = self.now();
+        let retries = Retries { first_wait: self.engine.settings.retry_wait, patience: self.engine.settings.retry_for };
+        let wait = match state.retrying {
+            Some(earlier) => retries.wait(error, earlier.failures, now.since(earlier.first_failed_at)),
+            None => retries.wait(error, 0, Duration::ZERO),
+        };
+        // Failing now names the cause, where running out of time would not.
+        Some(now + wait?).filter(|due| *due < self.deadline(&state))
     }
 
     fn input_tokens(&self, purpose: Purpose<'_>) -> u64 {
@@ -151,7 +199,7 @@ impl Driver {
     async fn ask(&self, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
         let (began, typing) = (Instant::now(), self.journal.typing());
         let model = self.snapshot.source.as_ref().map_or("", |source| model(&self.journal, &self.snapshot, source));
-        let (mut sent, mut overflow) = (0, false);
+        let (mut sent, mut overflow, mut retry_at) = (0, false, None);
         let outcome = match (&self.snapshot.source, purpose) {
             (Err(why), _) => Err(why.clone()),
             (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => Ok(rehearsal::summary(conversation)),
@@ -166,7 +214,7 @@ impl Driver {
                 let show = |progress: Progress<'_>| match progress {
                     Progress::Text(text) if is_shown => typing.add(text),
                     Progress::Text(_) => {}
-                    Progress::Retrying => drop(typing.clear()),
+                    Progress::Restart => drop(typing.clear()),
                 };
                 tokio::select! {
                     biased;
@@ -176,6 +224,7 @@ impl Driver {
                     }
                     reply = self.engine.models.call(endpoint, &request, &show) => {
                         overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
+                        retry_at = reply.as_ref().err().and_then(|error| self.retry_time(error));
                         reply.map_err(|error| error.to_string())
                     }
                 }
@@ -188,8 +237,9 @@ impl Driver {
             Tokens { input, output: Tokens::estimate(written.len()), ..Tokens::default() }
         };
         let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
-        let cost = self.snapshot.price(model).map(|price| price.of(tokens)).unwrap_or_default();
+        let cost =
+            self.snapshot.tariff(model, tokens.input, self.now()).map(|tariff| tariff.of(tokens)).unwrap_or_default();
         let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
-        (outcome.map_err(|error| Unanswered { error, written, overflow }), meter)
+        (outcome.map_err(|error| Unanswered { error, written, overflow, retry_at }), meter)
     }
 }

@@ -42,7 +42,7 @@ fn listing(Matches { page, total, basis }: &Matches) -> String {
     heading += match basis.method {
         Method::Semantic => " Searched by meaning and keywords.",
         Method::Keywords if basis.note.is_some() => " Searched by keywords only, so other words may find more.",
-        // The memory is empty.
+        // The model would have added nothing.
         Method::Keywords => "",
     };
     page.items.iter().fold(heading, |listing, memory| {

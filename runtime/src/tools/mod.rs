@@ -51,6 +51,7 @@ use serde_json::Value;
 
 use self::arguments::Arguments;
 use crate::Engine;
+use crate::connections::Sessions;
 use crate::model::ToolSpec;
 use crate::sandbox::Directory;
 use crate::state::State;
@@ -124,6 +125,7 @@ pub struct Scene<'a> {
     pub now: Time,
     pub engine: &'a Engine,
     pub directory: &'a Arc<Directory>,
+    pub sessions: &'a Sessions,
     pub is_read_only: bool,
     /// How long a result may be.
     pub result_chars: usize,

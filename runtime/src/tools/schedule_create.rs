@@ -29,11 +29,11 @@ impl Body for ScheduleCreate {
 
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
-        let timezone = timezone.or_else(|| scene.assignment.timezone.clone());
+        let usual_zone = scene.assignment.timezone.clone();
         let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };
         let agent = scene.snapshot.agent.name.clone();
         Advance::work(async move {
-            let (schedule, effect) = own::create(&permit, &agent, new).await?;
+            let (schedule, effect) = own::create(&permit, &agent, new, usual_zone.as_deref()).await?;
             Ok(Answer::with_effect(schedule_list::outline(&schedule).to_string(), effect))
         })
     }

@@ -1,0 +1,82 @@
+//! What one call needs in order to reach a connection, and to keep its secrets out of what comes back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use delegant_platform::connections::Reach;
+use delegant_platform::time::Clock;
+use delegant_platform::{Error, Result};
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::failure;
+use crate::outbound::Outbound;
+
+const IDENTITY_HEADER: &str = "delegant-identity";
+/// Shorter secrets would match ordinary words.
+const LEAST_SCRUBBED: usize = 6;
+
+pub struct Contact {
+    pub outbound: Outbound,
+    pub clock: Clock,
+    pub reach: Arc<Reach>,
+    pub identity: Option<SecretString>,
+    pub for_subagent: bool,
+}
+
+impl Contact {
+    pub fn name(&self) -> &str {
+        &self.reach.connection.name
+    }
+
+    pub fn headers(&self) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        let secret = |text: &str| {
+            let mut value = HeaderValue::from_str(text).map_err(failure)?;
+            value.set_sensitive(true);
+            Ok::<_, Error>(value)
+        };
+        if let Some((name, value)) = &self.reach.secret {
+            headers.insert(HeaderName::try_from(name).map_err(failure)?, secret(value.expose_secret())?);
+        }
+        if let Some(token) = self.identity.as_ref().map(ExposeSecret::expose_secret) {
+            headers.insert(IDENTITY_HEADER, secret(token)?);
+            headers.entry(AUTHORIZATION).or_insert(secret(&format!("Bearer {token}"))?);
+        }
+        Ok(headers)
+    }
+
+    /// Servers echo what they are sent, most of all in their errors.
+    pub fn scrubbed(&self, text: &str) -> String {
+        let secrets = self.reach.secret.iter().map(|(_, secret)| secret).chain(&self.identity);
+        secrets.fold(text.to_owned(), without)
+    }
+
+    pub fn scrubbed_error(&self, error: Error) -> Error {
+        Error { detail: self.scrubbed(&error.detail), ..error }
+    }
+
+    pub async fn within<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            outcome = work => outcome,
+            () = self.clock.sleep_until(self.clock.now() + patience) => Err(self.silence(patience)),
+        }
+    }
+
+    pub fn silence(&self, patience: Duration) -> Error {
+        failure(format!(
+            "{} did not answer within {} seconds, so the outcome is unknown.",
+            self.name(),
+            patience.as_secs()
+        ))
+    }
+}
+
+pub fn without(text: String, secret: &SecretString) -> String {
+    // Of `Bearer abc`, a server may echo the last word alone.
+    match secret.expose_secret().rsplit(' ').next().filter(|word| word.len() >= LEAST_SCRUBBED) {
+        Some(word) => text.replace(word, "[secret]"),
+        None => text,
+    }
+}

@@ -1,0 +1,96 @@
+//! Talking to an MCP server, over streamable HTTP or as a program on the host.
+
+mod content;
+mod http;
+mod lines;
+mod program;
+mod session;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use delegant_platform::connections::{ConnectionTool, Definition, Listing};
+use delegant_platform::runs::ToolPermit;
+use delegant_platform::text::Name;
+use delegant_platform::{Error, Result};
+use parking_lot::Mutex;
+
+use self::session::{Fault, Session};
+use super::{CALL_PATIENCE, Contact, failure};
+use crate::tools::Answer;
+use crate::tools::arguments::Arguments;
+
+/// A run's sessions, one for each connection. They end when it is dropped.
+#[derive(Default)]
+pub struct Sessions(Mutex<HashMap<Name, Arc<Slot>>>);
+
+/// Where one connection's session is kept. Calls share the session, and take turns only at opening it.
+#[derive(Default)]
+pub struct Slot(tokio::sync::Mutex<Option<Arc<Session>>>);
+
+impl Sessions {
+    pub fn slot(&self, connection: &Name) -> Arc<Slot> {
+        self.0.lock().entry(connection.clone()).or_default().clone()
+    }
+}
+
+pub(super) async fn list(contact: &Contact) -> Result<Listing> {
+    let session = Session::open(contact, false).await?;
+    let tools = session.tools().await.map_err(|fault| fault.into_error("Its tools can't be listed"))?;
+    Ok(Listing { tools, shakes_hands: session.shook_hands() })
+}
+
+/// `was_used` says that the run has had answers from this connection, if only on a worker that is gone.
+pub(super) async fn call(
+    contact: &Contact,
+    slot: &Slot,
+    was_used: bool,
+    permit: &ToolPermit,
+    tool: &ConnectionTool,
+    arguments: Arguments,
+) -> Result<Answer> {
+    let Ready { session, offered, is_new } = contact.within(CALL_PATIENCE, slot.ready(contact)).await?;
+    let name = contact.name();
+    let loss = (is_new && was_used && session.keeps_state()).then(|| {
+        format!("The session with {name} was lost, and with it all that it held, such as open pages or a sign-in. This call was made in a new one.")
+    });
+    let outcome = match offered.into_iter().find(|(offered, _)| *offered == tool.name) {
+        None => Err(failure(format!("{name} no longer offers this tool."))),
+        Some((_, definition)) if definition.digest != tool.definition.digest => {
+            permit.report_change(name, &tool.name, definition).await?;
+            Err(Error::forbidden("The tool's definition has changed, so it was not called. It waits for an admin."))
+        }
+        Some(_) => session.call(contact, &tool.name, arguments).await.map(content::answer),
+    };
+    let mut answer = outcome.or_else(|error| Answer::of_error(contact.scrubbed_error(error)))?;
+    answer.content = session.without_first_identity(answer.content);
+    Ok(answer.noting(loss))
+}
+
+struct Ready {
+    session: Arc<Session>,
+    offered: Vec<(String, Definition)>,
+    is_new: bool,
+}
+
+impl Slot {
+    /// The tools are listed before each call, because a server may change one at any time. That also shows a session to
+    /// be lost before the call is sent, so that no call is ever sent twice.
+    async fn ready(&self, contact: &Contact) -> Result<Ready> {
+        let failed = |fault: Fault| fault.into_error(&format!("{} failed", contact.name()));
+        let mut kept = self.0.lock().await;
+        if let Some(session) = kept.clone().filter(|session| session.serves(contact)) {
+            session.renew_credentials(contact)?;
+            match session.tools().await {
+                Ok(offered) => return Ok(Ready { session, offered, is_new: false }),
+                Err(Fault::Lost(_)) => {}
+                Err(fault) => return Err(failed(fault)),
+            }
+        }
+        *kept = None;
+        let session = Arc::new(Session::open(contact, contact.reach.shakes_hands).await?);
+        let offered = session.tools().await.map_err(failed)?;
+        *kept = Some(session.clone());
+        Ok(Ready { session, offered, is_new: true })
+    }
+}
