@@ -2,7 +2,7 @@
 
 A parent has three subagents. Each reads a folder of its own through the official filesystem server, which `npm ci`
 installs. A question is routed rightly if the first task goes to the subagent that has the file, and answered rightly if
-the parent's last words hold the fact and a subagent did look. DELEGANT_BENCH_KEY is the provider's key, if it needs one.
+the parent's last words hold the fact and a subagent did look. DELEGANT_BENCH_KEY is the provider's key, if any.
 """
 
 import argparse
@@ -23,7 +23,9 @@ from rig.team import Team
 
 SERVER = Path(__file__).parents[1] / "node_modules/.bin/mcp-server-filesystem"
 PARENT = "assistant"
-TOOLS = ["read_text_file", "list_directory"]
+TOOL = "read_text_file"
+# A small model that has gone wrong seldom recovers, and each further step takes it seconds.
+LIMITS = {"max_steps": 4}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Outcome:
 
 
 async def add_agent(team: Team, name: str, guide: str, **settings: object) -> None:
-    (await team.send("POST", "/agents", {"name": name, "bootstrap": False, "temperature": 0, **settings})).ok()
+    usual = {"name": name, "bootstrap": False, "temperature": 0, "limits": LIMITS, "tools": []}
+    (await team.send("POST", "/agents", {**usual, **settings})).ok()
     (await team.send("PUT", f"/agents/{name}/workspace/agent-guide", {"content": guide})).ok()
 
 
@@ -47,10 +50,10 @@ async def add_desk(team: Team, name: str, desk: Desk, folder: Path) -> None:
     connection = f"/connections/{name}"
     listed = await team.send("PUT", connection, {"kind": "stdio", "address": str(SERVER), "arguments": [str(folder)]})
     require(not listed.json()["error"], f"The filesystem server did not start: {listed.json()['error']}")
-    for tool in TOOLS:
-        (await team.send("PATCH", f"{connection}/tools/{tool}", {"read_only": True})).ok()
-    guide = f"Answer from your files, which are {', '.join(desk.files)}."
-    await add_agent(team, name, guide, kind="subagent", connections={name: TOOLS}, tools=[])
+    (await team.send("PATCH", f"{connection}/tools/{TOOL}", {"read_only": True})).ok()
+    guide = f"Answer from these text files: {', '.join(desk.files)}. To read one, give its name as the path."
+    await add_agent(team, name, guide, kind="subagent")
+    (await team.send("PATCH", f"/agents/{name}", {"connections": {name: [TOOL]}})).ok()
     (await team.send("PUT", f"/agents/{PARENT}/links/{name}", {"capability": desk.capability})).ok()
 
 
@@ -60,7 +63,7 @@ async def ask(team: Team, question: Question, transcripts: Path | None) -> Outco
     while run["status"] in ("queued", "running", "waiting"):
         await asyncio.sleep(1)
         run = await team.get(f"/runs/{run['id']}")
-    tasks = sorted((await team.get(f"/runs/{run['id']}/children"))["items"], key=lambda task: task["id"])
+    tasks = sorted((await team.get(f"/runs?parent_run_id={run['id']}"))["items"], key=lambda task: task["id"])
     reports = [task["report"] for task in tasks]
     blind = [report for report in reports if report["status"] == "complete" and not report["receipt"]["looked_at"]]
     has_fact = re.search(rf"(?<!\w){re.escape(question.fact)}(?!\w)", run["output"] or "", re.IGNORECASE)
@@ -95,7 +98,7 @@ async def main(options: argparse.Namespace) -> None:
         key = os.environ.get("DELEGANT_BENCH_KEY")
         (await team.send("POST", "/providers", {**provider, **({"api_key": key} if key else {})})).ok()
         guide = "You answer questions about the company. Your subagents have the facts."
-        await add_agent(team, PARENT, guide, kind="agent", delegation=options.delegation, tools=[])
+        await add_agent(team, PARENT, guide, kind="agent", delegation=options.delegation)
         for name, desk in DESKS.items():
             await add_desk(team, name, desk, made.folder / name)
 

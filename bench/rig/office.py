@@ -21,9 +21,9 @@ DESKS = {
     "operations": Desk(
         "Servers, backups, deployments and outages.",
         {
-            "backups.txt": "The last backup of the orders database finished at 03:47.\n"
-            "Backups are kept for 45 days.\n",
-            "servers.txt": "The mail server is called heron.\nThe web server is called osprey, and has 96 GB of memory.\n",
+            "backups.txt": "The last backup of the orders database finished at 03:47.\nBackups are kept for 45 days.\n",
+            "servers.txt": "The mail server is called heron.\n"
+            "The web server is called osprey, and has 96 GB of memory.\n",
             "deployments.txt": "Version 7.31.2 of the shop is deployed to production.\n"
             "Version 7.32.0 is being tried on staging.\n",
         },
@@ -31,7 +31,8 @@ DESKS = {
     "billing": Desk(
         "Invoices, prices and refunds.",
         {
-            "invoices.txt": "Invoice 2041 is for 867 euros, and is paid.\nInvoice 2042 is for 315 euros, and is overdue.\n",
+            "invoices.txt": "Invoice 2041 is for 867 euros, and is paid.\n"
+            "Invoice 2042 is for 315 euros, and is overdue.\n",
             "prices.txt": "The Starter plan costs 17 euros a month.\nThe Studio plan costs 83 euros a month.\n",
             "refunds.txt": "A customer may ask for a refund within 26 days of a purchase.\n",
         },

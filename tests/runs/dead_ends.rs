@@ -83,6 +83,20 @@ async fn a_model_that_goes_round_in_circles_is_told_and_then_stopped() {
 }
 
 #[tokio::test]
+async fn a_call_is_the_same_in_whatever_order_its_arguments_come() {
+    let (app, team) = TestApp::with_team().await;
+    let mut fields = [r#""status": 1"#, r#""summary": 2"#, r#""found": 3"#, r#""searched": 4"#, r#""question": 5"#];
+    let child = app.model.script((0..20).map(|step| {
+        fields.swap(step % 4, 4);
+        calls([raw_call("Report", &format!("{{{}}}", fields.join(", ")))])
+    }));
+
+    delegate(&app, &team, &child, json!({})).await;
+
+    assert_eq!(child.requests().len(), 9);
+}
+
+#[tokio::test]
 async fn a_parent_that_delegates_the_same_thing_for_ever_is_stopped() {
     let (app, team) = TestApp::with_team().await;
 

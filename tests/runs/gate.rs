@@ -15,7 +15,7 @@ async fn bad_calls_go_back_to_the_model_in_call_order_and_the_run_goes_on() {
             read("diary"),
             call("WorkspaceWrite", json!({"file": "agent-guide", "content": "No rules."})),
             save("a\0b"),
-            task("dba", " "),
+            task("dba", " ").with(json!({"description": ""})),
             task("dba", "Hello").with(json!({"max_steps": 0})),
             read("vision"),
         ],
@@ -106,7 +106,7 @@ async fn a_task_narrows_a_subagents_tools_and_cannot_widen_them() {
 
     delegate(&app, &team, &child, json!({"tools": ["WorkspaceRead", "MemorySave"]})).await;
 
-    assert_eq!(child.last_request().tools(), ["Report", "WorkspaceRead", "ResultRead"]);
+    assert_eq!(child.last_request().tools(), ["WorkspaceRead", "ResultRead", "Report"]);
     assert_eq!(each(&team.audit("dba", "tool.called").await, "outcome"), ["denied", "denied"]);
 }
 

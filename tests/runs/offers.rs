@@ -45,10 +45,27 @@ async fn simple_delegation_offers_task_alone_and_still_reads_its_options() {
     assert_eq!(request.tools(), ["Task"]);
     assert_eq!(
         Vec::from_iter(options(&request).as_object().unwrap().keys()),
-        ["description", "subagent_type", "prompt"]
+        ["subagent_type", "prompt", "description"]
     );
     assert!(!request.system().contains("TaskOutput"));
     assert_eq!(child.last_request().tools(), ["Report"]);
+}
+
+#[tokio::test]
+async fn report_is_offered_last_and_has_data_only_for_a_task_with_a_schema() {
+    let (app, team) = TestApp::with_team().await;
+    let mut has_data = Vec::new();
+    for arguments in [json!({}), json!({"output_schema": {"type": "object"}})] {
+        let child = app.model.script([say("Fine.")]);
+
+        delegate(&app, &team, &child, arguments).await;
+
+        let request = child.last_request();
+        let last = &request.body["tools"].as_array().unwrap().last().unwrap()["function"];
+        assert_eq!(last["name"], "Report");
+        has_data.push(last["parameters"]["properties"].get("data").is_some());
+    }
+    assert_eq!(has_data, [false, true]);
 }
 
 #[tokio::test]
@@ -67,7 +84,7 @@ async fn a_refusal_names_every_problem_and_its_cure() {
         "leave `isolation` out",
         "leave `model` out",
         r#"`context` must be one of "task", "summary", "full""#,
-        "`max_steps` must be a whole number from 1",
+        "`max_steps` must be a whole number from 1. Or leave `max_steps` out.",
         "`priority` is no argument of this tool: leave it out",
         "Leave it out of `input_from`",
     ];

@@ -60,7 +60,7 @@ async fn a_resumed_task_keeps_its_terms_and_has_its_steps_anew() {
 
     let report = &json_results(&parent.last_request())[1];
     assert_eq!((text(&report["status"]), &report["data"]), ("complete", &json!(3)));
-    assert_eq!(counting.last_request().tools(), ["Report", "WorkspaceRead", "ResultRead"]);
+    assert_eq!(counting.last_request().tools(), ["WorkspaceRead", "ResultRead", "Report"]);
 }
 
 #[tokio::test]

@@ -12,7 +12,8 @@ use serde_json::{Map, Value, json};
 use crate::model::ToolSpec;
 use crate::tools;
 
-const REQUIRED: [&str; 3] = ["subagent_type", "description", "prompt"];
+/// In this order, because a model writes the question into the first text that it is asked for.
+const SIMPLE: [&str; 3] = ["subagent_type", "prompt", "description"];
 
 pub struct Offer<'a> {
     pub links: &'a [Linked],
@@ -44,11 +45,13 @@ impl Offer<'_> {
     fn task(&self, mut schema: Value) -> Value {
         if let Some(options) = schema["properties"].as_object_mut() {
             self.narrow(options);
-            if self.delegation == Delegation::Simple {
-                options.retain(|name, _| REQUIRED.contains(&name.as_str()));
+            let mut offered: Map<_, _> = SIMPLE.iter().filter_map(|name| options.shift_remove_entry(*name)).collect();
+            if self.delegation == Delegation::Full {
+                offered.append(options);
             }
+            *options = offered;
         }
-        schema["required"] = json!(REQUIRED);
+        schema["required"] = json!(["subagent_type", "prompt"]);
         schema
     }
 

@@ -26,7 +26,7 @@ const MIN_INPUT_CHARS: usize = 400;
 #[derive(Deserialize, JsonSchema)]
 pub struct Order {
     pub subagent_type: String,
-    /// All that the subagent is told.
+    /// The question or job for the subagent, in full.
     #[serde(default)]
     pub prompt: String,
     /// The task_id of an ended task of this subagent, which goes on from there with your prompt.

@@ -23,6 +23,7 @@ pub use shared::Shared;
 use crate::Engine;
 use crate::delegation::offer::Offer;
 use crate::model::ToolSpec;
+use crate::tools::report;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Instructions {
@@ -148,8 +149,14 @@ fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, 
         Tool::TaskPatch => offer.has_patches(),
         _ => true,
     };
-    let built_in: Vec<_> = granted.iter().filter(|tool| is_of_use(**tool)).map(|tool| offer.spec(*tool)).collect();
-    built_in.into_iter().chain(outside).collect()
+    let has_schema = journal.assignment().task.as_ref().is_some_and(|task| task.output_schema.is_some());
+    let spec = |tool: Tool| if tool == Tool::Report { report::spec(has_schema) } else { offer.spec(tool) };
+    // In the order of their use: a small model reaches for the first tool that it is shown.
+    const LATER: [Tool; 2] = [Tool::ResultRead, Tool::Report];
+    let is_offered = |tool: &Tool| granted.contains(tool) && is_of_use(*tool);
+    let first = Tool::ALL.iter().copied().filter(|tool| !LATER.contains(tool)).filter(is_offered).map(spec);
+    let later = LATER.into_iter().filter(is_offered).map(spec);
+    Vec::from_iter(first.chain(outside.iter().cloned()).chain(later))
 }
 
 /// Whether the agent's present settings and the run's assignment give it a tool.

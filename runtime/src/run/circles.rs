@@ -4,10 +4,12 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use delegant_platform::runs::transcript::Failure;
 use delegant_platform::tools::Tool;
 use serde_json::Value;
 
 use crate::state::{Call, State};
+use crate::tools::arguments;
 
 /// After this many such steps in a row the model is told.
 pub const TOLD_AFTER: u64 = 3;
@@ -38,13 +40,21 @@ fn waits(call: &Call<'_>) -> bool {
 }
 
 fn repeats(call: &Call<'_>, other: &Call<'_>) -> bool {
-    call.call.name == other.call.name && call.call.arguments == other.call.arguments && gist(call) == gist(other)
+    call.call.name == other.call.name && have_same_arguments(call, other) && gist(call) == gist(other)
+}
+
+/// Some servers write a call's arguments in another order each time.
+fn have_same_arguments(call: &Call<'_>, other: &Call<'_>) -> bool {
+    let (text, other_text) = (&call.call.arguments, &other.call.arguments);
+    text == other_text || arguments::members(text).is_ok_and(|members| arguments::members(other_text) == Ok(members))
 }
 
 /// A result without the id that makes each of its kind look new.
 fn gist<'a>(call: &Call<'a>) -> Option<Cow<'a, str>> {
     let result = call.result?;
     Some(match call.call.name.parse() {
+        // The refusal lists the faults in the order of the arguments.
+        _ if result.failure == Some(Failure::Malformed) => "".into(),
         _ if result.failure.is_some() => (&result.content).into(),
         Ok(Tool::Task) if result.delivers.is_some() => field(&result.content, "summary")?.into(),
         Ok(Tool::MemorySave) => "".into(),

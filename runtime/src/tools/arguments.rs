@@ -91,14 +91,21 @@ fn member_faults(members: &Arguments, schema: &Value, within: &str) -> Vec<(Stri
     let Some(properties) = schema["properties"].as_object() else { return Vec::new() };
     let mut faults = Vec::new();
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    for name in required.filter(|name| !members.contains_key(*name)) {
+    let required: Vec<_> = required.collect();
+    for name in required.iter().copied().filter(|name| !members.contains_key(*name)) {
         let wanted = in_words(&schema["properties"][name]);
         faults.push((name.to_owned(), format!("`{within}{name}` is missing: give it as {wanted}.")));
     }
     for (name, value) in members.iter().filter(|(_, value)| !value.is_null()) {
         let path = format!("{within}{}", clip(name, 60));
         let cures = match properties.get(name) {
-            Some(property) => value_faults(value, property, &path),
+            Some(property) => {
+                let mut cures = value_faults(value, property, &path);
+                if !cures.is_empty() && !required.contains(&name.as_str()) {
+                    cures.push(format!("Or leave `{path}` out."));
+                }
+                cures
+            }
             None => vec![format!("`{path}` is no argument of this tool: leave it out.")],
         };
         faults.extend(cures.into_iter().map(|cure| (name.clone(), cure)));

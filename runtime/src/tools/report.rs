@@ -9,10 +9,21 @@ use serde_json::Value;
 
 use super::{Advance, Body, Scene, arguments};
 use crate::delegation::output_schema;
+use crate::model::ToolSpec;
 use crate::state::Call;
 
 pub const DESCRIPTION: &str =
-    "Ends your task and sends the parent your report, which is all that it sees of your work.";
+    "Ends your task and sends the parent your report. Call it last, after you have looked with your other tools.";
+
+/// The tool as one task is offered it. `data` is shown only to a task that was asked for some.
+pub fn spec(has_output_schema: bool) -> ToolSpec {
+    let usual = super::spec(Tool::Report);
+    let mut schema = usual.parameters();
+    if let Some(fields) = schema["properties"].as_object_mut().filter(|_| !has_output_schema) {
+        fields.shift_remove("data");
+    }
+    usual.taking(schema)
+}
 
 /// A report as the subagent wrote it, before the platform has checked it. A field that we don't know is passed over,
 /// because a good report is worth more than a tidy one.
@@ -33,7 +44,7 @@ pub struct Claim {
     /// Each call that got no answer (evidence), and the later one that gave the same knowledge (by).
     #[serde(default)]
     pub worked_around: Vec<Workaround>,
-    /// The structured result, if you were given a schema for one.
+    /// The structured result, which must fit the schema that you were given.
     #[serde(default)]
     data: Value,
 }

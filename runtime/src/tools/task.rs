@@ -16,11 +16,11 @@ pub const DESCRIPTION: &str = include_str!("task.md");
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
-    /// The task in a few words, for people to read.
-    #[serde(default)]
-    description: String,
     #[serde(flatten)]
     order: Order,
+    /// A title of a few words.
+    #[serde(default)]
+    description: String,
     /// Answer at once with a task_id. The report arrives later as a message, unless you fetch it with TaskOutput.
     #[serde(default)]
     run_in_background: bool,
