@@ -24,8 +24,6 @@ from rig.team import Team
 SERVER = Path(__file__).parents[1] / "node_modules/.bin/mcp-server-filesystem"
 PARENT = "assistant"
 TOOL = "read_text_file"
-# A small model that has gone wrong seldom recovers, and each further step takes it seconds.
-LIMITS = {"max_steps": 4}
 
 
 @dataclass(frozen=True)
@@ -38,12 +36,12 @@ class Outcome:
 
 
 async def add_agent(team: Team, name: str, guide: str, **settings: object) -> None:
-    usual = {"name": name, "bootstrap": False, "temperature": 0, "limits": LIMITS, "tools": []}
+    usual = {"name": name, "bootstrap": False, "temperature": 0, "tools": []}
     (await team.send("POST", "/agents", {**usual, **settings})).ok()
     (await team.send("PUT", f"/agents/{name}/workspace/agent-guide", {"content": guide})).ok()
 
 
-async def add_desk(team: Team, name: str, desk: Desk, folder: Path) -> None:
+async def add_desk(team: Team, name: str, desk: Desk, folder: Path, limits: object) -> None:
     folder.mkdir()
     for file, content in desk.files.items():
         (folder / file).write_text(content)
@@ -51,8 +49,8 @@ async def add_desk(team: Team, name: str, desk: Desk, folder: Path) -> None:
     listed = await team.send("PUT", connection, {"kind": "stdio", "address": str(SERVER), "arguments": [str(folder)]})
     require(not listed.json()["error"], f"The filesystem server did not start: {listed.json()['error']}")
     (await team.send("PATCH", f"{connection}/tools/{TOOL}", {"read_only": True})).ok()
-    guide = f"Answer from these text files: {', '.join(desk.files)}. To read one, give its name as the path."
-    await add_agent(team, name, guide, kind="subagent")
+    guide = f"Find the answer by calling {name}__{TOOL} with one of these paths: {json.dumps(list(desk.files))}."
+    await add_agent(team, name, guide, kind="subagent", limits=limits)
     (await team.send("PATCH", f"/agents/{name}", {"connections": {name: [TOOL]}})).ok()
     (await team.send("PUT", f"/agents/{PARENT}/links/{name}", {"capability": desk.capability})).ok()
 
@@ -98,9 +96,10 @@ async def main(options: argparse.Namespace) -> None:
         key = os.environ.get("DELEGANT_BENCH_KEY")
         (await team.send("POST", "/providers", {**provider, **({"api_key": key} if key else {})})).ok()
         guide = "You answer questions about the company. Your subagents have the facts."
-        await add_agent(team, PARENT, guide, kind="agent", delegation=options.delegation)
+        limits = {"max_steps": options.steps}
+        await add_agent(team, PARENT, guide, kind="agent", delegation=options.delegation, limits=limits)
         for name, desk in DESKS.items():
-            await add_desk(team, name, desk, made.folder / name)
+            await add_desk(team, name, desk, made.folder / name, limits)
 
         asked = [QUESTIONS[number - 1] for number in options.only] or QUESTIONS
         outcomes = [await ask(team, question, options.transcripts) for question in asked]
@@ -118,6 +117,7 @@ parser = command_line(__doc__)
 parser.add_argument("--url", default="http://127.0.0.1:11434/v1", help="an OpenAI-compatible base URL")
 parser.add_argument("--model", required=True, help="the model's name there")
 parser.add_argument("--delegation", choices=["simple", "full"], default="simple", help="the parent's setting")
+parser.add_argument("--steps", type=int, default=2, help="each agent's max_steps: 2 is one call and an answer")
 parser.add_argument("--only", type=int, nargs="+", default=[], metavar="N", help="ask only these questions, from 1")
 parser.add_argument("--transcripts", type=Path, help="a file to which each run and its transcript are appended")
 drive(main(parser.parse_args()))

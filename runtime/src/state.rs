@@ -38,6 +38,8 @@ pub struct State<'a> {
     pub was_warned: bool,
     /// The step that the model was told is its last.
     pub last_step: Option<u64>,
+    /// That step is its last because it went round in circles.
+    pub has_circled: bool,
     /// How many of the latest replies in a row were empty.
     pub empty_replies: u32,
     /// How many steps it had made when a person, its parent or a background task last told it something.
@@ -211,6 +213,10 @@ impl<'a> State<'a> {
             }
             Source::Warning => self.was_warned = true,
             Source::LastStep => self.last_step = Some(self.steps + 1),
+            Source::LastStepOfCircle => {
+                self.last_step = Some(self.steps + 1);
+                self.has_circled = true;
+            }
             Source::EmptyReply => {}
             Source::Circling => self.steps_at_circling = Some(self.steps),
             Source::DirectoryLost => self.directory_lost_at = Some(self.calls.len()),

@@ -201,7 +201,7 @@ fn heard(source: Source) -> &'static str {
         Source::Steering { from_parent: false } => "Steered by a person",
         Source::Report { .. } => "Report of a background task",
         Source::Warning => "Warned that a limit is near",
-        Source::LastStep => "Told that the next step is its last",
+        Source::LastStep | Source::LastStepOfCircle => "Told that the next step is its last",
         Source::EmptyReply => "Asked again after an empty reply",
         Source::Circling => "Told that it repeats itself",
         Source::DirectoryLost => "Told that its directory was lost",

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use delegant_platform::agents::{Effort, Tuning};
 use delegant_platform::endpoint::Api;
-use delegant_runtime::model::{Message, ModelLimits, Progress, Request, ToolSpec};
+use delegant_runtime::model::{Allowed, Message, ModelLimits, Progress, Request, ToolSpec};
 use serde_json::{Value, json};
 
 use super::mock::{Answer, Mock, continued, greeting, request};
@@ -58,7 +58,7 @@ on_every_format! {
 
     async fn a_call_for_text_keeps_its_tools(api: Api) {
         let mock = Mock::new(api, [fine(api)]);
-        mock.call(&Request { text_only: true, ..greeting() }).await.unwrap();
+        mock.call(&Request { allowed: Allowed::None, ..greeting() }).await.unwrap();
         let body = mock.last().body;
         assert!(body["tool_choice"].to_string().contains("none") && body["tools"][0].is_object(), "{body}");
     }

@@ -2,7 +2,7 @@
 
 use delegant_platform::endpoint::Api;
 use delegant_platform::reply::Stop;
-use delegant_runtime::model::{Message, Request};
+use delegant_runtime::model::{Allowed, Message, Request};
 use serde_json::{Value, json};
 
 use super::mock::{Answer, Mock, greeting, request};
@@ -191,4 +191,21 @@ async fn azure_chunks_without_choices_or_a_delta_are_skipped() {
         finish("stop"),
     ]);
     assert_eq!(mock.reply().await.text(), "Whole.");
+}
+
+#[tokio::test]
+async fn ollama_which_ignores_tool_choice_is_not_sent_the_tools_that_are_not_allowed() {
+    for (server, listed) in [("fp_ollama", [1, 0, 0]), ("other", [1, 1, 1])] {
+        let mut piece = delta(json!({"content": "Fine."}));
+        piece["system_fingerprint"] = json!(server);
+        let mock = Mock::new(Api::OpenaiChat, [(); 3].map(|()| Answer::events([piece.clone(), finish("stop")])));
+
+        let mut counts = Vec::new();
+        for allowed in [Allowed::Any, Allowed::Only("Report"), Allowed::None] {
+            mock.call(&Request { allowed, ..greeting() }).await.unwrap();
+            counts.push(mock.last().body["tools"].as_array().map_or(0, Vec::len));
+        }
+
+        assert_eq!(counts, listed, "{server}");
+    }
 }

@@ -83,6 +83,16 @@ async fn a_model_that_goes_round_in_circles_is_told_and_then_stopped() {
 }
 
 #[tokio::test]
+async fn a_circle_ends_with_a_step_in_which_to_say_what_was_found() {
+    let (app, team) = TestApp::with_team().await;
+    let step = |request: &ChatRequest| if request.mentions("last step") { say("Fine.") } else { calls([read("soul")]) };
+
+    let report = delegate(&app, &team, &app.model.script([computed(step).repeated()]), json!({})).await;
+
+    assert_eq!([&report["status"], &report["summary"]], ["partial", "Fine."]);
+}
+
+#[tokio::test]
 async fn a_call_is_the_same_in_whatever_order_its_arguments_come() {
     let (app, team) = TestApp::with_team().await;
     let mut fields = [r#""status": 1"#, r#""summary": 2"#, r#""found": 3"#, r#""searched": 4"#, r#""question": 5"#];

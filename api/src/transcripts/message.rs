@@ -118,9 +118,12 @@ fn user(source: Source) -> Speaker {
         Source::Bootstrap => ("bootstrap", None),
         Source::Steering { .. } => ("steering", None),
         Source::Report { task_id } => ("report", Some(task_id)),
-        Source::Warning | Source::LastStep | Source::EmptyReply | Source::Circling | Source::DirectoryLost => {
-            ("warning", None)
-        }
+        Source::Warning
+        | Source::LastStep
+        | Source::LastStepOfCircle
+        | Source::EmptyReply
+        | Source::Circling
+        | Source::DirectoryLost => ("warning", None),
     };
     Speaker::User { source, task_id }
 }

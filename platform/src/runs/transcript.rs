@@ -127,6 +127,8 @@ pub enum Source {
     Warning,
     /// Its notice that the next step is the last, in which no tool but `Report` runs.
     LastStep,
+    /// The same, for a run that has gone round in circles.
+    LastStepOfCircle,
     /// Its request for an answer, after an empty reply.
     EmptyReply,
     /// Its notice that the model is repeating itself.

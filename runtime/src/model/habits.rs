@@ -15,6 +15,8 @@ pub struct Habits {
     pub needs_turns: bool,
     /// It takes the output cap only as `max_completion_tokens`.
     pub renames_cap: bool,
+    /// It lets a model call any tool that is listed, whatever `tool_choice` says.
+    pub ignores_tool_choice: bool,
     /// The largest output cap that it accepts.
     pub output_cap: Option<u64>,
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::error::ModelError;
 use super::formats::{Format, Setup};
 use super::habits::Habits;
-use super::{Message, Request, tool_names, tool_schemas};
+use super::{Allowed, Message, Request, tool_names, tool_schemas};
 
 /// Anthropic rejects a blank text block.
 const BLANK_RESULT: &str = "(no output)";
@@ -34,8 +34,15 @@ pub fn completion_request(
     let format = &setup.format;
     let mut history = Vec::with_capacity(request.messages.len() + 1);
     history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
+    let allowed = if habits.ignores_tool_choice { request.allowed } else { Allowed::Any };
     for message in &request.messages {
         match *message {
+            // A small model goes on making calls for as long as it is shown its earlier ones.
+            Message::Assistant(reply) if allowed == Allowed::None && reply.calls().next().is_some() => {}
+            Message::Result { call, content, .. } if allowed == Allowed::None => {
+                let told = format!("You called {} with {}. It returned:\n{content}", call.name, call.arguments);
+                history.push(rig::Message::user(told));
+            }
             Message::User(text) => {
                 // To rig, results are messages of the user too.
                 if habits.needs_turns && matches!(history.last(), Some(rig::Message::User { .. })) {
@@ -66,11 +73,16 @@ pub fn completion_request(
     let mut body = CompletionRequest::from(history).max_tokens(setup.output_cap);
     body.temperature = setup.temperature;
     body.additional_params = (!setup.extra.is_empty()).then(|| setup.extra.clone().into());
-    body.tool_choice = (request.text_only && !request.tools.is_empty()).then_some(ToolChoice::None);
-    for tool in request.tools {
+    let is_listed = |name: &str| match allowed {
+        Allowed::Any => true,
+        Allowed::Only(only) => name == only,
+        Allowed::None => false,
+    };
+    for tool in request.tools.iter().filter(|tool| is_listed(&tool.name)) {
         let schema = tool_schemas::acceptable(&tool.parameters);
         body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, tool.description.to_string(), schema));
     }
+    body.tool_choice = (request.allowed == Allowed::None && !body.tools.is_empty()).then_some(ToolChoice::None);
     Ok(body)
 }
 

@@ -31,18 +31,19 @@ use quick_cache::sync::Cache;
 use rig_core::Model;
 use rig_core::streaming::{Item, StreamEvent};
 use secrecy::ExposeSecret;
+use serde::Deserialize;
 use url::Url;
 use uuid::Uuid;
 
 pub use self::error::ModelError;
 use self::formats::{Format, Setup};
-use self::frames::Remarking;
+use self::frames::{Remarking, Remarks};
 use self::habits::{Cure, Habits};
 use self::limits::Inquiry;
 pub use self::limits::ModelLimits;
 pub use self::presets::{PRESETS, Preset};
 pub use self::probe::Probe;
-pub use self::request::{Message, Request, ToolSpec};
+pub use self::request::{Allowed, Message, Request, ToolSpec};
 pub use self::retries::Retries;
 use self::transport::Connection;
 use crate::outbound::Outbound;
@@ -131,10 +132,10 @@ impl Models {
         let Facts { limits, mut habits, .. } = *known.facts.lock();
         let mut cap = formats::output_cap(endpoint.api, request, limits);
         let mut cures = 0;
-        let reply = loop {
+        let (reply, from_ollama) = loop {
             cap = cap.map(|cap| cap.min(habits.output_cap.unwrap_or(cap)));
             let error = match self.attempt(endpoint, request, habits, cap, progress).await {
-                Ok(reply) => break reply,
+                Ok(answered) => break answered,
                 Err(error) => error,
             };
             match habits.cure_for(&error, cap).filter(|_| cures < MAX_CURES) {
@@ -148,6 +149,7 @@ impl Models {
         if cures > 0 {
             facts.habits = habits;
         }
+        facts.habits.ignores_tool_choice = from_ollama;
         // The first call is what makes a local server load the model, and only then does it tell the window.
         if !std::mem::replace(&mut facts.has_answered, true) && facts.limits.context_tokens.is_none() {
             facts.asked_at = None;
@@ -155,6 +157,7 @@ impl Models {
         Ok(reply)
     }
 
+    /// The reply, and whether Ollama sent it.
     async fn attempt(
         &self,
         endpoint: &Endpoint,
@@ -162,7 +165,7 @@ impl Models {
         habits: Habits,
         cap: Option<u64>,
         progress: Listener<'_>,
-    ) -> Result<Reply, ModelError> {
+    ) -> Result<(Reply, bool), ModelError> {
         let key = endpoint.api_key.expose_secret().trim();
         if key.chars().any(|character| character.is_control() || !character.is_ascii()) {
             return Err(ModelError::lasting("the API key holds a line break or another character that no key has"));
@@ -192,7 +195,7 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    async fn run(self, setup: Setup<impl Format>) -> Result<Reply, ModelError> {
+    async fn run(self, setup: Setup<impl Format>) -> Result<(Reply, bool), ModelError> {
         let Self { outbound, endpoint, request, habits, progress } = self;
         let origin = history::origin(endpoint, request.model);
         let body = history::completion_request(request, &origin, &setup, habits)?;
@@ -204,12 +207,14 @@ impl Exchange<'_> {
                 filter.add(&text, progress);
             }
         }
-        let mut reply = reading::reply(stream.finish().await?, request, origin)?;
+        let response = stream.finish().await?;
+        let remarks = Remarks::deserialize(&response.raw).unwrap_or_default();
+        let mut reply = reading::reply(response, &remarks, request, origin)?;
         // llama.cpp's Responses route calls a reply complete although the cap cut it off.
         let filled_the_cap = setup.output_cap == Some(reply.tokens.output);
         if endpoint.api == Api::OpenaiResponses && reply.stop == Stop::Done && filled_the_cap {
             reply.stop = Stop::Truncated;
         }
-        Ok(reply)
+        Ok((reply, remarks.from_ollama))
     }
 }

@@ -4,7 +4,6 @@
 use delegant_platform::reply::{Part, Reply, Stop, Tokens, ToolCall};
 use rig_core::completion::{CompletionResponse, FinishReason, Usage};
 use rig_core::message::{AssistantContent, Native};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::{Kind, ModelError};
@@ -17,9 +16,13 @@ pub const MOST_TOKENS: u64 = 100_000_000;
 /// A text or call with no other fields than these can be written again from the part alone.
 const PLAIN_FIELDS: [&str; 6] = ["type", "text", "id", "name", "input", "function"];
 
-pub fn reply(response: CompletionResponse, request: &Request<'_>, origin: Value) -> Result<Reply, ModelError> {
-    let remarks = Remarks::deserialize(&response.raw).unwrap_or_default();
-    let stop = stop(&response, &remarks)?;
+pub fn reply(
+    response: CompletionResponse,
+    remarks: &Remarks,
+    request: &Request<'_>,
+    origin: Value,
+) -> Result<Reply, ModelError> {
+    let stop = stop(&response, remarks)?;
     if remarks.from_ollama && was_cut_to_fit(&response.usage, request) {
         let cause = "the conversation overflows the model's context window, and Ollama dropped part of it; \
                      raise OLLAMA_CONTEXT_LENGTH";

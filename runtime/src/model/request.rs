@@ -14,12 +14,21 @@ pub struct Request<'a> {
     pub tools: &'a [ToolSpec],
     pub messages: Vec<Message<'a>>,
     pub tuning: Tuning,
-    /// The model is asked to call none of its tools.
-    pub text_only: bool,
+    pub allowed: Allowed,
     /// Set when a budget leaves room for no more.
     pub max_output_tokens: Option<u64>,
     /// The call is made for a subagent, so it carries the marker that our own routes refuse.
     pub for_subagent: bool,
+}
+
+/// Which of its tools the model is to use. The list itself stays whole where it can, because providers cache it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Allowed {
+    #[default]
+    Any,
+    /// This one, or else text.
+    Only(&'static str),
+    None,
 }
 
 /// Clones share the description and the JSON Schema.

@@ -13,7 +13,7 @@ use crate::tools::arguments;
 
 /// After this many such steps in a row the model is told.
 pub const TOLD_AFTER: u64 = 3;
-/// After this many the run is stopped. The gap leaves room for polling something that changes only now and then.
+/// The step that would make it this many is the last. The gap leaves room for polling something that changes only now and then.
 pub const STOPPED_AFTER: u64 = 8;
 /// A call that succeeds after this long has waited for something, as `sleep` does between two looks.
 const WAITED: Duration = Duration::from_secs(5);

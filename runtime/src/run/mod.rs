@@ -177,6 +177,9 @@ impl Driver {
             Next::Start
         } else if let Some(reason) = state.exhausted_by_child() {
             Next::End(Ending::Exhausted(Exhaustion { reason: reason.to_owned(), shared: false }))
+        } else if state.has_circled && state.last_step == Some(state.steps) && !has_open_calls {
+            let reason = "Stopped for going round in circles: it kept making the same calls, with the same results.";
+            Next::End(Ending::Limit(reason.to_owned()))
         } else if has_answered && state.running_tasks().next().is_none() {
             Next::End(Ending::Answered)
         } else if self.now() >= self.deadline(&state) {
@@ -200,9 +203,6 @@ impl Driver {
             Next::End(Ending::Limit(format!("Stopped at the limit of {} steps (max_steps).", self.max_steps())))
         } else if has_news {
             Next::Listen
-        } else if circles::stale_steps(&state) >= circles::STOPPED_AFTER {
-            let reason = "Stopped for going round in circles: it kept making the same calls, with the same results.";
-            Next::End(Ending::Limit(reason.to_owned()))
         } else if let Some(due) = self.retry_due(&state) {
             Next::AwaitRetry(due)
         } else {

@@ -4,16 +4,22 @@
 use delegant_platform::runs::TriggerKind;
 use delegant_platform::runs::transcript::Source;
 
+use delegant_platform::text::headline;
+
 use super::{Driver, circles};
 use crate::state::State;
 
-const EMPTY_REPLY: &str = "Your reply was empty. Give your answer, or make the call that you need next.";
+/// Ollama drops a call of a tool that does not exist, and sends an empty reply.
+const EMPTY_REPLY: &str = "Your reply was empty. Give your answer, or call one of your tools:";
 const CIRCLING: &str = "You are repeating calls that you have already made, and getting the same results. Do something \
                         else, or answer with what you have. If you go on like this you will be stopped.";
-const LAST_STEP_OF_TASK: &str = "This is your last step, and no tool but Report will run. Call Report now with what you \
-                                 have, and name what you did not get to.";
+const LAST_STEP_OF_TASK: &str =
+    "This is your last step. Give the answer now in plain words, or call Report if the task is not finished.";
 const LAST_STEP: &str = "This is your last step, and no tool will run. Answer now with what you have, and name what you \
                          did not get to.";
+
+/// By its last step, a model may have lost sight of what it was asked.
+const RESTATED_CHARS: usize = 300;
 
 impl Driver {
     /// Whether the latest reply was empty, and is the first such in a row.
@@ -29,21 +35,28 @@ impl Driver {
         let state = State::of(self.journal.items());
         let mut notices = Vec::new();
         if self.asks_again(&state) {
-            notices.push((Source::EmptyReply, EMPTY_REPLY));
+            let tools = Vec::from_iter(self.instructions.tools.iter().map(|tool| tool.name.as_str()));
+            notices.push((Source::EmptyReply, format!("{EMPTY_REPLY} [{}].", tools.join(", "))));
         }
-        if circles::stale_steps(&state) == circles::TOLD_AFTER && state.steps_at_circling != Some(state.steps) {
-            notices.push((Source::Circling, CIRCLING));
+        let stale_steps = circles::stale_steps(&state);
+        if stale_steps == circles::TOLD_AFTER && state.steps_at_circling != Some(state.steps) {
+            notices.push((Source::Circling, CIRCLING.to_owned()));
         }
         let next_step = state.steps + 1;
-        if next_step > 1 && next_step == self.max_steps() && state.last_step != Some(next_step) {
-            let is_task = self.journal.assignment().task.is_some();
-            notices.push((Source::LastStep, if is_task { LAST_STEP_OF_TASK } else { LAST_STEP }));
+        let ends_circle = stale_steps + 1 >= circles::STOPPED_AFTER;
+        if next_step > 1 && (next_step == self.max_steps() || ends_circle) && state.last_step != Some(next_step) {
+            let source = if ends_circle { Source::LastStepOfCircle } else { Source::LastStep };
+            let notice = match self.journal.assignment().task {
+                Some(_) => LAST_STEP_OF_TASK.to_owned(),
+                None => format!("{LAST_STEP} The request was: {}", headline(state.input, RESTATED_CHARS)),
+            };
+            notices.push((source, notice));
         }
         // With room to spare, one step is kept for mending a refused report.
         let is_near_last_step = self.max_steps() >= 10 && next_step + 1 == self.max_steps();
         let is_late = self.deadline(&state).since(self.now()) <= self.timeout() / 5;
         for (source, text) in notices {
-            self.journal.hear(source, text.to_owned());
+            self.journal.hear(source, text);
         }
         self.warn_if(is_near_last_step.then_some("steps").or(is_late.then_some("time")));
     }

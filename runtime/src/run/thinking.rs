@@ -14,9 +14,10 @@ use delegant_platform::time::Time;
 use super::messages::Messages;
 use super::{Driver, Ending};
 use crate::delegation::context;
-use crate::model::{ModelError, Progress, Request, Retries};
+use crate::model::{Allowed, ModelError, Progress, Request, Retries};
 use crate::rehearsal;
 use crate::state::State;
+use delegant_platform::tools::Tool;
 
 const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
@@ -171,8 +172,12 @@ impl Driver {
             tools,
             messages: messages.as_request(),
             tuning: self.snapshot.agent.tuning,
-            // A task keeps its tools in its last step, because only `Report` can say that it did not finish.
-            text_only: state.last_step == Some(state.steps + 1) && self.journal.assignment().task.is_none(),
+            allowed: match self.journal.assignment().task {
+                _ if state.last_step != Some(state.steps + 1) => Allowed::Any,
+                // Only `Report` can say that a task did not finish.
+                Some(_) => Allowed::Only(Tool::Report.as_str()),
+                None => Allowed::None,
+            },
             max_output_tokens: None,
             for_subagent: self.is_subagent(),
         }
