@@ -52,6 +52,19 @@ async fn simple_delegation_offers_task_alone_and_still_reads_its_options() {
 }
 
 #[tokio::test]
+async fn the_guide_comes_last_and_an_unwritten_file_is_shown_only_to_an_agent_that_can_write_it() {
+    let (app, team) = TestApp::with_team().await;
+    team.put("/agents/lead/workspace/vision", json!({"content": "Fewer outages."})).await.ok();
+    let writing = first_request(&app, &team).await.system();
+    team.patch("/agents/lead", json!({"tools": []})).await.ok();
+
+    let reading = first_request(&app, &team).await.system();
+
+    assert!(writing.contains("<heartbeat>") && !reading.contains("<heartbeat>"));
+    assert!(reading.contains("Fewer outages.") && reading.ends_with("</agent-guide>"));
+}
+
+#[tokio::test]
 async fn report_is_offered_last_and_has_data_only_for_a_task_with_a_schema() {
     let (app, team) = TestApp::with_team().await;
     let mut has_data = Vec::new();

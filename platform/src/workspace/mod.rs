@@ -103,6 +103,14 @@ pub struct File {
     pub updated_at: Time,
 }
 
+impl File {
+    /// Whether it still holds only the note that says what it is for.
+    pub fn is_unwritten(&self) -> bool {
+        let has_note = !matches!(self.name, FileName::Soul | FileName::AgentGuide);
+        has_note && self.content == self.name.default_for("", Profile::default())
+    }
+}
+
 impl From<file_revisions::Model> for File {
     fn from(row: file_revisions::Model) -> Self {
         let file_revisions::Model { file, content, version, person_id, author, run_id, created_at, .. } = row;

@@ -14,7 +14,7 @@ use delegant_platform::runs::{Journal, Prompt};
 use delegant_platform::text::Name;
 use delegant_platform::time::Time;
 use delegant_platform::tools::Tool;
-use delegant_platform::workspace::File;
+use delegant_platform::workspace::{File, FileName};
 use delegant_platform::zones;
 pub use roster::{WHOLE_ROSTER, roster, shortlist};
 use serde::{Deserialize, Serialize};
@@ -48,10 +48,14 @@ impl Instructions {
 
         let mut sections =
             vec![include_str!("agent.md").replace("{name}", &agent.name).replace("{title}", &agent.title)];
-        sections.extend(files.iter().map(|file| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim())));
+        let tagged = |file: &File| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim());
+        // An unwritten file only says what to write in it.
+        let is_of_use = |file: &&File| !file.is_unwritten() || instructions.offer(Tool::WorkspaceWrite);
+        let (guide, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.name == FileName::AgentGuide);
+        sections.extend(others.into_iter().filter(is_of_use).map(tagged));
         if instructions.offer(Tool::Task) {
             let roster = roster::roster_of(&snapshot.links, shortlist, agent.delegation);
-            sections.push(format!("{}\n{roster}", how_to_delegate(agent.delegation)));
+            sections.push(format!("{}\nYour subagents, by name:\n{roster}", how_to_delegate(agent.delegation)));
         }
         if let Some(task) = &assignment.task {
             sections.push(include_str!("task.md").to_owned());
@@ -68,6 +72,9 @@ impl Instructions {
             sections.push("This run is read-only: nothing that you or a subagent does may change anything.".to_owned());
         }
         sections.extend(instructions.advice_on_tools(journal, snapshot));
+        // Last, where a small model heeds it most.
+        sections.push(include_str!("guide.md").to_owned());
+        sections.extend(guide.into_iter().map(tagged));
         instructions.system = sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n");
         instructions
     }

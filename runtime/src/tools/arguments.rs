@@ -24,7 +24,15 @@ pub fn members(text: &str) -> Result<Arguments, String> {
 pub fn read(text: &str, schema: &Value) -> Result<Arguments, String> {
     let mut members = members(text)?;
     conform_members(&mut members, &schemas::alternatives([schema], schema), schema);
+    members.retain(|name, value| !value.is_null() || !is_left_out_by_null(name, schema));
     Ok(members)
+}
+
+/// Models write `null` for an optional argument that they have no use for, and servers refuse that.
+fn is_left_out_by_null(name: &str, schema: &Value) -> bool {
+    let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name));
+    let types = schemas::types(&schema["properties"][name]);
+    !is_required && !types.is_empty() && !types.contains(&"null")
 }
 
 /// The same for any value. Text stays text wherever the schema allows text, or names no type.
@@ -177,6 +185,16 @@ mod tests {
         for (schema, text, meant) in cases {
             assert_eq!(conformed(json!(text), schema), meant);
         }
+    }
+
+    #[test]
+    fn null_leaves_out_an_optional_argument_that_cannot_be_null() {
+        let [text, nullable] = [json!({"type": "string"}), json!({"type": ["string", "null"]})];
+        let schema = json!({"properties": {"a": text, "b": text, "c": nullable, "d": {}}, "required": ["b"]});
+
+        let read = read(r#"{"a": null, "b": null, "c": null, "d": null}"#, &schema).unwrap();
+
+        assert_eq!(Vec::from_iter(read.keys()), ["b", "c", "d"]);
     }
 
     #[test]
