@@ -60,8 +60,8 @@ async fn the_guide_comes_last_and_an_unwritten_file_is_shown_only_to_an_agent_th
 
     let reading = first_request(&app, &team).await.system();
 
-    assert!(writing.contains("<heartbeat>") && !reading.contains("<heartbeat>"));
-    assert!(reading.contains("Fewer outages.") && reading.ends_with("</agent-guide>"));
+    assert!(writing.contains("# Your Heartbeat") && !reading.contains("# Your Heartbeat"));
+    assert!(reading.contains("Fewer outages.") && reading.rsplit("# Your ").next().unwrap().starts_with("Agent Guide"));
 }
 
 #[tokio::test]

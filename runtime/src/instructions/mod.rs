@@ -48,11 +48,12 @@ impl Instructions {
 
         let mut sections =
             vec![include_str!("agent.md").replace("{name}", &agent.name).replace("{title}", &agent.title)];
-        let tagged = |file: &File| format!("<{0}>\n{1}\n</{0}>", file.name, file.content.trim());
+        // Under headings, because a small model that is shown tags answers by copying what is in them.
+        let section = |file: &File| format!("# Your {}\n\n{}", file.name.title(), file.content.trim());
         // An unwritten file only says what to write in it.
         let is_of_use = |file: &&File| !file.is_unwritten() || instructions.offer(Tool::WorkspaceWrite);
         let (guide, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.name == FileName::AgentGuide);
-        sections.extend(others.into_iter().filter(is_of_use).map(tagged));
+        sections.extend(others.into_iter().filter(is_of_use).map(section));
         if instructions.offer(Tool::Task) {
             let roster = roster::roster_of(&snapshot.links, shortlist, agent.delegation);
             sections.push(format!("{}\nYour subagents, by name:\n{roster}", how_to_delegate(agent.delegation)));
@@ -74,7 +75,7 @@ impl Instructions {
         sections.extend(instructions.advice_on_tools(journal, snapshot));
         // Last, where a small model heeds it most.
         sections.push(include_str!("guide.md").to_owned());
-        sections.extend(guide.into_iter().map(tagged));
+        sections.extend(guide.into_iter().map(section));
         instructions.system = sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n");
         instructions
     }
