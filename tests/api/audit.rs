@@ -84,8 +84,8 @@ async fn changes_made_at_the_same_time_form_one_whole_chain() {
 #[tokio::test]
 async fn a_long_chain_is_exported_whole_with_the_export_itself_as_its_last_entry() {
     let (app, team) = TestApp::with_team().await;
-    let searches = || calls((0..30).map(|_| call("MemorySearch", json!({"query": "anything"}))));
-    team.run("dba", app.model.script((0..9).map(|_| searches()))).await;
+    let searches = |step| calls((0..30).map(|_| call("MemorySearch", json!({"query": format!("topic {step}")}))));
+    team.run("dba", app.model.script((0..9).map(searches))).await;
     let keys = app.nobody.under("").get("/.well-known/jwks.json").await.text;
 
     for (chain, at_least) in [("/agents/dba/audit", 540), ("/audit", 4)] {

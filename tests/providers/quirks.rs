@@ -202,10 +202,11 @@ async fn ollama_which_ignores_tool_choice_is_not_sent_the_tools_that_are_not_all
 
         let mut counts = Vec::new();
         for allowed in [Allowed::Any, Allowed::Only("Report"), Allowed::None] {
-            mock.call(&Request { allowed, ..greeting() }).await.unwrap();
+            mock.call(&Request { allowed, asked: "Who is on call?".to_owned(), ..greeting() }).await.unwrap();
             counts.push(mock.last().body["tools"].as_array().map_or(0, Vec::len));
         }
 
         assert_eq!(counts, listed, "{server}");
+        assert_eq!(mock.last().body.to_string().contains("The request was: Who is on call?"), server == "fp_ollama");
     }
 }

@@ -35,7 +35,7 @@ pub fn completion_request(
     let mut history = Vec::with_capacity(request.messages.len() + 1);
     history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
     let allowed = if habits.ignores_tool_choice { request.allowed } else { Allowed::Any };
-    for message in &request.messages {
+    for (index, message) in request.messages.iter().enumerate() {
         match *message {
             // A small model goes on making calls for as long as it is shown its earlier ones.
             Message::Assistant(reply) if allowed == Allowed::None && reply.calls().next().is_some() => {}
@@ -48,7 +48,12 @@ pub fn completion_request(
                 if habits.needs_turns && matches!(history.last(), Some(rig::Message::User { .. })) {
                     history.push(rig::Message::assistant(BRIDGE));
                 }
-                history.push(rig::Message::user(text));
+                // Among results that are told as a user's messages, a model loses sight of what it was asked.
+                if allowed == Allowed::None && index + 1 == request.messages.len() {
+                    history.push(rig::Message::user(format!("{text} The request was: {}", request.asked)));
+                } else {
+                    history.push(rig::Message::user(text));
+                }
             }
             Message::Assistant(reply) => {
                 let is_own = reply.origin.as_ref() == Some(origin);

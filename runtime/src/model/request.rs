@@ -15,6 +15,8 @@ pub struct Request<'a> {
     pub messages: Vec<Message<'a>>,
     pub tuning: Tuning,
     pub allowed: Allowed,
+    /// What the run was asked, in short. It is said again where the last step's history has to be flattened.
+    pub asked: String,
     /// Set when a budget leaves room for no more.
     pub max_output_tokens: Option<u64>,
     /// The call is made for a subagent, so it carries the marker that our own routes refuse.

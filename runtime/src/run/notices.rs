@@ -4,8 +4,6 @@
 use delegant_platform::runs::TriggerKind;
 use delegant_platform::runs::transcript::Source;
 
-use delegant_platform::text::headline;
-
 use super::{Driver, circles};
 use crate::state::State;
 
@@ -17,9 +15,6 @@ const LAST_STEP_OF_TASK: &str =
     "This is your last step. Give the answer now in plain words, or call Report if the task is not finished.";
 const LAST_STEP: &str = "This is your last step, and no tool will run. Answer now with what you have, and name what you \
                          did not get to.";
-
-/// By its last step, a model may have lost sight of what it was asked.
-const RESTATED_CHARS: usize = 300;
 
 impl Driver {
     /// Whether the latest reply was empty, and is the first such in a row.
@@ -47,10 +42,10 @@ impl Driver {
         if next_step > 1 && (next_step == self.max_steps() || ends_circle) && state.last_step != Some(next_step) {
             let source = if ends_circle { Source::LastStepOfCircle } else { Source::LastStep };
             let notice = match self.journal.assignment().task {
-                Some(_) => LAST_STEP_OF_TASK.to_owned(),
-                None => format!("{LAST_STEP} The request was: {}", headline(state.input, RESTATED_CHARS)),
+                Some(_) => LAST_STEP_OF_TASK,
+                None => LAST_STEP,
             };
-            notices.push((source, notice));
+            notices.push((source, notice.to_owned()));
         }
         // With room to spare, one step is kept for mending a refused report.
         let is_near_last_step = self.max_steps() >= 10 && next_step + 1 == self.max_steps();

@@ -9,6 +9,7 @@ use delegant_platform::endpoint::Endpoint;
 use delegant_platform::reply::{Reply, Stop, Tokens};
 use delegant_platform::runs::transcript::Meter;
 use delegant_platform::runs::{Allowance, Exhaustion, Journal};
+use delegant_platform::text::headline;
 use delegant_platform::time::Time;
 
 use super::messages::Messages;
@@ -51,6 +52,8 @@ pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a S
         Source::Rehearsal => source.names().1,
     }
 }
+
+const ASKED_CHARS: usize = 300;
 
 impl Driver {
     /// Where the run's calls go, unless it has no provider.
@@ -172,6 +175,7 @@ impl Driver {
             tools,
             messages: messages.as_request(),
             tuning: self.snapshot.agent.tuning,
+            asked: headline(state.input, ASKED_CHARS),
             allowed: match self.journal.assignment().task {
                 _ if state.last_step != Some(state.steps + 1) => Allowed::Any,
                 // Only `Report` can say that a task did not finish.
