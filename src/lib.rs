@@ -8,7 +8,9 @@ use actix_web::middleware::from_fn;
 use actix_web::web::Data;
 use actix_web::{App, HttpServer};
 use anyhow::{Context, Result, ensure};
-use delegant_platform::{Platform, Settings, operating, sample, setup};
+use delegant_platform::operating::{self, sample};
+use delegant_platform::people::setup;
+use delegant_platform::{Platform, Settings};
 use delegant_runtime::{Runtime, WorkerSettings};
 use delegant_web::ConsoleSettings;
 

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use delegant_platform::kernel::clock::Clock;
 use serde_json::{Map, Value};
 use tracing::{Event, Subscriber};
 use tracing_subscriber::EnvFilter;
@@ -84,7 +85,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, JsonFields> for Flat
         let mut own = String::new();
         context.format_fields(Writer::new(&mut own), event)?;
         line.extend(members(&own));
-        line.insert("time".into(), delegant_platform::time::Clock::default().now().to_string().into());
+        line.insert("time".into(), Clock::default().now().to_string().into());
         line.insert("level".into(), event.metadata().level().as_str().into());
         line.insert("target".into(), event.metadata().target().into());
         writeln!(out, "{}", Value::Object(line))

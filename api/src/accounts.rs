@@ -1,14 +1,16 @@
 //! People's accounts, and the ways to get a login.
 
 use actix_web::web::Data;
-use delegant_platform::access::Identity;
-use delegant_platform::audit::ActorType;
-use delegant_platform::invitations::{self, Offer};
-use delegant_platform::logins::{self, Credentials, Login};
-use delegant_platform::page::Paging;
-use delegant_platform::second_factor::{self, FactorSwitch, SecondFactor};
-use delegant_platform::setup;
-use delegant_platform::users::{self, NewUser, PasswordChange, User, UserChange};
+use delegant_platform::kernel::access::Identity;
+use delegant_platform::model::audit::ActorType;
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::people::User;
+use delegant_platform::people::accounts::NewUser;
+use delegant_platform::people::invitations::{self, Offer};
+use delegant_platform::people::logins::{self, Credentials, Login};
+use delegant_platform::people::second_factor::{self, FactorSwitch, SecondFactor};
+use delegant_platform::people::setup;
+use delegant_platform::people::users::{self, PasswordChange, UserChange};
 use delegant_runtime::Runtime;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,10 @@
 //! Agents, subagents and their identity tokens.
 
 use delegant_platform::agents::templates::{self, Template};
-use delegant_platform::agents::{self, Agent, AgentChange, AgentFilter, Created, NewAgent, tokens};
-use delegant_platform::page::Paging;
+use delegant_platform::agents::{self, AgentChange, AgentFilter, Created, NewAgent};
+use delegant_platform::lifecycle;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::page::Paging;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -34,11 +36,11 @@ pub async fn update(
     AgentName(agent): AgentName,
     Body(change): Body<AgentChange>,
 ) -> Answer<One<Agent>> {
-    Ok(One(agents::update(&access, &agent, change).await?))
+    Ok(One(lifecycle::agents::update(&access, &agent, change).await?))
 }
 
 pub async fn archive(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<Agent>> {
-    Ok(One(agents::archive(&access, &agent).await?))
+    Ok(One(lifecycle::agents::archive(&access, &agent).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -62,10 +64,10 @@ pub struct AgentToken {
 }
 
 pub async fn rotate_token(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<AgentToken>> {
-    Ok(One(AgentToken { token: tokens::rotate(&access, &agent).await? }))
+    Ok(One(AgentToken { token: lifecycle::tokens::rotate(&access, &agent).await? }))
 }
 
 pub async fn revoke_token(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<Done> {
-    tokens::revoke(&access, &agent).await?;
+    lifecycle::tokens::revoke(&access, &agent).await?;
     Ok(Done)
 }

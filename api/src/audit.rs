@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use actix_web::HttpResponse;
 use actix_web::http::header::ContentDisposition;
-use delegant_platform::audit::{self, Bucket, Entry, Filter, Format, Verdict};
-use delegant_platform::page::Paging;
+use delegant_platform::model::audit::Entry;
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::audit::{self, Bucket, Filter, Format, Verdict};
 use futures_util::TryStreamExt;
 use serde::Deserialize;
 use utoipa::IntoParams;

@@ -1,8 +1,9 @@
 //! A team's MCP servers and HTTP APIs.
 
 use actix_web::web::Data;
-use delegant_platform::connections::{self, Connection, ConnectionTerms, ToolReview};
-use delegant_platform::page::Paging;
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::resources::connections::{self, Connection, ConnectionTerms, ToolReview};
 use delegant_runtime::Runtime;
 
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
@@ -25,7 +26,7 @@ pub async fn put(
 }
 
 pub async fn delete(InTeam(access): InTeam, path::Connection(name): path::Connection) -> Answer<Done> {
-    connections::delete(&access, &name).await?;
+    lifecycle::connections::delete(&access, &name).await?;
     Ok(Done)
 }
 

@@ -1,7 +1,8 @@
 //! Conversations: the runs of one agent that share a history.
 
-use delegant_platform::conversations::{self, Conversation, ConversationChange, ConversationFilter};
-use delegant_platform::page::Paging;
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::conversations::{self, Conversation, ConversationChange, ConversationFilter};
 
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
 
@@ -26,6 +27,6 @@ pub async fn update(
 }
 
 pub async fn delete(InTeam(access): InTeam, path::Conversation(id): path::Conversation) -> Answer<Done> {
-    conversations::delete(&access, id).await?;
+    lifecycle::conversations::delete(&access, id).await?;
     Ok(Done)
 }

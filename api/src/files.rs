@@ -1,7 +1,7 @@
 //! Importing agent files, and a team as files.
 
-use delegant_platform::import::{self, ImportOptions, Imported};
-use delegant_platform::portable::{self, Applied, ApplyRequest, TeamFiles};
+use delegant_platform::agents::import::{self, ImportOptions, Imported};
+use delegant_platform::operating::portable::{self, Applied, ApplyRequest, TeamFiles};
 
 use crate::http::request::raw_body;
 use crate::http::{Answer, Body, InTeam, Made, One, Query};

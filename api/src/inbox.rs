@@ -1,8 +1,8 @@
 //! What waits for people: results to read, and calls to approve.
 
-use delegant_platform::approvals::{self, Approval, ApprovalFilter, Ruling};
-use delegant_platform::inbox::{self, Notice, NoticeFilter};
-use delegant_platform::page::Paging;
+use delegant_platform::automation::inbox::{self, Notice, NoticeFilter};
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::approvals::{self, Approval, ApprovalFilter, Ruling};
 use serde::Deserialize;
 use utoipa::ToSchema;
 

@@ -1,7 +1,9 @@
 //! Links from parents to subagents, and what comes of them.
 
-use delegant_platform::links::{self, Link, LinkOutcomes, LinkTerms, OutcomeQuery};
-use delegant_platform::page::Paging;
+use delegant_platform::agents::links::{self, Link, LinkTerms};
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::link_outcomes::{self, LinkOutcomes, OutcomeQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -42,7 +44,7 @@ pub async fn remove(
     AgentName(parent): AgentName,
     SubagentName(subagent): SubagentName,
 ) -> Answer<Done> {
-    links::remove(&access, &parent, &subagent).await?;
+    lifecycle::links::remove(&access, &parent, &subagent).await?;
     Ok(Done)
 }
 
@@ -61,5 +63,5 @@ pub async fn outcomes(
     Query(query): Query<OutcomeQuery>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<LinkOutcomes>> {
-    Ok(List(paging.slice(links::outcomes(&access, &query).await?)?))
+    Ok(List(paging.slice(link_outcomes::outcomes(&access, &query).await?)?))
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use actix_web::http::StatusCode;
 use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse};
-use delegant_platform::runs::control;
+use delegant_platform::work::runs::control;
 use delegant_platform::{Access, Error, random_text};
 use delegant_runtime::model::ToolSpec;
 use delegant_runtime::{ExternalCall, ExternalTools, Runtime};

@@ -1,8 +1,8 @@
 //! What an agent remembers.
 
-use delegant_platform::embeddings::Basis;
-use delegant_platform::memory::{self, Memory};
-use delegant_platform::page::{Page, Paging};
+use delegant_platform::agents::memory::{self, Memory};
+use delegant_platform::model::page::{Page, Paging};
+use delegant_platform::resources::embeddings::Basis;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 

@@ -1,10 +1,12 @@
 //! Prices, budgets and usage.
 
-use delegant_platform::money::Money;
-use delegant_platform::money::budgets::{self, Caps};
-use delegant_platform::money::prices::{self, Price, PriceOffer, Rates};
-use delegant_platform::money::spend::{self, UsageLine, UsageQuery};
-use delegant_platform::page::Paging;
+use delegant_platform::lifecycle;
+use delegant_platform::lifecycle::price_offers::PriceOffer;
+use delegant_platform::model::money::Money;
+use delegant_platform::model::page::Paging;
+use delegant_platform::resources::prices::{self, Price, Rates};
+use delegant_platform::work::budgets::{self, Caps};
+use delegant_platform::work::spend::{self, UsageLine, UsageQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -29,11 +31,11 @@ pub async fn delete_price(InTeam(access): InTeam, Model(model): Model) -> Answer
 }
 
 pub async fn offers(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<PriceOffer>> {
-    Ok(List(paging.slice(prices::offers(&access).await?)?))
+    Ok(List(paging.slice(lifecycle::price_offers::offers(&access).await?)?))
 }
 
 pub async fn take_offer(InTeam(access): InTeam, Model(model): Model) -> Answer<One<Price>> {
-    Ok(One(prices::take_offer(&access, &model).await?))
+    Ok(One(lifecycle::price_offers::take_offer(&access, &model).await?))
 }
 
 /// A cap of `null` means that there is none.

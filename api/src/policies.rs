@@ -1,7 +1,8 @@
 //! A team's own policies.
 
-use delegant_platform::page::Paging;
-use delegant_platform::policies::{self, Policy, PolicyAnswer, PolicyQuestion};
+use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::model::page::Paging;
+use delegant_platform::resources::policies::{self, Policy};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -44,5 +45,5 @@ pub async fn revisions(
 }
 
 pub async fn ask(InTeam(access): InTeam, Body(question): Body<PolicyQuestion>) -> Answer<One<PolicyAnswer>> {
-    Ok(One(policies::ask(&access, question).await?))
+    Ok(One(policy_questions::ask(&access, question).await?))
 }

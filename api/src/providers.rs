@@ -1,8 +1,9 @@
 //! A team's model providers.
 
 use actix_web::web::Data;
-use delegant_platform::page::Paging;
-use delegant_platform::providers::{self, NewProvider, Provider, ProviderChange};
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::resources::providers::{self, NewProvider, Provider, ProviderChange};
 use delegant_runtime::Runtime;
 use delegant_runtime::model::{PRESETS, Preset, Probe};
 
@@ -34,7 +35,7 @@ pub async fn update(
 }
 
 pub async fn delete(InTeam(access): InTeam, ProviderName(name): ProviderName) -> Answer<Done> {
-    providers::delete(&access, &name).await?;
+    lifecycle::providers::delete(&access, &name).await?;
     Ok(Done)
 }
 

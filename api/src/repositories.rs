@@ -1,9 +1,10 @@
 //! A team's git repositories, and the sandbox in which its agents work on them.
 
 use actix_web::web::Data;
-use delegant_platform::page::Paging;
-use delegant_platform::repositories::{self, Repository, RepositoryTerms};
-use delegant_platform::teams;
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::people::teams;
+use delegant_platform::resources::repositories::{self, Repository, RepositoryTerms};
 use delegant_runtime::Runtime;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -27,7 +28,7 @@ pub async fn put(
 }
 
 pub async fn delete(InTeam(access): InTeam, path::Repository(name): path::Repository) -> Answer<Done> {
-    repositories::delete(&access, &name).await?;
+    lifecycle::repositories::delete(&access, &name).await?;
     Ok(Done)
 }
 

@@ -1,9 +1,10 @@
 //! Trying out and testing a parent's routing.
 
 use actix_web::web::Data;
-use delegant_platform::embeddings::{self, ModelStatus};
-use delegant_platform::links::{self, Link};
-use delegant_platform::routing::{self, Checkup, MatchRequest, Ranking};
+use delegant_platform::agents::links::{self, Link};
+use delegant_platform::agents::routing::{self, Checkup, MatchRequest, Ranking};
+use delegant_platform::lifecycle;
+use delegant_platform::resources::embeddings::{self, ModelStatus};
 use delegant_runtime::Runtime;
 use delegant_runtime::routing::{Trial, TrialRequest};
 use serde::Deserialize;
@@ -49,7 +50,7 @@ pub async fn add_example(
 }
 
 pub async fn learn_from(InTeam(access): InTeam, path::Run(task): path::Run) -> Answer<One<Link>> {
-    Ok(One(links::learn_from(&access, task).await?))
+    Ok(One(lifecycle::links::learn_from(&access, task).await?))
 }
 
 pub async fn model(InTeam(access): InTeam) -> Answer<One<ModelStatus>> {

@@ -3,10 +3,10 @@
 use actix_web::HttpResponse;
 use actix_web::web::Data;
 use delegant_platform::Error;
-use delegant_platform::ids::ConversationId;
-use delegant_platform::page::Paging;
-use delegant_platform::runs::report::Report;
-use delegant_platform::runs::{self, Run, RunFilter, control, patches};
+use delegant_platform::model::ids::ConversationId;
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::report::Report;
+use delegant_platform::work::runs::{self, Run, RunFilter, control, patches};
 use delegant_runtime::{RunRequest, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,9 +1,9 @@
 //! Schedules and heartbeats.
 
-use delegant_platform::page::Paging;
-use delegant_platform::runs::Run;
-use delegant_platform::schedules::heartbeat::{self, Heartbeat, HeartbeatTerms};
-use delegant_platform::schedules::{self, NewSchedule, Schedule, ScheduleChange, firing};
+use delegant_platform::automation::schedules::heartbeat::{self, Heartbeat, HeartbeatTerms};
+use delegant_platform::automation::schedules::{self, NewSchedule, Schedule, ScheduleChange, firing};
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::runs::Run;
 
 use crate::http::path::{self, AgentName, AgentOrTeam};
 use crate::http::{Answer, Body, Done, InTeam, List, Made, One, Query};

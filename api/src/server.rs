@@ -1,5 +1,7 @@
 //! What the server says of itself: its health, its metrics, its public keys and its routes.
 
+pub use crate::http::observe::observe;
+
 use actix_web::HttpResponse;
 use actix_web::web::Data;
 use delegant_platform::operating::metrics::scrape;
@@ -14,7 +16,6 @@ use utoipa::openapi::{Info, OpenApi, Paths};
 use crate::http::admission::Bearer;
 use crate::http::answer::streamed;
 use crate::http::description::refusals;
-pub use crate::http::observe::observe;
 use crate::http::table::BEARER;
 use crate::http::{Answer, One};
 use crate::routes::{self, API, TEAM};

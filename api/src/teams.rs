@@ -1,10 +1,12 @@
 //! Teams, their members, invitations and API keys.
 
-use delegant_platform::api_keys::{self, ApiKey, NewApiKey};
-use delegant_platform::invitations::{self, Invitation, NewInvitation};
-use delegant_platform::members::{self, Member, Role};
-use delegant_platform::page::Paging;
-use delegant_platform::teams::{self, NewTeam, Team, TeamChange};
+use delegant_platform::lifecycle;
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::people::{Member, Role};
+use delegant_platform::people::api_keys::{self, ApiKey, NewApiKey};
+use delegant_platform::people::invitations::{self, Invitation, NewInvitation};
+use delegant_platform::people::members;
+use delegant_platform::people::teams::{self, NewTeam, Team, TeamChange};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -46,11 +48,11 @@ pub async fn put_member(
     Email(email): Email,
     Body(body): Body<Membership>,
 ) -> Answer<One<Member>> {
-    Ok(One(members::put(&access, &email, body.role).await?))
+    Ok(One(lifecycle::members::put(&access, &email, body.role).await?))
 }
 
 pub async fn remove_member(InTeam(access): InTeam, Email(email): Email) -> Answer<Done> {
-    members::remove(&access, &email).await?;
+    lifecycle::members::remove(&access, &email).await?;
     Ok(Done)
 }
 

@@ -2,10 +2,10 @@
 
 use actix_web::web::Data;
 use delegant_platform::Error;
-use delegant_platform::page::Paging;
-use delegant_platform::webhooks::deliveries::{self, Delivery};
-use delegant_platform::webhooks::inbound::{self, Alert, InboundTerms, InboundWebhook, Received};
-use delegant_platform::webhooks::{self, Webhook, WebhookTerms};
+use delegant_platform::automation::webhooks::deliveries::{self, Delivery};
+use delegant_platform::automation::webhooks::inbound::{self, Alert, InboundTerms, InboundWebhook, Received};
+use delegant_platform::automation::webhooks::{self, Webhook, WebhookTerms};
+use delegant_platform::model::page::Paging;
 use delegant_runtime::Runtime;
 
 use crate::http::admission::Bearer;

@@ -1,8 +1,8 @@
 //! An agent's six files and their revisions, and the changes that it proposes to them.
 
-use delegant_platform::page::Paging;
-use delegant_platform::workspace::proposals::{self, Proposal, ProposalFilter, Review};
-use delegant_platform::workspace::{self, Edit, File};
+use delegant_platform::agents::workspace::proposals::{self, Proposal, ProposalFilter, Review};
+use delegant_platform::agents::workspace::{self, Edit, File};
+use delegant_platform::model::page::Paging;
 
 use crate::http::path::{self, AgentName, Version};
 use crate::http::{Answer, Body, ForPerson, InTeam, List, One, Query};

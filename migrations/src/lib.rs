@@ -3,8 +3,9 @@
 mod m0001_foundation;
 mod m0002_real_models;
 
-use sea_orm_migration::MigrationTrait;
 pub use sea_orm_migration::MigratorTrait;
+
+use sea_orm_migration::MigrationTrait;
 
 pub struct Migrator;
 

@@ -3,10 +3,11 @@
 mod facts;
 pub mod team;
 
+pub use facts::{Action, AgentFacts, Principal, Resource};
+
 use std::collections::HashSet;
 
 use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
-pub use facts::{Action, AgentFacts, Principal, Resource};
 use parking_lot::RwLock;
 
 const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");

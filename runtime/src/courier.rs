@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use delegant_platform::Result;
-use delegant_platform::webhooks::deliveries::{self, Attempt};
+use delegant_platform::automation::webhooks::deliveries::{self, Attempt};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use tokio::task::JoinSet;

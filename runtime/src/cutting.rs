@@ -1,7 +1,7 @@
 //! Cutting a tool's output to what one result may hold.
 
-use delegant_platform::runs::report::Handle;
-use delegant_platform::text::clip;
+use delegant_platform::model::report::Handle;
+use delegant_platform::model::text::clip;
 
 const MOST_CHARS: usize = 50_000;
 const LEAST_CHARS: usize = 2000;

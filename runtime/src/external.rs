@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use delegant_platform::access::Action;
-use delegant_platform::agents::{Delegation, snapshot};
-use delegant_platform::ids::{ConversationId, RunId};
-use delegant_platform::page::Paging;
-use delegant_platform::runs::transcript::{Failure, Item, Recorded, Returned};
-use delegant_platform::runs::{self, Event, NewRun, Opening, Run, RunFilter, control};
-use delegant_platform::tools::Tool;
-use delegant_platform::{Access, Error, Result, agents};
+use delegant_platform::agents::snapshot;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::Delegation;
+use delegant_platform::model::ids::{ConversationId, RunId};
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::{Item, Recorded, Returned};
+use delegant_platform::work::runs::{self, Event, NewRun, Opening, Run, RunFilter, control};
+use delegant_platform::{Access, Error, Result};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 
@@ -41,7 +43,7 @@ pub struct ExternalCall {
 impl Runtime {
     /// The roster is in the description of `Task`, because that reaches the model in every client.
     pub async fn external_tools(&self, access: &Access, parent: &str) -> Result<ExternalTools> {
-        agents::must_allow(access, Action::DelegateAs, parent).await?;
+        snapshot::must_allow(access, Action::DelegateAs, parent).await?;
         let links = snapshot::linked(access, parent).await?;
         let offer = Offer {
             links: &links,
@@ -165,7 +167,7 @@ async fn opening(access: &Access, parent: &str, tool: Tool, arguments: &Value) -
         (arguments["description"].as_str().unwrap_or(tool.as_str()).to_owned(), arguments.to_string());
     let parsed = tools::read(tool, &arguments).and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
     if let Err(why) = parsed {
-        return agents::must_allow(access, Action::DelegateAs, parent).await.and(Err(tools::unfit(tool, &why)));
+        return snapshot::must_allow(access, Action::DelegateAs, parent).await.and(Err(tools::unfit(tool, &why)));
     }
     Ok(Opening::Delegation { tool, arguments, title })
 }

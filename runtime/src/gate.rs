@@ -1,13 +1,15 @@
 //! The one tool gate. Every call is authorized, validated, approved if it must be, and recorded here before it runs, and
 //! its output is capped.
 
-use delegant_platform::connections::OutsideTool;
-use delegant_platform::reply::Stop;
-use delegant_platform::runs::report::Handle;
-use delegant_platform::runs::transcript::{Failure, Returned};
-use delegant_platform::runs::{Journal, ToolPermit};
-use delegant_platform::text::clip;
-use delegant_platform::tools::Tool;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::reply::Stop;
+use delegant_platform::model::report::Handle;
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::text::clip;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Returned;
+use delegant_platform::resources::connections::OutsideTool;
+use delegant_platform::work::runs::Journal;
 use delegant_platform::{Error, Result};
 
 use crate::connections::OutsideCall;

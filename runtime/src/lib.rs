@@ -24,9 +24,6 @@ mod tools;
 mod traces;
 mod worker;
 
-use std::sync::Arc;
-
-use delegant_platform::{Access, Error, Platform, Result, providers};
 pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
 pub use external::{ExternalCall, ExternalTools};
 pub use instructions::{WHOLE_ROSTER, roster};
@@ -35,6 +32,11 @@ pub use requests::{CancelOnDrop, RunRequest};
 pub use sandbox::SandboxLimits;
 pub use traces::TraceSettings;
 pub use worker::WorkerSettings;
+
+use std::sync::Arc;
+
+use delegant_platform::resources::providers;
+use delegant_platform::{Access, Error, Platform, Result};
 
 use self::drain::Drain;
 use self::model::{Models, Probe};

@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::time::Duration;
 
 use bytes::Bytes;
-use delegant_platform::addresses::{Destination, SUBAGENT_MARKER, is_plainly_private, is_public};
+use delegant_platform::model::addresses::{Destination, SUBAGENT_MARKER, is_plainly_private, is_public};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, redirect};

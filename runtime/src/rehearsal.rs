@@ -2,11 +2,12 @@
 //! capability lines, the subagent searches its own memory, and the parent relays what was found. Its replies go through
 //! the real loop, gate and audit trail, and each says that it is a rehearsal.
 
+use delegant_platform::Platform;
+use delegant_platform::agents::routing;
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::reply::{Part, Reply, ToolCall};
-use delegant_platform::text::{Name, clip, headline};
-use delegant_platform::tools::Tool;
-use delegant_platform::{Platform, routing};
+use delegant_platform::model::reply::{Part, Reply, ToolCall};
+use delegant_platform::model::text::{Name, clip, headline};
+use delegant_platform::model::tools::Tool;
 use serde_json::{Value, json};
 
 use crate::instructions::Instructions;

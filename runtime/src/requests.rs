@@ -1,9 +1,9 @@
 //! Starting a run with a message to an agent.
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::ids::{ConversationId, RunId};
-use delegant_platform::runs::{self, Journal, NewRun, Opening, Run, control};
-use delegant_platform::{Access, Result, agents};
+use delegant_platform::model::ids::{ConversationId, RunId};
+use delegant_platform::work::runs::{self, Journal, NewRun, Opening, Run, control};
+use delegant_platform::{Access, Result, lifecycle};
 use serde::Deserialize;
 use tokio::sync::oneshot;
 use utoipa::ToSchema;
@@ -82,7 +82,7 @@ impl Runtime {
 
     /// Has an agent speak first in a bootstrap conversation with the caller, unless they are in one. Gives its latest run.
     pub async fn bootstrap(&self, access: &Access, agent: &str) -> Result<Run> {
-        if let Some(run) = agents::bootstrap::resume(access, agent).await? {
+        if let Some(run) = lifecycle::agents::resume_bootstrap(access, agent).await? {
             return Ok(run);
         }
         let opening =

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use delegant_platform::schedules::firing::{self, Due};
-use delegant_platform::time::Time;
+use delegant_platform::automation::schedules::firing::{self, Due};
+use delegant_platform::model::time::Time;
 use delegant_platform::{Platform, Result};
 use futures_util::{StreamExt, stream};
 

@@ -1,10 +1,11 @@
 //! OpenID Connect: the authorization code flow with PKCE, against the one provider that the operator named.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use delegant_platform::addresses::Destination;
-use delegant_platform::logins::Login;
-use delegant_platform::single_sign_on::{self, GroupRole, Vouched};
-use delegant_platform::{Error, Result, text};
+use delegant_platform::model::addresses::Destination;
+use delegant_platform::model::text;
+use delegant_platform::people::logins::Login;
+use delegant_platform::people::single_sign_on::{GroupRole, Vouched};
+use delegant_platform::{Error, Result, lifecycle};
 use http::header::AUTHORIZATION;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
 use openidconnect::{
@@ -112,7 +113,7 @@ impl Runtime {
                 .or(settings.trusts_emails.then_some(true)),
             groups: groups.map(str::to_owned).collect(),
         };
-        single_sign_on::sign_in(self.platform(), vouched, &settings.roles).await
+        lifecycle::members::sign_in(self.platform(), vouched, &settings.roles).await
     }
 
     /// Read anew for each sign-in, so that the provider's keys are never stale and its outage does not stop a start.

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use delegant_platform::approvals::ApprovalStatus;
-use delegant_platform::ids::RunId;
-use delegant_platform::reply::{Reply, Stop, ToolCall};
-use delegant_platform::runs::report::Handle;
-use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskEnded, TaskStarted};
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::reply::{Reply, Stop, ToolCall};
+use delegant_platform::model::report::Handle;
+use delegant_platform::model::runs::ApprovalStatus;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::{Item, Recorded, Returned, Source, TaskEnded, TaskStarted};
 
 use crate::tools::{self, arguments};
 

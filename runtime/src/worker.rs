@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use delegant_platform::Result;
-use delegant_platform::ids::{RunId, TeamId};
-use delegant_platform::runs::{Intake, Journal, Run, leases, relay};
+use delegant_platform::kernel::relay;
+use delegant_platform::model::ids::{RunId, TeamId};
+use delegant_platform::work::runs::{Intake, Journal, Run, leases};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, oneshot};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Subcommand;
-use delegant_platform::audit::verify_export;
+use delegant_platform::work::audit::verify_export;
 
 use super::team::trail::{Export, Tail};
 use super::{open, read};

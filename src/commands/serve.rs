@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use delegant::{Server, ServerSettings};
 use delegant_platform::Settings;
-use delegant_platform::addresses::AllowedHosts;
+use delegant_platform::model::addresses::AllowedHosts;
 use delegant_runtime::model::PRESETS;
 use delegant_web::ConsoleSettings;
 use secrecy::SecretString;

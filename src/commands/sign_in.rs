@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use delegant_platform::single_sign_on::GroupRole;
+use delegant_platform::people::single_sign_on::GroupRole;
 use delegant_runtime::single_sign_on::OpenIdSettings;
 use secrecy::SecretString;
 

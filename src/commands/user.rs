@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::Subcommand;
 use clap::builder::BoolishValueParser;
 use delegant_platform::Platform;
-use delegant_platform::users::{self, NewUser};
+use delegant_platform::people::accounts::NewUser;
+use delegant_platform::people::users;
 
 use super::Installation;
 

@@ -2,20 +2,22 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::access::Action;
-use delegant_platform::agents::{Agent, Created, Kind, MemoryScope, State, templates};
-use delegant_platform::connections::{Connection, SEPARATOR};
-use delegant_platform::embeddings::Basis;
-use delegant_platform::ids::RunId;
-use delegant_platform::links::{Link, LinkOutcomes};
-use delegant_platform::memory::Memory;
-use delegant_platform::money::budgets::Budget;
-use delegant_platform::page::Page;
-use delegant_platform::providers::Provider;
-use delegant_platform::repositories::Repository;
-use delegant_platform::routing::{Checkup, Ranking, RoutingTest, TestChange};
-use delegant_platform::runs::Run;
-use delegant_platform::tools::Tool;
+use delegant_platform::agents::links::Link;
+use delegant_platform::agents::memory::Memory;
+use delegant_platform::agents::routing::{Checkup, Ranking, RoutingTest, TestChange};
+use delegant_platform::agents::{Created, templates};
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, Kind, MemoryScope, State};
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::tools::{SEPARATOR, Tool};
+use delegant_platform::resources::connections::Connection;
+use delegant_platform::resources::embeddings::Basis;
+use delegant_platform::resources::providers::Provider;
+use delegant_platform::resources::repositories::Repository;
+use delegant_platform::work::budgets::Budget;
+use delegant_platform::work::link_outcomes::LinkOutcomes;
+use delegant_platform::work::runs::Run;
 use serde_json::json;
 
 use crate::{Frame, People, choices, runs, show, team};

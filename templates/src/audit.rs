@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::agents::Agent;
-use delegant_platform::audit::{Bucket, Entry, Listed, Outcome, Verdict};
-use delegant_platform::ids::AgentId;
-use delegant_platform::text::Name;
-use delegant_platform::time::{DAY, MINUTE, Time};
-use delegant_platform::workspace::FileName;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::audit::{Entry, Outcome};
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::ids::AgentId;
+use delegant_platform::model::text::Name;
+use delegant_platform::model::time::{DAY, MINUTE, Time};
+use delegant_platform::work::audit::{Bucket, Listed, Verdict};
 use serde_json::Value;
 
 use crate::chart::{Chart, Column};

@@ -2,10 +2,10 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::time::Time;
+use delegant_platform::model::time::Time;
 
-use crate::show::percent;
-use crate::{Html, show};
+use crate::Html;
+use crate::show::{self, percent};
 
 #[derive(Template)]
 #[template(path = "parts/chart.html")]

@@ -1,16 +1,17 @@
 //! Chat: the list of conversations, the start of a new one, and one conversation's turns.
 
 use askama::Template;
-use delegant_platform::agents::{Agent, Kind, MemoryScope, State};
-use delegant_platform::conversations::Conversation;
-use delegant_platform::ids::UserId;
-use delegant_platform::links::Link;
-use delegant_platform::page::Page;
-use delegant_platform::providers::REHEARSAL;
-use delegant_platform::repositories::Repository;
-use delegant_platform::runs::Run;
-use delegant_platform::text::Name;
-use delegant_platform::workspace::{File, FileName};
+use delegant_platform::agents::links::Link;
+use delegant_platform::agents::workspace::File;
+use delegant_platform::model::agents::{Agent, Kind, MemoryScope, State};
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::ids::UserId;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::text::Name;
+use delegant_platform::resources::providers::REHEARSAL;
+use delegant_platform::resources::repositories::Repository;
+use delegant_platform::work::conversations::Conversation;
+use delegant_platform::work::runs::Run;
 
 use crate::turn::Turn;
 use crate::{Frame, People, choices, show};

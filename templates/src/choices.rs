@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use delegant_platform::agents::{Agent, Delegation, Effort, Profile};
-use delegant_platform::connections::{Connection, ConnectionTool, SEPARATOR};
-use delegant_platform::endpoint::Api;
-use delegant_platform::members::Role;
-use delegant_platform::providers::{Provider, REHEARSAL};
-use delegant_platform::repositories::Repository;
-use delegant_platform::tools::Tool;
-use delegant_platform::webhooks::Event;
+use delegant_platform::automation::webhooks::Event;
+use delegant_platform::model::agents::{Agent, Delegation, Effort, Profile};
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::people::Role;
+use delegant_platform::model::tools::{SEPARATOR, Tool};
+use delegant_platform::resources::connections::{Connection, ConnectionTool};
+use delegant_platform::resources::providers::{Provider, REHEARSAL};
+use delegant_platform::resources::repositories::Repository;
 
 use crate::show::capitalized;
 

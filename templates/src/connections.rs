@@ -1,9 +1,9 @@
 //! A team's connections and repositories, and one connection's page.
 
 use askama::Template;
-use delegant_platform::agents::Agent;
-use delegant_platform::connections::{Connection, ConnectionKind, Definition};
-use delegant_platform::repositories::Repository;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::resources::connections::{Connection, ConnectionKind, Definition};
+use delegant_platform::resources::repositories::Repository;
 
 use crate::{Frame, choices, files, show};
 

@@ -1,7 +1,7 @@
 //! The pages that stand outside the console's shell: set-up, sign-in, joining a team, and errors.
 
 use askama::Template;
-use delegant_platform::invitations::Offer;
+use delegant_platform::people::invitations::Offer;
 
 use crate::Frame;
 

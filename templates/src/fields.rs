@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use delegant_platform::money::Money;
-use delegant_platform::{Error, Result, text};
+use delegant_platform::model::money::Money;
+use delegant_platform::model::text;
+use delegant_platform::{Error, Result};
 
 #[derive(Clone, Default)]
 pub struct Fields(Vec<(String, String)>);

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::access::Action;
-use delegant_platform::agents::Agent;
-use delegant_platform::page::Page;
-use delegant_platform::workspace::{File, FileName};
+use delegant_platform::agents::workspace::File;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::page::Page;
 use similar::{ChangeTag, TextDiff};
 
 use crate::{Frame, People, agents, markdown, show};

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use delegant_platform::people::passwords::MIN_CHARS;
 
 use crate::choices::Choice;
 use crate::frame::{Frame, Posted, address};
@@ -146,7 +147,7 @@ impl Field<'_> {
     }
 
     pub fn new_password(self) -> Self {
-        let least = delegant_platform::users::MIN_PASSWORD_CHARS;
+        let least = MIN_CHARS;
         let field = self.required().set("minlength", least).set("autocomplete", "new-password");
         field.hint(format!("At least {least} characters."))
     }

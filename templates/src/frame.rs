@@ -5,10 +5,10 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::access::Action;
-use delegant_platform::agents::Agent;
-use delegant_platform::teams::Team;
-use delegant_platform::users::User;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::people::User;
+use delegant_platform::people::teams::Team;
 use delegant_platform::{Access, Error};
 
 use crate::form::Form;

@@ -1,14 +1,15 @@
 //! A team's home: its map, what needs attention, and the next step for a team that is not ready.
 
 use askama::Template;
-use delegant_platform::access::Action;
-use delegant_platform::agents::{Agent, Kind, State};
-use delegant_platform::approvals::Approval;
-use delegant_platform::links::{Link, LinkOutcomes};
-use delegant_platform::money::budgets::Budget;
-use delegant_platform::runs::Run;
-use delegant_platform::text::headline;
-use delegant_platform::time::{DAY, Time};
+use delegant_platform::agents::links::Link;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, Kind, State};
+use delegant_platform::model::text::headline;
+use delegant_platform::model::time::{DAY, Time};
+use delegant_platform::work::approvals::Approval;
+use delegant_platform::work::budgets::Budget;
+use delegant_platform::work::link_outcomes::LinkOutcomes;
+use delegant_platform::work::runs::Run;
 
 use crate::map::{self, Family};
 use crate::providers::KeyOffer;

@@ -2,8 +2,8 @@
 
 use askama::Template;
 use delegant_platform::Result;
-use delegant_platform::agents::Agent;
-use delegant_platform::import::Imported;
+use delegant_platform::agents::import::Imported;
+use delegant_platform::model::agents::Agent;
 
 use crate::{Frame, choices, show};
 

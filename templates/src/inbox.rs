@@ -1,12 +1,13 @@
 //! The inbox, and one proposal's page.
 
 use askama::Template;
-use delegant_platform::approvals::Approval;
-use delegant_platform::inbox::Notice;
-use delegant_platform::members::Role;
-use delegant_platform::page::Page;
-use delegant_platform::workspace::File;
-use delegant_platform::workspace::proposals::{Proposal, ProposalStatus};
+use delegant_platform::agents::workspace::File;
+use delegant_platform::agents::workspace::proposals::Proposal;
+use delegant_platform::automation::inbox::Notice;
+use delegant_platform::model::files::ProposalStatus;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::people::Role;
+use delegant_platform::work::approvals::Approval;
 
 use crate::{Frame, People, files, markdown, show};
 

@@ -35,5 +35,6 @@ pub mod webhooks;
 
 pub use fields::Fields;
 pub use frame::{Frame, Posted};
-use icons::icon;
 pub use show::{Html, People};
+
+use icons::icon;

@@ -3,9 +3,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::agents::{Agent, Kind, State};
-use delegant_platform::links::Link;
-use delegant_platform::text::headline;
+use delegant_platform::agents::links::Link;
+use delegant_platform::model::agents::{Agent, Kind, State};
+use delegant_platform::model::text::headline;
 
 use crate::home::Home;
 use crate::show;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use ammonia::{Builder, UrlRelative};
-use delegant_platform::text::{clip, headline};
+use delegant_platform::model::text::{clip, headline};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::Html;

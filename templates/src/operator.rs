@@ -1,10 +1,10 @@
 //! The pages that belong to no team: a person's account, and an operator's users and teams.
 
 use askama::Template;
-use delegant_platform::page::Page;
-use delegant_platform::second_factor::SecondFactor;
-use delegant_platform::teams::Team;
-use delegant_platform::users::User;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::people::User;
+use delegant_platform::people::second_factor::SecondFactor;
+use delegant_platform::people::teams::Team;
 use qrcode::QrCode;
 use qrcode::render::svg;
 

@@ -1,9 +1,10 @@
 //! A team's policies, with examples to start from, and one policy's revisions.
 
 use askama::Template;
-use delegant_platform::agents::{Agent, Kind};
-use delegant_platform::page::Page;
-use delegant_platform::policies::{Policy, PolicyAnswer, SCHEMA};
+use delegant_platform::agents::policy_questions::PolicyAnswer;
+use delegant_platform::model::agents::{Agent, Kind};
+use delegant_platform::model::page::Page;
+use delegant_platform::resources::policies::{Policy, SCHEMA};
 
 use crate::choices::{self, Choice};
 use crate::{Frame, People, show};

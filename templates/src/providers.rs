@@ -1,8 +1,8 @@
 //! A team's model providers, and the form that adds or changes one.
 
 use askama::Template;
-use delegant_platform::endpoint::Api;
-use delegant_platform::providers::Provider;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::resources::providers::Provider;
 
 use crate::{Frame, choices, show};
 

@@ -2,8 +2,8 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::runs::report::{ChangeOutcome, FailedCall, Handle, Report, ReportStatus};
-use delegant_platform::runs::transcript::Failure;
+use delegant_platform::model::report::{ChangeOutcome, FailedCall, Handle, Report, ReportStatus};
+use delegant_platform::model::runs::Failure;
 
 use crate::{markdown, show};
 

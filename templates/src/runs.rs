@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::agents::Agent;
-use delegant_platform::approvals::Approval;
-use delegant_platform::audit::Entry;
-use delegant_platform::conversations::Conversation;
-use delegant_platform::page::Page;
-use delegant_platform::reply::{Stop, ToolCall};
-use delegant_platform::runs::report::ReportStatus;
-use delegant_platform::runs::transcript::{Item, Meter, Recorded, Returned, Source};
-use delegant_platform::runs::{Run, RunStatus};
-use delegant_platform::text::headline;
-use delegant_platform::time::Time;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::audit::Entry;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::reply::{Stop, ToolCall};
+use delegant_platform::model::report::ReportStatus;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::text::headline;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::transcript::{Item, Meter, Recorded, Returned, Source};
+use delegant_platform::work::approvals::Approval;
+use delegant_platform::work::conversations::Conversation;
+use delegant_platform::work::runs::Run;
 
 use crate::{Frame, People, agents, audit, markdown, show};
 

@@ -1,13 +1,13 @@
 //! An agent's schedules, heartbeat and inbound webhook.
 
 use askama::Template;
-use delegant_platform::access::Action;
-use delegant_platform::agents::{Agent, Kind};
-use delegant_platform::page::Page;
-use delegant_platform::schedules::heartbeat::Heartbeat;
-use delegant_platform::schedules::{Schedule, ScheduleState};
-use delegant_platform::webhooks::inbound::InboundWebhook;
-use delegant_platform::zones::zone_names;
+use delegant_platform::automation::schedules::heartbeat::Heartbeat;
+use delegant_platform::automation::schedules::{Schedule, ScheduleState};
+use delegant_platform::automation::webhooks::inbound::InboundWebhook;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, Kind};
+use delegant_platform::model::page::Page;
+use delegant_platform::model::zones::zone_names;
 
 use crate::{Frame, agents, choices, show};
 

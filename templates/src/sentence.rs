@@ -1,9 +1,9 @@
 //! An audit entry as a sentence.
 
-use delegant_platform::audit::{Entry, Outcome};
-use delegant_platform::money::Money;
-use delegant_platform::text::headline;
-use delegant_platform::workspace::FileName;
+use delegant_platform::model::audit::{Entry, Outcome};
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::money::Money;
+use delegant_platform::model::text::headline;
 use serde_json::Value;
 
 use crate::audit::Entries;

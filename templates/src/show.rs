@@ -6,13 +6,14 @@ use std::fmt::{self, Display};
 
 use askama::Template;
 use askama::filters::{self, HtmlSafe};
-use delegant_platform::audit::{Actor, ActorType};
-use delegant_platform::ids::UserId;
-use delegant_platform::money::Money;
-use delegant_platform::runs::report::ReportStatus;
-use delegant_platform::runs::{Run, RunStatus};
-use delegant_platform::text;
-use delegant_platform::time::Time;
+use delegant_platform::model::audit::{Actor, ActorType};
+use delegant_platform::model::ids::UserId;
+use delegant_platform::model::money::Money;
+use delegant_platform::model::report::ReportStatus;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::text;
+use delegant_platform::model::time::Time;
+use delegant_platform::work::runs::Run;
 use serde_json::Value;
 
 /// The longest text that a page quotes in one place.

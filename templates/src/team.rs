@@ -2,14 +2,15 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::api_keys::ApiKey;
-use delegant_platform::invitations::Invitation;
-use delegant_platform::members::{Member, Role};
-use delegant_platform::money::Money;
-use delegant_platform::money::budgets::Budget;
-use delegant_platform::money::prices::{Price, PriceOffer};
-use delegant_platform::money::tariff::Tariff;
-use delegant_platform::page::Page;
+use delegant_platform::lifecycle::price_offers::PriceOffer;
+use delegant_platform::model::money::Money;
+use delegant_platform::model::money::tariff::Tariff;
+use delegant_platform::model::page::Page;
+use delegant_platform::model::people::{Member, Role};
+use delegant_platform::people::api_keys::ApiKey;
+use delegant_platform::people::invitations::Invitation;
+use delegant_platform::resources::prices::Price;
+use delegant_platform::work::budgets::Budget;
 
 use crate::{Frame, People, choices, show};
 

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::approvals::Approval;
-use delegant_platform::ids::{ConversationId, RunId};
-use delegant_platform::runs::report::ReportStatus;
-use delegant_platform::runs::transcript::{Item, Recorded, Returned, Source, TaskStarted};
-use delegant_platform::runs::{Run, RunStatus};
-use delegant_platform::text::clip;
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::ids::{ConversationId, RunId};
+use delegant_platform::model::report::ReportStatus;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::text::clip;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::{Item, Recorded, Returned, Source, TaskStarted};
+use delegant_platform::work::approvals::Approval;
+use delegant_platform::work::runs::Run;
 
 use crate::{Html, markdown, show};
 

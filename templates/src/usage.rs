@@ -1,10 +1,10 @@
 //! What the team spent, on what, and whether each link pays.
 
 use askama::Template;
-use delegant_platform::links::LinkOutcomes;
-use delegant_platform::money::budgets::Budget;
-use delegant_platform::money::spend::{Grouping, UsageLine};
-use delegant_platform::time::{DAY, Time};
+use delegant_platform::model::time::{DAY, Time};
+use delegant_platform::work::budgets::Budget;
+use delegant_platform::work::link_outcomes::LinkOutcomes;
+use delegant_platform::work::spend::{Grouping, UsageLine};
 
 use crate::chart::{Chart, Column};
 use crate::{Frame, show, team};

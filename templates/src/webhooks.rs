@@ -1,8 +1,8 @@
 //! A team's outbound webhooks.
 
 use askama::Template;
-use delegant_platform::webhooks::Webhook;
-use delegant_platform::webhooks::deliveries::Delivery;
+use delegant_platform::automation::webhooks::Webhook;
+use delegant_platform::automation::webhooks::deliveries::Delivery;
 
 use crate::{Frame, choices, show};
 

@@ -1,7 +1,7 @@
 //! Set-up, accounts and logins.
 
-use delegant_platform::logins::LIFETIME;
-use delegant_platform::time::{DAY, MINUTE};
+use delegant_platform::model::time::{DAY, MINUTE};
+use delegant_platform::people::logins::LIFETIME;
 use futures_util::future::join_all;
 use serde_json::json;
 

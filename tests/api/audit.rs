@@ -1,7 +1,7 @@
 //! The audit trail as people read it: entries, filters and exports.
 
-use delegant_platform::audit::{Filter, start_of_latest, verify_export};
-use delegant_platform::time::DAY;
+use delegant_platform::model::time::DAY;
+use delegant_platform::work::audit::{Filter, start_of_latest, verify_export};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 

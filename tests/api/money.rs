@@ -1,6 +1,6 @@
 //! The routes for prices, budgets and usage.
 
-use delegant_platform::time::DAY;
+use delegant_platform::model::time::DAY;
 use serde_json::json;
 
 use crate::harness::{MODEL, TestApp, calls, each, say, task};

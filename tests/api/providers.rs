@@ -1,6 +1,6 @@
 //! A team's providers: their keys, their addresses and the default.
 
-use delegant_platform::addresses::AllowedHosts;
+use delegant_platform::model::addresses::AllowedHosts;
 use serde_json::{Value, json};
 
 use crate::harness::{Model, OPERATOR, PROVIDER_KEY, TestApp, each, text};

@@ -1,6 +1,6 @@
 //! What each role and an agent's token may do within a team. `every_route` has the rules that cover all routes.
 
-use delegant_platform::addresses::SUBAGENT_MARKER;
+use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use delegant_policies::{Action, Authorizer, Principal, Resource};
 use reqwest::Method;
 use serde_json::json;

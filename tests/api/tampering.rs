@@ -1,7 +1,7 @@
 //! What happens when somebody who can write to the database, but lacks the secret key, changes the audit trail.
 
 use aws_lc_rs::digest::{SHA256, digest};
-use delegant_platform::audit::verify_export;
+use delegant_platform::work::audit::verify_export;
 use serde_json::{Value, json};
 
 use crate::harness::{Team, TestApp, call, say, task, text};

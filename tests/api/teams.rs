@@ -1,6 +1,6 @@
 //! Teams, their members, invitations and API keys.
 
-use delegant_platform::time::DAY;
+use delegant_platform::model::time::DAY;
 use serde_json::{Value, json};
 
 use crate::harness::{Hold, OPERATOR, PASSWORD, Team, TestApp, each, say, text};

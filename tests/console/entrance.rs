@@ -1,6 +1,6 @@
 //! Set-up, signing in and out, and what protects a login.
 
-use delegant_platform::addresses::SUBAGENT_MARKER;
+use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use reqwest::Method;
 use reqwest::header::{LOCATION, SET_COOKIE};
 use serde_json::json;

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use delegant_platform::single_sign_on::{Vouched, sign_in};
+use delegant_platform::lifecycle::members::sign_in;
+use delegant_platform::people::single_sign_on::Vouched;
 use delegant_runtime::single_sign_on::OpenIdSettings;
 use serde_json::{Value, json};
 

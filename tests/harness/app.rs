@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use delegant::{Role, Server, ServerSettings};
-use delegant_platform::addresses::AllowedHosts;
-use delegant_platform::time::Clock;
-use delegant_platform::users::{self, NewUser};
+use delegant_platform::kernel::clock::Clock;
+use delegant_platform::model::addresses::AllowedHosts;
+use delegant_platform::people::accounts::NewUser;
+use delegant_platform::people::users;
 use delegant_platform::{Platform, Settings};
 use delegant_runtime::{Runtime, WorkerSettings};
 use delegant_web::ConsoleSettings;

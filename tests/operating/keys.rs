@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use delegant_platform::audit::verify_export;
 use delegant_platform::operating::keys;
+use delegant_platform::work::audit::verify_export;
 use delegant_platform::{Platform, Settings};
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ mod failing_writes;
 mod keys;
 mod logs;
 
-use delegant_platform::audit::verify_export;
+use delegant_platform::work::audit::verify_export;
 use serde_json::{Value, json};
 
 use crate::harness::{PROVIDER_KEY, Script, Team, TestApp, call, calls, say, task};

@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
-use delegant_platform::addresses::SUBAGENT_MARKER;
-use delegant_platform::agents::Tuning;
-use delegant_platform::endpoint::Api;
-use delegant_platform::reply::{Stop, Tokens};
+use delegant_platform::model::addresses::SUBAGENT_MARKER;
+use delegant_platform::model::agents::Tuning;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::reply::{Stop, Tokens};
 use delegant_runtime::model::{Progress, Request};
 use serde_json::{Value, json};
 use tokio::sync::Notify;

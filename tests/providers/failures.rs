@@ -1,6 +1,6 @@
 //! A failed call names its cause in a short message that never holds the key.
 
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::endpoint::Api;
 use serde_json::json;
 use tokio::net::TcpSocket;
 

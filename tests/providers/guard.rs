@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::endpoint::Api;
 use delegant_runtime::model::Models;
 use delegant_runtime::outbound::{Limits, Outbound, OutboundError, admit};
 use serde_json::json;

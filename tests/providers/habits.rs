@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use delegant_platform::agents::{Effort, Tuning};
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::agents::{Effort, Tuning};
+use delegant_platform::model::endpoint::Api;
 use delegant_runtime::model::{Allowed, Message, ModelLimits, Progress, Request, ToolSpec};
 use serde_json::{Value, json};
 

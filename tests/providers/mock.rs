@@ -5,8 +5,8 @@ use std::net::TcpListener;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-use delegant_platform::endpoint::{Api, Endpoint};
-use delegant_platform::reply::Reply;
+use delegant_platform::model::endpoint::{Api, Endpoint};
+use delegant_platform::model::reply::Reply;
 use delegant_runtime::model::{Message, ModelError, Models, Request, Retries, ToolSpec};
 use delegant_runtime::outbound::Outbound;
 use serde_json::{Value, json};

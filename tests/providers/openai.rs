@@ -1,7 +1,7 @@
 //! What is particular to OpenAI's two formats, as OpenAI defines them.
 
-use delegant_platform::endpoint::Api;
-use delegant_platform::reply::Stop;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::reply::Stop;
 use delegant_runtime::model::Request;
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! "Test this provider", and the presets that it is mostly run on.
 
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::endpoint::Api;
 use delegant_runtime::model::{PRESETS, Probe};
 
 use super::mock::{Answer, Mock};

@@ -1,7 +1,7 @@
 //! The ways in which servers that call themselves OpenAI-compatible are not.
 
-use delegant_platform::endpoint::Api;
-use delegant_platform::reply::Stop;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::reply::Stop;
 use delegant_runtime::model::{Allowed, Message, Request};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Stored replies go back to a model in a form that its provider accepts.
 
-use delegant_platform::endpoint::Api;
-use delegant_platform::reply::{Part, Reply, Stop, ToolCall};
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::reply::{Part, Reply, Stop, ToolCall};
 use delegant_runtime::model::{Message, Request};
 use serde_json::json;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::endpoint::Api;
 use serde_json::json;
 
 use super::mock::{Answer, Ending, Mock, greeting};

@@ -1,7 +1,7 @@
 //! One model turn as each wire format streams it, and a request's history read back into one neutral form.
 
-use delegant_platform::endpoint::Api;
-use delegant_platform::reply::{Reply, Stop};
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::reply::{Reply, Stop};
 use serde_json::{Value, json};
 
 use super::mock::Answer;

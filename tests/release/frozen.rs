@@ -2,8 +2,8 @@
 //!
 //! The sample team in it has one finished run, and one whose subagent waits for an approval. Its keys guard nothing.
 
-use delegant_platform::audit::verify_export;
-use delegant_platform::time::Clock;
+use delegant_platform::kernel::clock::Clock;
+use delegant_platform::work::audit::verify_export;
 use serde_json::{Value, json};
 
 use crate::harness::{OPERATOR, PASSWORD, Team, TestApp, each, text, until};

@@ -1,6 +1,7 @@
 //! What a model is offered and told.
 
-use delegant_platform::zones;
+use delegant_platform::model::time::DAY;
+use delegant_platform::model::zones;
 
 use super::*;
 use crate::harness::*;
@@ -110,7 +111,7 @@ async fn a_model_is_told_the_time_in_the_persons_zone_and_who_speaks_and_earlier
     let child = app.model.script([say("Fine.")]);
     let parent = delegating(&app, [task("dba", &child)]);
     let run = team.start_with("lead", &parent, json!({"wait": true, "timezone": "Asia/Tokyo"})).await;
-    app.clock.advance(delegant_platform::time::DAY);
+    app.clock.advance(DAY);
     let later = app.model.script([say("Hello.")]);
 
     team.start_with("lead", &later, json!({"wait": true, "conversation_id": run["conversation_id"]})).await;

@@ -1,5 +1,7 @@
 //! The provider that has no language model.
 
+use delegant_platform::operating;
+
 use super::*;
 use crate::harness::*;
 
@@ -7,7 +9,7 @@ const PARENT: &str = "platform-lead";
 
 async fn sample() -> (TestApp, Client) {
     let mut app = TestApp::with(|_| {}).await;
-    delegant_platform::sample::install(app.platform()).await.unwrap();
+    operating::sample::install(app.platform()).await.unwrap();
     app.restart().await;
     let team = app.operator.under("/api/v1/teams/sample");
     (app, team)

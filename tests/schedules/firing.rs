@@ -1,6 +1,7 @@
 //! Each firing happens once, whatever happens to the servers.
 
-use delegant_platform::schedules::firing;
+use delegant_platform::automation::schedules::firing;
+use delegant_platform::model::time::Time;
 use futures_util::future::join_all;
 use serde_json::json;
 
@@ -34,7 +35,7 @@ async fn firings_missed_in_an_outage_become_one_and_the_rhythm_is_kept() {
     let_the_scheduler_look(&app, &team).await;
 
     assert_eq!(runs(&team).await.len(), 1);
-    let first: delegant_platform::time::Time = text(&made["next_run_at"]).parse().unwrap();
+    let first: Time = text(&made["next_run_at"]).parse().unwrap();
     assert_eq!(team.get(&path(&made)).await.ok()["next_run_at"], (first + HOUR * 24).to_string());
 }
 

@@ -11,7 +11,7 @@ mod when;
 use std::fmt::Display;
 use std::time::Duration;
 
-use delegant_platform::time::Time;
+use delegant_platform::model::time::Time;
 use serde_json::{Value, json};
 
 use crate::harness::{Team, TestApp, merged, text, until};

@@ -1,9 +1,9 @@
 //! A person's own credentials: their password, their login and their API keys.
 
-use delegant_platform::api_keys::{self, NewApiKey};
-use delegant_platform::logins;
-use delegant_platform::second_factor::{self, FactorSwitch};
-use delegant_platform::users::{self, PasswordChange};
+use delegant_platform::people::api_keys::{self, NewApiKey};
+use delegant_platform::people::logins;
+use delegant_platform::people::second_factor::{self, FactorSwitch};
+use delegant_platform::people::users::{self, PasswordChange};
 use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
 

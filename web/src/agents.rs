@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use delegant_platform::access::Action;
-use delegant_platform::agents::{
-    self, Agent, AgentChange, AgentFilter, FirstLink, Kind, LimitsChange, NewAgent, State, templates, tokens,
-};
-use delegant_platform::money::budgets;
-use delegant_platform::page::Paging;
-use delegant_platform::runs::{self, RunFilter};
-use delegant_platform::tools::Tool;
-use delegant_platform::{Result, connections, repositories};
+use delegant_platform::agents::{self, AgentChange, AgentFilter, FirstLink, NewAgent, templates};
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, Kind, LimitsChange, State};
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::tools::{SEPARATOR, Tool};
+use delegant_platform::resources::{connections, repositories};
+use delegant_platform::work::budgets;
+use delegant_platform::work::runs::{self, RunFilter};
+use delegant_platform::{Result, lifecycle};
 use delegant_templates::agents::{Identity, List, New, Overview, Settings, Welcome};
 
 use crate::routing::{Answer, no_such_form};
@@ -21,7 +21,7 @@ pub async fn list(visit: &InTeam) -> Answer {
     let filter = AgentFilter { kind: visit.query.choice("kind")?, state: visit.query.choice("state")? };
     let mut agents = agents::list(&visit.access, &filter, &visit.oldest(200)).await?;
     agents.items.sort_by_key(|agent| (agent.state == State::Archived, agent.kind, agent.name.clone()));
-    let links = delegant_platform::links::list_all(&visit.access, None, &all()).await?.items;
+    let links = agents::links::list_all(&visit.access, None, &all()).await?.items;
     visit.render(List { frame: visit.frame().await?, agents, links })
 }
 
@@ -89,7 +89,8 @@ pub async fn change_state(visit: &InTeam) -> Answer {
         "archive" => State::Archived,
         _ => return Err(no_such_form()),
     };
-    let agent = agents::update(access, name, AgentChange { state: Some(state), ..AgentChange::default() }).await?;
+    let agent =
+        lifecycle::agents::update(access, name, AgentChange { state: Some(state), ..AgentChange::default() }).await?;
     visit.done(&format!("{} is {state}.", agent.name))
 }
 
@@ -119,8 +120,7 @@ pub async fn configure(visit: &InTeam) -> Answer {
             let is_narrowed = Tool::CHOOSABLE.iter().any(|tool| !tools.contains(&tool.to_string()));
             let is_parent = visit.agent().await?.kind == Kind::Agent;
             let mut grants = BTreeMap::<String, Vec<String>>::new();
-            for (connection, tool) in form.all("connections").filter_map(|name| name.split_once(connections::SEPARATOR))
-            {
+            for (connection, tool) in form.all("connections").filter_map(|name| name.split_once(SEPARATOR)) {
                 grants.entry(connection.to_owned()).or_default().push(tool.to_owned());
             }
             let change = AgentChange {
@@ -155,7 +155,7 @@ pub async fn configure(visit: &InTeam) -> Answer {
                 }),
                 ..AgentChange::default()
             };
-            agents::update(&visit.access, name, change).await?;
+            lifecycle::agents::update(&visit.access, name, change).await?;
             visit.done("The settings are saved.")
         }
         "budget" => money::set_budget(visit, Some(name)).await,
@@ -175,7 +175,7 @@ pub async fn change_identity(visit: &InTeam) -> Answer {
     let (access, name) = (&visit.access, visit.part("agent"));
     match visit.action() {
         "rename" => {
-            agents::update(
+            lifecycle::agents::update(
                 access,
                 name,
                 AgentChange { title: Some(visit.form.text("title")), ..AgentChange::default() },
@@ -183,9 +183,9 @@ pub async fn change_identity(visit: &InTeam) -> Answer {
             .await?;
             visit.done("The title is saved.")
         }
-        "rotate" => identity_with(visit, Some(tokens::rotate(access, name).await?)).await,
+        "rotate" => identity_with(visit, Some(lifecycle::tokens::rotate(access, name).await?)).await,
         "revoke" => {
-            tokens::revoke(access, name).await?;
+            lifecycle::tokens::revoke(access, name).await?;
             visit.done("The token is revoked.")
         }
         _ => Err(no_such_form()),

@@ -1,14 +1,17 @@
 //! Conversations: beginning one, reading it, and sending, steering and stopping in it.
 
-use delegant_platform::access::Action;
-use delegant_platform::agents::{Agent, Kind, State};
-use delegant_platform::conversations::{self, Conversation, ConversationChange, ConversationFilter};
-use delegant_platform::ids::{ConversationId, UserId};
-use delegant_platform::links::LinkTerms;
-use delegant_platform::page::{Page, Paging};
-use delegant_platform::runs::transcript::{Item, Source};
-use delegant_platform::runs::{self, RunFilter, control};
-use delegant_platform::{Result, agents, links, random_text, repositories, workspace, zones};
+use delegant_platform::agents::links::{self, LinkTerms};
+use delegant_platform::agents::{self, workspace};
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, Kind, State};
+use delegant_platform::model::ids::{ConversationId, UserId};
+use delegant_platform::model::page::{Page, Paging};
+use delegant_platform::model::transcript::{Item, Source};
+use delegant_platform::model::zones;
+use delegant_platform::resources::repositories;
+use delegant_platform::work::conversations::{self, Conversation, ConversationChange, ConversationFilter};
+use delegant_platform::work::runs::{self, RunFilter, control};
+use delegant_platform::{Result, lifecycle, random_text};
 use delegant_runtime::RunRequest;
 use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
@@ -138,7 +141,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             return visit.done(&format!("{} can now delegate to {agent}.", visit.subject()));
         }
         "delete" => {
-            conversations::delete(access, id).await?;
+            lifecycle::conversations::delete(access, id).await?;
             return visit.go(&format!("{}/chat", visit.team), "The conversation is deleted.");
         }
         "rename" => (Some(form.text("title")), None, "The title is saved."),

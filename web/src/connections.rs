@@ -1,8 +1,8 @@
 //! What a team's agents reach outside: MCP servers, HTTP APIs and git repositories.
 
-use delegant_platform::Result;
-use delegant_platform::connections::{self, ConnectionKind, ConnectionTerms, ToolReview};
-use delegant_platform::repositories::{self, RepositoryTerms};
+use delegant_platform::resources::connections::{self, ConnectionKind, ConnectionTerms, ToolReview};
+use delegant_platform::resources::repositories::{self, RepositoryTerms};
+use delegant_platform::{Result, lifecycle};
 use delegant_templates::connections::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
@@ -30,7 +30,9 @@ pub async fn change_repositories(visit: &InTeam) -> Answer {
             repositories::put(access, form.get("name"), terms).await.map(|_| "The repository is registered.")?
         }
         "edit" => repositories::put(access, visit.subject(), terms).await.map(|_| "The repository is saved.")?,
-        "delete" => repositories::delete(access, visit.subject()).await.map(|()| "The repository is removed.")?,
+        "delete" => {
+            lifecycle::repositories::delete(access, visit.subject()).await.map(|()| "The repository is removed.")?
+        }
         _ => return Err(no_such_form()),
     })
 }
@@ -84,7 +86,7 @@ pub async fn act(visit: &InTeam) -> Answer {
                 .and_then(|_| visit.done("It was asked for its tools."));
         }
         "delete" => {
-            connections::delete(access, name).await?;
+            lifecycle::connections::delete(access, name).await?;
             return visit.go(&format!("{}/connections", visit.team), "The connection is deleted.");
         }
         "accept" => ToolReview { accept: Some(visit.form.text("digest")), read_only: None },

@@ -1,7 +1,9 @@
 //! The ways in: the set-up link, a password, single sign-on and an invitation.
 
-use delegant_platform::logins::{self, Credentials};
-use delegant_platform::{Error, Result, invitations, setup, text};
+use delegant_platform::model::text;
+use delegant_platform::people::logins::{self, Credentials};
+use delegant_platform::people::{invitations, setup};
+use delegant_platform::{Error, Result};
 use delegant_runtime::single_sign_on::{Flow, OpenIdSettings};
 use delegant_templates::entrance::{Join, Setup, SignIn};
 

@@ -1,6 +1,7 @@
 //! Editing an agent's files, and their history.
 
-use delegant_platform::workspace::{self, Edit, File, FileName};
+use delegant_platform::agents::workspace::{self, Edit, File};
+use delegant_platform::model::files::FileName;
 use delegant_platform::{Error, Result};
 use delegant_templates::files::{Editor, History};
 

@@ -1,12 +1,12 @@
 //! Where a person lands, and a team's home.
 
-use delegant_platform::access::Action;
-use delegant_platform::approvals;
-use delegant_platform::links::{self, OutcomeQuery};
-use delegant_platform::money::budgets;
-use delegant_platform::page::Paging;
-use delegant_platform::runs::{self, RunFilter};
-use delegant_platform::time::DAY;
+use delegant_platform::agents::links;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::time::DAY;
+use delegant_platform::work::link_outcomes::{self, OutcomeQuery};
+use delegant_platform::work::runs::{self, RunFilter};
+use delegant_platform::work::{approvals, budgets};
 use delegant_templates::home::Home;
 
 use crate::providers;
@@ -35,7 +35,7 @@ pub async fn show(visit: &InTeam) -> Answer {
         links: links::list_all(access, None, &all()).await?.items,
         runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS)).await?.items,
         approvals: approvals::list(access, &Default::default(), &Paging::first(4)).await?.items,
-        outcomes: visit.if_inspecting(links::outcomes(access, &this_week)).await?.unwrap_or_default(),
+        outcomes: visit.if_inspecting(link_outcomes::outcomes(access, &this_week)).await?.unwrap_or_default(),
         budget: visit.if_inspecting(budgets::get(access, None)).await?,
         offers: if lacks_provider { providers::offers(visit, &[]) } else { Vec::new() },
         lacks_provider,

@@ -1,7 +1,8 @@
 //! Importing agent files: a preview of all of them, and then the same again for good.
 
-use delegant_platform::agents::Kind;
-use delegant_platform::{Error, import};
+use delegant_platform::Error;
+use delegant_platform::agents::import;
+use delegant_platform::model::agents::Kind;
 use delegant_templates::import::{Import, Outcome};
 
 use crate::routing::{Answer, no_such_form};

@@ -1,10 +1,11 @@
 //! What waits for people: calls to approve, changes to review and results to read.
 
-use delegant_platform::approvals::{self, ApprovalFilter, Decision, Ruling};
-use delegant_platform::inbox::{self, NoticeFilter};
-use delegant_platform::page::Paging;
-use delegant_platform::workspace::proposals::{self, ProposalFilter, Review, Verdict};
-use delegant_platform::{Result, workspace};
+use delegant_platform::Result;
+use delegant_platform::agents::workspace;
+use delegant_platform::agents::workspace::proposals::{self, ProposalFilter, Review, Verdict};
+use delegant_platform::automation::inbox::{self, NoticeFilter};
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling};
 use delegant_templates::inbox::{Inbox, Proposed};
 
 use crate::routing::{Answer, no_such_form};

@@ -1,9 +1,10 @@
 //! A parent's links, the roster that they make, and the bench on which they are tried.
 
-use delegant_platform::Result;
-use delegant_platform::agents::{Agent, Kind};
-use delegant_platform::links::{self, Link, LinkOutcomes, LinkTerms, OutcomeQuery};
-use delegant_platform::routing::{self, MatchRequest};
+use delegant_platform::agents::links::{self, Link, LinkTerms};
+use delegant_platform::agents::routing::{self, MatchRequest};
+use delegant_platform::model::agents::{Agent, Kind};
+use delegant_platform::work::link_outcomes::{self, LinkOutcomes, OutcomeQuery};
+use delegant_platform::{Result, lifecycle};
 use delegant_runtime::routing::TrialRequest;
 use delegant_templates::agents::{Links, Trial};
 
@@ -21,7 +22,7 @@ pub async fn of(visit: &InTeam, agent: &Agent) -> Result<(Vec<Link>, Vec<LinkOut
         query.subagent = Some(name.to_owned());
         links::list_all(access, Some(name), &all()).await?
     };
-    Ok((found.items, visit.if_inspecting(links::outcomes(access, &query)).await?.unwrap_or_default()))
+    Ok((found.items, visit.if_inspecting(link_outcomes::outcomes(access, &query)).await?.unwrap_or_default()))
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
@@ -66,7 +67,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             show_with(visit, Some(Trial { run_id: tried.run_id, chosen, text: tried.text, error: tried.error })).await
         }
         "unlink" => {
-            links::remove(&visit.access, parent, &subagent).await?;
+            lifecycle::links::remove(&visit.access, parent, &subagent).await?;
             visit.done(&format!("Unlinked {subagent}."))
         }
         _ => Err(no_such_form()),

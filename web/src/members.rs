@@ -1,7 +1,9 @@
 //! A team's members and invitations.
 
-use delegant_platform::invitations::{self, NewInvitation};
-use delegant_platform::members::{self, Member};
+use delegant_platform::lifecycle;
+use delegant_platform::model::people::Member;
+use delegant_platform::people::invitations::{self, NewInvitation};
+use delegant_platform::people::members;
 use delegant_templates::team::Members;
 
 use crate::routing::{Answer, no_such_form};
@@ -32,12 +34,12 @@ pub async fn act(visit: &InTeam) -> Answer {
             visit.done("The invitation is revoked.")
         }
         "role" => {
-            let Member { email, role, .. } = members::put(access, email, visit.form.chosen("role")?).await?;
+            let Member { email, role, .. } = lifecycle::members::put(access, email, visit.form.chosen("role")?).await?;
             let notice = format!("The role of {email} is now {role}.");
             if is_oneself { visit.go(&visit.team, &notice) } else { visit.done(&notice) }
         }
         "remove" => {
-            members::remove(access, email).await?;
+            lifecycle::members::remove(access, email).await?;
             if is_oneself {
                 visit.go("/account", "You have left the team.")
             } else {

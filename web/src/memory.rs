@@ -1,6 +1,6 @@
 //! Searching, adding, correcting and forgetting an agent's memories.
 
-use delegant_platform::memory;
+use delegant_platform::agents::memory;
 use delegant_templates::agents::Memories;
 
 use crate::routing::{Answer, no_such_form};

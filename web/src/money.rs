@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use delegant_platform::links::{self, OutcomeQuery};
-use delegant_platform::money::budgets::{self, Caps};
-use delegant_platform::money::prices::{self, Rates};
-use delegant_platform::money::spend::{self, Grouping, UsageQuery};
-use delegant_platform::money::tariff::Variant;
-use delegant_platform::teams::{self, TeamChange};
-use delegant_platform::time::DAY;
-use delegant_platform::{Error, Result};
+use delegant_platform::model::money::tariff::Variant;
+use delegant_platform::model::time::DAY;
+use delegant_platform::people::teams::{self, TeamChange};
+use delegant_platform::resources::prices::{self, Rates};
+use delegant_platform::work::budgets::{self, Caps};
+use delegant_platform::work::link_outcomes::{self, OutcomeQuery};
+use delegant_platform::work::spend::{self, Grouping, UsageQuery};
+use delegant_platform::{Error, Result, lifecycle};
 use delegant_templates::team::Settings;
 use delegant_templates::usage::Usage;
 
@@ -30,7 +30,8 @@ pub async fn usage(visit: &InTeam) -> Answer {
         frame: visit.frame().await?,
         total: grouped(Grouping::Team).await?.pop().unwrap_or_default(),
         days: grouped(Grouping::Day).await?,
-        outcomes: links::outcomes(access, &OutcomeQuery { since: Some(since), ..OutcomeQuery::default() }).await?,
+        outcomes: link_outcomes::outcomes(access, &OutcomeQuery { since: Some(since), ..OutcomeQuery::default() })
+            .await?,
         budget: budgets::get(access, None).await?,
         since,
         now,
@@ -41,7 +42,7 @@ pub async fn usage(visit: &InTeam) -> Answer {
 
 pub async fn settings(visit: &InTeam) -> Answer {
     let prices = prices::list(&visit.access, &all()).await?.items;
-    let unpriced = prices::offers(&visit.access).await?;
+    let unpriced = lifecycle::price_offers::offers(&visit.access).await?;
     visit.render(Settings {
         frame: visit.frame().await?,
         budget: budgets::get(&visit.access, None).await?,
@@ -59,7 +60,7 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         "budget" => set_budget(visit, None).await,
         "list-price" => {
-            prices::take_offer(access, visit.subject()).await?;
+            lifecycle::price_offers::take_offer(access, visit.subject()).await?;
             visit.done("The price follows the catalogue, for calls from now on.")
         }
         "vary" => {

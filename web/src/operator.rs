@@ -1,9 +1,10 @@
 //! An operator's pages: the installation's teams and users.
 
 use delegant_platform::Error;
-use delegant_platform::access::Action;
-use delegant_platform::teams::{self, NewTeam};
-use delegant_platform::users::{self, NewUser, UserChange};
+use delegant_platform::kernel::access::Action;
+use delegant_platform::people::accounts::NewUser;
+use delegant_platform::people::teams::{self, NewTeam};
+use delegant_platform::people::users::{self, UserChange};
 use delegant_templates::operator::{Teams, Users};
 
 use crate::routing::{Answer, no_such_form};

@@ -1,6 +1,7 @@
 //! A team's policies, their revisions, and the form that asks what they would say.
 
-use delegant_platform::policies::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::resources::policies;
 use delegant_platform::{Error, Result};
 use delegant_templates::policies::{Detail, List};
 
@@ -38,7 +39,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             let policy = policies::put(access, form.get("name"), form.text("source")).await?;
             visit.go(&format!("{}/policies", visit.team), &format!("{} is in force.", policy.name))
         }
-        "ask" => list_with(visit, Some(policies::ask(access, question(visit)?).await?)).await,
+        "ask" => list_with(visit, Some(policy_questions::ask(access, question(visit)?).await?)).await,
         _ => Err(no_such_form()),
     }
 }

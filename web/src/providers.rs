@@ -1,10 +1,9 @@
 //! A team's model providers: adding one from a preset or from a key in the environment, testing and changing it.
 
-use delegant_platform::access::Action;
-use delegant_platform::endpoint::Api;
-use delegant_platform::money::prices;
-use delegant_platform::providers::{self, Headers, NewProvider, Provider, ProviderChange};
-use delegant_platform::{Error, Result};
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::resources::providers::{self, Headers, NewProvider, Provider, ProviderChange};
+use delegant_platform::{Error, Result, lifecycle};
 use delegant_runtime::model::{ModelLimits, PRESETS, Preset, Probe};
 use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
 use secrecy::SecretString;
@@ -72,7 +71,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             visit.done(&format!("{name} is the default."))
         }
         "delete" => {
-            providers::delete(access, name).await?;
+            lifecycle::providers::delete(access, name).await?;
             visit.done(&format!("Deleted {name}."))
         }
         _ => Err(no_such_form()),
@@ -135,10 +134,10 @@ fn headers(visit: &InTeam) -> Result<Option<Headers>> {
 
 async fn add(visit: &InTeam, new: NewProvider) -> Answer {
     let Provider { name, default_model, .. } = providers::create(&visit.access, new).await?;
-    let offers = prices::offers(&visit.access).await?;
+    let offers = lifecycle::price_offers::offers(&visit.access).await?;
     let mut price = "";
     if offers.iter().any(|offer| offer.model == default_model && offer.by_address) {
-        prices::take_offer(&visit.access, &default_model).await?;
+        lifecycle::price_offers::take_offer(&visit.access, &default_model).await?;
         price = ", at its list price";
     }
     visit.go(&format!("{}/providers", visit.team), &format!("Added {name}{price}. Test it to see that it answers."))

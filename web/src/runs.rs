@@ -2,10 +2,11 @@
 
 use actix_web::HttpResponse;
 use actix_web::http::header::{ContentDisposition, ContentType};
-use delegant_platform::audit::{self, Filter};
-use delegant_platform::page::Paging;
-use delegant_platform::runs::{self, RunFilter, control, patches};
-use delegant_platform::{ErrorKind, approvals, conversations, links};
+use delegant_platform::model::page::Paging;
+use delegant_platform::work::audit::{self, Filter};
+use delegant_platform::work::runs::{self, RunFilter, control, patches};
+use delegant_platform::work::{approvals, conversations};
+use delegant_platform::{ErrorKind, lifecycle};
 use delegant_templates::runs::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
@@ -65,7 +66,9 @@ pub async fn act(visit: &InTeam) -> Answer {
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await
             .map(|_| "It will read that before its next step.")?,
-        "example" => links::learn_from(access, id).await.map(|_| "Its prompt is now an example on its link.")?,
+        "example" => {
+            lifecycle::links::learn_from(access, id).await.map(|_| "Its prompt is now an example on its link.")?
+        }
         "stop" => control::cancel(access, id).await.map(|_| "The run takes no further step.")?,
         _ => return Err(no_such_form()),
     })

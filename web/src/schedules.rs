@@ -1,8 +1,8 @@
 //! What starts an agent's runs with nobody there: its schedules, its heartbeat and its inbound webhook.
 
-use delegant_platform::schedules::heartbeat::{self, HeartbeatTerms};
-use delegant_platform::schedules::{self, NewSchedule, ScheduleChange, ScheduleState, firing};
-use delegant_platform::webhooks::inbound::{self, InboundTerms};
+use delegant_platform::automation::schedules::heartbeat::{self, HeartbeatTerms};
+use delegant_platform::automation::schedules::{self, NewSchedule, ScheduleChange, ScheduleState, firing};
+use delegant_platform::automation::webhooks::inbound::{self, InboundTerms};
 use delegant_templates::schedules::Schedules;
 
 use crate::chat;

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use delegant_platform::access::Action;
-use delegant_platform::agents::{self, Agent, AgentFilter, State};
-use delegant_platform::audit::{Actor, ActorType};
-use delegant_platform::ids::UserId;
-use delegant_platform::page::Paging;
-use delegant_platform::teams::{self, Team};
-use delegant_platform::{Access, Caller, Error, Result, inbox, users};
+use delegant_platform::agents::{self, AgentFilter};
+use delegant_platform::automation::inbox;
+use delegant_platform::kernel::access::Action;
+use delegant_platform::model::agents::{Agent, State};
+use delegant_platform::model::audit::{Actor, ActorType};
+use delegant_platform::model::ids::UserId;
+use delegant_platform::model::page::Paging;
+use delegant_platform::people::accounts;
+use delegant_platform::people::teams::{self, Team};
+use delegant_platform::{Access, Caller, Error, Result};
 use delegant_templates::{Frame, People};
 
 use crate::visit::Visit;
@@ -142,7 +145,7 @@ impl InTeam {
     }
 
     pub async fn people(&self, ids: impl IntoIterator<Item = UserId>) -> Result<People> {
-        Ok(People(users::emails(&self.access, BTreeSet::from_iter(ids)).await?))
+        Ok(People(accounts::emails(&self.access, BTreeSet::from_iter(ids)).await?))
     }
 }
 

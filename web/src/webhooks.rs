@@ -1,7 +1,7 @@
 //! A team's outbound webhooks, with their latest messages.
 
-use delegant_platform::page::Paging;
-use delegant_platform::webhooks::{self, WebhookTerms, deliveries};
+use delegant_platform::automation::webhooks::{self, WebhookTerms, deliveries};
+use delegant_platform::model::page::Paging;
 use delegant_platform::{Error, Result};
 use delegant_templates::webhooks::Webhooks;
 

@@ -8,7 +8,7 @@ use actix_web::http::header::AUTHORIZATION;
 use actix_web::middleware::Next;
 use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
-use delegant_platform::addresses::SUBAGENT_MARKER;
+use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use delegant_platform::{Access, Caller, Error, Result};
 use delegant_runtime::Runtime;
 

@@ -3,7 +3,7 @@
 use actix_web::body::BoxBody;
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, HttpResponse, Responder};
-use delegant_platform::page::Page;
+use delegant_platform::model::page::Page;
 use serde::Serialize;
 
 use super::problem::Problem;

@@ -5,10 +5,10 @@ use std::future::{Ready, ready};
 
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpRequest};
-use delegant_platform::ids::{
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::ids::{
     ApprovalId, ConversationId, CredentialId, InvitationId, MemoryId, NoticeId, ProposalId, RunId,
 };
-use delegant_platform::workspace::FileName;
 use delegant_platform::{Error, Result};
 
 use super::description::Described;

@@ -2,8 +2,8 @@
 
 use actix_web::http::{Method, StatusCode, header};
 use actix_web::{HttpRequest, HttpResponse, ResponseError};
+use delegant_platform::model::text::clip;
 use delegant_platform::operating::request_id;
-use delegant_platform::text::clip;
 use delegant_platform::{Error, ErrorKind};
 use serde::Serialize;
 use utoipa::ToSchema;

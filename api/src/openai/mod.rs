@@ -4,17 +4,20 @@ mod errors;
 mod format;
 mod request;
 
+pub use errors::in_its_shape;
+
 use actix_web::HttpResponse;
 use actix_web::web::{Bytes, Data};
 use async_stream::stream;
-use delegant_platform::access::Identity;
-use delegant_platform::agents::{self, Agent, AgentFilter};
-use delegant_platform::page::Paging;
-use delegant_platform::runs::transcript::Item;
-use delegant_platform::runs::{self, Event, Run, RunStatus};
+use delegant_platform::agents::{self, AgentFilter};
+use delegant_platform::kernel::access::Identity;
+use delegant_platform::model::agents::Agent;
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::transcript::Item;
+use delegant_platform::work::runs::{self, Event, Run};
 use delegant_platform::{Access, Error, ErrorKind, Result};
 use delegant_runtime::{CancelOnDrop, RunRequest, Runtime};
-pub use errors::in_its_shape;
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use serde_json::{Value, json};

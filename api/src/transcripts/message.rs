@@ -1,9 +1,10 @@
 //! A transcript's items as chat messages, without what only a provider needs.
 
-use delegant_platform::ids::RunId;
-use delegant_platform::reply::{Stop, Tokens, ToolCall};
-use delegant_platform::runs::transcript::{Failure, Item, Recorded, Source};
-use delegant_platform::time::Time;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::reply::{Stop, Tokens, ToolCall};
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::transcript::{Item, Recorded, Source};
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -5,9 +5,9 @@ mod message;
 use actix_web::http::header::CACHE_CONTROL;
 use actix_web::web::Bytes;
 use actix_web::{HttpResponse, HttpResponseBuilder};
-use delegant_platform::page::Paging;
-use delegant_platform::runs::transcript::{Item, Recorded};
-use delegant_platform::runs::{self, Event};
+use delegant_platform::model::page::Paging;
+use delegant_platform::model::transcript::{Item, Recorded};
+use delegant_platform::work::runs::{self, Event};
 use futures_util::{StreamExt, future};
 use serde_json::{Value, json};
 

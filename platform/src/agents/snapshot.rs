@@ -3,30 +3,32 @@
 //! Every change to any of it raises the team's revision, and a step commits only if it was decided at the present one.
 //! So runs share a cached snapshot and still obey an unlink or a new limit at their next step, on any node.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use delegant_policies::team::TeamPolicies;
-use parking_lot::Mutex;
+use quick_cache::sync::Cache;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::{Agent, MemoryScope, State};
-use crate::access::Action;
-use crate::connections::{self, Reach};
-use crate::endpoint::Endpoint;
-use crate::ids::{AgentId, TeamId, UserId};
-use crate::links::{self, Link};
-use crate::members::{self, Member};
-use crate::money::prices::{self, Price};
-use crate::money::tariff::Tariff;
-use crate::providers::{self, REHEARSAL};
-use crate::store::tables::{agents, budgets, ledgers};
-use crate::text::Name;
-use crate::time::Time;
-use crate::workspace::{self, File};
-use crate::{Access, Error, Platform, Result, policies, teams};
+use crate::agents::agent;
+use crate::agents::links::{self, Linked};
+use crate::agents::workspace::{self, File};
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::permit::ToolPermit;
+use crate::kernel::platform::PerNode;
+use crate::model::agents::{Agent, MemoryScope, Profile, State};
+use crate::model::endpoint::Endpoint;
+use crate::model::files::FileName;
+use crate::model::ids::{AgentId, TeamId};
+use crate::model::money::tariff::Tariff;
+use crate::model::tables::{agents, budgets, ledgers};
+use crate::model::text::Name;
+use crate::model::time::Time;
+use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
+use crate::people::teams;
+use crate::resources::connections::OutsideTool;
+use crate::resources::providers::{self, REHEARSAL};
+use crate::resources::team_settings::TeamSettings;
+use crate::{Access, Error, Platform, Result, Settings};
 
 const MAX_CACHED: usize = 2048;
 
@@ -42,21 +44,6 @@ pub struct Snapshot {
     pub(crate) team: Arc<TeamSettings>,
     /// The agent's and the team's.
     pub(crate) budgets: Vec<budgets::Model>,
-}
-
-/// What the snapshots of a team's agents have in common.
-pub(crate) struct TeamSettings {
-    revision: i64,
-    prices: Vec<Price>,
-    pub people: HashMap<UserId, Member>,
-    pub connections: Vec<Arc<Reach>>,
-    pub policies: TeamPolicies,
-    pub policy_revisions: Map<String, Value>,
-}
-
-pub struct Linked {
-    pub link: Link,
-    pub subagent: Agent,
 }
 
 /// Where an agent's replies come from.
@@ -105,40 +92,35 @@ pub async fn linked(access: &Access, name: &str) -> Result<Vec<Linked>> {
     links::with_subagents(grant.db(), &agent).await
 }
 
-#[derive(Default)]
-pub(crate) struct Snapshots(Mutex<Cache>);
-
-#[derive(Default)]
-struct Cache {
-    snapshots: HashMap<AgentId, Arc<Snapshot>>,
-    teams: HashMap<TeamId, Arc<TeamSettings>>,
+pub(crate) struct Snapshots {
+    by_id: Cache<AgentId, Arc<Snapshot>>,
     /// Names never change, so these are never stale.
-    ids: HashMap<(TeamId, Name), AgentId>,
+    ids: Cache<(TeamId, Name), AgentId>,
+}
+
+impl PerNode for Snapshots {
+    fn new(_: &Settings) -> Self {
+        Self { by_id: Cache::new(MAX_CACHED), ids: Cache::new(MAX_CACHED) }
+    }
 }
 
 impl Platform {
     /// A snapshot that is at least as new as the given revision.
     pub(crate) async fn snapshot(&self, team: TeamId, agent: AgentId, revision: i64) -> Result<Arc<Snapshot>> {
-        let cached =
-            self.snapshots.0.lock().snapshots.get(&agent).filter(|cached| cached.revision >= revision).cloned();
-        if let Some(snapshot) = cached {
+        let cache = self.per_node::<Snapshots>();
+        if let Some(snapshot) = cache.by_id.get(&agent).filter(|cached| cached.revision >= revision) {
             return Ok(snapshot);
         }
         let snapshot = Arc::new(load(self, team, agent).await?);
-        let mut cache = self.snapshots.0.lock();
-        if cache.snapshots.len() >= MAX_CACHED {
-            *cache = Cache::default();
-        }
         cache.ids.insert((team, snapshot.agent.name.clone()), agent);
-        cache.snapshots.insert(agent, snapshot.clone());
+        cache.by_id.insert(agent, snapshot.clone());
         Ok(snapshot)
     }
 
-    pub(crate) async fn snapshot_by_name(&self, team: TeamId, name: &str, revision: i64) -> Result<Arc<Snapshot>> {
-        let known = self.snapshots.0.lock().ids.get(&(team, Name::of("agent", name)?)).copied();
-        let agent = match known {
+    async fn snapshot_by_name(&self, team: TeamId, name: &str, revision: i64) -> Result<Arc<Snapshot>> {
+        let agent = match self.per_node::<Snapshots>().ids.get(&(team, Name::of("agent", name)?)) {
             Some(agent) => agent,
-            None => super::find(self.db(), team, name).await?.id,
+            None => agent::find(self.db(), team, name).await?.id,
         };
         self.snapshot(team, agent, revision).await
     }
@@ -149,7 +131,7 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
     // The revision is read first. What is read after it may be newer, which costs a refused step, but never older.
     let revision = ledgers::Entity::find_by_id(team).one(database).await?.ok_or_else(absent)?.revision;
     let agent: Agent =
-        super::of_team(team).filter(agents::Column::Id.eq(id)).one(database).await?.ok_or_else(absent)?.into();
+        agent::of_team(team).filter(agents::Column::Id.eq(id)).one(database).await?.ok_or_else(absent)?.into();
     let holders: [Uuid; 2] = [team.0, id.0];
     let budgets = budgets::Entity::find().filter(budgets::Column::TeamId.eq(team));
     let links = links::with_subagents(database, &agent).await?;
@@ -160,33 +142,10 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
         links,
         may_ask,
         source: source(platform, &agent).await?,
-        team: team_settings(platform, team, revision).await?,
+        team: TeamSettings::of(platform, team, revision).await?,
         budgets: budgets.filter(budgets::Column::HolderId.is_in(holders)).all(database).await?,
         agent,
     })
-}
-
-async fn team_settings(platform: &Platform, team: TeamId, revision: i64) -> Result<Arc<TeamSettings>> {
-    let cached = platform.snapshots.0.lock().teams.get(&team).filter(|cached| cached.revision >= revision).cloned();
-    if let Some(settings) = cached {
-        return Ok(settings);
-    }
-    let rules = policies::in_force(platform.db(), team).await?;
-    let settings = Arc::new(TeamSettings {
-        revision,
-        connections: connections::reaches(platform, team).await?,
-        policies: TeamPolicies::new(rules.iter().map(|policy| (policy.name.as_str(), policy.source.as_str()))),
-        policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision.into())).collect(),
-        prices: prices::of_team(team)
-            .all(platform.db())
-            .await?
-            .into_iter()
-            .map(|row| Price::of(row, platform.clock.now()))
-            .collect(),
-        people: members::all(platform.db(), team).await?,
-    });
-    platform.snapshots.0.lock().teams.insert(team, settings.clone());
-    Ok(settings)
 }
 
 async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {
@@ -209,4 +168,48 @@ async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, Str
             agent.name
         )),
     })
+}
+
+impl Snapshot {
+    /// A tool of one of the team's connections, whether or not this agent has it.
+    pub fn outside_tool(&self, name: &str) -> Option<OutsideTool<'_>> {
+        self.team.outside_tool(name)
+    }
+
+    /// Those that the agent is granted and that its profile allows, unless they are gone or have changed.
+    pub fn granted_tools(&self) -> impl Iterator<Item = OutsideTool<'_>> {
+        let may_write = matches!(self.agent.profile, Profile::Full | Profile::Execute);
+        let names = self
+            .agent
+            .connections
+            .iter()
+            .flat_map(|(connection, tools)| tools.iter().map(move |tool| format!("{connection}{SEPARATOR}{tool}")));
+        let known = names.filter_map(|name| self.outside_tool(&name));
+        known.filter(move |OutsideTool { tool, .. }| {
+            !tool.gone && tool.changed.is_none() && (may_write || tool.read_only)
+        })
+    }
+
+    /// A built-in tool or a connection's, by the name that models see.
+    pub(crate) fn tool<'a>(&'a self, name: &'a str) -> Option<ToolFacts<'a>> {
+        let built_in = name.parse::<Tool>().ok().map(|tool| tool.facts(self.agent.profile.is_read_only()));
+        built_in.or_else(|| Some(self.outside_tool(name)?.facts(name)))
+    }
+}
+
+impl Access {
+    /// Asks about an agent from the snapshot that its runs share, so that starting one reads nothing again.
+    pub(crate) async fn on_snapshot(&self, action: Action, name: &str) -> Result<(Grant, Arc<Snapshot>)> {
+        let load = async |team, revision| self.platform().snapshot_by_name(team, name, revision).await;
+        self.on_loaded_agent(action, load, |snapshot| &snapshot.agent).await
+    }
+}
+
+pub async fn must_allow(access: &Access, action: Action, name: &str) -> Result<()> {
+    access.on_snapshot(action, name).await.map(drop)
+}
+
+/// The file as the run already holds it, unless the person that the run is for may have their own.
+pub fn own_in<'a>(snapshot: &'a Snapshot, permit: &ToolPermit, file: FileName) -> Option<&'a File> {
+    snapshot.files.iter().find(|held| held.name == file).filter(|_| permit.grant.person.is_none())
 }

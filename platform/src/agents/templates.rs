@@ -3,9 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Kind, Profile};
-use crate::workspace::FileName;
-use crate::{Error, Result, text};
+use crate::model::agents::{Kind, Profile};
+use crate::model::files::FileName;
+use crate::model::text;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 pub struct Template {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use sea_orm::{ConnectionTrait, DbBackend, EntityTrait, Statement};
 
-use crate::installation::make_private_folder;
-use crate::keys::secret::{self, Secret};
-use crate::store::Store;
-use crate::store::dialect::{SQLITE_FILE, Sharing};
-use crate::store::tables::keys;
+use crate::kernel::keys::secret::{self, Secret};
+use crate::kernel::platform::make_private_folder;
+use crate::kernel::store::Store;
+use crate::kernel::store::dialect::{SQLITE_FILE, Sharing};
+use crate::model::tables::keys;
 use crate::{Error, Result, Settings};
 
 /// Makes `folder` a data folder with a copy of the database, and returns the copy's size in bytes.

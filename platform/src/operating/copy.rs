@@ -8,11 +8,13 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use uuid::Uuid;
 
-use crate::access::Action;
-use crate::keys::Keys;
-use crate::store::dialect::Sharing;
-use crate::store::{Commit, ROWS_PER_STATEMENT, Store};
-use crate::{Error, Platform, Result, Settings, audit};
+use crate::kernel::access::Action;
+use crate::kernel::commit::Commit;
+use crate::kernel::keys::Keys;
+use crate::kernel::store::dialect::Sharing;
+use crate::kernel::store::{ROWS_PER_STATEMENT, Store};
+use crate::work::audit;
+use crate::{Error, Platform, Result, Settings};
 
 /// A few large rows, such as transcripts, fill a statement before many small ones do.
 const BYTES_PER_STATEMENT: usize = 8 << 20;

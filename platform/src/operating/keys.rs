@@ -7,12 +7,13 @@ use sea_orm::{EntityTrait, QueryOrder};
 use secrecy::SecretString;
 use serde_json::json;
 
-use crate::access::{Action, Grant};
-use crate::keys::ring::SETTLING;
-use crate::keys::secret::{self, Secret};
-use crate::store::tables::keys::{self, Column};
-use crate::store::{Commit, words};
-use crate::time::Time;
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::commit::Commit;
+use crate::kernel::keys::ring::SETTLING;
+use crate::kernel::keys::secret::{self, Secret};
+use crate::model::columns::words;
+use crate::model::tables::keys::{self, Column};
+use crate::model::time::Time;
 use crate::{Caller, Error, Platform, Result, random_text};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);

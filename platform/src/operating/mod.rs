@@ -4,7 +4,9 @@ mod backup;
 mod copy;
 pub mod keys;
 pub mod metrics;
+pub mod portable;
 pub mod request_id;
+pub mod sample;
 
 pub use backup::back_up;
 pub use copy::{Copied, copy_to_postgres};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::connections::Reach;
-use delegant_platform::time::Clock;
+use delegant_platform::kernel::clock::Clock;
+use delegant_platform::resources::connections::Reach;
 use delegant_platform::{Error, Result};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};

@@ -4,17 +4,19 @@ mod api;
 mod contact;
 mod mcp;
 
+pub use api::query_pairs;
+pub use mcp::Sessions;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use api::query_pairs;
-use delegant_platform::agents::Kind;
-use delegant_platform::connections::{
-    self, Connection, ConnectionKind, ConnectionTerms, ConnectionTool, OutsideTool, Reach, SEPARATOR,
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::agents::Kind;
+use delegant_platform::model::tools::SEPARATOR;
+use delegant_platform::resources::connections::{
+    self, Connection, ConnectionKind, ConnectionTerms, ConnectionTool, OutsideTool, Reach,
 };
-use delegant_platform::runs::ToolPermit;
 use delegant_platform::{Access, Error, Result};
-pub use mcp::Sessions;
 
 use self::contact::Contact;
 use crate::Runtime;

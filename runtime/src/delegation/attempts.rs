@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::report::ReportStatus;
-use delegant_platform::runs::transcript::{TaskEnded, TaskStarted};
-use delegant_platform::time::Time;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::report::ReportStatus;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::transcript::{TaskEnded, TaskStarted};
 
 use crate::state::Task;
 use crate::tools::Scene;

@@ -1,8 +1,9 @@
 //! A batch's plan: its stages, where each of their tasks stands, and what should happen next.
 
 use delegant_platform::Result;
-use delegant_platform::runs::report::{Report, ReportStatus};
-use delegant_platform::runs::{EndedTask, NewTask, ToolPermit, board};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::report::{Report, ReportStatus};
+use delegant_platform::work::runs::{EndedTask, NewTask, board};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::board::BoardItem;
-use delegant_platform::runs::report::{Report, ReportStatus};
-use delegant_platform::text;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::report::{Report, ReportStatus};
+use delegant_platform::model::text;
+use delegant_platform::work::runs::board::BoardItem;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,9 +3,9 @@
 //! It is built by picking what is known to be shareable, never by removing what is known to be private. So it holds
 //! no system prompt, no reasoning, and nothing that went into or came out of any tool but the delegation tools.
 
-use delegant_platform::runs::History;
-use delegant_platform::runs::transcript::{Item, Recorded, Source};
-use delegant_platform::tools::Tool;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::{Item, Recorded, Source};
+use delegant_platform::work::runs::History;
 
 /// The end of a longer conversation is what a task is most likely about.
 const MAX_BYTES: usize = 200_000;

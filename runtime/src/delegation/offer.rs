@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use delegant_platform::agents::snapshot::Linked;
-use delegant_platform::agents::{Delegation, State};
-use delegant_platform::runs::patches::Isolation;
-use delegant_platform::tools::Tool;
+use delegant_platform::agents::links::Linked;
+use delegant_platform::model::agents::{Delegation, State};
+use delegant_platform::model::runs::Isolation;
+use delegant_platform::model::tools::Tool;
 use serde_json::{Map, Value, json};
 
 use crate::model::ToolSpec;

@@ -2,11 +2,13 @@
 
 use std::num::NonZeroU64;
 
-use delegant_platform::agents::snapshot::Linked;
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::patches::Isolation;
-use delegant_platform::runs::{EndedTask, NewTask, TaskTerms, ToolPermit};
-use delegant_platform::{Error, Result, text};
+use delegant_platform::agents::links::Linked;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::runs::{Isolation, TaskTerms};
+use delegant_platform::model::text;
+use delegant_platform::work::runs::{EndedTask, NewTask};
+use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};

@@ -1,6 +1,7 @@
 //! The JSON Schema that a parent may set for a report's `data`. A model writes it, so its cost is bounded.
 
-use delegant_platform::{Error, Result, text};
+use delegant_platform::model::text;
+use delegant_platform::{Error, Result};
 use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 

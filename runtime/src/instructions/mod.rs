@@ -4,21 +4,23 @@
 mod roster;
 mod shared;
 
+pub use roster::{WHOLE_ROSTER, roster, shortlist};
+pub use shared::Shared;
+
 use std::sync::OnceLock;
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::agents::{Delegation, Kind, State};
-use delegant_platform::connections::OutsideTool;
-use delegant_platform::runs::patches::Isolation;
-use delegant_platform::runs::{Journal, Prompt};
-use delegant_platform::text::Name;
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
-use delegant_platform::workspace::{File, FileName};
-use delegant_platform::zones;
-pub use roster::{WHOLE_ROSTER, roster, shortlist};
+use delegant_platform::agents::workspace::File;
+use delegant_platform::model::agents::{Delegation, Kind, State};
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::runs::Isolation;
+use delegant_platform::model::text::Name;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::zones;
+use delegant_platform::resources::connections::OutsideTool;
+use delegant_platform::work::runs::{Journal, Prompt};
 use serde::{Deserialize, Serialize};
-pub use shared::Shared;
 
 use crate::Engine;
 use crate::delegation::offer::Offer;

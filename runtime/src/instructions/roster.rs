@@ -1,11 +1,13 @@
 //! The list of subagents in a parent's prompt. A long one is cut down to those that suit the request.
 
-use delegant_platform::agents::snapshot::{self, Linked, Snapshot};
-use delegant_platform::agents::{Delegation, State};
-use delegant_platform::runs::History;
-use delegant_platform::runs::transcript::{Item, Recorded};
-use delegant_platform::text::{self, Name};
-use delegant_platform::{Access, Platform, Result, routing};
+use delegant_platform::agents::links::Linked;
+use delegant_platform::agents::routing;
+use delegant_platform::agents::snapshot::{self, Snapshot};
+use delegant_platform::model::agents::{Delegation, State};
+use delegant_platform::model::text::{self, Name};
+use delegant_platform::model::transcript::{Item, Recorded};
+use delegant_platform::work::runs::History;
+use delegant_platform::{Access, Platform, Result};
 
 /// A roster of up to this many is given whole.
 pub const WHOLE_ROSTER: usize = 20;

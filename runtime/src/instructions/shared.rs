@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use delegant_platform::Result;
-use delegant_platform::ids::AgentId;
-use delegant_platform::runs::{Journal, Prompt};
+use delegant_platform::model::ids::AgentId;
+use delegant_platform::work::runs::{Journal, Prompt};
 use parking_lot::Mutex;
 
 use super::Instructions;

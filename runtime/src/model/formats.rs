@@ -1,6 +1,6 @@
 //! How each of the three wire formats is addressed and set up for a call.
 
-use delegant_platform::endpoint::{Api, Endpoint};
+use delegant_platform::model::endpoint::{Api, Endpoint};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
 use rig_core::completion::ReplayTarget;

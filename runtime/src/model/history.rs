@@ -1,11 +1,12 @@
 //! Turns our request, with the stored replies in it, into the one that rig writes to the wire.
 
-use delegant_platform::endpoint::Endpoint;
-use delegant_platform::reply::{Part, Reply, ToolCall};
+use delegant_platform::model::endpoint::Endpoint;
+use delegant_platform::model::reply::{Part, Reply, ToolCall};
 use rig_core::completion::{CompletionRequest, ToolDefinition};
+use rig_core::message as rig;
 use rig_core::message::{
-    self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName,
-    ToolResult, ToolResultContent,
+    AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName, ToolResult,
+    ToolResultContent,
 };
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use delegant_platform::endpoint::{Api, Endpoint};
+use delegant_platform::model::endpoint::{Api, Endpoint};
 use http::Method;
 use serde::Serialize;
 use serde_json::Value;

@@ -19,12 +19,19 @@ mod tool_schemas;
 mod transport;
 mod waits;
 
+pub use self::error::ModelError;
+pub use self::limits::ModelLimits;
+pub use self::presets::{PRESETS, Preset};
+pub use self::probe::Probe;
+pub use self::request::{Allowed, Message, Request, ToolSpec};
+pub use self::retries::Retries;
+
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use delegant_platform::endpoint::{Api, Endpoint};
-use delegant_platform::reply::{Reply, Stop};
+use delegant_platform::model::endpoint::{Api, Endpoint};
+use delegant_platform::model::reply::{Reply, Stop};
 use futures_util::StreamExt;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
@@ -35,16 +42,10 @@ use serde::Deserialize;
 use url::Url;
 use uuid::Uuid;
 
-pub use self::error::ModelError;
 use self::formats::{Format, Setup};
 use self::frames::{Remarking, Remarks};
 use self::habits::{Cure, Habits};
 use self::limits::Inquiry;
-pub use self::limits::ModelLimits;
-pub use self::presets::{PRESETS, Preset};
-pub use self::probe::Probe;
-pub use self::request::{Allowed, Message, Request, ToolSpec};
-pub use self::retries::Retries;
 use self::transport::Connection;
 use crate::outbound::Outbound;
 

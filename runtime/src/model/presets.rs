@@ -1,6 +1,6 @@
 //! The well-known providers, as starting values for the form that adds one.
 
-use delegant_platform::endpoint::Api;
+use delegant_platform::model::endpoint::Api;
 use serde::Serialize;
 use utoipa::ToSchema;
 

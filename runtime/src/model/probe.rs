@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use delegant_platform::endpoint::Endpoint;
-use delegant_platform::reply::{Reply, Stop};
+use delegant_platform::model::endpoint::Endpoint;
+use delegant_platform::model::reply::{Reply, Stop};
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;

@@ -1,7 +1,7 @@
 //! Turns the response that rig decoded into the reply that we store. A part's `native` data is the provider's own
 //! JSON, so nothing stored depends on rig.
 
-use delegant_platform::reply::{Part, Reply, Stop, Tokens, ToolCall};
+use delegant_platform::model::reply::{Part, Reply, Stop, Tokens, ToolCall};
 use rig_core::completion::{CompletionResponse, FinishReason, Usage};
 use rig_core::message::{AssistantContent, Native};
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use delegant_platform::agents::Tuning;
-use delegant_platform::reply::{Reply, ToolCall};
+use delegant_platform::model::agents::Tuning;
+use delegant_platform::model::reply::{Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

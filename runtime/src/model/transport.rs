@@ -1,7 +1,7 @@
 //! Sends the requests that rig has written through our outbound client, and hands back the events of the response.
 
 use async_stream::try_stream;
-use delegant_platform::endpoint::Endpoint;
+use delegant_platform::model::endpoint::Endpoint;
 use futures_util::{Stream, TryStreamExt};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use rig_core::ProviderError;
@@ -11,8 +11,8 @@ use rig_core::wire::{Body, Encoded, Wire, WireFrame};
 use secrecy::ExposeSecret;
 
 use super::error::ModelError;
-use super::formats::ANTHROPIC_KEY;
-use super::{Request, formats, frames, rejection};
+use super::formats::{self, ANTHROPIC_KEY};
+use super::{Request, frames, rejection};
 use crate::outbound::{Call, Outbound};
 
 const LONGEST_ERROR_BODY: usize = 256 << 10;

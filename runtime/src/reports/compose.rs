@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 
-use delegant_platform::ids::RunId;
-use delegant_platform::reply::{Tokens, ToolCall};
-use delegant_platform::runs::patches::DirectoryReceipt;
-use delegant_platform::runs::report::{FailedCall, Finding, Handle, Receipt, Report, ReportStatus};
-use delegant_platform::runs::transcript::{Failure, Item, Recorded};
-use delegant_platform::runs::{History, TaskTerms};
-use delegant_platform::text::Name;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::reply::{Tokens, ToolCall};
+use delegant_platform::model::report::{FailedCall, Finding, Handle, Receipt, Report, ReportStatus};
+use delegant_platform::model::runs::{DirectoryReceipt, Failure, TaskTerms};
+use delegant_platform::model::text::Name;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::{Item, Recorded};
+use delegant_platform::work::runs::History;
 use serde_json::Value;
 
 use super::quotes::Quotable;

@@ -7,10 +7,12 @@ mod receipt;
 mod target;
 
 pub use compose::{Work, progress};
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::report::Report;
-use delegant_platform::{Access, Result, runs};
 pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};
+
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::report::Report;
+use delegant_platform::work::runs;
+use delegant_platform::{Access, Result};
 
 /// A delegated run's report: the final one, or its progress so far. Other runs have none.
 pub async fn report(access: &Access, id: RunId) -> Result<Option<Report>> {

@@ -1,10 +1,10 @@
 //! Fitting a report into a number of characters. The result is always valid JSON, and a cut is always marked.
 
-use delegant_platform::agents::Delegation;
-use delegant_platform::runs::report::Report;
-use delegant_platform::runs::transcript::TaskEnded;
-use delegant_platform::text::headline;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::agents::Delegation;
+use delegant_platform::model::report::Report;
+use delegant_platform::model::text::headline;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::TaskEnded;
 use serde_json::{Value, json};
 
 /// The most that a parent sees of a report at a time.

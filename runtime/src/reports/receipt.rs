@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 
-use delegant_platform::runs::report::{ChangeOutcome, FailedCall, Handle, Look, OutsideChange};
-use delegant_platform::runs::transcript::{Failure, Returned};
-use delegant_platform::text::{clip, headline};
-use delegant_platform::tools::Tool;
+use delegant_platform::model::report::{ChangeOutcome, FailedCall, Handle, Look, OutsideChange};
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::text::{clip, headline};
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Returned;
 
 use super::target;
 use crate::state::{Call, State};

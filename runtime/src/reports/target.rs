@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use delegant_platform::connections::SEPARATOR;
-use delegant_platform::reply::ToolCall;
-use delegant_platform::text::headline;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::reply::ToolCall;
+use delegant_platform::model::text::headline;
+use delegant_platform::model::tools::{SEPARATOR, Tool};
 use serde_json::Value;
 
 use crate::tools::arguments::{self, Arguments};

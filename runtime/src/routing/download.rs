@@ -4,9 +4,9 @@ use std::error::Error;
 use std::time::Duration;
 
 use delegant_platform::Platform;
-use delegant_platform::addresses::Destination;
-use delegant_platform::embeddings::{Download, MODEL, ModelFile};
-use delegant_platform::time::MINUTE;
+use delegant_platform::model::addresses::Destination;
+use delegant_platform::model::time::MINUTE;
+use delegant_platform::resources::embeddings::{Download, Embeddings, MODEL, ModelFile};
 use http::Method;
 use url::Url;
 
@@ -20,7 +20,7 @@ type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub(super) async fn on_need(platform: Platform) {
     let mut rest = FIRST_REST;
-    while let Some(download) = platform.embeddings.download_wanted().await {
+    while let Some(download) = Embeddings::of(&platform).download_wanted().await {
         tracing::info!(folder = %download.folder.display(), "downloading the embedding model {MODEL}");
         if let Err(error) = fetch_all(&download).await {
             let until = platform.clock.now() + rest;

@@ -1,11 +1,13 @@
 //! "Ask the model": a real run of a parent, with its prompt, budgets and audit trail, that ends once it has chosen.
 
-use delegant_platform::ids::RunId;
-use delegant_platform::reply::ToolCall;
-use delegant_platform::runs::transcript::Item;
-use delegant_platform::runs::{self, Opening, RunStatus, Usage};
-use delegant_platform::tools::Tool;
-use delegant_platform::{Access, Result, routing};
+use delegant_platform::agents::routing;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::reply::ToolCall;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Item;
+use delegant_platform::work::runs::{self, Opening, Usage};
+use delegant_platform::{Access, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;

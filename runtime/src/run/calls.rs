@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::transcript::Failure;
-use delegant_platform::runs::{Journal, NewTask, ToolPermit};
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
+use delegant_platform::automation::inbox;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::work::runs::{Journal, NewTask};
 use delegant_platform::{Error, Result};
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
@@ -141,7 +143,9 @@ impl Driver {
         let any = !verdicts.is_empty();
         for (number, call, was_admitted, verdict) in verdicts {
             match verdict {
-                Ok(admitted) if admitted.needs_approval => self.journal.ask(&admitted.permit, &call),
+                Ok(admitted) if admitted.needs_approval => {
+                    self.journal.ask(&admitted.permit, &call, inbox::announce_approval)
+                }
                 Ok(admitted) => {
                     if !was_admitted {
                         self.journal.admit(&admitted.permit, &call, admitted.is_unconfined);

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::Journal;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::work::runs::Journal;
 use delegant_platform::{Error, Result};
 use futures_util::FutureExt;
 use tokio::sync::Semaphore;

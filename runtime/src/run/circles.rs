@@ -4,8 +4,8 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use delegant_platform::runs::transcript::Failure;
-use delegant_platform::tools::Tool;
+use delegant_platform::model::runs::Failure;
+use delegant_platform::model::tools::Tool;
 use serde_json::Value;
 
 use crate::state::{Call, State};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use delegant_platform::Result;
-use delegant_platform::time::Time;
+use delegant_platform::model::time::Time;
 
 use super::Driver;
 use crate::state::State;

@@ -1,9 +1,11 @@
 //! How a run ends. It outlives none of its children, and leaves no call without a result.
 
 use delegant_platform::Result;
-use delegant_platform::runs::report::{Report, ReportStatus};
-use delegant_platform::runs::transcript::Item;
-use delegant_platform::runs::{Conclusion, Exhaustion, Guard, RunStatus, TriggerKind};
+use delegant_platform::automation::inbox;
+use delegant_platform::model::report::{Report, ReportStatus};
+use delegant_platform::model::runs::{Exhaustion, RunStatus, TriggerKind};
+use delegant_platform::model::transcript::Item;
+use delegant_platform::work::runs::{Conclusion, Guard};
 
 use super::Driver;
 use crate::reports::Work;
@@ -40,7 +42,7 @@ impl Driver {
             let state = State::of(self.journal.items());
             let inbox_read = if state.is_external { i64::MAX } else { state.inbox_read };
             self.close_directory().await?;
-            self.journal.end(self.conclusion(&ending));
+            self.conclude(&ending);
             return self.commit(Guard::Finishing { revision: self.snapshot.revision, inbox_read }).await.map(drop);
         };
         if matches!(ending, Ending::Stopped(_)) {
@@ -56,7 +58,7 @@ impl Driver {
         }
         self.close_calls(reason)?;
         self.close_directory().await?;
-        self.journal.end(self.conclusion(&ending));
+        self.conclude(&ending);
         self.commit(Guard::Unconditional).await.map(drop)
     }
 
@@ -66,6 +68,12 @@ impl Driver {
             self.journal.directory_closed(receipt);
         }
         Ok(())
+    }
+
+    fn conclude(&mut self, ending: &Ending) {
+        let conclusion = self.conclusion(ending);
+        let notice = inbox::notice_of_end(&self.journal, &conclusion);
+        self.journal.end(conclusion, notice);
     }
 
     fn conclusion(&self, ending: &Ending) -> Conclusion {

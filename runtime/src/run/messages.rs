@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use delegant_platform::reply::{Reply, Stop, Tokens, ToolCall};
-use delegant_platform::runs::History;
-use delegant_platform::runs::report::Handle;
-use delegant_platform::runs::transcript::{Item, Recorded, Source};
+use delegant_platform::model::reply::{Reply, Stop, Tokens, ToolCall};
+use delegant_platform::model::report::Handle;
+use delegant_platform::model::transcript::{Item, Recorded, Source};
+use delegant_platform::work::runs::History;
 
 use crate::model::Message;
 use crate::state::State;

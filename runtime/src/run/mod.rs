@@ -11,21 +11,24 @@ mod notices;
 mod starting;
 mod thinking;
 
+pub use ending::Ending;
+pub use starting::start_early;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::ids::RunId;
-use delegant_platform::reply::Stop;
-use delegant_platform::runs::transcript::Source;
-use delegant_platform::runs::{EndedTask, Exhaustion, Guard, History, Journal};
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
-use delegant_platform::{Error, ErrorKind, Result, audit};
-pub use ending::Ending;
+use delegant_platform::kernel::chain::CHAIN_BROKEN;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::reply::Stop;
+use delegant_platform::model::runs::Exhaustion;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Source;
+use delegant_platform::work::runs::{EndedTask, Guard, History, Journal};
+use delegant_platform::{Error, ErrorKind, Result};
 use futures_util::future::BoxFuture;
-pub use starting::start_early;
 
 use self::calls::Calls;
 use self::children::Children;
@@ -248,7 +251,7 @@ impl Driver {
                 // through after all, the next try is refused, and the run resumes from what is stored.
                 Err(error) if error.kind == ErrorKind::Unavailable => tokio::time::sleep(OUTAGE_WAIT).await,
                 // If the run's own chain is the broken one, the commit that ends it fails in turn.
-                Err(error) if error.code == audit::CHAIN_BROKEN && !instructions.is_empty() => {
+                Err(error) if error.code == CHAIN_BROKEN && !instructions.is_empty() => {
                     self.drop_decisions();
                     self.halt = Some(Ending::Failed(error.detail));
                     return Ok(false);

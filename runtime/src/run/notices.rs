@@ -1,8 +1,8 @@
 //! What the platform tells a model unasked, so that it does not run into a dead end. A notice goes into the next step,
 //! and costs no call of its own.
 
-use delegant_platform::runs::TriggerKind;
-use delegant_platform::runs::transcript::Source;
+use delegant_platform::model::runs::TriggerKind;
+use delegant_platform::model::transcript::Source;
 
 use super::{Driver, circles};
 use crate::state::State;

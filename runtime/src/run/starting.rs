@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use delegant_platform::Result;
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::{History, Journal};
+use delegant_platform::model::ids::RunId;
+use delegant_platform::work::runs::{History, Journal};
 
 use super::{Driver, Ending, thinking};
 use crate::Engine;

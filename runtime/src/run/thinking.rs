@@ -3,14 +3,16 @@
 use std::time::{Duration, Instant};
 
 use delegant_platform::Result;
-use delegant_platform::agents::Kind;
 use delegant_platform::agents::snapshot::{Snapshot, Source};
-use delegant_platform::endpoint::Endpoint;
-use delegant_platform::reply::{Reply, Stop, Tokens};
-use delegant_platform::runs::transcript::Meter;
-use delegant_platform::runs::{Allowance, Exhaustion, Journal};
-use delegant_platform::text::headline;
-use delegant_platform::time::Time;
+use delegant_platform::model::agents::Kind;
+use delegant_platform::model::endpoint::Endpoint;
+use delegant_platform::model::reply::{Reply, Stop, Tokens};
+use delegant_platform::model::runs::Exhaustion;
+use delegant_platform::model::text::headline;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Meter;
+use delegant_platform::work::runs::{Allowance, Journal};
 
 use super::messages::Messages;
 use super::{Driver, Ending};
@@ -18,7 +20,6 @@ use crate::delegation::context;
 use crate::model::{Allowed, ModelError, Progress, Request, Retries};
 use crate::rehearsal;
 use crate::state::State;
-use delegant_platform::tools::Tool;
 
 const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use delegant_platform::Result;
-use delegant_platform::repositories::Remote;
+use delegant_platform::resources::repositories::Remote;
 use secrecy::ExposeSecret;
 use tokio::process::Command;
 

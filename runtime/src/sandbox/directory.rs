@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::patches::{DirectoryReceipt, Isolation, MAX_PATCH_BYTES};
-use delegant_platform::runs::{Journal, ToolPermit, leases};
-use delegant_platform::text::{self, Name};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::runs::{DirectoryReceipt, Isolation};
+use delegant_platform::model::text::{self, Name};
+use delegant_platform::work::runs::patches::MAX_PATCH_BYTES;
+use delegant_platform::work::runs::{Journal, leases};
 use delegant_platform::{Error, Platform, Result};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;

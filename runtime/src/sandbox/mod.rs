@@ -7,15 +7,16 @@ mod checkout;
 mod directory;
 mod watch;
 
+pub use directory::{Directory, sweep_forever};
+pub use watch::Finished;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use delegant_platform::runs::leases::Node;
+use delegant_platform::work::runs::leases::Node;
 use delegant_platform::{Error, Result, make_private_folder, random_text};
-pub use directory::{Directory, sweep_forever};
 use tokio::process::Command;
 use tokio::sync::Semaphore;
-pub use watch::Finished;
 
 use crate::tools::MAX_OUTPUT_BYTES;
 

@@ -1,8 +1,8 @@
 //! What a tool gives back for one call.
 
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::Effect;
-use delegant_platform::text::clip;
+use delegant_platform::kernel::effect::Effect;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::text::clip;
 use delegant_platform::{Error, ErrorKind, Result};
 
 /// The most of one output that is kept. The model is sent a part, and reads on with `ResultRead`.

@@ -1,6 +1,6 @@
 //! Reading a call's arguments as models really write them, and saying all that is wrong with those that don't fit.
 
-use delegant_platform::text::clip;
+use delegant_platform::model::text::clip;
 use serde_json::{Map, Value};
 
 use crate::schemas;

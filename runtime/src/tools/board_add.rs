@@ -1,7 +1,8 @@
 //! `BoardAdd`: a swarm's worker puts more work on the board.
 
 use delegant_platform::Result;
-use delegant_platform::runs::{ToolPermit, board};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::work::runs::board;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,6 +1,7 @@
 //! `BoardClaim`: a swarm's worker takes the next item.
 
-use delegant_platform::runs::{ToolPermit, board};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::work::runs::board;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

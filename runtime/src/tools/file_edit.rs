@@ -1,6 +1,6 @@
 //! `FileEdit`: replacing exact text in a file of the run's directory.
 
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

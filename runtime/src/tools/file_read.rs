@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

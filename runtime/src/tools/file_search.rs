@@ -1,6 +1,6 @@
 //! `FileSearch`: finding files in the run's directory, by their names or their text.
 
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

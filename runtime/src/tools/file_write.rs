@@ -1,7 +1,7 @@
 //! `FileWrite`: a whole file in the run's directory.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,9 +1,9 @@
 //! `FindSubagent`: searching a roster that is too long to be in the prompt.
 
 use delegant_platform::Result;
-use delegant_platform::routing::{self, Ranking};
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::text::headline;
+use delegant_platform::agents::routing::{self, Ranking};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::text::headline;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -2,7 +2,7 @@
 
 use delegant_platform::Result;
 use delegant_platform::agents::bootstrap;
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,7 +1,8 @@
 //! `MemoryForget`: removes one of the agent's own memories.
 
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::{Result, memory};
+use delegant_platform::Result;
+use delegant_platform::agents::memory;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

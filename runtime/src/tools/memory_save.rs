@@ -1,7 +1,8 @@
 //! `MemorySave`: a fact for the agent's own memory.
 
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::{Result, memory};
+use delegant_platform::Result;
+use delegant_platform::agents::memory;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,9 +1,9 @@
 //! `MemorySearch`: the agent's own memories that match a query.
 
 use delegant_platform::Result;
-use delegant_platform::embeddings::Method;
-use delegant_platform::memory::{self, Matches};
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::agents::memory::{self, Matches};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::resources::embeddings::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -29,20 +29,22 @@ mod task_stop;
 mod workspace_read;
 mod workspace_write;
 
+pub use answer::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
+
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-pub use answer::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::patches::Isolation;
-use delegant_platform::runs::report::Report;
-use delegant_platform::runs::transcript::Recorded;
-use delegant_platform::runs::{Assignment, EndedTask, History, NewTask, ToolPermit};
-use delegant_platform::text::Name;
-use delegant_platform::time::Time;
-use delegant_platform::tools::Tool;
-use delegant_platform::workspace::FileName;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::report::Report;
+use delegant_platform::model::runs::{Assignment, Isolation};
+use delegant_platform::model::text::Name;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Recorded;
+use delegant_platform::work::runs::{EndedTask, History, NewTask};
 use delegant_platform::{Error, Result};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;

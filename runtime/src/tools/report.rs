@@ -1,8 +1,8 @@
 //! `Report`: what a subagent says of its task. An accepted one ends the run.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::tools::Tool;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,8 +1,8 @@
 //! `ResultRead`: more of one of the run's own results that was cut.
 
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::runs::report::Handle;
-use delegant_platform::text::clip;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::report::Handle;
+use delegant_platform::model::text::clip;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,8 +1,8 @@
 //! `ScheduleCreate`: an instruction for the agent's own later runs.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::schedules::{NewSchedule, own};
+use delegant_platform::automation::schedules::{NewSchedule, own};
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

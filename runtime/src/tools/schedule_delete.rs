@@ -1,8 +1,8 @@
 //! `ScheduleDelete`: removes one of the agent's schedules.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::schedules::own;
+use delegant_platform::automation::schedules::own;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,9 +1,9 @@
 //! `ScheduleList`: the agent's schedules for the person whom the run is for.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::schedules::{Schedule, own};
-use delegant_platform::text::headline;
+use delegant_platform::automation::schedules::{Schedule, own};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::text::headline;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

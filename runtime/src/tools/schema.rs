@@ -1,7 +1,7 @@
 //! A tool's JSON Schema, in the plain subset that every provider accepts.
 
-use delegant_platform::runs::patches::Isolation;
-use delegant_platform::workspace::FileName;
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::runs::Isolation;
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::text::clip;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,6 +1,7 @@
 //! `Task`: one delegation.
 
-use delegant_platform::runs::{NewTask, ToolPermit};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::work::runs::NewTask;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use delegant_platform::runs::{ToolPermit, board};
-use delegant_platform::{Result, text};
+use delegant_platform::Result;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::text;
+use delegant_platform::work::runs::board;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,6 +1,6 @@
 //! `TaskMessage`: steers a running task.
 
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

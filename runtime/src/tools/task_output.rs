@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::runs::report::{Handle, Report};
-use delegant_platform::tools::Tool;
-use delegant_platform::{Error, Result, text};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::report::{Handle, Report};
+use delegant_platform::model::text;
+use delegant_platform::model::tools::Tool;
+use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! `TaskPatch`: reading the changes of a task that worked in a copy, and applying them.
 
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::tools::Tool;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::tools::Tool;
 use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! `TaskStop`: ends a running task, and takes what it had found.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
+use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

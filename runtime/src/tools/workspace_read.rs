@@ -1,9 +1,10 @@
 //! `WorkspaceRead`: one of the agent's own files, as it is now.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::tools::Tool;
-use delegant_platform::workspace::{self, FileName};
+use delegant_platform::agents::{snapshot, workspace};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::files::FileName;
+use delegant_platform::model::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,7 +27,7 @@ impl Body for WorkspaceRead {
     fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
         // The snapshot lacks what another call of this reply has written and not yet committed.
         let only_reads = scene.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
-        if let Some(file) = workspace::own_in(scene.snapshot, permit, self.file).filter(|_| only_reads) {
+        if let Some(file) = snapshot::own_in(scene.snapshot, permit, self.file).filter(|_| only_reads) {
             return Ok(Advance::Answer(file.content.clone().into()));
         }
         let (permit, file) = (permit.clone(), self.file);

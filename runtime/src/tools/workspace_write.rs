@@ -1,8 +1,9 @@
 //! `WorkspaceWrite`: a new revision of one of the agent's own files.
 
 use delegant_platform::Result;
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::workspace::{self, FileName, OwnEdit};
+use delegant_platform::agents::workspace::{self, OwnEdit};
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::files::FileName;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

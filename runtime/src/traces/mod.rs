@@ -5,9 +5,9 @@ mod spans;
 
 use std::time::Duration;
 
-use delegant_platform::addresses::Destination;
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::runs::Journal;
+use delegant_platform::model::addresses::Destination;
+use delegant_platform::work::runs::Journal;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;

@@ -2,12 +2,13 @@
 
 use aws_lc_rs::digest::{SHA256, digest};
 use delegant_platform::agents::snapshot::{Snapshot, Source};
-use delegant_platform::endpoint::Api;
-use delegant_platform::ids::RunId;
-use delegant_platform::runs::transcript::{Item, Meter, Recorded};
-use delegant_platform::runs::{Journal, RunStatus};
-use delegant_platform::text::clip;
-use delegant_platform::time::Time;
+use delegant_platform::model::endpoint::Api;
+use delegant_platform::model::ids::RunId;
+use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::text::clip;
+use delegant_platform::model::time::Time;
+use delegant_platform::model::transcript::{Item, Meter, Recorded};
+use delegant_platform::work::runs::Journal;
 use opentelemetry_proto::tonic::common::v1::any_value::Value;
 use opentelemetry_proto::tonic::common::v1::{AnyValue, ArrayValue, KeyValue};
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;

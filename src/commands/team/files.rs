@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use delegant_platform::import;
+use delegant_platform::agents::import;
 use reqwest::Method;
 use serde_json::json;
 

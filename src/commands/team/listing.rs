@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use delegant_platform::text::headline;
+use delegant_platform::model::text::headline;
 use serde_json::{Value, json};
 
 use super::client::{Client, Target};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_stream::{stream, try_stream};
-use delegant_platform::addresses::Destination;
+use delegant_platform::model::addresses::Destination;
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE};

@@ -9,9 +9,9 @@ mod session;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use delegant_platform::connections::{ConnectionTool, Definition, Listing};
-use delegant_platform::runs::ToolPermit;
-use delegant_platform::text::Name;
+use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::text::Name;
+use delegant_platform::resources::connections::{ConnectionTool, Definition, Listing};
 use delegant_platform::{Error, Result};
 use parking_lot::Mutex;
 

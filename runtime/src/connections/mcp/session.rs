@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::connections::{Definition, Reach};
-use delegant_platform::time::Time;
+use delegant_platform::model::time::Time;
+use delegant_platform::resources::connections::{Definition, Reach};
 use delegant_platform::{Error, Result};
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientConfig, ErrorCode,

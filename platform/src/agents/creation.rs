@@ -1,0 +1,205 @@
+//! Making an agent, whole, in one commit: its row, chain, files, token and first link.
+
+use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::agents::links::{self, LinkTerms};
+use crate::agents::settings::{AgentChange, settings};
+use crate::agents::{agent, templates, workspace};
+use crate::kernel::access::{Action, Grant, agent_row, agent_tokens};
+use crate::kernel::commit::Commit;
+use crate::model::agents::{
+    Agent, Delegation, Effort, Kind, Limits, LimitsChange, MemoryScope, Profile, State, Tuning,
+};
+use crate::model::columns::AsJson;
+use crate::model::files::FileName;
+use crate::model::ids::AgentId;
+use crate::model::tables::agents;
+use crate::model::text::Name;
+use crate::{Access, Error, Result};
+
+/// Routes that stand where an agent's name would.
+pub(crate) const RESERVED_NAMES: [&str; 1] = ["import"];
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAgent {
+    pub name: String,
+    pub kind: Kind,
+    pub title: Option<String>,
+    /// Supplies the files, and the title and profile unless they are given.
+    pub template: Option<String>,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub task_models: Option<Vec<String>>,
+    pub temperature: Option<f64>,
+    pub effort: Option<Effort>,
+    pub max_output_tokens: Option<u64>,
+    pub delegation: Option<Delegation>,
+    pub profile: Option<Profile>,
+    pub tools: Option<Vec<String>>,
+    pub limits: Option<LimitsChange>,
+    pub memory_scope: Option<MemoryScope>,
+    /// Whether it begins by writing its own files in a conversation. It does unless it has a template.
+    pub bootstrap: Option<bool>,
+    /// Links a new subagent to a parent in the same commit.
+    pub link: Option<FirstLink>,
+    /// First contents, in place of the usual ones.
+    #[serde(skip)]
+    pub files: Vec<(FileName, String)>,
+    #[serde(skip)]
+    pub proposed_capability: Option<String>,
+}
+
+impl NewAgent {
+    pub fn named(name: &str, kind: Kind) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            title: None,
+            template: None,
+            provider: None,
+            model: None,
+            task_models: None,
+            temperature: None,
+            effort: None,
+            max_output_tokens: None,
+            delegation: None,
+            profile: None,
+            tools: None,
+            limits: None,
+            memory_scope: None,
+            bootstrap: Some(false),
+            link: None,
+            files: Vec::new(),
+            proposed_capability: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FirstLink {
+    pub parent: String,
+    pub capability: String,
+    /// Grants it the tools that the parent has on the team's connections.
+    #[serde(default)]
+    pub grant_connections: bool,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Created {
+    #[serde(flatten)]
+    pub agent: Agent,
+    /// Shown this once.
+    pub token: String,
+}
+
+pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let created = establish(&mut commit, &grant, new).await?;
+    commit.finish().await?;
+    Ok(created)
+}
+
+pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent) -> Result<Created> {
+    let template = new.template.as_deref().map(templates::find).transpose()?;
+    let name = Name::new(&new.name)?;
+    let blank = agents::Model {
+        id: AgentId::generate(),
+        team_id: grant.team(),
+        title: template.map_or(name.as_str(), |template| template.title).to_owned(),
+        name,
+        kind: new.kind,
+        state: State::Active,
+        provider: None,
+        model: None,
+        task_models: AsJson(Vec::new()),
+        tuning: AsJson(Tuning::default()),
+        delegation: Delegation::default(),
+        profile: template.map(|template| template.profile).unwrap_or_default(),
+        tools: None,
+        limits: AsJson(Limits::default()),
+        memory_scope: MemoryScope::default(),
+        connections: AsJson(Default::default()),
+        repository: None,
+        network: false,
+        bootstrap_began_at: None,
+        proposed_capability: new.proposed_capability,
+        token_id: None,
+        created_at: commit.now,
+    };
+    let chosen = AgentChange {
+        title: new.title,
+        state: new.bootstrap.unwrap_or(template.is_none()).then_some(State::Bootstrapping),
+        provider: new.provider.into(),
+        model: new.model.into(),
+        task_models: new.task_models,
+        temperature: new.temperature.into(),
+        effort: new.effort.into(),
+        max_output_tokens: new.max_output_tokens.into(),
+        delegation: new.delegation,
+        profile: new.profile,
+        tools: new.tools.into(),
+        limits: new.limits,
+        memory_scope: new.memory_scope,
+        ..AgentChange::default()
+    };
+    let row = chosen.apply(commit, blank).await?;
+    let files = FileName::ALL.iter().map(|&file| {
+        let given = new.files.iter().find(|(name, _)| *name == file).map(|(_, content)| content.as_str());
+        let given = given.or_else(|| template?.file(file));
+        (file, given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
+    });
+    let mut created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
+    if let Some(FirstLink { parent, capability, grant_connections }) = new.link {
+        let parent = agent::find(&**commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
+        let terms = LinkTerms { capability, grant_connections, ..LinkTerms::default() };
+        links::join(commit, grant, &parent, &created.agent, terms).await?;
+        created.agent = agent::find(&**commit, grant.team(), &row.name).await?;
+    }
+    Ok(created)
+}
+
+/// A new agent with another's settings and present files. Memory, links and history stay with the original.
+pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Created> {
+    let (grant, _) = access.on_agent(Action::ConfigureAgent, original).await?;
+    let mut commit = Commit::begin(&grant).await?;
+    let source = agent_row(&*commit, grant.team(), original).await?;
+    let files = workspace::current(&*commit, grant.team(), source.id).await?;
+    let origin = json!({"copy_of": source.name});
+    let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
+    let row = agents::Model { id, name, state: State::Active, network: false, created_at, ..source };
+    let files = files.into_iter().map(|file| (file.name, file.content)).collect();
+    let created = insert(&mut commit, &grant, row, files, origin).await?;
+    commit.finish().await?;
+    Ok(created)
+}
+
+async fn insert(
+    commit: &mut Commit,
+    grant: &Grant,
+    row: agents::Model,
+    files: Vec<(FileName, String)>,
+    mut detail: serde_json::Value,
+) -> Result<Created> {
+    if RESERVED_NAMES.contains(&row.name.as_str()) {
+        return Err(Error::invalid("name", format!("The name {} is reserved.", row.name)));
+    }
+    if agent::of_team(row.team_id).filter(agents::Column::Name.eq(row.name.clone())).count(&**commit).await? > 0 {
+        let detail = format!("There is already an agent named {}. An archived agent keeps its name.", row.name);
+        return Err(Error::conflict("name_taken", detail).on("name"));
+    }
+    let (grant, token_id) = (grant.about(row.id), Uuid::now_v7());
+    let row = agents::Model { token_id: Some(token_id), ..row };
+    commit.insert(row.clone()).await?;
+    commit.open_chain(row.team_id, row.id.0).await?;
+    detail["files"] = workspace::begin(commit, &grant, files).await?;
+    (detail["name"], detail["kind"], detail["settings"]) = (json!(row.name), json!(row.kind), settings(&row));
+    commit.record(&grant, "agent.created", detail);
+    Ok(Created { token: agent_tokens::sign(&commit.platform, &row, token_id)?, agent: row.into() })
+}

@@ -1,0 +1,160 @@
+//! Changing an agent's settings and state.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::kernel::access::{Grant, agent_row};
+use crate::kernel::commit::Commit;
+use crate::model::agents::{Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning};
+use crate::model::columns::AsJson;
+use crate::model::patch::Patch;
+use crate::model::tables::agents;
+use crate::model::text::{self, Name};
+use crate::model::tools;
+use crate::people::teams::MAX_TITLE_CHARS;
+use crate::resources::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
+use crate::resources::{connections, repositories};
+use crate::{Error, ErrorKind, Result};
+
+const MAX_TASK_MODELS: usize = 20;
+
+/// What is left out stays as it is, and `null` clears a setting. The name and the kind never change.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentChange {
+    pub title: Option<String>,
+    /// Pausing or archiving stops the agent's unfinished runs. Archiving also revokes its token.
+    pub state: Option<State>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub provider: Patch<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub model: Patch<String>,
+    pub task_models: Option<Vec<String>>,
+    #[serde(default)]
+    #[schema(value_type = Option<f64>)]
+    pub temperature: Patch<f64>,
+    #[serde(default)]
+    #[schema(value_type = Option<Effort>)]
+    pub effort: Patch<Effort>,
+    #[serde(default)]
+    #[schema(value_type = Option<u64>)]
+    pub max_output_tokens: Patch<u64>,
+    pub delegation: Option<Delegation>,
+    pub profile: Option<Profile>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub tools: Patch<Vec<String>>,
+    pub limits: Option<LimitsChange>,
+    pub memory_scope: Option<MemoryScope>,
+    /// All its grants: the names of tools, by connection.
+    pub connections: Option<BTreeMap<String, Vec<String>>>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub repository: Patch<String>,
+    /// Only an operator turns it on.
+    pub network: Option<bool>,
+}
+
+/// A change of state goes through `lifecycle::agents`, which also stops the agent's runs.
+pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change: AgentChange) -> Result<Agent> {
+    let before = agent_row(&**commit, grant.team(), name).await?;
+    if change.state.is_none() {
+        Agent::from(before.clone()).must_not_be_archived()?;
+    }
+    let mut row = change.apply(commit, before.clone()).await?;
+
+    let (old, new) = (settings(&before), settings(&row));
+    let changed = new.as_object().into_iter().flatten().filter(|(setting, value)| old[setting] != **value);
+    let changed: serde_json::Map<_, _> = changed.map(|(setting, value)| (setting.clone(), value.clone())).collect();
+    if !changed.is_empty() {
+        commit.record(grant, "agent.updated", changed.into());
+    }
+    if row.state != before.state {
+        let action = match (before.state, row.state) {
+            (_, State::Archived) => "agent.archived",
+            (_, State::Paused) => "agent.paused",
+            (State::Archived, _) => "agent.restored",
+            (_, State::Bootstrapping) => "bootstrap.started",
+            (State::Bootstrapping, _) => "bootstrap.skipped",
+            _ => "agent.resumed",
+        };
+        commit.record(grant, action, json!({}));
+        row.token_id = row.token_id.filter(|_| row.state != State::Archived);
+    }
+    commit.save(row.clone()).await?;
+    commit.revise(grant.team())?;
+    Ok(row.into())
+}
+
+impl AgentChange {
+    pub(super) async fn apply(self, commit: &Commit, mut row: agents::Model) -> Result<agents::Model> {
+        if let Some(title) = self.title {
+            row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
+        }
+        if self.state == Some(State::Bootstrapping) && row.state != State::Bootstrapping {
+            row.bootstrap_began_at = Some(commit.now);
+        }
+        row.memory_scope = self.memory_scope.unwrap_or(row.memory_scope);
+        row.state = self.state.unwrap_or(row.state);
+        row.provider = match self.provider {
+            Patch::Keep => row.provider,
+            Patch::Clear => None,
+            Patch::Set(name) if name == REHEARSAL => Some(Name::new(REHEARSAL)?),
+            Patch::Set(name) => match providers::find(&**commit, row.team_id, &name).await {
+                Err(absent) if absent.kind == ErrorKind::NotFound => return Err(Error::invalid("provider", absent)),
+                found => Some(found?.name),
+            },
+        };
+        row.model =
+            self.model.over(row.model).map(|model| text::phrase("model", &model, MAX_MODEL_CHARS)).transpose()?;
+        if let Some(models) = self.task_models {
+            if models.len() > MAX_TASK_MODELS {
+                return Err(Error::invalid("task_models", format!("At most {MAX_TASK_MODELS} models can be listed.")));
+            }
+            let checked = models.iter().map(|model| text::phrase("task_models", model, MAX_MODEL_CHARS));
+            row.task_models = AsJson(checked.collect::<Result<_>>()?);
+        }
+        let tuning = Tuning {
+            temperature: self.temperature.over(row.tuning.0.temperature),
+            effort: self.effort.over(row.tuning.0.effort),
+            max_output_tokens: self.max_output_tokens.over(row.tuning.0.max_output_tokens),
+        };
+        row.tuning = AsJson(tuning.checked()?);
+        row.delegation = self.delegation.unwrap_or(row.delegation);
+        row.profile = self.profile.unwrap_or(row.profile);
+        let narrowed = self.tools.over(row.tools.map(|tools| tools.0));
+        row.tools = narrowed.map(|names| tools::checked_names("tools", names)).transpose()?.map(AsJson);
+        if let Some(wanted) = self.connections {
+            row.connections = AsJson(connections::checked_grants(commit, row.team_id, wanted).await?);
+        }
+        row.repository = match self.repository {
+            Patch::Keep => row.repository,
+            Patch::Clear => None,
+            Patch::Set(name) => Some(repositories::named(&**commit, row.team_id, &name).await?),
+        };
+        row.network = self.network.unwrap_or(row.network);
+        row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);
+        Ok(row)
+    }
+}
+
+/// The settings as the audit trail holds them: flat, with money as an integer and the temperature as text.
+pub(super) fn settings(row: &agents::Model) -> Value {
+    let limits = &row.limits.0;
+    let tuning = &row.tuning.0;
+    json!({
+        "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
+        "memory_scope": row.memory_scope, "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
+        "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
+        "context_tokens": limits.context_tokens, "ask_before": limits.ask_before, "connections": row.connections.0,
+        "repository": row.repository, "network": row.network, "delegation": row.delegation,
+        "temperature": tuning.temperature.map(|temperature| temperature.to_string()), "effort": tuning.effort,
+        "max_output_tokens": tuning.max_output_tokens,
+        "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
+    })
+}

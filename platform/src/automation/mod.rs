@@ -1,0 +1,5 @@
+//! What starts runs with nobody watching, and carries their news.
+
+pub mod inbox;
+pub mod schedules;
+pub mod webhooks;

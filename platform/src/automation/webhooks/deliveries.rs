@@ -1,0 +1,241 @@
+//! Messages on their way to a webhook. One is queued in the commit that causes it and sent until it is taken, so it
+//! arrives at least once, and always under the same id.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use self::deliveries::{Column, Entity, Model};
+use super::{Event, WebhookFormat, signature, webhooks};
+use crate::kernel::access::Action;
+use crate::kernel::commit::Commit;
+use crate::kernel::effect::PendingWrite;
+use crate::model::addresses::Destination;
+use crate::model::columns::{table, words};
+use crate::model::ids::{RunId, TeamId};
+use crate::model::page::{Page, Paging};
+use crate::model::tables::ledgers;
+use crate::model::text;
+use crate::model::time::{DAY, MINUTE, Time};
+use crate::people::teams;
+use crate::work::audit;
+use crate::{Access, Platform, Result};
+
+/// The waits before the second attempt and the later ones. The audit stream goes on at the last, and never gives up.
+const RETRY_SECONDS: [u64; 7] = [5, 30, 300, 1800, 3600, 3600, 3600];
+/// How long an attempt has before another node may make the next.
+const CLAIM: Duration = MINUTE;
+const KEPT: Duration = DAY.saturating_mul(7);
+const AUDIT_EVENT: &str = "audit.entries";
+const SLACK_CHARS: usize = 3000;
+
+table!(deliveries "deliveries" { id: Uuid } {
+    pub team_id: TeamId,
+    pub webhook_id: Uuid,
+    pub run_id: Option<RunId>,
+    pub event: String,
+    pub body: String,
+    pub attempts: i64,
+    pub next_attempt_at: Option<Time>,
+    pub error: Option<String>,
+    pub created_at: Time,
+});
+
+words! {
+    pub enum DeliveryStatus as "lowercase" { Pending, Delivered, Failed }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Delivery {
+    /// Its `webhook-id` header.
+    pub id: Uuid,
+    pub event: String,
+    pub status: DeliveryStatus,
+    pub attempts: i64,
+    pub next_attempt_at: Option<Time>,
+    /// That of the latest attempt.
+    pub error: Option<String>,
+    pub created_at: Time,
+}
+
+impl From<Model> for Delivery {
+    fn from(Model { id, event, attempts, next_attempt_at, error, created_at, .. }: Model) -> Self {
+        let status = match (next_attempt_at, &error) {
+            (Some(_), _) => DeliveryStatus::Pending,
+            (None, None) => DeliveryStatus::Delivered,
+            (None, Some(_)) => DeliveryStatus::Failed,
+        };
+        Self { id, event, status, attempts, next_attempt_at, error, created_at }
+    }
+}
+
+/// Those of the last seven days.
+pub async fn list(access: &Access, webhook: &str, paging: &Paging) -> Result<Page<Delivery>> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    let rows = Entity::find().filter(Column::WebhookId.eq(super::find(grant.db(), grant.team(), webhook).await?.id));
+    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Delivery::from))
+}
+
+/// Queues a message that says nothing, to see whether it arrives.
+pub async fn test(access: &Access, webhook: &str) -> Result<Delivery> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let webhook = super::find(&*commit, grant.team(), webhook).await?;
+    commit.record(&grant, "webhook.tested", json!({"name": webhook.name}));
+    let data = json!({"team": access.team_name});
+    let row = queue(&commit, &webhook, "webhook.test", &data, "A test message from Delegant.").await?;
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+#[derive(Clone)]
+pub(crate) struct Announcement {
+    pub team: TeamId,
+    pub event: Event,
+    pub headline: String,
+    pub text: String,
+    /// Where the console shows it, under the team's path.
+    pub page: String,
+    pub data: Value,
+}
+
+impl PendingWrite for Announcement {
+    async fn write(self, commit: &mut Commit) -> Result<()> {
+        let Self { team, event, headline, text, page, mut data } = self;
+        let mut listeners = super::of_team(team).all(&**commit).await?;
+        listeners.retain(|webhook| webhook.events.0.contains(&event));
+        if listeners.is_empty() {
+            return Ok(());
+        }
+        let name = teams::row(&**commit, team).await?.name;
+        let url = commit.platform.public_url.as_ref().map(|site| format!("{site}t/{name}/{page}"));
+        // Slack reads angle brackets as mentions and links.
+        let inert = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let words =
+            [format!("*{}*", inert(&headline)), inert(text::clip(&text, SLACK_CHARS)), url.clone().unwrap_or_default()];
+        (data["team"], data["url"]) = (json!(name), json!(url));
+        let kind = match event {
+            Event::Result => "run.result",
+            Event::Failure => "run.failed",
+            Event::Approval => "approval.requested",
+            Event::Audit => AUDIT_EVENT,
+        };
+        for webhook in &listeners {
+            queue(commit, webhook, kind, &data, words.join("\n").trim()).await?;
+        }
+        Ok(())
+    }
+}
+
+async fn queue(commit: &Commit, webhook: &webhooks::Model, event: &str, data: &Value, words: &str) -> Result<Model> {
+    let body = match webhook.format {
+        WebhookFormat::Standard => json!({"type": event, "timestamp": commit.now, "data": data}),
+        WebhookFormat::Slack => json!({"text": words}),
+    };
+    let row = Model {
+        id: Uuid::now_v7(),
+        team_id: webhook.team_id,
+        webhook_id: webhook.id,
+        run_id: data["run_id"].as_str().and_then(|id| id.parse().ok()),
+        event: event.to_owned(),
+        body: body.to_string(),
+        attempts: 0,
+        next_attempt_at: Some(commit.now),
+        error: None,
+        created_at: commit.now,
+    };
+    commit.insert(row.clone()).await?;
+    Ok(row)
+}
+
+/// Queues the next audit entries for each webhook that streams them and has none on the way, which keeps their order.
+pub async fn queue_audit(platform: &Platform) -> Result<()> {
+    use webhooks::Column as Hooks;
+    let written = ledgers::Entity::find()
+        .filter(Expr::col(ledgers::Column::TeamId.as_column_ref()).equals(Hooks::TeamId.as_column_ref()));
+    let written = written.select_only().column(ledgers::Column::Entries).into_query();
+    let on_the_way = Entity::find().filter(Column::NextAttemptAt.is_not_null()).filter(Column::Event.eq(AUDIT_EVENT));
+    let behind = webhooks::Entity::find()
+        .filter(Expr::col(Hooks::AuditPosition).lt(Expr::from(written)))
+        .filter(Hooks::Id.not_in_subquery(on_the_way.select_only().column(Column::WebhookId).into_query()));
+    for seen in behind.clone().all(platform.db()).await? {
+        let commit = Commit::across(platform, [seen.team_id]).await?;
+        let Some(webhook) = behind.clone().filter(Hooks::Id.eq(seen.id)).one(&*commit).await? else { continue };
+        let Some((position, data)) =
+            audit::batch_after(&commit, webhook.team_id, webhook.audit_position.unwrap_or(0)).await?
+        else {
+            continue;
+        };
+        queue(&commit, &webhook, AUDIT_EVENT, &data, "").await?;
+        commit.save(webhooks::Model { audit_position: Some(position), ..webhook }).await?;
+        commit.finish().await?;
+    }
+    Ok(())
+}
+
+/// One attempt at a delivery, which this node has claimed.
+pub struct Attempt {
+    pub destination: Destination,
+    pub headers: [(&'static str, String); 3],
+    row: Model,
+}
+
+/// Claims up to `most` of the deliveries that are due.
+pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
+    use secrecy::ExposeSecret;
+    let (now, mut attempts) = (platform.clock.now(), Vec::new());
+    let due = Entity::find().filter(Column::NextAttemptAt.lte(now)).order_by_asc(Column::NextAttemptAt).limit(most);
+    for row in due.all(platform.db()).await? {
+        let transaction = platform.store.transaction().await?;
+        let claimed = Entity::update_many()
+            .col_expr(Column::Attempts, Expr::value(row.attempts + 1))
+            .col_expr(Column::NextAttemptAt, Expr::value(now + CLAIM))
+            .filter(Column::Id.eq(row.id).and(Column::NextAttemptAt.eq(row.next_attempt_at)));
+        let is_ours = claimed.exec(&transaction).await?.rows_affected > 0;
+        let webhook = webhooks::Entity::find_by_id(row.webhook_id).one(&transaction).await?;
+        transaction.commit().await?;
+        let Some(webhook) = webhook.filter(|_| is_ours) else { continue };
+        let url = platform.keys.decrypt(&webhook.sealed_url, &format!("{} url", webhook.id))?;
+        let secret = platform.keys.decrypt(&webhook.sealed_secret, &format!("{} secret", webhook.id))?;
+        let (id, timestamp) = (row.id.to_string(), now.utc().timestamp());
+        let signed = signature::sign(&secret, &id, timestamp, row.body.as_bytes())?;
+        attempts.push(Attempt {
+            destination: platform.destination(url.expose_secret(), webhook.entered_by_operator)?,
+            headers: [("webhook-id", id), ("webhook-timestamp", timestamp.to_string()), ("webhook-signature", signed)],
+            row,
+        });
+    }
+    Ok(attempts)
+}
+
+impl Attempt {
+    pub fn body(&self) -> &str {
+        &self.row.body
+    }
+
+    pub async fn settle(self, platform: &Platform, error: Option<String>) -> Result<()> {
+        let (now, row) = (platform.clock.now(), self.row);
+        let endless = RETRY_SECONDS.last().filter(|_| row.event == AUDIT_EVENT);
+        let wait = RETRY_SECONDS.get(row.attempts as usize).or(endless).filter(|_| error.is_some());
+        let next = wait.map(|seconds| now + Duration::from_secs(*seconds));
+        let mut settled = Entity::update_many()
+            .col_expr(Column::NextAttemptAt, Expr::value(next))
+            .col_expr(Column::Error, Expr::value(error.map(|error| text::headline(&error, 300))));
+        if next.is_none() {
+            settled = settled.col_expr(Column::Body, Expr::value(""));
+        }
+        let transaction = platform.store.transaction().await?;
+        settled.filter(Column::Id.eq(row.id)).filter(Column::NextAttemptAt.is_not_null()).exec(&transaction).await?;
+        // Ids sort by age, so the index finds the old ones without reading the others.
+        let oldest_kept =
+            uuid::Builder::from_unix_timestamp_millis(now.before(KEPT).0.unsigned_abs(), &[0; 10]).into_uuid();
+        let old = Entity::delete_many().filter(Column::WebhookId.eq(row.webhook_id)).filter(Column::Id.lt(oldest_kept));
+        old.filter(Column::NextAttemptAt.is_null()).exec(&transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+}

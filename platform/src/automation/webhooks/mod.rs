@@ -1,0 +1,154 @@
+//! Webhooks: where a team's results, failures, approvals and audit entries are sent, and how alerts come in.
+
+pub mod deliveries;
+pub mod inbound;
+mod signature;
+
+pub(crate) use deliveries::Announcement;
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use self::webhooks::{Column, Entity, Model};
+use crate::kernel::access::Action;
+use crate::kernel::commit::Commit;
+use crate::model::addresses;
+use crate::model::columns::{AsJson, table, words};
+use crate::model::ids::TeamId;
+use crate::model::page::{Page, Paging};
+use crate::model::text::Name;
+use crate::model::time::Time;
+use crate::{Access, Error, Result};
+
+const MAX_WEBHOOKS: usize = 20;
+
+words! {
+    /// `result` is that of a schedule, a heartbeat or an alert, and `failure` that of any run which is no task.
+    pub enum Event as "lowercase" { Result, Failure, Approval, Audit }
+}
+
+words! {
+    #[derive(Default)]
+    pub enum WebhookFormat as "lowercase" { #[default] Standard, Slack }
+}
+
+table!(webhooks "webhooks" { id: Uuid } {
+    pub team_id: TeamId,
+    pub name: Name,
+    pub format: WebhookFormat,
+    pub events: AsJson<Vec<Event>>,
+    pub origin: String,
+    pub sealed_url: String,
+    pub sealed_secret: String,
+    pub entered_by_operator: bool,
+    pub audit_position: Option<i64>,
+    pub created_at: Time,
+});
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Webhook {
+    pub name: Name,
+    /// The rest of its URL is not shown, because it may be a secret.
+    pub origin: String,
+    pub format: WebhookFormat,
+    pub events: Vec<Event>,
+    /// What its messages are signed with. Present only in the answer that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+    pub created_at: Time,
+}
+
+impl From<Model> for Webhook {
+    fn from(Model { name, origin, format, events, created_at, .. }: Model) -> Self {
+        Self { name, origin, format, events: events.0, secret: None, created_at }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WebhookTerms {
+    /// Left out, it stays as it is.
+    pub url: Option<String>,
+    #[serde(default)]
+    pub format: WebhookFormat,
+    /// All but `audit` unless given. `audit` begins with the team's first entry.
+    pub events: Option<Vec<Event>>,
+}
+
+pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Webhook>> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Webhook::from))
+}
+
+pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    Ok(find(grant.db(), grant.team(), name).await?.into())
+}
+
+/// Makes a webhook, or changes it.
+pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Webhook> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let (name, keys) = (Name::new(name)?, &access.platform().keys);
+    let mut events = terms.events.unwrap_or(vec![Event::Result, Event::Failure, Event::Approval]);
+    events.sort();
+    events.dedup();
+    if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Event::Audit)) {
+        return Err(Error::invalid("events", "Choose at least one event. Audit entries need the standard format."));
+    }
+    let mut commit = Commit::begin(&grant).await?;
+    let all = of_team(grant.team()).all(&*commit).await?;
+    let old = all.iter().find(|row| row.name == name);
+    if old.is_none() && all.len() >= MAX_WEBHOOKS {
+        return Err(Error::conflict("too_many", format!("A team has at most {MAX_WEBHOOKS} webhooks.")));
+    }
+    let (id, secret) = (old.map_or_else(Uuid::now_v7, |old| old.id), signature::new_secret()?);
+    let (origin, sealed_url, entered_by_operator) = match (terms.url, old) {
+        (None, Some(old)) => (old.origin.clone(), old.sealed_url.clone(), old.entered_by_operator),
+        (typed, _) => {
+            let url = addresses::web_url("url", &typed.unwrap_or_default(), "https://hooks.example.com/delegant")?;
+            let sealed = keys.encrypt(&url.as_str().into(), &format!("{id} url"))?;
+            (addresses::origin_of(url.as_str()), sealed, access.vouch_for("url", &url)?)
+        }
+    };
+    let row = Model {
+        id,
+        team_id: grant.team(),
+        name,
+        format: terms.format,
+        audit_position: events.contains(&Event::Audit).then(|| old.and_then(|old| old.audit_position).unwrap_or(0)),
+        events: AsJson(events),
+        origin,
+        sealed_url,
+        sealed_secret: old
+            .map_or_else(|| keys.encrypt(&secret, &format!("{id} secret")), |old| Ok(old.sealed_secret.clone()))?,
+        entered_by_operator,
+        created_at: old.map_or(commit.now, |old| old.created_at),
+    };
+    let detail = json!({"name": row.name, "origin": row.origin, "format": row.format, "events": row.events.0});
+    commit.record(&grant, if old.is_some() { "webhook.updated" } else { "webhook.created" }, detail);
+    commit.save(row.clone()).await?;
+    commit.finish().await?;
+    Ok(Webhook { secret: old.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
+}
+
+pub async fn delete(access: &Access, name: &str) -> Result<()> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = find(&*commit, grant.team(), name).await?;
+    Entity::delete_by_id(row.id).exec(&*commit).await?;
+    commit.record(&grant, "webhook.deleted", json!({"name": row.name}));
+    commit.finish().await
+}
+
+fn of_team(team: TeamId) -> Select<Entity> {
+    Entity::find().filter(Column::TeamId.eq(team))
+}
+
+async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
+    let found = of_team(team).filter(Column::Name.eq(Name::of("webhook", name)?)).one(database).await?;
+    found.ok_or_else(|| Error::not_found("webhook", name))
+}

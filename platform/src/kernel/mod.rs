@@ -1,0 +1,16 @@
+//! What every operation goes through: the database, the keys, the authorizer's proof and the commit.
+
+pub mod access;
+pub mod chain;
+pub mod clock;
+pub(crate) mod commit;
+pub mod effect;
+pub(crate) mod keys;
+pub(crate) mod lease;
+pub mod metrics;
+pub mod permit;
+pub(crate) mod platform;
+pub mod relay;
+pub(crate) mod settings;
+pub mod signals;
+pub(crate) mod store;

@@ -1,0 +1,56 @@
+//! A running agent's authority for one tool call.
+
+use delegant_policies::{Action, AgentFacts, Denial, Principal, Resource};
+
+use crate::kernel::access::Grant;
+use crate::kernel::commit::Commit;
+use crate::kernel::lease::Lease;
+use crate::model::files::FileName;
+use crate::model::people::Member;
+use crate::model::text::Name;
+use crate::{Error, Result};
+
+/// Proof that one call of one run is allowed. It reaches that agent's own files, memory and tasks, and no other's.
+#[derive(Clone)]
+pub struct ToolPermit {
+    pub(crate) grant: Grant,
+    pub(crate) lease: Lease,
+    pub(crate) call: u32,
+    pub(crate) agent: AgentFacts,
+    pub(crate) writes: bool,
+    pub(crate) parent: Option<Name>,
+    /// The person that the run is for, while they are in the team.
+    pub(crate) person: Option<Member>,
+    pub(crate) is_unattended: bool,
+    /// The run is for a person who may not change the agent, so neither may the agent on their word.
+    pub(crate) needs_review: bool,
+}
+
+impl ToolPermit {
+    /// The call's number in its run.
+    pub fn call(&self) -> u32 {
+        self.call
+    }
+
+    pub(crate) fn ask(
+        &self,
+        action: Action,
+        resource: &Resource<'_>,
+        otherwise: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
+        decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
+    }
+
+    pub fn may_write(&self, file: FileName) -> Result<()> {
+        self.ask(file.write_action(), &Resource::Agent(self.agent), || format!("You may not write {file}."))
+    }
+
+    pub(crate) async fn begin(&self) -> Result<Commit> {
+        self.lease.begin(self.grant.platform()).await
+    }
+}
+
+pub(crate) fn refusal(denial: Denial, otherwise: String) -> Error {
+    Error::forbidden(denial.reason.unwrap_or(otherwise))
+}

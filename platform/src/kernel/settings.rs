@@ -1,0 +1,29 @@
+//! What an installation is opened with.
+
+use std::path::PathBuf;
+
+use secrecy::SecretString;
+
+use crate::kernel::clock::Clock;
+use crate::model::addresses::AllowedHosts;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub data_dir: PathBuf,
+    /// Selects PostgreSQL. Without it, the database is a SQLite file in `data_dir`.
+    pub database_url: Option<SecretString>,
+    /// Used in place of the key file in `data_dir`.
+    pub secret_key: Option<SecretString>,
+    /// Whoever sends it may read the metrics. Without it, nobody may.
+    pub metrics_token: Option<SecretString>,
+    pub allowed_hosts: AllowedHosts,
+    /// For the links in webhooks' messages.
+    pub public_url: Option<url::Url>,
+    /// People sign in through OpenID Connect alone.
+    pub no_passwords: bool,
+    /// Holds the embedding model. Without it, matching and memory search use keywords.
+    pub model_dir: Option<PathBuf>,
+    /// A mirror to download that model from.
+    pub model_url: Option<url::Url>,
+    pub clock: Clock,
+}

@@ -1,0 +1,18 @@
+//! The database: its connections, its tables, and the one path by which anything is written to it.
+
+pub(crate) mod dialect;
+mod insert;
+mod paging;
+
+pub(crate) use insert::{SameKey, insert, insert_borrowed};
+
+use sea_orm::DatabaseConnection;
+
+pub(crate) struct Store {
+    pub reader: DatabaseConnection,
+    /// On SQLite this is a single connection, so that writers queue here and not on the file's lock.
+    writer: DatabaseConnection,
+}
+
+/// The most rows that one statement names or fetches, which is well under both databases' limits on parameters.
+pub(crate) const ROWS_PER_STATEMENT: usize = 256;

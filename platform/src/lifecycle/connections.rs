@@ -1,0 +1,30 @@
+//! Deleting a connection, and the grants of its tools.
+
+use sea_orm::EntityTrait;
+use serde_json::json;
+
+use crate::kernel::access::Action;
+use crate::kernel::commit::Commit;
+use crate::model::agents::Agent;
+use crate::model::tables;
+use crate::resources::connections;
+use crate::resources::connections::connections::Entity;
+use crate::{Access, Result, agents};
+
+/// Its grants go with it, so that a later connection of the same name starts with none.
+pub async fn delete(access: &Access, name: &str) -> Result<()> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = connections::find(&*commit, grant.team(), name).await?;
+    for mut agent in agents::of_team(grant.team()).all(&*commit).await? {
+        if agent.connections.0.remove(&row.name).is_some() {
+            let detail = json!({"connections": Agent::from(agent.clone()).connections});
+            commit.record(&grant.about(agent.id), "agent.updated", detail);
+            commit.save::<tables::agents::Model>(agent).await?;
+        }
+    }
+    Entity::delete_by_id(row.id).exec(&*commit).await?;
+    commit.record(&grant, "connection.deleted", json!({"name": row.name}));
+    commit.revise(grant.team())?;
+    commit.finish().await
+}

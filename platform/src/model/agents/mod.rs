@@ -1,0 +1,130 @@
+//! An agent's settings.
+
+mod limits;
+mod profile;
+mod tuning;
+
+pub use self::limits::{Limits, LimitsChange};
+pub use self::profile::Profile;
+pub use self::tuning::{Effort, Tuning};
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use delegant_policies::AgentFacts;
+use delegant_policies::team::Party;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::model::columns::words;
+use crate::model::ids::{AgentId, TeamId, UserId};
+use crate::model::text::Name;
+use crate::model::time::Time;
+use crate::model::tools::Tool;
+use crate::{Error, Result};
+
+/// The names of tools, by connection.
+pub type Grants = BTreeMap<Name, BTreeSet<String>>;
+
+words! {
+    /// Only an `agent` has links, and only a `subagent` is linked to.
+    pub enum Kind as "lowercase" { Agent, Subagent }
+}
+
+words! {
+    pub enum State as "lowercase" { Bootstrapping, Active, Paused, Archived }
+}
+
+words! {
+    /// With `personal`, memories, the Memory Summary and the User Profile are kept for each person apart.
+    #[derive(Default)]
+    pub enum MemoryScope as "lowercase" { #[default] Team, Personal }
+}
+
+words! {
+    /// With `simple`, a parent is offered `Task` alone and without options, which small models use better.
+    #[derive(Default)]
+    pub enum Delegation as "lowercase" { #[default] Full, Simple }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Agent {
+    pub id: AgentId,
+    pub team_id: TeamId,
+    pub name: Name,
+    pub kind: Kind,
+    pub title: String,
+    pub state: State,
+    /// `null` means the team's default.
+    pub provider: Option<Name>,
+    /// `null` means the provider's default.
+    pub model: Option<String>,
+    /// The other models of its provider that a parent may choose for one task.
+    pub task_models: Vec<String>,
+    #[serde(flatten)]
+    pub tuning: Tuning,
+    pub delegation: Delegation,
+    pub profile: Profile,
+    /// Narrows the profile's tools. `null` means all of them.
+    pub tools: Option<Vec<String>>,
+    pub limits: Limits,
+    pub memory_scope: MemoryScope,
+    /// The tools that it is granted, by connection.
+    #[schema(value_type = HashMap<String, Vec<String>>)]
+    pub connections: Grants,
+    /// What its runs' directories start from, unless a run names another.
+    pub repository: Option<Name>,
+    /// Whether its shell reaches the network.
+    pub network: bool,
+    /// The capability line with which a subagent ended its bootstrap.
+    pub proposed_capability: Option<String>,
+    pub has_token: bool,
+    pub created_at: Time,
+}
+
+impl Agent {
+    /// The profile's tools, narrowed by the agent's own list.
+    pub fn tools(&self) -> Vec<Tool> {
+        let listed =
+            |tool: &Tool| self.tools.as_ref().is_none_or(|names| names.iter().any(|name| name == tool.as_str()));
+        self.profile.tools().filter(listed).collect()
+    }
+
+    /// Whether a parent may name this model for one task.
+    pub fn allows_model(&self, model: &str) -> bool {
+        self.task_models.iter().chain(&self.model).any(|allowed| allowed == model)
+    }
+
+    pub fn can_run(&self) -> bool {
+        matches!(self.state, State::Active | State::Bootstrapping)
+    }
+
+    /// Whose files and memory it uses for a person: theirs, or with `None` the shared ones.
+    pub(crate) fn keeps_for(&self, person: Option<UserId>) -> Option<UserId> {
+        person.filter(|_| self.memory_scope == MemoryScope::Personal)
+    }
+
+    pub(crate) fn facts(&self) -> AgentFacts {
+        AgentFacts { id: self.id.0, team: self.team_id.0, subagent: self.kind == Kind::Subagent }
+    }
+
+    pub(crate) fn must_be_able_to_run(&self) -> Result<()> {
+        self.must_not_be_archived()?;
+        if self.can_run() {
+            return Ok(());
+        }
+        Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", self.name)))
+    }
+
+    pub(crate) fn must_not_be_archived(&self) -> Result<()> {
+        if self.state != State::Archived {
+            return Ok(());
+        }
+        Err(Error::conflict("agent_archived", format!("{} is archived. Restore it first.", self.name)))
+    }
+}
+
+impl Agent {
+    pub(crate) fn party(&self) -> Party<'_> {
+        Party { name: &self.name, subagent: self.kind == Kind::Subagent, profile: self.profile.as_str() }
+    }
+}

@@ -1,0 +1,97 @@
+//! One entry of a chain.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::model::columns::words;
+use crate::model::ids::{AgentId, CredentialId, RunId, TeamId, UserId};
+use crate::model::text::Name;
+use crate::model::time::Time;
+
+pub(crate) const VERSION: u8 = 1;
+pub(crate) const NO_HASH: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+
+words! {
+    pub enum Outcome as "lowercase" { Ok, Denied, Error }
+}
+
+words! {
+    pub enum ActorType as "lowercase" { User, Agent, System }
+}
+
+/// A person is named by id alone, because entries can never be changed and people's details can.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+// Its fields are in the order of RFC 8785, on which `Entry::seal` relies.
+pub struct Actor {
+    /// The API key with which the person acted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_key: Option<CredentialId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<Uuid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    #[serde(rename = "type")]
+    pub kind: ActorType,
+}
+
+impl Actor {
+    pub(crate) fn agent(id: AgentId, name: &Name) -> Self {
+        Self { kind: ActorType::Agent, id: Some(id.0), name: Some(name.clone()), api_key: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Entry {
+    pub v: u8,
+    pub seq: i64,
+    pub team_id: TeamId,
+    /// `null` in the team's own chain.
+    pub agent_id: Option<AgentId>,
+    pub time: Time,
+    pub actor: Actor,
+    pub on_behalf_of: Option<UserId>,
+    pub action: String,
+    pub outcome: Outcome,
+    pub run_id: Option<RunId>,
+    pub parent_run_id: Option<RunId>,
+    #[schema(value_type = Value)]
+    pub detail: Arc<Value>,
+    pub prev_hash: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hash: String,
+}
+
+/// Who did something, for whom, and in which run.
+#[derive(Clone, Debug)]
+pub(crate) struct Author {
+    pub actor: Actor,
+    pub on_behalf_of: Option<UserId>,
+    pub run: Option<RunId>,
+    pub parent_run: Option<RunId>,
+}
+
+/// An entry that has no place in a chain yet.
+#[derive(Clone, Debug)]
+pub(crate) struct Draft {
+    pub team: TeamId,
+    pub agent: Option<AgentId>,
+    pub author: Author,
+    pub action: &'static str,
+    pub outcome: Outcome,
+    pub detail: Arc<Value>,
+}
+
+impl Draft {
+    pub(crate) fn chain(&self) -> Uuid {
+        self.agent.map_or(self.team.0, |agent| agent.0)
+    }
+
+    pub fn in_run(mut self, run: RunId, parent_run: Option<RunId>) -> Self {
+        (self.author.run, self.author.parent_run) = (Some(run), parent_run);
+        self
+    }
+}

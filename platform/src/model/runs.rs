@@ -1,0 +1,160 @@
+//! What a run was asked to do, and the words for how its parts ended.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::model::agents::Profile;
+use crate::model::columns::words;
+use crate::model::ids::RunId;
+use crate::model::text::Name;
+use crate::model::tools::Tool;
+
+words! {
+    /// A run that is `waiting` has children at work or an approval open, and makes no call of its own.
+    pub enum RunStatus as "lowercase" { Queued, Running, Waiting, Completed, Failed, Cancelled }
+}
+
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
+}
+
+/// What a run was asked to do, apart from its first message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Assignment {
+    pub read_only: bool,
+    /// The run ends before its first call that would delegate or act.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trial: bool,
+    /// Present if a parent delegated the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskTerms>,
+    /// Present if the run, or its parent, started by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    /// What its directory starts from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Name>,
+    /// The IANA zone of the person that it is for, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timezone: Option<String>,
+}
+
+impl Assignment {
+    /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children.
+    pub fn withholds(&self, tool: Tool) -> bool {
+        self.trigger.as_ref().is_some_and(|trigger| {
+            tool.schedules() || tool == Tool::WorkspaceWrite || (tool.delegates() && !trigger.may_delegate)
+        })
+    }
+}
+
+/// What a parent may say of one task. It narrows the subagent's own settings and never widens them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TaskTerms {
+    pub description: String,
+    pub max_steps: Option<u64>,
+    pub timeout_seconds: Option<u64>,
+    pub tools: Option<Vec<String>>,
+    pub model: Option<String>,
+    pub output_schema: Option<serde_json::Value>,
+    /// The parent's call whose board the subagent works from.
+    pub board: Option<u32>,
+    pub isolation: Isolation,
+    /// The ended tasks from whose context it goes on, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resumes: Vec<RunId>,
+    /// The tasks whose patches are applied, in this order, to its directory before it begins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starts_from: Vec<RunId>,
+    /// The parent, its profile and the number of its call. The platform fills them in.
+    pub parent: Option<(Name, Profile, u32)>,
+}
+
+words! {
+    pub enum TriggerKind as "lowercase" { Schedule, Heartbeat, Webhook }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Trigger {
+    #[serde(rename = "type")]
+    pub kind: TriggerKind,
+    /// Of the schedule, heartbeat or inbound webhook.
+    pub id: Uuid,
+    pub name: String,
+    pub may_delegate: bool,
+}
+
+words! {
+    /// Where a task works.
+    #[derive(Default)]
+    pub enum Isolation as "lowercase" {
+        /// In its parent's directory.
+        Shared,
+        /// In a copy of that, which is thrown away.
+        #[default]
+        Fork,
+        /// In a copy whose changes come back as a patch.
+        Worktree,
+        /// On another node, in a fresh clone whose changes come back as a patch.
+        Remote,
+    }
+}
+
+/// What became of a run's directory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DirectoryReceipt {
+    /// The first hundred paths that it added, changed or deleted.
+    pub changed: Vec<String>,
+    pub changed_count: usize,
+    /// Whether the changes are kept as a patch. If not, they were discarded.
+    pub patch: bool,
+    /// Tasks that ran beside it and changed the same files.
+    pub overlaps: Vec<Overlap>,
+    /// It was lost in mid-run, with the changes that were in it.
+    pub lost: bool,
+    /// The changes of the conversation's earlier turns no longer applied to the repository, so it began without them.
+    pub lacked_earlier_changes: bool,
+    /// Why the changes, or some of them, could not be listed or kept, or why it lacked those that it was to begin with.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Overlap {
+    pub task_id: RunId,
+    pub files: Vec<String>,
+}
+
+words! {
+    /// It is `withdrawn` when its run ends first.
+    #[derive(Default)]
+    pub enum ApprovalStatus as "lowercase" { #[default] Pending, Approved, Denied, Expired, Withdrawn }
+}
+
+/// A budget that stops a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exhaustion {
+    pub reason: String,
+    /// The run's parent draws on it too.
+    pub shared: bool,
+}
+
+words! {
+    pub enum Failure as "lowercase" {
+        /// The tool ran and failed.
+        Failed,
+        Denied,
+        /// The tool does not exist, or the arguments do not fit it.
+        Malformed,
+        /// The call or its output was cut short.
+        Truncated,
+        /// The run or its server ended before the call had a result.
+        Interrupted,
+        /// In a receipt, a command that ran and exited with a status other than 0.
+        Exited,
+    }
+}

@@ -1,0 +1,204 @@
+//! What a run's transcript holds. The run's whole state follows from these items, so resuming is the same as running.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::ids::{ApprovalId, RunId};
+use crate::model::money::{self, Money};
+use crate::model::reply::{Reply, Tokens, ToolCall};
+use crate::model::report::ReportStatus;
+use crate::model::runs::{ApprovalStatus, DirectoryReceipt, Exhaustion, Failure, RunStatus};
+use crate::model::text::Name;
+use crate::model::time::Time;
+
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    /// From 1, within the run.
+    pub seq: i64,
+    pub time: Time,
+    pub item: Item,
+}
+
+/// Tool calls are numbered from 1 through the whole run, in the order that they were written. That number is `call`
+/// here, because the ids that providers give can repeat, and it is the number in an evidence handle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Item {
+    /// Text that the model is sent as a user message.
+    Message {
+        source: Source,
+        text: String,
+    },
+    /// A call by a parent that runs elsewhere. It is the run's only step.
+    Requested {
+        call: ToolCall,
+    },
+    /// The run began, and fixed its system prompt and tool list, which are stored under the digest `prompt`.
+    Started {
+        prompt: String,
+        provider: String,
+        model: String,
+        /// The time and who is speaking, which the model reads with the first message.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        occasion: String,
+    },
+    Replied {
+        reply: Reply,
+        meter: Meter,
+    },
+    /// A model call that failed or was interrupted, with the text that it had written by then.
+    Unanswered {
+        error: String,
+        written: String,
+        /// The conversation did not fit the model's window.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        overflow: bool,
+        /// When the call is made again, if it is. It then was no step, and its text is void.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        retry_at: Option<Time>,
+        meter: Meter,
+    },
+    /// From here on, the model is sent this text in place of the conversation so far. `None` if it could not be made.
+    Compacted {
+        text: Option<String>,
+        meter: Meter,
+    },
+    /// The conversation was summarized for the tasks of the latest reply. `None` if that failed.
+    Summarized {
+        text: Option<String>,
+        meter: Meter,
+    },
+    /// The gate admitted a call.
+    Called {
+        call: u32,
+        tool: String,
+        /// It may change something, so the run is not safe to try again.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        writes: bool,
+        /// A tool of the sandbox may change more than the run's own directory: that is shared, or it has the network.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unconfined: bool,
+    },
+    /// A call waits for an admin.
+    Asked {
+        call: u32,
+        tool: String,
+        approval_id: ApprovalId,
+        expires_at: Time,
+    },
+    Decided {
+        call: u32,
+        status: ApprovalStatus,
+        reason: Option<String>,
+    },
+    /// What became of the run's directory.
+    Directory(DirectoryReceipt),
+    /// A call's one result. Without a `Called` before it, the gate refused the call.
+    Returned(Returned),
+    TaskStarted(TaskStarted),
+    TaskEnded(TaskEnded),
+    Ended {
+        status: RunStatus,
+        error: Option<String>,
+        exhausted: Option<Exhaustion>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Source {
+    /// The run's first message.
+    Input,
+    /// In place of that, the platform's request that a new agent speak first.
+    Bootstrap,
+    /// From the run's inbox.
+    Steering { from_parent: bool },
+    /// The report of a background task.
+    Report { task_id: RunId },
+    /// The platform's warning that a limit is near.
+    Warning,
+    /// Its notice that the next step is the last, in which no tool but `Report` runs.
+    LastStep,
+    /// The same, for a run that has gone round in circles.
+    LastStepOfCircle,
+    /// Its request for an answer, after an empty reply.
+    EmptyReply,
+    /// Its notice that the model is repeating itself.
+    Circling,
+    /// The platform's notice that the run's directory is gone.
+    DirectoryLost,
+}
+
+/// What one model call took.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Meter {
+    pub model: String,
+    pub tokens: Tokens,
+    #[serde(with = "money::micros")]
+    pub cost: Money,
+    pub milliseconds: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Returned {
+    pub call: u32,
+    pub tool: String,
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// The tool failed through the model's own mistake, such as naming a file that is not there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub slip: bool,
+    /// The output was longer than a result may be, and `content` is a part of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// The task whose final report this result gave to the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivers: Option<RunId>,
+    /// A command's exit status, unless it was 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskStarted {
+    pub call: u32,
+    pub task_id: RunId,
+    pub subagent: Name,
+    pub description: String,
+    /// Which of the call's tasks this is an attempt at, from 0.
+    pub slot: u32,
+    /// From 1.
+    pub attempt: u32,
+    pub background: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskEnded {
+    pub task_id: RunId,
+    pub status: ReportStatus,
+    /// The task changed something, so running it again is not safe.
+    pub wrote: bool,
+    /// The budget that stopped the task, if the parent draws on it too.
+    pub exhausted: Option<String>,
+}
+
+impl Item {
+    pub fn meter(&self) -> Option<&Meter> {
+        match self {
+            Self::Replied { meter, .. }
+            | Self::Unanswered { meter, .. }
+            | Self::Summarized { meter, .. }
+            | Self::Compacted { meter, .. } => Some(meter),
+            _ => None,
+        }
+    }
+
+    /// The tool calls that this item makes.
+    pub fn calls(&self) -> Vec<&ToolCall> {
+        match self {
+            Self::Replied { reply, .. } => reply.calls().collect(),
+            Self::Requested { call } => vec![call],
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Users, signing in, teams and their members.
+
+pub mod accounts;
+pub mod api_keys;
+mod attempts;
+pub mod invitations;
+pub mod logins;
+pub mod members;
+pub mod passwords;
+pub mod second_factor;
+pub mod setup;
+pub mod single_sign_on;
+pub mod teams;
+pub mod users;

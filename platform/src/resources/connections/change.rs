@@ -1,0 +1,149 @@
+//! Adding, changing and deleting a connection.
+
+use sea_orm::{ColumnTrait, QueryFilter};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::connections::{Column, Model};
+use super::{Connection, ConnectionKind, catalog};
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::commit::Commit;
+use crate::model::addresses;
+use crate::model::columns::AsJson;
+use crate::model::text::{self, Name};
+use crate::{Access, Error, Result};
+
+const MAX_ARGUMENTS: usize = 100;
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConnectionTerms {
+    /// It never changes.
+    pub kind: ConnectionKind,
+    /// A URL or, for `stdio`, a program.
+    pub address: String,
+    /// The program's.
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    /// What a model is told of an `http` API.
+    #[serde(default)]
+    pub description: String,
+    /// The methods that an `http` API may be called with. `GET` unless given.
+    pub methods: Option<Vec<String>>,
+    /// The header or, for `stdio`, the variable that carries the secret. The header is `Authorization` unless given.
+    pub secret_name: Option<String>,
+    /// Left out, the stored one is kept while the host is the same. An empty one removes it.
+    #[schema(value_type = Option<String>)]
+    pub secret: Option<SecretString>,
+    /// Each call carries a short-lived token that names the agent, its parent and the person.
+    #[serde(default)]
+    pub sends_identity: bool,
+}
+
+/// Makes a connection, or changes it.
+pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let (name, is_operator) = (Name::new(name)?, access.caller.can(Action::EnterPrivateAddress));
+    let mut commit = Commit::begin(&grant).await?;
+    let old = super::of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&*commit).await?;
+    if old.as_ref().is_some_and(|old| old.kind != terms.kind) {
+        return Err(Error::invalid("kind", "A connection's kind never changes. Add another one."));
+    }
+    let (address, entered_by_operator) = if terms.kind == ConnectionKind::Stdio {
+        if !is_operator {
+            return Err(Error::forbidden("A stdio server is a program on the host, so only an operator sets one up."));
+        }
+        (text::phrase("address", &terms.address, 2000)?, true)
+    } else {
+        let url = addresses::plain_url("address", &terms.address, "https://api.example.com/v1")?;
+        let unchanged = old.as_ref().filter(|old| old.address == url.as_str());
+        (
+            url.to_string(),
+            unchanged.map_or_else(|| access.vouch_for("address", &url), |old| Ok(old.entered_by_operator))?,
+        )
+    };
+    if terms.arguments.len() > MAX_ARGUMENTS {
+        return Err(Error::invalid("arguments", format!("A program takes at most {MAX_ARGUMENTS} arguments.")));
+    }
+    terms.arguments.iter().try_for_each(|argument| text::document("arguments", argument, 4096))?;
+    text::document("description", &terms.description, 2048)?;
+
+    let mut tools = old.as_ref().map(|old| old.tools.0.clone()).unwrap_or_default();
+    if terms.kind == ConnectionKind::Http {
+        catalog::allow_methods(&mut tools, terms.methods.as_deref(), &address, terms.description.trim())?;
+    }
+    let mut row = Model {
+        id: old.as_ref().map_or_else(Uuid::now_v7, |old| old.id),
+        team_id: grant.team(),
+        name,
+        kind: terms.kind,
+        description: terms.description.trim().to_owned(),
+        address,
+        arguments: AsJson(terms.arguments),
+        secret_name: None,
+        sealed_secret: None,
+        sends_identity: terms.sends_identity,
+        entered_by_operator,
+        shakes_hands: old.as_ref().is_some_and(|old| old.shakes_hands),
+        tools: AsJson(tools),
+        error: None,
+        created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
+    };
+    let secret_changed = terms.secret.is_some();
+    row.keep_secret(&grant, old.as_ref(), terms.secret_name, terms.secret)?;
+    // A program's arguments may hold a secret that should have gone into its variable.
+    let detail = json!({
+        "name": row.name, "kind": row.kind, "address": row.address, "secret_changed": secret_changed,
+        "sends_identity": row.sends_identity, "methods": terms.methods,
+        "arguments_digest": grant.digest(&row.arguments.0.join("\n")),
+    });
+    commit.record(&grant, if old.is_some() { "connection.updated" } else { "connection.created" }, detail);
+    commit.revise(grant.team())?;
+    commit.save(row.clone()).await?;
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+impl Model {
+    pub(super) fn secret_context(&self) -> String {
+        format!("{} {} {}", self.team_id, self.id, addresses::origin_of(&self.address))
+    }
+
+    fn keep_secret(
+        &mut self,
+        grant: &Grant,
+        old: Option<&Self>,
+        name: Option<String>,
+        secret: Option<SecretString>,
+    ) -> Result<()> {
+        self.sealed_secret = match (secret, old.filter(|old| old.sealed_secret.is_some())) {
+            (Some(secret), _) if secret.expose_secret().trim().is_empty() => None,
+            (Some(secret), _) => {
+                Some(grant.platform().keys.encrypt(&text::credential("secret", &secret)?, &self.secret_context())?)
+            }
+            (None, Some(old)) if old.secret_context() != self.secret_context() => {
+                return Err(Error::invalid(
+                    "secret",
+                    "The stored secret is not sent to another host. Enter one for it.",
+                ));
+            }
+            (None, old) => old.and_then(|old| old.sealed_secret.clone()),
+        };
+        if self.sealed_secret.is_none() {
+            return Ok(());
+        }
+        let usual = (self.kind != ConnectionKind::Stdio).then(|| "Authorization".to_owned());
+        let name = name.or_else(|| old?.secret_name.clone()).or(usual).unwrap_or_default().trim().to_owned();
+        if !addresses::is_settable_header(&name) {
+            return Err(Error::invalid(
+                "secret_name",
+                "Name the header or variable for the secret, such as X-Api-Key or API_TOKEN.",
+            ));
+        }
+        self.secret_name = Some(name);
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! The git repositories that a team's runs can be given. The server clones them and never pushes.
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use self::repositories::{Column, Entity, Model};
+use crate::kernel::access::Action;
+use crate::kernel::commit::Commit;
+use crate::kernel::permit::ToolPermit;
+use crate::model::addresses::{self, Destination};
+use crate::model::columns::table;
+use crate::model::ids::TeamId;
+use crate::model::page::{Page, Paging};
+use crate::model::text::{self, Name};
+use crate::model::time::Time;
+use crate::{Access, Error, ErrorKind, Result};
+
+table!(repositories "repositories" { id: Uuid } {
+    pub team_id: TeamId,
+    pub name: Name,
+    pub url: String,
+    pub branch: Option<String>,
+    pub sealed_token: Option<String>,
+    pub entered_by_operator: bool,
+    pub created_at: Time,
+});
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Repository {
+    pub name: Name,
+    pub url: String,
+    /// `null` means the remote's default.
+    pub branch: Option<String>,
+    pub has_token: bool,
+    pub created_at: Time,
+}
+
+impl From<Model> for Repository {
+    fn from(Model { name, url, branch, sealed_token, created_at, .. }: Model) -> Self {
+        Self { name, url, branch, has_token: sealed_token.is_some(), created_at }
+    }
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RepositoryTerms {
+    /// An HTTP URL or, from an operator, an absolute path on the server.
+    pub url: String,
+    pub branch: Option<String>,
+    /// A token, or `user:password`. Left out, the stored one is kept while the host is the same. Empty removes it.
+    #[schema(value_type = Option<String>)]
+    pub token: Option<SecretString>,
+}
+
+pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Repository>> {
+    let grant = access.on_team(Action::ViewTeam)?;
+    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Repository::from))
+}
+
+pub async fn get(access: &Access, name: &str) -> Result<Repository> {
+    let grant = access.on_team(Action::ViewTeam)?;
+    Ok(find(grant.db(), grant.team(), name).await?.into())
+}
+
+/// Registers a repository, or changes it.
+pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<Repository> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let (name, typed) = (Name::new(name)?, text::phrase("url", &terms.url, 2000)?);
+    let mut commit = Commit::begin(&grant).await?;
+    let old = of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&*commit).await?;
+    let (url, entered_by_operator) = match &old {
+        Some(old) if old.url == typed => (typed, old.entered_by_operator),
+        _ if !typed.starts_with('/') => {
+            let url = addresses::plain_url("url", &typed, "https://github.com/example/project.git")?;
+            (url.to_string(), access.vouch_for("url", &url)?)
+        }
+        _ if access.caller.can(Action::EnterPrivateAddress) => (typed, true),
+        _ => return Err(Error::forbidden("Only an operator may register a folder of the server.").on("url")),
+    };
+    let mut row = Model {
+        id: old.as_ref().map_or_else(Uuid::now_v7, |old| old.id),
+        team_id: grant.team(),
+        name,
+        url,
+        branch: terms.branch.map(|branch| text::phrase("branch", &branch, 200)).transpose()?,
+        sealed_token: None,
+        entered_by_operator,
+        created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
+    };
+    row.sealed_token = match (&terms.token, old.as_ref().filter(|old| old.sealed_token.is_some())) {
+        (Some(token), _) if token.expose_secret().trim().is_empty() => None,
+        (Some(token), _) => {
+            Some(grant.platform().keys.encrypt(&text::credential("token", token)?, &row.token_context())?)
+        }
+        (None, Some(old)) if old.token_context() != row.token_context() => {
+            return Err(Error::invalid("token", "The stored token is not sent to another host. Enter one for it."));
+        }
+        (None, old) => old.and_then(|old| old.sealed_token.clone()),
+    };
+    let detail =
+        json!({"name": row.name, "url": row.url, "branch": row.branch, "token_changed": terms.token.is_some()});
+    commit.record(&grant, if old.is_some() { "repository.updated" } else { "repository.created" }, detail);
+    commit.save(row.clone()).await?;
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+/// What the runtime needs in order to clone one.
+pub struct Remote {
+    pub url: String,
+    /// A folder of the server has none.
+    pub destination: Option<Destination>,
+    pub branch: Option<String>,
+    pub token: Option<SecretString>,
+}
+
+impl ToolPermit {
+    pub async fn remote(&self, name: &str) -> Result<Remote> {
+        let (platform, row) = (self.grant.platform(), find(self.grant.db(), self.grant.team(), name).await?);
+        let destination = (!row.url.starts_with('/')).then(|| platform.destination(&row.url, row.entered_by_operator));
+        let token = row.sealed_token.as_ref().map(|sealed| platform.keys.decrypt(sealed, &row.token_context()));
+        Ok(Remote {
+            destination: destination.transpose()?,
+            token: token.transpose()?,
+            url: row.url,
+            branch: row.branch,
+        })
+    }
+}
+
+impl Model {
+    fn token_context(&self) -> String {
+        format!("{} {} {}", self.team_id, self.id, addresses::origin_of(&self.url))
+    }
+}
+
+/// For a setting or a request that names one.
+pub(crate) async fn named(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Name> {
+    match find(database, team, name).await {
+        Err(absent) if absent.kind == ErrorKind::NotFound => Err(Error::invalid("repository", absent)),
+        found => Ok(found?.name),
+    }
+}
+
+fn of_team(team: TeamId) -> Select<Entity> {
+    Entity::find().filter(Column::TeamId.eq(team))
+}
+
+pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
+    let found = of_team(team).filter(Column::Name.eq(Name::of("repository", name)?)).one(database).await?;
+    found.ok_or_else(|| Error::not_found("repository", name))
+}

@@ -1,0 +1,240 @@
+//! Approvals: calls that wait, with their exact arguments, until an admin allows or denies them.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+
+use self::approvals::{Column, Entity, Model};
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::commit::Commit;
+use crate::kernel::effect::PendingWrite;
+use crate::kernel::signals::{Control, Signal};
+use crate::model::audit::Outcome;
+use crate::model::columns::{table, words};
+use crate::model::ids::{AgentId, ApprovalId, ConversationId, RunId, TeamId, UserId};
+use crate::model::page::{Page, Paging};
+use crate::model::runs::ApprovalStatus;
+use crate::model::tables::runs;
+use crate::model::text::{self, Name};
+use crate::model::time::{DAY, Time};
+use crate::work::conversations;
+use crate::{Access, Error, Platform, Result};
+
+/// A request that nobody answers for this long is denied.
+pub(crate) const LIFETIME: Duration = DAY;
+
+words! {
+    pub enum Decision as "lowercase" { Approve, Deny }
+}
+
+table!(approvals "approvals" { id: ApprovalId } {
+    pub team_id: TeamId,
+    pub agent_id: AgentId,
+    pub agent: Name,
+    pub run_id: RunId,
+    pub parent_run_id: Option<RunId>,
+    pub conversation_id: ConversationId,
+    pub person_id: Option<UserId>,
+    pub call: i64,
+    pub tool: String,
+    pub arguments: String,
+    pub status: ApprovalStatus,
+    pub decided_by: Option<UserId>,
+    pub reason: Option<String>,
+    pub created_at: Time,
+    pub expires_at: Time,
+    pub decided_at: Option<Time>,
+});
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Approval {
+    pub id: ApprovalId,
+    pub agent: Name,
+    pub run_id: RunId,
+    pub parent_run_id: Option<RunId>,
+    pub conversation_id: ConversationId,
+    pub on_behalf_of: Option<UserId>,
+    pub tool: String,
+    #[schema(value_type = Object)]
+    pub arguments: Value,
+    pub status: ApprovalStatus,
+    pub decided_by: Option<UserId>,
+    pub reason: Option<String>,
+    pub created_at: Time,
+    pub expires_at: Time,
+}
+
+impl From<Model> for Approval {
+    fn from(row: Model) -> Self {
+        Self {
+            id: row.id,
+            agent: row.agent,
+            run_id: row.run_id,
+            parent_run_id: row.parent_run_id,
+            conversation_id: row.conversation_id,
+            on_behalf_of: row.person_id,
+            tool: row.tool,
+            arguments: serde_json::from_str(&row.arguments).unwrap_or_else(|_| json!({})),
+            status: row.status,
+            decided_by: row.decided_by,
+            reason: row.reason,
+            created_at: row.created_at,
+            expires_at: row.expires_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ApprovalFilter {
+    /// `pending` unless given.
+    #[param(inline)]
+    pub status: Option<ApprovalStatus>,
+    #[param(inline)]
+    pub conversation_id: Option<ConversationId>,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ruling {
+    pub decision: Decision,
+    /// The agent is told it with a denial.
+    pub reason: Option<String>,
+}
+
+/// A member sees those of the conversations that are open to them.
+fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
+    let grant = access.on_team(Action::ViewTeam)?;
+    let open = || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let wanted =
+        Condition::all().add(Column::TeamId.eq(grant.team())).add_option((!access.can(Action::InspectTeam)).then(open));
+    Ok((grant, Entity::find().filter(wanted)))
+}
+
+pub async fn list(access: &Access, filter: &ApprovalFilter, paging: &Paging) -> Result<Page<Approval>> {
+    let (grant, rows) = visible(access)?;
+    let wanted = Condition::all().add(Column::Status.eq(filter.status.unwrap_or_default()));
+    let rows = rows.filter(wanted.add_option(filter.conversation_id.map(|id| Column::ConversationId.eq(id))));
+    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Approval::from))
+}
+
+/// The latest hundred that a run or its children asked for, whatever became of them.
+pub async fn of_run_and_children(access: &Access, run: RunId) -> Result<Vec<Approval>> {
+    let (grant, rows) = visible(access)?;
+    let rows = rows.filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_desc(Column::Id).limit(100);
+    Ok(rows.all(grant.db()).await?.into_iter().rev().map(Approval::from).collect())
+}
+
+pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
+    let (grant, rows) = visible(access)?;
+    let found = rows.filter(Column::Id.eq(id)).one(grant.db()).await?;
+    found.map(Approval::from).ok_or_else(|| Error::not_found("approval", id))
+}
+
+pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<Approval> {
+    let (grant, _) = access.on_agent(Action::ConfigureAgent, &get(access, id).await?.agent).await?;
+    let reason = ruling.reason.filter(|reason| !reason.trim().is_empty());
+    let reason = reason.map(|reason| text::phrase("reason", &reason, 1000)).transpose()?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = Entity::find_by_id(id).one(&*commit).await?.ok_or_else(|| Error::not_found("approval", id))?;
+    if row.status != ApprovalStatus::Pending || row.expires_at <= commit.now {
+        let status = if row.status == ApprovalStatus::Pending { ApprovalStatus::Expired } else { row.status };
+        return Err(Error::conflict("already_decided", format!("The request is already {status}.")));
+    }
+    let status = if ruling.decision == Decision::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
+    let row =
+        settle(&mut commit, &grant, Model { status, reason, decided_by: grant.author.on_behalf_of, ..row }).await?;
+    commit.finish().await?;
+    Ok(row.into())
+}
+
+/// Stores how a request ended, and wakes its run.
+async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model> {
+    let row = Model { decided_at: Some(Ord::min(commit.now, row.expires_at)), ..row };
+    let (action, outcome) = match row.status {
+        ApprovalStatus::Approved => ("approval.approved", Outcome::Ok),
+        ApprovalStatus::Denied => ("approval.denied", Outcome::Denied),
+        ApprovalStatus::Expired => ("approval.expired", Outcome::Denied),
+        ApprovalStatus::Pending | ApprovalStatus::Withdrawn => ("approval.withdrawn", Outcome::Ok),
+    };
+    let mut detail = row.detail(grant);
+    detail["reason"] = json!(row.reason);
+    let mut draft = grant.about(row.agent_id).draft(action, detail).in_run(row.run_id, row.parent_run_id);
+    (draft.outcome, draft.author.on_behalf_of) = (outcome, row.person_id);
+    commit.record_all([draft]);
+    let counted =
+        runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));
+    for run in counted.filter(runs::Column::Id.eq(row.run_id)).exec_with_returning(&**commit).await? {
+        commit.then(Signal::Control(run.id, Control { decisions: run.decisions, ..Control::default() }));
+    }
+    commit.save(row.clone()).await?;
+    Ok(row)
+}
+
+impl Model {
+    fn detail(&self, grant: &Grant) -> Value {
+        json!({"approval_id": self.id, "tool": self.tool, "call": self.call, "arguments_digest": grant.digest(&self.arguments)})
+    }
+}
+
+/// A call that is to wait for an admin.
+#[derive(Clone)]
+pub(crate) struct Request(pub Grant, pub Model);
+
+impl PendingWrite for Request {
+    async fn write(self, commit: &mut Commit) -> Result<()> {
+        let Self(grant, row) = self;
+        commit.record(&grant, "approval.requested", row.detail(&grant));
+        commit.insert(row).await
+    }
+}
+
+/// The open requests of a run that is ending.
+#[derive(Clone)]
+pub(crate) struct Withdrawal(pub TeamId, pub RunId);
+
+impl PendingWrite for Withdrawal {
+    async fn write(self, commit: &mut Commit) -> Result<()> {
+        close(commit, self.0, self.1, true).await
+    }
+}
+
+/// Ends a run's open requests: those whose time is up or, if the run is ending, all.
+pub(crate) async fn close(commit: &mut Commit, team: TeamId, run: RunId, is_ending: bool) -> Result<()> {
+    let grant = commit.platform.on_own_account(team)?;
+    for row in of_run(run).filter(Column::Status.eq(ApprovalStatus::Pending)).all(&**commit).await? {
+        if row.expires_at <= commit.now {
+            settle(commit, &grant, Model { status: ApprovalStatus::Expired, ..row }).await?;
+        } else if is_ending {
+            settle(commit, &grant, Model { status: ApprovalStatus::Withdrawn, ..row }).await?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) async fn decided(database: &impl ConnectionTrait, run: RunId) -> Result<Vec<Model>> {
+    Ok(of_run(run).filter(Column::Status.ne(ApprovalStatus::Pending)).all(database).await?)
+}
+
+/// For how long a run or any of its children has waited for an admin, and whether one still does.
+pub(crate) async fn time_parked(platform: &Platform, run: RunId) -> Result<(Duration, bool)> {
+    let own =
+        Entity::find().filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_asc(Column::CreatedAt);
+    let waits: Vec<(Time, Option<Time>)> =
+        own.select_only().columns([Column::CreatedAt, Column::DecidedAt]).into_tuple().all(platform.db()).await?;
+    let (mut total, mut counted_to) = (Duration::ZERO, Time::default());
+    for (start, end) in &waits {
+        let end = end.unwrap_or_else(|| platform.clock.now());
+        total += end.since(Ord::max(*start, counted_to));
+        counted_to = Ord::max(counted_to, end);
+    }
+    Ok((total, waits.iter().any(|(_, end)| end.is_none())))
+}
+
+fn of_run(run: RunId) -> Select<Entity> {
+    Entity::find().filter(Column::RunId.eq(run))
+}

@@ -1,0 +1,326 @@
+//! Accepting a run. Once this has answered, the run will be carried out, whatever happens to this process.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::ExprTrait;
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
+use serde_json::json;
+
+use super::batch::{Deed, Writes};
+use super::{Guard, Journal, Run, leases};
+use crate::agents::snapshot::Snapshot;
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::commit::Commit;
+use crate::kernel::signals::Signal;
+use crate::kernel::store::dialect;
+use crate::model::agents::Agent;
+use crate::model::columns::AsJson;
+use crate::model::ids::{ConversationId, RunId, TeamId};
+use crate::model::money::Money;
+use crate::model::reply::ToolCall;
+use crate::model::runs::{Assignment, RunStatus};
+use crate::model::tables;
+use crate::model::tables::runs::{self, Column};
+use crate::model::time::Time;
+use crate::model::tools::Tool;
+use crate::model::transcript::{Item, Recorded, Source};
+use crate::model::{text, zones};
+use crate::resources::repositories;
+use crate::work::conversations;
+use crate::{Access, Error, ErrorKind, Result};
+
+pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+
+#[derive(Clone, Debug)]
+pub enum Opening {
+    Message(String),
+    /// A message that is sent only to learn whom the parent would choose for it.
+    Trial(String),
+    /// The platform's request that a new agent speak first.
+    Bootstrap(String),
+    /// A call of `Task` or a companion, with its arguments as JSON, from a parent that runs elsewhere.
+    Delegation {
+        tool: Tool,
+        arguments: String,
+        title: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct NewRun {
+    pub opening: Opening,
+    /// Without it, the run begins a conversation. With it, the run waits for those before it to end.
+    pub conversation_id: Option<ConversationId>,
+    pub read_only: bool,
+    /// In place of the one that the conversation has had so far, or else the agent's own.
+    pub repository: Option<String>,
+    /// That of the person who asks, in place of the one that the conversation has had so far.
+    pub timezone: Option<String>,
+    pub idempotency_key: Option<String>,
+}
+
+impl From<Opening> for NewRun {
+    fn from(opening: Opening) -> Self {
+        Self {
+            opening,
+            conversation_id: None,
+            read_only: false,
+            repository: None,
+            timezone: None,
+            idempotency_key: None,
+        }
+    }
+}
+
+pub struct Accepted {
+    pub run: Run,
+    /// Present if the run was leased to the caller, who must then drive it.
+    pub journal: Option<Journal>,
+}
+
+/// What the node that accepts a run can do with it.
+pub struct Intake {
+    /// The term for which it would lease the run at once, if it has room.
+    pub lease: Option<Duration>,
+    /// The most runs of one team that may wait.
+    pub max_queued: u64,
+}
+
+/// `begin` may stage the start of a run that is leased at once, which then costs no commit of its own.
+pub async fn accept(
+    access: &Access,
+    agent: &str,
+    new: NewRun,
+    intake: impl FnOnce(TeamId) -> Intake,
+    begin: impl AsyncFnOnce(&mut Journal, &Snapshot) -> Result<()>,
+) -> Result<Accepted> {
+    let action = if matches!(new.opening, Opening::Delegation { .. }) { Action::DelegateAs } else { Action::StartRun };
+    let (grant, snapshot) = access.on_snapshot(action, agent).await?;
+    let (platform, agent, now) = (grant.platform(), &snapshot.agent, grant.platform().clock.now());
+    let intake = intake(grant.team());
+
+    let read_only = new.read_only || agent.profile.is_read_only();
+    let trial = matches!(new.opening, Opening::Trial(_));
+    let repository = match &new.repository {
+        Some(name) => Some(repositories::named(grant.db(), grant.team(), name).await?),
+        None => agent.repository.clone(),
+    };
+    let timezone = new.timezone.as_deref().map(zones::named).transpose()?.map(|zone| zone.name().to_owned());
+    let assignment = Assignment { read_only, trial, repository, timezone, ..Assignment::default() };
+    let mut row = blank(agent, access.caller.id(), now, assignment);
+    row.person_id = grant.author.on_behalf_of;
+    if let Some(id) = new.conversation_id {
+        let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
+        if conversation.agent_id != agent.id {
+            return Err(Error::invalid(
+                "conversation_id",
+                format!("That conversation is with {}.", conversation.agent),
+            ));
+        }
+        if conversation.owner_id != access.caller.id() && snapshot.is_personal() {
+            let detail = "The conversation may hold its owner's personal memories, so only they can continue it.";
+            return Err(Error::forbidden(detail));
+        }
+        row.conversation_id = id;
+    }
+    if let Some(key) = &new.idempotency_key {
+        row.idempotency_key = Some(text::phrase("Idempotency-Key", key, 255)?);
+        let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only, new.repository]);
+        row.request_digest = Some(grant.digest(&request.to_string()));
+    }
+    // A request that is sent again gets its run, even if a new one would now be refused.
+    if let Some(earlier) = repeated(grant.db(), &row).await? {
+        return Ok(Accepted { run: earlier.into(), journal: None });
+    }
+    check(&snapshot, &new)?;
+    let may_wait = intake.lease.is_none() || new.conversation_id.is_some();
+    if may_wait && leases::queue_length(platform, grant.team()).await? >= intake.max_queued {
+        let detail =
+            format!("The team already has {} runs waiting. Try again when some have started.", intake.max_queued);
+        return Err(Error::new(ErrorKind::TooFast, "queue_full", detail));
+    }
+    if let Some(term) = intake.lease {
+        (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
+    }
+
+    let (first, writes) = (new.opening.item(), writes(&grant, &row, &new));
+    let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() {
+        let mut journal = Journal::unborn(platform, row.clone(), row.epoch, grant.revision, first, writes);
+        if intake.lease.is_some() {
+            begin(&mut journal, &snapshot).await?;
+        }
+        // A change of settings takes back the start, and not the run.
+        let mut guard = Guard::Going { revision: snapshot.revision, waiting: false };
+        while journal.commit(guard).await?.is_err() {
+            guard = Guard::Unconditional;
+        }
+        journal
+    } else {
+        // These depend on the runs before them, so they can't share a batch with those.
+        let mut commit = Commit::begin(&grant).await?;
+        if let Some(earlier) = repeated(&*commit, &row).await? {
+            return Ok(Accepted { run: earlier.into(), journal: None });
+        }
+        if new.conversation_id.is_some() {
+            take_turn(&commit, &mut row, new.repository.is_none()).await?;
+        }
+        let first = Recorded { seq: 1, time: now, item: first };
+        let items = vec![first.row(row.team_id, row.id)?];
+        Writes { runs: vec![row.clone()], items, ..writes }.apply(&mut commit).await?;
+        commit.finish().await?;
+        Journal::new(platform, row.clone(), row.epoch, grant.revision, vec![first])
+    };
+
+    if journal.epoch() == 0 {
+        platform.signals.send(Signal::Queued);
+    }
+    Ok(Accepted { run: journal.run(), journal: (journal.epoch() > 0).then_some(journal) })
+}
+
+fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
+    let agent = &snapshot.agent;
+    text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
+    agent.must_be_able_to_run()?;
+    match (&new.opening, &snapshot.source) {
+        (Opening::Message(_) | Opening::Trial(_) | Opening::Bootstrap(_), Err(why)) => {
+            Err(Error::conflict("no_provider", why))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Opening {
+    fn text(&self) -> &str {
+        let (Self::Message(text)
+        | Self::Trial(text)
+        | Self::Bootstrap(text)
+        | Self::Delegation { arguments: text, .. }) = self;
+        text
+    }
+
+    fn item(&self) -> Item {
+        match self.clone() {
+            Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, text },
+            Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, text },
+            Self::Delegation { tool, arguments, .. } => Item::Requested {
+                call: ToolCall { id: "external".to_owned(), name: tool.to_string(), arguments, native: None },
+            },
+        }
+    }
+}
+
+/// The run that an earlier request with the same key made.
+async fn repeated(database: &impl ConnectionTrait, row: &runs::Model) -> Result<Option<runs::Model>> {
+    let Some(key) = &row.idempotency_key else { return Ok(None) };
+    let theirs = super::of_team(row.team_id).filter(Column::OwnerId.eq(row.owner_id));
+    match theirs.filter(Column::IdempotencyKey.eq(key)).one(database).await? {
+        Some(earlier) if earlier.request_digest != row.request_digest => {
+            Err(Error::conflict("idempotency_key_reused", "This Idempotency-Key was used with another request."))
+        }
+        earlier => Ok(earlier),
+    }
+}
+
+/// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
+async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: bool) -> Result<()> {
+    conversations::existing(&**commit, row.team_id, row.conversation_id).await?;
+    let turns = || super::turns(row.conversation_id);
+    let last = turns().order_by_desc(Column::Turn).one(&**commit).await?;
+    // A turn starts only once all before it have ended, so the search need not go back past one that has started.
+    let telling = turns().filter(Column::FinishedAt.is_null().or(Column::StartedAt.is_not_null()));
+    let telling = match last.clone().filter(|last| last.started_at.is_some()) {
+        None => telling.order_by_desc(Column::Turn).one(&**commit).await?,
+        started => started,
+    };
+    let busy = telling.is_some_and(|turn| turn.finished_at.is_none());
+    if let Some(repository) =
+        last.as_ref().and_then(|last| last.assignment.0.repository.clone()).filter(|_| keeps_repository)
+    {
+        row.assignment.0.repository = Some(repository);
+    }
+    if let (None, Some(last)) = (&row.assignment.0.timezone, &last) {
+        row.assignment.0.timezone.clone_from(&last.assignment.0.timezone);
+    }
+    row.turn = last.map_or(1, |last| last.turn + 1);
+    if busy {
+        (row.epoch, row.leased_until) = (0, leases::UNLEASED);
+    }
+    Ok(())
+}
+
+/// What is stored beside the run and its first item.
+fn writes(grant: &Grant, row: &runs::Model, new: &NewRun) -> Writes {
+    let title = match &new.opening {
+        Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => title,
+        Opening::Bootstrap(_) => "Bootstrap",
+    };
+    let detail = json!({
+        "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
+        "repository": row.assignment.0.repository, "input_digest": grant.digest(new.opening.text()),
+    });
+    Writes {
+        conversations: Vec::from_iter(new.conversation_id.is_none().then(|| conversation_of(row, title))),
+        deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+        ..Writes::default()
+    }
+}
+
+/// The conversation that a run would begin.
+pub(super) fn conversation_of(run: &runs::Model, first_message: &str) -> tables::conversations::Model {
+    tables::conversations::Model {
+        id: run.conversation_id,
+        team_id: run.team_id,
+        agent_id: run.agent_id,
+        agent: run.agent.clone(),
+        owner_id: run.owner_id,
+        title: text::headline(first_message, conversations::MAX_TITLE_CHARS),
+        shared: false,
+        created_at: run.created_at,
+    }
+}
+
+/// A queued run, the first of a new conversation.
+pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Assignment) -> runs::Model {
+    runs::Model {
+        id: RunId::generate(),
+        team_id: agent.team_id,
+        agent_id: agent.id,
+        agent: agent.name.clone(),
+        conversation_id: ConversationId::generate(),
+        turn: 1,
+        parent_run_id: None,
+        parent_agent_id: None,
+        owner_id: owner,
+        person_id: None,
+        assignment: AsJson(assignment),
+        idempotency_key: None,
+        request_digest: None,
+        status: RunStatus::Queued,
+        stop: None,
+        inbox: 0,
+        decisions: 0,
+        compacted: false,
+        output: None,
+        error: None,
+        report: None,
+        report_status: None,
+        tokens_returned: 0,
+        tokens_worked: 0,
+        input_tokens: 0,
+        output_tokens: 0,
+        cost: Money(0),
+        children_input_tokens: 0,
+        children_output_tokens: 0,
+        children_cost: Money(0),
+        reserved_tokens: 0,
+        reserved_cost: Money(0),
+        node_label: None,
+        node: None,
+        epoch: 0,
+        leased_until: leases::UNLEASED,
+        takeovers: 0,
+        created_at: now,
+        started_at: None,
+        finished_at: None,
+    }
+}

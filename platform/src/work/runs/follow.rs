@@ -1,0 +1,114 @@
+//! Reading a run as it goes.
+
+use std::time::Duration;
+
+use async_stream::try_stream;
+use futures_util::Stream;
+
+use super::{Run, items, prompt};
+use crate::kernel::access::{Action, Grant};
+use crate::kernel::signals::Signal;
+use crate::model::ids::RunId;
+use crate::model::report::Report;
+use crate::model::transcript::{Item, Recorded};
+use crate::{Access, Result};
+
+/// How often a waiter looks for itself, in case a signal was lost.
+const POLL: Duration = Duration::from_secs(1);
+const RECHECK_ACCESS: Duration = Duration::from_secs(5);
+
+pub enum Event {
+    Item(Recorded),
+    /// More of the reply that is being written. The finished reply follows as an item.
+    Text(String),
+    /// The text so far is void, because the call is being tried again or has ended.
+    Restart,
+    /// Nothing has happened for a while.
+    Idle,
+}
+
+pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
+    let (grant, _) = super::authorize(access, Action::ReadTranscript, id).await?;
+    items::after(grant.db(), grant.team(), id, 0).await
+}
+
+/// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.
+pub async fn progress(access: &Access, id: RunId, write: impl FnOnce(&[Recorded]) -> Report) -> Result<Report> {
+    let (grant, _) = super::authorize(access, Action::ViewRun, id).await?;
+    Ok(write(&items::after(grant.db(), grant.team(), id, 0).await?))
+}
+
+/// The system prompt and tool list that a run started with, as JSON. They hold the agent's files.
+pub async fn instructions(access: &Access, id: RunId) -> Result<serde_json::Value> {
+    let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
+    access.on_agent(Action::ReadAudit, &run.agent).await?;
+    let items = items::after(grant.db(), grant.team(), id, 0).await?;
+    let stored = prompt::instructions(grant.platform(), grant.team(), &items).await?;
+    Ok(serde_json::from_str(&stored.ok_or_else(|| crate::Error::not_found("system prompt of the run", id))?)?)
+}
+
+/// The run, once it has ended.
+pub async fn wait(access: &Access, id: RunId) -> Result<Run> {
+    until_ended(&super::authorize(access, Action::ViewRun, id).await?.0, id).await
+}
+
+pub(super) async fn until_ended(grant: &Grant, id: RunId) -> Result<Run> {
+    let channel = grant.platform().signals.tune(id);
+    let mut ended = channel.ended.subscribe();
+    loop {
+        let run = super::find(grant.db(), grant.team(), id).await?;
+        if run.finished_at.is_some() {
+            return Ok(run.into());
+        }
+        let _ = tokio::time::timeout(POLL, ended.changed()).await;
+    }
+}
+
+/// The run's items after the given one, and then its news, until it ends or the caller loses the right to read it.
+pub async fn events(
+    access: &Access,
+    id: RunId,
+    mut after: i64,
+) -> Result<impl Stream<Item = Result<Event>> + Send + use<>> {
+    let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
+    let (access, channel) = (access.clone(), grant.platform().signals.tune(id));
+    let mut has_ended = run.finished_at.is_some();
+    Ok(try_stream! {
+        let mut live = channel.live.subscribe();
+        let (mut commits, mut draft, mut shown) = (None, None, 0);
+        let mut checked = tokio::time::Instant::now();
+        loop {
+            let now = live.borrow_and_update().commits;
+            if commits.replace(now) != Some(now) {
+                for recorded in items::after(grant.db(), grant.team(), id, after).await? {
+                    (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
+                    yield Event::Item(recorded);
+                }
+                // Said again each time, because the run may only now have reached a worker.
+                grant.platform().signals.send_elsewhere(|| Signal::Watching(id));
+            }
+            if has_ended {
+                break;
+            }
+            let (restarted, text) = {
+                let live = live.borrow();
+                let restarted = draft.replace(live.draft) != Some(live.draft) && std::mem::take(&mut shown) > 0;
+                (restarted, live.text[std::mem::replace(&mut shown, live.text.len())..].to_owned())
+            };
+            if restarted {
+                yield Event::Restart;
+            }
+            if !text.is_empty() {
+                yield Event::Text(text);
+            }
+            if tokio::time::timeout(POLL, live.changed()).await.is_err() {
+                commits = None;
+            }
+            if checked.elapsed() > RECHECK_ACCESS {
+                let (_, run) = super::authorize(&access.renewed().await?, Action::ReadTranscript, id).await?;
+                (checked, commits, has_ended) = (tokio::time::Instant::now(), None, run.finished_at.is_some());
+                yield Event::Idle;
+            }
+        }
+    })
+}

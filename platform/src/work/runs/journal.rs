@@ -1,0 +1,278 @@
+//! A leased run's transcript, and the only way to add to it.
+//!
+//! The worker stages items as it goes and commits them before it acts on any. An item is either a fact, which has
+//! happened whatever comes next, or a decision, which stands only if the commit's guard holds. A refused commit drops
+//! the decisions, so that the worker decides again on what is now true.
+
+use std::sync::Arc;
+
+use super::Run;
+use super::batch::{Change, Verdict, Writes};
+use crate::agents::snapshot::Snapshot;
+use crate::kernel::lease::Lease;
+use crate::kernel::signals::{Control, Tuned, Typing};
+use crate::model::audit::{Actor, Author, Draft, Outcome};
+use crate::model::ids::{RunId, TeamId};
+use crate::model::runs::{Assignment, RunStatus};
+use crate::model::tables::runs;
+use crate::model::text::Name;
+use crate::model::time::Time;
+use crate::model::transcript::{Item, Recorded};
+use crate::{Platform, Result};
+
+pub struct Journal {
+    pub(super) platform: Platform,
+    pub(super) lease: Lease,
+    /// As of the last commit.
+    pub(super) row: runs::Model,
+    /// It has had no commit yet, so the database does not know of it.
+    is_new: bool,
+    /// The newest revision of the team that this run has heard of.
+    pub(super) revision: i64,
+    /// The committed items, then one for each of `staged`.
+    items: Vec<Recorded>,
+    staged: Vec<Staged>,
+    channel: Tuned,
+}
+
+type Progress = Box<dyn Fn(&mut runs::Model) + Send + Sync>;
+
+/// What goes into the database along with a staged item.
+#[derive(Default)]
+pub(super) struct Staged {
+    pub is_fact: bool,
+    pub writes: Writes,
+    pub progress: Option<Progress>,
+    /// A child run that the item starts.
+    pub child: Option<Box<Journal>>,
+}
+
+/// What must still be true for a commit's decisions to stand.
+#[derive(Clone, Copy, Debug)]
+pub enum Guard {
+    /// The run goes on: nobody has stopped it, and its team's settings are at this revision.
+    Going { revision: i64, waiting: bool },
+    /// The run ends by itself: the same, and its inbox holds no more than it has read.
+    Finishing { revision: i64, inbox_read: i64 },
+    /// Nothing: the run is being ended and only tidies up, or is only being stored.
+    Unconditional,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Stopped,
+    SettingsChanged,
+    UnreadMessage,
+    LeaseLost,
+}
+
+impl Guard {
+    pub(super) fn refusal(self, now: &Verdict) -> Option<Refusal> {
+        match self {
+            Self::Unconditional => None,
+            _ if now.control.stop.is_some() => Some(Refusal::Stopped),
+            Self::Going { revision, .. } | Self::Finishing { revision, .. } if revision != now.revision => {
+                Some(Refusal::SettingsChanged)
+            }
+            Self::Finishing { inbox_read, .. } if inbox_read < now.control.inbox => Some(Refusal::UnreadMessage),
+            Self::Going { .. } | Self::Finishing { .. } => None,
+        }
+    }
+}
+
+impl Journal {
+    pub(super) fn new(platform: &Platform, row: runs::Model, epoch: i64, revision: i64, items: Vec<Recorded>) -> Self {
+        let root = row.parent_run_id.unwrap_or(row.id);
+        let holder = if row.node_label.is_some() { row.id } else { root };
+        let lease = Lease { team: row.team_id, run: row.id, root, holder, epoch };
+        let channel = platform.signals.tune(row.id);
+        channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox, decisions: row.decisions });
+        Self { platform: platform.clone(), lease, row, is_new: false, revision, items, staged: Vec::new(), channel }
+    }
+
+    /// A run that is yet to be stored, so that its start can go into the same commit as its first item.
+    pub(super) fn unborn(
+        platform: &Platform,
+        row: runs::Model,
+        epoch: i64,
+        revision: i64,
+        first: Item,
+        writes: Writes,
+    ) -> Self {
+        let mut journal = Self { is_new: true, ..Self::new(platform, row, epoch, revision, Vec::new()) };
+        journal.stage(first, Staged { is_fact: true, writes, ..Staged::default() });
+        journal
+    }
+
+    /// The children that the next commit would start, in order.
+    pub fn unborn_children(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.staged.iter_mut().filter_map(|staged| staged.child.as_deref_mut())
+    }
+
+    pub fn id(&self) -> RunId {
+        self.row.id
+    }
+
+    pub fn team(&self) -> TeamId {
+        self.row.team_id
+    }
+
+    pub fn agent(&self) -> &Name {
+        &self.row.agent
+    }
+
+    pub fn epoch(&self) -> i64 {
+        self.lease.epoch
+    }
+
+    pub fn assignment(&self) -> &Assignment {
+        &self.row.assignment.0
+    }
+
+    /// How many workers in a row have lost the run without finishing a step of it.
+    pub fn takeovers(&self) -> i64 {
+        self.row.takeovers
+    }
+
+    pub fn parent(&self) -> Option<RunId> {
+        self.row.parent_run_id
+    }
+
+    /// For a child that runs on another node, under a lease of its own, that node's label.
+    pub fn node_label(&self) -> Option<&Name> {
+        self.row.node_label.as_ref()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.row.finished_at.is_some()
+    }
+
+    /// The run as of the last commit.
+    pub fn run(&self) -> Run {
+        self.row.clone().into()
+    }
+
+    /// The transcript, with what is staged.
+    pub fn items(&self) -> &[Recorded] {
+        &self.items
+    }
+
+    pub fn control(&self) -> Control {
+        self.channel.control.borrow().clone()
+    }
+
+    /// Resolves once what is asked of the run from outside satisfies the condition.
+    pub fn told<F: Fn(&Control) -> bool + Send>(&self, condition: F) -> impl Future<Output = ()> + Send + use<F> {
+        let channel = self.channel.clone();
+        async move { drop(channel.control.subscribe().wait_for(condition).await) }
+    }
+
+    pub fn typing(&self) -> Typing {
+        Typing(self.channel.clone())
+    }
+
+    /// The agent's settings, no older than the run's last commit.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.platform.snapshot(self.row.team_id, self.row.agent_id, self.revision).await
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.platform.clock.now()
+    }
+
+    pub(super) fn author(&self) -> Author {
+        Author {
+            actor: Actor::agent(self.row.agent_id, &self.row.agent),
+            on_behalf_of: self.row.person_id,
+            run: Some(self.row.id),
+            parent_run: self.row.parent_run_id,
+        }
+    }
+
+    pub(super) fn draft(&self, action: &'static str, outcome: Outcome, detail: serde_json::Value) -> Draft {
+        Draft {
+            team: self.row.team_id,
+            agent: Some(self.row.agent_id),
+            author: self.author(),
+            action,
+            outcome,
+            detail: detail.into(),
+        }
+    }
+
+    pub(super) fn stage(&mut self, item: Item, staged: Staged) {
+        self.items.push(Recorded { seq: self.items.len() as i64 + 1, time: self.now(), item });
+        self.staged.push(staged);
+    }
+
+    /// Makes what is staged durable, and gives the journals of the children that it started.
+    pub async fn commit(&mut self, guard: Guard) -> Result<Result<Vec<Self>, Refusal>> {
+        let row = self.progressed(guard);
+        if self.staged.is_empty() && row == self.row {
+            return Ok(Ok(Vec::new()));
+        }
+        let lease = (!self.is_new).then_some(self.lease);
+        let change = Change { team: row.team_id, lease, guard, writes: self.writes(&row)? };
+        let verdict = change.submit(&self.platform).await?;
+        self.revision = self.revision.max(verdict.revision);
+        self.channel.hear(verdict.control);
+        match verdict.refusal {
+            Some(Refusal::LeaseLost) => Err(Lease::lost()),
+            Some(refusal) => {
+                self.drop_decisions();
+                Ok(Err(refusal))
+            }
+            None => Ok(Ok(self.committed(row))),
+        }
+    }
+
+    fn committed(&mut self, row: runs::Model) -> Vec<Self> {
+        (self.row, self.is_new) = (row, false);
+        let born = |mut child: Box<Self>| {
+            child.revision = self.revision;
+            child.committed(child.as_born());
+            *child
+        };
+        std::mem::take(&mut self.staged).into_iter().filter_map(|staged| staged.child).map(born).collect()
+    }
+
+    fn as_born(&self) -> runs::Model {
+        self.progressed(Guard::Going { revision: self.revision, waiting: false })
+    }
+
+    fn progressed(&self, guard: Guard) -> runs::Model {
+        let mut row = self.row.clone();
+        self.staged.iter().filter_map(|staged| staged.progress.as_ref()).for_each(|progress| progress(&mut row));
+        if let (Guard::Going { waiting, .. }, Some(_)) = (guard, row.started_at) {
+            row.status = if waiting { RunStatus::Waiting } else { RunStatus::Running };
+        }
+        if !self.staged.is_empty() {
+            row.takeovers = 0;
+        }
+        row
+    }
+
+    fn writes(&self, row: &runs::Model) -> Result<Writes> {
+        let mut writes = Writes::default();
+        writes.runs.extend((self.is_new || *row != self.row).then(|| row.clone()));
+        for (recorded, staged) in self.items[self.items.len() - self.staged.len()..].iter().zip(&self.staged) {
+            writes.items.push(recorded.row(row.team_id, row.id)?);
+            writes.extend(staged.writes.clone());
+            if let Some(child) = &staged.child {
+                writes.extend(child.writes(&child.as_born())?);
+            }
+        }
+        Ok(writes)
+    }
+
+    /// Forgets the staged decisions and keeps the staged facts.
+    pub fn drop_decisions(&mut self) {
+        let tail = self.items.split_off(self.items.len() - self.staged.len());
+        for (recorded, staged) in tail.into_iter().zip(std::mem::take(&mut self.staged)) {
+            if staged.is_fact {
+                self.items.push(Recorded { seq: self.items.len() as i64 + 1, ..recorded });
+                self.staged.push(staged);
+            }
+        }
+    }
+}

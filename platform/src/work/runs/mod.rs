@@ -1,0 +1,184 @@
+//! Runs. A run is a row and an append-only transcript, and it is also the job that a worker leases.
+//!
+//! People and programs start, read and stop runs through the operations here. The worker that holds a run's lease
+//! advances it through its [`Journal`].
+
+mod accept;
+mod allowance;
+mod asking;
+pub(crate) mod batch;
+pub mod board;
+pub mod control;
+mod follow;
+mod history;
+mod items;
+mod journal;
+pub mod leases;
+mod long_results;
+pub mod patches;
+mod permit;
+mod prompt;
+mod recall;
+mod remote;
+mod steps;
+pub(crate) mod trigger;
+
+pub use accept::{Accepted, Intake, NewRun, Opening, accept};
+pub use allowance::{Allowance, Budgets};
+pub use follow::{Event, events, instructions, progress, transcript, wait};
+pub(crate) use history::Histories;
+pub use history::History;
+pub use journal::{Guard, Journal, Refusal};
+pub use prompt::Prompt;
+pub use recall::EndedTask;
+pub use steps::{Conclusion, NewTask};
+
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::kernel::access::{Action, Grant};
+use crate::model::ids::{ConversationId, RunId, TeamId, UserId};
+use crate::model::money::Money;
+use crate::model::page::{Page, Paging};
+use crate::model::report::Report;
+use crate::model::runs::{RunStatus, Trigger};
+use crate::model::tables;
+use crate::model::tables::runs::{self, Column};
+use crate::model::text::Name;
+use crate::model::time::Time;
+use crate::work::conversations;
+use crate::{Access, Error, Result, agents};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct Usage {
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cost_usd: Money,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Run {
+    pub id: RunId,
+    pub agent: Name,
+    pub conversation_id: ConversationId,
+    pub parent_run_id: Option<RunId>,
+    /// For a delegated run, the parent's few words for the task.
+    pub description: Option<String>,
+    /// What started it or its parent, if no request did.
+    pub trigger: Option<Trigger>,
+    pub status: RunStatus,
+    pub output: Option<String>,
+    pub error: Option<String>,
+    /// For a delegated run that has ended.
+    pub report: Option<Report>,
+    /// The run's own, and that of its children that have ended.
+    pub usage: Usage,
+    pub read_only: bool,
+    pub repository: Option<Name>,
+    /// The person, or the agent by its token, who started it or its parent.
+    pub owner_id: Uuid,
+    pub on_behalf_of: Option<UserId>,
+    pub created_at: Time,
+    pub started_at: Option<Time>,
+    pub finished_at: Option<Time>,
+}
+
+impl From<runs::Model> for Run {
+    fn from(row: runs::Model) -> Self {
+        Self {
+            id: row.id,
+            agent: row.agent,
+            conversation_id: row.conversation_id,
+            parent_run_id: row.parent_run_id,
+            description: row.assignment.0.task.map(|task| task.description),
+            trigger: row.assignment.0.trigger,
+            status: row.status,
+            output: row.output,
+            error: row.error,
+            report: row.report.map(|report| report.0),
+            usage: Usage {
+                input_tokens: row.input_tokens + row.children_input_tokens,
+                output_tokens: row.output_tokens + row.children_output_tokens,
+                cost_usd: row.cost + row.children_cost,
+            },
+            read_only: row.assignment.0.read_only,
+            repository: row.assignment.0.repository,
+            owner_id: row.owner_id,
+            on_behalf_of: row.person_id,
+            created_at: row.created_at,
+            started_at: row.started_at,
+            finished_at: row.finished_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunFilter {
+    pub agent: Option<String>,
+    #[param(inline)]
+    pub status: Option<RunStatus>,
+    #[param(inline)]
+    pub parent_run_id: Option<RunId>,
+    #[param(inline)]
+    pub conversation_id: Option<ConversationId>,
+    /// Only runs that a parent delegated, or only the others.
+    pub delegated: Option<bool>,
+}
+
+pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Result<Page<Run>> {
+    let (grant, sees_all) = access.on_run_list()?;
+    let visible = || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let delegated = |yes| if yes { Column::ParentRunId.is_not_null() } else { Column::ParentRunId.is_null() };
+    let mut wanted = Condition::all()
+        .add_option((!sees_all).then(visible))
+        .add_option(filter.status.map(|status| Column::Status.eq(status)))
+        .add_option(filter.status.filter(|status| !status.has_ended()).map(|_| Column::FinishedAt.is_null()))
+        .add_option(filter.parent_run_id.map(|parent| Column::ParentRunId.eq(parent)))
+        .add_option(filter.conversation_id.map(in_conversation))
+        .add_option(filter.delegated.map(delegated));
+    if let Some(name) = &filter.agent {
+        wanted = wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
+    }
+    Ok(paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?.map(Run::from))
+}
+
+pub async fn get(access: &Access, id: RunId) -> Result<Run> {
+    Ok(authorize(access, Action::ViewRun, id).await?.1.into())
+}
+
+async fn authorize(access: &Access, action: Action, id: RunId) -> Result<(Grant, runs::Model)> {
+    let database = access.platform().db();
+    let load = async |team| {
+        let run = find(database, team, id).await?;
+        // The runs of a deleted conversation stay for those who may read everybody's.
+        let deleted = || tables::conversations::Model { owner_id: Uuid::max(), ..accept::conversation_of(&run, "") };
+        let facts =
+            conversations::find(database, team, run.conversation_id).await?.unwrap_or_else(deleted).facts(run.agent_id);
+        Ok((run, facts))
+    };
+    let (grant, run) = access.on_owned(action, || Error::not_found("run", id), load).await?;
+    Ok((grant.about(run.agent_id), run))
+}
+
+pub(crate) fn of_team(team: TeamId) -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::TeamId.eq(team))
+}
+
+async fn find(database: &impl ConnectionTrait, team: TeamId, id: RunId) -> Result<runs::Model> {
+    of_team(team).filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("run", id))
+}
+
+/// The runs of a conversation that nobody delegated: its turns.
+fn turns(conversation: ConversationId) -> Select<runs::Entity> {
+    runs::Entity::find().filter(Column::ConversationId.eq(conversation)).filter(Column::ParentRunId.is_null())
+}
+
+/// A conversation's turns and their children, found through the indexes of each.
+pub(crate) fn in_conversation(conversation: ConversationId) -> Expr {
+    let ids = || turns(conversation).select_only().column(Column::Id).into_query();
+    Column::Id.in_subquery(ids()).or(Column::ParentRunId.in_subquery(ids()))
+}

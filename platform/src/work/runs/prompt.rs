@@ -1,0 +1,45 @@
+//! A run's system prompt and tool list as they are stored: once, under their digest, however many runs they start.
+
+use std::sync::Arc;
+
+use sea_orm::EntityTrait;
+
+use super::Journal;
+use crate::model::ids::TeamId;
+use crate::model::tables::prompts;
+use crate::model::transcript::{Item, Recorded};
+use crate::{Error, Platform, Result};
+
+#[derive(Clone)]
+pub struct Prompt(pub(super) Arc<prompts::Model>);
+
+impl Prompt {
+    pub(super) fn key(&self) -> (TeamId, String) {
+        (self.0.team_id, self.0.digest.clone())
+    }
+}
+
+impl Journal {
+    /// Any run of this one's team can start with it.
+    pub fn prompt(&self, content: String) -> Prompt {
+        Prompt(Arc::new(prompts::Model { team_id: self.team(), digest: self.platform.keys.digest(&content), content }))
+    }
+
+    /// The text of the prompt that the run started with, if it has.
+    pub async fn instructions(&self) -> Result<Option<String>> {
+        instructions(&self.platform, self.team(), self.items()).await
+    }
+}
+
+pub(super) async fn instructions(platform: &Platform, team: TeamId, items: &[Recorded]) -> Result<Option<String>> {
+    for recorded in items {
+        if let Item::Started { prompt, .. } = &recorded.item {
+            let row = prompts::Entity::find_by_id((team, prompt.clone())).one(platform.db()).await?;
+            let whole = row.filter(|row| platform.keys.digest(&row.content) == *prompt);
+            return whole
+                .map(|row| Some(row.content))
+                .ok_or_else(|| Error::internal(format!("prompt {prompt} was altered")));
+        }
+    }
+    Ok(None)
+}

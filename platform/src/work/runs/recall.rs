@@ -1,0 +1,89 @@
+//! What a leased run reads back: its files, its inbox and its children.
+
+use std::borrow::Cow;
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::{Journal, Run, items};
+use crate::agents::snapshot::Snapshot;
+use crate::agents::workspace::{self, File};
+use crate::kernel::permit::ToolPermit;
+use crate::kernel::store::ROWS_PER_STATEMENT;
+use crate::model::columns::AsJson;
+use crate::model::ids::RunId;
+use crate::model::report::Report;
+use crate::model::runs::{Assignment, TaskTerms};
+use crate::model::tables::inbox_messages;
+use crate::model::tables::runs::Column;
+use crate::model::transcript::{Recorded, Source};
+use crate::{Error, Result};
+
+/// What a parent knows of a task that has ended.
+#[derive(Clone)]
+pub struct EndedTask {
+    pub report: Report,
+    pub terms: TaskTerms,
+}
+
+impl Journal {
+    /// The agent's files, as it keeps them for the person that the run is for.
+    pub async fn files<'a>(&self, snapshot: &'a Snapshot) -> Result<Cow<'a, [File]>> {
+        let person @ Some(_) = snapshot.agent.keeps_for(self.row.person_id) else {
+            return Ok((&snapshot.files).into());
+        };
+        let (shared, agent) = (snapshot.files.clone(), self.row.agent_id);
+        Ok(workspace::personalized(self.platform.db(), shared, self.team(), agent, person).await?.into())
+    }
+
+    /// Those of these tasks that have ended. A task's id means nothing outside its conversation.
+    pub async fn ended_tasks(&self, ids: &[RunId]) -> Result<Vec<EndedTask>> {
+        let mut tasks = Vec::new();
+        for ids in ids.chunks(ROWS_PER_STATEMENT) {
+            let rows: Vec<(AsJson<Report>, AsJson<Assignment>)> = super::of_team(self.team())
+                .filter(Column::Id.is_in(ids.iter().copied()))
+                .filter(Column::ConversationId.eq(self.row.conversation_id))
+                .filter(Column::Report.is_not_null())
+                .select_only()
+                .columns([Column::Report, Column::Assignment])
+                .into_tuple()
+                .all(self.platform.db())
+                .await?;
+            for (AsJson(report), AsJson(assignment)) in rows {
+                tasks.push(EndedTask { report, terms: assignment.task.unwrap_or_default() });
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// Opens a child of this run, to resume it.
+    pub async fn child(&self, id: RunId) -> Result<Self> {
+        let (database, team) = (self.platform.db(), self.team());
+        let row =
+            super::of_team(team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(self.id())).one(database);
+        let row = row.await?.ok_or_else(|| Error::not_found("task", id))?;
+        Ok(Self::new(&self.platform, row, self.lease.epoch, self.revision, items::after(database, team, id, 0).await?))
+    }
+
+    /// The inbox's messages after the first `read`.
+    pub async fn inbox(&self, read: i64) -> Result<Vec<(Source, String)>> {
+        use inbox_messages::{Column, Entity};
+        let unread = Entity::find().filter(Column::RunId.eq(self.id())).filter(Column::Seq.gt(read));
+        let rows = unread.order_by_asc(Column::Seq).all(self.platform.db()).await?;
+        Ok(rows
+            .into_iter()
+            .map(|row| (Source::Steering { from_parent: row.parent_call.is_some() }, row.text))
+            .collect())
+    }
+}
+
+impl ToolPermit {
+    /// A task of this run's conversation, with its transcript. The caller decides what of it the model may see.
+    pub async fn task(&self, id: RunId) -> Result<(Run, Vec<Recorded>)> {
+        let (database, team) = (self.grant.db(), self.grant.team());
+        let (own, task) = (super::find(database, team, self.lease.run).await?, super::find(database, team, id).await?);
+        if task.parent_run_id.is_none() || task.conversation_id != own.conversation_id {
+            return Err(Error::not_found("run", id));
+        }
+        Ok((task.into(), items::after(database, team, id, 0).await?))
+    }
+}

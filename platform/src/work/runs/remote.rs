@@ -1,0 +1,48 @@
+//! Children that run on another node. The parent puts one in the queue when it has a place for it, and waits.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::{Journal, control, items, leases};
+use crate::Result;
+use crate::kernel::commit::Commit;
+use crate::kernel::signals::Signal;
+use crate::model::tables::runs::{self, Column};
+use crate::model::time::MINUTE;
+
+const POLL: Duration = Duration::from_secs(1);
+/// A task that no node takes for this long is stopped, so that a wrong label does not use up its parent's time.
+const UNCLAIMED: Duration = MINUTE;
+
+impl Journal {
+    /// Leaves this child to a node with its label, and gives it back once it has ended.
+    pub async fn run_elsewhere(self) -> Result<Self> {
+        let (platform, team, id) = (&self.platform, self.team(), self.id());
+        let mut commit = Commit::across(platform, [team]).await?;
+        let queued = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(leases::UNLEASED));
+        queued.filter(Column::Id.eq(id)).filter(Column::LeasedUntil.eq(leases::COVERED)).exec(&*commit).await?;
+        commit.then(Signal::Queued);
+        commit.finish().await?;
+
+        let (channel, deadline) = (platform.signals.tune(id), self.now() + UNCLAIMED);
+        let mut ended = channel.ended.subscribe();
+        loop {
+            let row = super::find(platform.db(), team, id).await?;
+            if row.finished_at.is_some() {
+                let items = items::after(platform.db(), team, id, 0).await?;
+                return Ok(Self::new(platform, row, self.epoch(), self.revision, items));
+            }
+            if let Some(label) =
+                row.node_label.filter(|_| row.epoch == 0 && row.stop.is_none() && self.now() >= deadline)
+            {
+                let mut commit = Commit::across(platform, [team]).await?;
+                let reason = format!("No worker node with the label {label} took the task within a minute.");
+                control::stop_where(&mut commit, team, Column::Id.eq(id), &reason).await?;
+                commit.finish().await?;
+            }
+            let _ = tokio::time::timeout(POLL, ended.changed()).await;
+        }
+    }
+}

@@ -1,0 +1,346 @@
+//! Each thing that a run can add to its transcript, with the audit entry and the progress that go with it. Nothing
+//! else stages an item, so none can be recorded without its entry.
+
+use serde_json::{Map, Value, json};
+
+use super::batch::{Deed, Writes};
+use super::journal::Staged;
+use super::{EndedTask, Journal, Prompt};
+use crate::agents::snapshot::Snapshot;
+use crate::agents::workspace::File;
+use crate::kernel::effect::Effect;
+use crate::kernel::permit::ToolPermit;
+use crate::model::audit::Outcome;
+use crate::model::columns::AsJson;
+use crate::model::ids::RunId;
+use crate::model::money::Money;
+use crate::model::reply::{Reply, ToolCall};
+use crate::model::report::{Report, ReportStatus};
+use crate::model::runs::{Assignment, DirectoryReceipt, Exhaustion, Failure, Isolation, RunStatus, TaskTerms};
+use crate::model::tables;
+use crate::model::text::{Name, clip, headline, storable};
+use crate::model::time::Time;
+use crate::model::transcript::{Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted};
+use crate::work::approvals::Withdrawal;
+use crate::work::runs::accept;
+use crate::work::spend;
+use crate::{Error, Result};
+
+/// Text from a model or a provider is kept this short in an audit entry.
+const ENTRY_CHARS: usize = 300;
+
+pub struct NewTask {
+    pub subagent: String,
+    pub prompt: String,
+    pub terms: TaskTerms,
+    pub slot: u32,
+    pub attempt: u32,
+    pub background: bool,
+}
+
+/// How a run ends.
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    pub status: RunStatus,
+    pub output: Option<String>,
+    pub error: Option<String>,
+    pub exhausted: Option<Exhaustion>,
+    pub report: Option<Report>,
+    /// What a task read in tool results and wrote.
+    pub tokens_worked: u64,
+}
+
+impl Journal {
+    fn entry(&self, action: &'static str, outcome: Outcome, detail: Value) -> Staged {
+        let deeds = vec![Deed::Record(self.draft(action, outcome, detail))];
+        Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() }
+    }
+
+    fn digest(&self, text: &str) -> String {
+        self.platform.keys.digest(text)
+    }
+
+    /// Starts the run under the given system prompt and tool list, which then stay as they are.
+    pub fn start(
+        &mut self,
+        snapshot: &Snapshot,
+        files: &[File],
+        shortlist: Option<&[Name]>,
+        prompt: Prompt,
+        (provider, model): (&str, &str),
+        occasion: String,
+    ) {
+        let digest = prompt.0.digest.clone();
+        let personal: Vec<_> = files.iter().filter(|file| file.person_id.is_some()).map(|file| file.name).collect();
+        let files: Map<_, _> = files.iter().map(|file| (file.name.to_string(), file.version.into())).collect();
+        // The others have no say in the prompt, and a delegation to one records its own revision.
+        let shown =
+            snapshot.roster().filter(|linked| shortlist.is_none_or(|names| names.contains(&linked.link.subagent)));
+        let links = shown.map(|linked| (linked.link.subagent.to_string(), linked.link.revision.into()));
+        let mut detail = json!({
+            "conversation_id": self.row.conversation_id, "provider": provider, "model": model,
+            "read_only": self.assignment().read_only, "prompt_digest": digest,
+            "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": snapshot.team.policy_revisions,
+                "team": snapshot.revision},
+        });
+        if !personal.is_empty() {
+            detail["revisions"]["personal_files"] = json!(personal);
+        }
+        let (mut staged, now) = (self.entry("run.started", Outcome::Ok, detail), self.now());
+        staged.writes.prompts.push(prompt);
+        staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
+        self.stage(
+            Item::Started { prompt: digest, provider: provider.to_owned(), model: model.to_owned(), occasion },
+            staged,
+        );
+    }
+
+    /// Adds a user message. Whatever sent it has its own entry.
+    pub fn hear(&mut self, source: Source, text: String) {
+        self.stage(Item::Message { source, text }, Staged::default());
+    }
+
+    pub fn replied(&mut self, reply: Reply, meter: Meter) {
+        let detail =
+            json!({"stop": reply.stop, "tool_calls": reply.calls().count(), "digest": self.digest(&reply.text())});
+        let staged = self.model_called(&meter, Outcome::Ok, detail);
+        self.stage(Item::Replied { reply, meter }, staged);
+    }
+
+    pub fn unanswered(&mut self, error: String, written: String, overflow: bool, retry_at: Option<Time>, meter: Meter) {
+        let mut detail = json!({"error": clip(&error, ENTRY_CHARS)});
+        if let Some(time) = retry_at {
+            detail["retry_at"] = json!(time);
+        }
+        let staged = self.model_called(&meter, Outcome::Error, detail);
+        self.stage(Item::Unanswered { error, written, overflow, retry_at, meter }, staged);
+    }
+
+    pub fn summarized(&mut self, text: Option<String>, meter: Meter) {
+        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
+        let staged = self.model_called(&meter, outcome, json!({"purpose": "summary"}));
+        self.stage(Item::Summarized { text, meter }, staged);
+    }
+
+    pub fn compacted(&mut self, text: Option<String>, meter: Meter) {
+        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
+        let detail = json!({"purpose": "compaction", "digest": text.as_deref().map(|text| self.digest(text))});
+        let mut staged = self.model_called(&meter, outcome, detail);
+        if let Some(count) = staged.progress.take_if(|_| text.is_some()) {
+            staged.progress = Some(Box::new(move |row| {
+                count(row);
+                row.compacted = true;
+            }));
+        }
+        self.stage(Item::Compacted { text, meter }, staged);
+    }
+
+    fn model_called(&self, meter: &Meter, outcome: Outcome, mut detail: Value) -> Staged {
+        let count = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
+        let (input, output, cost) = (count(meter.tokens.input), count(meter.tokens.output), meter.cost);
+        let spent = tables::spend::Model {
+            team_id: self.team(),
+            day: self.now().start_of_day(),
+            agent_id: self.row.agent_id,
+            parent_id: self.row.parent_agent_id.unwrap_or(spend::NOT_DELEGATED),
+            model: meter.model.clone(),
+            calls: 1,
+            input_tokens: input,
+            output_tokens: output,
+            cache_read_tokens: count(meter.tokens.cache_read),
+            cache_write_tokens: count(meter.tokens.cache_write),
+            cost,
+        };
+        (detail["model"], detail["milliseconds"]) = (json!(meter.model), json!(meter.milliseconds));
+        (detail["input_tokens"], detail["output_tokens"], detail["cost_micros"]) =
+            (json!(input), json!(output), json!(cost.0));
+        let mut staged = Staged { is_fact: true, ..self.entry("model.called", outcome, detail) };
+        staged.writes.spend.push(spent);
+        staged.progress = Some(Box::new(move |row| {
+            row.input_tokens += input;
+            row.output_tokens += output;
+            row.cost += cost;
+            (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
+        }));
+        staged
+    }
+
+    fn call_detail(&self, number: u32, call: &ToolCall) -> Value {
+        json!({"tool": clip(&call.name, 128), "call": number, "arguments_digest": self.digest(&call.arguments)})
+    }
+
+    /// Records the intent to run a call that the gate admitted.
+    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, unconfined: bool) {
+        let staged = self.entry("tool.called", Outcome::Ok, self.call_detail(permit.call, call));
+        self.stage(
+            Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes, unconfined },
+            staged,
+        );
+    }
+
+    /// Answers a call that will not run.
+    pub fn refuse(&mut self, number: u32, call: &ToolCall, failure: Failure, reason: String) {
+        let mut detail = self.call_detail(number, call);
+        detail["failure"] = json!(failure);
+        // The complaint about malformed arguments may quote them, and they may be private.
+        if failure != Failure::Malformed {
+            detail["reason"] = json!(clip(&reason, ENTRY_CHARS));
+        }
+        let staged = self.entry(
+            "tool.called",
+            if failure == Failure::Denied { Outcome::Denied } else { Outcome::Error },
+            detail,
+        );
+        let tool = call.name.clone();
+        let returned = Returned { call: number, tool, content: reason, failure: Some(failure), ..Returned::default() };
+        self.stage(Item::Returned(returned), staged);
+    }
+
+    /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
+    /// work was done for it, which a refused commit must not forget. `whole` is the output of one that was cut.
+    pub fn answer(&mut self, returned: Returned, whole: Option<String>, effect: Option<Effect>, was_run: bool) {
+        let mut detail = json!({
+            "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut, "exit": returned.exit,
+            "bytes": returned.content.len(), "digest": self.digest(&returned.content),
+        });
+        let whole = whole.map(|whole| storable(&whole));
+        if let Some(whole) = &whole {
+            detail["whole_digest"] = json!(self.digest(whole));
+        }
+        let outcome = match returned.failure {
+            None => Outcome::Ok,
+            Some(Failure::Denied) => Outcome::Denied,
+            Some(_) => Outcome::Error,
+        };
+        let mut staged = Staged { is_fact: was_run, ..self.entry("tool.finished", outcome, detail) };
+        staged.writes.deeds.splice(..0, effect.map(Deed::Effect));
+        if let Some(content) = whole {
+            let call = returned.call.into();
+            let row = tables::long_results::Model { run_id: self.id(), call, team_id: self.team(), content };
+            staged.writes.deeds.push(Deed::Effect(Effect::of(row)));
+        }
+        self.stage(Item::Returned(returned), staged);
+    }
+
+    /// Starts a child. It inherits the team, the person, the conversation, the trigger and the read-only flag.
+    pub fn start_task(&mut self, permit: &ToolPermit, snapshot: &Snapshot, task: NewTask) -> Result<RunId> {
+        let linked = permit.may_delegate(snapshot, &task.subagent)?;
+        let description = headline(&task.terms.description, 120);
+        let (parent, isolation) =
+            (Some((self.agent().clone(), snapshot.agent.profile, permit.call)), task.terms.isolation);
+        let resumes = task.terms.resumes.last().copied();
+        let starts_from = task.terms.starts_from.clone();
+        let assignment = Assignment {
+            timezone: self.assignment().timezone.clone(),
+            trial: false,
+            read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
+            task: Some(TaskTerms { description: description.clone(), parent, ..task.terms }),
+            repository: self.assignment().repository.clone().or_else(|| linked.subagent.repository.clone()),
+            trigger: self.assignment().trigger.clone(),
+        };
+        let child = tables::runs::Model {
+            conversation_id: self.row.conversation_id,
+            turn: self.row.turn,
+            parent_run_id: Some(self.row.id),
+            parent_agent_id: Some(self.row.agent_id),
+            person_id: self.row.person_id,
+            leased_until: super::leases::COVERED,
+            node_label: linked.link.node_label.clone().filter(|_| isolation == Isolation::Remote),
+            ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
+        };
+        let (task_id, subagent) = (child.id, child.agent.clone());
+        let mut detail = json!({
+            "task_id": task_id, "subagent": subagent, "description": description, "call": permit.call,
+            "attempt": task.attempt, "background": task.background, "link_revision": linked.link.revision,
+            "isolation": isolation, "prompt_digest": self.digest(&task.prompt),
+        });
+        if let Some(earlier) = resumes {
+            detail["resumes"] = json!(earlier);
+        }
+        if !starts_from.is_empty() {
+            detail["starts_from"] = json!(starts_from);
+        }
+        let first = Item::Message { source: Source::Input, text: task.prompt };
+        // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
+        let revision = self.revision.max(snapshot.revision);
+        let child = Self::unborn(&self.platform, child, self.epoch(), revision, first, Writes::default());
+        let staged = Staged { child: Some(child.into()), ..self.entry("delegation.started", Outcome::Ok, detail) };
+        let NewTask { slot, attempt, background, .. } = task;
+        let started = TaskStarted { call: permit.call, task_id, subagent, description, slot, attempt, background };
+        self.stage(Item::TaskStarted(started), staged);
+        Ok(task_id)
+    }
+
+    /// Takes in a child that has ended, and gives its report.
+    pub fn task_ended(&mut self, child: Self) -> Result<EndedTask> {
+        let (Some(AsJson(report)), Some(Item::Ended { exhausted, .. })) =
+            (child.row.report.clone(), child.items().last().map(|last| &last.item))
+        else {
+            return Err(Error::internal(format!("task {} has not ended with a report", child.id())));
+        };
+        let writes = |recorded: &Recorded| matches!(recorded.item, Item::Called { writes: true, .. });
+        let ended = TaskEnded {
+            task_id: child.id(),
+            status: report.status,
+            wrote: child.items().iter().any(writes),
+            exhausted: exhausted.clone().filter(|budget| budget.shared).map(|budget| budget.reason),
+        };
+        let detail = json!({
+            "task_id": report.task_id, "subagent": report.subagent, "status": report.status,
+            "steps": report.receipt.steps, "tool_errors": report.receipt.tool_errors,
+            "changes": report.receipt.changes.as_ref().map(Vec::len), "asked": report.question.is_some(),
+            "report_digest": self.digest(&serde_json::to_string(&report)?),
+        });
+        let outcome = if report.status == ReportStatus::Complete { Outcome::Ok } else { Outcome::Error };
+        let mut staged = Staged { is_fact: true, ..self.entry("delegation.finished", outcome, detail) };
+        let (input, output, cost) = (child.row.input_tokens, child.row.output_tokens, child.row.cost);
+        staged.progress = Some(Box::new(move |row| {
+            row.children_input_tokens += input;
+            row.children_output_tokens += output;
+            row.children_cost += cost;
+        }));
+        self.stage(Item::TaskEnded(ended), staged);
+        Ok(EndedTask { report, terms: child.assignment().task.clone().unwrap_or_default() })
+    }
+
+    /// Tells the model, whatever becomes of the step that follows.
+    pub fn directory_lost(&mut self, text: String) {
+        let staged = Staged { is_fact: true, ..self.entry("directory.lost", Outcome::Error, json!({})) };
+        self.stage(Item::Message { source: Source::DirectoryLost, text }, staged);
+    }
+
+    pub fn directory_closed(&mut self, receipt: DirectoryReceipt) {
+        let detail = json!({"changed": receipt.changed_count, "patch": receipt.patch});
+        let outcome = if receipt.error.is_some() { Outcome::Error } else { Outcome::Ok };
+        let staged = self.entry("directory.closed", outcome, detail);
+        self.stage(Item::Directory(receipt), staged);
+    }
+
+    /// `notice` tells whoever should hear of it, in the same commit.
+    pub fn end(&mut self, conclusion: Conclusion, notice: Option<Effect>) {
+        let Conclusion { status, output, error, exhausted, report, tokens_worked } = conclusion;
+        let detail = json!({
+            "status": status, "error": error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
+            "report_status": report.as_ref().map(|report| report.status),
+            "output_digest": output.as_deref().map(|output| self.digest(output)),
+        });
+        let outcome = if status == RunStatus::Completed { Outcome::Ok } else { Outcome::Error };
+        let (mut staged, now) = (self.entry("run.finished", outcome, detail), self.now());
+        if self.items().iter().any(|recorded| matches!(recorded.item, Item::Asked { .. })) {
+            staged.writes.deeds.insert(0, Deed::Effect(Effect::of(Withdrawal(self.team(), self.id()))));
+        }
+        staged.writes.deeds.extend(notice.map(Deed::Effect));
+        let item = Item::Ended { status, error: error.clone(), exhausted };
+        staged.progress = Some(Box::new(move |row| {
+            (row.status, row.finished_at) = (status, Some(now));
+            (row.output, row.error) = (output.as_deref().map(storable), error.as_deref().map(storable));
+            (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
+            if let Some(report) = &report {
+                (row.report, row.report_status) = (Some(AsJson(report.clone())), Some(report.status));
+                row.tokens_returned = report.receipt.tokens_returned.cast_signed();
+                row.tokens_worked = tokens_worked.cast_signed();
+            }
+        }));
+        self.stage(item, staged);
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs that start by themselves: what started one, whose authority it has, and what it may not do with nobody there.
+
+use sea_orm::EntityTrait;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::batch::{Deed, Writes};
+use super::{Run, accept};
+use crate::kernel::access::{Action, Grant, Identity};
+use crate::kernel::commit::Commit;
+use crate::kernel::signals::Signal;
+use crate::model::agents::Agent;
+use crate::model::audit::Author;
+use crate::model::ids::{TeamId, UserId};
+use crate::model::runs::{Assignment, Trigger, TriggerKind};
+use crate::model::tables::users;
+use crate::model::transcript::{Item, Recorded, Source};
+use crate::people::teams;
+use crate::{Platform, Result, agents};
+
+/// A grant to start the agent's run with what the owner may do now, or `None` if that is too little. The record names
+/// the system as the actor and the owner as whom it was for.
+pub(crate) async fn authority(
+    platform: &Platform,
+    team: TeamId,
+    agent: &str,
+    owner: Uuid,
+    kind: TriggerKind,
+) -> Result<Option<(Grant, Agent)>> {
+    let agent = agents::find(platform.db(), team, agent).await?;
+    let identity = match users::Entity::find_by_id(UserId(owner)).one(platform.db()).await? {
+        Some(user) => Identity::User(user.into()),
+        None if owner == agent.id.0 && agent.has_token => Identity::Agent(Box::new(agent.clone())),
+        None => return Ok(None),
+    };
+    let action = if kind == TriggerKind::Schedule { Action::StartRun } else { Action::ConfigureAgent };
+    let team = teams::row(platform.db(), team).await?.name;
+    let decided = async { platform.caller(identity).enter(&team).await?.on_agent(action, &agent.name).await };
+    match decided.await {
+        Ok((mut grant, agent)) => {
+            grant.author.actor = Author::of(&platform.system()).actor;
+            Ok(Some((grant, agent)))
+        }
+        Err(error) if error.is_ours() => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+pub(crate) struct Triggered {
+    pub trigger: Trigger,
+    pub owner: Uuid,
+    pub message: String,
+    pub timezone: Option<String>,
+}
+
+impl Triggered {
+    /// Queues the run, as the first of a conversation of its own.
+    pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
+        let Self { trigger, owner, message, timezone } = self;
+        let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
+        let assignment = Assignment {
+            read_only,
+            trigger: Some(trigger),
+            timezone,
+            repository: agent.repository.clone(),
+            ..Assignment::default()
+        };
+        let mut row = accept::blank(agent, owner, commit.now, assignment);
+        row.person_id = grant.author.on_behalf_of;
+        let detail = json!({
+            "conversation_id": row.conversation_id, "read_only": read_only, "input_digest": grant.digest(&message),
+            "trigger": row.assignment.0.trigger,
+        });
+        let first = Recorded { seq: 1, time: commit.now, item: Item::Message { source: Source::Input, text: message } };
+        let writes = Writes {
+            conversations: vec![accept::conversation_of(&row, &title)],
+            runs: vec![row.clone()],
+            items: vec![first.row(row.team_id, row.id)?],
+            deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+            ..Writes::default()
+        };
+        writes.apply(commit).await?;
+        commit.then(Signal::Queued);
+        Ok(row.into())
+    }
+}
