@@ -7,7 +7,7 @@ use actix_web::HttpResponse;
 use actix_web::http::header::ContentDisposition;
 use delegant_platform::model::audit::Entry;
 use delegant_platform::model::page::Paging;
-use delegant_platform::work::audit::{self, Bucket, Filter, Format, Verdict};
+use delegant_platform::work::audit::{self, Bucket, ChainCheck, Filter, Format};
 use futures_util::TryStreamExt;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -59,7 +59,7 @@ pub async fn activity(
     Ok(List(paging.slice(audit::activity(&access, of.agent(), &filter, span).await?)?))
 }
 
-pub async fn verify(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<Verdict>> {
+pub async fn verify(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<ChainCheck>> {
     Ok(One(audit::check(&access, of.agent()).await?))
 }
 

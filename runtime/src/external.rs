@@ -10,7 +10,7 @@ use delegant_platform::model::page::Paging;
 use delegant_platform::model::runs::Failure;
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::{Item, Recorded, Returned};
-use delegant_platform::work::runs::{self, Event, NewRun, Opening, Run, RunFilter, control};
+use delegant_platform::work::runs::{self, NewRun, Opening, Run, RunFilter, Update, control};
 use delegant_platform::{Access, Error, Result};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
@@ -137,7 +137,7 @@ impl Runtime {
 async fn result_of(access: &Access, run: RunId) -> Result<String> {
     let mut events = std::pin::pin!(runs::events(access, run, 0).await?);
     while let Some(event) = events.try_next().await? {
-        if let Event::Item(Recorded { item: Item::Returned(Returned { content, failure, .. }), .. }) = event {
+        if let Update::Item(Recorded { item: Item::Returned(Returned { content, failure, .. }), .. }) = event {
             return match failure {
                 None => Ok(content),
                 Some(Failure::Denied) => Err(Error::forbidden(content)),

@@ -16,7 +16,7 @@ use crate::connections::OutsideCall;
 use crate::cutting;
 use crate::instructions::{self, Instructions};
 use crate::state::{Approval, Call};
-use crate::tools::{self, Answer, Body, Scene, ToolFailure, Unfit, arguments};
+use crate::tools::{self, Answer, Body, ToolContext, ToolFailure, Unfit, arguments};
 
 /// A call that may run, once an admin has approved it if it needs that.
 pub struct Admitted {
@@ -35,18 +35,18 @@ pub struct Refused {
 
 /// Decides on a call against the agent's present settings.
 pub fn judge(
-    scene: &Scene<'_>,
+    context: &ToolContext<'_>,
     journal: &Journal,
     offered: &Instructions,
     call: &Call<'_>,
 ) -> Result<Result<Admitted, Refused>> {
-    if let Some(why) = comes_too_late(scene, call) {
+    if let Some(why) = comes_too_late(context, call) {
         return Ok(Err(Refused { failure: Failure::Truncated, message: format!("Not run: {why}.") }));
     }
     if let Some(message) = call.approval.and_then(Approval::denial) {
         return Ok(Err(Refused { failure: Failure::Denied, message }));
     }
-    match admit(scene, journal, offered, call) {
+    match admit(context, journal, offered, call) {
         Ok(admitted) => Ok(Ok(admitted)),
         Err(error) => {
             let Answer { failure, content: message, .. } = Answer::of_error(error)?;
@@ -56,24 +56,24 @@ pub fn judge(
     }
 }
 
-fn comes_too_late(scene: &Scene<'_>, call: &Call<'_>) -> Option<&'static str> {
-    match scene.state.reply.map(|reply| reply.stop) {
+fn comes_too_late(context: &ToolContext<'_>, call: &Call<'_>) -> Option<&'static str> {
+    match context.state.reply.map(|reply| reply.stop) {
         Some(Stop::Truncated) => Some("the reply that held this call was cut off"),
         Some(Stop::Refused) => Some("the model declined to finish the reply that held this call"),
-        _ if scene.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
+        _ if context.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
             Some("this was the last step, so nobody would have read the result")
         }
         _ => None,
     }
 }
 
-fn admit(scene: &Scene<'_>, journal: &Journal, offered: &Instructions, call: &Call<'_>) -> Result<Admitted> {
+fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, call: &Call<'_>) -> Result<Admitted> {
     let name = call.call.name.as_str();
     let is_offered = offered.tools.iter().any(|spec| spec.name == name);
     let (permit, body) = if let Ok(tool) = name.parse::<Tool>() {
-        admit_built_in(scene, journal, call, tool, is_offered)?
-    } else if let Some(tool) = scene.snapshot.outside_tool(name).filter(|_| is_offered) {
-        admit_outside(scene, journal, call, tool)?
+        admit_built_in(context, journal, call, tool, is_offered)?
+    } else if let Some(tool) = context.snapshot.outside_tool(name).filter(|_| is_offered) {
+        admit_outside(context, journal, call, tool)?
     } else {
         let names: Vec<_> = offered.tools.iter().map(|spec| spec.name.as_str()).collect();
         return Err(Error::forbidden(format!(
@@ -82,28 +82,28 @@ fn admit(scene: &Scene<'_>, journal: &Journal, offered: &Instructions, call: &Ca
             names.join(", ")
         )));
     };
-    body.check(scene, &permit)?;
+    body.check(context, &permit)?;
     let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
-    let needs_approval = !is_cleared && scene.snapshot.agent.limits.asks_before(name);
-    Ok(Admitted { is_unconfined: body.is_unconfined(scene), permit, body, needs_approval })
+    let needs_approval = !is_cleared && context.snapshot.agent.limits.asks_before(name);
+    Ok(Admitted { is_unconfined: body.is_unconfined(context), permit, body, needs_approval })
 }
 
 /// The policies are shown the arguments as the tool will get them, so that `"5"` can't pass a rule about `5`.
 fn admit_built_in(
-    scene: &Scene<'_>,
+    context: &ToolContext<'_>,
     journal: &Journal,
     call: &Call<'_>,
     tool: Tool,
     is_offered: bool,
 ) -> Result<(ToolPermit, Box<dyn Body>)> {
     let arguments = tools::read(tool, &call.call.arguments);
-    let granted = is_offered && instructions::is_granted(tool, journal, scene.snapshot, scene.engine);
-    let facts = tool.facts(scene.is_read_only);
-    let permit = journal.permit(scene.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
+    let granted = is_offered && instructions::is_granted(tool, journal, context.snapshot, context.engine);
+    let facts = tool.facts(context.is_read_only);
+    let permit = journal.permit(context.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
     match tools::parse(tool, arguments.map_err(|why| tools::unfit(tool, &why))?) {
         Ok(body) => Ok((permit, body)),
         Err(Unfit { mut why, rest }) => {
-            if let Some(Err(more)) = rest.map(|rest| rest.check(scene, &permit)) {
+            if let Some(Err(more)) = rest.map(|rest| rest.check(context, &permit)) {
                 why = format!("{why} {}", Answer::of_error(more)?.content);
             }
             Err(tools::unfit(tool, &why))
@@ -112,7 +112,7 @@ fn admit_built_in(
 }
 
 fn admit_outside(
-    scene: &Scene<'_>,
+    context: &ToolContext<'_>,
     journal: &Journal,
     call: &Call<'_>,
     tool: OutsideTool<'_>,
@@ -122,8 +122,8 @@ fn admit_outside(
         return Err(Error::forbidden("The tool's definition has changed, and it waits for an admin."));
     }
     let arguments = arguments::read(&call.call.arguments, &tool.tool.definition.parameters);
-    let granted = instructions::outside_tools(journal, scene.snapshot).any(|granted| granted.name == name);
-    let permit = journal.permit(scene.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
+    let granted = instructions::outside_tools(journal, context.snapshot).any(|granted| granted.name == name);
+    let permit = journal.permit(context.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
     let body = arguments.and_then(|arguments| OutsideCall::new(tool, arguments));
     Ok((permit, Box::new(body.map_err(|why| tools::unfit(name, &why))?)))
 }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use askama::Template;
 use askama::filters::HtmlSafe;
 use delegant_platform::model::agents::Agent;
-use delegant_platform::model::audit::{Entry, Outcome};
+use delegant_platform::model::audit::{ChainKind, Entry, EventKind, Outcome};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::AgentId;
 use delegant_platform::model::text::Name;
 use delegant_platform::model::time::{DAY, MINUTE, Time};
-use delegant_platform::work::audit::{Bucket, Listed, Verdict};
+use delegant_platform::work::audit::{Bucket, ChainCheck, Listed};
 use serde_json::Value;
 
 use crate::chart::{Chart, Column};
@@ -45,7 +45,7 @@ pub struct Log {
     pub next_cursor: Option<String>,
     pub activity: Option<Activity>,
     /// What "Verify" found of each chain, by its agent's name.
-    pub verdicts: Vec<(Option<Name>, Verdict)>,
+    pub verdicts: Vec<(Option<Name>, ChainCheck)>,
     /// Why the entries can't be listed.
     pub damage: Option<String>,
 }
@@ -59,17 +59,15 @@ pub struct Activity {
 
 impl Log {
     fn families(&self) -> Vec<&str> {
-        const OF_AGENTS: &str = "agent approval audit board bootstrap budget conversation delegation directory heartbeat \
-            inbound_webhook link memory model patch proposal run schedule token tool workspace";
-        const OF_TEAMS: &str =
-            "api_key connection invitation member notice policy price provider repository team webhook";
-        let families: &[&str] = match (&self.agent, &self.frame.access) {
-            (_, None) => &["database identity key login password second_factor user"],
-            (Some(_), _) => &[OF_AGENTS, "notice"],
-            (None, _) => &[OF_AGENTS, OF_TEAMS],
+        let chains: &[ChainKind] = match (&self.agent, &self.frame.access) {
+            (_, None) => &[ChainKind::Installation],
+            (Some(_), _) => &[ChainKind::Agent],
+            (None, _) => &[ChainKind::Agent, ChainKind::Team],
         };
-        let mut families: Vec<_> = families.iter().flat_map(|names| names.split(' ')).collect();
+        let kinds = EventKind::ALL.iter().filter(|kind| chains.contains(&kind.chain()));
+        let mut families: Vec<_> = kinds.map(|kind| kind.family()).collect();
         families.sort_unstable();
+        families.dedup();
         let chosen = self.frame.query.get("action");
         if !chosen.is_empty() && !families.contains(&chosen) {
             families.insert(0, chosen);

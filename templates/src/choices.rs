@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use delegant_platform::automation::webhooks::Event;
+use delegant_platform::automation::webhooks::Topic;
 use delegant_platform::model::agents::{Agent, Delegation, Effort, Profile};
 use delegant_platform::model::endpoint::Api;
 use delegant_platform::model::people::Role;
@@ -99,10 +99,10 @@ pub(crate) fn plain(values: impl IntoIterator<Item = impl Display>) -> Vec<Choic
 
 pub(crate) fn events() -> Vec<Choice> {
     vec![
-        choice(Event::Result, "Results", "Of schedules, heartbeats and alerts."),
-        choice(Event::Failure, "Failures", "Of any run that is not a task."),
-        choice(Event::Approval, "Approvals", "When a call waits for an admin."),
-        choice(Event::Audit, "Audit entries", "All of them, in order, with signed checkpoints."),
+        choice(Topic::Result, "Results", "Of schedules, heartbeats and alerts."),
+        choice(Topic::Failure, "Failures", "Of any run that is not a task."),
+        choice(Topic::Approval, "Approvals", "When a call waits for an admin."),
+        choice(Topic::Audit, "Audit entries", "All of them, in order, with signed checkpoints."),
     ]
 }
 

@@ -1,5 +1,7 @@
 //! The README and `docs/`.
 
+use delegant_platform::model::audit::EventKind;
+
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
@@ -29,4 +31,16 @@ fn every_link_leads_to_its_file_heading_or_test() {
             }
         }
     }
+}
+
+#[test]
+fn the_manual_lists_every_audit_event() {
+    let page = include_str!("../../docs/audit.md");
+    let is_listed = |kind: &EventKind| {
+        let (family, action) = kind.as_str().split_once('.').unwrap();
+        let mut rows = page.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
+        rows.any(|(families, rest)| families.contains(&format!("`{family}`")) && rest.contains(&format!("`{action}`")))
+    };
+
+    assert_eq!(Vec::from_iter(EventKind::ALL.iter().copied().filter(|kind| !is_listed(kind))), []);
 }

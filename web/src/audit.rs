@@ -11,7 +11,7 @@ use delegant_platform::model::page::{Page, Paging};
 use delegant_platform::model::text::Name;
 use delegant_platform::model::time::Time;
 use delegant_platform::people::users;
-use delegant_platform::work::audit::{self, Filter, Format, Listed, Verdict};
+use delegant_platform::work::audit::{self, ChainCheck, Filter, Format, Listed};
 use delegant_platform::{Error, Result, agents};
 use delegant_templates::People;
 use delegant_templates::audit::{Activity, Entries, Log, PERIODS};
@@ -76,7 +76,7 @@ pub async fn show(visit: &InTeam) -> Answer {
     show_with(visit, Vec::new()).await
 }
 
-async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, Verdict)>) -> Answer {
+async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, ChainCheck)>) -> Answer {
     let (access, agent) = (&visit.access, visit.agent_if_any().await?);
     let found = read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await;
     // An entry that can't be read is when "Verify" is needed most, so the page is shown all the same.

@@ -2,7 +2,7 @@
 
 use delegant_platform::Result;
 use delegant_platform::agents::workspace;
-use delegant_platform::agents::workspace::proposals::{self, ProposalFilter, Review, Verdict};
+use delegant_platform::agents::workspace::proposals::{self, ProposalDecision, ProposalFilter, Review};
 use delegant_platform::automation::inbox::{self, NoticeFilter};
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling};
@@ -65,7 +65,7 @@ pub async fn proposal(visit: &InTeam) -> Answer {
 }
 
 pub async fn review(visit: &InTeam) -> Answer {
-    let decision: Verdict = visit.form.chosen("decision")?;
+    let decision: ProposalDecision = visit.form.chosen("decision")?;
     let review = Review { decision, version: visit.form.number("version")? };
     let proposal = proposals::review(&visit.access, visit.part("proposal").parse()?, review).await?;
     visit.go(&format!("{}/inbox", visit.team), &format!("The proposal is {}.", proposal.status))

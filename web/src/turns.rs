@@ -12,7 +12,7 @@ use delegant_platform::model::ids::RunId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::transcript::{Item, Recorded};
 use delegant_platform::work::approvals::{self, ApprovalFilter};
-use delegant_platform::work::runs::{self, Event, Run};
+use delegant_platform::work::runs::{self, Run, Update};
 use delegant_platform::{Access, Error, Result};
 use delegant_templates::markdown;
 use delegant_templates::turn::Turn;
@@ -76,7 +76,7 @@ fn rendered(
     access: Access,
     team: String,
     id: RunId,
-    mut events: mpsc::Receiver<Result<Event>>,
+    mut events: mpsc::Receiver<Result<Update>>,
 ) -> impl Stream<Item = Result<Bytes>> {
     try_stream! {
         let (mut transcript, mut draft, mut sent) = (Vec::new(), String::new(), String::new());
@@ -86,16 +86,16 @@ fn rendered(
             while let Ok(event) = timeout_at(deadline, events.recv()).await {
                 match event.transpose()? {
                     None => break 'run,
-                    Some(Event::Item(recorded)) => {
+                    Some(Update::Item(recorded)) => {
                         if matches!(recorded.item, Item::Replied { .. }) {
                             draft.clear();
                         }
                         transcript.push(recorded);
                         refresh_at = Instant::now();
                     }
-                    Some(Event::Text(text)) => (draft, typed) = (draft + &text, true),
-                    Some(Event::Restart) => (draft, typed) = (String::new(), false),
-                    Some(Event::Idle) => {}
+                    Some(Update::Text(text)) => (draft, typed) = (draft + &text, true),
+                    Some(Update::Restart) => (draft, typed) = (String::new(), false),
+                    Some(Update::Idle) => {}
                 }
             }
             let began = Instant::now();

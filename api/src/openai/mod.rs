@@ -15,7 +15,7 @@ use delegant_platform::model::agents::Agent;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::transcript::Item;
-use delegant_platform::work::runs::{self, Event, Run};
+use delegant_platform::work::runs::{self, Run, Update};
 use delegant_platform::{Access, Error, ErrorKind, Result};
 use delegant_runtime::{CancelOnDrop, RunRequest, Runtime};
 use futures_util::{Stream, StreamExt};
@@ -136,7 +136,7 @@ fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value 
     })
 }
 
-fn chunks(streaming: Streaming, events: impl Stream<Item = Result<Event>>) -> impl Stream<Item = Answer<Bytes>> {
+fn chunks(streaming: Streaming, events: impl Stream<Item = Result<Update>>) -> impl Stream<Item = Answer<Bytes>> {
     let Streaming { access, run, format, wants_usage, cancel } = streaming;
     const CHUNK: &str = "chat.completion.chunk";
     let frame = |data: &dyn std::fmt::Display| Ok(Bytes::from(format!("data: {data}\n\n")));
@@ -146,7 +146,7 @@ fn chunks(streaming: Streaming, events: impl Stream<Item = Result<Event>>) -> im
         let (mut events, mut replies) = (std::pin::pin!(events), Replies::default());
         let ended = loop {
             match events.next().await {
-                Some(Ok(Event::Idle)) => yield Ok(Bytes::from_static(b": keep-alive\n\n")),
+                Some(Ok(Update::Idle)) => yield Ok(Bytes::from_static(b": keep-alive\n\n")),
                 Some(Ok(event)) => {
                     // JSON is sent whole, once it has been checked.
                     if let Some(text) = replies.news(event).filter(|_| format.is_none()) {
@@ -184,16 +184,16 @@ struct Replies {
 }
 
 impl Replies {
-    fn news(&mut self, event: Event) -> Option<String> {
+    fn news(&mut self, event: Update) -> Option<String> {
         let mut is_whole = false;
         match event {
-            Event::Text(text) => self.draft += &text,
-            Event::Restart => self.draft.clear(),
-            Event::Item(recorded) => {
+            Update::Text(text) => self.draft += &text,
+            Update::Restart => self.draft.clear(),
+            Update::Item(recorded) => {
                 let Item::Replied { reply, .. } = recorded.item else { return None };
                 (self.draft, is_whole) = (reply.text(), true);
             }
-            Event::Idle => {}
+            Update::Idle => {}
         }
         let new = match self.draft.strip_prefix(&self.sent) {
             Some(rest) if !self.sent.is_empty() => rest.to_owned(),

@@ -7,7 +7,7 @@ use actix_web::web::Bytes;
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::transcript::{Item, Recorded};
-use delegant_platform::work::runs::{self, Event};
+use delegant_platform::work::runs::{self, Update};
 use futures_util::{StreamExt, future};
 use serde_json::{Value, json};
 
@@ -39,14 +39,14 @@ pub async fn events(
     // Read from the start even when resuming, because a result is tied to a call that came before it.
     let frames = runs::events(&access, id, 0).await?.filter_map(move |event| {
         let frame = match event {
-            Ok(Event::Item(recorded)) => {
+            Ok(Update::Item(recorded)) => {
                 let (name, data) =
                     reader.read(&recorded).map_or_else(|| news(&recorded), |said| ("message", json!(said)));
                 (Some(recorded.seq) > seen).then(|| format!("id: {}\n{}", recorded.seq, frame(name, data)))
             }
-            Ok(Event::Text(text)) => Some(frame("text", json!({"text": text}))),
-            Ok(Event::Restart) => Some(frame("text.reset", json!({}))),
-            Ok(Event::Idle) => Some(": keep-alive\n\n".to_owned()),
+            Ok(Update::Text(text)) => Some(frame("text", json!({"text": text}))),
+            Ok(Update::Restart) => Some(frame("text.reset", json!({}))),
+            Ok(Update::Idle) => Some(": keep-alive\n\n".to_owned()),
             Err(error) => Some(frame("error", json!(Problem::from(error)))),
         };
         future::ready(frame.map(|frame| Ok::<_, Problem>(Bytes::from(frame))))

@@ -3,7 +3,6 @@
 //! Setting an agent's state to `bootstrapping` begins that again, and setting it to `active` skips it.
 
 use sea_orm::EntityTrait;
-use serde_json::json;
 
 use crate::agents::links;
 use crate::kernel::access::Grant;
@@ -11,6 +10,7 @@ use crate::kernel::commit::Commit;
 use crate::kernel::effect::{Effect, PendingWrite};
 use crate::kernel::permit::ToolPermit;
 use crate::model::agents::State;
+use crate::model::audit::Event;
 use crate::model::tables::agents;
 use crate::model::text;
 use crate::{Error, Result};
@@ -33,7 +33,7 @@ impl PendingWrite for Finishing {
         let id = self.grant.agent()?;
         let row = agents::Entity::find_by_id(id).one(&**commit).await?.ok_or_else(|| Error::not_found("agent", id))?;
         if row.state == State::Bootstrapping {
-            commit.record(&self.grant, "bootstrap.finished", json!({"capability": self.capability}));
+            commit.record(&self.grant, Event::BootstrapFinished { capability: self.capability.as_deref() });
             commit.save(agents::Model { state: State::Active, proposed_capability: self.capability, ..row }).await?;
             commit.revise(self.grant.team())?;
         }

@@ -2,7 +2,6 @@
 
 use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -14,6 +13,8 @@ use crate::kernel::commit::Commit;
 use crate::model::agents::{
     Agent, Delegation, Effort, Kind, Limits, LimitsChange, MemoryScope, Profile, State, Tuning,
 };
+use crate::model::audit::Event;
+use crate::model::audit::details::AgentOrigin;
 use crate::model::columns::AsJson;
 use crate::model::files::FileName;
 use crate::model::ids::AgentId;
@@ -155,7 +156,8 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         let given = given.or_else(|| template?.file(file));
         (file, given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
     });
-    let mut created = insert(commit, grant, row.clone(), files.collect(), json!({"template": new.template})).await?;
+    let mut created =
+        insert(commit, grant, row.clone(), files.collect(), AgentOrigin::Template(new.template.as_deref())).await?;
     if let Some(FirstLink { parent, capability, grant_connections }) = new.link {
         let parent = agent::find(&**commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
         let terms = LinkTerms { capability, grant_connections, ..LinkTerms::default() };
@@ -171,11 +173,11 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
     let mut commit = Commit::begin(&grant).await?;
     let source = agent_row(&*commit, grant.team(), original).await?;
     let files = workspace::current(&*commit, grant.team(), source.id).await?;
-    let origin = json!({"copy_of": source.name});
+    let original = source.name.clone();
     let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
     let row = agents::Model { id, name, state: State::Active, network: false, created_at, ..source };
     let files = files.into_iter().map(|file| (file.name, file.content)).collect();
-    let created = insert(&mut commit, &grant, row, files, origin).await?;
+    let created = insert(&mut commit, &grant, row, files, AgentOrigin::CopyOf(&original)).await?;
     commit.finish().await?;
     Ok(created)
 }
@@ -185,7 +187,7 @@ async fn insert(
     grant: &Grant,
     row: agents::Model,
     files: Vec<(FileName, String)>,
-    mut detail: serde_json::Value,
+    origin: AgentOrigin<'_>,
 ) -> Result<Created> {
     if RESERVED_NAMES.contains(&row.name.as_str()) {
         return Err(Error::invalid("name", format!("The name {} is reserved.", row.name)));
@@ -198,8 +200,10 @@ async fn insert(
     let row = agents::Model { token_id: Some(token_id), ..row };
     commit.insert(row.clone()).await?;
     commit.open_chain(row.team_id, row.id.0).await?;
-    detail["files"] = workspace::begin(commit, &grant, files).await?;
-    (detail["name"], detail["kind"], detail["settings"]) = (json!(row.name), json!(row.kind), settings(&row));
-    commit.record(&grant, "agent.created", detail);
+    let files = workspace::begin(commit, &grant, files).await?;
+    commit.record(
+        &grant,
+        Event::AgentCreated { name: &row.name, kind: row.kind, settings: settings(&row), files, origin },
+    );
     Ok(Created { token: agent_tokens::sign(&commit.platform, &row, token_id)?, agent: row.into() })
 }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Grant, agent_row};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning};
+use crate::model::audit::Event;
+use crate::model::audit::details::SettingValues;
 use crate::model::columns::AsJson;
 use crate::model::patch::Patch;
 use crate::model::tables::agents;
@@ -69,21 +71,20 @@ pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change
     let mut row = change.apply(commit, before.clone()).await?;
 
     let (old, new) = (settings(&before), settings(&row));
-    let changed = new.as_object().into_iter().flatten().filter(|(setting, value)| old[setting] != **value);
-    let changed: serde_json::Map<_, _> = changed.map(|(setting, value)| (setting.clone(), value.clone())).collect();
+    let changed: SettingValues = new.into_iter().filter(|(name, value)| old.get(name) != Some(value)).collect();
     if !changed.is_empty() {
-        commit.record(grant, "agent.updated", changed.into());
+        commit.record(grant, Event::AgentUpdated(changed));
     }
     if row.state != before.state {
-        let action = match (before.state, row.state) {
-            (_, State::Archived) => "agent.archived",
-            (_, State::Paused) => "agent.paused",
-            (State::Archived, _) => "agent.restored",
-            (_, State::Bootstrapping) => "bootstrap.started",
-            (State::Bootstrapping, _) => "bootstrap.skipped",
-            _ => "agent.resumed",
+        let event = match (before.state, row.state) {
+            (_, State::Archived) => Event::AgentArchived {},
+            (_, State::Paused) => Event::AgentPaused {},
+            (State::Archived, _) => Event::AgentRestored {},
+            (_, State::Bootstrapping) => Event::BootstrapStarted {},
+            (State::Bootstrapping, _) => Event::BootstrapSkipped {},
+            _ => Event::AgentResumed {},
         };
-        commit.record(grant, action, json!({}));
+        commit.record(grant, event);
         row.token_id = row.token_id.filter(|_| row.state != State::Archived);
     }
     commit.save(row.clone()).await?;
@@ -144,17 +145,31 @@ impl AgentChange {
 }
 
 /// The settings as the audit trail holds them: flat, with money as an integer and the temperature as text.
-pub(super) fn settings(row: &agents::Model) -> Value {
+pub(super) fn settings(row: &agents::Model) -> SettingValues {
     let limits = &row.limits.0;
     let tuning = &row.tuning.0;
-    json!({
-        "title": row.title, "provider": row.provider, "model": row.model, "task_models": row.task_models.0,
-        "memory_scope": row.memory_scope, "profile": row.profile, "tools": row.tools.as_ref().map(|tools| &tools.0),
-        "max_steps": limits.max_steps, "timeout_seconds": limits.timeout_seconds, "max_parallel": limits.max_parallel,
-        "context_tokens": limits.context_tokens, "ask_before": limits.ask_before, "connections": row.connections.0,
-        "repository": row.repository, "network": row.network, "delegation": row.delegation,
-        "temperature": tuning.temperature.map(|temperature| temperature.to_string()), "effort": tuning.effort,
-        "max_output_tokens": tuning.max_output_tokens,
-        "max_tokens": limits.max_tokens, "max_cost_micros": limits.max_cost_usd.map(|cost| cost.0),
-    })
+    let values = [
+        ("title", json!(row.title)),
+        ("provider", json!(row.provider)),
+        ("model", json!(row.model)),
+        ("task_models", json!(row.task_models.0)),
+        ("temperature", json!(tuning.temperature.map(|temperature| temperature.to_string()))),
+        ("effort", json!(tuning.effort)),
+        ("max_output_tokens", json!(tuning.max_output_tokens)),
+        ("delegation", json!(row.delegation)),
+        ("memory_scope", json!(row.memory_scope)),
+        ("profile", json!(row.profile)),
+        ("tools", json!(row.tools.as_ref().map(|tools| &tools.0))),
+        ("connections", json!(row.connections.0)),
+        ("repository", json!(row.repository)),
+        ("network", json!(row.network)),
+        ("max_steps", json!(limits.max_steps)),
+        ("timeout_seconds", json!(limits.timeout_seconds)),
+        ("max_parallel", json!(limits.max_parallel)),
+        ("context_tokens", json!(limits.context_tokens)),
+        ("max_tokens", json!(limits.max_tokens)),
+        ("max_cost_micros", json!(limits.max_cost_usd.map(|cost| cost.0))),
+        ("ask_before", json!(limits.ask_before)),
+    ];
+    values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -9,10 +9,11 @@ use uuid::Uuid;
 use self::notices::{Column, Entity, Model};
 use crate::agents::workspace::proposals;
 use crate::automation::schedules::heartbeat;
-use crate::automation::webhooks::{Announcement, Event};
+use crate::automation::webhooks::{Announcement, Topic};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::{Effect, PendingWrite};
+use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::{ConversationId, NoticeId, RunId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -109,7 +110,7 @@ pub async fn mark(access: &Access, id: NoticeId, read: bool) -> Result<Notice> {
     let mut commit = Commit::begin(&grant).await?;
     let marked = Entity::update_many().col_expr(Column::Read, read.into());
     marked.filter(Column::Id.eq(id)).exec(&*commit).await?;
-    commit.record(&grant, "notice.marked", json!({"notice_id": id, "read": read}));
+    commit.record(&grant, Event::NoticeMarked { notice_id: id, read });
     commit.finish().await?;
     Ok(row.into())
 }
@@ -159,7 +160,7 @@ pub fn announce_approval(team: TeamId, approval: Approval) -> Effect {
     let headline = format!("{} asks to use {}", approval.agent, approval.tool);
     Effect::of(Announcement {
         team,
-        event: Event::Approval,
+        event: Topic::Approval,
         headline,
         text: String::new(),
         page: "inbox".to_owned(),
@@ -198,8 +199,8 @@ impl PendingWrite for Ended {
         }
         let what = trigger.map_or("A run", |trigger| &trigger.name);
         let (event, headline, field) = match failed {
-            true => (Event::Failure, format!("{}: {what} failed", run.agent), "error"),
-            false => (Event::Result, format!("{}: {what}", run.agent), "output"),
+            true => (Topic::Failure, format!("{}: {what} failed", run.agent), "error"),
+            false => (Topic::Result, format!("{}: {what}", run.agent), "output"),
         };
         let data = json!({"agent": run.agent, "run_id": run.id, "trigger": trigger, field: body});
         let announcement = Announcement { team, event, headline, text: body, page: format!("runs/{}", run.id), data };

@@ -8,7 +8,6 @@ use std::ops::Deref;
 use std::time::Instant;
 
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, ModelTrait, QueryFilter, QueryOrder, QuerySelect};
-use serde_json::Value;
 use uuid::Uuid;
 
 use crate::kernel::access::Grant;
@@ -16,7 +15,7 @@ use crate::kernel::chain;
 use crate::kernel::metrics::Counted;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::{self, SameKey};
-use crate::model::audit::Draft;
+use crate::model::audit::{Draft, Event};
 use crate::model::ids::TeamId;
 use crate::model::tables::ledgers;
 use crate::model::time::Time;
@@ -104,8 +103,8 @@ impl Commit {
     }
 
     /// Records an action in the chain of the agent that the grant concerns, or else in the team's.
-    pub fn record(&mut self, grant: &Grant, action: &'static str, detail: Value) {
-        self.drafts.push(grant.draft(action, detail));
+    pub fn record(&mut self, grant: &Grant, event: Event<'_>) {
+        self.drafts.push(grant.draft(event));
     }
 
     pub fn record_all(&mut self, drafts: impl IntoIterator<Item = Draft>) {

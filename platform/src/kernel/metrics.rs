@@ -12,7 +12,7 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 use secrecy::SecretString;
 
-use crate::model::audit::{Draft, Outcome};
+use crate::model::audit::{Draft, EventKind, Outcome};
 use crate::model::report::ReportStatus;
 
 pub(crate) const PREFIX: &str = "delegant";
@@ -46,11 +46,13 @@ pub(crate) struct Counted {
 }
 
 impl Counted {
-    pub fn of(Draft { action, outcome, detail, .. }: &Draft) -> Self {
+    pub fn of(Draft { kind, outcome, detail, .. }: &Draft) -> Self {
         let meter = ["milliseconds", "input_tokens", "output_tokens", "cost_micros"];
-        let model_call = (*action == "model.called").then(|| meter.map(|name| detail[name].as_u64().unwrap_or(0)));
-        let report = (*action == "run.finished").then(|| detail["report_status"].as_str()?.parse().ok()).flatten();
-        Self { action, outcome: *outcome, model_call, report }
+        let model_call =
+            (*kind == EventKind::ModelCalled).then(|| meter.map(|name| detail[name].as_u64().unwrap_or(0)));
+        let report =
+            (*kind == EventKind::RunFinished).then(|| detail["report_status"].as_str()?.parse().ok()).flatten();
+        Self { action: kind.as_str(), outcome: *outcome, model_call, report }
     }
 }
 

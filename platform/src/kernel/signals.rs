@@ -83,11 +83,11 @@ impl Deref for Signals {
 }
 
 impl Signals {
-    pub(crate) fn tune(&self, run: RunId) -> Tuned {
+    pub(crate) fn tune(&self, run: RunId) -> Subscription {
         let mut channels = self.channels.lock();
         let channel = channels.get(&run).and_then(Weak::upgrade).unwrap_or_default();
         channels.insert(run, Arc::downgrade(&channel));
-        Tuned { channel, entry: Arc::new(Entry { run, signals: self.clone() }) }
+        Subscription { channel, entry: Arc::new(Entry { run, signals: self.clone() }) }
     }
 
     /// To this process and all others.
@@ -163,7 +163,7 @@ impl Channel {
 
 /// A hold on a run's channel, which exists only while somebody has one.
 #[derive(Clone)]
-pub(crate) struct Tuned {
+pub(crate) struct Subscription {
     // Dropped before the entry, which looks at whether anybody still holds it.
     channel: Arc<Channel>,
     entry: Arc<Entry>,
@@ -183,7 +183,7 @@ impl Drop for Entry {
     }
 }
 
-impl Deref for Tuned {
+impl Deref for Subscription {
     type Target = Channel;
 
     fn deref(&self) -> &Channel {
@@ -192,7 +192,7 @@ impl Deref for Tuned {
 }
 
 /// Shows a reply to those who watch the run while it is being written.
-pub struct Typing(pub(crate) Tuned);
+pub struct Typing(pub(crate) Subscription);
 
 impl Typing {
     pub fn add(&self, text: &str) {

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
-use crate::model::agents::Agent;
+use crate::model::audit::Event;
+use crate::model::audit::details::SettingValues;
 use crate::model::tables;
 use crate::resources::connections;
 use crate::resources::connections::connections::Entity;
@@ -18,13 +19,13 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let row = connections::find(&*commit, grant.team(), name).await?;
     for mut agent in agents::of_team(grant.team()).all(&*commit).await? {
         if agent.connections.0.remove(&row.name).is_some() {
-            let detail = json!({"connections": Agent::from(agent.clone()).connections});
-            commit.record(&grant.about(agent.id), "agent.updated", detail);
+            let changed = SettingValues::from_iter([("connections".to_owned(), json!(agent.connections.0))]);
+            commit.record(&grant.about(agent.id), Event::AgentUpdated(changed));
             commit.save::<tables::agents::Model>(agent).await?;
         }
     }
     Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, "connection.deleted", json!({"name": row.name}));
+    commit.record(&grant, Event::ConnectionDeleted { name: &row.name });
     commit.revise(grant.team())?;
     commit.finish().await
 }

@@ -2,12 +2,12 @@
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, QueryTrait};
-use serde_json::json;
 
 use crate::automation::inbox::notices;
 use crate::automation::webhooks::deliveries::deliveries;
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::columns::AsJson;
 use crate::model::ids::ConversationId;
 use crate::model::runs::{ApprovalStatus, Assignment};
@@ -52,7 +52,7 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
     }
     erase.col_expr(runs::Column::Assignment, Expr::value(AsJson(Assignment::default()))).exec(&*commit).await?;
     conversations::Entity::delete_by_id(id).exec(&*commit).await?;
-    commit.record(&grant, "conversation.deleted", json!({"conversation_id": id}));
+    commit.record(&grant, Event::ConversationDeleted { conversation_id: id });
     access.platform().per_node::<Histories>().forget(id);
     commit.finish().await
 }

@@ -2,12 +2,12 @@
 
 use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, EntityTrait};
-use serde_json::json;
 
-use crate::agents::links::{Link, MAX_EXAMPLE_CHARS, add_example, before_edit, between, record, unlinked};
+use crate::agents::links::{Link, MAX_EXAMPLE_CHARS, add_example, before_edit, between, unlinked};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
 use crate::model::ids::RunId;
 use crate::model::tables::{links, runs};
 use crate::model::text;
@@ -32,7 +32,10 @@ pub(crate) async fn sever(commit: &mut Commit, grant: &Grant, parent: &Agent, su
     let tasks = runs::Column::ParentAgentId.eq(parent.id).and(runs::Column::AgentId.eq(subagent.id));
     let reason = format!("{} was unlinked from {}.", subagent.name, parent.name);
     control::stop_where(commit, grant.team(), tasks, &reason).await?;
-    record(commit, grant, "link.removed", parent, subagent, json!({"revision": row.revision}));
+    for end in [parent, subagent] {
+        let event = Event::LinkRemoved { parent: &parent.name, subagent: &subagent.name, revision: row.revision };
+        commit.record(&grant.about(end.id), event);
+    }
     Ok(())
 }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
-use serde_json::json;
 
 use crate::automation::schedules;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::people::{Member, Role, User};
 use crate::model::tables::{self, invitations, members, teams};
@@ -44,13 +44,13 @@ pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, ro
         (None, Some(role)) => people::members::admit(commit, grant, user, role).await.map(drop)?,
         (Some(row), Some(role)) if row.role != role => {
             withdraw_powers(commit, grant, user.id, row.role, Some(role)).await?;
-            commit.record(grant, "member.updated", json!({"user_id": user.id, "role": role, "was": row.role}));
+            commit.record(grant, Event::MemberUpdated { user_id: user.id, role, was: row.role });
             commit.save(members::Model { role, ..row }).await?;
         }
         (Some(row), None) => {
             withdraw_powers(commit, grant, user.id, row.role, None).await?;
             members::Entity::delete_by_id((grant.team(), user.id)).exec(&**commit).await?;
-            commit.record(grant, "member.removed", json!({"user_id": user.id}));
+            commit.record(grant, Event::MemberRemoved { user_id: user.id });
         }
         _ => {}
     }

@@ -1,11 +1,11 @@
 //! Deleting a provider, unless an agent uses it.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
-use serde_json::json;
 
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::model::agents::State;
+use crate::model::audit::Event;
 use crate::model::tables::agents;
 use crate::model::tables::providers::{self, Column};
 use crate::resources::providers::{find, of_team};
@@ -25,8 +25,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let heir = oldest.filter(|_| row.is_default).map(|heir| providers::Model { is_default: true, ..heir });
     commit.record(
         &grant,
-        "provider.deleted",
-        json!({"provider": row.name, "new_default": heir.as_ref().map(|heir| &heir.name)}),
+        Event::ProviderDeleted { provider: &row.name, new_default: heir.as_ref().map(|heir| heir.name.as_str()) },
     );
     commit.save_all(heir).await?;
     commit.revise(grant.team())?;

@@ -1,11 +1,11 @@
 //! Deleting a repository, unless an agent works in it.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use serde_json::json;
 
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::model::agents::State;
+use crate::model::audit::Event;
 use crate::model::tables;
 use crate::resources::repositories::find;
 use crate::resources::repositories::repositories::Entity;
@@ -20,6 +20,6 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
         return Err(Error::conflict("in_use", format!("The agent {} works in {name}. Change that first.", agent.name)));
     }
     Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, "repository.deleted", json!({"name": row.name}));
+    commit.record(&grant, Event::RepositoryDeleted { name: &row.name });
     commit.finish().await
 }

@@ -1,7 +1,6 @@
 //! Replacing or revoking an agent's token, which stops all that was started with it.
 
 use sea_orm::ColumnTrait;
-use serde_json::json;
 use uuid::Uuid;
 
 use crate::automation::schedules;
@@ -9,6 +8,7 @@ use crate::kernel::access::agent_tokens::sign;
 use crate::kernel::access::{Action, agent_row};
 use crate::kernel::commit::Commit;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
 use crate::model::tables::{agents, runs};
 use crate::work::runs::control;
 use crate::{Access, Result};
@@ -16,7 +16,7 @@ use crate::{Access, Result};
 /// Makes a new token. The old one, and the runs and schedules that were started with it, stop.
 pub async fn rotate(access: &Access, name: &str) -> Result<String> {
     let id = Uuid::now_v7();
-    let (commit, row) = replace(access, name, Some(id), "token.rotated").await?;
+    let (commit, row) = replace(access, name, Some(id)).await?;
     let token = sign(&commit.platform, &row, id)?;
     commit.finish().await?;
     Ok(token)
@@ -24,15 +24,10 @@ pub async fn rotate(access: &Access, name: &str) -> Result<String> {
 
 /// Leaves the agent without a token.
 pub async fn revoke(access: &Access, name: &str) -> Result<()> {
-    replace(access, name, None, "token.revoked").await?.0.finish().await
+    replace(access, name, None).await?.0.finish().await
 }
 
-async fn replace(
-    access: &Access,
-    name: &str,
-    token_id: Option<Uuid>,
-    action: &'static str,
-) -> Result<(Commit, agents::Model)> {
+async fn replace(access: &Access, name: &str, token_id: Option<Uuid>) -> Result<(Commit, agents::Model)> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
     let mut commit = Commit::begin(&grant).await?;
     let row = agents::Model { token_id, ..agent_row(&*commit, grant.team(), name).await? };
@@ -41,6 +36,10 @@ async fn replace(
     let started_with_it = runs::Column::OwnerId.eq(row.id);
     control::stop_where(&mut commit, grant.team(), started_with_it, "The token that started it was revoked.").await?;
     schedules::pause_all_of(&mut commit, &grant, row.id.0, "The token that made it was revoked.").await?;
-    commit.record(&grant, action, json!({"token_id": token_id}));
+    let event = match token_id {
+        Some(token_id) => Event::TokenRotated { token_id },
+        None => Event::TokenRevoked { token_id },
+    };
+    commit.record(&grant, event);
     Ok((commit, row))
 }

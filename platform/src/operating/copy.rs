@@ -3,7 +3,6 @@
 use futures_util::TryStreamExt;
 use sea_orm::sea_query::Query;
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, Statement, TryGetableMany, Value};
-use serde_json::json;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use uuid::Uuid;
@@ -13,6 +12,7 @@ use crate::kernel::commit::Commit;
 use crate::kernel::keys::Keys;
 use crate::kernel::store::dialect::Sharing;
 use crate::kernel::store::{ROWS_PER_STATEMENT, Store};
+use crate::model::audit::Event;
 use crate::work::audit;
 use crate::{Error, Platform, Result, Settings};
 
@@ -60,7 +60,7 @@ pub async fn copy_to_postgres(settings: Settings) -> Result<Copied> {
     }
     let grant = system.on_installation(Action::ManageInstallation)?;
     let mut commit = Commit::begin(&grant).await?;
-    commit.record(&grant, "database.copied", json!({"rows": rows}));
+    commit.record(&grant, Event::DatabaseCopied { rows });
     commit.finish().await?;
     Ok(Copied { rows, chains: verdicts.len() })
 }

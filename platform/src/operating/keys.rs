@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use sea_orm::{EntityTrait, QueryOrder};
 use secrecy::SecretString;
-use serde_json::json;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys::ring::SETTLING;
 use crate::kernel::keys::secret::{self, Secret};
+use crate::model::audit::Event;
 use crate::model::columns::words;
 use crate::model::tables::keys::{self, Column};
 use crate::model::time::Time;
@@ -81,7 +81,7 @@ pub async fn rotate(caller: &Caller, purposes: &[Purpose]) -> Result<Rotated> {
         if rows.iter().any(|(row, _)| row.is_for(purpose.as_str()) && row.id > new.id) {
             return Err(Error::conflict("clock_behind", "This machine's clock is earlier than the newest key."));
         }
-        commit.record(&grant, "key.rotated", json!({"purpose": purpose, "key_id": new.id}));
+        commit.record(&grant, Event::KeyRotated { purpose: purpose.as_str(), key_id: Some(&new.id) });
         ids.push(new.id.clone());
         commit.insert(new).await?;
     }
@@ -103,7 +103,7 @@ pub async fn retire(caller: &Caller, id: &str) -> Result<()> {
     }
     let (grant, mut commit, _) = begin(caller).await?;
     keys::Entity::delete_by_id(id.to_owned()).exec(&*commit).await?;
-    commit.record(&grant, "key.retired", json!({"key_id": id}));
+    commit.record(&grant, Event::KeyRetired { key_id: id });
     commit.finish().await
 }
 
@@ -127,7 +127,7 @@ pub async fn rotate_secret(caller: &Caller, new: Option<SecretString>) -> Result
     for (row, key) in rows {
         commit.save(keys::Model { wrapped: wrapper.seal(&key, &row.id)?, ..row }).await?;
     }
-    commit.record(&grant, "key.rotated", json!({"purpose": "secret"}));
+    commit.record(&grant, Event::KeyRotated { purpose: "secret", key_id: None });
     match old.given {
         Some(_) => commit.finish().await.map(|()| None),
         None => finish_with_files(commit, old, &new).await.map(Some),

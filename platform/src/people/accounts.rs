@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::UserId;
 use crate::model::people::User;
 use crate::model::tables::users;
@@ -47,7 +47,7 @@ impl Prepared {
             return Err(Error::conflict("email_taken", format!("{} already has an account.", row.email)).on("email"));
         }
         commit.insert(row.clone()).await?;
-        commit.record(grant, "user.created", json!({"user_id": row.id, "operator": row.operator}));
+        commit.record(grant, Event::UserCreated { user_id: row.id, operator: row.operator });
         Ok(row.into())
     }
 }

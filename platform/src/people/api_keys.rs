@@ -2,12 +2,12 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
+use crate::model::audit::Event;
 use crate::model::ids::{CredentialId, UserId};
 use crate::model::page::{Page, Paging};
 use crate::model::tables::credentials::{self, Column};
@@ -57,7 +57,7 @@ pub async fn create(access: &Access, new: NewApiKey) -> Result<ApiKey> {
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.record(&grant, "api_key.created", json!({"api_key": row.id, "name": row.name}));
+    commit.record(&grant, Event::ApiKeyCreated { api_key: row.id, name: &row.name });
     commit.finish().await?;
     Ok(ApiKey { token: Some(token), ..row.into() })
 }
@@ -74,7 +74,7 @@ pub async fn revoke(access: &Access, id: CredentialId) -> Result<()> {
     let mut commit = Commit::begin(&grant).await?;
     let key = keys.filter(Column::Id.eq(id)).one(&*commit).await?.ok_or_else(|| Error::not_found("API key", id))?;
     credentials::Entity::delete_by_id(id).exec(&*commit).await?;
-    commit.record(&grant, "api_key.revoked", json!({"api_key": id, "name": key.name, "user_id": key.user_id}));
+    commit.record(&grant, Event::ApiKeyRevoked { api_key: id, name: &key.name, user_id: key.user_id });
     commit.finish().await
 }
 

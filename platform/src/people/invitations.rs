@@ -3,12 +3,12 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Identity};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
+use crate::model::audit::Event;
 use crate::model::ids::{InvitationId, TeamId};
 use crate::model::page::{Page, Paging};
 use crate::model::people::{Role, User};
@@ -62,7 +62,7 @@ pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.record(&grant, "invitation.created", json!({"invitation_id": row.id, "role": row.role}));
+    commit.record(&grant, Event::InvitationCreated { invitation_id: row.id, role: row.role });
     commit.finish().await?;
     Ok(Invitation { token: Some(token), ..row.into() })
 }
@@ -81,7 +81,7 @@ pub async fn revoke(access: &Access, id: InvitationId) -> Result<()> {
     if deleted.rows_affected == 0 {
         return Err(Error::not_found("invitation", id));
     }
-    commit.record(&grant, "invitation.revoked", json!({"invitation_id": id}));
+    commit.record(&grant, Event::InvitationRevoked { invitation_id: id });
     commit.finish().await
 }
 
@@ -126,7 +126,7 @@ pub async fn accept(platform: &Platform, token: &str, password: SecretString, co
     if members::find(&*commit, &grant, &row.email).await.is_ok() {
         return Err(already_member(&row.email));
     }
-    commit.record(&grant, "invitation.accepted", json!({"invitation_id": row.id, "invited_by": row.invited_by}));
+    commit.record(&grant, Event::InvitationAccepted { invitation_id: row.id, invited_by: row.invited_by });
     members::admit(&mut commit, &grant, &user, row.role).await?;
     attempts::forget_attempts(&commit, &row.email).await?;
     let login = logins::open(&mut commit, user).await?;

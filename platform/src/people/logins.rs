@@ -6,12 +6,12 @@ use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
+use crate::model::audit::Event;
 use crate::model::ids::CredentialId;
 use crate::model::people::User;
 use crate::model::tables::{credentials, users};
@@ -74,7 +74,7 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
         expires_at: Some(login.expires_at),
         created_at: commit.now,
     };
-    commit.record(&account_grant(&commit.platform, user)?, "login.started", json!({"login_id": row.id}));
+    commit.record(&account_grant(&commit.platform, user)?, Event::LoginStarted { login_id: row.id });
     commit.insert(row).await?;
     Ok(login)
 }
@@ -84,6 +84,6 @@ pub async fn sign_out(caller: &Caller) -> Result<()> {
     let grant = caller.on_installation(Action::ManageAccount)?;
     let mut commit = Commit::begin(&grant).await?;
     credentials::Entity::delete_many().filter(credentials::Column::Id.is_in(caller.login)).exec(&*commit).await?;
-    commit.record(&grant, "login.ended", json!({"login_id": caller.login}));
+    commit.record(&grant, Event::LoginEnded { login_id: caller.login });
     commit.finish().await
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, JoinType, QueryFilter, QuerySelect};
-use serde_json::json;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::page::{Page, Paging};
 use crate::model::people::{Member, Role, User};
@@ -39,7 +39,7 @@ pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: &User, role:
     let row = members::Model { team_id: grant.team(), user_id: user.id, role, created_at: commit.now };
     commit.insert(row.clone()).await?;
     commit.revise(grant.team())?;
-    commit.record(grant, "member.added", json!({"user_id": user.id, "role": role}));
+    commit.record(grant, Event::MemberAdded { user_id: user.id, role });
     Ok(row)
 }
 

@@ -3,7 +3,6 @@
 use sea_orm::EntityTrait;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use totp_rs::{Builder, Totp};
 use utoipa::ToSchema;
 
@@ -11,6 +10,7 @@ use self::second_factors::{Entity, Model};
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
+use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::UserId;
 use crate::people::attempts;
@@ -58,7 +58,7 @@ pub async fn begin(caller: &Caller) -> Result<SecondFactor> {
     let secret = hex::encode(&keys::random_bytes()?[..SECRET_BYTES]).into();
     let sealed_secret = caller.platform().keys.encrypt(&secret, &format!("totp {user_id}"))?;
     commit.save(Model { user_id, sealed_secret, last_step: None }).await?;
-    commit.record(&grant, "second_factor.begun", json!({"user_id": user_id}));
+    commit.record(&grant, Event::SecondFactorBegun { user_id });
     commit.finish().await?;
     get(caller).await
 }
@@ -76,8 +76,11 @@ pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFacto
         remove(&commit, user_id).await?;
     }
     attempts::forget_attempts(&commit, email(caller)).await?;
-    let action = if switch.enabled { "second_factor.enabled" } else { "second_factor.disabled" };
-    commit.record(&grant, action, json!({"user_id": user_id}));
+    let event = match switch.enabled {
+        true => Event::SecondFactorEnabled { user_id },
+        false => Event::SecondFactorDisabled { user_id },
+    };
+    commit.record(&grant, event);
     commit.finish().await?;
     get(caller).await
 }

@@ -3,11 +3,11 @@
 use std::str::FromStr;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use serde_json::json;
 
 use self::identities::{Column, Entity, Model};
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::UserId;
 use crate::model::people::{Role, User};
@@ -77,12 +77,12 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
         }
         None => {
             let (id, email) = (UserId::generate(), text::email("email", &email)?);
-            commit.record(grant, "user.created", json!({"user_id": id, "operator": false}));
+            commit.record(grant, Event::UserCreated { user_id: id, operator: false });
             users::Model { id, email, password_hash: String::new(), operator: false, created_at: commit.now }
         }
     };
     commit.save(row.clone()).await?;
-    commit.record(grant, "identity.linked", json!({"user_id": row.id, "issuer": vouched.issuer}));
+    commit.record(grant, Event::IdentityLinked { user_id: row.id, issuer: &vouched.issuer });
     commit.insert(Model { issuer: vouched.issuer, subject: text::storable(&vouched.subject), user_id: row.id }).await?;
     Ok(row.into())
 }

@@ -3,11 +3,11 @@
 use sea_orm::sea_query::Query;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
 use crate::model::people::{Role, User};
@@ -80,7 +80,7 @@ pub(crate) async fn found(
     let row = teams::Model { id: TeamId::generate(), name, title, rehearses, created_at: commit.now };
     commit.insert(row.clone()).await?;
     commit.open_ledger(row.id).await?;
-    commit.record(&grant.within(row.id), "team.created", json!({"name": row.name}));
+    commit.record(&grant.within(row.id), Event::TeamCreated { name: &row.name });
     Ok(row)
 }
 
@@ -116,7 +116,7 @@ pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     let mut commit = Commit::begin(&grant).await?;
     let row = teams::Model { title, ..row(&*commit, grant.team()).await? };
     commit.save(row.clone()).await?;
-    commit.record(&grant, "team.updated", json!({"title": row.title}));
+    commit.record(&grant, Event::TeamUpdated { title: &row.title });
     commit.finish().await?;
     Ok(Team::new(row, access.role))
 }

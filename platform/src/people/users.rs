@@ -3,11 +3,11 @@
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::page::{Page, Paging};
 use crate::model::people::User;
 use crate::model::tables::{credentials, users};
@@ -58,7 +58,7 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
             return Err(Error::conflict("last_operator", "The last operator can't step down. Appoint another first."));
         }
         row.operator = operator;
-        commit.record(&grant, "user.updated", json!({"user_id": row.id, "operator": operator}));
+        commit.record(&grant, Event::UserUpdated { user_id: row.id, operator });
     }
     if let Some(hash) = hash {
         row.password_hash = hash;
@@ -66,7 +66,7 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
         credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&*commit).await?;
         second_factor::remove(&commit, row.id).await?;
         attempts::forget_attempts(&commit, &row.email).await?;
-        commit.record(&grant, "password.reset", json!({"user_id": row.id}));
+        commit.record(&grant, Event::PasswordReset { user_id: row.id });
     }
     commit.save(row.clone()).await?;
     commit.finish().await?;
@@ -105,7 +105,7 @@ pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<
         .filter(credentials::Column::Id.is_not_in(caller.login));
     others.exec(&*commit).await?;
     attempts::forget_attempts(&commit, email).await?;
-    commit.record(&grant, "password.changed", json!({"user_id": row.id}));
+    commit.record(&grant, Event::PasswordChanged { user_id: row.id });
     commit.save(users::Model { password_hash, ..row }).await?;
     commit.finish().await
 }

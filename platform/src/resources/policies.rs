@@ -6,13 +6,12 @@ use delegant_policies::team::TeamPolicies;
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::Serialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use self::policy_revisions::{Column, Entity, Model};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-use crate::model::audit::Actor;
+use crate::model::audit::{Actor, Event};
 use crate::model::columns::{AsJson, table};
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
@@ -86,8 +85,8 @@ pub(crate) async fn enact(commit: &mut Commit, grant: &Grant, name: &str, source
     }
     let (revision, author) = (newest.map_or(1, |row| row.revision + 1), AsJson(grant.author.actor.clone()));
     let row = Model { team_id: grant.team(), name, revision, source, in_force: true, author, created_at: commit.now };
-    let detail = json!({"name": row.name, "revision": revision, "digest": grant.digest(&row.source)});
-    commit.record(grant, "policy.updated", detail);
+    let event = Event::PolicyUpdated { name: &row.name, revision, digest: grant.digest(&row.source) };
+    commit.record(grant, event);
     commit.insert(row.clone()).await?;
     Ok(row.into())
 }
@@ -104,7 +103,7 @@ pub(crate) async fn repeal(commit: &mut Commit, grant: &Grant, name: &str) -> Re
     if !retire(commit, grant, &name).await? {
         return Err(Error::not_found("policy", name));
     }
-    commit.record(grant, "policy.deleted", json!({"name": name}));
+    commit.record(grant, Event::PolicyDeleted { name: &name });
     Ok(())
 }
 

@@ -6,7 +6,6 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use url::Url;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -14,6 +13,8 @@ use uuid::Uuid;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::addresses::{self, Destination};
+use crate::model::audit::Event;
+use crate::model::audit::details::ProviderDetail;
 use crate::model::columns::AsJson;
 use crate::model::endpoint::{Api, Endpoint};
 use crate::model::ids::TeamId;
@@ -120,7 +121,7 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     // From here on a missing provider is an error: the rehearsal never stands in for a real one.
     let team = people::teams::row(&*commit, grant.team()).await?;
     commit.save(teams::Model { rehearses: false, ..team }).await?;
-    save(commit, &grant, "provider.created", row, true).await
+    save(commit, &grant, |detail| Event::ProviderCreated(detail), row, true).await
 }
 
 pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Result<Provider> {
@@ -142,24 +143,28 @@ pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Resu
         Some(false) if row.is_default => return Err(Error::invalid("default", "Make another provider the default.")),
         _ => {}
     }
-    save(commit, &grant, "provider.updated", row, key_changed).await
+    save(commit, &grant, |detail| Event::ProviderUpdated(detail), row, key_changed).await
 }
 
 async fn save(
     mut commit: Commit,
     grant: &Grant,
-    action: &'static str,
+    event: fn(ProviderDetail<'_>) -> Event<'_>,
     row: providers::Model,
     key_changed: bool,
 ) -> Result<Provider> {
     commit.save(row.clone()).await?;
     commit.revise(grant.team())?;
-    let detail = json!({
-        "provider": row.name, "api": row.api, "base_url": row.base_url,
-        "default_model": row.default_model, "default": row.is_default, "key_changed": key_changed,
-        "header_names": row.header_names.0,
-    });
-    commit.record(grant, action, detail);
+    let detail = ProviderDetail {
+        provider: &row.name,
+        api: row.api,
+        base_url: &row.base_url,
+        default_model: &row.default_model,
+        default: row.is_default,
+        key_changed,
+        header_names: &row.header_names.0,
+    };
+    commit.record(grant, event(detail));
     commit.finish().await?;
     Ok(row.into())
 }
@@ -180,7 +185,7 @@ pub async fn begin_test(access: &Access, name: &str) -> Result<(Endpoint, String
     let mut commit = Commit::begin(&grant).await?;
     let row = find(&*commit, grant.team(), name).await?;
     let endpoint = row.endpoint(access.platform())?;
-    commit.record(&grant, "provider.tested", json!({"provider": row.name, "model": row.default_model}));
+    commit.record(&grant, Event::ProviderTested { provider: &row.name, model: &row.default_model });
     commit.finish().await?;
     Ok((endpoint, row.default_model))
 }

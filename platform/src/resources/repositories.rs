@@ -3,7 +3,6 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -12,6 +11,8 @@ use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::permit::ToolPermit;
 use crate::model::addresses::{self, Destination};
+use crate::model::audit::Event;
+use crate::model::audit::details::RepositoryDetail;
 use crate::model::columns::table;
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
@@ -101,9 +102,14 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
         }
         (None, old) => old.and_then(|old| old.sealed_token.clone()),
     };
-    let detail =
-        json!({"name": row.name, "url": row.url, "branch": row.branch, "token_changed": terms.token.is_some()});
-    commit.record(&grant, if old.is_some() { "repository.updated" } else { "repository.created" }, detail);
+    let detail = RepositoryDetail {
+        name: &row.name,
+        url: &row.url,
+        branch: row.branch.as_deref(),
+        token_changed: terms.token.is_some(),
+    };
+    let event = if old.is_some() { Event::RepositoryUpdated } else { Event::RepositoryCreated };
+    commit.record(&grant, event(detail));
     commit.save(row.clone()).await?;
     commit.finish().await?;
     Ok(row.into())

@@ -1,11 +1,11 @@
 //! What all the runs of a team's agents depend on, as of one revision of the team.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use delegant_policies::team::{Occasion, Prohibition, TeamPolicies};
 use quick_cache::sync::Cache;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::kernel::platform::PerNode;
 use crate::model::ids::{TeamId, UserId};
@@ -24,7 +24,7 @@ pub(crate) struct TeamSettings {
     pub people: HashMap<UserId, Member>,
     pub connections: Vec<Arc<Reach>>,
     pub policies: TeamPolicies,
-    pub policy_revisions: Map<String, Value>,
+    pub policy_revisions: BTreeMap<String, i64>,
 }
 
 const MAX_CACHED: usize = 1024;
@@ -49,7 +49,7 @@ impl TeamSettings {
             revision,
             connections: connections::reaches(platform, team).await?,
             policies: TeamPolicies::new(rules.iter().map(|policy| (policy.name.as_str(), policy.source.as_str()))),
-            policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision.into())).collect(),
+            policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision)).collect(),
             prices: prices::of_team(team)
                 .all(platform.db())
                 .await?

@@ -13,7 +13,8 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
 use crate::kernel::signals::{Control, Signal};
-use crate::model::audit::Outcome;
+use crate::model::audit::Event;
+use crate::model::audit::details::{ApprovalDetail, DecisionDetail};
 use crate::model::columns::{table, words};
 use crate::model::ids::{AgentId, ApprovalId, ConversationId, RunId, TeamId, UserId};
 use crate::model::page::{Page, Paging};
@@ -155,16 +156,15 @@ pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<A
 /// Stores how a request ended, and wakes its run.
 async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model> {
     let row = Model { decided_at: Some(Ord::min(commit.now, row.expires_at)), ..row };
-    let (action, outcome) = match row.status {
-        ApprovalStatus::Approved => ("approval.approved", Outcome::Ok),
-        ApprovalStatus::Denied => ("approval.denied", Outcome::Denied),
-        ApprovalStatus::Expired => ("approval.expired", Outcome::Denied),
-        ApprovalStatus::Pending | ApprovalStatus::Withdrawn => ("approval.withdrawn", Outcome::Ok),
+    let detail = DecisionDetail { approval: row.detail(grant), reason: row.reason.as_deref() };
+    let event = match row.status {
+        ApprovalStatus::Approved => Event::ApprovalApproved(detail),
+        ApprovalStatus::Denied => Event::ApprovalDenied(detail),
+        ApprovalStatus::Expired => Event::ApprovalExpired(detail),
+        ApprovalStatus::Pending | ApprovalStatus::Withdrawn => Event::ApprovalWithdrawn(detail),
     };
-    let mut detail = row.detail(grant);
-    detail["reason"] = json!(row.reason);
-    let mut draft = grant.about(row.agent_id).draft(action, detail).in_run(row.run_id, row.parent_run_id);
-    (draft.outcome, draft.author.on_behalf_of) = (outcome, row.person_id);
+    let mut draft = grant.about(row.agent_id).draft(event).in_run(row.run_id, row.parent_run_id);
+    draft.author.on_behalf_of = row.person_id;
     commit.record_all([draft]);
     let counted =
         runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));
@@ -176,8 +176,9 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
 }
 
 impl Model {
-    fn detail(&self, grant: &Grant) -> Value {
-        json!({"approval_id": self.id, "tool": self.tool, "call": self.call, "arguments_digest": grant.digest(&self.arguments)})
+    fn detail(&self, grant: &Grant) -> ApprovalDetail<'_> {
+        let arguments_digest = grant.digest(&self.arguments);
+        ApprovalDetail { approval_id: self.id, tool: &self.tool, call: self.call, arguments_digest }
     }
 }
 
@@ -188,7 +189,7 @@ pub(crate) struct Request(pub Grant, pub Model);
 impl PendingWrite for Request {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let Self(grant, row) = self;
-        commit.record(&grant, "approval.requested", row.detail(&grant));
+        commit.record(&grant, Event::ApprovalRequested(row.detail(&grant)));
         commit.insert(row).await
     }
 }

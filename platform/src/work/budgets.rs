@@ -2,11 +2,11 @@
 
 use sea_orm::EntityTrait;
 use serde::Deserialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::money::Money;
 use crate::model::tables::budgets;
@@ -41,7 +41,7 @@ pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Bud
     commit.save(budgets::Model { team_id: grant.team(), holder_id: grant.chain(), daily, monthly }).await?;
     commit.revise(grant.team())?;
     let micros = |cap: Option<Money>| cap.map(|cap| cap.0);
-    commit.record(&grant, "budget.updated", json!({"daily_micros": micros(daily), "monthly_micros": micros(monthly)}));
+    commit.record(&grant, Event::BudgetUpdated { daily_micros: micros(daily), monthly_micros: micros(monthly) });
     commit.finish().await?;
     read(&grant).await
 }

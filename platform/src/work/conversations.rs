@@ -4,12 +4,12 @@ use delegant_policies::Resource;
 use sea_orm::sea_query::{Expr, ExprTrait, Query, SelectStatement};
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
 use crate::model::ids::{AgentId, ConversationId, TeamId};
 use crate::model::page::{Page, Paging};
 use crate::model::tables::conversations::{self, Column};
@@ -98,19 +98,15 @@ pub async fn update(access: &Access, id: ConversationId, change: ConversationCha
     let mut row = existing(&*commit, grant.team(), id).await?;
     if let Some(title) = change.title {
         row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
-        commit.record(
-            &grant,
-            "conversation.renamed",
-            json!({"conversation_id": id, "digest": grant.digest(&row.title)}),
-        );
+        commit.record(&grant, Event::ConversationRenamed { conversation_id: id, digest: grant.digest(&row.title) });
     }
     if let Some(shared) = change.shared.filter(|shared| *shared != row.shared) {
         row.shared = shared;
-        commit.record(
-            &grant,
-            if shared { "conversation.shared" } else { "conversation.unshared" },
-            json!({"conversation_id": id}),
-        );
+        let event = match shared {
+            true => Event::ConversationShared { conversation_id: id },
+            false => Event::ConversationUnshared { conversation_id: id },
+        };
+        commit.record(&grant, event);
     }
     commit.save(row.clone()).await?;
     commit.finish().await?;

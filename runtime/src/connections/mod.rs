@@ -21,7 +21,7 @@ use delegant_platform::{Access, Error, Result};
 use self::contact::Contact;
 use crate::Runtime;
 use crate::tools::arguments::Arguments;
-use crate::tools::{Advance, Answer, Body, Scene, Subject};
+use crate::tools::{Advance, Answer, Body, Subject, ToolContext};
 
 /// How long a call may go without an answer or a sign of progress.
 const CALL_PATIENCE: Duration = Duration::from_secs(120);
@@ -52,17 +52,17 @@ impl Body for OutsideCall {
         (!self.tool.read_only).then(|| Subject::Connection(self.reach.connection.name.clone()))
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let Self { reach, tool, arguments } = self.clone();
         let prefix = format!("{}{SEPARATOR}", reach.connection.name);
-        let was_used = scene.state.calls.iter().any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
-        let slot = scene.sessions.slot(&reach.connection.name);
+        let was_used = context.state.calls.iter().any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
+        let slot = context.sessions.slot(&reach.connection.name);
         let mut contact = Contact {
-            outbound: scene.engine.outbound.clone(),
-            clock: scene.engine.platform.clock.clone(),
+            outbound: context.engine.outbound.clone(),
+            clock: context.engine.platform.clock.clone(),
             reach,
             identity: None,
-            for_subagent: scene.snapshot.agent.kind == Kind::Subagent,
+            for_subagent: context.snapshot.agent.kind == Kind::Subagent,
         };
         let permit = permit.clone();
         Ok(Advance::Act(Box::pin(async move {

@@ -8,7 +8,7 @@ use delegant_platform::model::time::Time;
 use delegant_platform::model::transcript::{TaskEnded, TaskStarted};
 
 use crate::state::Task;
-use crate::tools::Scene;
+use crate::tools::ToolContext;
 
 /// The attempts at one task, oldest first.
 #[derive(Default)]
@@ -28,9 +28,9 @@ pub enum Standing {
 
 impl<'a> Attempts<'a> {
     /// The attempts at each of a call's tasks.
-    pub fn by_slot(scene: &Scene<'a>, call: u32) -> HashMap<u32, Self> {
+    pub fn by_slot(context: &ToolContext<'a>, call: u32) -> HashMap<u32, Self> {
         let mut slots = HashMap::<u32, Self>::new();
-        for task in scene.state.tasks.iter().filter(|task| task.started.call == call) {
+        for task in context.state.tasks.iter().filter(|task| task.started.call == call) {
             slots.entry(task.started.slot).or_default().0.push(*task);
         }
         slots
@@ -45,7 +45,7 @@ impl<'a> Attempts<'a> {
         self.0.iter().rev().skip(1).rev().filter_map(|task| Some(task.ended?.1)).collect()
     }
 
-    pub fn standing(&self, scene: &Scene<'_>, retries: u32, may_start: bool) -> Standing {
+    pub fn standing(&self, context: &ToolContext<'_>, retries: u32, may_start: bool) -> Standing {
         let Some(Task { started, ended }) = self.0.last() else {
             return if may_start { Standing::Due(1) } else { Standing::Barred };
         };
@@ -54,7 +54,7 @@ impl<'a> Attempts<'a> {
         if !(is_retryable && may_start && started.attempt <= retries) {
             return Standing::Ended(started.task_id);
         }
-        let due = *ended_at + scene.engine.settings.retry_wait * 2_u32.pow(started.attempt);
-        if scene.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
+        let due = *ended_at + context.engine.settings.retry_wait * 2_u32.pow(started.attempt);
+        if context.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::attempts::{Attempts, Standing};
 use super::order::Order;
 use super::problems::Problems;
-use crate::tools::{Advance, Scene};
+use crate::tools::{Advance, ToolContext};
 
 const MAX_ID_CHARS: usize = 40;
 const MAX_WORKERS: usize = 50;
@@ -44,8 +44,8 @@ impl Stage {
         self.workers.or(self.items.as_ref().map(Vec::len)).unwrap_or(1)
     }
 
-    pub fn check(&self, scene: &Scene<'_>, permit: &ToolPermit, problems: &mut Problems) {
-        self.order.check(scene, permit, &self.order.prompt, problems);
+    pub fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit, problems: &mut Problems) {
+        self.order.check(context, permit, &self.order.prompt, problems);
         let fault = match (&self.items, self.workers) {
             _ if !(1..=MAX_ID_CHARS).contains(&self.id.chars().count()) => {
                 format!("an id of 1 to {MAX_ID_CHARS} characters")
@@ -65,7 +65,7 @@ impl Stage {
 }
 
 pub struct Plan<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a ToolContext<'a>,
     permit: &'a ToolPermit,
     description: &'a str,
     pub stages: Vec<Planned<'a>>,
@@ -86,36 +86,36 @@ impl Planned<'_> {
         self.tasks.iter().all(|task| matches!(task, Standing::Ended(_) | Standing::Barred))
     }
 
-    fn ended<'a>(&self, scene: &Scene<'a>) -> impl Iterator<Item = &'a EndedTask> {
+    fn ended<'a>(&self, context: &ToolContext<'a>) -> impl Iterator<Item = &'a EndedTask> {
         self.tasks.iter().filter_map(|task| match task {
-            Standing::Ended(id) => scene.ended_tasks.get(id),
+            Standing::Ended(id) => context.ended_tasks.get(id),
             _ => None,
         })
     }
 
-    pub fn reports<'a>(&self, scene: &Scene<'a>) -> impl Iterator<Item = &'a Report> {
-        self.ended(scene).map(|task| &task.report)
+    pub fn reports<'a>(&self, context: &ToolContext<'a>) -> impl Iterator<Item = &'a Report> {
+        self.ended(context).map(|task| &task.report)
     }
 }
 
 impl<'a> Plan<'a> {
     pub fn new(
-        scene: &'a Scene<'a>,
+        context: &'a ToolContext<'a>,
         permit: &'a ToolPermit,
         description: &'a str,
         stages: &'a [Stage],
         policy: OnFailure,
     ) -> Self {
-        let attempts = Attempts::by_slot(scene, permit.call());
+        let attempts = Attempts::by_slot(context, permit.call());
         let survey = |is_stopped: bool| {
             let (mut next_slot, none) = (0, Attempts::default());
             let plan = |stage: &'a Stage| {
                 let (first_slot, refusal) =
-                    (next_slot, stage.order.authorize(scene, permit).err().map(|error| error.detail));
+                    (next_slot, stage.order.authorize(context, permit).err().map(|error| error.detail));
                 next_slot += stage.size() as u32;
-                let may_start = !is_stopped && !scene.is_closing && refusal.is_none();
+                let may_start = !is_stopped && !context.is_closing && refusal.is_none();
                 let standing =
-                    |slot| attempts.get(&slot).unwrap_or(&none).standing(scene, stage.order.retries, may_start);
+                    |slot| attempts.get(&slot).unwrap_or(&none).standing(context, stage.order.retries, may_start);
                 Planned { stage, first_slot, tasks: (first_slot..next_slot).map(standing).collect(), refusal }
             };
             stages.iter().map(plan).collect::<Vec<_>>()
@@ -123,10 +123,10 @@ impl<'a> Plan<'a> {
         let planned = survey(false);
         let has_failed = |stage: &Planned<'_>| {
             stage.tasks.contains(&Standing::Barred)
-                || stage.reports(scene).any(|report| report.status != ReportStatus::Complete)
+                || stage.reports(context).any(|report| report.status != ReportStatus::Complete)
         };
         let is_stopped = policy == OnFailure::Stop && planned.iter().any(has_failed);
-        Self { scene, permit, description, stages: if is_stopped { survey(true) } else { planned }, is_stopped }
+        Self { context, permit, description, stages: if is_stopped { survey(true) } else { planned }, is_stopped }
     }
 
     /// `None` once every task has ended or never will start.
@@ -134,7 +134,7 @@ impl<'a> Plan<'a> {
         if self.stages.iter().all(Planned::has_ended) {
             return Ok(None);
         }
-        let own = self.scene.state.tasks.iter().filter(|task| task.started.call == self.permit.call());
+        let own = self.context.state.tasks.iter().filter(|task| task.started.call == self.permit.call());
         let running: Vec<_> = own.filter(|task| task.ended.is_none()).map(|task| task.started.task_id).collect();
         if self.is_stopped {
             return Ok(Some(Advance::Stop(
@@ -143,7 +143,7 @@ impl<'a> Plan<'a> {
             )));
         }
         // Tasks are made only as there is room for them, so that stopping leaves the rest unmade.
-        let room = (self.scene.snapshot.agent.limits.max_parallel as usize).saturating_sub(running.len());
+        let room = (self.context.snapshot.agent.limits.max_parallel as usize).saturating_sub(running.len());
         for planned in self.stages.iter().filter(|planned| self.sources(planned.stage).all(Planned::has_ended)) {
             let due = planned.tasks.iter().enumerate().filter_map(|(index, task)| match task {
                 Standing::Due(attempt) => Some((index, *attempt)),
@@ -173,12 +173,12 @@ impl<'a> Plan<'a> {
     }
 
     fn start(&self, planned: &Planned<'_>, due: &[(usize, u32)]) -> Result<Advance> {
-        let (scene, stage) = (self.scene, planned.stage);
-        if stage.order.awaits_summary(scene) {
+        let (context, stage) = (self.context, planned.stage);
+        if stage.order.awaits_summary(context) {
             return Ok(Advance::Summarize);
         }
-        let mut inputs: Vec<_> = stage.input_from.iter().filter_map(|id| scene.ended_task(id).ok()).collect();
-        inputs.extend(self.sources(stage).flat_map(|source| source.ended(scene)));
+        let mut inputs: Vec<_> = stage.input_from.iter().filter_map(|id| context.ended_task(id).ok()).collect();
+        inputs.extend(self.sources(stage).flat_map(|source| source.ended(context)));
         let unmade =
             self.sources(stage).flat_map(|source| &source.tasks).filter(|task| **task == Standing::Barred).count();
         let task = |&(index, attempt): &(usize, u32)| {
@@ -193,7 +193,7 @@ impl<'a> Plan<'a> {
                 prompt += &format!("\n\n{unmade} of the earlier tasks never started, so their reports are missing.");
             }
             let mut task =
-                stage.order.task(scene, &format!("{}{label}: {}", stage.id, self.description), prompt, &inputs);
+                stage.order.task(context, &format!("{}{label}: {}", stage.id, self.description), prompt, &inputs);
             task.terms.board = stage.workers.map(|_| self.permit.call());
             NewTask { slot: planned.first_slot + index as u32, attempt, ..task }
         };

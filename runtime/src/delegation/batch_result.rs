@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::batch::{Plan, Planned};
 use crate::reports::{self, PAGE_CHARS};
-use crate::tools::Scene;
+use crate::tools::ToolContext;
 
 const MIN_REPORT_CHARS: usize = 400;
 const MAX_MISSING_NAMED: usize = 10;
@@ -39,8 +39,9 @@ struct Tally {
 }
 
 impl BatchResult {
-    pub fn of(scene: &Scene<'_>, call: u32, plan: &Plan<'_>) -> Self {
-        let all = || plan.stages.iter().flat_map(|planned| planned.reports(scene).map(move |report| (planned, report)));
+    pub fn of(context: &ToolContext<'_>, call: u32, plan: &Plan<'_>) -> Self {
+        let all =
+            || plan.stages.iter().flat_map(|planned| planned.reports(context).map(move |report| (planned, report)));
         let is_complete = |report: &Report| report.status == ReportStatus::Complete;
         let last = all().filter(|(planned, report)| is_complete(report) && plan.is_last(planned.stage));
         let (mut failed, mut last) = (all().filter(|(_, report)| !is_complete(report)), last);
@@ -50,7 +51,7 @@ impl BatchResult {
         Self {
             id: batch_id(call),
             is_stopped: plan.is_stopped,
-            stages: plan.stages.iter().map(|planned| Tally::of(scene, planned)).collect(),
+            stages: plan.stages.iter().map(|planned| Tally::of(context, planned)).collect(),
             reports: shown.map(|(_, report)| report.clone()).collect(),
             complete: all().filter(|(_, report)| is_complete(report)).map(|(_, report)| report.task_id).collect(),
         }
@@ -87,9 +88,9 @@ impl BatchResult {
 }
 
 impl Tally {
-    fn of(scene: &Scene<'_>, planned: &Planned<'_>) -> Self {
+    fn of(context: &ToolContext<'_>, planned: &Planned<'_>) -> Self {
         let mut outcomes = BTreeMap::new();
-        planned.reports(scene).for_each(|report| *outcomes.entry(report.status).or_default() += 1);
+        planned.reports(context).for_each(|report| *outcomes.entry(report.status).or_default() += 1);
         let (tasks, complete) = (planned.tasks.len(), outcomes.get(&ReportStatus::Complete).copied().unwrap_or(0));
         let not_started = tasks - outcomes.values().sum::<usize>();
         Self {
@@ -113,12 +114,12 @@ fn batch_id(call: u32) -> String {
 }
 
 /// A page of all the tasks of one of this run's batches, every attempt included, if `id` names one.
-pub fn more(scene: &Scene<'_>, id: &str, offset: usize) -> Option<String> {
+pub fn more(context: &ToolContext<'_>, id: &str, offset: usize) -> Option<String> {
     let call: u32 = id.trim().strip_prefix("batch-")?.parse().ok()?;
     let mut tasks: Vec<_> =
-        scene.state.tasks.iter().map(|task| task.started).filter(|task| task.call == call).collect();
+        context.state.tasks.iter().map(|task| task.started).filter(|task| task.call == call).collect();
     tasks.sort_by_key(|task| (task.slot, task.attempt));
-    let all: Vec<_> = tasks.iter().filter_map(|task| scene.report(task.task_id)).collect();
+    let all: Vec<_> = tasks.iter().filter_map(|task| context.report(task.task_id)).collect();
     let mut page = json!({"batch_id": batch_id(call), "tasks": all.len(), "offset": offset});
     let end = offset.saturating_add(fill(&mut page, all.get(offset..).unwrap_or_default()));
     page["next_offset"] = json!((end < all.len()).then_some(end));

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use super::problems::Problems;
 use super::{context, output_schema};
 use crate::reports;
-use crate::tools::{Scene, schema};
+use crate::tools::{ToolContext, schema};
 
 const MAX_RETRIES: u32 = 5;
 /// A resumed task reads the transcripts of all those before it.
@@ -62,7 +62,7 @@ enum Context {
 }
 
 impl Order {
-    pub fn check(&self, scene: &Scene<'_>, permit: &ToolPermit, prompt: &str, problems: &mut Problems) {
+    pub fn check(&self, scene: &ToolContext<'_>, permit: &ToolPermit, prompt: &str, problems: &mut Problems) {
         self.check_link(scene, permit, problems);
         if prompt.trim().is_empty() {
             problems.add("The prompt is empty, and it is all that the subagent is told: say what to do.");
@@ -76,13 +76,13 @@ impl Order {
     }
 
     /// Whether the link allows this, as it is now.
-    pub fn authorize(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
+    pub fn authorize(&self, scene: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
         let mut problems = Problems::default();
         self.check_link(scene, permit, &mut problems);
         problems.into_result()
     }
 
-    fn check_link(&self, scene: &Scene<'_>, permit: &ToolPermit, problems: &mut Problems) {
+    fn check_link(&self, scene: &ToolContext<'_>, permit: &ToolPermit, problems: &mut Problems) {
         // With a wrong name, an option is still at fault if no subagent at all could take it.
         let candidates: Vec<&Linked> = match permit.may_delegate(scene.snapshot, &self.subagent_type) {
             Ok(linked) => vec![linked],
@@ -126,11 +126,11 @@ impl Order {
         }
     }
 
-    fn resumed<'a>(&self, scene: &Scene<'a>) -> Option<&'a EndedTask> {
+    fn resumed<'a>(&self, scene: &ToolContext<'a>) -> Option<&'a EndedTask> {
         scene.ended_task(given(&self.resume)?).ok()
     }
 
-    fn isolation(&self, scene: &Scene<'_>) -> Isolation {
+    fn isolation(&self, scene: &ToolContext<'_>) -> Isolation {
         self.isolation.or_else(|| Some(self.resumed(scene)?.terms.isolation)).unwrap_or_default()
     }
 
@@ -140,16 +140,22 @@ impl Order {
     }
 
     /// Whether a task could start now. The link may have gone since the call was admitted.
-    pub fn may_start(&self, scene: &Scene<'_>, permit: &ToolPermit) -> bool {
+    pub fn may_start(&self, scene: &ToolContext<'_>, permit: &ToolPermit) -> bool {
         !scene.is_closing && self.authorize(scene, permit).is_ok()
     }
 
-    pub fn awaits_summary(&self, scene: &Scene<'_>) -> bool {
+    pub fn awaits_summary(&self, scene: &ToolContext<'_>) -> bool {
         self.context == Context::Summary && scene.state.summary.is_none() && !scene.state.is_external
     }
 
     /// A first attempt in the foreground. The prompt leads, and what the parent passes on follows it, marked as such.
-    pub fn task(&self, scene: &Scene<'_>, description: &str, mut prompt: String, inputs: &[&EndedTask]) -> NewTask {
+    pub fn task(
+        &self,
+        scene: &ToolContext<'_>,
+        description: &str,
+        mut prompt: String,
+        inputs: &[&EndedTask],
+    ) -> NewTask {
         let told = match self.context {
             Context::Task => None,
             Context::Summary => {

@@ -18,7 +18,7 @@ use super::Driver;
 use crate::cutting;
 use crate::gate::{self, Admitted, Refused};
 use crate::state::State;
-use crate::tools::{Advance, Answer, Scene, ToolFailure};
+use crate::tools::{Advance, Answer, ToolContext, ToolFailure};
 
 const UNKNOWN: &str = "The server stopped during this call, so its outcome is unknown. It was not made again.";
 
@@ -49,8 +49,8 @@ impl Calls {
 }
 
 impl Driver {
-    fn scene(&self, is_closing: bool) -> Scene<'_> {
-        Scene {
+    fn context(&self, is_closing: bool) -> ToolContext<'_> {
+        ToolContext {
             state: State::of(self.journal.items()),
             items: self.journal.items(),
             history: &self.history,
@@ -130,13 +130,13 @@ impl Driver {
 
     /// Puts the calls that the gate has not seen before it, and says whether there were any.
     fn pass_gate(&mut self) -> Result<bool> {
-        let scene = self.scene(false);
-        let unseen = scene
+        let context = self.context(false);
+        let unseen = context
             .state
             .open_calls()
             .filter(|call| call.waits_until().is_none() && !self.calls.admitted.contains_key(&call.number));
         let judge = |call: &crate::state::Call<'_>| {
-            let verdict = gate::judge(&scene, &self.journal, &self.instructions, call)?;
+            let verdict = gate::judge(&context, &self.journal, &self.instructions, call)?;
             Ok((call.number, call.call.clone(), call.admitted_at.is_some(), verdict))
         };
         let verdicts = unseen.map(judge).collect::<Result<Vec<_>>>()?;
@@ -168,17 +168,17 @@ impl Driver {
 
     /// The next move of each admitted call whose turn it is.
     fn advances(&self, is_closing: bool) -> Vec<(u32, String, Result<Advance>)> {
-        let (scene, mut busy) = (self.scene(is_closing), HashSet::new());
-        let ready = scene.state.open_calls().filter_map(|call| {
+        let (context, mut busy) = (self.context(is_closing), HashSet::new());
+        let ready = context.state.open_calls().filter_map(|call| {
             if call.waits_until().is_some() {
                 // It keeps its place among the calls on its subject.
-                let waiting = gate::judge(&scene, &self.journal, &self.instructions, call);
+                let waiting = gate::judge(&context, &self.journal, &self.instructions, call);
                 busy.extend(waiting.ok()?.ok()?.body.subject());
             }
             let Admitted { permit, body, .. } = self.calls.admitted.get(&call.number)?;
             let has_turn = body.subject().is_none_or(|subject| busy.insert(subject));
             let is_ready = has_turn && !self.calls.working.contains(&call.number);
-            is_ready.then(|| (call.number, call.call.name.clone(), body.advance(&scene, permit)))
+            is_ready.then(|| (call.number, call.call.name.clone(), body.advance(&context, permit)))
         });
         ready.collect()
     }

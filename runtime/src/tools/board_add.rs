@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::board_claim::board_of;
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Puts further work on the board, for any worker to claim. Each item must stand alone.";
 
@@ -22,8 +22,8 @@ impl Body for BoardAdd {
         Some(Subject::Board)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let (permit, board, items) = (permit.clone(), board_of(scene)?, self.items.clone());
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, board, items) = (permit.clone(), board_of(context)?, self.items.clone());
         Advance::work(async move {
             Ok(format!("Added. The board has had {} items.", board::add(&permit, board, items).await?))
         })

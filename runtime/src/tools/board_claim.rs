@@ -6,7 +6,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Takes the next item from the board. No other worker will get it.";
 
@@ -19,8 +19,8 @@ impl Body for BoardClaim {
         Some(Subject::Board)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let (permit, board) = (permit.clone(), board_of(scene)?);
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (permit, board) = (permit.clone(), board_of(context)?);
         Advance::work(async move {
             let item = board::claim(&permit, board).await?;
             Ok(item.map_or_else(
@@ -31,8 +31,8 @@ impl Body for BoardClaim {
     }
 }
 
-pub(super) fn board_of(scene: &Scene<'_>) -> Result<u32> {
-    scene
+pub(super) fn board_of(context: &ToolContext<'_>) -> Result<u32> {
+    context
         .assignment
         .task
         .as_ref()

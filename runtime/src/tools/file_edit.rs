@@ -5,7 +5,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject, file_write};
+use super::{Advance, Body, Subject, ToolContext, file_write};
 use crate::sandbox::Job;
 
 pub const DESCRIPTION: &str =
@@ -49,13 +49,13 @@ impl Body for FileEdit {
         Some(Subject::Directory)
     }
 
-    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
-        scene.shares_directory()
+    fn is_unconfined(&self, context: &ToolContext<'_>) -> bool {
+        context.shares_directory()
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let edit = self.clone();
-        Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
+        Ok(Advance::Act(context.in_directory(permit, async move |directory, permit| {
             let reading = Job { max_output: MAX_BYTES, ..Job::new(r#"cat <"$1""#, [&edit.path]) };
             let file = directory.run(&permit, reading).await?.output_or_slip()?;
             let text = str::from_utf8(&file.start).ok().filter(|_| !file.is_cut());

@@ -7,7 +7,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 use crate::sandbox::Job;
 
 pub const DESCRIPTION: &str = "Reads a text file in your directory, 1,000 lines at a time.";
@@ -31,11 +31,11 @@ impl Body for FileRead {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let first = self.offset.unwrap_or(1).max(1);
         let last = first.saturating_add(self.limit.map_or(USUAL_LINES, NonZeroU32::get) - 1);
         let job = Job::new(SCRIPT, [self.path.clone(), first.to_string(), last.to_string()]);
-        Ok(Advance::Work(scene.in_directory(permit, async |directory, permit| {
+        Ok(Advance::Work(context.in_directory(permit, async |directory, permit| {
             let lines = directory.run(&permit, job).await?.output_or_slip()?;
             Ok(Answer { cut: lines.is_cut(), ..lines.text().into() })
         })))

@@ -5,7 +5,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 use crate::sandbox::Job;
 
 pub const DESCRIPTION: &str =
@@ -57,10 +57,10 @@ impl Body for FileSearch {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let tests = tests_for(self.glob.as_deref().filter(|glob| !glob.is_empty()).unwrap_or("*"))?;
         let job = Job::new(SCRIPT, [&self.pattern, &self.path].into_iter().chain(&tests));
-        Ok(Advance::Work(scene.in_directory(permit, async |directory, permit| {
+        Ok(Advance::Work(context.in_directory(permit, async |directory, permit| {
             let found = directory.run(&permit, job).await?.output_or_slip()?;
             let text = if found.start.is_empty() { "Nothing matches.".to_owned() } else { found.text() };
             Ok(Answer { cut: found.is_cut(), ..text.into() })

@@ -5,7 +5,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 use crate::sandbox::Job;
 
 pub const DESCRIPTION: &str = "Makes or replaces a file in your directory, with the folders that lead to it.";
@@ -26,14 +26,14 @@ impl Body for FileWrite {
         Some(Subject::Directory)
     }
 
-    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
-        scene.shares_directory()
+    fn is_unconfined(&self, context: &ToolContext<'_>) -> bool {
+        context.shares_directory()
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (job, done) =
             (job(&self.path, self.content.clone().into()), format!("Wrote {} bytes.", self.content.len()));
-        Ok(Advance::Act(scene.in_directory(permit, async |directory, permit| {
+        Ok(Advance::Act(context.in_directory(permit, async |directory, permit| {
             directory.run(&permit, job).await?.output_or_slip().map(|_| done.into())
         })))
     }

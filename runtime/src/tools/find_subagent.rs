@@ -7,7 +7,7 @@ use delegant_platform::model::text::headline;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene};
+use super::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = "Finds the subagents that best suit a piece of work, among all that you have.";
 
@@ -21,7 +21,7 @@ pub struct FindSubagent {
 }
 
 impl Body for FindSubagent {
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
         Advance::work(async move { Ok(listing(&routing::rank_own(&permit, &query).await?)) })
     }

@@ -6,7 +6,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Removes one of your own memories that is wrong or out of date.";
 
@@ -22,7 +22,7 @@ impl Body for MemoryForget {
         Some(Subject::Memory)
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (permit, id) = (permit.clone(), self.id.parse()?);
         Advance::work(async move {
             Ok(Answer::with_effect("Forgotten.".to_owned(), memory::forget_own(&permit, id).await?))

@@ -6,7 +6,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Saves one fact to your own memory, for later tasks. Write it so that it stands alone.";
 
@@ -21,7 +21,7 @@ impl Body for MemorySave {
         Some(Subject::Memory)
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (id, effect) = memory::save_own(permit, self.content.clone())?;
         Ok(Advance::Answer(Answer::with_effect(format!("Saved as id={id}"), effect)))
     }

@@ -7,7 +7,7 @@ use delegant_platform::resources::embeddings::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Searches your own memory by meaning and keywords, and gives the best matches with their ids.";
@@ -27,7 +27,7 @@ impl Body for MemorySearch {
         Some(Subject::Memory)
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
         Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query, MAX_RESULTS).await?)) })
     }

@@ -61,7 +61,7 @@ use crate::state::State;
 /// A call's parsed arguments, and what to do with them. An error that is not ours goes back to the model.
 pub trait Body: Send + Sync {
     /// What the gate should refuse before the call is recorded as admitted.
-    fn check(&self, _scene: &Scene<'_>, _permit: &ToolPermit) -> Result<()> {
+    fn check(&self, _scene: &ToolContext<'_>, _permit: &ToolPermit) -> Result<()> {
         Ok(())
     }
 
@@ -71,13 +71,13 @@ pub trait Body: Send + Sync {
     }
 
     /// Whether a tool of the sandbox may change more than the run's own directory.
-    fn is_unconfined(&self, _scene: &Scene<'_>) -> bool {
+    fn is_unconfined(&self, _scene: &ToolContext<'_>) -> bool {
         false
     }
 
     /// The call's next move. It is asked again whenever something has happened, until it answers, so it must follow
-    /// from the scene alone: after a crash it is asked with the same transcript.
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance>;
+    /// from the context alone: after a crash it is asked with the same transcript.
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance>;
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -115,7 +115,7 @@ impl Advance {
 }
 
 /// All that a tool may know of the run that calls it.
-pub struct Scene<'a> {
+pub struct ToolContext<'a> {
     pub state: State<'a>,
     pub items: &'a [Recorded],
     /// The conversation's earlier turns.
@@ -135,7 +135,7 @@ pub struct Scene<'a> {
     pub is_closing: bool,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> ToolContext<'a> {
     /// Work in the run's directory, whose answer comes after anything that the model must know of that.
     fn in_directory<F>(
         &self,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Advance, Body, Scene, arguments};
+use super::{Advance, Body, ToolContext, arguments};
 use crate::delegation::output_schema;
 use crate::model::ToolSpec;
 use crate::state::Call;
@@ -97,17 +97,17 @@ impl Claim {
 }
 
 impl Body for Claim {
-    fn check(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, _: &ToolPermit) -> Result<()> {
         // A subagent that admits that it has no result is not made to invent one.
         let is_finished = matches!(self.status, ClaimedStatus::Complete) && self.question().is_none();
         let has_no_result = self.data.is_null() && !is_finished;
-        match scene.assignment.task.as_ref().and_then(|task| task.output_schema.as_ref()) {
+        match context.assignment.task.as_ref().and_then(|task| task.output_schema.as_ref()) {
             Some(schema) if !has_no_result => output_schema::check_data(schema, &self.data_for(Some(schema))),
             _ => Ok(()),
         }
     }
 
-    fn advance(&self, _: &Scene<'_>, _: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, _: &ToolPermit) -> Result<Advance> {
         Ok(Advance::Answer("Report accepted.".to_owned().into()))
     }
 }

@@ -7,7 +7,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene};
+use super::{Advance, Body, ToolContext};
 use crate::cutting;
 
 pub const DESCRIPTION: &str = "Reads on in a tool result that says that it was cut.";
@@ -29,9 +29,9 @@ pub struct ResultRead {
 }
 
 impl Body for ResultRead {
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let Some(result) = scene.state.evidence(&self.evidence).and_then(|call| call.result) else {
-            let cut = scene.state.calls.iter().filter(|call| call.result.is_some_and(|result| result.cut));
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let Some(result) = context.state.evidence(&self.evidence).and_then(|call| call.result) else {
+            let cut = context.state.calls.iter().filter(|call| call.result.is_some_and(|result| result.cut));
             let handles: Vec<_> = cut.map(|call| Handle::own(call.number).to_string()).collect();
             let typed = clip(&self.evidence, 40);
             let detail =
@@ -40,7 +40,7 @@ impl Body for ResultRead {
         };
         let call = result.call;
         let shown = result.content.clone();
-        let room = scene.result_chars.saturating_sub(HEADING_CHARS);
+        let room = context.result_chars.saturating_sub(HEADING_CHARS);
         let offset = self.offset;
         let find = self.find.clone().filter(|text| !text.is_empty());
         let permit = permit.clone();

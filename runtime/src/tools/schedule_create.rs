@@ -6,7 +6,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject, schedule_list};
+use super::{Advance, Answer, Body, Subject, ToolContext, schedule_list};
 
 pub const DESCRIPTION: &str =
     "Schedules a run of yours, which sees only the instruction. Its answer goes to the inbox.";
@@ -27,11 +27,11 @@ impl Body for ScheduleCreate {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
-        let usual_zone = scene.assignment.timezone.clone();
+        let usual_zone = context.assignment.timezone.clone();
         let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };
-        let agent = scene.snapshot.agent.name.clone();
+        let agent = context.snapshot.agent.name.clone();
         Advance::work(async move {
             let (schedule, effect) = own::create(&permit, &agent, new, usual_zone.as_deref()).await?;
             Ok(Answer::with_effect(schedule_list::outline(&schedule).to_string(), effect))

@@ -6,7 +6,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Deletes a schedule.";
 
@@ -22,7 +22,7 @@ impl Body for ScheduleDelete {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let (permit, name) = (permit.clone(), self.name.clone());
         Advance::work(async move { Ok(Answer::with_effect("Deleted.".to_owned(), own::delete(&permit, &name).await?)) })
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Lists your schedules.";
 
@@ -23,7 +23,7 @@ impl Body for ScheduleList {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let permit = permit.clone();
         Advance::work(async move { Ok(Value::from_iter(own::list(&permit).await?.iter().map(outline)).to_string()) })
     }

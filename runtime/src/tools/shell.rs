@@ -8,7 +8,7 @@ use delegant_platform::model::text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject, ToolFailure};
+use super::{Advance, Answer, Body, Subject, ToolContext, ToolFailure};
 use crate::sandbox::{Finished, Job};
 
 pub const DESCRIPTION: &str = "Runs a bash command in your directory, /work, inside a sandbox. Only that and /tmp can be \
@@ -31,20 +31,20 @@ impl Body for Shell {
         Some(Subject::Directory)
     }
 
-    fn is_unconfined(&self, scene: &Scene<'_>) -> bool {
-        scene.snapshot.agent.network || scene.shares_directory()
+    fn is_unconfined(&self, context: &ToolContext<'_>) -> bool {
+        context.snapshot.agent.network || context.shares_directory()
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let job = Job {
-            writes: !scene.is_read_only,
+            writes: !context.is_read_only,
             // Over the network, a read-only run could change anything.
-            network: scene.snapshot.agent.network && !scene.is_read_only,
+            network: context.snapshot.agent.network && !context.is_read_only,
             patience: Duration::from_secs(self.timeout_seconds.unwrap_or(USUAL_SECONDS).clamp(1, MAX_SECONDS)),
             ..Job::new(SCRIPT, [&self.command])
         };
         Ok(Advance::Act(
-            scene.in_directory(permit, async |directory, permit| Ok(answer(directory.run(&permit, job).await?))),
+            context.in_directory(permit, async |directory, permit| Ok(answer(directory.run(&permit, job).await?))),
         ))
     }
 }

@@ -6,7 +6,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene};
+use super::{Advance, Answer, Body, ToolContext};
 use crate::delegation::attempts::{Attempts, Standing};
 use crate::delegation::order::Order;
 use crate::delegation::problems::Problems;
@@ -46,41 +46,42 @@ impl Task {
 }
 
 impl Body for Task {
-    fn check(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
         let mut problems = Problems::default();
-        self.order.check(scene, permit, self.wording().1, &mut problems);
+        self.order.check(context, permit, self.wording().1, &mut problems);
         if self.run_in_background && self.order.retries > 0 {
             problems
                 .add("A background task can't have retries, since each attempt has its own id: leave one of them out.");
         }
-        for absent in self.inputs().filter_map(|id| scene.ended_task(id).err()) {
+        for absent in self.inputs().filter_map(|id| context.ended_task(id).err()) {
             problems.add(format!("{absent} Leave it out of `input_from`."));
         }
         problems.into_result()
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let attempts = Attempts::by_slot(scene, permit.call()).remove(&0).unwrap_or_default();
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let attempts = Attempts::by_slot(context, permit.call()).remove(&0).unwrap_or_default();
         if let Some(task) = attempts.latest().filter(|_| self.run_in_background) {
             return Ok(Advance::Answer(reports::page(&reports::progress(task.task_id, &task.subagent, &[]), 0).into()));
         }
-        Ok(match attempts.standing(scene, self.order.retries, self.order.may_start(scene, permit)) {
-            Standing::Due(_) if self.order.awaits_summary(scene) => Advance::Summarize,
+        Ok(match attempts.standing(context, self.order.retries, self.order.may_start(context, permit)) {
+            Standing::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
             Standing::Due(attempt) => {
-                let inputs = self.inputs().map(|id| scene.ended_task(id)).collect::<Result<Vec<_>>>()?;
+                let inputs = self.inputs().map(|id| context.ended_task(id)).collect::<Result<Vec<_>>>()?;
                 let (description, prompt) = self.wording();
-                let task = self.order.task(scene, description, prompt.to_owned(), &inputs);
+                let task = self.order.task(context, description, prompt.to_owned(), &inputs);
                 Advance::Start(vec![NewTask { attempt, background: self.run_in_background, ..task }])
             }
             Standing::Running => Advance::Wait(None),
             Standing::Resting(until) => Advance::Wait(Some(until)),
             Standing::Ended(task) => {
-                let report = scene.report(task).ok_or_else(|| Error::internal(format!("task {task} has no report")))?;
-                let content = reports::first_page(report, &attempts.earlier(), scene.snapshot.agent.delegation);
+                let report =
+                    context.report(task).ok_or_else(|| Error::internal(format!("task {task} has no report")))?;
+                let content = reports::first_page(report, &attempts.earlier(), context.snapshot.agent.delegation);
                 Advance::Answer(Answer { delivers: Some(task), ..content.into() })
             }
             Standing::Barred => {
-                self.order.authorize(scene, permit)?;
+                self.order.authorize(context, permit)?;
                 Advance::Wait(None)
             }
         })

@@ -9,7 +9,7 @@ use delegant_platform::work::runs::board;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene};
+use super::{Advance, Body, ToolContext};
 use crate::delegation::batch::{OnFailure, Plan, Stage};
 use crate::delegation::batch_result::BatchResult;
 use crate::delegation::problems::Problems;
@@ -31,16 +31,16 @@ pub struct TaskBatch {
 }
 
 impl Body for TaskBatch {
-    fn check(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
         let mut problems = Problems::default();
         if !(1..=MAX_STAGES).contains(&self.stages.len()) {
             problems.add(format!("A batch has 1 to {MAX_STAGES} stages."));
         }
         let mut earlier = HashSet::new();
         for stage in self.stages.iter().take(MAX_STAGES) {
-            stage.check(scene, permit, &mut problems);
+            stage.check(context, permit, &mut problems);
             for input in stage.input_from.iter().filter(|input| !earlier.contains(input)) {
-                if scene.ended_task(input).is_err() {
+                if context.ended_task(input).is_err() {
                     let input = text::clip(input, 80);
                     problems.add(format!("{input:?} is neither an earlier stage nor a task that has ended."));
                 }
@@ -58,12 +58,12 @@ impl Body for TaskBatch {
         problems.into_result()
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let plan = Plan::new(scene, permit, &self.description, &self.stages, self.on_failure);
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let plan = Plan::new(context, permit, &self.description, &self.stages, self.on_failure);
         if let Some(next) = plan.next_move()? {
             return Ok(next);
         }
-        let (result, permit) = (BatchResult::of(scene, permit.call(), &plan), permit.clone());
+        let (result, permit) = (BatchResult::of(context, permit.call(), &plan), permit.clone());
         if self.stages.iter().all(|stage| stage.workers.is_none()) {
             return Ok(Advance::Answer(result.text(&[]).into()));
         }

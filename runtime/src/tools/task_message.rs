@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Sends a running background task a correction or an addition. It reads it before its next step.";
@@ -23,9 +23,9 @@ impl Body for TaskMessage {
         Some(Subject::Task(self.task_id.clone()))
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let (id, permit, message) = (scene.task_id(&self.task_id)?, permit.clone(), self.message.clone());
-        if scene.report(id).is_some() {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (id, permit, message) = (context.task_id(&self.task_id)?, permit.clone(), self.message.clone());
+        if context.report(id).is_some() {
             return Err(Error::conflict("run_ended", "The task has ended. Call Task with its id as resume."));
         }
         Advance::work(async move {

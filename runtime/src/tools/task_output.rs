@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Advance, Answer, Body, Scene};
+use super::{Advance, Answer, Body, ToolContext};
 use crate::delegation::batch_result;
 use crate::reports;
 use crate::state::State;
@@ -35,15 +35,15 @@ pub struct TaskOutput {
 }
 
 impl Body for TaskOutput {
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        if let Some(listing) = batch_result::more(scene, &self.task_id, self.offset) {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        if let Some(listing) = batch_result::more(context, &self.task_id, self.offset) {
             return Ok(Advance::Answer(listing.into()));
         }
-        let (id, offset, permit) = (scene.task_id(&self.task_id)?, self.offset, permit.clone());
-        let admitted_at = scene.state.call(permit.call()).and_then(|call| call.admitted_at).unwrap_or(scene.now);
+        let (id, offset, permit) = (context.task_id(&self.task_id)?, self.offset, permit.clone());
+        let admitted_at = context.state.call(permit.call()).and_then(|call| call.admitted_at).unwrap_or(context.now);
         let patience = admitted_at + Duration::from_secs(self.wait_seconds);
-        match (scene.report(id), self.evidence.clone().filter(|handle| !handle.trim().is_empty())) {
-            (None, _) if scene.now < patience => Ok(Advance::Wait(Some(patience))),
+        match (context.report(id), self.evidence.clone().filter(|handle| !handle.trim().is_empty())) {
+            (None, _) if context.now < patience => Ok(Advance::Wait(Some(patience))),
             (None, Some(_)) => {
                 Err(Error::conflict("task_running", "The task is still running, so it has cited nothing yet."))
             }

@@ -6,7 +6,7 @@ use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 use crate::reports;
 use crate::sandbox::Job;
 
@@ -24,19 +24,19 @@ pub struct TaskPatch {
 }
 
 impl Body for TaskPatch {
-    fn check(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<()> {
-        if self.apply && scene.is_read_only {
+    fn check(&self, context: &ToolContext<'_>, _: &ToolPermit) -> Result<()> {
+        if self.apply && context.is_read_only {
             return Err(Error::forbidden("This run is read-only, so it can't apply a patch."));
         }
-        scene.ended_task(&self.task_id).map(drop)
+        context.ended_task(&self.task_id).map(drop)
     }
 
     fn subject(&self) -> Option<Subject> {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let (task, offset) = (scene.task_id(&self.task_id)?, self.offset);
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+        let (task, offset) = (context.task_id(&self.task_id)?, self.offset);
         if !self.apply {
             let permit = permit.clone();
             return Advance::work(async move {
@@ -50,11 +50,11 @@ impl Body for TaskPatch {
                 ))
             });
         }
-        let advice = match scene.ended_task(&self.task_id)?.terms.starts_from.as_slice() {
+        let advice = match context.ended_task(&self.task_id)?.terms.starts_from.as_slice() {
             [] => String::new(),
             earlier => format!(" It follows the patches of {}, so apply those first.", serde_json::json!(earlier)),
         };
-        Ok(Advance::Act(scene.in_directory(permit, async move |directory, permit| {
+        Ok(Advance::Act(context.in_directory(permit, async move |directory, permit| {
             let job = Job {
                 writes: true,
                 input: permit.patch_of(task).await?,

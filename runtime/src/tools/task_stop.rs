@@ -5,7 +5,7 @@ use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject, task_output};
+use super::{Advance, Body, Subject, ToolContext, task_output};
 
 pub const DESCRIPTION: &str = "Stops a background task that you no longer need, and gives its report so far.";
 
@@ -20,9 +20,9 @@ impl Body for TaskStop {
         Some(Subject::Task(self.task_id.clone()))
     }
 
-    fn advance(&self, scene: &Scene<'_>, _: &ToolPermit) -> Result<Advance> {
-        let id = scene.task_id(&self.task_id)?;
-        Ok(match scene.report(id) {
+    fn advance(&self, context: &ToolContext<'_>, _: &ToolPermit) -> Result<Advance> {
+        let id = context.task_id(&self.task_id)?;
+        Ok(match context.report(id) {
             Some(report) => Advance::Answer(task_output::delivering(report, 0)),
             None => Advance::Stop(vec![id], "Its parent stopped it."),
         })

@@ -8,7 +8,7 @@ use delegant_platform::model::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Scene, Subject};
+use super::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Reads one of your own workspace files as it is now.";
 
@@ -24,10 +24,10 @@ impl Body for WorkspaceRead {
         Some(Subject::File(self.file))
     }
 
-    fn advance(&self, scene: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         // The snapshot lacks what another call of this reply has written and not yet committed.
-        let only_reads = scene.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
-        if let Some(file) = snapshot::own_in(scene.snapshot, permit, self.file).filter(|_| only_reads) {
+        let only_reads = context.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
+        if let Some(file) = snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads) {
             return Ok(Advance::Answer(file.content.clone().into()));
         }
         let (permit, file) = (permit.clone(), self.file);

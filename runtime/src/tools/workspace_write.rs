@@ -7,7 +7,7 @@ use delegant_platform::model::files::FileName;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Scene, Subject};
+use super::{Advance, Answer, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Replaces the whole of one of your own workspace files. The new text is in your prompt \
                                from your next run on. Only people write agent-guide.";
@@ -21,7 +21,7 @@ pub struct WorkspaceWrite {
 }
 
 impl Body for WorkspaceWrite {
-    fn check(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<()> {
+    fn check(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
         permit.may_write(self.file)
     }
 
@@ -29,7 +29,7 @@ impl Body for WorkspaceWrite {
         Some(Subject::File(self.file))
     }
 
-    fn advance(&self, _: &Scene<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
         let file = self.file;
         Ok(Advance::Answer(match workspace::write_own(permit, file, self.content.clone())? {
             OwnEdit::Written(effect) => Answer::with_effect(format!("Wrote {file}."), effect),

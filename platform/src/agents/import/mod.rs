@@ -6,7 +6,7 @@ mod tools;
 
 use sea_orm::{ColumnTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 
 use self::description::Description;
@@ -16,6 +16,7 @@ use crate::agents::{agent, workspace};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Kind, LimitsChange, Profile};
+use crate::model::audit::Event;
 use crate::model::files::FileName;
 use crate::model::tables;
 use crate::model::text::{self, Name};
@@ -202,7 +203,7 @@ impl Draft {
         let Self { mut new, description: Description { capability, examples, .. }, warnings } = self;
         new.proposed_capability = parent.is_none().then(|| capability.clone());
         let agent = creation::establish(commit, grant, new).await?.agent;
-        commit.record(&grant.about(agent.id), "agent.imported", json!({"warnings": warnings.len()}));
+        commit.record(&grant.about(agent.id), Event::AgentImported { warnings: warnings.len() });
         if let Some(parent) = parent {
             let terms =
                 LinkTerms { capability: capability.clone(), examples: Some(examples.clone()), ..LinkTerms::default() };

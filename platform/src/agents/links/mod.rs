@@ -8,7 +8,6 @@ pub use examples::add_example;
 use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -17,6 +16,8 @@ use crate::agents::settings::{self, AgentChange};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Kind, State};
+use crate::model::audit::Event;
+use crate::model::audit::details::LinkDetail;
 use crate::model::columns::AsJson;
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -159,11 +160,20 @@ pub(crate) async fn join(
         before_edit::keep(commit, parent, subagent, existing.as_ref()).await?;
     }
     commit.save(row.clone()).await?;
-    let detail = json!({
-        "capability": row.capability, "examples": row.examples.0.len(), "revision": row.revision,
-        "shares_directory": row.shares_directory, "node_label": row.node_label,
-    });
-    record(commit, grant, if existing.is_some() { "link.updated" } else { "link.created" }, parent, subagent, detail);
+    let event = if existing.is_some() { Event::LinkUpdated } else { Event::LinkCreated };
+    // A link is done to both of its ends, so both chains have it.
+    for end in [parent, subagent] {
+        let detail = LinkDetail {
+            parent: &parent.name,
+            subagent: &subagent.name,
+            capability: &row.capability,
+            examples: row.examples.0.len(),
+            revision: row.revision,
+            shares_directory: row.shares_directory,
+            node_label: row.node_label.as_deref(),
+        };
+        commit.record(&grant.about(end.id), event(detail));
+    }
     if terms.grant_connections {
         let change =
             AgentChange { connections: Some(connections::union([parent, subagent])), ..AgentChange::default() };
@@ -174,20 +184,6 @@ pub(crate) async fn join(
         ));
     }
     Ok(Link::new(row, parent, subagent))
-}
-
-/// A link is done to both of its ends, so both chains have it.
-pub(crate) fn record(
-    commit: &mut Commit,
-    grant: &Grant,
-    action: &'static str,
-    parent: &Agent,
-    subagent: &Agent,
-    mut detail: Value,
-) {
-    (detail["parent"], detail["subagent"]) = (json!(parent.name), json!(subagent.name));
-    commit.record(&grant.about(parent.id), action, detail.clone());
-    commit.record(&grant.about(subagent.id), action, detail);
 }
 
 fn checked_examples(examples: Vec<String>) -> Result<Vec<String>> {

@@ -13,7 +13,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::{Effect, PendingWrite};
 use crate::kernel::permit::ToolPermit;
-use crate::model::audit::Actor;
+use crate::model::audit::{Actor, Event};
 use crate::model::columns::AsJson;
 use crate::model::ids::{MemoryId, RunId};
 use crate::model::page::{Page, Paging};
@@ -91,7 +91,8 @@ pub async fn correct(access: &Access, agent: &str, id: MemoryId, content: String
     let mut commit = Commit::begin(&grant).await?;
     let created_at = find(&*commit, &grant, id).await?.created_at;
     vectors::erase(&commit, id).await?;
-    let corrected = Saving { id, ..saving }.store(&mut commit, "memory.corrected", created_at).await?;
+    let corrected = Saving { id, ..saving }.store(&mut commit, created_at).await?;
+    commit.record(&grant, Event::MemoryCorrected { memory_id: id, digest: grant.digest(&corrected.content) });
     commit.finish().await?;
     Ok(corrected)
 }
@@ -134,12 +135,12 @@ impl Saving {
 
     pub async fn apply(self, commit: &mut Commit) -> Result<Memory> {
         let now = commit.now;
-        self.store(commit, "memory.saved", now).await
+        commit.record(&self.grant, Event::MemorySaved { memory_id: self.id, digest: self.grant.digest(&self.content) });
+        self.store(commit, now).await
     }
 
-    async fn store(self, commit: &mut Commit, action: &'static str, created_at: Time) -> Result<Memory> {
+    async fn store(self, commit: &mut Commit, created_at: Time) -> Result<Memory> {
         let Self { grant, id, content } = self;
-        commit.record(&grant, action, json!({"memory_id": id, "digest": grant.digest(&content)}));
         let row = memories::Model {
             id,
             team_id: grant.team(),
@@ -173,7 +174,7 @@ impl PendingWrite for Forgetting {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let own = memories::Entity::delete_by_id(self.id).filter(Column::AgentId.eq(self.grant.agent()?));
         if own.exec(&**commit).await?.rows_affected > 0 {
-            commit.record(&self.grant, "memory.forgotten", json!({"memory_id": self.id}));
+            commit.record(&self.grant, Event::MemoryForgotten { memory_id: self.id });
         }
         Ok(())
     }

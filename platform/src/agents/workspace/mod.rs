@@ -2,10 +2,12 @@
 
 pub mod proposals;
 
+use std::collections::BTreeMap;
+
 use sea_orm::sea_query::{Expr, ExprTrait, Query};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
@@ -14,7 +16,7 @@ use crate::kernel::effect::{Effect, PendingWrite};
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::store::{self, SameKey};
 use crate::model::agents::Profile;
-use crate::model::audit::Actor;
+use crate::model::audit::{Actor, Event};
 use crate::model::columns::AsJson;
 use crate::model::files::FileName;
 use crate::model::ids::{AgentId, RunId, TeamId, UserId};
@@ -157,14 +159,16 @@ impl Writing {
             return Err(Error::conflict("stale_version", detail).on("version"));
         }
         let row = row(commit, &grant, file, newest + 1, edit.content)?;
-        let mut detail = json!({"file": file, "version": row.version, "bytes": row.content.len(), "digest": grant.digest(&row.content)});
         commit.insert(row.clone()).await?;
-        if row.person_id == EVERYBODY {
+        let person_id = Some(row.person_id).filter(|person| *person != EVERYBODY);
+        if person_id.is_none() {
             commit.revise(grant.team())?;
-        } else {
-            detail["person_id"] = json!(row.person_id);
         }
-        commit.record(&grant, "workspace.updated", detail);
+        let digest = grant.digest(&row.content);
+        commit.record(
+            &grant,
+            Event::WorkspaceUpdated { file, version: row.version, bytes: row.content.len(), digest, person_id },
+        );
         Ok(row.into())
     }
 }
@@ -176,8 +180,12 @@ impl PendingWrite for Writing {
 }
 
 /// Writes a new agent's first revisions, and gives their digests for its first audit entry.
-pub(crate) async fn begin(commit: &Commit, grant: &Grant, files: Vec<(FileName, String)>) -> Result<Value> {
-    let digests = files.iter().map(|(file, content)| (file.as_str(), grant.digest(content))).collect();
+pub(crate) async fn begin(
+    commit: &Commit,
+    grant: &Grant,
+    files: Vec<(FileName, String)>,
+) -> Result<BTreeMap<FileName, String>> {
+    let digests = files.iter().map(|(file, content)| (*file, grant.digest(content))).collect();
     let rows = files.into_iter().map(|(file, content)| row(commit, grant, file, 1, content));
     store::insert(&**commit, rows.collect::<Result<Vec<_>>>()?, SameKey::Fail).await?;
     Ok(digests)

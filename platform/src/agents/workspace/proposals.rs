@@ -3,7 +3,6 @@
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Edit, Writing};
@@ -11,6 +10,7 @@ use crate::agents::agent;
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
+use crate::model::audit::Event;
 use crate::model::columns::words;
 use crate::model::files::{FileName, ProposalStatus};
 use crate::model::ids::{ProposalId, RunId, TeamId, UserId};
@@ -21,7 +21,7 @@ use crate::model::time::Time;
 use crate::{Access, Error, Result};
 
 words! {
-    pub enum Verdict as "lowercase" { Accept, Reject }
+    pub enum ProposalDecision as "lowercase" { Accept, Reject }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -57,7 +57,7 @@ pub struct ProposalFilter {
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
-    pub decision: Verdict,
+    pub decision: ProposalDecision,
     /// The version of the file that was compared with the proposal. Without it, the one that the proposal names.
     pub version: Option<i64>,
 }
@@ -85,16 +85,15 @@ pub async fn review(access: &Access, id: ProposalId, review: Review) -> Result<P
     if row.status != ProposalStatus::Pending {
         return Err(Error::conflict("already_decided", format!("The proposal was already {}.", row.status)));
     }
-    let detail = json!({"proposal_id": id, "file": row.file});
-    if review.decision == Verdict::Accept {
+    if review.decision == ProposalDecision::Accept {
         agent.must_not_be_archived()?;
         row.status = ProposalStatus::Accepted;
-        commit.record(&grant, "proposal.accepted", detail);
+        commit.record(&grant, Event::ProposalAccepted { proposal_id: id, file: row.file });
         let edit = Edit { content: row.content.clone(), version: review.version.or(Some(row.version)) };
         Writing::new(&grant, row.file, edit)?.apply(&mut commit).await?;
     } else {
         row.status = ProposalStatus::Rejected;
-        commit.record(&grant, "proposal.rejected", detail);
+        commit.record(&grant, Event::ProposalRejected { proposal_id: id, file: row.file });
     }
     commit.save(row.clone()).await?;
     commit.finish().await?;
@@ -130,8 +129,8 @@ impl PendingWrite for Proposing {
             .filter(Column::PersonId.eq(row.person_id))
             .exec(&**commit)
             .await?;
-        let detail = json!({"proposal_id": row.id, "file": file, "digest": grant.digest(&row.content)});
-        commit.record(&grant, "proposal.created", detail);
+        let event = Event::ProposalCreated { proposal_id: row.id, file, digest: grant.digest(&row.content) };
+        commit.record(&grant, event);
         commit.insert(row).await
     }
 }

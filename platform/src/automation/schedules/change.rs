@@ -13,6 +13,8 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
+use crate::model::audit::details::ScheduleDetail;
 use crate::model::columns::AsJson;
 use crate::model::ids::ScheduleId;
 use crate::model::runs::TriggerKind;
@@ -102,12 +104,12 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
         for id in make_room(&*commit, &grant, &row).await? {
             Revision::Remove { grant: grant.clone(), id }.write(&mut commit).await?;
         }
-        let action = match (before.state(), row.state()) {
-            (ScheduleState::Active, ScheduleState::Paused) => "schedule.paused",
-            (ScheduleState::Paused, ScheduleState::Active) => "schedule.resumed",
-            _ => "schedule.updated",
+        let event: ScheduleEvent = match (before.state(), row.state()) {
+            (ScheduleState::Active, ScheduleState::Paused) => |detail| Event::SchedulePaused(detail),
+            (ScheduleState::Paused, ScheduleState::Active) => |detail| Event::ScheduleResumed(detail),
+            _ => |detail| Event::ScheduleUpdated(detail),
         };
-        save(&mut commit, &grant, action, row.clone()).await?;
+        save(&mut commit, &grant, event, row.clone()).await?;
     }
     commit.finish().await?;
     Ok(row.into())
@@ -132,22 +134,30 @@ pub(crate) async fn pause_all_of(commit: &mut Commit, grant: &Grant, owner: Uuid
 
 pub(super) async fn pause(commit: &mut Commit, grant: &Grant, row: schedules::Model, why: &str) -> Result<()> {
     let row = schedules::Model { next_run_at: None, paused_because: Some(why.to_owned()), ..row };
-    save(commit, grant, "schedule.paused", row).await
+    save(commit, grant, |detail| Event::SchedulePaused(detail), row).await
 }
+
+pub(super) type ScheduleEvent = fn(ScheduleDetail<'_>) -> Event<'_>;
 
 pub(super) async fn save(
     commit: &mut Commit,
     grant: &Grant,
-    action: &'static str,
+    event: ScheduleEvent,
     row: schedules::Model,
 ) -> Result<()> {
-    let detail = json!({
-        "schedule_id": row.id, "name": row.name, "when": row.typed, "timezone": row.timezone, "owner_id": row.owner_id,
-        "may_delegate": row.may_delegate, "next_run_at": row.next_run_at, "paused_because": row.paused_because,
-        "instruction_digest": grant.digest(&row.instruction),
-    });
+    let detail = ScheduleDetail {
+        schedule_id: row.id,
+        name: &row.name,
+        when: &row.typed,
+        timezone: &row.timezone,
+        owner_id: row.owner_id,
+        may_delegate: row.may_delegate,
+        next_run_at: row.next_run_at,
+        paused_because: row.paused_because.as_deref(),
+        instruction_digest: grant.digest(&row.instruction),
+    };
     let is_heartbeat = row.kind == TriggerKind::Heartbeat;
-    commit.record(grant, if is_heartbeat { "heartbeat.updated" } else { action }, detail);
+    commit.record(grant, if is_heartbeat { Event::HeartbeatUpdated(detail) } else { event(detail) });
     commit.save(row).await
 }
 
@@ -270,7 +280,7 @@ impl PendingWrite for Revision {
                 for id in replaces {
                     remove(commit, &grant, id).await?;
                 }
-                save(commit, &grant, "schedule.created", *row).await
+                save(commit, &grant, |detail| Event::ScheduleCreated(detail), *row).await
             }
         }
     }
@@ -279,7 +289,7 @@ impl PendingWrite for Revision {
 async fn remove(commit: &mut Commit, grant: &Grant, id: ScheduleId) -> Result<()> {
     if let Some(row) = schedules::Entity::find_by_id(id).one(&**commit).await? {
         schedules::Entity::delete_by_id(id).exec(&**commit).await?;
-        commit.record(grant, "schedule.deleted", json!({"schedule_id": id, "name": row.name}));
+        commit.record(grant, Event::ScheduleDeleted { schedule_id: id, name: &row.name });
     }
     Ok(())
 }

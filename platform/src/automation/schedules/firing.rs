@@ -3,12 +3,12 @@
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
-use serde_json::json;
 
 use super::change;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, State};
+use crate::model::audit::Event;
 use crate::model::ids::{ScheduleId, TeamId};
 use crate::model::runs::{Trigger, TriggerKind};
 use crate::model::tables;
@@ -64,8 +64,8 @@ pub async fn fire(platform: &Platform, due: Due) -> Result<()> {
     } else {
         // A long outage of one kind is one entry.
         if obstacle != row.skipped_because {
-            let detail = json!({"schedule_id": row.id, "name": row.name, "reason": obstacle});
-            commit.record(&grant, "schedule.skipped", detail);
+            let event = Event::ScheduleSkipped { schedule_id: row.id, name: &row.name, reason: obstacle.as_deref() };
+            commit.record(&grant, event);
         }
         commit.save(schedules::Model { skipped_because: obstacle, ..row }).await?;
     }

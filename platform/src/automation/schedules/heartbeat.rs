@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -12,6 +11,7 @@ use super::{change, firing};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
 use crate::model::columns::AsJson;
 use crate::model::ids::{RunId, ScheduleId};
 use crate::model::runs::TriggerKind;
@@ -91,7 +91,7 @@ pub(crate) async fn set(
     let Some(seconds) = terms.every_seconds else {
         if let Some(old) = old {
             schedules::Entity::delete_by_id(old.id).exec(&**commit).await?;
-            commit.record(grant, "heartbeat.stopped", json!({"schedule_id": old.id}));
+            commit.record(grant, Event::HeartbeatStopped { schedule_id: old.id });
         }
         return Ok(Heartbeat::default());
     };
@@ -123,7 +123,7 @@ pub(crate) async fn set(
         last_run_at: old.as_ref().and_then(|old| old.last_run_at),
         created_at: commit.now,
     };
-    change::save(commit, grant, "heartbeat.updated", row.clone()).await?;
+    change::save(commit, grant, |detail| Event::HeartbeatUpdated(detail), row.clone()).await?;
     Ok(row.into())
 }
 

@@ -13,6 +13,7 @@ use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
 use crate::model::ids::UserId;
 use crate::model::people::Role;
 use crate::model::tables::schedules::Model;
@@ -84,12 +85,15 @@ pub(crate) async fn set(
         }
         let old = present.remove(&row.name);
         if old.clone().map(Routine::from) != Some(row.clone().into()) {
-            let action = if old.is_some() { "schedule.updated" } else { "schedule.created" };
+            let event: change::ScheduleEvent = match old {
+                Some(_) => |detail| Event::ScheduleUpdated(detail),
+                None => |detail| Event::ScheduleCreated(detail),
+            };
             row.id = old.map_or(row.id, |old| old.id);
             for id in change::make_room(&**commit, grant, &row).await? {
                 Revision::Remove { grant: grant.clone(), id }.write(commit).await?;
             }
-            change::save(commit, grant, action, row).await?;
+            change::save(commit, grant, event, row).await?;
         }
     }
     for row in present.into_values().filter(|_| prune) {

@@ -11,11 +11,12 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use self::deliveries::{Column, Entity, Model};
-use super::{Event, WebhookFormat, signature, webhooks};
+use super::{Topic, WebhookFormat, signature, webhooks};
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
 use crate::model::addresses::Destination;
+use crate::model::audit::Event;
 use crate::model::columns::{table, words};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -86,7 +87,7 @@ pub async fn test(access: &Access, webhook: &str) -> Result<Delivery> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let webhook = super::find(&*commit, grant.team(), webhook).await?;
-    commit.record(&grant, "webhook.tested", json!({"name": webhook.name}));
+    commit.record(&grant, Event::WebhookTested { name: &webhook.name });
     let data = json!({"team": access.team_name});
     let row = queue(&commit, &webhook, "webhook.test", &data, "A test message from Delegant.").await?;
     commit.finish().await?;
@@ -96,7 +97,7 @@ pub async fn test(access: &Access, webhook: &str) -> Result<Delivery> {
 #[derive(Clone)]
 pub(crate) struct Announcement {
     pub team: TeamId,
-    pub event: Event,
+    pub event: Topic,
     pub headline: String,
     pub text: String,
     /// Where the console shows it, under the team's path.
@@ -120,10 +121,10 @@ impl PendingWrite for Announcement {
             [format!("*{}*", inert(&headline)), inert(text::clip(&text, SLACK_CHARS)), url.clone().unwrap_or_default()];
         (data["team"], data["url"]) = (json!(name), json!(url));
         let kind = match event {
-            Event::Result => "run.result",
-            Event::Failure => "run.failed",
-            Event::Approval => "approval.requested",
-            Event::Audit => AUDIT_EVENT,
+            Topic::Result => "run.result",
+            Topic::Failure => "run.failed",
+            Topic::Approval => "approval.requested",
+            Topic::Audit => AUDIT_EVENT,
         };
         for webhook in &listeners {
             queue(commit, webhook, kind, &data, words.join("\n").trim()).await?;

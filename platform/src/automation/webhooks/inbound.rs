@@ -5,7 +5,6 @@ use std::time::Duration;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -15,6 +14,7 @@ use crate::automation::schedules::{MAX_INSTRUCTION_BYTES, allow_delegation};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
+use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::{AgentId, HookId, RunId, TeamId};
 use crate::model::runs::{Trigger, TriggerKind};
@@ -106,11 +106,13 @@ pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<In
         sealed_secret: kept.as_ref().map_or_else(sealed, |old| Ok(old.sealed_secret.clone()))?,
         created_at: commit.now,
     };
-    let detail = json!({
-        "hook_id": id, "may_delegate": row.may_delegate, "secret_changed": kept.is_none(),
-        "instruction_digest": grant.digest(&row.instruction),
-    });
-    commit.record(&grant, "inbound_webhook.updated", detail);
+    let event = Event::InboundWebhookUpdated {
+        hook_id: id,
+        may_delegate: row.may_delegate,
+        secret_changed: kept.is_none(),
+        instruction_digest: grant.digest(&row.instruction),
+    };
+    commit.record(&grant, event);
     commit.save(row.clone()).await?;
     commit.finish().await?;
     Ok(InboundWebhook { secret: kept.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
@@ -121,7 +123,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let mut commit = Commit::begin(&grant).await?;
     let row = of_agent(&*commit, &grant).await?.ok_or_else(|| Error::not_found("inbound webhook of", name))?;
     Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, "inbound_webhook.deleted", json!({"hook_id": row.id}));
+    commit.record(&grant, Event::InboundWebhookDeleted { hook_id: row.id });
     commit.finish().await
 }
 

@@ -9,7 +9,6 @@ pub(crate) use deliveries::Announcement;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -17,6 +16,8 @@ use self::webhooks::{Column, Entity, Model};
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::model::addresses;
+use crate::model::audit::Event;
+use crate::model::audit::details::WebhookDetail;
 use crate::model::columns::{AsJson, table, words};
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
@@ -28,7 +29,8 @@ const MAX_WEBHOOKS: usize = 20;
 
 words! {
     /// `result` is that of a schedule, a heartbeat or an alert, and `failure` that of any run which is no task.
-    pub enum Event as "lowercase" { Result, Failure, Approval, Audit }
+    #[schema(as = Event)]
+    pub enum Topic as "lowercase" { Result, Failure, Approval, Audit }
 }
 
 words! {
@@ -40,7 +42,7 @@ table!(webhooks "webhooks" { id: Uuid } {
     pub team_id: TeamId,
     pub name: Name,
     pub format: WebhookFormat,
-    pub events: AsJson<Vec<Event>>,
+    pub events: AsJson<Vec<Topic>>,
     pub origin: String,
     pub sealed_url: String,
     pub sealed_secret: String,
@@ -55,7 +57,7 @@ pub struct Webhook {
     /// The rest of its URL is not shown, because it may be a secret.
     pub origin: String,
     pub format: WebhookFormat,
-    pub events: Vec<Event>,
+    pub events: Vec<Topic>,
     /// What its messages are signed with. Present only in the answer that made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -76,7 +78,7 @@ pub struct WebhookTerms {
     #[serde(default)]
     pub format: WebhookFormat,
     /// All but `audit` unless given. `audit` begins with the team's first entry.
-    pub events: Option<Vec<Event>>,
+    pub events: Option<Vec<Topic>>,
 }
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Webhook>> {
@@ -93,10 +95,10 @@ pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
 pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Webhook> {
     let grant = access.on_team(Action::ManageTeam)?;
     let (name, keys) = (Name::new(name)?, &access.platform().keys);
-    let mut events = terms.events.unwrap_or(vec![Event::Result, Event::Failure, Event::Approval]);
+    let mut events = terms.events.unwrap_or(vec![Topic::Result, Topic::Failure, Topic::Approval]);
     events.sort();
     events.dedup();
-    if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Event::Audit)) {
+    if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Topic::Audit)) {
         return Err(Error::invalid("events", "Choose at least one event. Audit entries need the standard format."));
     }
     let mut commit = Commit::begin(&grant).await?;
@@ -119,7 +121,7 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
         team_id: grant.team(),
         name,
         format: terms.format,
-        audit_position: events.contains(&Event::Audit).then(|| old.and_then(|old| old.audit_position).unwrap_or(0)),
+        audit_position: events.contains(&Topic::Audit).then(|| old.and_then(|old| old.audit_position).unwrap_or(0)),
         events: AsJson(events),
         origin,
         sealed_url,
@@ -128,8 +130,10 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
         entered_by_operator,
         created_at: old.map_or(commit.now, |old| old.created_at),
     };
-    let detail = json!({"name": row.name, "origin": row.origin, "format": row.format, "events": row.events.0});
-    commit.record(&grant, if old.is_some() { "webhook.updated" } else { "webhook.created" }, detail);
+    let events = row.events.0.iter().map(|topic| topic.as_str()).collect();
+    let detail = WebhookDetail { name: &row.name, origin: &row.origin, format: row.format.as_str(), events };
+    let event = if old.is_some() { Event::WebhookUpdated } else { Event::WebhookCreated };
+    commit.record(&grant, event(detail));
     commit.save(row.clone()).await?;
     commit.finish().await?;
     Ok(Webhook { secret: old.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
@@ -140,7 +144,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let mut commit = Commit::begin(&grant).await?;
     let row = find(&*commit, grant.team(), name).await?;
     Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, "webhook.deleted", json!({"name": row.name}));
+    commit.record(&grant, Event::WebhookDeleted { name: &row.name });
     commit.finish().await
 }
 

@@ -2,9 +2,8 @@
 
 use delegant_policies::{Action, Permit};
 use sea_orm::DatabaseConnection;
-use serde_json::Value;
 
-use crate::model::audit::{Author, Draft, Outcome};
+use crate::model::audit::{Author, Draft, Event};
 use crate::model::ids::{AgentId, TeamId, UserId};
 use crate::{Error, Platform, Result};
 
@@ -65,15 +64,8 @@ impl Grant {
         self.platform.keys.digest(text)
     }
 
-    pub fn draft(&self, action: &'static str, detail: Value) -> Draft {
-        Draft {
-            team: self.team,
-            agent: self.agent,
-            author: self.author.clone(),
-            action,
-            outcome: Outcome::Ok,
-            detail: detail.into(),
-        }
+    pub fn draft(&self, event: Event<'_>) -> Draft {
+        Draft::new(self.team, self.agent, self.author.clone(), event)
     }
 }
 

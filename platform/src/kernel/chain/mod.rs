@@ -72,7 +72,7 @@ pub(crate) async fn append(
             time: now,
             actor: draft.author.actor,
             on_behalf_of: draft.author.on_behalf_of,
-            action: draft.action.to_owned(),
+            action: draft.kind.to_string(),
             outcome: draft.outcome,
             run_id: draft.author.run,
             parent_run_id: draft.author.parent_run,

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use similar::TextDiff;
 use utoipa::ToSchema;
 
@@ -17,6 +16,7 @@ use crate::automation::schedules::{self, heartbeat, portable};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, State};
+use crate::model::audit::Event;
 use crate::model::files::FileName;
 use crate::model::text;
 use crate::resources::policies;
@@ -91,7 +91,7 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     let changes = differences(&before, &render(&*commit, &grant).await?);
     let applied = !request.dry_run && !changes.is_empty();
     if applied {
-        commit.record(&grant, "team.applied", json!({"files": changes.len(), "prune": request.prune}));
+        commit.record(&grant, Event::TeamApplied { files: changes.len(), prune: request.prune });
         commit.finish().await?;
     }
     Ok(Applied { changes, applied })

@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use serde::Serialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use self::sheet::Sheet;
@@ -19,6 +18,7 @@ use crate::agents::{self, workspace};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, State};
+use crate::model::audit::Event;
 use crate::model::tables;
 use crate::resources::policies;
 use crate::{Access, Error, Result};
@@ -35,7 +35,7 @@ pub async fn export(access: &Access) -> Result<TeamFiles> {
     let grant = access.on_team(Action::InspectTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let files = render(&*commit, &grant).await?;
-    commit.record(&grant, "team.exported", json!({"files": files.len()}));
+    commit.record(&grant, Event::TeamExported { files: files.len() });
     commit.finish().await?;
     Ok(TeamFiles { files })
 }

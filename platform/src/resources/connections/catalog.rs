@@ -10,6 +10,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
 use crate::kernel::permit::ToolPermit;
+use crate::model::audit::Event;
 use crate::model::text;
 use crate::{Access, Error, Result};
 
@@ -84,9 +85,11 @@ pub async fn record_listing(access: &Access, name: &str, listing: Result<Listing
         }
         Err(why) => row.error = Some(text::headline(&why, 500)),
     }
-    let changed: Vec<_> = row.tools.0.iter().filter(|tool| tool.changed.is_some()).map(|tool| &tool.name).collect();
-    let detail = json!({"name": row.name, "tools": row.tools.0.len(), "changed": changed, "error": row.error});
-    save(&mut commit, &grant, "connection.listed", detail, row.clone()).await?;
+    let changed: Vec<_> =
+        row.tools.0.iter().filter(|tool| tool.changed.is_some()).map(|tool| tool.name.as_str()).collect();
+    let event =
+        Event::ConnectionListed { name: &row.name, tools: row.tools.0.len(), changed, error: row.error.as_deref() };
+    save(&mut commit, &grant, event, row.clone()).await?;
     commit.finish().await?;
     Ok(row.into())
 }
@@ -115,9 +118,9 @@ impl ToolPermit {
         let mut row = super::find(&*commit, self.grant.team(), connection).await?;
         let known = row.tools.0.iter_mut().find(|known| known.name == tool && known.definition != definition);
         let Some(known) = known else { return Ok(()) };
-        let detail = json!({"name": connection, "tool": tool, "digest": definition.digest});
-        known.changed = Some(definition);
-        save(&mut commit, &self.grant.within(self.grant.team()), "connection.tool_changed", detail, row).await?;
+        known.changed = Some(definition.clone());
+        let event = Event::ConnectionToolChanged { name: connection, tool, digest: &definition.digest };
+        save(&mut commit, &self.grant.within(self.grant.team()), event, row).await?;
         commit.finish().await
     }
 }
@@ -142,15 +145,20 @@ pub async fn review(access: &Access, connection: &str, tool: &str, review: ToolR
         known.read_only = false;
     }
     known.read_only = review.read_only.unwrap_or(known.read_only);
-    let detail =
-        json!({"name": connection, "tool": tool, "read_only": known.read_only, "digest": known.definition.digest});
-    save(&mut commit, &grant, "connection.tool_reviewed", detail, row.clone()).await?;
+    let known = known.clone();
+    let event = Event::ConnectionToolReviewed {
+        name: connection,
+        tool,
+        read_only: known.read_only,
+        digest: &known.definition.digest,
+    };
+    save(&mut commit, &grant, event, row.clone()).await?;
     commit.finish().await?;
     Ok(row.into())
 }
 
-async fn save(commit: &mut Commit, grant: &Grant, action: &'static str, detail: Value, row: Model) -> Result<()> {
-    commit.record(grant, action, detail);
+async fn save(commit: &mut Commit, grant: &Grant, event: Event<'_>, row: Model) -> Result<()> {
+    commit.record(grant, event);
     commit.revise(grant.team())?;
     commit.save(row).await
 }

@@ -3,7 +3,6 @@
 use sea_orm::{ColumnTrait, QueryFilter};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -12,6 +11,8 @@ use super::{Connection, ConnectionKind, catalog};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::addresses;
+use crate::model::audit::Event;
+use crate::model::audit::details::ConnectionDetail;
 use crate::model::columns::AsJson;
 use crate::model::text::{self, Name};
 use crate::{Access, Error, Result};
@@ -94,13 +95,17 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
     };
     let secret_changed = terms.secret.is_some();
     row.keep_secret(&grant, old.as_ref(), terms.secret_name, terms.secret)?;
-    // A program's arguments may hold a secret that should have gone into its variable.
-    let detail = json!({
-        "name": row.name, "kind": row.kind, "address": row.address, "secret_changed": secret_changed,
-        "sends_identity": row.sends_identity, "methods": terms.methods,
-        "arguments_digest": grant.digest(&row.arguments.0.join("\n")),
-    });
-    commit.record(&grant, if old.is_some() { "connection.updated" } else { "connection.created" }, detail);
+    let detail = ConnectionDetail {
+        name: &row.name,
+        kind: row.kind.as_str(),
+        address: &row.address,
+        secret_changed,
+        sends_identity: row.sends_identity,
+        methods: terms.methods.as_deref(),
+        arguments_digest: grant.digest(&row.arguments.0.join("\n")),
+    };
+    let event = if old.is_some() { Event::ConnectionUpdated } else { Event::ConnectionCreated };
+    commit.record(&grant, event(detail));
     commit.revise(grant.team())?;
     commit.save(row.clone()).await?;
     commit.finish().await?;

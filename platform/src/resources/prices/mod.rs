@@ -2,14 +2,17 @@
 
 pub(crate) mod catalog;
 
+use std::collections::BTreeMap;
+
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
+use crate::model::audit::details::VariantDetail;
 use crate::model::columns::AsJson;
 use crate::model::ids::TeamId;
 use crate::model::money::Money;
@@ -93,14 +96,17 @@ pub async fn vary(access: &Access, model: &str, change: impl FnOnce(&mut Vec<Var
 pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Result<Price> {
     check(&price)?;
     let Price { model, usual, variants, catalog } = price.clone();
-    let mut detail = json!({"model": model, "micros_per_million": in_micros(&usual)});
-    if !variants.is_empty() {
-        let recorded = |variant: &Variant| json!({"above_tokens": variant.above_tokens, "from": variant.from, "micros_per_million": in_micros(&variant.tariff())});
-        detail["variants"] = variants.iter().map(recorded).collect();
-    }
-    if let Some(provider) = &catalog {
-        detail["catalog"] = json!(provider);
-    }
+    let recorded = |variant: &Variant| VariantDetail {
+        above_tokens: variant.above_tokens,
+        from: variant.from,
+        micros_per_million: in_micros(&variant.tariff()),
+    };
+    let event = Event::PriceUpdated {
+        model: &price.model,
+        micros_per_million: in_micros(&usual),
+        variants: variants.iter().map(recorded).collect(),
+        catalog: price.catalog.as_deref(),
+    };
     let id = find(&*commit, grant.team(), &model).await?.map_or_else(Uuid::now_v7, |row| row.id);
     let Tariff { input, output, cache_read, cache_write } = usual;
     let variants = AsJson(variants);
@@ -108,7 +114,7 @@ pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Res
         prices::Model { id, team_id: grant.team(), model, input, output, cache_read, cache_write, variants, catalog };
     commit.save(row).await?;
     commit.revise(grant.team())?;
-    commit.record(grant, "price.updated", detail);
+    commit.record(grant, event);
     commit.finish().await?;
     Ok(price)
 }
@@ -133,8 +139,8 @@ fn check(price: &Price) -> Result<()> {
     }
 }
 
-fn in_micros(tariff: &Tariff) -> Map<String, Value> {
-    tariff.by_name().into_iter().map(|(name, rate)| (name.to_owned(), rate.0.into())).collect()
+fn in_micros(tariff: &Tariff) -> BTreeMap<&'static str, i64> {
+    tariff.by_name().into_iter().map(|(name, rate)| (name, rate.0)).collect()
 }
 
 pub async fn delete(access: &Access, model: &str) -> Result<()> {
@@ -143,7 +149,7 @@ pub async fn delete(access: &Access, model: &str) -> Result<()> {
     let row = existing(&*commit, grant.team(), model).await?;
     prices::Entity::delete_by_id(row.id).exec(&*commit).await?;
     commit.revise(grant.team())?;
-    commit.record(&grant, "price.deleted", json!({"model": row.model}));
+    commit.record(&grant, Event::PriceDeleted { model: &row.model });
     commit.finish().await
 }
 

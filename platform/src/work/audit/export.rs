@@ -4,7 +4,6 @@ use async_stream::try_stream;
 use futures_util::Stream;
 use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use serde::Serialize;
-use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -14,7 +13,7 @@ use super::verify::{Checkpoint, CheckpointLine, Fault, Walk};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::chain::{self, Head};
 use crate::kernel::commit::Commit;
-use crate::model::audit::Entry;
+use crate::model::audit::{Entry, Event};
 use crate::model::columns::words;
 use crate::model::tables::{agents, audit_chains, audit_entries, ledgers};
 use crate::people::members;
@@ -28,7 +27,8 @@ words! {
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Verdict {
+#[schema(as = Verdict)]
+pub struct ChainCheck {
     pub whole: bool,
     /// How many entries were checked and found sound.
     pub entries: i64,
@@ -36,12 +36,12 @@ pub struct Verdict {
 }
 
 /// Checks an agent's chain, or the team's own, from its first entry to its sealed head.
-pub async fn check(access: &Access, agent: Option<&str>) -> Result<Verdict> {
+pub async fn check(access: &Access, agent: Option<&str>) -> Result<ChainCheck> {
     verdict(&scope(access, agent).await?).await
 }
 
 /// Checks every chain: the installation's, each team's and each agent's. The verdicts are by the chains' ids.
-pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, Verdict)>> {
+pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, ChainCheck)>> {
     let own = caller.on_installation(Action::ManageInstallation)?;
     // Not from the heads, so that a chain whose head is gone is not passed over.
     let (teams, agents) = (ledgers::Entity::find().all(own.db()).await?, agents::Entity::find().all(own.db()).await?);
@@ -54,12 +54,12 @@ pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, Verdict)>> {
     Ok(verdicts)
 }
 
-async fn verdict(grant: &Grant) -> Result<Verdict> {
+async fn verdict(grant: &Grant) -> Result<ChainCheck> {
     let mut reader = Reader::open(grant).await?;
     loop {
         match reader.next().await? {
             Ok(entries) if !entries.is_empty() => {}
-            ended => return Ok(Verdict { whole: ended.is_ok(), entries: reader.walk.seq(), fault: ended.err() }),
+            ended => return Ok(ChainCheck { whole: ended.is_ok(), entries: reader.walk.seq(), fault: ended.err() }),
         }
     }
 }
@@ -77,7 +77,7 @@ pub async fn export(
         return Err(refusal(fault));
     }
     let mut commit = Commit::begin(&grant).await?;
-    commit.record(&grant, "audit.exported", json!({"format": format}));
+    commit.record(&grant, Event::AuditExported { format: format.as_str() });
     commit.finish().await?;
 
     let mut reader = Reader::open(&grant).await?;

@@ -8,7 +8,7 @@ mod spreadsheet;
 mod stream;
 mod verify;
 
-pub use export::{Format, Verdict, check, check_all, export};
+pub use export::{ChainCheck, Format, check, check_all, export};
 pub use filter::Filter;
 pub use list::{Bucket, Listed, activity, get, list, list_installation, start_of_latest};
 pub(crate) use stream::batch_after;

@@ -6,7 +6,7 @@ use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
-use super::batch::{Deed, Writes};
+use super::batch::{Act, Writes};
 use super::{Guard, Journal, Run, leases};
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::access::{Action, Grant};
@@ -14,6 +14,8 @@ use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::dialect;
 use crate::model::agents::Agent;
+use crate::model::audit::Event;
+use crate::model::audit::details::RunOrigin;
 use crate::model::columns::AsJson;
 use crate::model::ids::{ConversationId, RunId, TeamId};
 use crate::model::money::Money;
@@ -254,13 +256,15 @@ fn writes(grant: &Grant, row: &runs::Model, new: &NewRun) -> Writes {
         Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => title,
         Opening::Bootstrap(_) => "Bootstrap",
     };
-    let detail = json!({
-        "conversation_id": row.conversation_id, "read_only": row.assignment.0.read_only,
-        "repository": row.assignment.0.repository, "input_digest": grant.digest(new.opening.text()),
-    });
+    let event = Event::RunRequested {
+        conversation_id: row.conversation_id,
+        read_only: row.assignment.0.read_only,
+        input_digest: grant.digest(new.opening.text()),
+        origin: RunOrigin::Request { repository: row.assignment.0.repository.as_deref() },
+    };
     Writes {
         conversations: Vec::from_iter(new.conversation_id.is_none().then(|| conversation_of(row, title))),
-        deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+        deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
         ..Writes::default()
     }
 }

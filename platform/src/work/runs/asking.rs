@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Journal;
-use super::batch::{Deed, Writes};
+use super::batch::{Act, Writes};
 use super::journal::Staged;
 use crate::Result;
 use crate::kernel::effect::Effect;
@@ -41,7 +41,7 @@ impl Journal {
         };
         let announcement = announce(self.team(), row.clone().into());
         let request = Effect::of(approvals::Request(permit.grant.clone(), row));
-        let deeds = vec![Deed::Effect(request), Deed::Effect(announcement)];
+        let deeds = vec![Act::Effect(request), Act::Effect(announcement)];
         let item = Item::Asked { call: permit.call, tool: call.name.clone(), approval_id: id, expires_at };
         self.stage(item, Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() });
     }

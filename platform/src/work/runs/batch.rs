@@ -57,12 +57,12 @@ pub(super) struct Writes {
     pub runs: Vec<runs::Model>,
     pub items: Vec<transcript_items::Model>,
     pub spend: Vec<tables::spend::Model>,
-    pub deeds: Vec<Deed>,
+    pub deeds: Vec<Act>,
 }
 
 /// Effects record entries of their own, so both are kept in one order.
 #[derive(Clone)]
-pub(super) enum Deed {
+pub(super) enum Act {
     Record(Draft),
     Effect(Effect),
 }
@@ -94,8 +94,8 @@ impl Writes {
         spend::add(commit, spent).await?;
         for deed in gather(all, |writes| &writes.deeds) {
             match deed.clone() {
-                Deed::Record(draft) => commit.record_all([draft]),
-                Deed::Effect(effect) => effect.apply(commit).await?,
+                Act::Record(draft) => commit.record_all([draft]),
+                Act::Effect(effect) => effect.apply(commit).await?,
             }
         }
         Ok(())
@@ -111,7 +111,7 @@ pub(super) struct Change {
 }
 
 /// How things stood when a change was judged.
-pub(super) struct Verdict {
+pub(super) struct Judged {
     pub refusal: Option<Refusal>,
     pub revision: i64,
     pub control: Control,
@@ -120,7 +120,7 @@ pub(super) struct Verdict {
 struct Submitted {
     platform: Platform,
     change: Change,
-    answer: oneshot::Sender<Result<Verdict>>,
+    answer: oneshot::Sender<Result<Judged>>,
 }
 
 /// The queue needs no bound of its own, because each sender waits for its answer.
@@ -145,7 +145,7 @@ impl PerNode for Batcher {
 }
 
 impl Change {
-    pub async fn submit(self, platform: &Platform) -> Result<Verdict> {
+    pub async fn submit(self, platform: &Platform) -> Result<Judged> {
         let (answer, answered) = oneshot::channel();
         let submitted = Submitted { platform: platform.clone(), change: self, answer };
         platform.per_node::<Batcher>().0.send(submitted).map_err(|_| Error::internal("the committer has stopped"))?;
@@ -185,7 +185,7 @@ async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     }
 }
 
-async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
+async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
     let Some(Submitted { platform, .. }) = batch.first() else { return Ok(Vec::new()) };
     let changes = || batch.iter().map(|submitted| &submitted.change);
     let mut commit = Commit::across(platform, changes().map(|change| change.team).collect::<BTreeSet<_>>()).await?;
@@ -194,7 +194,7 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Verdict>> {
     let (mut writes, mut verdicts) = (Vec::new(), Vec::new());
     for change in changes() {
         let mut verdict =
-            Verdict { refusal: None, revision: commit.revision(change.team)?, control: Control::default() };
+            Judged { refusal: None, revision: commit.revision(change.team)?, control: Control::default() };
         if let Some(lease) = &change.lease {
             verdict.control = standing.control(lease)?;
             verdict.refusal = (!standing.holds(lease)).then_some(Refusal::LeaseLost);

@@ -3,11 +3,11 @@
 //! Claiming and adding note the call that did them, so a call that is run again after a crash gets its first answer.
 
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, Select};
-use serde_json::json;
 
 use crate::kernel::commit::Commit;
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::store::{self, SameKey};
+use crate::model::audit::Event;
 use crate::model::ids::RunId;
 use crate::model::tables::board_items::{self, Column};
 use crate::model::text;
@@ -48,7 +48,7 @@ pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<
             format!("A board holds at most {MAX_ITEMS} items, and this one has {held}."),
         ));
     }
-    commit.record(&permit.grant, "board.added", json!({"items": texts.len()}));
+    commit.record(&permit.grant, Event::BoardAdded { items: texts.len() });
     let rows = (held.cast_signed() + 1..).zip(texts).map(|(number, text)| board_items::Model {
         team_id: permit.lease.team,
         run_id: permit.lease.root,
@@ -76,7 +76,7 @@ pub async fn claim(permit: &ToolPermit, board: u32) -> Result<Option<BoardItem>>
     let Some(item) = open.one(&*commit).await? else { return Ok(None) };
     let item = board_items::Model { claimed_by: Some(run), claimed_in_call: Some(call), ..item };
     commit.save(item.clone()).await?;
-    commit.record(&permit.grant, "board.claimed", json!({"item": item.number}));
+    commit.record(&permit.grant, Event::BoardClaimed { item: item.number });
     commit.finish().await?;
     Ok(Some(item.into()))
 }

@@ -14,6 +14,7 @@ use crate::kernel::keys;
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::ROWS_PER_STATEMENT;
+use crate::model::audit::Event;
 use crate::model::ids::{RunId, TeamId};
 use crate::model::tables::inbox_messages;
 use crate::model::tables::runs::{self, Column};
@@ -37,7 +38,7 @@ pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
     let who = if access.role.is_some() { "A person" } else { "The holder of the agent's token" };
     let mut commit = Commit::begin(&grant).await?;
     if stop_where(&mut commit, grant.team(), Column::Id.eq(id), &format!("{who} cancelled it.")).await? > 0 {
-        commit.record_all([grant.draft("run.cancelled", json!({})).in_run(id, run.parent_run_id)]);
+        commit.record_all([grant.draft(Event::RunCancelled {}).in_run(id, run.parent_run_id)]);
     }
     commit.finish().await?;
     match tokio::time::timeout(CANCEL_WAIT, follow::until_ended(&grant, id)).await {
@@ -133,7 +134,7 @@ async fn deliver(
     let seq = run.inbox + 1;
     let counted = runs::Entity::update_many().col_expr(Column::Inbox, Expr::value(seq));
     counted.filter(Column::Id.eq(run.id)).exec(&**commit).await?;
-    let draft = grant.draft("run.steered", json!({"digest": grant.digest(&text)}));
+    let draft = grant.draft(Event::RunSteered { digest: grant.digest(&text) });
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
     commit.then(Signal::Control(run.id, Control { inbox: seq, ..Control::default() }));
     commit.insert(inbox_messages::Model { team_id: run.team_id, run_id: run.id, seq, parent_call, text }).await

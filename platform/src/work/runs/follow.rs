@@ -17,7 +17,7 @@ use crate::{Access, Result};
 const POLL: Duration = Duration::from_secs(1);
 const RECHECK_ACCESS: Duration = Duration::from_secs(5);
 
-pub enum Event {
+pub enum Update {
     Item(Recorded),
     /// More of the reply that is being written. The finished reply follows as an item.
     Text(String),
@@ -69,7 +69,7 @@ pub async fn events(
     access: &Access,
     id: RunId,
     mut after: i64,
-) -> Result<impl Stream<Item = Result<Event>> + Send + use<>> {
+) -> Result<impl Stream<Item = Result<Update>> + Send + use<>> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     let (access, channel) = (access.clone(), grant.platform().signals.tune(id));
     let mut has_ended = run.finished_at.is_some();
@@ -82,7 +82,7 @@ pub async fn events(
             if commits.replace(now) != Some(now) {
                 for recorded in items::after(grant.db(), grant.team(), id, after).await? {
                     (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
-                    yield Event::Item(recorded);
+                    yield Update::Item(recorded);
                 }
                 // Said again each time, because the run may only now have reached a worker.
                 grant.platform().signals.send_elsewhere(|| Signal::Watching(id));
@@ -96,10 +96,10 @@ pub async fn events(
                 (restarted, live.text[std::mem::replace(&mut shown, live.text.len())..].to_owned())
             };
             if restarted {
-                yield Event::Restart;
+                yield Update::Restart;
             }
             if !text.is_empty() {
-                yield Event::Text(text);
+                yield Update::Text(text);
             }
             if tokio::time::timeout(POLL, live.changed()).await.is_err() {
                 commits = None;
@@ -107,7 +107,7 @@ pub async fn events(
             if checked.elapsed() > RECHECK_ACCESS {
                 let (_, run) = super::authorize(&access.renewed().await?, Action::ReadTranscript, id).await?;
                 (checked, commits, has_ended) = (tokio::time::Instant::now(), None, run.finished_at.is_some());
-                yield Event::Idle;
+                yield Update::Idle;
             }
         }
     })

@@ -7,11 +7,11 @@
 use std::sync::Arc;
 
 use super::Run;
-use super::batch::{Change, Verdict, Writes};
+use super::batch::{Change, Judged, Writes};
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::lease::Lease;
-use crate::kernel::signals::{Control, Tuned, Typing};
-use crate::model::audit::{Actor, Author, Draft, Outcome};
+use crate::kernel::signals::{Control, Subscription, Typing};
+use crate::model::audit::{Actor, Author, Draft, Event};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::runs::{Assignment, RunStatus};
 use crate::model::tables::runs;
@@ -32,7 +32,7 @@ pub struct Journal {
     /// The committed items, then one for each of `staged`.
     items: Vec<Recorded>,
     staged: Vec<Staged>,
-    channel: Tuned,
+    channel: Subscription,
 }
 
 type Progress = Box<dyn Fn(&mut runs::Model) + Send + Sync>;
@@ -67,7 +67,7 @@ pub enum Refusal {
 }
 
 impl Guard {
-    pub(super) fn refusal(self, now: &Verdict) -> Option<Refusal> {
+    pub(super) fn refusal(self, now: &Judged) -> Option<Refusal> {
         match self {
             Self::Unconditional => None,
             _ if now.control.stop.is_some() => Some(Refusal::Stopped),
@@ -189,15 +189,8 @@ impl Journal {
         }
     }
 
-    pub(super) fn draft(&self, action: &'static str, outcome: Outcome, detail: serde_json::Value) -> Draft {
-        Draft {
-            team: self.row.team_id,
-            agent: Some(self.row.agent_id),
-            author: self.author(),
-            action,
-            outcome,
-            detail: detail.into(),
-        }
+    pub(super) fn draft(&self, event: Event<'_>) -> Draft {
+        Draft::new(self.row.team_id, Some(self.row.agent_id), self.author(), event)
     }
 
     pub(super) fn stage(&mut self, item: Item, staged: Staged) {

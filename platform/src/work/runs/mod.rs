@@ -25,7 +25,7 @@ pub(crate) mod trigger;
 
 pub use accept::{Accepted, Intake, NewRun, Opening, accept};
 pub use allowance::{Allowance, Budgets};
-pub use follow::{Event, events, instructions, progress, transcript, wait};
+pub use follow::{Update, events, instructions, progress, transcript, wait};
 pub(crate) use history::Histories;
 pub use history::History;
 pub use journal::{Guard, Journal, Refusal};

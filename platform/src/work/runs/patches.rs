@@ -1,14 +1,13 @@
 //! What a run changed in its directory, kept as a patch for its parent or a person to review and apply.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
-use serde_json::json;
 
 use self::patches::{Column, Entity, Model};
 use super::Journal;
 use crate::kernel::access::Action;
 use crate::kernel::keys;
 use crate::kernel::permit::ToolPermit;
-use crate::model::audit::Outcome;
+use crate::model::audit::Event;
 use crate::model::columns::{AsJson, table};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::runs::Overlap;
@@ -48,8 +47,8 @@ impl Journal {
             files: theirs.into_iter().filter(|file| own.contains(file)).take(20).collect(),
         });
         let overlaps = overlaps.filter(|overlap| !overlap.files.is_empty()).collect();
-        let detail = json!({"files": files.len(), "bytes": diff.len(), "digest": self.platform.keys.digest(&keys::sha256(&diff))});
-        commit.record_all([self.draft("patch.stored", Outcome::Ok, detail)]);
+        let digest = self.platform.keys.digest(&keys::sha256(&diff));
+        commit.record_all([self.draft(Event::PatchStored { files: files.len(), bytes: diff.len(), digest })]);
         commit
             .save(Model { run_id: self.id(), team_id: self.team(), files: AsJson(files), diff, created_at: commit.now })
             .await?;

@@ -1,21 +1,20 @@
 //! Each thing that a run can add to its transcript, with the audit entry and the progress that go with it. Nothing
 //! else stages an item, so none can be recorded without its entry.
 
-use serde_json::{Map, Value, json};
-
-use super::batch::{Deed, Writes};
+use super::batch::{Act, Writes};
 use super::journal::Staged;
 use super::{EndedTask, Journal, Prompt};
 use crate::agents::snapshot::Snapshot;
 use crate::agents::workspace::File;
 use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
-use crate::model::audit::Outcome;
+use crate::model::audit::Event;
+use crate::model::audit::details::{ModelCall, Purpose, Revisions};
 use crate::model::columns::AsJson;
 use crate::model::ids::RunId;
 use crate::model::money::Money;
 use crate::model::reply::{Reply, ToolCall};
-use crate::model::report::{Report, ReportStatus};
+use crate::model::report::Report;
 use crate::model::runs::{Assignment, DirectoryReceipt, Exhaustion, Failure, Isolation, RunStatus, TaskTerms};
 use crate::model::tables;
 use crate::model::text::{Name, clip, headline, storable};
@@ -51,8 +50,8 @@ pub struct Conclusion {
 }
 
 impl Journal {
-    fn entry(&self, action: &'static str, outcome: Outcome, detail: Value) -> Staged {
-        let deeds = vec![Deed::Record(self.draft(action, outcome, detail))];
+    fn entry(&self, event: Event<'_>) -> Staged {
+        let deeds = vec![Act::Record(self.draft(event))];
         Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() }
     }
 
@@ -71,22 +70,25 @@ impl Journal {
         occasion: String,
     ) {
         let digest = prompt.0.digest.clone();
-        let personal: Vec<_> = files.iter().filter(|file| file.person_id.is_some()).map(|file| file.name).collect();
-        let files: Map<_, _> = files.iter().map(|file| (file.name.to_string(), file.version.into())).collect();
-        // The others have no say in the prompt, and a delegation to one records its own revision.
-        let shown =
-            snapshot.roster().filter(|linked| shortlist.is_none_or(|names| names.contains(&linked.link.subagent)));
-        let links = shown.map(|linked| (linked.link.subagent.to_string(), linked.link.revision.into()));
-        let mut detail = json!({
-            "conversation_id": self.row.conversation_id, "provider": provider, "model": model,
-            "read_only": self.assignment().read_only, "prompt_digest": digest,
-            "revisions": {"files": files, "links": links.collect::<Map<_, _>>(), "policies": snapshot.team.policy_revisions,
-                "team": snapshot.revision},
+        // Record only the links that the prompt shows. Delegating over any other link records that link's revision then.
+        let links = snapshot.roster().map(|linked| &linked.link);
+        let shown = links.filter(|link| shortlist.is_none_or(|names| names.contains(&link.subagent)));
+        let personal = files.iter().filter(|file| file.person_id.is_some());
+        let mut staged = self.entry(Event::RunStarted {
+            conversation_id: self.row.conversation_id,
+            provider,
+            model,
+            read_only: self.assignment().read_only,
+            prompt_digest: &digest,
+            revisions: Revisions {
+                team: snapshot.revision,
+                files: files.iter().map(|file| (file.name, file.version)).collect(),
+                personal_files: personal.map(|file| file.name).collect(),
+                links: shown.map(|link| (link.subagent.as_str(), link.revision)).collect(),
+                policies: &snapshot.team.policy_revisions,
+            },
         });
-        if !personal.is_empty() {
-            detail["revisions"]["personal_files"] = json!(personal);
-        }
-        let (mut staged, now) = (self.entry("run.started", Outcome::Ok, detail), self.now());
+        let now = self.now();
         staged.writes.prompts.push(prompt);
         staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
         self.stage(
@@ -101,31 +103,26 @@ impl Journal {
     }
 
     pub fn replied(&mut self, reply: Reply, meter: Meter) {
-        let detail =
-            json!({"stop": reply.stop, "tool_calls": reply.calls().count(), "digest": self.digest(&reply.text())});
-        let staged = self.model_called(&meter, Outcome::Ok, detail);
+        let digest = self.digest(&reply.text());
+        let call = ModelCall::Replied { stop: reply.stop, tool_calls: reply.calls().count(), digest };
+        let staged = self.model_called(&meter, call);
         self.stage(Item::Replied { reply, meter }, staged);
     }
 
     pub fn unanswered(&mut self, error: String, written: String, overflow: bool, retry_at: Option<Time>, meter: Meter) {
-        let mut detail = json!({"error": clip(&error, ENTRY_CHARS)});
-        if let Some(time) = retry_at {
-            detail["retry_at"] = json!(time);
-        }
-        let staged = self.model_called(&meter, Outcome::Error, detail);
+        let staged = self.model_called(&meter, ModelCall::Unanswered { error: clip(&error, ENTRY_CHARS), retry_at });
         self.stage(Item::Unanswered { error, written, overflow, retry_at, meter }, staged);
     }
 
     pub fn summarized(&mut self, text: Option<String>, meter: Meter) {
-        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
-        let staged = self.model_called(&meter, outcome, json!({"purpose": "summary"}));
+        let staged =
+            self.model_called(&meter, ModelCall::Summary { purpose: Purpose::Summary, was_made: text.is_some() });
         self.stage(Item::Summarized { text, meter }, staged);
     }
 
     pub fn compacted(&mut self, text: Option<String>, meter: Meter) {
-        let outcome = if text.is_some() { Outcome::Ok } else { Outcome::Error };
-        let detail = json!({"purpose": "compaction", "digest": text.as_deref().map(|text| self.digest(text))});
-        let mut staged = self.model_called(&meter, outcome, detail);
+        let digest = text.as_deref().map(|text| self.digest(text));
+        let mut staged = self.model_called(&meter, ModelCall::Compaction { purpose: Purpose::Compaction, digest });
         if let Some(count) = staged.progress.take_if(|_| text.is_some()) {
             staged.progress = Some(Box::new(move |row| {
                 count(row);
@@ -135,7 +132,7 @@ impl Journal {
         self.stage(Item::Compacted { text, meter }, staged);
     }
 
-    fn model_called(&self, meter: &Meter, outcome: Outcome, mut detail: Value) -> Staged {
+    fn model_called(&self, meter: &Meter, call: ModelCall<'_>) -> Staged {
         let count = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
         let (input, output, cost) = (count(meter.tokens.input), count(meter.tokens.output), meter.cost);
         let spent = tables::spend::Model {
@@ -151,10 +148,15 @@ impl Journal {
             cache_write_tokens: count(meter.tokens.cache_write),
             cost,
         };
-        (detail["model"], detail["milliseconds"]) = (json!(meter.model), json!(meter.milliseconds));
-        (detail["input_tokens"], detail["output_tokens"], detail["cost_micros"]) =
-            (json!(input), json!(output), json!(cost.0));
-        let mut staged = Staged { is_fact: true, ..self.entry("model.called", outcome, detail) };
+        let event = Event::ModelCalled {
+            model: &meter.model,
+            milliseconds: meter.milliseconds,
+            input_tokens: input,
+            output_tokens: output,
+            cost_micros: cost.0,
+            call,
+        };
+        let mut staged = Staged { is_fact: true, ..self.entry(event) };
         staged.writes.spend.push(spent);
         staged.progress = Some(Box::new(move |row| {
             row.input_tokens += input;
@@ -165,13 +167,19 @@ impl Journal {
         staged
     }
 
-    fn call_detail(&self, number: u32, call: &ToolCall) -> Value {
-        json!({"tool": clip(&call.name, 128), "call": number, "arguments_digest": self.digest(&call.arguments)})
+    fn tool_called(&self, number: u32, call: &ToolCall, failure: Option<Failure>, reason: Option<&str>) -> Staged {
+        self.entry(Event::ToolCalled {
+            tool: clip(&call.name, 128),
+            call: number,
+            arguments_digest: self.digest(&call.arguments),
+            failure,
+            reason,
+        })
     }
 
     /// Records the intent to run a call that the gate admitted.
     pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, unconfined: bool) {
-        let staged = self.entry("tool.called", Outcome::Ok, self.call_detail(permit.call, call));
+        let staged = self.tool_called(permit.call, call, None, None);
         self.stage(
             Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes, unconfined },
             staged,
@@ -180,17 +188,9 @@ impl Journal {
 
     /// Answers a call that will not run.
     pub fn refuse(&mut self, number: u32, call: &ToolCall, failure: Failure, reason: String) {
-        let mut detail = self.call_detail(number, call);
-        detail["failure"] = json!(failure);
         // The complaint about malformed arguments may quote them, and they may be private.
-        if failure != Failure::Malformed {
-            detail["reason"] = json!(clip(&reason, ENTRY_CHARS));
-        }
-        let staged = self.entry(
-            "tool.called",
-            if failure == Failure::Denied { Outcome::Denied } else { Outcome::Error },
-            detail,
-        );
+        let recorded = (failure != Failure::Malformed).then(|| clip(&reason, ENTRY_CHARS));
+        let staged = self.tool_called(number, call, Some(failure), recorded);
         let tool = call.name.clone();
         let returned = Returned { call: number, tool, content: reason, failure: Some(failure), ..Returned::default() };
         self.stage(Item::Returned(returned), staged);
@@ -199,25 +199,23 @@ impl Journal {
     /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
     /// work was done for it, which a refused commit must not forget. `whole` is the output of one that was cut.
     pub fn answer(&mut self, returned: Returned, whole: Option<String>, effect: Option<Effect>, was_run: bool) {
-        let mut detail = json!({
-            "tool": returned.tool, "call": returned.call, "failure": returned.failure, "cut": returned.cut, "exit": returned.exit,
-            "bytes": returned.content.len(), "digest": self.digest(&returned.content),
-        });
         let whole = whole.map(|whole| storable(&whole));
-        if let Some(whole) = &whole {
-            detail["whole_digest"] = json!(self.digest(whole));
-        }
-        let outcome = match returned.failure {
-            None => Outcome::Ok,
-            Some(Failure::Denied) => Outcome::Denied,
-            Some(_) => Outcome::Error,
+        let event = Event::ToolFinished {
+            tool: &returned.tool,
+            call: returned.call,
+            failure: returned.failure,
+            cut: returned.cut,
+            exit: returned.exit,
+            bytes: returned.content.len(),
+            digest: self.digest(&returned.content),
+            whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
         };
-        let mut staged = Staged { is_fact: was_run, ..self.entry("tool.finished", outcome, detail) };
-        staged.writes.deeds.splice(..0, effect.map(Deed::Effect));
+        let mut staged = Staged { is_fact: was_run, ..self.entry(event) };
+        staged.writes.deeds.splice(..0, effect.map(Act::Effect));
         if let Some(content) = whole {
             let call = returned.call.into();
             let row = tables::long_results::Model { run_id: self.id(), call, team_id: self.team(), content };
-            staged.writes.deeds.push(Deed::Effect(Effect::of(row)));
+            staged.writes.deeds.push(Act::Effect(Effect::of(row)));
         }
         self.stage(Item::Returned(returned), staged);
     }
@@ -249,22 +247,24 @@ impl Journal {
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let (task_id, subagent) = (child.id, child.agent.clone());
-        let mut detail = json!({
-            "task_id": task_id, "subagent": subagent, "description": description, "call": permit.call,
-            "attempt": task.attempt, "background": task.background, "link_revision": linked.link.revision,
-            "isolation": isolation, "prompt_digest": self.digest(&task.prompt),
+        let entry = self.entry(Event::DelegationStarted {
+            task_id,
+            subagent: &subagent,
+            description: &description,
+            call: permit.call,
+            attempt: task.attempt,
+            background: task.background,
+            link_revision: linked.link.revision,
+            isolation,
+            prompt_digest: self.digest(&task.prompt),
+            resumes,
+            starts_from,
         });
-        if let Some(earlier) = resumes {
-            detail["resumes"] = json!(earlier);
-        }
-        if !starts_from.is_empty() {
-            detail["starts_from"] = json!(starts_from);
-        }
         let first = Item::Message { source: Source::Input, text: task.prompt };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
         let child = Self::unborn(&self.platform, child, self.epoch(), revision, first, Writes::default());
-        let staged = Staged { child: Some(child.into()), ..self.entry("delegation.started", Outcome::Ok, detail) };
+        let staged = Staged { child: Some(child.into()), ..entry };
         let NewTask { slot, attempt, background, .. } = task;
         let started = TaskStarted { call: permit.call, task_id, subagent, description, slot, attempt, background };
         self.stage(Item::TaskStarted(started), staged);
@@ -285,14 +285,17 @@ impl Journal {
             wrote: child.items().iter().any(writes),
             exhausted: exhausted.clone().filter(|budget| budget.shared).map(|budget| budget.reason),
         };
-        let detail = json!({
-            "task_id": report.task_id, "subagent": report.subagent, "status": report.status,
-            "steps": report.receipt.steps, "tool_errors": report.receipt.tool_errors,
-            "changes": report.receipt.changes.as_ref().map(Vec::len), "asked": report.question.is_some(),
-            "report_digest": self.digest(&serde_json::to_string(&report)?),
-        });
-        let outcome = if report.status == ReportStatus::Complete { Outcome::Ok } else { Outcome::Error };
-        let mut staged = Staged { is_fact: true, ..self.entry("delegation.finished", outcome, detail) };
+        let event = Event::DelegationFinished {
+            task_id: report.task_id,
+            subagent: &report.subagent,
+            status: report.status,
+            steps: report.receipt.steps,
+            tool_errors: report.receipt.tool_errors,
+            changes: report.receipt.changes.as_ref().map(Vec::len),
+            asked: report.question.is_some(),
+            report_digest: self.digest(&serde_json::to_string(&report)?),
+        };
+        let mut staged = Staged { is_fact: true, ..self.entry(event) };
         let (input, output, cost) = (child.row.input_tokens, child.row.output_tokens, child.row.cost);
         staged.progress = Some(Box::new(move |row| {
             row.children_input_tokens += input;
@@ -305,31 +308,31 @@ impl Journal {
 
     /// Tells the model, whatever becomes of the step that follows.
     pub fn directory_lost(&mut self, text: String) {
-        let staged = Staged { is_fact: true, ..self.entry("directory.lost", Outcome::Error, json!({})) };
+        let staged = Staged { is_fact: true, ..self.entry(Event::DirectoryLost {}) };
         self.stage(Item::Message { source: Source::DirectoryLost, text }, staged);
     }
 
     pub fn directory_closed(&mut self, receipt: DirectoryReceipt) {
-        let detail = json!({"changed": receipt.changed_count, "patch": receipt.patch});
-        let outcome = if receipt.error.is_some() { Outcome::Error } else { Outcome::Ok };
-        let staged = self.entry("directory.closed", outcome, detail);
+        let failed = receipt.error.is_some();
+        let staged =
+            self.entry(Event::DirectoryClosed { changed: receipt.changed_count, patch: receipt.patch, failed });
         self.stage(Item::Directory(receipt), staged);
     }
 
     /// `notice` tells whoever should hear of it, in the same commit.
     pub fn end(&mut self, conclusion: Conclusion, notice: Option<Effect>) {
         let Conclusion { status, output, error, exhausted, report, tokens_worked } = conclusion;
-        let detail = json!({
-            "status": status, "error": error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
-            "report_status": report.as_ref().map(|report| report.status),
-            "output_digest": output.as_deref().map(|output| self.digest(output)),
+        let mut staged = self.entry(Event::RunFinished {
+            status,
+            error: error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
+            report_status: report.as_ref().map(|report| report.status),
+            output_digest: output.as_deref().map(|output| self.digest(output)),
         });
-        let outcome = if status == RunStatus::Completed { Outcome::Ok } else { Outcome::Error };
-        let (mut staged, now) = (self.entry("run.finished", outcome, detail), self.now());
+        let now = self.now();
         if self.items().iter().any(|recorded| matches!(recorded.item, Item::Asked { .. })) {
-            staged.writes.deeds.insert(0, Deed::Effect(Effect::of(Withdrawal(self.team(), self.id()))));
+            staged.writes.deeds.insert(0, Act::Effect(Effect::of(Withdrawal(self.team(), self.id()))));
         }
-        staged.writes.deeds.extend(notice.map(Deed::Effect));
+        staged.writes.deeds.extend(notice.map(Act::Effect));
         let item = Item::Ended { status, error: error.clone(), exhausted };
         staged.progress = Some(Box::new(move |row| {
             (row.status, row.finished_at) = (status, Some(now));

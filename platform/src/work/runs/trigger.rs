@@ -1,16 +1,16 @@
 //! Runs that start by themselves: what started one, whose authority it has, and what it may not do with nobody there.
 
 use sea_orm::EntityTrait;
-use serde_json::json;
 use uuid::Uuid;
 
-use super::batch::{Deed, Writes};
+use super::batch::{Act, Writes};
 use super::{Run, accept};
 use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
 use crate::model::agents::Agent;
-use crate::model::audit::Author;
+use crate::model::audit::details::RunOrigin;
+use crate::model::audit::{Author, Event};
 use crate::model::ids::{TeamId, UserId};
 use crate::model::runs::{Assignment, Trigger, TriggerKind};
 use crate::model::tables::users;
@@ -60,23 +60,25 @@ impl Triggered {
         let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
         let assignment = Assignment {
             read_only,
-            trigger: Some(trigger),
+            trigger: Some(trigger.clone()),
             timezone,
             repository: agent.repository.clone(),
             ..Assignment::default()
         };
         let mut row = accept::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
-        let detail = json!({
-            "conversation_id": row.conversation_id, "read_only": read_only, "input_digest": grant.digest(&message),
-            "trigger": row.assignment.0.trigger,
-        });
+        let event = Event::RunRequested {
+            conversation_id: row.conversation_id,
+            read_only,
+            input_digest: grant.digest(&message),
+            origin: RunOrigin::Trigger { trigger: &trigger },
+        };
         let first = Recorded { seq: 1, time: commit.now, item: Item::Message { source: Source::Input, text: message } };
         let writes = Writes {
             conversations: vec![accept::conversation_of(&row, &title)],
             runs: vec![row.clone()],
             items: vec![first.row(row.team_id, row.id)?],
-            deeds: vec![Deed::Record(grant.draft("run.requested", detail).in_run(row.id, None))],
+            deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
             ..Writes::default()
         };
         writes.apply(commit).await?;

@@ -1,9 +1,15 @@
 //! One entry of a chain.
 
+pub(crate) mod details;
+mod event;
+
+pub(crate) use self::event::Event;
+pub use self::event::{ChainKind, EventKind};
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -80,12 +86,15 @@ pub(crate) struct Draft {
     pub team: TeamId,
     pub agent: Option<AgentId>,
     pub author: Author,
-    pub action: &'static str,
+    pub kind: EventKind,
     pub outcome: Outcome,
     pub detail: Arc<Value>,
 }
 
 impl Draft {
+    pub fn new(team: TeamId, agent: Option<AgentId>, author: Author, event: Event<'_>) -> Self {
+        Self { team, agent, author, kind: event.kind(), outcome: event.outcome(), detail: json!(event).into() }
+    }
     pub(crate) fn chain(&self) -> Uuid {
         self.agent.map_or(self.team.0, |agent| agent.0)
     }
