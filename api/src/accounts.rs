@@ -74,8 +74,8 @@ pub struct Me {
 
 pub async fn me(SignedIn(caller): SignedIn) -> Answer<One<Me>> {
     let id = caller.id();
-    let (kind, name, operator) = match caller.identity {
-        Identity::User(user) => (ActorType::User, user.email, user.operator),
+    let (kind, name, operator) = match caller.identity() {
+        Identity::User(user) => (ActorType::User, user.email.clone(), user.operator),
         Identity::Agent(agent) => (ActorType::Agent, agent.name.to_string(), false),
         Identity::System => (ActorType::System, String::new(), false),
     };

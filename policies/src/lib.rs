@@ -5,10 +5,8 @@ pub mod team;
 
 pub use facts::{Action, AgentFacts, Principal, Resource};
 
-use std::collections::HashSet;
-
 use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
-use parking_lot::RwLock;
+use quick_cache::sync::Cache;
 
 const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");
 const BUILT_IN: &str = concat!(
@@ -35,7 +33,7 @@ pub struct Denial {
 pub struct Authorizer {
     policies: PolicySet,
     /// The policies never change and a question holds every fact that they see, so an answer can't go stale.
-    allowed: RwLock<HashSet<Question>>,
+    allowed: Cache<Question, ()>,
 }
 
 impl Authorizer {
@@ -52,18 +50,14 @@ impl Authorizer {
 
     /// Policies that were not validated against the schema, and so may fail while deciding.
     pub fn unchecked(source: &str) -> Result<Self, Fault> {
-        Ok(Self { policies: source.parse()?, allowed: RwLock::default() })
+        Ok(Self { policies: source.parse()?, allowed: Cache::new(MOST_REMEMBERED) })
     }
 
     pub fn decide(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<Permit, Denial> {
         let question = (*principal, action, resource.owned());
-        if !self.allowed.read().contains(&question) {
+        if self.allowed.get(&question).is_none() {
             self.evaluate(principal, action, resource)?;
-            let mut allowed = self.allowed.write();
-            if allowed.len() >= MOST_REMEMBERED {
-                allowed.clear();
-            }
-            allowed.insert(question);
+            self.allowed.insert(question, ());
         }
         Ok(Permit(()))
     }

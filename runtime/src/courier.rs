@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::Result;
-use delegant_platform::automation::webhooks::deliveries::{self, Attempt};
+use delegant_platform::automation::webhooks::deliveries::{self, Attempt, AuditStream};
+use delegant_platform::{Platform, Result};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use tokio::task::JoinSet;
 
 use crate::Engine;
 use crate::outbound::Call;
+use crate::per_team::PerTeam;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -18,9 +19,10 @@ const AT_ONCE: usize = 32;
 
 pub async fn deliver_forever(engine: Arc<Engine>) {
     let (clock, mut sending) = (&engine.platform.clock, JoinSet::new());
+    let mut streams = PerTeam::default();
     loop {
         let next_look = clock.now() + LOOK_EVERY;
-        match due(&engine, AT_ONCE - sending.len()).await {
+        match due(&engine, &mut streams, AT_ONCE - sending.len()).await {
             Ok(attempts) => {
                 attempts.into_iter().for_each(|attempt| drop(sending.spawn(deliver(engine.clone(), attempt))))
             }
@@ -33,9 +35,18 @@ pub async fn deliver_forever(engine: Arc<Engine>) {
     }
 }
 
-async fn due(engine: &Engine, most: usize) -> Result<Vec<Attempt>> {
-    deliveries::queue_audit(&engine.platform).await?;
+async fn due(engine: &Engine, streams: &mut PerTeam, most: usize) -> Result<Vec<Attempt>> {
+    let behind = deliveries::streams_behind(&engine.platform).await?.into_iter().map(|stream| (stream.team, stream));
+    streams.round(behind, |behind| queue_audit(engine.platform.clone(), behind)).await;
     deliveries::claim(&engine.platform, most as u64).await
+}
+
+async fn queue_audit(platform: Platform, behind: Vec<AuditStream>) {
+    for stream in behind {
+        if let Err(error) = deliveries::queue_audit(&platform, stream).await {
+            tracing::warn!(%error, "can't queue audit entries for a webhook");
+        }
+    }
 }
 
 async fn deliver(engine: Arc<Engine>, attempt: Attempt) {

@@ -10,6 +10,7 @@ mod gate;
 mod instructions;
 pub mod model;
 pub mod outbound;
+mod per_team;
 mod rehearsal;
 mod reports;
 mod requests;

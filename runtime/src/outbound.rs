@@ -75,6 +75,7 @@ pub enum OutboundError {
 
 impl Outbound {
     /// Loads the system's certificates, so make one and clone it.
+    #[expect(clippy::disallowed_methods, reason = "this is the outbound client")]
     pub fn new() -> Result<Self, reqwest::Error> {
         Self::with_limits(Limits::default())
     }

@@ -20,6 +20,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use crate::instructions::Instructions;
+use crate::per_team::PerTeam;
 use crate::sandbox::{self, SandboxLimits};
 use crate::traces::TraceSettings;
 use crate::{Engine, courier, run, scheduler};
@@ -78,8 +79,8 @@ pub(crate) struct Worker {
 
 #[derive(Default)]
 struct Held {
-    /// By run and epoch, with the token that abandons each.
-    runs: HashMap<(RunId, i64), CancellationToken>,
+    /// By run and epoch, with the team of each and the token that abandons it.
+    runs: HashMap<(RunId, i64), (TeamId, CancellationToken)>,
     per_team: HashMap<TeamId, usize>,
     /// The teams whose runs wait for a place. Their new runs go behind those.
     crowded: HashSet<TeamId>,
@@ -140,7 +141,7 @@ impl Worker {
         let place = Place { worker: self.clone(), team: journal.team(), lease: (journal.id(), journal.epoch()) };
         let abandon = self.closing.child_token();
         let mut held = self.held.lock();
-        held.runs.insert(place.lease, abandon.clone());
+        held.runs.insert(place.lease, (place.team, abandon.clone()));
         *held.per_team.entry(place.team).or_default() += 1;
         drop(held);
 
@@ -202,17 +203,21 @@ impl Worker {
     }
 
     async fn renew_forever(self: Arc<Self>) {
-        let Engine { platform, settings, .. } = &*self.engine;
+        let mut renewals = PerTeam::default();
         loop {
-            tokio::time::sleep(settings.lease / 3).await;
-            let held = self.leases();
-            match leases::renew(platform, &held, settings.lease).await {
-                Ok(lost) => {
-                    let held = self.held.lock();
-                    lost.iter().filter_map(|lease| held.runs.get(lease)).for_each(CancellationToken::cancel);
-                }
-                Err(error) => tracing::warn!(%error, "can't renew leases"),
+            tokio::time::sleep(self.engine.settings.lease / 3).await;
+            let held = Vec::from_iter(self.held.lock().runs.iter().map(|(lease, (team, _))| (*team, *lease)));
+            renewals.round(held, |held| self.clone().renew(held)).await;
+        }
+    }
+
+    async fn renew(self: Arc<Self>, held: Vec<(RunId, i64)>) {
+        match leases::renew(&self.engine.platform, &held, self.engine.settings.lease).await {
+            Ok(lost) => {
+                let held = self.held.lock();
+                lost.iter().filter_map(|lease| held.runs.get(lease)).for_each(|(_, abandon)| abandon.cancel());
             }
+            Err(error) => tracing::warn!(%error, "can't renew leases"),
         }
     }
 

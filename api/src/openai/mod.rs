@@ -68,7 +68,7 @@ fn about_the_model(error: Error) -> Error {
 }
 
 pub async fn models(InTeam(access): InTeam) -> Answer<One<Models>> {
-    let agents = match &access.caller.identity {
+    let agents = match &access.caller().identity() {
         Identity::Agent(itself) => vec![Agent::clone(itself)],
         _ => agents::list(&access, &AgentFilter::default(), &Paging::first(Paging::MAX)).await?.items,
     };

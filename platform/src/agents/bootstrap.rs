@@ -31,7 +31,7 @@ pub(crate) struct Finishing {
 impl PendingWrite for Finishing {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let id = self.grant.agent()?;
-        let row = agents::Entity::find_by_id(id).one(&**commit).await?.ok_or_else(|| Error::not_found("agent", id))?;
+        let row = agents::Entity::find_by_id(id).one(commit).await?.ok_or_else(|| Error::not_found("agent", id))?;
         if row.state == State::Bootstrapping {
             commit.record(&self.grant, Event::BootstrapFinished { capability: self.capability.as_deref() });
             commit.save(agents::Model { state: State::Active, proposed_capability: self.capability, ..row }).await?;

@@ -103,7 +103,7 @@ pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let created = establish(&mut commit, &grant, new).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(created)
 }
 
@@ -159,10 +159,10 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
     let mut created =
         insert(commit, grant, row.clone(), files.collect(), AgentOrigin::Template(new.template.as_deref())).await?;
     if let Some(FirstLink { parent, capability, grant_connections }) = new.link {
-        let parent = agent::find(&**commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
+        let parent = agent::find(commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
         let terms = LinkTerms { capability, grant_connections, ..LinkTerms::default() };
         links::join(commit, grant, &parent, &created.agent, terms).await?;
-        created.agent = agent::find(&**commit, grant.team(), &row.name).await?;
+        created.agent = agent::find(commit, grant.team(), &row.name).await?;
     }
     Ok(created)
 }
@@ -171,14 +171,14 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
 pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Created> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, original).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let source = agent_row(&*commit, grant.team(), original).await?;
-    let files = workspace::current(&*commit, grant.team(), source.id).await?;
+    let source = agent_row(&commit, grant.team(), original).await?;
+    let files = workspace::current(&commit, grant.team(), source.id).await?;
     let original = source.name.clone();
     let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
     let row = agents::Model { id, name, state: State::Active, network: false, created_at, ..source };
     let files = files.into_iter().map(|file| (file.name, file.content)).collect();
     let created = insert(&mut commit, &grant, row, files, AgentOrigin::CopyOf(&original)).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(created)
 }
 
@@ -192,7 +192,7 @@ async fn insert(
     if RESERVED_NAMES.contains(&row.name.as_str()) {
         return Err(Error::invalid("name", format!("The name {} is reserved.", row.name)));
     }
-    if agent::of_team(row.team_id).filter(agents::Column::Name.eq(row.name.clone())).count(&**commit).await? > 0 {
+    if agent::of_team(row.team_id).filter(agents::Column::Name.eq(row.name.clone())).count(commit).await? > 0 {
         let detail = format!("There is already an agent named {}. An archived agent keeps its name.", row.name);
         return Err(Error::conflict("name_taken", detail).on("name"));
     }

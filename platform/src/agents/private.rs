@@ -24,7 +24,7 @@ impl Access {
         arguments: Value,
     ) -> Result<Grant> {
         let (grant, agent) = self.on_agent(action, name).await?;
-        if let Identity::Agent(_) = self.caller.identity {
+        if let Identity::Agent(_) = self.caller().identity() {
             let read_only = agent.profile.is_read_only();
             self.decide(Action::UseTool, &tool.facts(read_only).resource(agent.tools().contains(&tool), read_only))
                 .map_err(|_| token_limit(format!(", and {name} has no {tool}.")))?;
@@ -38,7 +38,7 @@ impl Access {
 
     /// An agent's token does nothing that the tool for it would need approval for, or that a policy forbids it.
     pub(crate) async fn must_be_free_to_call(&self, tool: Tool, arguments: Value) -> Result<()> {
-        let Identity::Agent(agent) = &self.caller.identity else { return Ok(()) };
+        let Identity::Agent(agent) = self.caller().identity() else { return Ok(()) };
         if agent.limits.asks_before(tool.as_str()) {
             return Err(token_limit(format!(", and {tool} needs an admin's approval.")));
         }

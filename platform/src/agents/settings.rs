@@ -64,7 +64,7 @@ pub struct AgentChange {
 
 /// A change of state goes through `lifecycle::agents`, which also stops the agent's runs.
 pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change: AgentChange) -> Result<Agent> {
-    let before = agent_row(&**commit, grant.team(), name).await?;
+    let before = agent_row(commit, grant.team(), name).await?;
     if change.state.is_none() {
         Agent::from(before.clone()).must_not_be_archived()?;
     }
@@ -106,7 +106,7 @@ impl AgentChange {
             Patch::Keep => row.provider,
             Patch::Clear => None,
             Patch::Set(name) if name == REHEARSAL => Some(Name::new(REHEARSAL)?),
-            Patch::Set(name) => match providers::find(&**commit, row.team_id, &name).await {
+            Patch::Set(name) => match providers::find(commit, row.team_id, &name).await {
                 Err(absent) if absent.kind == ErrorKind::NotFound => return Err(Error::invalid("provider", absent)),
                 found => Some(found?.name),
             },
@@ -136,7 +136,7 @@ impl AgentChange {
         row.repository = match self.repository {
             Patch::Keep => row.repository,
             Patch::Clear => None,
-            Patch::Set(name) => Some(repositories::named(&**commit, row.team_id, &name).await?),
+            Patch::Set(name) => Some(repositories::named(commit, row.team_id, &name).await?),
         };
         row.network = self.network.unwrap_or(row.network);
         row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);

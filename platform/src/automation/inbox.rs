@@ -75,7 +75,7 @@ pub struct NoticeFilter {
 
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
     let grant = access.on_team(Action::ViewTeam)?;
-    let own = (!access.can(Action::InspectTeam)).then(|| Column::OwnerId.eq(access.caller.id()));
+    let own = (!access.can(Action::InspectTeam)).then(|| Column::OwnerId.eq(access.caller().id()));
     let rows = Entity::find().filter(Condition::all().add(Column::TeamId.eq(grant.team())).add_option(own));
     Ok((grant, rows))
 }
@@ -107,11 +107,10 @@ pub async fn get(access: &Access, id: NoticeId) -> Result<Notice> {
 pub async fn mark(access: &Access, id: NoticeId, read: bool) -> Result<Notice> {
     let row = Model { read, ..find(access, id).await? };
     let (grant, _) = conversations::authorize(access, Action::ControlRun, row.conversation_id).await?;
-    let mut commit = Commit::begin(&grant).await?;
+    let commit = Commit::begin(&grant).await?;
     let marked = Entity::update_many().col_expr(Column::Read, read.into());
-    marked.filter(Column::Id.eq(id)).exec(&*commit).await?;
-    commit.record(&grant, Event::NoticeMarked { notice_id: id, read });
-    commit.finish().await?;
+    marked.filter(Column::Id.eq(id)).exec(&commit).await?;
+    commit.finish(&grant, Event::NoticeMarked { notice_id: id, read }).await?;
     Ok(row.into())
 }
 
@@ -177,7 +176,7 @@ impl PendingWrite for Ended {
             let digest = commit.platform.keys.digest(&format!("{} {words}", trigger.id));
             let same = Entity::find().filter(Column::TeamId.eq(team)).filter(Column::Digest.eq(&digest));
             let today = same.filter(Column::CreatedAt.gt(commit.now.before(DAY)));
-            if trigger.kind == TriggerKind::Heartbeat && today.one(&**commit).await?.is_some() {
+            if trigger.kind == TriggerKind::Heartbeat && today.one(commit).await?.is_some() {
                 return Ok(());
             }
             let notice = Model {

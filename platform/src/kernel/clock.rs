@@ -20,6 +20,7 @@ impl Clock {
         Self { behind: Self::default().now().since(time), ..Self::default() }
     }
 
+    #[expect(clippy::disallowed_methods, reason = "this is the clock")]
     pub fn now(&self) -> Time {
         Time(Utc::now().timestamp_millis()).before(self.behind) + *self.ahead.borrow()
     }

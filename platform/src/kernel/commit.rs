@@ -3,29 +3,36 @@
 //! A commit first locks the ledger row of each team that it touches, in the order of their ids. That one lock orders
 //! everything a team does: its chains, its budgets, its turns in a conversation and its rule of one admin at least.
 
-use std::collections::BTreeMap;
-use std::ops::Deref;
-use std::time::Instant;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, ModelTrait, QueryFilter, QueryOrder, QuerySelect};
+use async_trait::async_trait;
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, EntityTrait, ExecResult, ModelTrait,
+    QueryFilter, QueryOrder, QueryResult, QuerySelect, Statement,
+};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use crate::kernel::access::Grant;
 use crate::kernel::chain;
 use crate::kernel::metrics::Counted;
+use crate::kernel::platform::PerNode;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::{self, SameKey};
 use crate::model::audit::{Draft, Event};
 use crate::model::ids::TeamId;
 use crate::model::tables::ledgers;
 use crate::model::time::Time;
-use crate::{Error, Platform, Result};
+use crate::{Error, ErrorKind, Platform, Result, Settings};
 
 pub(crate) struct Commit {
     pub platform: Platform,
     pub now: Time,
     began: Instant,
     transaction: DatabaseTransaction,
+    _turns: Vec<OwnedMutexGuard<()>>,
     ledgers: BTreeMap<TeamId, ledgers::Model>,
     drafts: Vec<Draft>,
     signals: Vec<Signal>,
@@ -34,12 +41,25 @@ pub(crate) struct Commit {
 impl Commit {
     /// Opens a commit in the team for which the grant was given.
     pub async fn begin(grant: &Grant) -> Result<Self> {
-        Self::across(grant.platform(), [grant.team()]).await
+        Self::lock(grant.platform(), [grant.team()].into()).await
     }
 
-    /// Opens a commit for changes that each carry their own authority, such as a batch of leased runs' steps.
-    pub async fn across(platform: &Platform, teams: impl IntoIterator<Item = TeamId>) -> Result<Self> {
+    /// Opens a commit in several teams, which takes a grant that holds for the whole installation.
+    pub async fn across(grant: &Grant, teams: impl IntoIterator<Item = TeamId>) -> Result<Self> {
+        if grant.team() != TeamId::INSTALLATION {
+            return Err(Error::internal("a grant for one team can't open a commit in others"));
+        }
+        Self::lock(grant.platform(), teams.into_iter().collect()).await
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the commit path")]
+    async fn lock(platform: &Platform, teams: BTreeSet<TeamId>) -> Result<Self> {
         let began = Instant::now();
+        let mut turns = Vec::new();
+        // SQLite has one writer, whose queue is the only one.
+        for team in teams.iter().filter(|_| platform.store.is_shared()) {
+            turns.push(platform.per_node::<Turns>().take(*team).await?);
+        }
         let transaction = platform.store.transaction().await?;
         let locked = ledgers::Entity::find()
             .filter(ledgers::Column::TeamId.is_in(teams))
@@ -52,6 +72,7 @@ impl Commit {
             now: platform.clock.now(),
             began,
             transaction,
+            _turns: turns,
             ledgers: locked.into_iter().map(|ledger| (ledger.team_id, ledger)).collect(),
             drafts: Vec::new(),
             signals: Vec::new(),
@@ -116,7 +137,23 @@ impl Commit {
         self.signals.push(signal);
     }
 
-    pub async fn finish(mut self) -> Result<()> {
+    /// Records an action, and stores it with the change.
+    pub async fn finish(mut self, grant: &Grant, event: Event<'_>) -> Result<()> {
+        self.record(grant, event);
+        self.store().await
+    }
+
+    /// For an operation whose parts record what they change. If none has, nothing is stored.
+    pub async fn finish_if_recorded(self) -> Result<()> {
+        if self.drafts.is_empty() { Ok(self.transaction.rollback().await?) } else { self.store().await }
+    }
+
+    /// Stores the change even with no entry, for what is nobody's action. clippy.toml has each caller say why.
+    pub async fn finish_bookkeeping(self) -> Result<()> {
+        self.store().await
+    }
+
+    async fn store(mut self) -> Result<()> {
         let counted = self.drafts.iter().map(Counted::of).collect();
         let mut placed = Vec::with_capacity(self.drafts.len());
         for draft in std::mem::take(&mut self.drafts) {
@@ -133,10 +170,46 @@ impl Commit {
     }
 }
 
-impl Deref for Commit {
-    type Target = DatabaseTransaction;
+/// Statements run inside the commit, and only the commit can end its transaction.
+#[async_trait]
+impl ConnectionTrait for Commit {
+    fn get_database_backend(&self) -> DbBackend {
+        self.transaction.get_database_backend()
+    }
 
-    fn deref(&self) -> &DatabaseTransaction {
-        &self.transaction
+    async fn execute_raw(&self, statement: Statement) -> Result<ExecResult, DbErr> {
+        self.transaction.execute_raw(statement).await
+    }
+
+    async fn execute_unprepared(&self, _: &str) -> Result<ExecResult, DbErr> {
+        Err(DbErr::Custom("a commit takes only prepared statements".to_owned()))
+    }
+
+    async fn query_one_raw(&self, statement: Statement) -> Result<Option<QueryResult>, DbErr> {
+        self.transaction.query_one_raw(statement).await
+    }
+
+    async fn query_all_raw(&self, statement: Statement) -> Result<Vec<QueryResult>, DbErr> {
+        self.transaction.query_all_raw(statement).await
+    }
+}
+
+/// A team's commits queue here, so that those of a team whose lock is held can't use up the node's connections.
+struct Turns(parking_lot::Mutex<HashMap<TeamId, Arc<Mutex<()>>>>);
+
+impl PerNode for Turns {
+    fn new(_: &Settings) -> Self {
+        Self(parking_lot::Mutex::default())
+    }
+}
+
+impl Turns {
+    const PATIENCE: Duration = Duration::from_secs(30);
+
+    async fn take(&self, team: TeamId) -> Result<OwnedMutexGuard<()>> {
+        let turn = self.0.lock().entry(team).or_default().clone();
+        let stalled =
+            |_| Error::new(ErrorKind::Unavailable, "unavailable", format!("the commits of team {team} are stalled"));
+        tokio::time::timeout(Self::PATIENCE, turn.lock_owned()).await.map_err(stalled)
     }
 }

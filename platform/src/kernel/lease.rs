@@ -24,7 +24,7 @@ pub(crate) struct Lease {
 impl Lease {
     /// Opens a commit of its own for the holder of this lease, for a change whose answer it needs at once.
     pub async fn begin(self, platform: &Platform) -> Result<Commit> {
-        let commit = Commit::across(platform, [self.team]).await?;
+        let commit = Commit::begin(&platform.on_own_account(self.team)?).await?;
         if Standing::lock(&commit, vec![self]).await?.holds(&self) { Ok(commit) } else { Err(Self::lost()) }
     }
 
@@ -50,7 +50,7 @@ impl Standing {
             Column::Decisions,
         ]);
         let locked = query.filter(Column::Id.is_in(ids)).order_by_asc(Column::Id).lock_exclusive();
-        let rows: Vec<(RunId, i64, Option<String>, i64, i64)> = locked.into_tuple().all(&**commit).await?;
+        let rows: Vec<(RunId, i64, Option<String>, i64, i64)> = locked.into_tuple().all(commit).await?;
         Ok(Self(
             rows.into_iter()
                 .map(|(id, epoch, stop, inbox, decisions)| (id, (epoch, Control { stop, inbox, decisions })))

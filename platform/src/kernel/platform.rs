@@ -42,6 +42,8 @@ pub struct Shared {
     pub(crate) authorizer: Authorizer,
     pub(crate) allowed_hosts: AllowedHosts,
     pub(crate) signals: Signals,
+    /// For tasks that must outlive the thread of the request that starts them.
+    pub(crate) background: tokio::runtime::Handle,
     settings: Settings,
     per_node: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
@@ -91,6 +93,7 @@ impl Platform {
             authorizer: Authorizer::built_in().map_err(Error::internal)?,
             allowed_hosts: settings.allowed_hosts.clone(),
             signals: Signals::default(),
+            background: tokio::runtime::Handle::current(),
             settings,
             per_node: Mutex::default(),
         })))

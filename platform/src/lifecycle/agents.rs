@@ -13,12 +13,12 @@ use crate::{Access, Error, Result};
 
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
-    if change.network == Some(true) && !agent.network && !access.caller.can(Action::EnterPrivateAddress) {
+    if change.network == Some(true) && !agent.network && !access.caller().can(Action::EnterPrivateAddress) {
         return Err(Error::forbidden("Only an operator may give a shell the network.").on("network"));
     }
     let mut commit = Commit::begin(&grant).await?;
     let changed = amend(&mut commit, &grant, name, change).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(changed)
 }
 
@@ -46,7 +46,7 @@ pub async fn resume_bootstrap(access: &Access, name: &str) -> Result<Option<Run>
     let began = agent_row(grant.db(), grant.team(), name).await?.bootstrap_began_at.unwrap_or_default();
     let own = conversations::Entity::find()
         .filter(conversations::Column::TeamId.eq(grant.team()))
-        .filter(conversations::Column::OwnerId.eq(access.caller.id()))
+        .filter(conversations::Column::OwnerId.eq(access.caller().id()))
         .filter(conversations::Column::CreatedAt.gte(began));
     let turns = of_team(grant.team())
         .filter(Column::AgentId.eq(agent.id))

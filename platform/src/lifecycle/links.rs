@@ -19,15 +19,15 @@ use crate::{Access, Error, Result, agents, work};
 pub async fn remove(access: &Access, parent: &str, subagent: &str) -> Result<()> {
     let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let subagent = agents::find(&*commit, grant.team(), subagent).await?;
+    let subagent = agents::find(&commit, grant.team(), subagent).await?;
     sever(&mut commit, &grant, &parent, &subagent).await?;
-    commit.finish().await
+    commit.finish_if_recorded().await
 }
 
 pub(crate) async fn sever(commit: &mut Commit, grant: &Grant, parent: &Agent, subagent: &Agent) -> Result<()> {
-    let row = between(&**commit, parent, subagent).await?.ok_or_else(|| unlinked(subagent))?;
+    let row = between(commit, parent, subagent).await?.ok_or_else(|| unlinked(subagent))?;
     before_edit::keep(commit, parent, subagent, Some(&row)).await?;
-    links::Entity::delete_by_id(row.id).exec(&**commit).await?;
+    links::Entity::delete_by_id(row.id).exec(commit).await?;
     commit.revise(grant.team())?;
     let tasks = runs::Column::ParentAgentId.eq(parent.id).and(runs::Column::AgentId.eq(subagent.id));
     let reason = format!("{} was unlinked from {}.", subagent.name, parent.name);

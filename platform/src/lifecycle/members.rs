@@ -21,10 +21,10 @@ use crate::{Access, Error, Platform, Result};
 pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let user = User::from(accounts::existing(&*commit, email).await?);
+    let user = User::from(accounts::existing(&commit, email).await?);
     set_role(&mut commit, &grant, &user, Some(role)).await?;
-    let member = people::members::find(&*commit, &grant, email).await?;
-    commit.finish().await?;
+    let member = people::members::find(&commit, &grant, email).await?;
+    commit.finish_if_recorded().await?;
     Ok(member)
 }
 
@@ -32,14 +32,14 @@ pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
 pub async fn remove(access: &Access, email: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let user = accounts::existing(&*commit, &people::members::find(&*commit, &grant, email).await?.email).await?;
+    let user = accounts::existing(&commit, &people::members::find(&commit, &grant, email).await?.email).await?;
     set_role(&mut commit, &grant, &user.into(), None).await?;
-    commit.finish().await
+    commit.finish_if_recorded().await
 }
 
 /// With no role, the person is no longer in the team.
 pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, role: Option<Role>) -> Result<()> {
-    let present = members::Entity::find_by_id((grant.team(), user.id)).one(&**commit).await?;
+    let present = members::Entity::find_by_id((grant.team(), user.id)).one(commit).await?;
     match (present, role) {
         (None, Some(role)) => people::members::admit(commit, grant, user, role).await.map(drop)?,
         (Some(row), Some(role)) if row.role != role => {
@@ -49,7 +49,7 @@ pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, ro
         }
         (Some(row), None) => {
             withdraw_powers(commit, grant, user.id, row.role, None).await?;
-            members::Entity::delete_by_id((grant.team(), user.id)).exec(&**commit).await?;
+            members::Entity::delete_by_id((grant.team(), user.id)).exec(commit).await?;
             commit.record(grant, Event::MemberRemoved { user_id: user.id });
         }
         _ => {}
@@ -60,11 +60,11 @@ pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, ro
 /// Undoes what a person set going that their new role, if they have one, could not.
 async fn withdraw_powers(commit: &mut Commit, grant: &Grant, user: UserId, was: Role, now: Option<Role>) -> Result<()> {
     if was == Role::Admin {
-        if people::members::of_team(grant).filter(members::Column::Role.eq(Role::Admin)).count(&**commit).await? == 1 {
+        if people::members::of_team(grant).filter(members::Column::Role.eq(Role::Admin)).count(commit).await? == 1 {
             return Err(Error::conflict("last_admin", "A team needs an admin. Appoint another first.").on("role"));
         }
         let theirs = invitations::Entity::delete_many().filter(invitations::Column::InvitedBy.eq(user));
-        theirs.filter(invitations::Column::TeamId.eq(grant.team())).exec(&**commit).await?;
+        theirs.filter(invitations::Column::TeamId.eq(grant.team())).exec(commit).await?;
     }
     commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {
@@ -84,7 +84,7 @@ pub async fn sign_in(platform: &Platform, vouched: Vouched, mapping: &[GroupRole
         roles.insert(team.id, held.map(|rule| rule.role).min());
     }
     let grant = platform.system().on_installation(Action::ManageInstallation)?;
-    let mut commit = Commit::across(platform, roles.keys().copied().chain([TeamId::INSTALLATION])).await?;
+    let mut commit = Commit::across(&grant, roles.keys().copied().chain([TeamId::INSTALLATION])).await?;
     let user = single_sign_on::account_of(&mut commit, &grant, vouched).await?;
     for (team, role) in roles {
         match set_role(&mut commit, &grant.within(team), &user, role).await {
@@ -93,6 +93,6 @@ pub async fn sign_in(platform: &Platform, vouched: Vouched, mapping: &[GroupRole
         }
     }
     let login = logins::open(&mut commit, user).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(login)
 }

@@ -13,13 +13,12 @@ use crate::{Access, Error, Result, agents};
 
 pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = find(&*commit, grant.team(), name).await?;
+    let commit = Commit::begin(&grant).await?;
+    let row = find(&commit, grant.team(), name).await?;
     let users = agents::of_team(grant.team()).filter(tables::agents::Column::Repository.eq(row.name.clone()));
-    if let Some(agent) = users.filter(tables::agents::Column::State.ne(State::Archived)).one(&*commit).await? {
+    if let Some(agent) = users.filter(tables::agents::Column::State.ne(State::Archived)).one(&commit).await? {
         return Err(Error::conflict("in_use", format!("The agent {} works in {name}. Change that first.", agent.name)));
     }
-    Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, Event::RepositoryDeleted { name: &row.name });
-    commit.finish().await
+    Entity::delete_by_id(row.id).exec(&commit).await?;
+    commit.finish(&grant, Event::RepositoryDeleted { name: &row.name }).await
 }

@@ -18,19 +18,19 @@ pub async fn rotate(access: &Access, name: &str) -> Result<String> {
     let id = Uuid::now_v7();
     let (commit, row) = replace(access, name, Some(id)).await?;
     let token = sign(&commit.platform, &row, id)?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(token)
 }
 
 /// Leaves the agent without a token.
 pub async fn revoke(access: &Access, name: &str) -> Result<()> {
-    replace(access, name, None).await?.0.finish().await
+    replace(access, name, None).await?.0.finish_if_recorded().await
 }
 
 async fn replace(access: &Access, name: &str, token_id: Option<Uuid>) -> Result<(Commit, agents::Model)> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let row = agents::Model { token_id, ..agent_row(&*commit, grant.team(), name).await? };
+    let row = agents::Model { token_id, ..agent_row(&commit, grant.team(), name).await? };
     Agent::from(row.clone()).must_not_be_archived()?;
     commit.save(row.clone()).await?;
     let started_with_it = runs::Column::OwnerId.eq(row.id);

@@ -59,9 +59,8 @@ pub async fn copy_to_postgres(settings: Settings) -> Result<Copied> {
         return Err(Error::conflict("audit_chain_broken", detail));
     }
     let grant = system.on_installation(Action::ManageInstallation)?;
-    let mut commit = Commit::begin(&grant).await?;
-    commit.record(&grant, Event::DatabaseCopied { rows });
-    commit.finish().await?;
+    let commit = Commit::begin(&grant).await?;
+    commit.finish(&grant, Event::DatabaseCopied { rows }).await?;
     Ok(Copied { rows, chains: verdicts.len() })
 }
 

@@ -86,7 +86,7 @@ pub async fn rotate(caller: &Caller, purposes: &[Purpose]) -> Result<Rotated> {
         commit.insert(new).await?;
     }
     let used_from = commit.now + SETTLING;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(Rotated { ids, used_from })
 }
 
@@ -101,10 +101,9 @@ pub async fn retire(caller: &Caller, id: &str) -> Result<()> {
         let detail = format!("That key is not replaced yet. Rotate it, and wait {} seconds.", SETTLING.as_secs());
         return Err(Error::conflict("key_needed", detail));
     }
-    let (grant, mut commit, _) = begin(caller).await?;
-    keys::Entity::delete_by_id(id.to_owned()).exec(&*commit).await?;
-    commit.record(&grant, Event::KeyRetired { key_id: id });
-    commit.finish().await
+    let (grant, commit, _) = begin(caller).await?;
+    keys::Entity::delete_by_id(id.to_owned()).exec(&commit).await?;
+    commit.finish(&grant, Event::KeyRetired { key_id: id }).await
 }
 
 /// Wraps every key in a new secret key. If the old one was in its file, the new one takes its place, and the answer is
@@ -129,7 +128,7 @@ pub async fn rotate_secret(caller: &Caller, new: Option<SecretString>) -> Result
     }
     commit.record(&grant, Event::KeyRotated { purpose: "secret", key_id: None });
     match old.given {
-        Some(_) => commit.finish().await.map(|()| None),
+        Some(_) => commit.finish_if_recorded().await.map(|()| None),
         None => finish_with_files(commit, old, &new).await.map(Some),
     }
 }
@@ -144,7 +143,7 @@ async fn finish_with_files(commit: Commit, old: &Secret, new: &SecretString) -> 
     }
     secret::write_durably(&kept, &old.read()?)?;
     secret::write_durably(&next, new)?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     let replaced = std::fs::rename(&next, &present).and_then(|()| secret::sync_folder(&old.data_dir));
     replaced.map(|()| kept).map_err(|error| secret::unusable(&present, error))
 }
@@ -153,7 +152,7 @@ async fn finish_with_files(commit: Commit, old: &Secret, new: &SecretString) -> 
 async fn begin(caller: &Caller) -> Result<(Grant, Commit, Vec<(keys::Model, Vec<u8>)>)> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
     let commit = Commit::begin(&grant).await?;
-    let rows = keys::Entity::find().all(&*commit).await?;
+    let rows = keys::Entity::find().all(&commit).await?;
     let secret = &grant.platform().keys.secret;
     let rows = rows.into_iter().map(|row| secret.unwrap_key(&row).map(|key| (row, key))).collect::<Result<_>>()?;
     Ok((grant, commit, rows))

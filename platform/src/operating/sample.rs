@@ -19,7 +19,7 @@ pub async fn install(platform: &Platform) -> Result<()> {
         Err(error) if error.kind == ErrorKind::Conflict => return Ok(()),
         team => grant.within(team?.id),
     };
-    for operator in accounts::operators().all(&*commit).await? {
+    for operator in accounts::operators().all(&commit).await? {
         members::admit(&mut commit, &grant, &operator.into(), Role::Admin).await?;
     }
     for template in templates::ALL {
@@ -38,5 +38,5 @@ pub async fn install(platform: &Platform) -> Result<()> {
             memory::Saving::new(&grant.about(agent.id), content.to_owned())?.apply(&mut commit).await?;
         }
     }
-    commit.finish().await
+    commit.finish_if_recorded().await
 }

@@ -43,7 +43,7 @@ impl NewUser {
 impl Prepared {
     pub(crate) async fn add(self, commit: &mut Commit, grant: &Grant) -> Result<User> {
         let row = users::Model { created_at: commit.now, ..self.0 };
-        if by_email(&**commit, &row.email).await?.is_some() {
+        if by_email(commit, &row.email).await?.is_some() {
             return Err(Error::conflict("email_taken", format!("{} already has an account.", row.email)).on("email"));
         }
         commit.insert(row.clone()).await?;

@@ -46,19 +46,18 @@ pub struct NewApiKey {
 pub async fn create(access: &Access, new: NewApiKey) -> Result<ApiKey> {
     let grant = access.on_team(Action::OwnApiKeys)?;
     let token = format!("dlk_{}", keys::random_text()?);
-    let mut commit = Commit::begin(&grant).await?;
+    let commit = Commit::begin(&grant).await?;
     let row = credentials::Model {
         id: CredentialId::generate(),
         digest: commit.platform.keys.fingerprint(&token),
-        user_id: access.caller.user_id()?,
+        user_id: access.caller().user_id()?,
         team_id: Some(grant.team()),
         name: text::phrase("name", &new.name, 100)?,
         expires_at: new.expires_in_days.map(|days| commit.now + DAY * days.get().into()),
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.record(&grant, Event::ApiKeyCreated { api_key: row.id, name: &row.name });
-    commit.finish().await?;
+    commit.finish(&grant, Event::ApiKeyCreated { api_key: row.id, name: &row.name }).await?;
     Ok(ApiKey { token: Some(token), ..row.into() })
 }
 
@@ -71,18 +70,17 @@ pub async fn list(access: &Access, paging: &Paging) -> Result<Page<ApiKey>> {
 /// Revokes one of the caller's own keys, or anybody's for an admin.
 pub async fn revoke(access: &Access, id: CredentialId) -> Result<()> {
     let (grant, keys) = reachable(access, Action::ManageTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let key = keys.filter(Column::Id.eq(id)).one(&*commit).await?.ok_or_else(|| Error::not_found("API key", id))?;
-    credentials::Entity::delete_by_id(id).exec(&*commit).await?;
-    commit.record(&grant, Event::ApiKeyRevoked { api_key: id, name: &key.name, user_id: key.user_id });
-    commit.finish().await
+    let commit = Commit::begin(&grant).await?;
+    let key = keys.filter(Column::Id.eq(id)).one(&commit).await?.ok_or_else(|| Error::not_found("API key", id))?;
+    credentials::Entity::delete_by_id(id).exec(&commit).await?;
+    commit.finish(&grant, Event::ApiKeyRevoked { api_key: id, name: &key.name, user_id: key.user_id }).await
 }
 
 fn reachable(access: &Access, over_all: Action) -> Result<(Grant, Select<credentials::Entity>)> {
     let (grant, keys) = match access.on_team(over_all) {
         Ok(grant) => (grant, credentials::Entity::find()),
         Err(_) => {
-            let own = credentials::Entity::find().filter(Column::UserId.eq(access.caller.id()));
+            let own = credentials::Entity::find().filter(Column::UserId.eq(access.caller().id()));
             (access.on_team(Action::OwnApiKeys)?, own)
         }
     };

@@ -35,6 +35,7 @@ pub(crate) async fn check_password(
     Ok(user.filter(|_| right))
 }
 
+#[expect(clippy::disallowed_methods, reason = "a stranger must not grow the chain")]
 pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()> {
     use login_attempts::{Column, Entity, Model};
     let now = platform.clock.now();
@@ -54,7 +55,7 @@ pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()
 }
 
 pub(crate) async fn forget_attempts(commit: &Commit, email: &str) -> Result<()> {
-    login_attempts::Entity::delete_by_id(attempts_key(&commit.platform, email)).exec(&**commit).await?;
+    login_attempts::Entity::delete_by_id(attempts_key(&commit.platform, email)).exec(commit).await?;
     Ok(())
 }
 

@@ -47,8 +47,8 @@ pub struct NewInvitation {
 pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
     let grant = access.on_team(Action::ManageTeam)?;
     let (email, token) = (text::email("email", &new.email)?, keys::random_text()?);
-    let mut commit = Commit::begin(&grant).await?;
-    if members::find(&*commit, &grant, &email).await.is_ok() {
+    let commit = Commit::begin(&grant).await?;
+    if members::find(&commit, &grant, &email).await.is_ok() {
         return Err(already_member(&email));
     }
     let row = invitations::Model {
@@ -57,13 +57,12 @@ pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
         digest: commit.platform.keys.fingerprint(&token),
         email,
         role: new.role,
-        invited_by: access.caller.user_id()?,
+        invited_by: access.caller().user_id()?,
         expires_at: commit.now + DAY * 7,
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.record(&grant, Event::InvitationCreated { invitation_id: row.id, role: row.role });
-    commit.finish().await?;
+    commit.finish(&grant, Event::InvitationCreated { invitation_id: row.id, role: row.role }).await?;
     Ok(Invitation { token: Some(token), ..row.into() })
 }
 
@@ -76,13 +75,12 @@ pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Invitation>> 
 
 pub async fn revoke(access: &Access, id: InvitationId) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let deleted = invitations::Entity::delete_by_id(id).filter(Column::TeamId.eq(grant.team())).exec(&*commit).await?;
+    let commit = Commit::begin(&grant).await?;
+    let deleted = invitations::Entity::delete_by_id(id).filter(Column::TeamId.eq(grant.team())).exec(&commit).await?;
     if deleted.rows_affected == 0 {
         return Err(Error::not_found("invitation", id));
     }
-    commit.record(&grant, Event::InvitationRevoked { invitation_id: id });
-    commit.finish().await
+    commit.finish(&grant, Event::InvitationRevoked { invitation_id: id }).await
 }
 
 /// What the holder of a link is told before accepting.
@@ -114,8 +112,9 @@ pub async fn accept(platform: &Platform, token: &str, password: SecretString, co
         Err(NewUser { email: row.email.clone(), password, operator: false }.prepare().await?)
     };
 
-    let mut commit = Commit::across(platform, [TeamId::INSTALLATION, row.team_id]).await?;
-    by_token(platform, &*commit, token).await?;
+    let mut commit =
+        Commit::across(&platform.on_own_account(TeamId::INSTALLATION)?, [TeamId::INSTALLATION, row.team_id]).await?;
+    by_token(platform, &commit, token).await?;
     let user = match account {
         Ok(existing) => existing,
         Err(new) => new.add(&mut commit, &platform.system().on_installation(Action::ManageInstallation)?).await?,
@@ -123,14 +122,14 @@ pub async fn accept(platform: &Platform, token: &str, password: SecretString, co
     second_factor::require(&commit, user.id, code).await?;
     let grant =
         platform.caller(Identity::User(user.clone())).on_installation(Action::ManageAccount)?.within(row.team_id);
-    if members::find(&*commit, &grant, &row.email).await.is_ok() {
+    if members::find(&commit, &grant, &row.email).await.is_ok() {
         return Err(already_member(&row.email));
     }
     commit.record(&grant, Event::InvitationAccepted { invitation_id: row.id, invited_by: row.invited_by });
     members::admit(&mut commit, &grant, &user, row.role).await?;
     attempts::forget_attempts(&commit, &row.email).await?;
     let login = logins::open(&mut commit, user).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(login)
 }
 

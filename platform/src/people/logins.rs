@@ -42,13 +42,13 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
     let checked = check_password(platform, &credentials.email, credentials.password).await?.ok_or_else(wrong)?;
     let mut commit = Commit::begin(&account_grant(platform, checked.clone().into())?).await?;
     // The password may have been reset while it was being checked.
-    if users::Entity::find_by_id(checked.id).one(&*commit).await?.as_ref() != Some(&checked) {
+    if users::Entity::find_by_id(checked.id).one(&commit).await?.as_ref() != Some(&checked) {
         return Err(wrong());
     }
     second_factor::require(&commit, checked.id, credentials.code.as_deref()).await?;
     forget_attempts(&commit, &checked.email).await?;
     let login = open(&mut commit, checked.into()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(login)
 }
 
@@ -63,7 +63,7 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
     credentials::Entity::delete_many()
         .filter(expired)
         .filter(credentials::Column::TeamId.is_null())
-        .exec(&**commit)
+        .exec(commit)
         .await?;
     let row = credentials::Model {
         id: CredentialId::generate(),
@@ -82,8 +82,7 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
 /// Ends the login with which the caller came.
 pub async fn sign_out(caller: &Caller) -> Result<()> {
     let grant = caller.on_installation(Action::ManageAccount)?;
-    let mut commit = Commit::begin(&grant).await?;
-    credentials::Entity::delete_many().filter(credentials::Column::Id.is_in(caller.login)).exec(&*commit).await?;
-    commit.record(&grant, Event::LoginEnded { login_id: caller.login });
-    commit.finish().await
+    let commit = Commit::begin(&grant).await?;
+    credentials::Entity::delete_many().filter(credentials::Column::Id.is_in(caller.login)).exec(&commit).await?;
+    commit.finish(&grant, Event::LoginEnded { login_id: caller.login }).await
 }

@@ -35,7 +35,7 @@ pub async fn get(access: &Access, email: &str) -> Result<Member> {
 pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: &User, role: Role) -> Result<members::Model> {
     // An invitation that stayed open would let the person back in after being removed.
     let spent = invitations::Entity::delete_many().filter(invitations::Column::TeamId.eq(grant.team()));
-    spent.filter(invitations::Column::Email.eq(&user.email)).exec(&**commit).await?;
+    spent.filter(invitations::Column::Email.eq(&user.email)).exec(commit).await?;
     let row = members::Model { team_id: grant.team(), user_id: user.id, role, created_at: commit.now };
     commit.insert(row.clone()).await?;
     commit.revise(grant.team())?;

@@ -51,24 +51,23 @@ pub async fn get(caller: &Caller) -> Result<SecondFactor> {
 /// Makes a secret. Nothing is asked for at sign-in until a code from it has been entered.
 pub async fn begin(caller: &Caller) -> Result<SecondFactor> {
     let (grant, user_id) = (caller.on_installation(Action::ManageAccount)?, caller.user_id()?);
-    let mut commit = Commit::begin(&grant).await?;
-    if Entity::find_by_id(user_id).one(&*commit).await?.is_some_and(|row| row.last_step.is_some()) {
+    let commit = Commit::begin(&grant).await?;
+    if Entity::find_by_id(user_id).one(&commit).await?.is_some_and(|row| row.last_step.is_some()) {
         return Err(Error::conflict("already_enabled", "Codes are already on. Turn them off first."));
     }
     let secret = hex::encode(&keys::random_bytes()?[..SECRET_BYTES]).into();
     let sealed_secret = caller.platform().keys.encrypt(&secret, &format!("totp {user_id}"))?;
     commit.save(Model { user_id, sealed_secret, last_step: None }).await?;
-    commit.record(&grant, Event::SecondFactorBegun { user_id });
-    commit.finish().await?;
+    commit.finish(&grant, Event::SecondFactorBegun { user_id }).await?;
     get(caller).await
 }
 
 pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFactor> {
     let (grant, user_id) = (caller.on_installation(Action::ManageAccount)?, caller.user_id()?);
     attempts::count_attempt(caller.platform(), email(caller)).await?;
-    let mut commit = Commit::begin(&grant).await?;
+    let commit = Commit::begin(&grant).await?;
     let unbegun = || Error::conflict("not_begun", "There is no secret yet. Make one first.");
-    let row = Entity::find_by_id(user_id).one(&*commit).await?.ok_or_else(unbegun)?;
+    let row = Entity::find_by_id(user_id).one(&commit).await?.ok_or_else(unbegun)?;
     if !row.accept(&commit, &switch.code).await? {
         return Err(Error::invalid("code", "That code is wrong or already used. Wait for the next one."));
     }
@@ -80,14 +79,13 @@ pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFacto
         true => Event::SecondFactorEnabled { user_id },
         false => Event::SecondFactorDisabled { user_id },
     };
-    commit.record(&grant, event);
-    commit.finish().await?;
+    commit.finish(&grant, event).await?;
     get(caller).await
 }
 
 /// Passes an account that has no second factor, or whose code is right.
 pub(crate) async fn require(commit: &Commit, user: UserId, code: Option<&str>) -> Result<()> {
-    let Some(row) = Entity::find_by_id(user).one(&**commit).await?.filter(|row| row.last_step.is_some()) else {
+    let Some(row) = Entity::find_by_id(user).one(commit).await?.filter(|row| row.last_step.is_some()) else {
         return Ok(());
     };
     let refusal = |code, detail| Err(Error::new(ErrorKind::Unauthenticated, code, detail).on("code"));
@@ -99,7 +97,7 @@ pub(crate) async fn require(commit: &Commit, user: UserId, code: Option<&str>) -
 }
 
 pub(crate) async fn remove(commit: &Commit, user: UserId) -> Result<()> {
-    Entity::delete_by_id(user).exec(&**commit).await?;
+    Entity::delete_by_id(user).exec(commit).await?;
     Ok(())
 }
 

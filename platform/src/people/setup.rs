@@ -17,6 +17,7 @@ pub async fn is_needed(platform: &Platform) -> Result<bool> {
 }
 
 /// A new secret for the set-up link, or `None` once there is an operator.
+#[expect(clippy::disallowed_methods, reason = "nobody acts until the link is used")]
 pub async fn issue_token(platform: &Platform) -> Result<Option<String>> {
     if !is_needed(platform).await? {
         return Ok(None);
@@ -49,11 +50,11 @@ pub async fn complete(platform: &Platform, token: &str, account: Credentials) ->
     let grant = platform.system().on_installation(Action::ManageInstallation)?;
     let prepared = NewUser { email: account.email, password: account.password, operator: true }.prepare().await?;
     let (mut commit, unowned) = Unowned::begin(platform).await?;
-    check(platform, &*commit, token).await?;
-    setup_links::Entity::delete_many().exec(&*commit).await?;
+    check(platform, &commit, token).await?;
+    setup_links::Entity::delete_many().exec(&commit).await?;
     let operator = prepared.add(&mut commit, &grant).await?;
     unowned.give_to(&mut commit, &grant, &operator).await?;
     let login = logins::open(&mut commit, operator).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(login)
 }

@@ -51,9 +51,9 @@ impl FromStr for GroupRole {
 }
 
 pub(crate) async fn account_of(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Result<User> {
-    let identity = Entity::find_by_id((vouched.issuer.clone(), vouched.subject.clone())).one(&**commit).await?;
+    let identity = Entity::find_by_id((vouched.issuer.clone(), vouched.subject.clone())).one(commit).await?;
     let Some(known) = identity else { return first_time(commit, grant, vouched).await };
-    let user = users::Entity::find_by_id(known.user_id).one(&**commit).await?;
+    let user = users::Entity::find_by_id(known.user_id).one(commit).await?;
     user.map(User::from).ok_or_else(|| Error::internal("an identity has lost its user"))
 }
 
@@ -61,17 +61,17 @@ pub(crate) async fn account_of(commit: &mut Commit, grant: &Grant, vouched: Vouc
 async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Result<User> {
     let unusable = || Error::forbidden("The provider gave no verified email address, and an account needs one.");
     let email = vouched.email.filter(|_| vouched.email_verified != Some(false)).ok_or_else(unusable)?;
-    let row = match accounts::by_email(&**commit, &email).await? {
+    let row = match accounts::by_email(commit, &email).await? {
         Some(row) => {
             let linked = Entity::find().filter(Column::UserId.eq(row.id)).filter(Column::Issuer.eq(&vouched.issuer));
-            if vouched.email_verified != Some(true) || linked.one(&**commit).await?.is_some() {
+            if vouched.email_verified != Some(true) || linked.one(commit).await?.is_some() {
                 return Err(Error::forbidden(format!(
                     "{} belongs to an account that this sign-in can't be shown to own.",
                     row.email
                 )));
             }
             // Nobody had proved the address when the account was made, so whoever made it must not keep a way in.
-            credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&**commit).await?;
+            credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(commit).await?;
             second_factor::remove(commit, row.id).await?;
             users::Model { password_hash: String::new(), ..row }
         }

@@ -58,9 +58,9 @@ pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     let mut commit = Commit::begin(&grant).await?;
     let row = found(&mut commit, &grant, &new.name, new.title.as_deref(), false).await?;
     let unknown = || Error::invalid("admin", format!("No user has the email {:?}.", text::clip(&new.admin, 80)));
-    let admin = User::from(accounts::by_email(&*commit, &new.admin).await?.ok_or_else(unknown)?);
+    let admin = User::from(accounts::by_email(&commit, &new.admin).await?.ok_or_else(unknown)?);
     people::members::admit(&mut commit, &grant.within(row.id), &admin, Role::Admin).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(Team::new(row, (admin.id.0 == caller.id()).then_some(Role::Admin)))
 }
 
@@ -74,7 +74,7 @@ pub(crate) async fn found(
 ) -> Result<teams::Model> {
     let name = Name::new(name)?;
     let title = text::phrase("title", title.unwrap_or(&name), MAX_TITLE_CHARS)?;
-    if teams::Entity::find().filter(teams::Column::Name.eq(name.clone())).one(&**commit).await?.is_some() {
+    if teams::Entity::find().filter(teams::Column::Name.eq(name.clone())).one(commit).await?.is_some() {
         return Err(Error::conflict("name_taken", format!("There is already a team named {name}.")).on("name"));
     }
     let row = teams::Model { id: TeamId::generate(), name, title, rehearses, created_at: commit.now };
@@ -89,7 +89,7 @@ pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<Team>> {
     let database = caller.platform().db();
     let mut memberships = members::Entity::find().filter(members::Column::UserId.eq(caller.id())).all(database).await?;
     memberships.retain(|member| caller.api_key.is_none_or(|(_, team)| team == member.team_id));
-    let query = match &caller.identity {
+    let query = match caller.identity() {
         _ if caller.can(Action::ManageInstallation) => teams::Entity::find(),
         Identity::Agent(agent) => teams::Entity::find_by_id(agent.team_id),
         _ => teams::Entity::find().filter(teams::Column::Id.is_in(memberships.iter().map(|member| member.team_id))),
@@ -101,7 +101,7 @@ pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<Team>> {
 
 pub async fn get(access: &Access) -> Result<Team> {
     let grant = access.on_team(Action::ViewTeam)?;
-    Ok(Team::new(row(grant.db(), grant.team()).await?, access.role))
+    Ok(Team::new(row(grant.db(), grant.team()).await?, access.role()))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -113,12 +113,11 @@ pub struct TeamChange {
 pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     let grant = access.on_team(Action::ManageTeam)?;
     let title = text::phrase("title", &change.title, MAX_TITLE_CHARS)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = teams::Model { title, ..row(&*commit, grant.team()).await? };
+    let commit = Commit::begin(&grant).await?;
+    let row = teams::Model { title, ..row(&commit, grant.team()).await? };
     commit.save(row.clone()).await?;
-    commit.record(&grant, Event::TeamUpdated { title: &row.title });
-    commit.finish().await?;
-    Ok(Team::new(row, access.role))
+    commit.finish(&grant, Event::TeamUpdated { title: &row.title }).await?;
+    Ok(Team::new(row, access.role()))
 }
 
 pub(crate) async fn row(database: &impl ConnectionTrait, team: TeamId) -> Result<teams::Model> {
@@ -134,7 +133,14 @@ impl Unowned {
         let peopled = Query::select().column(members::Column::TeamId).from(members::Entity).to_owned();
         let rows = teams::Entity::find().filter(teams::Column::Id.not_in_subquery(peopled)).all(platform.db()).await?;
         let teams: Vec<_> = rows.into_iter().map(|row| row.id).collect();
-        Ok((Commit::across(platform, teams.iter().copied().chain([TeamId::INSTALLATION])).await?, Self(teams)))
+        Ok((
+            Commit::across(
+                &platform.on_own_account(TeamId::INSTALLATION)?,
+                teams.iter().copied().chain([TeamId::INSTALLATION]),
+            )
+            .await?,
+            Self(teams),
+        ))
     }
 
     pub async fn give_to(self, commit: &mut Commit, grant: &Grant, user: &User) -> Result<()> {

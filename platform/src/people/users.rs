@@ -22,7 +22,7 @@ pub async fn create(caller: &Caller, new: NewUser) -> Result<User> {
     let (mut commit, unowned) = Unowned::begin(caller.platform()).await?;
     let user = prepared.add(&mut commit, &grant).await?;
     unowned.give_to(&mut commit, &grant, &user).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(user)
 }
 
@@ -52,9 +52,9 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
         None => None,
     };
     let mut commit = Commit::begin(&grant).await?;
-    let mut row = existing(&*commit, email).await?;
+    let mut row = existing(&commit, email).await?;
     if let Some(operator) = change.operator.filter(|operator| *operator != row.operator) {
-        if !operator && operators().count(&*commit).await? == 1 {
+        if !operator && operators().count(&commit).await? == 1 {
             return Err(Error::conflict("last_operator", "The last operator can't step down. Appoint another first."));
         }
         row.operator = operator;
@@ -63,13 +63,13 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
     if let Some(hash) = hash {
         row.password_hash = hash;
         // A reset may be the answer to a stolen account, and the thief may have made keys.
-        credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&*commit).await?;
+        credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&commit).await?;
         second_factor::remove(&commit, row.id).await?;
         attempts::forget_attempts(&commit, &row.email).await?;
         commit.record(&grant, Event::PasswordReset { user_id: row.id });
     }
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -97,15 +97,14 @@ pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<
         return Err(Error::invalid("current_password", "That is not your current password."));
     }
     let password_hash = passwords::hash("new_password", change.new_password).await?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = existing(&*commit, email).await?;
+    let commit = Commit::begin(&grant).await?;
+    let row = existing(&commit, email).await?;
     let others = credentials::Entity::delete_many()
         .filter(credentials::Column::UserId.eq(row.id))
         .filter(credentials::Column::TeamId.is_null())
         .filter(credentials::Column::Id.is_not_in(caller.login));
-    others.exec(&*commit).await?;
+    others.exec(&commit).await?;
     attempts::forget_attempts(&commit, email).await?;
-    commit.record(&grant, Event::PasswordChanged { user_id: row.id });
     commit.save(users::Model { password_hash, ..row }).await?;
-    commit.finish().await
+    commit.finish(&grant, Event::PasswordChanged { user_id: row.id }).await
 }

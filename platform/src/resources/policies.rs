@@ -67,7 +67,7 @@ pub async fn put(access: &Access, name: &str, source: String) -> Result<Policy> 
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let policy = enact(&mut commit, &grant, name, source).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(policy)
 }
 
@@ -76,11 +76,11 @@ pub(crate) async fn enact(commit: &mut Commit, grant: &Grant, name: &str, source
     text::message("source", &source, MAX_BYTES)?;
     TeamPolicies::validate(&source)
         .map_err(|why| Error::invalid("source", format!("The policy is not valid: {}.", text::clip(&why, 600))))?;
-    let newest = history(grant.team(), &name).order_by_desc(Column::Revision).one(&**commit).await?;
+    let newest = history(grant.team(), &name).order_by_desc(Column::Revision).one(commit).await?;
     if let Some(same) = newest.clone().filter(|row| row.in_force && row.source == source) {
         return Ok(same.into());
     }
-    if !retire(commit, grant, &name).await? && in_force(&**commit, grant.team()).await?.len() >= MAX_POLICIES {
+    if !retire(commit, grant, &name).await? && in_force(commit, grant.team()).await?.len() >= MAX_POLICIES {
         return Err(Error::conflict("too_many", format!("A team has at most {MAX_POLICIES} policies.")));
     }
     let (revision, author) = (newest.map_or(1, |row| row.revision + 1), AsJson(grant.author.actor.clone()));
@@ -95,7 +95,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     repeal(&mut commit, &grant, name).await?;
-    commit.finish().await
+    commit.finish_if_recorded().await
 }
 
 pub(crate) async fn repeal(commit: &mut Commit, grant: &Grant, name: &str) -> Result<()> {
@@ -112,7 +112,7 @@ async fn retire(commit: &mut Commit, grant: &Grant, name: &Name) -> Result<bool>
     commit.revise(grant.team())?;
     let retired = Entity::update_many().col_expr(Column::InForce, Expr::value(false)).filter(Column::InForce.eq(true));
     let retired = retired.filter(Column::TeamId.eq(grant.team())).filter(Column::Name.eq(name.clone()));
-    Ok(retired.exec(&**commit).await?.rows_affected > 0)
+    Ok(retired.exec(commit).await?.rows_affected > 0)
 }
 
 pub(crate) async fn in_force(database: &impl ConnectionTrait, team: TeamId) -> Result<Vec<Policy>> {

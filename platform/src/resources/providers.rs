@@ -99,7 +99,7 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     let grant = access.on_team(Action::ManageTeam)?;
     let name = Name::new(&new.name)?;
     let commit = Commit::begin(&grant).await?;
-    let others = of_team(grant.team()).all(&*commit).await?;
+    let others = of_team(grant.team()).all(&commit).await?;
     if name.as_str() == REHEARSAL || others.iter().any(|other| other.name == name) {
         return Err(Error::conflict("name_taken", format!("There is already a provider named {name}.")).on("name"));
     }
@@ -119,7 +119,7 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     };
     row.point_at(access, &new.base_url, new.api_key, new.headers)?;
     // From here on a missing provider is an error: the rehearsal never stands in for a real one.
-    let team = people::teams::row(&*commit, grant.team()).await?;
+    let team = people::teams::row(&commit, grant.team()).await?;
     commit.save(teams::Model { rehearses: false, ..team }).await?;
     save(commit, &grant, |detail| Event::ProviderCreated(detail), row, true).await
 }
@@ -127,7 +127,7 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
 pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Result<Provider> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
-    let mut row = find(&*commit, grant.team(), name).await?;
+    let mut row = find(&commit, grant.team(), name).await?;
     let key_changed = change.api_key.is_some() || change.headers.is_some();
     row.api = change.api.unwrap_or(row.api);
     row.point_at(access, &change.base_url.unwrap_or_else(|| row.base_url.clone()), change.api_key, change.headers)?;
@@ -137,7 +137,7 @@ pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Resu
     match change.default {
         Some(true) => {
             let none = providers::Entity::update_many().col_expr(Column::IsDefault, Expr::value(false));
-            none.filter(Column::TeamId.eq(grant.team())).exec(&*commit).await?;
+            none.filter(Column::TeamId.eq(grant.team())).exec(&commit).await?;
             row.is_default = true;
         }
         Some(false) if row.is_default => return Err(Error::invalid("default", "Make another provider the default.")),
@@ -164,8 +164,7 @@ async fn save(
         key_changed,
         header_names: &row.header_names.0,
     };
-    commit.record(grant, event(detail));
-    commit.finish().await?;
+    commit.finish(grant, event(detail)).await?;
     Ok(row.into())
 }
 
@@ -182,11 +181,10 @@ pub async fn get(access: &Access, name: &str) -> Result<Provider> {
 /// Records that a provider is about to be tested, and gives its endpoint and default model for the call.
 pub async fn begin_test(access: &Access, name: &str) -> Result<(Endpoint, String)> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = find(&*commit, grant.team(), name).await?;
+    let commit = Commit::begin(&grant).await?;
+    let row = find(&commit, grant.team(), name).await?;
     let endpoint = row.endpoint(access.platform())?;
-    commit.record(&grant, Event::ProviderTested { provider: &row.name, model: &row.default_model });
-    commit.finish().await?;
+    commit.finish(&grant, Event::ProviderTested { provider: &row.name, model: &row.default_model }).await?;
     Ok((endpoint, row.default_model))
 }
 

@@ -71,15 +71,15 @@ pub async fn get(access: &Access, name: &str) -> Result<Repository> {
 pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<Repository> {
     let grant = access.on_team(Action::ManageTeam)?;
     let (name, typed) = (Name::new(name)?, text::phrase("url", &terms.url, 2000)?);
-    let mut commit = Commit::begin(&grant).await?;
-    let old = of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&*commit).await?;
+    let commit = Commit::begin(&grant).await?;
+    let old = of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&commit).await?;
     let (url, entered_by_operator) = match &old {
         Some(old) if old.url == typed => (typed, old.entered_by_operator),
         _ if !typed.starts_with('/') => {
             let url = addresses::plain_url("url", &typed, "https://github.com/example/project.git")?;
             (url.to_string(), access.vouch_for("url", &url)?)
         }
-        _ if access.caller.can(Action::EnterPrivateAddress) => (typed, true),
+        _ if access.caller().can(Action::EnterPrivateAddress) => (typed, true),
         _ => return Err(Error::forbidden("Only an operator may register a folder of the server.").on("url")),
     };
     let mut row = Model {
@@ -109,9 +109,8 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
         token_changed: terms.token.is_some(),
     };
     let event = if old.is_some() { Event::RepositoryUpdated } else { Event::RepositoryCreated };
-    commit.record(&grant, event(detail));
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish(&grant, event(detail)).await?;
     Ok(row.into())
 }
 

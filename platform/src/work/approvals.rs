@@ -141,7 +141,7 @@ pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<A
     let reason = ruling.reason.filter(|reason| !reason.trim().is_empty());
     let reason = reason.map(|reason| text::phrase("reason", &reason, 1000)).transpose()?;
     let mut commit = Commit::begin(&grant).await?;
-    let row = Entity::find_by_id(id).one(&*commit).await?.ok_or_else(|| Error::not_found("approval", id))?;
+    let row = Entity::find_by_id(id).one(&commit).await?.ok_or_else(|| Error::not_found("approval", id))?;
     if row.status != ApprovalStatus::Pending || row.expires_at <= commit.now {
         let status = if row.status == ApprovalStatus::Pending { ApprovalStatus::Expired } else { row.status };
         return Err(Error::conflict("already_decided", format!("The request is already {status}.")));
@@ -149,7 +149,7 @@ pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<A
     let status = if ruling.decision == Decision::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
     let row =
         settle(&mut commit, &grant, Model { status, reason, decided_by: grant.author.on_behalf_of, ..row }).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -168,7 +168,7 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
     commit.record_all([draft]);
     let counted =
         runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));
-    for run in counted.filter(runs::Column::Id.eq(row.run_id)).exec_with_returning(&**commit).await? {
+    for run in counted.filter(runs::Column::Id.eq(row.run_id)).exec_with_returning(commit).await? {
         commit.then(Signal::Control(run.id, Control { decisions: run.decisions, ..Control::default() }));
     }
     commit.save(row.clone()).await?;
@@ -207,7 +207,7 @@ impl PendingWrite for Withdrawal {
 /// Ends a run's open requests: those whose time is up or, if the run is ending, all.
 pub(crate) async fn close(commit: &mut Commit, team: TeamId, run: RunId, is_ending: bool) -> Result<()> {
     let grant = commit.platform.on_own_account(team)?;
-    for row in of_run(run).filter(Column::Status.eq(ApprovalStatus::Pending)).all(&**commit).await? {
+    for row in of_run(run).filter(Column::Status.eq(ApprovalStatus::Pending)).all(commit).await? {
         if row.expires_at <= commit.now {
             settle(commit, &grant, Model { status: ApprovalStatus::Expired, ..row }).await?;
         } else if is_ending {

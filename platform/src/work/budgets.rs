@@ -41,8 +41,9 @@ pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Bud
     commit.save(budgets::Model { team_id: grant.team(), holder_id: grant.chain(), daily, monthly }).await?;
     commit.revise(grant.team())?;
     let micros = |cap: Option<Money>| cap.map(|cap| cap.0);
-    commit.record(&grant, Event::BudgetUpdated { daily_micros: micros(daily), monthly_micros: micros(monthly) });
-    commit.finish().await?;
+    commit
+        .finish(&grant, Event::BudgetUpdated { daily_micros: micros(daily), monthly_micros: micros(monthly) })
+        .await?;
     read(&grant).await
 }
 
@@ -60,11 +61,11 @@ async fn read(grant: &Grant) -> Result<Budget> {
 /// Names a budget of the team or the agent that has no room left for a call like those that it has paid for.
 pub(crate) async fn spent(commit: &Commit, team: TeamId, agent: AgentId) -> Result<Option<String>> {
     for (holder, agent, whose) in [(team.0, None, "The team's"), (agent.0, Some(agent), "Its")] {
-        let Some(row) = budgets::Entity::find_by_id((team, holder)).one(&**commit).await? else { continue };
+        let Some(row) = budgets::Entity::find_by_id((team, holder)).one(commit).await? else { continue };
         let periods =
             [("daily", row.daily, commit.now.start_of_day()), ("monthly", row.monthly, commit.now.start_of_month())];
         for (period, cap, start) in periods.into_iter().filter_map(|(period, cap, start)| Some((period, cap?, start))) {
-            let (cost, calls) = spend::with_calls_since(&**commit, team, agent, start).await?;
+            let (cost, calls) = spend::with_calls_since(commit, team, agent, start).await?;
             if cost.0 + cost.0 / calls.max(1) >= cap.0 {
                 return Ok(Some(format!("{whose} {period} budget is spent.")));
             }

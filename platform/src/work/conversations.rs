@@ -68,7 +68,7 @@ pub struct ConversationFilter {
 
 pub async fn list(access: &Access, filter: &ConversationFilter, paging: &Paging) -> Result<Page<Conversation>> {
     let (grant, sees_all) = access.on_run_list()?;
-    let own = || Column::OwnerId.eq(access.caller.id());
+    let own = || Column::OwnerId.eq(access.caller().id());
     let mut wanted = Condition::all()
         .add(Column::TeamId.eq(grant.team()))
         .add_option((!sees_all).then(|| open_to(access)))
@@ -95,7 +95,7 @@ pub struct ConversationChange {
 pub async fn update(access: &Access, id: ConversationId, change: ConversationChange) -> Result<Conversation> {
     let (grant, _) = authorize(access, Action::ControlRun, id).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let mut row = existing(&*commit, grant.team(), id).await?;
+    let mut row = existing(&commit, grant.team(), id).await?;
     if let Some(title) = change.title {
         row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
         commit.record(&grant, Event::ConversationRenamed { conversation_id: id, digest: grant.digest(&row.title) });
@@ -109,7 +109,7 @@ pub async fn update(access: &Access, id: ConversationId, change: ConversationCha
         commit.record(&grant, event);
     }
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -144,8 +144,8 @@ pub(crate) async fn existing(
 
 /// The policies' rule for someone who may not read everybody's conversations, as a filter.
 fn open_to(access: &Access) -> Expr {
-    let own = Column::OwnerId.eq(access.caller.id());
-    if access.role.is_some() { own.or(Column::Shared.eq(true)) } else { own }
+    let own = Column::OwnerId.eq(access.caller().id());
+    if access.role().is_some() { own.or(Column::Shared.eq(true)) } else { own }
 }
 
 pub(crate) fn ids_open_to(access: &Access, team: TeamId) -> SelectStatement {

@@ -140,5 +140,5 @@ pub(crate) async fn add(commit: &Commit, calls: impl IntoIterator<Item = spend::
         merged.entry(key).and_modify(merge).or_insert(call);
     }
     let sums = &["calls", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost"];
-    store::insert(&**commit, merged.into_values(), store::SameKey::AddTo(sums)).await
+    store::insert(commit, merged.into_values(), store::SameKey::AddTo(sums)).await
 }

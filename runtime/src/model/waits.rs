@@ -20,6 +20,7 @@ const UNITS: [(&str, f64); 10] = [
     ("h", 3600.0),
 ];
 
+#[expect(clippy::disallowed_methods, reason = "the date is by the provider's clock")]
 pub fn in_headers(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
     let number = |name| Duration::try_from_secs_f64(header(name)?.parse().ok()?).ok();

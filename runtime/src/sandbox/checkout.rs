@@ -16,6 +16,7 @@ use crate::outbound;
 const PATIENCE: Duration = Duration::from_secs(600);
 const KEPT_VARIABLES: [&str; 4] = ["PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"];
 
+#[expect(clippy::disallowed_methods, reason = "git only clones here, into an empty folder")]
 pub(super) async fn clone(remote: Remote, into: &Path, limits: SandboxLimits) -> Result<()> {
     let mut command = Command::new("git");
     let inherit = |names: &[&'static str]| {

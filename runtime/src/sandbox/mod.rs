@@ -123,6 +123,7 @@ impl Sandbox {
     }
 
     /// `room` is the folder whose size counts, and how many bytes one file may have.
+    #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
     async fn run(&self, job: Job, mounts: &[Mount], room: Option<(&Path, u64)>) -> Result<Finished> {
         let program =
             self.bubblewrap.as_ref().map_err(|why| Error::forbidden(format!("There is no sandbox. {why}")))?;

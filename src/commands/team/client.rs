@@ -78,6 +78,7 @@ pub struct Client {
 
 impl Client {
     /// Under `/api/v1`.
+    #[expect(clippy::disallowed_methods, reason = "the command line calls only its user's own server")]
     pub fn new(server: Url, token: String) -> Result<Self> {
         let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).build()?;
         let base = server.join("/api/v1").ok().filter(|base| base.scheme().starts_with("http"));

@@ -66,7 +66,7 @@ pub async fn many<'a>(
     let mut commit = Commit::begin(&grant).await?;
     let mut linking = None;
     if let Some(name) = parent {
-        let parent = agent::find(&*commit, grant.team(), name).await.map_err(|error| error.on("parent"))?;
+        let parent = agent::find(&commit, grant.team(), name).await.map_err(|error| error.on("parent"))?;
         links::must_be_parent(&parent)?;
         linking = Some(parent);
     }
@@ -79,7 +79,7 @@ pub async fn many<'a>(
         });
     }
     if !preview {
-        commit.finish().await?;
+        commit.finish_if_recorded().await?;
     }
     Ok(outcomes)
 }
@@ -170,7 +170,7 @@ async fn free_name(commit: &Commit, grant: &Grant, title: &str, warnings: &mut V
     }
     for number in 1..1000 {
         let name = if number == 1 { slug.clone() } else { format!("{slug}-{number}") };
-        let holder = agent::of_team(grant.team()).filter(tables::agents::Column::Name.eq(&name)).one(&**commit).await?;
+        let holder = agent::of_team(grant.team()).filter(tables::agents::Column::Name.eq(&name)).one(commit).await?;
         match holder {
             Some(agent) if agent.title.to_lowercase() == title.to_lowercase() || title == name => {
                 let detail = format!("There is already an agent named {name}, and an import never overwrites one.");
@@ -190,11 +190,11 @@ async fn free_name(commit: &Commit, grant: &Grant, title: &str, warnings: &mut V
 async fn known_model(commit: &Commit, grant: &Grant, wanted: &str) -> Result<(Option<String>, Option<String>)> {
     let wanted = wanted.rsplit('/').next().unwrap_or_default().to_lowercase().replace([' ', '.'], "-");
     let fits = |model: &str| !wanted.is_empty() && model.to_lowercase().replace('.', "-").contains(&wanted);
-    let all = providers::of_team(grant.team()).all(&**commit).await?;
+    let all = providers::of_team(grant.team()).all(commit).await?;
     if let Some(provider) = all.into_iter().find(|provider| fits(&provider.default_model)) {
         return Ok((Some(provider.name.to_string()), Some(provider.default_model)));
     }
-    let priced = prices::of_team(grant.team()).all(&**commit).await?;
+    let priced = prices::of_team(grant.team()).all(commit).await?;
     Ok((None, priced.into_iter().map(|price| price.model).filter(|model| fits(model)).max()))
 }
 

@@ -29,7 +29,7 @@ pub(crate) async fn keep(
 ) -> Result<()> {
     let serial = commit.serial(parent.team_id)?;
     let older = Entity::delete_many().filter(Column::ParentId.eq(parent.id)).filter(Column::Serial.ne(serial));
-    older.exec(&**commit).await?;
+    older.exec(commit).await?;
     let row = Model {
         parent_id: parent.id,
         subagent: subagent.name.clone(),
@@ -38,7 +38,7 @@ pub(crate) async fn keep(
         capability: link.map(|link| link.capability.clone()),
         examples: link.map_or(AsJson(Vec::new()), |link| link.examples.clone()),
     };
-    store::insert(&**commit, [row], store::SameKey::Keep).await
+    store::insert(commit, [row], store::SameKey::Keep).await
 }
 
 pub(crate) async fn of(database: &impl ConnectionTrait, parent: &Agent) -> Result<Vec<Model>> {

@@ -12,8 +12,8 @@ pub async fn add_example(access: &Access, parent: &str, subagent: &str, example:
     let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let example = text::phrase("task", example, MAX_EXAMPLE_CHARS)?;
     let mut commit = Commit::begin(&grant).await?;
-    let subagent = agent::find(&*commit, grant.team(), subagent).await?;
-    let row = between(&*commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    let subagent = agent::find(&commit, grant.team(), subagent).await?;
+    let row = between(&commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
     if row.examples.0.contains(&example) {
         return Ok(Link::new(row, &parent, &subagent));
     }
@@ -23,6 +23,6 @@ pub async fn add_example(access: &Access, parent: &str, subagent: &str, example:
         ..LinkTerms::default()
     };
     let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(link)
 }

@@ -115,7 +115,7 @@ pub async fn put(access: &Access, parent: &str, subagent: &str, terms: LinkTerms
         access.on_agent(Action::ConfigureAgent, subagent).await.map_err(|error| error.on("subagent"))?;
     let mut commit = Commit::begin(&grant).await?;
     let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(link)
 }
 
@@ -141,7 +141,7 @@ pub(crate) async fn join(
         ));
     }
     subagent.must_not_be_archived()?;
-    let existing = between(&**commit, parent, subagent).await?;
+    let existing = between(commit, parent, subagent).await?;
     let kept = || existing.as_ref().map(|row| row.examples.0.clone()).unwrap_or_default();
     let label = terms.node_label.over(existing.as_ref().and_then(|row| Some(row.node_label.as_ref()?.to_string())));
     let row = links::Model {

@@ -78,7 +78,7 @@ pub async fn save(access: &Access, agent: &str, content: String) -> Result<Memor
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let saved = saving.apply(&mut commit).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(saved)
 }
 
@@ -89,20 +89,19 @@ pub async fn correct(access: &Access, agent: &str, id: MemoryId, content: String
         access.on_private_with(Action::WritePrivate, agent, Tool::MemorySave, json!({"content": content})).await?;
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
-    let created_at = find(&*commit, &grant, id).await?.created_at;
+    let created_at = find(&commit, &grant, id).await?.created_at;
     vectors::erase(&commit, id).await?;
     let corrected = Saving { id, ..saving }.store(&mut commit, created_at).await?;
-    commit.record(&grant, Event::MemoryCorrected { memory_id: id, digest: grant.digest(&corrected.content) });
-    commit.finish().await?;
+    commit.finish(&grant, Event::MemoryCorrected { memory_id: id, digest: grant.digest(&corrected.content) }).await?;
     Ok(corrected)
 }
 
 pub async fn forget(access: &Access, agent: &str, id: MemoryId) -> Result<()> {
     let grant = access.on_private(Action::WritePrivate, agent, Tool::MemoryForget).await?;
     let mut commit = Commit::begin(&grant).await?;
-    find(&*commit, &grant, id).await?;
+    find(&commit, &grant, id).await?;
     Forgetting { grant, id }.write(&mut commit).await?;
-    commit.finish().await
+    commit.finish_if_recorded().await
 }
 
 pub async fn search_own(permit: &ToolPermit, query: &str, limit: u64) -> Result<Matches> {
@@ -173,7 +172,7 @@ pub(crate) struct Forgetting {
 impl PendingWrite for Forgetting {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let own = memories::Entity::delete_by_id(self.id).filter(Column::AgentId.eq(self.grant.agent()?));
-        if own.exec(&**commit).await?.rows_affected > 0 {
+        if own.exec(commit).await?.rows_affected > 0 {
             commit.record(&self.grant, Event::MemoryForgotten { memory_id: self.id });
         }
         Ok(())

@@ -24,7 +24,7 @@ table!(memory_vectors "memory_vectors" { memory_id: MemoryId } {
 
 /// Erases the vector of a memory whose content is being replaced.
 pub(super) async fn erase(commit: &Commit, memory: MemoryId) -> Result<()> {
-    memory_vectors::Entity::delete_by_id(memory).exec(&**commit).await?;
+    memory_vectors::Entity::delete_by_id(memory).exec(commit).await?;
     Ok(())
 }
 
@@ -77,10 +77,11 @@ async fn contents(database: &impl ConnectionTrait, versions: &[Version]) -> Resu
 }
 
 /// Under the team's lock, so that no vector is stored for a memory that was just corrected or forgotten.
+#[expect(clippy::disallowed_methods, reason = "a vector only repeats its memory")]
 async fn store(platform: &Platform, team: TeamId, vectors: &[(Version, Vector)]) -> Result<()> {
-    let commit = Commit::across(platform, [team]).await?;
+    let commit = Commit::begin(&platform.on_own_account(team)?).await?;
     let versions: Vec<_> = vectors.iter().map(|(version, _)| *version).collect();
-    let present: HashSet<_> = contents(&*commit, &versions).await?.into_iter().map(|(version, _)| version).collect();
+    let present: HashSet<_> = contents(&commit, &versions).await?.into_iter().map(|(version, _)| version).collect();
     let row = |((_, id), vector): &(Version, Vector)| memory_vectors::Model {
         memory_id: *id,
         team_id: team,
@@ -88,5 +89,5 @@ async fn store(platform: &Platform, team: TeamId, vectors: &[(Version, Vector)])
     };
     let rows: Vec<_> = vectors.iter().filter(|(version, _)| present.contains(version)).map(row).collect();
     commit.save_all(rows).await?;
-    commit.finish().await
+    commit.finish_bookkeeping().await
 }

@@ -88,7 +88,7 @@ pub struct Edit {
 }
 
 pub async fn list(access: &Access, agent: &str) -> Result<Vec<File>> {
-    for file in FileName::ALL.iter().filter(|_| access.role.is_none()) {
+    for file in FileName::ALL.iter().filter(|_| access.role().is_none()) {
         readable(access, agent, *file).await?;
     }
     let grant = readable(access, agent, FileName::Soul).await?;
@@ -113,7 +113,7 @@ pub async fn write(access: &Access, agent: &str, file: FileName, edit: Edit) -> 
     let writing = Writing::new(&grant, file, edit)?;
     let mut commit = Commit::begin(&grant).await?;
     let written = writing.apply(&mut commit).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(written)
 }
 
@@ -152,7 +152,7 @@ impl Writing {
 
     pub async fn apply(self, commit: &mut Commit) -> Result<File> {
         let Self { grant, file, edit } = self;
-        let newest = revision(&**commit, &grant, file, None).await?.version;
+        let newest = revision(commit, &grant, file, None).await?.version;
         if let Some(edited) = edit.version.filter(|edited| *edited != newest) {
             let detail =
                 format!("{} is at version {newest}, and this edit was made to version {edited}.", file.title());
@@ -187,7 +187,7 @@ pub(crate) async fn begin(
 ) -> Result<BTreeMap<FileName, String>> {
     let digests = files.iter().map(|(file, content)| (*file, grant.digest(content))).collect();
     let rows = files.into_iter().map(|(file, content)| row(commit, grant, file, 1, content));
-    store::insert(&**commit, rows.collect::<Result<Vec<_>>>()?, SameKey::Fail).await?;
+    store::insert(commit, rows.collect::<Result<Vec<_>>>()?, SameKey::Fail).await?;
     Ok(digests)
 }
 

@@ -81,7 +81,7 @@ pub async fn get(access: &Access, id: ProposalId) -> Result<Proposal> {
 pub async fn review(access: &Access, id: ProposalId, review: Review) -> Result<Proposal> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, &get(access, id).await?.agent).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let mut row = find(&*commit, grant.team(), id).await?;
+    let mut row = find(&commit, grant.team(), id).await?;
     if row.status != ProposalStatus::Pending {
         return Err(Error::conflict("already_decided", format!("The proposal was already {}.", row.status)));
     }
@@ -96,7 +96,7 @@ pub async fn review(access: &Access, id: ProposalId, review: Review) -> Result<P
         commit.record(&grant, Event::ProposalRejected { proposal_id: id, file: row.file });
     }
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -113,7 +113,7 @@ impl PendingWrite for Proposing {
             agent_id: grant.agent()?,
             agent: grant.author.actor.name.clone().ok_or_else(|| Error::internal("only agents propose"))?,
             file,
-            version: super::revision(&**commit, &grant, file, None).await?.version,
+            version: super::revision(commit, &grant, file, None).await?.version,
             content: edit.content,
             run_id: grant.author.run,
             person_id: grant.author.on_behalf_of,
@@ -127,7 +127,7 @@ impl PendingWrite for Proposing {
             .filter(Column::AgentId.eq(row.agent_id))
             .filter(Column::File.eq(file))
             .filter(Column::PersonId.eq(row.person_id))
-            .exec(&**commit)
+            .exec(commit)
             .await?;
         let event = Event::ProposalCreated { proposal_id: row.id, file, digest: grant.digest(&row.content) };
         commit.record(&grant, event);

@@ -66,11 +66,11 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
     if new.may_delegate {
         allow_delegation(access, &agent)?;
     }
-    let row = new.into_row(&grant, &agent.name, access.caller.id())?;
+    let row = new.into_row(&grant, &agent.name, access.caller().id())?;
     let mut commit = Commit::begin(&grant).await?;
-    let replaces = make_room(&*commit, &grant, &row).await?;
+    let replaces = make_room(&commit, &grant, &row).await?;
     Revision::Add { grant, row: Box::new(row.clone()), replaces }.write(&mut commit).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -79,7 +79,7 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
     let grant = access.on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments).await?;
     let (_, agent) = access.on_agent(Action::StartRun, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let before = super::visible(&*commit, access, &grant, schedule, Action::ControlRun).await?;
+    let before = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?;
     let mut row = before.clone();
 
     if let Some(name) = &change.name {
@@ -88,7 +88,7 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
     if let Some(instruction) = change.instruction.clone().filter(|new| new.trim() != before.instruction.trim()) {
         text::message("instruction", &instruction, MAX_INSTRUCTION_BYTES)?;
         // Nobody's words run with another's authority, and what an admin allowed was the old instruction.
-        (row.instruction, row.owner_id) = (instruction, access.caller.id());
+        (row.instruction, row.owner_id) = (instruction, access.caller().id());
         row.may_delegate &= access.can_on(Action::ConfigureAgent, &agent);
     }
     if change.may_delegate == Some(true) && !row.may_delegate {
@@ -97,11 +97,11 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
     row.may_delegate = change.may_delegate.unwrap_or(row.may_delegate);
     change.retime(&mut row, commit.now)?;
     if row.next_run_at.is_some() && super::firing::authority(access.platform(), &row).await?.is_none() {
-        row.owner_id = access.caller.id();
+        row.owner_id = access.caller().id();
     }
 
     if row != before {
-        for id in make_room(&*commit, &grant, &row).await? {
+        for id in make_room(&commit, &grant, &row).await? {
             Revision::Remove { grant: grant.clone(), id }.write(&mut commit).await?;
         }
         let event: ScheduleEvent = match (before.state(), row.state()) {
@@ -111,22 +111,22 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
         };
         save(&mut commit, &grant, event, row.clone()).await?;
     }
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
 pub async fn delete(access: &Access, agent: &str, schedule: &str) -> Result<()> {
     let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleDelete).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let id = super::visible(&*commit, access, &grant, schedule, Action::ControlRun).await?.id;
+    let id = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?.id;
     Revision::Remove { grant, id }.write(&mut commit).await?;
-    commit.finish().await
+    commit.finish_if_recorded().await
 }
 
 /// For an owner who may no longer start the team's runs.
 pub(crate) async fn pause_all_of(commit: &mut Commit, grant: &Grant, owner: Uuid, why: &str) -> Result<()> {
     let theirs = schedules::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(Column::OwnerId.eq(owner));
-    for row in theirs.filter(Column::NextRunAt.is_not_null()).all(&**commit).await? {
+    for row in theirs.filter(Column::NextRunAt.is_not_null()).all(commit).await? {
         pause(commit, &grant.about(row.agent_id), row, why).await?;
     }
     Ok(())
@@ -287,8 +287,8 @@ impl PendingWrite for Revision {
 }
 
 async fn remove(commit: &mut Commit, grant: &Grant, id: ScheduleId) -> Result<()> {
-    if let Some(row) = schedules::Entity::find_by_id(id).one(&**commit).await? {
-        schedules::Entity::delete_by_id(id).exec(&**commit).await?;
+    if let Some(row) = schedules::Entity::find_by_id(id).one(commit).await? {
+        schedules::Entity::delete_by_id(id).exec(commit).await?;
         commit.record(grant, Event::ScheduleDeleted { schedule_id: id, name: &row.name });
     }
     Ok(())

@@ -24,7 +24,7 @@ use crate::{Access, Error, Platform, Result};
 pub struct Due {
     pub id: ScheduleId,
     pub time: Time,
-    team: TeamId,
+    pub team: TeamId,
 }
 
 /// What is due by then, earliest first. The schedules of an agent that is paused or archived wait for it.
@@ -44,14 +44,15 @@ pub async fn due(platform: &Platform, by: Time) -> Result<Vec<Due>> {
 }
 
 /// Does nothing if the schedule was fired or changed since it was found due.
+#[expect(clippy::disallowed_methods, reason = "skipping again for the same reason only moves the next time")]
 pub async fn fire(platform: &Platform, due: Due) -> Result<()> {
-    let mut commit = Commit::across(platform, [due.team]).await?;
+    let mut commit = Commit::begin(&platform.on_own_account(due.team)?).await?;
     let unchanged = schedules::Entity::find_by_id(due.id).filter(Column::NextRunAt.eq(due.time));
-    let Some(mut row) = unchanged.one(&*commit).await? else { return Ok(()) };
+    let Some(mut row) = unchanged.one(&commit).await? else { return Ok(()) };
     let Some((grant, agent)) = authority(platform, &row).await? else {
         let grant = platform.on_own_account(row.team_id)?.about(row.agent_id);
         change::pause(&mut commit, &grant, row, "Its owner may no longer run it.").await?;
-        return commit.finish().await;
+        return commit.finish_if_recorded().await;
     };
     if !agent.can_run() {
         return Ok(());
@@ -69,14 +70,14 @@ pub async fn fire(platform: &Platform, due: Due) -> Result<()> {
         }
         commit.save(schedules::Model { skipped_because: obstacle, ..row }).await?;
     }
-    commit.finish().await
+    commit.finish_bookkeeping().await
 }
 
 /// Starts a schedule's run at once, as the caller's, and leaves its next time as it is.
 pub async fn run_now(access: &Access, agent: &str, schedule: &str) -> Result<Run> {
     let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleCreate).await?;
     let commit = Commit::begin(&grant).await?;
-    let row = super::visible(&*commit, access, &grant, schedule, Action::ControlRun).await?;
+    let row = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?;
     start_by_hand(commit, access, row).await
 }
 
@@ -86,8 +87,8 @@ pub(super) async fn start_by_hand(mut commit: Commit, access: &Access, row: sche
     if let Some(why) = obstacle(&commit, &row).await? {
         return Err(Error::conflict("not_started", why));
     }
-    let run = start(&mut commit, &grant, &agent, access.caller.id(), row).await?;
-    commit.finish().await?;
+    let run = start(&mut commit, &grant, &agent, access.caller().id(), row).await?;
+    commit.finish_if_recorded().await?;
     Ok(run)
 }
 
@@ -98,7 +99,7 @@ pub(super) async fn authority(platform: &Platform, row: &schedules::Model) -> Re
 
 async fn obstacle(commit: &Commit, row: &schedules::Model) -> Result<Option<String>> {
     let last = runs::of_team(row.team_id).filter(tables::runs::Column::Id.is_in(row.last_run_id));
-    let is_busy = last.filter(tables::runs::Column::FinishedAt.is_null()).one(&**commit).await?.is_some();
+    let is_busy = last.filter(tables::runs::Column::FinishedAt.is_null()).one(commit).await?.is_some();
     if is_busy || row.kind != TriggerKind::Heartbeat {
         return Ok(is_busy.then(|| "Its last run has not ended.".to_owned()));
     }

@@ -75,8 +75,8 @@ pub async fn put(access: &Access, agent: &str, terms: HeartbeatTerms) -> Result<
         change::allow_delegation(access, &agent)?;
     }
     let mut commit = Commit::begin(&grant).await?;
-    let heartbeat = set(&mut commit, &grant, &agent, access.caller.id(), terms).await?;
-    commit.finish().await?;
+    let heartbeat = set(&mut commit, &grant, &agent, access.caller().id(), terms).await?;
+    commit.finish_if_recorded().await?;
     Ok(heartbeat)
 }
 
@@ -87,10 +87,10 @@ pub(crate) async fn set(
     owner: Uuid,
     terms: HeartbeatTerms,
 ) -> Result<Heartbeat> {
-    let old = row(&**commit, grant).await?;
+    let old = row(commit, grant).await?;
     let Some(seconds) = terms.every_seconds else {
         if let Some(old) = old {
-            schedules::Entity::delete_by_id(old.id).exec(&**commit).await?;
+            schedules::Entity::delete_by_id(old.id).exec(commit).await?;
             commit.record(grant, Event::HeartbeatStopped { schedule_id: old.id });
         }
         return Ok(Heartbeat::default());
@@ -132,7 +132,7 @@ pub async fn beat_now(access: &Access, agent: &str) -> Result<Run> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
     let commit = Commit::begin(&grant).await?;
     let off = || Error::conflict("not_started", "Its heartbeat is off. Set an interval first.");
-    let row = row(&*commit, &grant).await?.ok_or_else(off)?;
+    let row = row(&commit, &grant).await?.ok_or_else(off)?;
     firing::start_by_hand(commit, access, row).await
 }
 

@@ -137,7 +137,7 @@ pub async fn get(access: &Access, agent: &str, schedule: &str) -> Result<Schedul
 }
 
 fn only_own(access: &Access) -> Option<Uuid> {
-    (!access.can(Action::InspectTeam)).then(|| access.caller.id())
+    (!access.can(Action::InspectTeam)).then(|| access.caller().id())
 }
 
 fn of_team(team: TeamId, kind: TriggerKind) -> Select<schedules::Entity> {
@@ -176,7 +176,7 @@ async fn visible(
     typed: &str,
     action: Action,
 ) -> Result<schedules::Model> {
-    let row = pick(of_agent(database, grant, only_own(access)).await?, typed, access.caller.id())?;
+    let row = pick(of_agent(database, grant, only_own(access)).await?, typed, access.caller().id())?;
     access.decide(action, &row.facts())?;
     Ok(row)
 }

@@ -64,7 +64,7 @@ pub(crate) async fn set(
     wanted: BTreeMap<String, Routine>,
     prune: bool,
 ) -> Result<()> {
-    let mut present = rows(&**commit, grant).await?;
+    let mut present = rows(commit, grant).await?;
     for (name, routine) in wanted {
         // One that is unchanged is not read again, so it keeps firing even if its wording would now be refused.
         if present.get(&name).cloned().map(Routine::from).as_ref() == Some(&routine) {
@@ -90,7 +90,7 @@ pub(crate) async fn set(
                 None => |detail| Event::ScheduleCreated(detail),
             };
             row.id = old.map_or(row.id, |old| old.id);
-            for id in change::make_room(&**commit, grant, &row).await? {
+            for id in change::make_room(commit, grant, &row).await? {
                 Revision::Remove { grant: grant.clone(), id }.write(commit).await?;
             }
             change::save(commit, grant, event, row).await?;

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -86,11 +86,11 @@ pub async fn list(access: &Access, webhook: &str, paging: &Paging) -> Result<Pag
 pub async fn test(access: &Access, webhook: &str) -> Result<Delivery> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let webhook = super::find(&*commit, grant.team(), webhook).await?;
+    let webhook = super::find(&commit, grant.team(), webhook).await?;
     commit.record(&grant, Event::WebhookTested { name: &webhook.name });
     let data = json!({"team": access.team_name});
     let row = queue(&commit, &webhook, "webhook.test", &data, "A test message from Delegant.").await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -108,12 +108,12 @@ pub(crate) struct Announcement {
 impl PendingWrite for Announcement {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let Self { team, event, headline, text, page, mut data } = self;
-        let mut listeners = super::of_team(team).all(&**commit).await?;
+        let mut listeners = super::of_team(team).all(commit).await?;
         listeners.retain(|webhook| webhook.events.0.contains(&event));
         if listeners.is_empty() {
             return Ok(());
         }
-        let name = teams::row(&**commit, team).await?.name;
+        let name = teams::row(commit, team).await?.name;
         let url = commit.platform.public_url.as_ref().map(|site| format!("{site}t/{name}/{page}"));
         // Slack reads angle brackets as mentions and links.
         let inert = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
@@ -154,29 +154,41 @@ async fn queue(commit: &Commit, webhook: &webhooks::Model, event: &str, data: &V
     Ok(row)
 }
 
-/// Queues the next audit entries for each webhook that streams them and has none on the way, which keeps their order.
-pub async fn queue_audit(platform: &Platform) -> Result<()> {
+/// A webhook that streams a team's audit entries.
+pub struct AuditStream {
+    pub team: TeamId,
+    webhook: Uuid,
+}
+
+/// Those that have entries to send and none on the way, which keeps their order.
+fn behind() -> Select<webhooks::Entity> {
     use webhooks::Column as Hooks;
     let written = ledgers::Entity::find()
         .filter(Expr::col(ledgers::Column::TeamId.as_column_ref()).equals(Hooks::TeamId.as_column_ref()));
     let written = written.select_only().column(ledgers::Column::Entries).into_query();
     let on_the_way = Entity::find().filter(Column::NextAttemptAt.is_not_null()).filter(Column::Event.eq(AUDIT_EVENT));
-    let behind = webhooks::Entity::find()
+    webhooks::Entity::find()
         .filter(Expr::col(Hooks::AuditPosition).lt(Expr::from(written)))
-        .filter(Hooks::Id.not_in_subquery(on_the_way.select_only().column(Column::WebhookId).into_query()));
-    for seen in behind.clone().all(platform.db()).await? {
-        let commit = Commit::across(platform, [seen.team_id]).await?;
-        let Some(webhook) = behind.clone().filter(Hooks::Id.eq(seen.id)).one(&*commit).await? else { continue };
-        let Some((position, data)) =
-            audit::batch_after(&commit, webhook.team_id, webhook.audit_position.unwrap_or(0)).await?
-        else {
-            continue;
-        };
-        queue(&commit, &webhook, AUDIT_EVENT, &data, "").await?;
-        commit.save(webhooks::Model { audit_position: Some(position), ..webhook }).await?;
-        commit.finish().await?;
-    }
-    Ok(())
+        .filter(Hooks::Id.not_in_subquery(on_the_way.select_only().column(Column::WebhookId).into_query()))
+}
+
+pub async fn streams_behind(platform: &Platform) -> Result<Vec<AuditStream>> {
+    let rows = behind().all(platform.db()).await?;
+    Ok(rows.into_iter().map(|row| AuditStream { team: row.team_id, webhook: row.id }).collect())
+}
+
+/// Queues a stream's next entries, unless another node has.
+#[expect(clippy::disallowed_methods, reason = "an entry for sending entries would never end")]
+pub async fn queue_audit(platform: &Platform, stream: AuditStream) -> Result<()> {
+    let commit = Commit::begin(&platform.on_own_account(stream.team)?).await?;
+    let Some(webhook) = behind().filter(webhooks::Column::Id.eq(stream.webhook)).one(&commit).await? else {
+        return Ok(());
+    };
+    let batch = audit::batch_after(&commit, stream.team, webhook.audit_position.unwrap_or(0)).await?;
+    let Some((position, data)) = batch else { return Ok(()) };
+    queue(&commit, &webhook, AUDIT_EVENT, &data, "").await?;
+    commit.save(webhooks::Model { audit_position: Some(position), ..webhook }).await?;
+    commit.finish_bookkeeping().await
 }
 
 /// One attempt at a delivery, which this node has claimed.
@@ -187,6 +199,7 @@ pub struct Attempt {
 }
 
 /// Claims up to `most` of the deliveries that are due.
+#[expect(clippy::disallowed_methods, reason = "sending a message again is bookkeeping")]
 pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
     use secrecy::ExposeSecret;
     let (now, mut attempts) = (platform.clock.now(), Vec::new());
@@ -219,6 +232,7 @@ impl Attempt {
         &self.row.body
     }
 
+    #[expect(clippy::disallowed_methods, reason = "sending a message again is bookkeeping")]
     pub async fn settle(self, platform: &Platform, error: Option<String>) -> Result<()> {
         let (now, row) = (platform.clock.now(), self.row);
         let endless = RETRY_SECONDS.last().filter(|_| row.event == AUDIT_EVENT);

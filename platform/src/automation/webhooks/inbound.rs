@@ -90,8 +90,8 @@ pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<In
     if terms.may_delegate {
         allow_delegation(access, &agent)?;
     }
-    let mut commit = Commit::begin(&grant).await?;
-    let old = of_agent(&*commit, &grant).await?;
+    let commit = Commit::begin(&grant).await?;
+    let old = of_agent(&commit, &grant).await?;
     let id = old.as_ref().map_or_else(HookId::generate, |old| old.id);
     let (kept, secret) = (old.filter(|_| !terms.new_secret), signature::new_secret()?);
     let sealed = || access.platform().keys.encrypt(&secret, &id.to_string());
@@ -100,7 +100,7 @@ pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<In
         team_id: grant.team(),
         agent_id: agent.id,
         agent: agent.name,
-        owner_id: access.caller.id(),
+        owner_id: access.caller().id(),
         instruction: terms.instruction,
         may_delegate: terms.may_delegate,
         sealed_secret: kept.as_ref().map_or_else(sealed, |old| Ok(old.sealed_secret.clone()))?,
@@ -112,19 +112,17 @@ pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<In
         secret_changed: kept.is_none(),
         instruction_digest: grant.digest(&row.instruction),
     };
-    commit.record(&grant, event);
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish(&grant, event).await?;
     Ok(InboundWebhook { secret: kept.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
 }
 
 pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = of_agent(&*commit, &grant).await?.ok_or_else(|| Error::not_found("inbound webhook of", name))?;
-    Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, Event::InboundWebhookDeleted { hook_id: row.id });
-    commit.finish().await
+    let commit = Commit::begin(&grant).await?;
+    let row = of_agent(&commit, &grant).await?.ok_or_else(|| Error::not_found("inbound webhook of", name))?;
+    Entity::delete_by_id(row.id).exec(&commit).await?;
+    commit.finish(&grant, Event::InboundWebhookDeleted { hook_id: row.id }).await
 }
 
 async fn of_agent(database: &impl ConnectionTrait, grant: &Grant) -> Result<Option<Model>> {
@@ -176,18 +174,18 @@ pub async fn receive(platform: &Platform, hook: &str, alert: Alert<'_>) -> Resul
     let (key, remembered) = alert.id.as_ref().map_or((&*body, SAME_BODY), |id| (id, DAY));
     let digest = platform.keys.digest(key);
 
-    let mut commit = Commit::across(platform, [row.team_id]).await?;
+    let mut commit = Commit::begin(&platform.on_own_account(row.team_id)?).await?;
     let own = alerts::Column::HookId.eq(row.id);
     alerts::Entity::delete_many()
         .filter(own.clone())
         .filter(alerts::Column::ExpiresAt.lte(commit.now))
-        .exec(&*commit)
+        .exec(&commit)
         .await?;
-    if let Some(earlier) = alerts::Entity::find_by_id((row.id, digest.clone())).one(&*commit).await? {
+    if let Some(earlier) = alerts::Entity::find_by_id((row.id, digest.clone())).one(&commit).await? {
         return Ok(Received { run_id: earlier.run_id, duplicate: true });
     }
     let recent = alerts::Entity::find().filter(own).filter(alerts::Column::CreatedAt.gt(commit.now.before(MINUTE)));
-    if recent.count(&*commit).await? >= MAX_ALERTS_A_MINUTE {
+    if recent.count(&commit).await? >= MAX_ALERTS_A_MINUTE {
         let detail = format!("This webhook takes {MAX_ALERTS_A_MINUTE} alerts a minute.");
         return Err(Error::new(ErrorKind::TooFast, "too_many_alerts", detail));
     }
@@ -210,6 +208,6 @@ pub async fn receive(platform: &Platform, hook: &str, alert: Alert<'_>) -> Resul
     commit
         .insert(alerts::Model { hook_id: row.id, digest, team_id: row.team_id, run_id, created_at, expires_at })
         .await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(Received { run_id, duplicate: false })
 }

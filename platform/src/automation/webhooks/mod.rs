@@ -101,8 +101,8 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
     if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Topic::Audit)) {
         return Err(Error::invalid("events", "Choose at least one event. Audit entries need the standard format."));
     }
-    let mut commit = Commit::begin(&grant).await?;
-    let all = of_team(grant.team()).all(&*commit).await?;
+    let commit = Commit::begin(&grant).await?;
+    let all = of_team(grant.team()).all(&commit).await?;
     let old = all.iter().find(|row| row.name == name);
     if old.is_none() && all.len() >= MAX_WEBHOOKS {
         return Err(Error::conflict("too_many", format!("A team has at most {MAX_WEBHOOKS} webhooks.")));
@@ -133,19 +133,17 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
     let events = row.events.0.iter().map(|topic| topic.as_str()).collect();
     let detail = WebhookDetail { name: &row.name, origin: &row.origin, format: row.format.as_str(), events };
     let event = if old.is_some() { Event::WebhookUpdated } else { Event::WebhookCreated };
-    commit.record(&grant, event(detail));
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish(&grant, event(detail)).await?;
     Ok(Webhook { secret: old.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
 }
 
 pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let row = find(&*commit, grant.team(), name).await?;
-    Entity::delete_by_id(row.id).exec(&*commit).await?;
-    commit.record(&grant, Event::WebhookDeleted { name: &row.name });
-    commit.finish().await
+    let commit = Commit::begin(&grant).await?;
+    let row = find(&commit, grant.team(), name).await?;
+    Entity::delete_by_id(row.id).exec(&commit).await?;
+    commit.finish(&grant, Event::WebhookDeleted { name: &row.name }).await
 }
 
 fn of_team(team: TeamId) -> Select<Entity> {

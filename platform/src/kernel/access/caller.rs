@@ -23,7 +23,7 @@ pub enum Identity {
 
 #[derive(Clone)]
 pub struct Caller {
-    pub identity: Identity,
+    pub(super) identity: Identity,
     pub(crate) platform: Platform,
     pub(super) token: Option<SecretString>,
     pub(crate) login: Option<CredentialId>,
@@ -77,6 +77,10 @@ impl Platform {
 impl Caller {
     pub fn platform(&self) -> &Platform {
         &self.platform
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.identity
     }
 
     pub fn user(&self) -> Option<&User> {

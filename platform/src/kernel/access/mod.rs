@@ -28,11 +28,10 @@ use crate::{Error, Platform, Result};
 /// A caller inside one team.
 #[derive(Clone)]
 pub struct Access {
-    pub caller: Caller,
+    caller: Caller,
     pub team_name: Name,
     pub team_title: String,
-    /// `None` for an agent's token.
-    pub role: Option<Role>,
+    role: Option<Role>,
     team: TeamId,
     /// The team's revision when the caller entered.
     revision: i64,
@@ -41,6 +40,15 @@ pub struct Access {
 }
 
 impl Access {
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// `None` for an agent's token.
+    pub fn role(&self) -> Option<Role> {
+        self.role
+    }
+
     pub fn platform(&self) -> &Platform {
         &self.caller.platform
     }

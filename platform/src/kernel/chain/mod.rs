@@ -80,7 +80,7 @@ pub(crate) async fn append(
             prev_hash: std::mem::take(&mut head.hash),
             hash: String::new(),
         };
-        let line = entry.seal()?;
+        let line = hashing::seal(&mut entry)?;
         (head.seq, head.hash) = (entry.seq, entry.hash.clone());
         rows.push(row(position, line, entry));
     }

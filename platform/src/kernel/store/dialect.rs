@@ -139,6 +139,7 @@ impl Store {
     }
 
     /// Brings the schema up to date in a transaction that no other starting node shares, and leaves it open.
+    #[expect(clippy::disallowed_methods, reason = "there may be no chain yet")]
     pub async fn migrate(&self) -> Result<DatabaseTransaction> {
         let transaction = self.transaction().await?;
         if self.is_shared() {
@@ -150,6 +151,7 @@ impl Store {
 }
 
 /// The time by which leases are judged. Nodes' clocks may disagree, so where there can be several it is the database's.
+#[expect(clippy::disallowed_methods, reason = "moving the clock in a test must not end every lease")]
 pub async fn lease_time(database: &impl ConnectionTrait) -> Result<Time> {
     if database.get_database_backend() != DbBackend::Postgres {
         return Ok(Time(chrono::Utc::now().timestamp_millis()));

@@ -31,7 +31,6 @@ words! {
 
 /// A person is named by id alone, because entries can never be changed and people's details can.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-// Its fields are in the order of RFC 8785, on which `Entry::seal` relies.
 pub struct Actor {
     /// The API key with which the person acted.
     #[serde(default, skip_serializing_if = "Option::is_none")]

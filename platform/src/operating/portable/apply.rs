@@ -60,14 +60,14 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     let grant = access.on_team(Action::ManageTeam)?;
     let Wanted { sheets, mut files, policies: rules } = Wanted::read(&request.files)?;
     let mut commit = Commit::begin(&grant).await?;
-    let before = render(&*commit, &grant).await?;
+    let before = render(&commit, &grant).await?;
     let mut placed = Vec::new();
     for (name, sheet) in &sheets {
         let agent = settle(&mut commit, &grant, name, sheet, files.remove(name).unwrap_or_default()).await;
         placed.push(agent.map_err(within(&format!("agents/{name}")))?);
     }
     for agent in
-        living(&*commit, &grant).await?.iter().filter(|agent| request.prune && !sheets.contains_key(&*agent.name))
+        living(&commit, &grant).await?.iter().filter(|agent| request.prune && !sheets.contains_key(&*agent.name))
     {
         let archived = AgentChange { state: Some(State::Archived), ..AgentChange::default() };
         lifecycle::agents::amend(&mut commit, &grant.about(agent.id), &agent.name, archived).await?;
@@ -76,7 +76,7 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         let connected = connect(&mut commit, access, &grant.about(agent.id), agent, sheet, request.prune).await;
         connected.map_err(within(&format!("agents/{}/{SHEET}", agent.name)))?;
     }
-    for policy in policies::in_force(&*commit, grant.team()).await? {
+    for policy in policies::in_force(&commit, grant.team()).await? {
         if request.prune && !rules.contains_key(&*policy.name) {
             policies::repeal(&mut commit, &grant, &policy.name).await?;
         }
@@ -88,11 +88,11 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         }
     }
 
-    let changes = differences(&before, &render(&*commit, &grant).await?);
+    let changes = differences(&before, &render(&commit, &grant).await?);
     let applied = !request.dry_run && !changes.is_empty();
     if applied {
         commit.record(&grant, Event::TeamApplied { files: changes.len(), prune: request.prune });
-        commit.finish().await?;
+        commit.finish_if_recorded().await?;
     }
     Ok(Applied { changes, applied })
 }
@@ -163,7 +163,7 @@ async fn settle(
     files: Vec<(FileName, String)>,
 ) -> Result<Agent> {
     files.iter().try_for_each(|(_, content)| text::document("content", content, workspace::MAX_BYTES))?;
-    let agent = match agents::find(&**commit, grant.team(), name).await {
+    let agent = match agents::find(commit, grant.team(), name).await {
         Err(absent) if absent.kind == ErrorKind::NotFound => {
             let new =
                 NewAgent { profile: Some(sheet.profile), files: files.clone(), ..NewAgent::named(name, sheet.kind) };
@@ -175,7 +175,7 @@ async fn settle(
         return Err(Error::invalid("kind", format!("Its kind is {}, and a kind never changes.", agent.kind)));
     }
     let grant = grant.about(agent.id);
-    let present = workspace::current(&**commit, grant.team(), agent.id).await?;
+    let present = workspace::current(commit, grant.team(), agent.id).await?;
     for (file, content) in files {
         if !present.iter().any(|stored| stored.name == file && is_same(&stored.content, &content)) {
             Writing::new(&grant, file, Edit { content, version: None })?.apply(commit).await?;
@@ -193,7 +193,7 @@ async fn connect(
     sheet: Sheet,
     prune: bool,
 ) -> Result<()> {
-    let mut present: BTreeMap<_, _> = links::with_subagents(&**commit, agent)
+    let mut present: BTreeMap<_, _> = links::with_subagents(commit, agent)
         .await?
         .into_iter()
         .map(|linked| (linked.subagent.name.to_string(), linked))
@@ -201,7 +201,7 @@ async fn connect(
     for (name, link) in sheet.links {
         let link = link.trimmed();
         if present.remove(&name).map(|linked| LinkSheet::from(linked.link)).as_ref() != Some(&link) {
-            let subagent = agents::find(&**commit, grant.team(), &name).await?;
+            let subagent = agents::find(commit, grant.team(), &name).await?;
             links::join(commit, grant, agent, &subagent, link.terms()).await?;
         }
     }
@@ -213,10 +213,10 @@ async fn connect(
     {
         schedules::allow_delegation(access, agent)?;
     }
-    if sheet.heartbeat != portable::pulse(&**commit, grant).await? && (prune || sheet.heartbeat.is_some()) {
-        heartbeat::set(commit, grant, agent, access.caller.id(), sheet.heartbeat.unwrap_or_default()).await?;
+    if sheet.heartbeat != portable::pulse(commit, grant).await? && (prune || sheet.heartbeat.is_some()) {
+        heartbeat::set(commit, grant, agent, access.caller().id(), sheet.heartbeat.unwrap_or_default()).await?;
     }
-    portable::set(commit, grant, agent, access.caller.id(), sheet.schedules, prune).await
+    portable::set(commit, grant, agent, access.caller().id(), sheet.schedules, prune).await
 }
 
 fn differences(before: &BTreeMap<String, String>, after: &BTreeMap<String, String>) -> Vec<FileChange> {

@@ -33,10 +33,9 @@ pub struct TeamFiles {
 
 pub async fn export(access: &Access) -> Result<TeamFiles> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let mut commit = Commit::begin(&grant).await?;
-    let files = render(&*commit, &grant).await?;
-    commit.record(&grant, Event::TeamExported { files: files.len() });
-    commit.finish().await?;
+    let commit = Commit::begin(&grant).await?;
+    let files = render(&commit, &grant).await?;
+    commit.finish(&grant, Event::TeamExported { files: files.len() }).await?;
     Ok(TeamFiles { files })
 }
 

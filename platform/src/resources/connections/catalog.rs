@@ -77,7 +77,7 @@ pub async fn begin_listing(access: &Access, name: &str) -> Result<Reach> {
 pub async fn record_listing(access: &Access, name: &str, listing: Result<Listing, String>) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let mut row = super::find(&*commit, grant.team(), name).await?;
+    let mut row = super::find(&commit, grant.team(), name).await?;
     match listing.and_then(|listing| listing.fault().map_or(Ok(listing), Err)) {
         Ok(listing) => {
             (row.error, row.shakes_hands) = (None, listing.shakes_hands);
@@ -90,7 +90,7 @@ pub async fn record_listing(access: &Access, name: &str, listing: Result<Listing
     let event =
         Event::ConnectionListed { name: &row.name, tools: row.tools.0.len(), changed, error: row.error.as_deref() };
     save(&mut commit, &grant, event, row.clone()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
@@ -115,13 +115,13 @@ impl ToolPermit {
             return Err(Error::conflict("tool_changed", fault));
         }
         let mut commit = self.begin().await?;
-        let mut row = super::find(&*commit, self.grant.team(), connection).await?;
+        let mut row = super::find(&commit, self.grant.team(), connection).await?;
         let known = row.tools.0.iter_mut().find(|known| known.name == tool && known.definition != definition);
         let Some(known) = known else { return Ok(()) };
         known.changed = Some(definition.clone());
         let event = Event::ConnectionToolChanged { name: connection, tool, digest: &definition.digest };
         save(&mut commit, &self.grant.within(self.grant.team()), event, row).await?;
-        commit.finish().await
+        commit.finish_if_recorded().await
     }
 }
 
@@ -136,7 +136,7 @@ pub struct ToolReview {
 pub async fn review(access: &Access, connection: &str, tool: &str, review: ToolReview) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let mut row = super::find(&*commit, grant.team(), connection).await?;
+    let mut row = super::find(&commit, grant.team(), connection).await?;
     let known =
         row.tools.0.iter_mut().find(|known| known.name == tool).ok_or_else(|| Error::not_found("tool", tool))?;
     if let Some(digest) = &review.accept {
@@ -153,7 +153,7 @@ pub async fn review(access: &Access, connection: &str, tool: &str, review: ToolR
         digest: &known.definition.digest,
     };
     save(&mut commit, &grant, event, row.clone()).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 

@@ -47,9 +47,9 @@ pub struct ConnectionTerms {
 /// Makes a connection, or changes it.
 pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (name, is_operator) = (Name::new(name)?, access.caller.can(Action::EnterPrivateAddress));
+    let (name, is_operator) = (Name::new(name)?, access.caller().can(Action::EnterPrivateAddress));
     let mut commit = Commit::begin(&grant).await?;
-    let old = super::of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&*commit).await?;
+    let old = super::of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&commit).await?;
     if old.as_ref().is_some_and(|old| old.kind != terms.kind) {
         return Err(Error::invalid("kind", "A connection's kind never changes. Add another one."));
     }
@@ -105,10 +105,9 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
         arguments_digest: grant.digest(&row.arguments.0.join("\n")),
     };
     let event = if old.is_some() { Event::ConnectionUpdated } else { Event::ConnectionCreated };
-    commit.record(&grant, event(detail));
     commit.revise(grant.team())?;
     commit.save(row.clone()).await?;
-    commit.finish().await?;
+    commit.finish(&grant, event(detail)).await?;
     Ok(row.into())
 }
 

@@ -90,7 +90,7 @@ pub(crate) async fn checked_grants(
     team: TeamId,
     wanted: BTreeMap<String, Vec<String>>,
 ) -> Result<Grants> {
-    let (rows, mut grants) = (of_team(team).all(&**commit).await?, Grants::new());
+    let (rows, mut grants) = (of_team(team).all(commit).await?, Grants::new());
     let absent = |what: &str, name: &str| Error::invalid("connections", format!("{what} {:?}.", text::clip(name, 80)));
     for (name, tools) in wanted.into_iter().filter(|(_, tools)| !tools.is_empty()) {
         let row = rows.iter().find(|row| *row.name == *name).ok_or_else(|| absent("There is no connection", &name))?;

@@ -75,7 +75,7 @@ pub async fn put(access: &Access, model: &str, rates: Rates) -> Result<Price> {
     let grant = access.on_team(Action::ManageTeam)?;
     let model = text::phrase("model", model, MAX_MODEL_CHARS)?;
     let commit = Commit::begin(&grant).await?;
-    let kept = find(&*commit, grant.team(), &model).await?.map(|row| row.variants.0);
+    let kept = find(&commit, grant.team(), &model).await?.map(|row| row.variants.0);
     let usual = Tariff::new(rates.input, rates.output, rates.cache_read, rates.cache_write);
     save(commit, &grant, Price { model, usual, variants: rates.variants.or(kept).unwrap_or_default(), catalog: None })
         .await
@@ -85,7 +85,7 @@ pub async fn put(access: &Access, model: &str, rates: Rates) -> Result<Price> {
 pub async fn vary(access: &Access, model: &str, change: impl FnOnce(&mut Vec<Variant>)) -> Result<Price> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
-    let mut price = Price::of(existing(&*commit, grant.team(), model).await?, commit.now);
+    let mut price = Price::of(existing(&commit, grant.team(), model).await?, commit.now);
     if price.catalog.is_some() {
         return Err(Error::conflict("follows_catalog", "That price follows the catalogue. Set your own rates first."));
     }
@@ -107,15 +107,14 @@ pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Res
         variants: variants.iter().map(recorded).collect(),
         catalog: price.catalog.as_deref(),
     };
-    let id = find(&*commit, grant.team(), &model).await?.map_or_else(Uuid::now_v7, |row| row.id);
+    let id = find(&commit, grant.team(), &model).await?.map_or_else(Uuid::now_v7, |row| row.id);
     let Tariff { input, output, cache_read, cache_write } = usual;
     let variants = AsJson(variants);
     let row =
         prices::Model { id, team_id: grant.team(), model, input, output, cache_read, cache_write, variants, catalog };
     commit.save(row).await?;
     commit.revise(grant.team())?;
-    commit.record(grant, event);
-    commit.finish().await?;
+    commit.finish(grant, event).await?;
     Ok(price)
 }
 
@@ -146,11 +145,10 @@ fn in_micros(tariff: &Tariff) -> BTreeMap<&'static str, i64> {
 pub async fn delete(access: &Access, model: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let row = existing(&*commit, grant.team(), model).await?;
-    prices::Entity::delete_by_id(row.id).exec(&*commit).await?;
+    let row = existing(&commit, grant.team(), model).await?;
+    prices::Entity::delete_by_id(row.id).exec(&commit).await?;
     commit.revise(grant.team())?;
-    commit.record(&grant, Event::PriceDeleted { model: &row.model });
-    commit.finish().await
+    commit.finish(&grant, Event::PriceDeleted { model: &row.model }).await
 }
 
 pub async fn get(access: &Access, model: &str) -> Result<Price> {

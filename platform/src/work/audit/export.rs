@@ -76,9 +76,8 @@ pub async fn export(
     if let Some(fault) = verdict(&grant).await?.fault {
         return Err(refusal(fault));
     }
-    let mut commit = Commit::begin(&grant).await?;
-    commit.record(&grant, Event::AuditExported { format: format.as_str() });
-    commit.finish().await?;
+    let commit = Commit::begin(&grant).await?;
+    commit.finish(&grant, Event::AuditExported { format: format.as_str() }).await?;
 
     let mut reader = Reader::open(&grant).await?;
     let members = members::all(grant.db(), grant.team()).await?;

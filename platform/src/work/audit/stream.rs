@@ -17,10 +17,10 @@ const ENTRIES_PER_BATCH: u64 = 500;
 /// The next entries after a position, with a checkpoint for each of their chains, and the position of the last.
 pub(crate) async fn batch_after(commit: &Commit, team: TeamId, position: i64) -> Result<Option<(i64, Value)>> {
     let next = audit_entries::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::Position.gt(position));
-    let rows = next.order_by_asc(Column::Position).limit(ENTRIES_PER_BATCH).all(&**commit).await?;
+    let rows = next.order_by_asc(Column::Position).limit(ENTRIES_PER_BATCH).all(commit).await?;
     let Some(last) = rows.last() else { return Ok(None) };
     let chains: BTreeSet<_> = rows.iter().map(|row| row.chain_id).collect();
-    let heads = audit_chains::Entity::find().filter(audit_chains::Column::Id.is_in(chains)).all(&**commit).await?;
+    let heads = audit_chains::Entity::find().filter(audit_chains::Column::Id.is_in(chains)).all(commit).await?;
     let (keys, mut checkpoints) = (&commit.platform.keys, Vec::new());
     // Only a sealed head is signed, and never what the entries' own rows say.
     for head in heads.into_iter().filter(|head| head.is_sealed(keys)) {

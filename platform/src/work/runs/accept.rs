@@ -109,7 +109,7 @@ pub async fn accept(
     };
     let timezone = new.timezone.as_deref().map(zones::named).transpose()?.map(|zone| zone.name().to_owned());
     let assignment = Assignment { read_only, trial, repository, timezone, ..Assignment::default() };
-    let mut row = blank(agent, access.caller.id(), now, assignment);
+    let mut row = blank(agent, access.caller().id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
@@ -119,7 +119,7 @@ pub async fn accept(
                 format!("That conversation is with {}.", conversation.agent),
             ));
         }
-        if conversation.owner_id != access.caller.id() && snapshot.is_personal() {
+        if conversation.owner_id != access.caller().id() && snapshot.is_personal() {
             let detail = "The conversation may hold its owner's personal memories, so only they can continue it.";
             return Err(Error::forbidden(detail));
         }
@@ -160,7 +160,7 @@ pub async fn accept(
     } else {
         // These depend on the runs before them, so they can't share a batch with those.
         let mut commit = Commit::begin(&grant).await?;
-        if let Some(earlier) = repeated(&*commit, &row).await? {
+        if let Some(earlier) = repeated(&commit, &row).await? {
             return Ok(Accepted { run: earlier.into(), journal: None });
         }
         if new.conversation_id.is_some() {
@@ -169,7 +169,7 @@ pub async fn accept(
         let first = Recorded { seq: 1, time: now, item: first };
         let items = vec![first.row(row.team_id, row.id)?];
         Writes { runs: vec![row.clone()], items, ..writes }.apply(&mut commit).await?;
-        commit.finish().await?;
+        commit.finish_if_recorded().await?;
         Journal::new(platform, row.clone(), row.epoch, grant.revision, vec![first])
     };
 
@@ -225,13 +225,13 @@ async fn repeated(database: &impl ConnectionTrait, row: &runs::Model) -> Result<
 
 /// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
 async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: bool) -> Result<()> {
-    conversations::existing(&**commit, row.team_id, row.conversation_id).await?;
+    conversations::existing(commit, row.team_id, row.conversation_id).await?;
     let turns = || super::turns(row.conversation_id);
-    let last = turns().order_by_desc(Column::Turn).one(&**commit).await?;
+    let last = turns().order_by_desc(Column::Turn).one(commit).await?;
     // A turn starts only once all before it have ended, so the search need not go back past one that has started.
     let telling = turns().filter(Column::FinishedAt.is_null().or(Column::StartedAt.is_not_null()));
     let telling = match last.clone().filter(|last| last.started_at.is_some()) {
-        None => telling.order_by_desc(Column::Turn).one(&**commit).await?,
+        None => telling.order_by_desc(Column::Turn).one(commit).await?,
         started => started,
     };
     let busy = telling.is_some_and(|turn| turn.finished_at.is_none());

@@ -61,6 +61,7 @@ enum Scope {
 
 impl Journal {
     /// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
+    #[expect(clippy::disallowed_methods, reason = "the call that follows is recorded, with what it really cost")]
     pub async fn reserve(
         &mut self,
         budgets: &Budgets,
@@ -106,9 +107,9 @@ impl Journal {
         reserved
             .col_expr(Column::ReservedCost, Expr::value(cost))
             .filter(Column::Id.eq(self.id()))
-            .exec(&*commit)
+            .exec(&commit)
             .await?;
-        commit.finish().await?;
+        commit.finish_bookkeeping().await?;
         (self.row.reserved_tokens, self.row.reserved_cost) = (tokens, cost);
         Ok(Allowance::Reserved { max_output, squeezed_by, nearly_spent })
     }
@@ -139,12 +140,12 @@ impl Journal {
         });
         let runs = || super::of_team(self.team()).filter(drawing.clone()).select_only();
         let spent = match cap.scope {
-            Scope::RunAndChildren(_) => runs().expr(total(used)).into_tuple().one(&**commit).await?.unwrap_or_default(),
-            Scope::Period(agent, start) => spend::since(&**commit, self.team(), agent, start).await?.0,
+            Scope::RunAndChildren(_) => runs().expr(total(used)).into_tuple().one(commit).await?.unwrap_or_default(),
+            Scope::Period(agent, start) => spend::since(commit, self.team(), agent, start).await?.0,
         };
         let others = runs().filter(Column::FinishedAt.is_null()).filter(Column::Id.ne(self.id()));
         let working = Expr::case(Column::Status.eq(RunStatus::Waiting), 0).finally(1);
-        let held = others.expr(total(Expr::col(reserved))).expr(total(working)).into_tuple().one(&**commit).await?;
+        let held = others.expr(total(Expr::col(reserved))).expr(total(working)).into_tuple().one(commit).await?;
         let (reserved, others) = held.unwrap_or_default();
         Ok(Balance { spent, reserved, others })
     }

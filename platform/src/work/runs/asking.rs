@@ -50,8 +50,8 @@ impl Journal {
     pub async fn hear_decisions(&mut self, waiting: &[u32]) -> Result<()> {
         let mut commit = self.lease.begin(&self.platform).await?;
         approvals::close(&mut commit, self.team(), self.id(), false).await?;
-        let decided = approvals::decided(&*commit, self.id()).await?;
-        commit.finish().await?;
+        let decided = approvals::decided(&commit, self.id()).await?;
+        commit.finish_if_recorded().await?;
         for row in decided {
             if let Some(&call) = waiting.iter().find(|call| i64::from(**call) == row.call) {
                 let item = Item::Decided { call, status: row.status, reason: row.reason };

@@ -1,8 +1,9 @@
 //! Commits the steps of many runs in one transaction, so that they share its statements and its wait for the disk.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
@@ -20,7 +21,7 @@ use crate::work::spend;
 use crate::{Error, Platform, Result, Settings};
 
 const MAX_CHANGES: usize = 256;
-const MAX_REMEMBERED_PROMPTS: usize = 4096;
+const MAX_REMEMBERED_PROMPTS: usize = 512;
 /// A transaction costs as much as several steps. So while runs commit side by side, a batch begins no sooner after the
 /// last one began than this for each step in that, up to the longest pace. A run that is alone never waits.
 const PACE_PER_CHANGE: Duration = Duration::from_millis(1);
@@ -86,10 +87,10 @@ impl Writes {
             all.iter().flat_map(|writes| part(writes)).collect()
         }
         let prompts = gather(all, |writes| &writes.prompts).into_iter().map(|prompt| &*prompt.0).collect();
-        store::insert_borrowed(&**commit, gather(all, |writes| &writes.conversations), SameKey::Fail).await?;
-        store::insert_borrowed(&**commit, prompts, SameKey::Keep).await?;
-        store::insert_borrowed(&**commit, gather(all, |writes| &writes.runs), PROGRESS).await?;
-        store::insert_borrowed(&**commit, gather(all, |writes| &writes.items), SameKey::Fail).await?;
+        store::insert_borrowed(commit, gather(all, |writes| &writes.conversations), SameKey::Fail).await?;
+        store::insert_borrowed(commit, prompts, SameKey::Keep).await?;
+        store::insert_borrowed(commit, gather(all, |writes| &writes.runs), PROGRESS).await?;
+        store::insert_borrowed(commit, gather(all, |writes| &writes.items), SameKey::Fail).await?;
         let spent: Vec<_> = gather(all, |writes| &writes.spend).into_iter().cloned().collect();
         spend::add(commit, spent).await?;
         for deed in gather(all, |writes| &writes.deeds) {
@@ -123,53 +124,69 @@ struct Submitted {
     answer: oneshot::Sender<Result<Judged>>,
 }
 
-/// The queue needs no bound of its own, because each sender waits for its answer.
-pub(crate) struct Batcher(mpsc::UnboundedSender<Submitted>);
+/// The queues of changes. They need no bound of their own, because each sender waits for its answer.
+///
+/// On PostgreSQL each team has one, so that a lock on one team's rows holds up no other. SQLite has one writer, and
+/// all teams share its wait for the disk.
+struct Batcher(Mutex<HashMap<Option<TeamId>, mpsc::UnboundedSender<Submitted>>>);
 
 impl PerNode for Batcher {
     fn new(_: &Settings) -> Self {
-        let (sender, mut receiver) = mpsc::unbounded_channel();
-        tokio::spawn(async move {
-            let (mut waiting, mut stored) = (Vec::new(), StoredPrompts::new());
-            while receiver.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
-                let company = waiting.len() as u32 - 1;
-                let next = Instant::now() + LONGEST_PACE.min(PACE_PER_CHANGE * company);
-                settle(std::mem::take(&mut waiting), &mut stored).await;
-                if Instant::now() < next {
-                    tokio::time::sleep_until(next).await;
-                }
-            }
-        });
-        Self(sender)
+        Self(Mutex::default())
+    }
+}
+
+impl Batcher {
+    fn queue_of(&self, platform: &Platform, team: TeamId) -> mpsc::UnboundedSender<Submitted> {
+        let start = || {
+            let (sender, receiver) = mpsc::unbounded_channel();
+            platform.background.spawn(commit_in_batches(receiver));
+            sender
+        };
+        self.0.lock().entry(platform.store.is_shared().then_some(team)).or_insert_with(start).clone()
+    }
+}
+
+async fn commit_in_batches(mut queue: mpsc::UnboundedReceiver<Submitted>) {
+    let mut waiting = Vec::new();
+    let mut stored = StoredPrompts::new(MAX_REMEMBERED_PROMPTS);
+    while queue.recv_many(&mut waiting, MAX_CHANGES).await > 0 {
+        let company = waiting.len() as u32 - 1;
+        let next = Instant::now() + LONGEST_PACE.min(PACE_PER_CHANGE * company);
+        settle(std::mem::take(&mut waiting), &mut stored).await;
+        if Instant::now() < next {
+            tokio::time::sleep_until(next).await;
+        }
     }
 }
 
 impl Change {
     pub async fn submit(self, platform: &Platform) -> Result<Judged> {
         let (answer, answered) = oneshot::channel();
+        let queue = platform.per_node::<Batcher>().queue_of(platform, self.team);
         let submitted = Submitted { platform: platform.clone(), change: self, answer };
-        platform.per_node::<Batcher>().0.send(submitted).map_err(|_| Error::internal("the committer has stopped"))?;
+        queue.send(submitted).map_err(|_| Error::internal("the committer has stopped"))?;
         answered.await.map_err(Error::internal)?
     }
 }
 
 /// The team and digest of prompts that were lately written, which most runs would write again.
-type StoredPrompts = HashSet<(TeamId, String)>;
+type StoredPrompts = quick_cache::unsync::Cache<(TeamId, String), ()>;
 
 async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     for one in &mut batch {
-        one.change.writes.prompts.retain(|prompt| !stored.contains(&prompt.key()));
+        one.change.writes.prompts.retain(|prompt| stored.get(&prompt.key()).is_none());
     }
     let outcome = commit(&batch).await;
     // After a failure the database may be a replica that lacks some.
-    if outcome.is_err() || stored.len() > MAX_REMEMBERED_PROMPTS {
+    if outcome.is_err() {
         stored.clear();
     }
     match outcome {
         Ok(verdicts) => {
             for (Submitted { change, answer, .. }, verdict) in batch.into_iter().zip(verdicts) {
                 let written = change.writes.prompts.into_iter().filter(|_| verdict.refusal.is_none());
-                stored.extend(written.map(|prompt| prompt.key()));
+                written.for_each(|prompt| stored.insert(prompt.key(), ()));
                 drop(answer.send(Ok(verdict)));
             }
         }
@@ -185,10 +202,12 @@ async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     }
 }
 
+#[expect(clippy::disallowed_methods, reason = "each step brings its entries, and a notice to the model has none")]
 async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
     let Some(Submitted { platform, .. }) = batch.first() else { return Ok(Vec::new()) };
     let changes = || batch.iter().map(|submitted| &submitted.change);
-    let mut commit = Commit::across(platform, changes().map(|change| change.team).collect::<BTreeSet<_>>()).await?;
+    let mut commit =
+        Commit::across(&platform.on_own_account(TeamId::INSTALLATION)?, changes().map(|change| change.team)).await?;
     let standing = Standing::lock(&commit, changes().filter_map(|change| change.lease).collect()).await?;
 
     let (mut writes, mut verdicts) = (Vec::new(), Vec::new());
@@ -214,6 +233,6 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
     for (change, verdict) in changes().zip(&mut verdicts) {
         verdict.revision = commit.revision(change.team)?;
     }
-    commit.finish().await?;
+    commit.finish_bookkeeping().await?;
     Ok(verdicts)
 }

@@ -36,9 +36,9 @@ pub fn check(texts: &[String]) -> Result<()> {
 pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<u64> {
     check(&texts)?;
     let (mut commit, run, call) = (permit.begin().await?, permit.lease.run, i64::from(permit.call));
-    let held = items(permit, board).count(&*commit).await?;
+    let held = items(permit, board).count(&commit).await?;
     let by_this_call = items(permit, board).filter(Column::AddedBy.eq(run)).filter(Column::AddedInCall.eq(call));
-    if by_this_call.count(&*commit).await? > 0 {
+    if by_this_call.count(&commit).await? > 0 {
         return Ok(held);
     }
     let total = held + texts.len() as u64;
@@ -60,8 +60,8 @@ pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<
         claimed_by: None,
         claimed_in_call: None,
     });
-    store::insert(&*commit, rows.collect::<Vec<_>>(), SameKey::Fail).await?;
-    commit.finish().await?;
+    store::insert(&commit, rows.collect::<Vec<_>>(), SameKey::Fail).await?;
+    commit.finish_if_recorded().await?;
     Ok(total)
 }
 
@@ -69,15 +69,15 @@ pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<
 pub async fn claim(permit: &ToolPermit, board: u32) -> Result<Option<BoardItem>> {
     let (mut commit, run, call): (Commit, _, _) = (permit.begin().await?, permit.lease.run, i64::from(permit.call));
     let by_this_call = items(permit, board).filter(Column::ClaimedBy.eq(run)).filter(Column::ClaimedInCall.eq(call));
-    if let Some(claimed) = by_this_call.one(&*commit).await? {
+    if let Some(claimed) = by_this_call.one(&commit).await? {
         return Ok(Some(claimed.into()));
     }
     let open = items(permit, board).filter(Column::ClaimedBy.is_null()).order_by_asc(Column::Number);
-    let Some(item) = open.one(&*commit).await? else { return Ok(None) };
+    let Some(item) = open.one(&commit).await? else { return Ok(None) };
     let item = board_items::Model { claimed_by: Some(run), claimed_in_call: Some(call), ..item };
     commit.save(item.clone()).await?;
     commit.record(&permit.grant, Event::BoardClaimed { item: item.number });
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(Some(item.into()))
 }
 

@@ -35,12 +35,12 @@ pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
     if run.parent_run_id.is_some() {
         access.must_be_free_to_call(Tool::TaskStop, json!({"task_id": id})).await?;
     }
-    let who = if access.role.is_some() { "A person" } else { "The holder of the agent's token" };
+    let who = if access.role().is_some() { "A person" } else { "The holder of the agent's token" };
     let mut commit = Commit::begin(&grant).await?;
     if stop_where(&mut commit, grant.team(), Column::Id.eq(id), &format!("{who} cancelled it.")).await? > 0 {
         commit.record_all([grant.draft(Event::RunCancelled {}).in_run(id, run.parent_run_id)]);
     }
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     match tokio::time::timeout(CANCEL_WAIT, follow::until_ended(&grant, id)).await {
         Ok(ended) => ended,
         Err(_) => Ok(super::find(grant.db(), grant.team(), id).await?.into()),
@@ -62,7 +62,7 @@ pub async fn cancel_request(access: &Access, agent: &str, request: &str) -> Resu
     let named: Vec<RunId> = super::of_team(grant.team())
         .filter(Column::FinishedAt.is_null())
         .filter(Column::AgentId.eq(agent.id))
-        .filter(Column::OwnerId.eq(access.caller.id()))
+        .filter(Column::OwnerId.eq(access.caller().id()))
         .filter(Column::IdempotencyKey.starts_with(request_prefix(request)))
         .select_only()
         .column(Column::Id)
@@ -78,14 +78,14 @@ pub async fn cancel_request(access: &Access, agent: &str, request: &str) -> Resu
 /// Sends a run a message, which it reads before its next step and before it may end by itself.
 pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
-    let is_from_parent = access.role.is_none() && run.parent_run_id.is_some();
+    let is_from_parent = access.role().is_none() && run.parent_run_id.is_some();
     if is_from_parent {
         access.must_be_free_to_call(Tool::TaskMessage, json!({"task_id": id, "message": message})).await?;
     }
     let mut commit = Commit::begin(&grant).await?;
-    let run = super::find(&*commit, grant.team(), id).await?;
+    let run = super::find(&commit, grant.team(), id).await?;
     deliver(&mut commit, &grant, &run, is_from_parent.then_some(NO_CALL), message).await?;
-    commit.finish().await?;
+    commit.finish_if_recorded().await?;
     Ok(run.into())
 }
 
@@ -94,26 +94,27 @@ impl ToolPermit {
     pub async fn steer_task(&self, id: RunId, message: String) -> Result<()> {
         let mut commit = self.begin().await?;
         let sent = inbox_messages::Entity::find().filter(inbox_messages::Column::RunId.eq(id));
-        if sent.filter(inbox_messages::Column::ParentCall.eq(i64::from(self.call))).one(&*commit).await?.is_some() {
+        if sent.filter(inbox_messages::Column::ParentCall.eq(i64::from(self.call))).one(&commit).await?.is_some() {
             return Ok(());
         }
         let own =
             super::of_team(self.lease.team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(self.lease.run));
-        let task = own.one(&*commit).await?.ok_or_else(|| Error::not_found("running task", id))?;
+        let task = own.one(&commit).await?.ok_or_else(|| Error::not_found("running task", id))?;
         deliver(&mut commit, &self.grant.about(task.agent_id), &task, Some(self.call.into()), message).await?;
-        commit.finish().await
+        commit.finish_if_recorded().await
     }
 }
 
 impl Journal {
     /// Stops some of this run's children. Each records why as it ends.
+    #[expect(clippy::disallowed_methods, reason = "each task records why as it ends")]
     pub async fn stop_tasks(&self, ids: &[RunId], reason: &str) -> Result<()> {
         let mut commit = self.lease.begin(&self.platform).await?;
         for ids in ids.chunks(ROWS_PER_STATEMENT) {
             let own = Column::ParentRunId.eq(self.id()).and(Column::Id.is_in(ids.iter().copied()));
             stop_where(&mut commit, self.team(), own, reason).await?;
         }
-        commit.finish().await
+        commit.finish_bookkeeping().await
     }
 }
 
@@ -133,7 +134,7 @@ async fn deliver(
     }
     let seq = run.inbox + 1;
     let counted = runs::Entity::update_many().col_expr(Column::Inbox, Expr::value(seq));
-    counted.filter(Column::Id.eq(run.id)).exec(&**commit).await?;
+    counted.filter(Column::Id.eq(run.id)).exec(commit).await?;
     let draft = grant.draft(Event::RunSteered { digest: grant.digest(&text) });
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
     commit.then(Signal::Control(run.id, Control { inbox: seq, ..Control::default() }));
@@ -145,10 +146,10 @@ pub(crate) async fn stop_where(commit: &mut Commit, team: TeamId, which: Expr, r
     let unfinished = || super::of_team(team).filter(Column::FinishedAt.is_null()).select_only().column(Column::Id);
     let with_children = which.clone().or(Column::ParentRunId.in_subquery(unfinished().filter(which).into_query()));
     let unasked = unfinished().filter(Column::Stop.is_null()).filter(with_children);
-    let ids: Vec<RunId> = unasked.order_by_asc(Column::Id).lock_exclusive().into_tuple().all(&**commit).await?;
+    let ids: Vec<RunId> = unasked.order_by_asc(Column::Id).lock_exclusive().into_tuple().all(commit).await?;
     for ids in ids.chunks(ROWS_PER_STATEMENT) {
         let stopped = runs::Entity::update_many().col_expr(Column::Stop, Expr::value(reason));
-        stopped.filter(Column::Id.is_in(ids.iter().copied())).exec(&**commit).await?;
+        stopped.filter(Column::Id.is_in(ids.iter().copied())).exec(commit).await?;
     }
     for id in &ids {
         commit.then(Signal::Control(*id, Control { stop: Some(reason.to_owned()), ..Control::default() }));

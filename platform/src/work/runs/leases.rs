@@ -60,6 +60,7 @@ pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamI
 }
 
 /// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
+#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
 pub async fn claim(
     platform: &Platform,
     node: &Node,
@@ -121,6 +122,7 @@ pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
     Ok(())
 }
 
+#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
 async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<Vec<(RunId, i64)>> {
     let mut lost = Vec::new();
     for held in held.chunks(ROWS_PER_STATEMENT) {
@@ -139,6 +141,7 @@ async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<
 }
 
 /// A SQLite database has one node, so when that starts, every lease in it was left by a process that is gone.
+#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
 pub async fn void_if_alone(platform: &Platform) -> Result<()> {
     if platform.store.is_shared() {
         return Ok(());
@@ -184,10 +187,11 @@ pub async fn still_going(platform: &Platform, ids: &[RunId]) -> Result<Vec<RunId
 
 impl ToolPermit {
     /// Notes that the run has a directory on this node.
+    #[expect(clippy::disallowed_methods, reason = "where a run works is bookkeeping")]
     pub async fn stay_on(&self, node: &Node) -> Result<()> {
         let commit = self.begin().await?;
         let pinned = runs::Entity::update_many().col_expr(Column::Node, Expr::value(&node.id));
-        pinned.filter(Column::Id.eq(self.lease.holder)).exec(&*commit).await?;
-        commit.finish().await
+        pinned.filter(Column::Id.eq(self.lease.holder)).exec(&commit).await?;
+        commit.finish_bookkeeping().await
     }
 }

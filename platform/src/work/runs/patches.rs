@@ -40,7 +40,7 @@ impl Journal {
         let beside = Entity::find().filter(Column::RunId.in_subquery(siblings.into_query()));
         let beside = beside.filter(Column::CreatedAt.gte(self.row.created_at)).order_by_asc(Column::RunId);
         let beside: Vec<(RunId, AsJson<Vec<String>>)> =
-            beside.select_only().columns([Column::RunId, Column::Files]).into_tuple().all(&*commit).await?;
+            beside.select_only().columns([Column::RunId, Column::Files]).into_tuple().all(&commit).await?;
         let own: std::collections::HashSet<_> = files.iter().collect();
         let overlaps = beside.into_iter().map(|(task_id, AsJson(theirs))| Overlap {
             task_id,
@@ -52,7 +52,7 @@ impl Journal {
         commit
             .save(Model { run_id: self.id(), team_id: self.team(), files: AsJson(files), diff, created_at: commit.now })
             .await?;
-        commit.finish().await?;
+        commit.finish_if_recorded().await?;
         Ok(overlaps)
     }
 }

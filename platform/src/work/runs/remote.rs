@@ -7,7 +7,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{Journal, control, items, leases};
 use crate::Result;
-use crate::kernel::commit::Commit;
+use crate::kernel::lease::Lease;
 use crate::kernel::signals::Signal;
 use crate::model::tables::runs::{self, Column};
 use crate::model::time::MINUTE;
@@ -18,13 +18,18 @@ const UNCLAIMED: Duration = MINUTE;
 
 impl Journal {
     /// Leaves this child to a node with its label, and gives it back once it has ended.
+    #[expect(clippy::disallowed_methods, reason = "the task records its own start and end")]
     pub async fn run_elsewhere(self) -> Result<Self> {
-        let (platform, team, id) = (&self.platform, self.team(), self.id());
-        let mut commit = Commit::across(platform, [team]).await?;
+        let platform = &self.platform;
+        let team = self.team();
+        let id = self.id();
+        // This is the parent's doing. The child gets a lease of its own when a node takes it.
+        let parents_lease = Lease { run: self.lease.root, holder: self.lease.root, ..self.lease };
+        let mut commit = parents_lease.begin(platform).await?;
         let queued = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(leases::UNLEASED));
-        queued.filter(Column::Id.eq(id)).filter(Column::LeasedUntil.eq(leases::COVERED)).exec(&*commit).await?;
+        queued.filter(Column::Id.eq(id)).filter(Column::LeasedUntil.eq(leases::COVERED)).exec(&commit).await?;
         commit.then(Signal::Queued);
-        commit.finish().await?;
+        commit.finish_bookkeeping().await?;
 
         let (channel, deadline) = (platform.signals.tune(id), self.now() + UNCLAIMED);
         let mut ended = channel.ended.subscribe();
@@ -37,10 +42,10 @@ impl Journal {
             if let Some(label) =
                 row.node_label.filter(|_| row.epoch == 0 && row.stop.is_none() && self.now() >= deadline)
             {
-                let mut commit = Commit::across(platform, [team]).await?;
+                let mut commit = parents_lease.begin(platform).await?;
                 let reason = format!("No worker node with the label {label} took the task within a minute.");
                 control::stop_where(&mut commit, team, Column::Id.eq(id), &reason).await?;
-                commit.finish().await?;
+                commit.finish_bookkeeping().await?;
             }
             let _ = tokio::time::timeout(POLL, ended.changed()).await;
         }

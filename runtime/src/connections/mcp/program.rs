@@ -24,6 +24,7 @@ pub struct Program(Option<Box<dyn ChildWrapper>>);
 
 impl Program {
     /// Also gives its output and its input.
+    #[expect(clippy::disallowed_methods, reason = "only an operator adds such a server")]
     pub fn start(contact: &Contact) -> Result<(Self, (impl AsyncRead + Send + Unpin + use<>, ChildStdin))> {
         let connection = &contact.reach.connection;
         let mut command = Command::new(&connection.address);
