@@ -2,6 +2,7 @@
 
 mod m0001_foundation;
 mod m0002_real_models;
+mod m0003_parking;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -11,6 +12,10 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_foundation::Migration), Box::new(m0002_real_models::Migration)]
+        vec![
+            Box::new(m0001_foundation::Migration),
+            Box::new(m0002_real_models::Migration),
+            Box::new(m0003_parking::Migration),
+        ]
     }
 }

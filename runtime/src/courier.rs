@@ -9,7 +9,7 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use tokio::task::JoinSet;
 
-use crate::Engine;
+use crate::engine::Engine;
 use crate::outbound::Call;
 use crate::per_team::PerTeam;
 

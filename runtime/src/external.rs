@@ -1,5 +1,6 @@
 //! Delegating for a parent that runs elsewhere. Each of its calls is a run of that parent, with no model of its own.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use delegant_platform::agents::snapshot;
@@ -15,7 +16,7 @@ use delegant_platform::{Access, Error, Result};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 
-use crate::delegation::offer::Offer;
+use crate::instructions::offer::Offer;
 use crate::model::ToolSpec;
 use crate::{CancelOnDrop, Runtime, WHOLE_ROSTER, instructions, reports, roster, tools};
 
@@ -137,7 +138,8 @@ impl Runtime {
 async fn result_of(access: &Access, run: RunId) -> Result<String> {
     let mut events = std::pin::pin!(runs::events(access, run, 0).await?);
     while let Some(event) = events.try_next().await? {
-        if let Update::Item(Recorded { item: Item::Returned(Returned { content, failure, .. }), .. }) = event {
+        if let Update::Item(Recorded { item: Item::Returned(returned), .. }) = event {
+            let Returned { content, failure, .. } = Arc::unwrap_or_clone(returned);
             return match failure {
                 None => Ok(content),
                 Some(Failure::Denied) => Err(Error::forbidden(content)),
@@ -167,7 +169,9 @@ async fn opening(access: &Access, parent: &str, tool: Tool, arguments: &Value) -
         (arguments["description"].as_str().unwrap_or(tool.as_str()).to_owned(), arguments.to_string());
     let parsed = tools::read(tool, &arguments).and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
     if let Err(why) = parsed {
-        return snapshot::must_allow(access, Action::DelegateAs, parent).await.and(Err(tools::unfit(tool, &why)));
+        return snapshot::must_allow(access, Action::DelegateAs, parent)
+            .await
+            .and(Err(Error::invalid("arguments", tools::unfit(tool, &why).to_string())));
     }
     Ok(Opening::Delegation { tool, arguments, title })
 }

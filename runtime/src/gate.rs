@@ -1,22 +1,25 @@
 //! The one tool gate. Every call is authorized, validated, approved if it must be, and recorded here before it runs, and
 //! its output is capped.
 
+use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::reply::Stop;
 use delegant_platform::model::report::Handle;
+use delegant_platform::model::run_state::{Approval, Call};
 use delegant_platform::model::runs::Failure;
 use delegant_platform::model::text::clip;
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Returned;
 use delegant_platform::resources::connections::OutsideTool;
-use delegant_platform::work::runs::Journal;
-use delegant_platform::{Error, Result};
+use delegant_platform::work::runs::{Journal, permit};
 
-use crate::connections::OutsideCall;
+use crate::calling::answer::{Answer, ToolError, ToolFailure, ToolResult};
+use crate::calling::arguments;
 use crate::cutting;
 use crate::instructions::{self, Instructions};
-use crate::state::{Approval, Call};
-use crate::tools::{self, Answer, Body, ToolContext, ToolFailure, Unfit, arguments};
+use crate::tool_context::{Body, ToolContext};
+use crate::tools::outside::OutsideCall;
+use crate::tools::{self, Unfit};
 
 /// A call that may run, once an admin has approved it if it needs that.
 pub struct Admitted {
@@ -24,6 +27,8 @@ pub struct Admitted {
     pub body: Box<dyn Body>,
     pub needs_approval: bool,
     pub is_unconfined: bool,
+    /// That of the settings under which it was admitted.
+    pub revision: i64,
 }
 
 /// Why a call will not run. It goes back to the model, as opposed to an [`Error`] of ours, which ends the run's turn on
@@ -38,26 +43,26 @@ pub fn judge(
     context: &ToolContext<'_>,
     journal: &Journal,
     offered: &Instructions,
-    call: &Call<'_>,
+    call: &Call,
 ) -> Result<Result<Admitted, Refused>> {
     if let Some(why) = comes_too_late(context, call) {
         return Ok(Err(Refused { failure: Failure::Truncated, message: format!("Not run: {why}.") }));
     }
-    if let Some(message) = call.approval.and_then(Approval::denial) {
+    if let Some(message) = call.approval.as_ref().and_then(Approval::denial) {
         return Ok(Err(Refused { failure: Failure::Denied, message }));
     }
     match admit(context, journal, offered, call) {
         Ok(admitted) => Ok(Ok(admitted)),
         Err(error) => {
-            let Answer { failure, content: message, .. } = Answer::of_error(error)?;
+            let Answer { failure, content: message, .. } = error.into_answer()?;
             let failure = if failure == Some(ToolFailure::Denied) { Failure::Denied } else { Failure::Malformed };
             Ok(Err(Refused { failure, message }))
         }
     }
 }
 
-fn comes_too_late(context: &ToolContext<'_>, call: &Call<'_>) -> Option<&'static str> {
-    match context.state.reply.map(|reply| reply.stop) {
+fn comes_too_late(context: &ToolContext<'_>, call: &Call) -> Option<&'static str> {
+    match context.state.stop() {
         Some(Stop::Truncated) => Some("the reply that held this call was cut off"),
         Some(Stop::Refused) => Some("the model declined to finish the reply that held this call"),
         _ if context.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
@@ -67,7 +72,7 @@ fn comes_too_late(context: &ToolContext<'_>, call: &Call<'_>) -> Option<&'static
     }
 }
 
-fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, call: &Call<'_>) -> Result<Admitted> {
+fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, call: &Call) -> ToolResult<Admitted> {
     let name = call.call.name.as_str();
     let is_offered = offered.tools.iter().any(|spec| spec.name == name);
     let (permit, body) = if let Ok(tool) = name.parse::<Tool>() {
@@ -76,7 +81,7 @@ fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, c
         admit_outside(context, journal, call, tool)?
     } else {
         let names: Vec<_> = offered.tools.iter().map(|spec| spec.name.as_str()).collect();
-        return Err(Error::forbidden(format!(
+        return Err(ToolError::denied(format!(
             "There is no tool {:?}. You have: [{}].",
             clip(name, 80),
             names.join(", ")
@@ -85,26 +90,32 @@ fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, c
     body.check(context, &permit)?;
     let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
     let needs_approval = !is_cleared && context.snapshot.agent.limits.asks_before(name);
-    Ok(Admitted { is_unconfined: body.is_unconfined(context), permit, body, needs_approval })
+    Ok(Admitted {
+        is_unconfined: body.is_unconfined(context),
+        revision: context.snapshot.revision,
+        permit,
+        body,
+        needs_approval,
+    })
 }
 
 /// The policies are shown the arguments as the tool will get them, so that `"5"` can't pass a rule about `5`.
 fn admit_built_in(
     context: &ToolContext<'_>,
     journal: &Journal,
-    call: &Call<'_>,
+    call: &Call,
     tool: Tool,
     is_offered: bool,
-) -> Result<(ToolPermit, Box<dyn Body>)> {
+) -> ToolResult<(ToolPermit, Box<dyn Body>)> {
     let arguments = tools::read(tool, &call.call.arguments);
-    let granted = is_offered && instructions::is_granted(tool, journal, context.snapshot, context.engine);
+    let granted = is_offered && instructions::is_granted(tool, journal, context.snapshot, context.has_sandbox);
     let facts = tool.facts(context.is_read_only);
-    let permit = journal.permit(context.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
+    let permit = permit::for_call(journal, context.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
     match tools::parse(tool, arguments.map_err(|why| tools::unfit(tool, &why))?) {
         Ok(body) => Ok((permit, body)),
         Err(Unfit { mut why, rest }) => {
             if let Some(Err(more)) = rest.map(|rest| rest.check(context, &permit)) {
-                why = format!("{why} {}", Answer::of_error(more)?.content);
+                why = format!("{why} {}", more.into_answer()?.content);
             }
             Err(tools::unfit(tool, &why))
         }
@@ -114,16 +125,17 @@ fn admit_built_in(
 fn admit_outside(
     context: &ToolContext<'_>,
     journal: &Journal,
-    call: &Call<'_>,
+    call: &Call,
     tool: OutsideTool<'_>,
-) -> Result<(ToolPermit, Box<dyn Body>)> {
+) -> ToolResult<(ToolPermit, Box<dyn Body>)> {
     let name = call.call.name.as_str();
     if tool.tool.changed.is_some() {
-        return Err(Error::forbidden("The tool's definition has changed, and it waits for an admin."));
+        return Err(ToolError::denied("The tool's definition has changed, and it waits for an admin."));
     }
     let arguments = arguments::read(&call.call.arguments, &tool.tool.definition.parameters);
     let granted = instructions::outside_tools(journal, context.snapshot).any(|granted| granted.name == name);
-    let permit = journal.permit(context.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
+    let permit =
+        permit::for_call(journal, context.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
     let body = arguments.and_then(|arguments| OutsideCall::new(tool, arguments));
     Ok((permit, Box::new(body.map_err(|why| tools::unfit(name, &why))?)))
 }
@@ -131,7 +143,7 @@ fn admit_outside(
 /// Records the result of an admitted call, cut to `most_chars`. `was_run` says that work was done for it outside the
 /// transcript.
 pub fn answer(journal: &mut Journal, call: u32, tool: String, answer: Answer, most_chars: usize, was_run: bool) {
-    let Answer { content, failure, effect, delivers, cut, shows_end, exit } = answer;
+    let Answer { content, failure, effect, delivers, cut, shows_end, exit, file } = answer;
     // A report is JSON that comes in pages of its own.
     let is_paged = tool.parse().is_ok_and(Tool::delegates);
     let (content, whole) = match cutting::cut(&content, most_chars, shows_end, Handle::own(call)) {
@@ -151,6 +163,7 @@ pub fn answer(journal: &mut Journal, call: u32, tool: String, answer: Answer, mo
         cut: cut || whole.is_some(),
         delivers,
         exit,
+        file,
     };
     journal.answer(returned, whole, effect.map(|effect| *effect), was_run);
 }

@@ -1,13 +1,17 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
+mod calling;
 mod connections;
 mod courier;
 mod cutting;
 mod delegation;
 mod drain;
+mod ending;
+mod engine;
 mod external;
 mod gate;
 mod instructions;
+mod listing;
 pub mod model;
 pub mod outbound;
 mod per_team;
@@ -20,48 +24,38 @@ mod sandbox;
 mod scheduler;
 mod schemas;
 pub mod single_sign_on;
-mod state;
+mod tool_context;
 mod tools;
 mod traces;
 mod worker;
 
 pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
+pub use engine::WorkerSettings;
 pub use external::{ExternalCall, ExternalTools};
 pub use instructions::{WHOLE_ROSTER, roster};
 pub use reports::report;
 pub use requests::{CancelOnDrop, RunRequest};
 pub use sandbox::SandboxLimits;
 pub use traces::TraceSettings;
-pub use worker::WorkerSettings;
 
 use std::sync::Arc;
 
 use delegant_platform::resources::providers;
 use delegant_platform::{Access, Error, Platform, Result};
 
-use self::drain::Drain;
-use self::model::{Models, Probe};
-use self::outbound::Outbound;
-use self::sandbox::Sandbox;
-use self::traces::Tracer;
-use self::worker::Worker;
+use crate::connections::ParkedSessions;
+use crate::drain::Drain;
+use crate::engine::Engine;
+use crate::model::{Models, Probe};
+use crate::outbound::Outbound;
+use crate::sandbox::Sandbox;
+use crate::traces::Tracer;
+use crate::worker::Worker;
 
 /// The operations that need a model or a worker. The others are the platform's.
 #[derive(Clone)]
 pub struct Runtime {
     worker: Arc<Worker>,
-}
-
-/// What every run is driven with.
-struct Engine {
-    platform: Platform,
-    models: Models,
-    outbound: Outbound,
-    sandbox: Arc<Sandbox>,
-    tracer: Option<Tracer>,
-    settings: WorkerSettings,
-    drain: Drain,
-    instructions: instructions::Shared,
 }
 
 impl Runtime {
@@ -73,6 +67,7 @@ impl Runtime {
             sandbox: Arc::new(Sandbox::open(&platform.data_dir, settings.sandbox, settings.labels.clone()).await?),
             tracer: settings.traces.clone().map(|traces| Tracer::start(traces, outbound.clone())),
             drain: Drain::default(),
+            parked_sessions: ParkedSessions::default(),
             instructions: instructions::Shared::default(),
             outbound,
             platform,

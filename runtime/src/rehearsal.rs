@@ -6,22 +6,22 @@ use delegant_platform::Platform;
 use delegant_platform::agents::routing;
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::model::reply::{Part, Reply, ToolCall};
+use delegant_platform::model::run_state::{Call, State};
 use delegant_platform::model::text::{Name, clip, headline};
 use delegant_platform::model::tools::Tool;
 use serde_json::{Value, json};
 
 use crate::instructions::Instructions;
-use crate::state::{Call, State};
 use crate::tools::memory_search;
 
 const LABEL: &str = "[Rehearsal]";
 const MAX_MEMORIES: usize = 3;
 
-pub async fn reply(platform: &Platform, state: &State<'_>, snapshot: &Snapshot, offered: &Instructions) -> Reply {
+pub async fn reply(platform: &Platform, state: &State, snapshot: &Snapshot, offered: &Instructions) -> Reply {
     let (text, call) = match state.calls.last() {
-        None => begin(platform, state.input, snapshot, offered).await,
+        None => begin(platform, &state.input.text(), snapshot, offered).await,
         Some(call) if call.is(Tool::Task) => (relay(call), None),
-        Some(call) if call.is(Tool::MemorySearch) => recall(call, state.input, offered),
+        Some(call) if call.is(Tool::MemorySearch) => recall(call, &state.input.text(), offered),
         Some(_) => ("A rehearsal can't follow further instructions.".to_owned(), None),
     };
     let id = format!("rehearsal-{}", state.calls.len() + 1);
@@ -69,8 +69,8 @@ async fn choose(platform: &Platform, task: &str, snapshot: &Snapshot) -> Option<
     best.filter(|best| best.plausible).map(|best| (best.subagent, "its capability is the closest match"))
 }
 
-fn recall(search: &Call<'_>, task: &str, offered: &Instructions) -> Move {
-    let result = search.result.map_or("", |result| result.content.as_str());
+fn recall(search: &Call, task: &str, offered: &Instructions) -> Move {
+    let result = search.result().map_or("", |result| result.content.as_str());
     if !search.succeeded() {
         let report = json!({"status": "failed", "incomplete_because": result});
         return conclude(offered, format!("I could not search my memory: {result}"), report);
@@ -101,8 +101,8 @@ fn conclude(offered: &Instructions, text: String, mut report: Value) -> Move {
     ("Reporting.".to_owned(), Some((Tool::Report, report)))
 }
 
-fn relay(task: &Call<'_>) -> String {
-    let result = task.result.map_or("", |result| result.content.as_str());
+fn relay(task: &Call) -> String {
+    let result = task.result().map_or("", |result| result.content.as_str());
     let Ok(report) = serde_json::from_str::<Value>(result) else { return format!("I could not delegate: {result}") };
     let field = |name: &str| report[name].as_str().unwrap_or_default();
     let heading = match field("status") {

@@ -19,52 +19,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
+use crate::engine::{Engine, WorkerSettings};
 use crate::instructions::Instructions;
 use crate::per_team::PerTeam;
-use crate::sandbox::{self, SandboxLimits};
-use crate::traces::TraceSettings;
-use crate::{Engine, courier, run, scheduler};
+use crate::{courier, run, sandbox, scheduler};
 
 /// Teams take turns at the queue, this many runs at a time.
 const CLAIM_BATCH: usize = 64;
 const POLL: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Debug)]
-pub struct WorkerSettings {
-    /// How long a silent node keeps its runs.
-    pub lease: Duration,
-    /// The first wait before a model call or a task is tried again. Later ones double.
-    pub retry_wait: Duration,
-    /// How long one model call is tried again, from its first failure.
-    pub retry_for: Duration,
-    /// The most root runs that this node drives at once. One team gets at most half. With none, it only accepts runs.
-    pub max_runs: usize,
-    /// The most runs of one team that may wait. Further ones are refused.
-    pub max_queued: u64,
-    /// How long a shutdown waits for the model calls that are in flight, which are paid for.
-    pub drain: Duration,
-    /// It takes the remote tasks that ask for one of these.
-    pub labels: Vec<String>,
-    /// With none, it has no shell or file tools.
-    pub sandbox: Option<SandboxLimits>,
-    pub traces: Option<TraceSettings>,
-}
-
-impl Default for WorkerSettings {
-    fn default() -> Self {
-        Self {
-            lease: Duration::from_secs(15),
-            retry_wait: Duration::from_millis(250),
-            retry_for: Duration::from_secs(180),
-            max_runs: 4096,
-            max_queued: 2000,
-            drain: Duration::from_secs(8),
-            labels: Vec::new(),
-            sandbox: Some(SandboxLimits::default()),
-            traces: None,
-        }
-    }
-}
 
 pub(crate) struct Worker {
     pub engine: Arc<Engine>,
@@ -149,9 +111,9 @@ impl Worker {
         let span = tracing::error_span!("run", run_id = %journal.id());
         tracing::info!(parent: &span, epoch = journal.epoch(), "took a run");
         let drive = async move {
-            let driving = run::drive(place.worker.engine.clone(), journal, instructions, None);
+            let driving = run::drive(place.worker.engine.clone(), journal, instructions);
             match (abandon.run_until_cancelled(driving).await, ended) {
-                (Some(Ok(journal)), Some(ended)) => drop(ended.send(journal.run())),
+                (Some(Ok(journal)), Some(ended)) if journal.has_ended() => drop(ended.send(journal.run())),
                 (Some(Err(error)), _) => tracing::error!(%error, "left a run, to resume when its lease lapses"),
                 _ => {}
             }

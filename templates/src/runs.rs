@@ -90,7 +90,7 @@ struct Span {
 impl Detail {
     fn title(&self) -> String {
         let input = self.transcript.first().and_then(|first| match &first.item {
-            Item::Message { text, .. } => Some(headline(text, 90)),
+            Item::Message { content, .. } => Some(headline(&content.text(), 90)),
             _ => None,
         });
         self.run.description.clone().or(input).unwrap_or_else(|| format!("Run of {}", self.run.agent))
@@ -158,7 +158,7 @@ impl Detail {
         let (mut replies, mut numbers) = (0, 1..);
         let steps = self.transcript.iter().filter_map(|recorded| {
             let (title, text, error) = match &recorded.item {
-                Item::Message { source, text } => (heard(*source).to_owned(), text.clone(), None),
+                Item::Message { source, content } => (heard(*source).to_owned(), content.to_string(), None),
                 Item::Requested { .. } => ("Delegation requested through the API".to_owned(), String::new(), None),
                 Item::Replied { reply, .. } => {
                     replies += 1;
@@ -187,7 +187,11 @@ impl Detail {
                 _ => return None,
             };
             let numbered = recorded.item.calls().into_iter().zip(&mut numbers);
-            let calls = numbered.map(|(call, number)| Call { number, call, result: results.get(&number).copied() });
+            let calls = numbered.map(|(call, number)| Call {
+                number,
+                call,
+                result: results.get(&number).copied().map(AsRef::as_ref),
+            });
             Some(Step { recorded, title, text, error, calls: calls.collect() })
         });
         steps.collect()

@@ -66,15 +66,19 @@ impl Turn {
         let mut open_tasks = None;
         for Recorded { item, .. } in transcript {
             match item {
-                Item::Message { source: Source::Input, text } => blocks.push(Block::Asked(show::quoted(text))),
-                Item::Message { source: Source::Steering { .. }, text } => blocks.push(Block::Steered(text.clone())),
+                Item::Message { source: Source::Input, content } => {
+                    blocks.push(Block::Asked(show::quoted(&content.text())))
+                }
+                Item::Message { source: Source::Steering { .. }, content } => {
+                    blocks.push(Block::Steered(content.to_string()))
+                }
                 Item::Replied { reply, .. } => {
                     let text = reply.text();
                     blocks.extend((!text.trim().is_empty()).then(|| Block::Reply(markdown::render(&text))));
                     open_tasks = None;
                 }
                 Item::Returned(returned) if returned.failure.is_some() || !starts_tasks(&returned.tool) => {
-                    blocks.push(Block::Tool(returned.clone()));
+                    blocks.push(Block::Tool(Returned::clone(returned)));
                 }
                 Item::TaskStarted(task) => {
                     let index = *open_tasks.get_or_insert_with(|| {

@@ -67,7 +67,7 @@ impl Reader {
         let Recorded { seq, time, ref item } = *recorded;
         let tool_calls = item.calls().into_iter().map(|call| self.number(call, seq)).collect();
         let (content, speaker) = match item {
-            Item::Message { source, text } => (text.clone(), user(*source)),
+            Item::Message { source, content } => (content.to_string(), user(*source)),
             Item::Compacted { text: Some(text), .. } => {
                 (text.clone(), Speaker::User { source: "compaction", task_id: None })
             }

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, EntityTrait, ExecResult, ModelTrait,
-    QueryFilter, QueryOrder, QueryResult, QuerySelect, Statement,
+    QueryFilter, QueryOrder, QueryResult, QuerySelect, QueryTrait, Statement,
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
@@ -19,11 +20,11 @@ use crate::kernel::access::Grant;
 use crate::kernel::chain;
 use crate::kernel::metrics::Counted;
 use crate::kernel::platform::PerNode;
-use crate::kernel::signals::Signal;
-use crate::kernel::store::{self, SameKey};
+use crate::kernel::signals::{Control, Signal};
+use crate::kernel::store::{self, ROWS_PER_STATEMENT, SameKey};
 use crate::model::audit::{Draft, Event};
-use crate::model::ids::TeamId;
-use crate::model::tables::ledgers;
+use crate::model::ids::{RunId, TeamId};
+use crate::model::tables::{ledgers, runs};
 use crate::model::time::Time;
 use crate::{Error, ErrorKind, Platform, Result, Settings};
 
@@ -135,6 +136,24 @@ impl Commit {
     /// Sends a signal once the commit is durable.
     pub fn then(&mut self, signal: Signal) {
         self.signals.push(signal);
+    }
+
+    /// Tells runs what is asked of them, and wakes those that are parked.
+    pub async fn tell(&mut self, told: &[RunId], control: Control) -> Result<()> {
+        for ids in told.chunks(ROWS_PER_STATEMENT) {
+            let named = || runs::Column::Id.is_in(ids.iter().copied());
+            let parents = runs::Entity::find().filter(named()).select_only().column(runs::Column::ParentRunId);
+            runs::Entity::update_many()
+                .col_expr(runs::Column::WakesAt, Expr::value(self.now))
+                .filter(named().or(runs::Column::Id.in_subquery(parents.into_query())))
+                .filter(runs::Column::WakesAt.gt(self.now))
+                .exec(&self.transaction)
+                .await?;
+        }
+        self.signals.extend(told.iter().map(|run| Signal::Control(*run, control.clone())));
+        // A run that is parked or queued has nobody to hear that, so a worker must take it up.
+        self.signals.push(Signal::Queued);
+        Ok(())
     }
 
     /// Records an action, and stores it with the change.

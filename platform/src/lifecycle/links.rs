@@ -46,7 +46,7 @@ pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
     let parent = work::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?).await?.agent;
     let prompt =
         crate::work::runs::transcript(access, task).await?.into_iter().find_map(|recorded| match recorded.item {
-            Item::Message { source: Source::Input, text } => Some(text),
+            Item::Message { source: Source::Input, content } => Some(content.to_string()),
             _ => None,
         });
     let prompt = prompt.ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;

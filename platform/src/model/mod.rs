@@ -15,6 +15,7 @@ pub mod patch;
 pub mod people;
 pub mod reply;
 pub mod report;
+pub mod run_state;
 pub mod runs;
 pub(crate) mod tables;
 pub mod text;

@@ -136,7 +136,7 @@ words! {
 }
 
 /// A budget that stops a run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exhaustion {
     pub reason: String,
     /// The run's parent draws on it too.

@@ -233,6 +233,7 @@ table!(runs "runs" { id: RunId } {
     pub node: Option<String>,
     pub epoch: i64,
     pub leased_until: Time,
+    pub wakes_at: Option<Time>,
     pub takeovers: i64,
     pub created_at: Time,
     pub started_at: Option<Time>,

@@ -1,7 +1,13 @@
 //! What a run's transcript holds. The run's whole state follows from these items, so resuming is the same as running.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use crate::model::files::FileName;
 use crate::model::ids::{ApprovalId, RunId};
 use crate::model::money::{self, Money};
 use crate::model::reply::{Reply, Tokens, ToolCall};
@@ -23,10 +29,11 @@ pub struct Recorded {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Item {
-    /// Text that the model is sent as a user message.
+    /// What the model is sent as a user message.
     Message {
         source: Source,
-        text: String,
+        #[serde(alias = "text")]
+        content: Content,
     },
     /// A call by a parent that runs elsewhere. It is the run's only step.
     Requested {
@@ -40,9 +47,12 @@ pub enum Item {
         /// The time and who is speaking, which the model reads with the first message.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         occasion: String,
+        /// The versions of the files in the prompt.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        files: BTreeMap<FileName, i64>,
     },
     Replied {
-        reply: Reply,
+        reply: Arc<Reply>,
         meter: Meter,
     },
     /// A model call that failed or was interrupted, with the text that it had written by then.
@@ -93,7 +103,7 @@ pub enum Item {
     /// What became of the run's directory.
     Directory(DirectoryReceipt),
     /// A call's one result. Without a `Called` before it, the gate refused the call.
-    Returned(Returned),
+    Returned(Arc<Returned>),
     TaskStarted(TaskStarted),
     TaskEnded(TaskEnded),
     Ended {
@@ -128,6 +138,57 @@ pub enum Source {
     DirectoryLost,
 }
 
+/// A message, as a list of parts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "StoredContent")]
+pub struct Content(pub Vec<MessagePart>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum MessagePart {
+    Text { text: Arc<str> },
+}
+
+/// Format 1 has only a text.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredContent {
+    Parts(Vec<MessagePart>),
+    Text(String),
+}
+
+impl From<StoredContent> for Content {
+    fn from(stored: StoredContent) -> Self {
+        match stored {
+            StoredContent::Parts(parts) => Self(parts),
+            StoredContent::Text(text) => text.into(),
+        }
+    }
+}
+
+impl From<String> for Content {
+    fn from(text: String) -> Self {
+        Self(vec![MessagePart::Text { text: text.into() }])
+    }
+}
+
+impl Content {
+    /// Its texts, a paragraph each.
+    pub fn text(&self) -> Cow<'_, str> {
+        let texts = Vec::from_iter(self.0.iter().map(|MessagePart::Text { text }| &**text));
+        match texts[..] {
+            [only] => only.into(),
+            _ => texts.join("\n\n").into(),
+        }
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text())
+    }
+}
+
 /// What one model call took.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Meter {
@@ -157,6 +218,9 @@ pub struct Returned {
     /// A command's exit status, unless it was 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit: Option<i32>,
+    /// The version of one of the agent's own files that the result shows, or that the call wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<(FileName, i64)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use self::approvals::{Column, Entity, Model};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
-use crate::kernel::signals::{Control, Signal};
+use crate::kernel::signals::Control;
 use crate::model::audit::Event;
 use crate::model::audit::details::{ApprovalDetail, DecisionDetail};
 use crate::model::columns::{table, words};
@@ -169,7 +169,7 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
     let counted =
         runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));
     for run in counted.filter(runs::Column::Id.eq(row.run_id)).exec_with_returning(commit).await? {
-        commit.then(Signal::Control(run.id, Control { decisions: run.decisions, ..Control::default() }));
+        commit.tell(&[run.id], Control { decisions: run.decisions, ..Control::default() }).await?;
     }
     commit.save(row.clone()).await?;
     Ok(row)
@@ -222,7 +222,7 @@ pub(crate) async fn decided(database: &impl ConnectionTrait, run: RunId) -> Resu
 }
 
 /// For how long a run or any of its children has waited for an admin, and whether one still does.
-pub(crate) async fn time_parked(platform: &Platform, run: RunId) -> Result<(Duration, bool)> {
+pub(crate) async fn time_waited(platform: &Platform, run: RunId) -> Result<(Duration, bool)> {
     let own =
         Entity::find().filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_asc(Column::CreatedAt);
     let waits: Vec<(Time, Option<Time>)> =

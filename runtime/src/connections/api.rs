@@ -1,18 +1,19 @@
 //! Calling an HTTP API, under its base URL and nowhere else.
 
-use delegant_platform::{Error, Result};
+use delegant_platform::Result;
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Contact, failure};
+use super::contact::Contact;
+use super::failure;
+use crate::calling::answer::{Answer, MAX_OUTPUT_BYTES, ToolError, ToolFailure, ToolResult};
 use crate::outbound::Call;
-use crate::tools::{Answer, MAX_OUTPUT_BYTES, ToolFailure};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Request {
+pub struct Request {
     path: String,
     query: Option<Map<String, Value>>,
     body: Option<Value>,
@@ -45,9 +46,9 @@ pub fn query_pairs(query: impl IntoIterator<Item = (String, Value)>) -> impl Ite
     })
 }
 
-pub(super) async fn call(contact: &Contact, method: &str, arguments: &Map<String, Value>) -> Result<Answer> {
+pub async fn call(contact: &Contact, method: &str, arguments: &Map<String, Value>) -> ToolResult<Answer> {
     let request = Request::read(arguments).map_err(failure)?;
-    let destination = contact.reach.destination.clone().ok_or_else(|| Error::internal("an API has no address"))?;
+    let destination = contact.reach.destination.clone().ok_or_else(|| ToolError::ours("an API has no address"))?;
     let base = format!("{}/", destination.url.as_str().trim_end_matches('/'));
     let mut call = Call::to(destination, Method::from_bytes(method.to_uppercase().as_bytes()).map_err(failure)?);
     call.headers = contact.headers()?;

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use delegant_platform::kernel::clock::Clock;
 use delegant_platform::resources::connections::Reach;
-use delegant_platform::{Error, Result};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::failure;
+use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::outbound::Outbound;
 
 const IDENTITY_HEADER: &str = "delegant-identity";
@@ -30,12 +30,12 @@ impl Contact {
         &self.reach.connection.name
     }
 
-    pub fn headers(&self) -> Result<HeaderMap> {
+    pub fn headers(&self) -> ToolResult<HeaderMap> {
         let mut headers = HeaderMap::new();
         let secret = |text: &str| {
             let mut value = HeaderValue::from_str(text).map_err(failure)?;
             value.set_sensitive(true);
-            Ok::<_, Error>(value)
+            Ok::<_, ToolError>(value)
         };
         if let Some((name, value)) = &self.reach.secret {
             headers.insert(HeaderName::try_from(name).map_err(failure)?, secret(value.expose_secret())?);
@@ -53,18 +53,21 @@ impl Contact {
         secrets.fold(text.to_owned(), without)
     }
 
-    pub fn scrubbed_error(&self, error: Error) -> Error {
-        Error { detail: self.scrubbed(&error.detail), ..error }
+    pub fn scrubbed_answer(&self, outcome: ToolResult<Answer>) -> ToolResult<Answer> {
+        match outcome {
+            Ok(answer) => Ok(Answer { content: self.scrubbed(&answer.content), ..answer }),
+            Err(error) => error.reworded(|told| self.scrubbed(&told)).into_answer(),
+        }
     }
 
-    pub async fn within<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn within<T>(&self, patience: Duration, work: impl Future<Output = ToolResult<T>>) -> ToolResult<T> {
         tokio::select! {
             outcome = work => outcome,
             () = self.clock.sleep_until(self.clock.now() + patience) => Err(self.silence(patience)),
         }
     }
 
-    pub fn silence(&self, patience: Duration) -> Error {
+    pub fn silence(&self, patience: Duration) -> ToolError {
         failure(format!(
             "{} did not answer within {} seconds, so the outcome is unknown.",
             self.name(),

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::report::ReportStatus;
+use delegant_platform::model::run_state::Task;
 use delegant_platform::model::time::Time;
 use delegant_platform::model::transcript::{TaskEnded, TaskStarted};
 
-use crate::state::Task;
-use crate::tools::ToolContext;
+use crate::tool_context::ToolContext;
 
 /// The attempts at one task, oldest first.
 #[derive(Default)]
-pub struct Attempts<'a>(Vec<Task<'a>>);
+pub struct Attempts<'a>(Vec<&'a Task>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
@@ -31,18 +31,18 @@ impl<'a> Attempts<'a> {
     pub fn by_slot(context: &ToolContext<'a>, call: u32) -> HashMap<u32, Self> {
         let mut slots = HashMap::<u32, Self>::new();
         for task in context.state.tasks.iter().filter(|task| task.started.call == call) {
-            slots.entry(task.started.slot).or_default().0.push(*task);
+            slots.entry(task.started.slot).or_default().0.push(task);
         }
         slots
     }
 
     pub fn latest(&self) -> Option<&'a TaskStarted> {
-        self.0.last().map(|task| task.started)
+        self.0.last().map(|task| &task.started)
     }
 
     /// How those before the latest ended.
     pub fn earlier(&self) -> Vec<&'a TaskEnded> {
-        self.0.iter().rev().skip(1).rev().filter_map(|task| Some(task.ended?.1)).collect()
+        self.0.iter().rev().skip(1).rev().filter_map(|task| Some(&task.ended.as_ref()?.1)).collect()
     }
 
     pub fn standing(&self, context: &ToolContext<'_>, retries: u32, may_start: bool) -> Standing {
@@ -54,7 +54,7 @@ impl<'a> Attempts<'a> {
         if !(is_retryable && may_start && started.attempt <= retries) {
             return Standing::Ended(started.task_id);
         }
-        let due = *ended_at + context.engine.settings.retry_wait * 2_u32.pow(started.attempt);
+        let due = *ended_at + context.retry_wait * 2_u32.pow(started.attempt);
         if context.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
     }
 }

@@ -1,6 +1,5 @@
 //! A batch's plan: its stages, where each of their tasks stands, and what should happen next.
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::report::{Report, ReportStatus};
 use delegant_platform::work::runs::{EndedTask, NewTask, board};
@@ -10,7 +9,8 @@ use serde::Deserialize;
 use super::attempts::{Attempts, Standing};
 use super::order::Order;
 use super::problems::Problems;
-use crate::tools::{Advance, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, ToolContext};
 
 const MAX_ID_CHARS: usize = 40;
 const MAX_WORKERS: usize = 50;
@@ -111,7 +111,7 @@ impl<'a> Plan<'a> {
             let (mut next_slot, none) = (0, Attempts::default());
             let plan = |stage: &'a Stage| {
                 let (first_slot, refusal) =
-                    (next_slot, stage.order.authorize(context, permit).err().map(|error| error.detail));
+                    (next_slot, stage.order.authorize(context, permit).err().map(|error| error.to_string()));
                 next_slot += stage.size() as u32;
                 let may_start = !is_stopped && !context.is_closing && refusal.is_none();
                 let standing =
@@ -130,7 +130,7 @@ impl<'a> Plan<'a> {
     }
 
     /// `None` once every task has ended or never will start.
-    pub fn next_move(&self) -> Result<Option<Advance>> {
+    pub fn next_move(&self) -> ToolResult<Option<Advance>> {
         if self.stages.iter().all(Planned::has_ended) {
             return Ok(None);
         }
@@ -172,7 +172,7 @@ impl<'a> Plan<'a> {
         !self.stages.iter().any(|planned| planned.stage.input_from.contains(&stage.id))
     }
 
-    fn start(&self, planned: &Planned<'_>, due: &[(usize, u32)]) -> Result<Advance> {
+    fn start(&self, planned: &Planned<'_>, due: &[(usize, u32)]) -> ToolResult<Advance> {
         let (context, stage) = (self.context, planned.stage);
         if stage.order.awaits_summary(context) {
             return Ok(Advance::Summarize);
@@ -202,7 +202,7 @@ impl<'a> Plan<'a> {
             Some(items) => {
                 let permit = self.permit.clone();
                 Advance::Prepare(
-                    Box::pin(async move { board::add(&permit, permit.call(), items).await.map(drop) }),
+                    Box::pin(async move { Ok(board::add(&permit, permit.call(), items).await.map(drop)?) }),
                     tasks,
                 )
             }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::batch::{Plan, Planned};
 use crate::reports::{self, PAGE_CHARS};
-use crate::tools::ToolContext;
+use crate::tool_context::ToolContext;
 
 const MIN_REPORT_CHARS: usize = 400;
 const MAX_MISSING_NAMED: usize = 10;
@@ -117,7 +117,7 @@ fn batch_id(call: u32) -> String {
 pub fn more(context: &ToolContext<'_>, id: &str, offset: usize) -> Option<String> {
     let call: u32 = id.trim().strip_prefix("batch-")?.parse().ok()?;
     let mut tasks: Vec<_> =
-        context.state.tasks.iter().map(|task| task.started).filter(|task| task.call == call).collect();
+        context.state.tasks.iter().map(|task| &task.started).filter(|task| task.call == call).collect();
     tasks.sort_by_key(|task| (task.slot, task.attempt));
     let all: Vec<_> = tasks.iter().filter_map(|task| context.report(task.task_id)).collect();
     let mut page = json!({"batch_id": batch_id(call), "tasks": all.len(), "offset": offset});

@@ -14,8 +14,8 @@ pub const SUMMARY_PROMPT: &str = include_str!("summary.md");
 
 pub fn conversation(history: &History, items: &[Recorded]) -> String {
     let passages = history.items().chain(items).filter_map(|recorded| match &recorded.item {
-        Item::Message { source: Source::Input | Source::Steering { .. }, text } => Some(format!("User: {text}")),
-        Item::Message { source: Source::Report { .. }, text } => Some(text.clone()),
+        Item::Message { source: Source::Input | Source::Steering { .. }, content } => Some(format!("User: {content}")),
+        Item::Message { source: Source::Report { .. }, content } => Some(content.to_string()),
         Item::Replied { reply, .. } => {
             Some(reply.text()).filter(|text| !text.is_empty()).map(|text| format!("Parent: {text}"))
         }

@@ -4,7 +4,6 @@ pub mod attempts;
 pub mod batch;
 pub mod batch_result;
 pub mod context;
-pub mod offer;
 pub mod order;
 pub mod output_schema;
 pub mod problems;

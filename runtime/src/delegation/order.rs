@@ -8,15 +8,16 @@ use delegant_platform::model::ids::RunId;
 use delegant_platform::model::runs::{Isolation, TaskTerms};
 use delegant_platform::model::text;
 use delegant_platform::work::runs::{EndedTask, NewTask};
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::problems::Problems;
 use super::{context, output_schema};
+use crate::calling::answer::{ToolError, ToolResult};
+use crate::calling::schema;
 use crate::reports;
-use crate::tools::{ToolContext, schema};
+use crate::tool_context::ToolContext;
 
 const MAX_RETRIES: u32 = 5;
 /// A resumed task reads the transcripts of all those before it.
@@ -76,7 +77,7 @@ impl Order {
     }
 
     /// Whether the link allows this, as it is now.
-    pub fn authorize(&self, scene: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
+    pub fn authorize(&self, scene: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<()> {
         let mut problems = Problems::default();
         self.check_link(scene, permit, &mut problems);
         problems.into_result()
@@ -92,7 +93,7 @@ impl Order {
             }
         };
         let name = if let [only] = candidates[..] { only.subagent.name.as_str() } else { "the subagent" };
-        let mut deny = |detail: String| problems.note(Error::forbidden(detail));
+        let mut deny = |detail: String| problems.note(ToolError::denied(detail));
         match self.isolation(scene) {
             Isolation::Shared if !candidates.iter().any(|linked| linked.link.shares_directory) => {
                 deny(format!("The link to {name} does not let it share your directory: leave `isolation` out."));
@@ -158,9 +159,11 @@ impl Order {
     ) -> NewTask {
         let told = match self.context {
             Context::Task => None,
-            Context::Summary => {
-                scene.state.summary.map(|text| text.unwrap_or("(The summary could not be made.)").to_owned())
-            }
+            Context::Summary => scene
+                .state
+                .summary
+                .as_ref()
+                .map(|text| text.as_deref().unwrap_or("(The summary could not be made.)").to_owned()),
             Context::Full => Some(context::conversation(scene.history, scene.items)),
         };
         if let Some(told) = told.filter(|told| !told.is_empty()) {

@@ -1,26 +1,33 @@
 //! All that is wrong with a delegation, said at once. A model that is told one fault at a time spends a step on each.
 
-use delegant_platform::{Error, ErrorKind, Result};
+use crate::calling::answer::{ToolError, ToolFailure, ToolResult};
 
 #[derive(Default)]
-pub struct Problems(Vec<Error>);
+pub struct Problems {
+    told: Vec<String>,
+    /// The whole is a denial if any part is.
+    is_denial: bool,
+}
 
 impl Problems {
     pub fn add(&mut self, problem: impl std::fmt::Display) {
-        self.note(Error::invalid("arguments", problem));
-    }
-
-    pub fn note(&mut self, problem: Error) {
-        if self.0.iter().all(|known| known.detail != problem.detail) {
-            self.0.push(problem);
+        let told = problem.to_string();
+        if !self.told.contains(&told) {
+            self.told.push(told);
         }
     }
 
-    /// The whole is a denial if any part is.
-    pub fn into_result(self) -> Result<()> {
-        let details: Vec<_> = self.0.iter().map(|problem| problem.detail.as_str()).collect();
-        let detail = details.join(" ");
-        let gravest = self.0.into_iter().min_by_key(|problem| problem.kind != ErrorKind::Forbidden);
-        gravest.map_or(Ok(()), |gravest| Err(Error { detail, ..gravest }))
+    pub fn note(&mut self, problem: impl Into<ToolError>) {
+        let problem = problem.into();
+        self.is_denial |= matches!(problem, ToolError::Failed(ToolFailure::Denied, _));
+        self.add(problem);
+    }
+
+    pub fn into_result(self) -> ToolResult<()> {
+        if self.told.is_empty() {
+            return Ok(());
+        }
+        let failure = if self.is_denial { ToolFailure::Denied } else { ToolFailure::Slip };
+        Err(ToolError::Failed(failure, self.told.join(" ")))
     }
 }

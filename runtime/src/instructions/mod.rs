@@ -1,6 +1,7 @@
 //! A run's system prompt and tool list. They are fixed when it starts, because providers cache by prefix and bind signed
 //! reasoning to both.
 
+pub mod offer;
 mod roster;
 mod shared;
 
@@ -22,8 +23,7 @@ use delegant_platform::resources::connections::OutsideTool;
 use delegant_platform::work::runs::{Journal, Prompt};
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
-use crate::delegation::offer::Offer;
+use self::offer::Offer;
 use crate::model::ToolSpec;
 use crate::tools::report;
 
@@ -41,11 +41,11 @@ impl Instructions {
         snapshot: &Snapshot,
         files: &[File],
         shortlist: Option<&[Name]>,
-        engine: &Engine,
+        has_sandbox: bool,
     ) -> Self {
         let agent = &snapshot.agent;
         let assignment = journal.assignment();
-        let tools = offered_tools(journal, snapshot, shortlist.is_none(), engine);
+        let tools = offered_tools(journal, snapshot, shortlist.is_none(), has_sandbox);
         let mut instructions = Self { tools, ..Self::default() };
 
         let mut sections =
@@ -138,12 +138,11 @@ pub fn occasion(journal: &Journal, snapshot: &Snapshot, now: Time) -> String {
 }
 
 /// The tools that the run is granted and that are of any use to it.
-fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, engine: &Engine) -> Vec<ToolSpec> {
+fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, has_sandbox: bool) -> Vec<ToolSpec> {
     let delegation = snapshot.agent.delegation;
-    let offer =
-        Offer { links: &snapshot.links, is_whole_roster, has_sandbox: engine.sandbox.problem().is_none(), delegation };
+    let offer = Offer { links: &snapshot.links, is_whole_roster, has_sandbox, delegation };
     let granted: Vec<_> =
-        Tool::ALL.iter().copied().filter(|tool| is_granted(*tool, journal, snapshot, engine)).collect();
+        Tool::ALL.iter().copied().filter(|tool| is_granted(*tool, journal, snapshot, has_sandbox)).collect();
     let outside: Vec<_> = outside_tools(journal, snapshot)
         .map(|OutsideTool { name, tool, .. }| {
             ToolSpec::new(name, &tool.definition.description, &tool.definition.parameters)
@@ -170,11 +169,11 @@ fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, 
 }
 
 /// Whether the agent's present settings and the run's assignment give it a tool.
-pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, engine: &Engine) -> bool {
+pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, has_sandbox: bool) -> bool {
     let task = journal.assignment().task.as_ref();
     match tool {
         _ if journal.assignment().withholds(tool) => false,
-        _ if tool.is_sandboxed() && engine.sandbox.problem().is_some() => false,
+        _ if tool.is_sandboxed() && !has_sandbox => false,
         Tool::TaskPatch => {
             snapshot.agent.kind == Kind::Agent && snapshot.agent.tools().iter().any(|tool| tool.is_sandboxed())
         }

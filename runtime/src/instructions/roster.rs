@@ -4,6 +4,7 @@ use delegant_platform::agents::links::Linked;
 use delegant_platform::agents::routing;
 use delegant_platform::agents::snapshot::{self, Snapshot};
 use delegant_platform::model::agents::{Delegation, State};
+use delegant_platform::model::run_state;
 use delegant_platform::model::text::{self, Name};
 use delegant_platform::model::transcript::{Item, Recorded};
 use delegant_platform::work::runs::History;
@@ -26,7 +27,7 @@ pub async fn shortlist(
     items: &[Recorded],
 ) -> Option<Vec<Name>> {
     snapshot.roster().nth(WHOLE_ROSTER)?;
-    let request = crate::state::State::of(items).input;
+    let request = &run_state::State::of(items).input.text().into_owned();
     let best = routing::rank(platform, snapshot, request)
         .await
         .items

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use delegant_platform::Result;
 use delegant_platform::model::ids::AgentId;
-use delegant_platform::work::runs::{Journal, Prompt};
+use delegant_platform::work::runs::{Journal, Prompt, prompt};
 use parking_lot::Mutex;
 
 use super::Instructions;
@@ -32,7 +32,7 @@ impl Instructions {
         if let Some(prompt) = self.stored.get() {
             return Ok(prompt.clone());
         }
-        let prompt = journal.prompt(serde_json::to_string(self)?);
+        let prompt = prompt::of(journal, serde_json::to_string(self)?);
         Ok(self.stored.get_or_init(|| prompt).clone())
     }
 }

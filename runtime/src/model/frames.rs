@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::error::ModelError;
 use super::formats::Format;
-use super::reading::MOST_TOKENS;
-use super::rejection;
+use crate::model::reading::MOST_TOKENS;
+use crate::model::rejection;
 
 /// Fails on an event that reports an error. rig overlooks those that come with choices, and logs the others verbatim.
 pub fn screen(frame: String) -> Result<String, ModelError> {

@@ -19,12 +19,12 @@ mod tool_schemas;
 mod transport;
 mod waits;
 
-pub use self::error::ModelError;
-pub use self::limits::ModelLimits;
-pub use self::presets::{PRESETS, Preset};
-pub use self::probe::Probe;
-pub use self::request::{Allowed, Message, Request, ToolSpec};
-pub use self::retries::Retries;
+pub use error::ModelError;
+pub use limits::ModelLimits;
+pub use presets::{PRESETS, Preset};
+pub use probe::Probe;
+pub use request::{Allowed, Message, Request, ToolSpec};
+pub use retries::Retries;
 
 use std::convert::Infallible;
 use std::sync::Arc;

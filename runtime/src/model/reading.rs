@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::error::{Kind, ModelError};
 use super::frames::Remarks;
-use super::{Request, think_tags, tool_names};
+use super::{Request, tool_names};
+use crate::model::think_tags;
 
 /// Far beyond any context window, and small enough that sums and prices of such counts fit an `i64`.
 pub const MOST_TOKENS: u64 = 100_000_000;

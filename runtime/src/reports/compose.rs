@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::reply::{Tokens, ToolCall};
 use delegant_platform::model::report::{FailedCall, Finding, Handle, Receipt, Report, ReportStatus};
+use delegant_platform::model::run_state::State;
 use delegant_platform::model::runs::{DirectoryReceipt, Failure, TaskTerms};
 use delegant_platform::model::text::Name;
 use delegant_platform::model::tools::Tool;
@@ -13,12 +14,11 @@ use delegant_platform::model::transcript::{Item, Recorded};
 use delegant_platform::work::runs::History;
 use serde_json::Value;
 
+use super::claim::{Claim, ClaimedFinding, ClaimedStatus};
 use super::quotes::Quotable;
 use super::receipt::Calls;
-use crate::run::Ending;
-use crate::state::State;
-use crate::tools::arguments;
-use crate::tools::report::{Claim, ClaimedFinding, ClaimedStatus};
+use crate::calling::arguments;
+use crate::ending::Ending;
 
 /// `incomplete_because` names this many failures, and counts the rest.
 const MAX_NAMED_FAILURES: usize = 10;
@@ -30,14 +30,15 @@ pub struct Work<'a> {
     /// The tasks that it resumes.
     pub earlier: &'a History,
     pub items: &'a [Recorded],
+    pub state: &'a State,
 }
 
 /// What a task that is still at work has to show.
 pub fn progress(task_id: RunId, subagent: &Name, items: &[Recorded]) -> Report {
-    let work = Work { task_id, subagent, earlier: &History::default(), items };
-    let state = State::of(items);
-    let mut report = work.draft(&state, &TaskTerms::default()).0;
-    if let Some(retrying) = state.retrying {
+    let state = &State::of(items);
+    let work = Work { task_id, subagent, earlier: &History::default(), items, state };
+    let mut report = work.draft(state, &TaskTerms::default()).0;
+    if let Some(retrying) = &state.retrying {
         report.incomplete_because = Some(format!("Trying again, because {}", retrying.error));
     }
     // It may yet use one.
@@ -47,10 +48,10 @@ pub fn progress(task_id: RunId, subagent: &Name, items: &[Recorded]) -> Report {
 
 impl Work<'_> {
     pub fn report(&self, terms: &TaskTerms, ending: &Ending) -> Report {
-        let state = State::of(self.items);
-        let (mut report, claim) = self.draft(&state, terms);
+        let state = self.state;
+        let (mut report, claim) = self.draft(state, terms);
         let (status, mut reasons) = match ending {
-            Ending::Answered => judge(&mut report, &state, claim, terms),
+            Ending::Answered => judge(&mut report, state, claim, terms),
             Ending::Limit(reason) => (ReportStatus::Partial, vec![reason.clone()]),
             Ending::Exhausted(budget) => (ReportStatus::Partial, vec![budget.reason.clone()]),
             Ending::TimedOut(reason) => (ReportStatus::TimedOut, vec![reason.clone()]),
@@ -83,7 +84,7 @@ impl Work<'_> {
     }
 
     /// All that the subagent has said so far, and the status and summary of its latest `Report` if that was accepted.
-    fn draft(&self, state: &State<'_>, terms: &TaskTerms) -> (Report, Option<(ClaimedStatus, String)>) {
+    fn draft(&self, state: &State, terms: &TaskTerms) -> (Report, Option<(ClaimedStatus, String)>) {
         let earlier: Vec<_> = self.earlier.turns().map(State::of).collect();
         let calls = Calls::new(&earlier, state);
         let mut report = Report {
@@ -135,8 +136,8 @@ impl Work<'_> {
         notes.join("\n\n")
     }
 
-    fn receipt(&self, state: &State<'_>, calls: &Calls<'_>, terms: &TaskTerms) -> Receipt {
-        let results = state.calls.iter().filter_map(|call| call.result);
+    fn receipt(&self, state: &State, calls: &Calls<'_>, terms: &TaskTerms) -> Receipt {
+        let results = state.calls.iter().filter_map(|call| call.result());
         let meters = self.items.iter().filter_map(|recorded| recorded.item.meter());
         Receipt {
             steps: state.steps,
@@ -154,7 +155,7 @@ impl Work<'_> {
         }
     }
 
-    fn directory(&self, state: &State<'_>) -> Option<DirectoryReceipt> {
+    fn directory(&self, state: &State) -> Option<DirectoryReceipt> {
         let closed = self.items.iter().rev().find_map(|recorded| match &recorded.item {
             Item::Directory(receipt) => Some(receipt.clone()),
             _ => None,
@@ -170,7 +171,7 @@ impl Work<'_> {
 /// The status of a task that ended by itself, and what lowers it. Its last word becomes the summary, if it had one.
 fn judge(
     report: &mut Report,
-    state: &State<'_>,
+    state: &State,
     claim: Option<(ClaimedStatus, String)>,
     terms: &TaskTerms,
 ) -> (ReportStatus, Vec<String>) {
@@ -179,7 +180,7 @@ fn judge(
         Some((ClaimedStatus::Complete, summary)) => (ReportStatus::Complete, summary),
         Some((ClaimedStatus::Partial, summary)) => (ReportStatus::Partial, summary),
         Some((ClaimedStatus::Failed, summary)) => (ReportStatus::Failed, summary),
-        None => (ReportStatus::Complete, state.reply.map(|reply| reply.text()).unwrap_or_default()),
+        None => (ReportStatus::Complete, state.reply.as_ref().map(|reply| reply.text()).unwrap_or_default()),
     };
     let mut reasons = Vec::new();
     if !last_word.trim().is_empty() {

@@ -1,5 +1,6 @@
 //! Writing a subagent's report from its transcript, and fitting it into its parent's context.
 
+pub mod claim;
 mod compose;
 mod paging;
 mod quotes;
@@ -8,6 +9,7 @@ mod target;
 
 pub use compose::{Work, progress};
 pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};
+pub use receipt::origin;
 
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::report::Report;

@@ -4,14 +4,15 @@
 use std::collections::HashMap;
 
 use delegant_platform::model::report::{ChangeOutcome, FailedCall, Handle, Look, OutsideChange};
+use delegant_platform::model::run_state::{Call, State};
 use delegant_platform::model::runs::Failure;
 use delegant_platform::model::text::{clip, headline};
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Returned;
 
+use super::claim::Claim;
 use super::target;
-use crate::state::{Call, State};
-use crate::tools::report::Claim;
+use crate::calling::arguments;
 
 /// The calls of a task that have results, after those of the tasks that it resumes.
 pub struct Calls<'a> {
@@ -22,7 +23,7 @@ pub struct Calls<'a> {
 
 struct Finished<'a> {
     handle: Handle,
-    call: Call<'a>,
+    call: &'a Call,
     result: &'a Returned,
     target: String,
     /// The call whose output its result holds.
@@ -92,16 +93,16 @@ impl Finished<'_> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(earlier: &[State<'a>], own: &State<'a>) -> Self {
+    pub fn new(earlier: &'a [State], own: &'a State) -> Self {
         let mut all = Vec::new();
         let mut first_own = 0;
         for (state, earlier_task) in earlier.iter().zip((1..).map(Some)).chain([(own, None)]) {
             first_own = all.len();
-            let handle = |call: &Call<'_>| Handle { earlier_task, call: call.number };
+            let handle = |call: &Call| Handle { earlier_task, call: call.number };
             all.extend(state.calls.iter().filter_map(|call| {
-                let result = call.result?;
-                let target = target::of(call.call);
-                Some(Finished { handle: handle(call), call: *call, result, target, origin: handle(state.origin(call)) })
+                let result = call.result()?;
+                let target = target::of(&call.call);
+                Some(Finished { handle: handle(call), call, result, target, origin: handle(origin(state, call)) })
             }));
         }
         Self { all, first_own }
@@ -219,4 +220,17 @@ impl<'a> Calls<'a> {
         }
         workarounds
     }
+}
+
+/// The call whose output a call's result holds: itself, or the one in which a `ResultRead` read on.
+pub fn origin<'a>(state: &'a State, mut call: &'a Call) -> &'a Call {
+    while call.is(Tool::ResultRead) {
+        let arguments = arguments::members(&call.call.arguments).unwrap_or_default();
+        let read = arguments.get("evidence").and_then(|handle| state.evidence(handle.as_str()?));
+        match read.filter(|read| read.number < call.number) {
+            Some(read) => call = read,
+            None => break,
+        }
+    }
+    call
 }

@@ -7,7 +7,7 @@ use delegant_platform::model::text::headline;
 use delegant_platform::model::tools::{SEPARATOR, Tool};
 use serde_json::Value;
 
-use crate::tools::arguments::{self, Arguments};
+use crate::calling::arguments::{self, Arguments};
 
 const SHOWN_CHARS: usize = 160;
 const HTTP_METHODS: [&str; 6] = ["get", "head", "post", "put", "patch", "delete"];

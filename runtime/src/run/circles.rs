@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use delegant_platform::model::run_state::{Call, State};
 use delegant_platform::model::runs::Failure;
 use delegant_platform::model::tools::Tool;
 use serde_json::Value;
 
-use crate::state::{Call, State};
-use crate::tools::arguments;
+use crate::calling::arguments;
 
 /// After this many such steps in a row the model is told.
 pub const TOLD_AFTER: u64 = 3;
@@ -19,7 +19,7 @@ pub const STOPPED_AFTER: u64 = 8;
 const WAITED: Duration = Duration::from_secs(5);
 
 /// How many of the latest steps, up to [`STOPPED_AFTER`], brought nothing new.
-pub fn stale_steps(state: &State<'_>) -> u64 {
+pub fn stale_steps(state: &State) -> u64 {
     let since_news = (state.steps_at_news + 1..=state.steps).rev();
     let is_stale = |step: &u64| {
         let (earlier, rest) = state.calls.split_at(state.calls.partition_point(|call| call.step < *step));
@@ -29,8 +29,8 @@ pub fn stale_steps(state: &State<'_>) -> u64 {
     since_news.take(STOPPED_AFTER as usize).take_while(is_stale).count() as u64
 }
 
-fn waits(call: &Call<'_>) -> bool {
-    let Some(result) = call.result.filter(|result| result.failure.is_none()) else { return false };
+fn waits(call: &Call) -> bool {
+    let Some(result) = call.result().filter(|result| result.failure.is_none()) else { return false };
     if call.is(Tool::TaskOutput) {
         return field(&result.content, "status").is_some_and(|status| status == "running");
     }
@@ -39,19 +39,19 @@ fn waits(call: &Call<'_>) -> bool {
     !call.is(Tool::Task) && took >= Some(WAITED)
 }
 
-fn repeats(call: &Call<'_>, other: &Call<'_>) -> bool {
+fn repeats(call: &Call, other: &Call) -> bool {
     call.call.name == other.call.name && have_same_arguments(call, other) && gist(call) == gist(other)
 }
 
 /// Some servers write a call's arguments in another order each time.
-fn have_same_arguments(call: &Call<'_>, other: &Call<'_>) -> bool {
+fn have_same_arguments(call: &Call, other: &Call) -> bool {
     let (text, other_text) = (&call.call.arguments, &other.call.arguments);
     text == other_text || arguments::members(text).is_ok_and(|members| arguments::members(other_text) == Ok(members))
 }
 
 /// A result without the id that makes each of its kind look new.
-fn gist<'a>(call: &Call<'a>) -> Option<Cow<'a, str>> {
-    let result = call.result?;
+fn gist(call: &Call) -> Option<Cow<'_, str>> {
+    let result = call.result()?;
     Some(match call.call.name.parse() {
         // The refusal lists the faults in the order of the arguments.
         _ if result.failure == Some(Failure::Malformed) => "".into(),

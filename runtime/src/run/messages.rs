@@ -1,6 +1,7 @@
 //! A transcript as the messages that a model is sent.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use delegant_platform::model::reply::{Reply, Stop, Tokens, ToolCall};
 use delegant_platform::model::report::Handle;
@@ -8,7 +9,6 @@ use delegant_platform::model::transcript::{Item, Recorded, Source};
 use delegant_platform::work::runs::History;
 
 use crate::model::Message;
-use crate::state::State;
 
 #[derive(Default)]
 pub(super) struct Messages<'a>(Vec<Rendered<'a>>);
@@ -35,7 +35,7 @@ impl<'a> Messages<'a> {
             if is_task || turn.iter().any(says) {
                 let start = messages.add(turn, is_task, Some(number));
                 // A model goes on refusing for as long as it is sent what it refused.
-                if State::of(turn).reply.is_some_and(|reply| reply.stop == Stop::Refused) {
+                if turn.iter().rev().find_map(stop_of) == Some(Stop::Refused) {
                     messages.0.truncate(start);
                 }
             }
@@ -46,10 +46,22 @@ impl<'a> Messages<'a> {
 
     /// Adds one turn, and gives where its own messages begin.
     fn add(&mut self, items: &'a [Recorded], with_handles: bool, earlier_task: Option<usize>) -> usize {
-        let State { calls, input, occasion, .. } = State::of(items);
-        let request =
-            || Rendered::User(if occasion.is_empty() { input.into() } else { format!("{input}\n\n{occasion}").into() });
-        let mut calls = calls.into_iter();
+        let mut occasion = "";
+        let mut input = Cow::from("");
+        // A result is recorded when it is ready, and sent in the order of the calls.
+        let mut results = HashMap::new();
+        for Recorded { item, .. } in items {
+            match item {
+                Item::Message { source: Source::Input | Source::Bootstrap, content } => input = content.text(),
+                Item::Started { occasion: told, .. } => occasion = told,
+                Item::Returned(result) => drop(results.insert(result.call, result)),
+                _ => {}
+            }
+        }
+        let request = || {
+            Rendered::User(if occasion.is_empty() { input.clone() } else { format!("{input}\n\n{occasion}").into() })
+        };
+        let mut calls_made = 0;
         let mut earlier_turns = self.0.len();
         let mut has_replied = false;
         for Recorded { item, .. } in items {
@@ -62,19 +74,21 @@ impl<'a> Messages<'a> {
                 Item::Compacted { text: Some(summary), .. } => {
                     self.0.splice(..std::mem::replace(&mut earlier_turns, 1), [Rendered::User(summary.into())]);
                 }
-                Item::Message { source: Source::Steering { from_parent }, text } => {
+                Item::Message { source: Source::Steering { from_parent }, content } => {
                     let sender = if *from_parent { "your parent" } else { "a person" };
                     self.0.push(Rendered::User(
-                        format!("A message from {sender}, sent while you were working:\n{text}").into(),
+                        format!("A message from {sender}, sent while you were working:\n{content}").into(),
                     ));
                 }
                 Item::Message { source: Source::Input | Source::Bootstrap, .. } => self.0.push(request()),
-                Item::Message { text, .. } => self.0.push(Rendered::User(text.into())),
+                Item::Message { content, .. } => self.0.push(Rendered::User(content.text())),
                 Item::Replied { reply, .. } => {
                     has_replied = true;
                     self.0.push(Rendered::Assistant(reply));
-                    let answered =
-                        calls.by_ref().take(reply.calls().count()).filter_map(|call| Some((call.call, call.result?)));
+                    let answered = reply.calls().filter_map(|call| {
+                        calls_made += 1;
+                        Some((call, *results.get(&calls_made)?))
+                    });
                     self.0.extend(answered.map(|(call, result)| {
                         let handled =
                             || format!("[{}] {}", Handle { earlier_task, call: result.call }, result.content).into();
@@ -122,5 +136,12 @@ impl<'a> Messages<'a> {
             Rendered::Assistant(reply) => reply.tokens.total(),
             Rendered::User(text) | Rendered::Result { content: text, .. } => tokens + Tokens::estimate(text.len()),
         })
+    }
+}
+
+fn stop_of(recorded: &Recorded) -> Option<Stop> {
+    match &recorded.item {
+        Item::Replied { reply, .. } => Some(reply.stop),
+        _ => None,
     }
 }

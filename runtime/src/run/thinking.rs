@@ -12,14 +12,16 @@ use delegant_platform::model::text::headline;
 use delegant_platform::model::time::Time;
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Meter;
-use delegant_platform::work::runs::{Allowance, Journal};
+use delegant_platform::work::runs::{Allowance, Journal, allowance};
 
+use super::driver::Driver;
 use super::messages::Messages;
-use super::{Driver, Ending};
+use super::next::Move;
+use super::{compaction, deadline, notices};
 use crate::delegation::context;
+use crate::ending::Ending;
 use crate::model::{Allowed, ModelError, Progress, Request, Retries};
 use crate::rehearsal;
-use crate::state::State;
 
 const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
@@ -56,200 +58,205 @@ pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a S
 
 const ASKED_CHARS: usize = 300;
 
-impl Driver {
-    /// Where the run's calls go, unless it has no provider.
-    pub(super) fn provider(&self) -> Option<(&Endpoint, &str)> {
-        match &self.snapshot.source {
-            Ok(source @ Source::Provider { endpoint, .. }) => {
-                Some((endpoint, model(&self.journal, &self.snapshot, source)))
-            }
-            _ => None,
+/// Where the run's calls go, unless it has no provider.
+pub(super) fn provider(driver: &Driver) -> Option<(&Endpoint, &str)> {
+    match &driver.snapshot.source {
+        Ok(source @ Source::Provider { endpoint, .. }) => {
+            Some((endpoint, model(&driver.journal, &driver.snapshot, source)))
         }
+        _ => None,
     }
+}
 
-    fn is_subagent(&self) -> bool {
-        self.snapshot.agent.kind == Kind::Subagent
+fn is_subagent(driver: &Driver) -> bool {
+    driver.snapshot.agent.kind == Kind::Subagent
+}
+
+/// One step.
+pub(super) async fn think(driver: &mut Driver) -> Result<()> {
+    if let Some((endpoint, model)) = provider(driver) {
+        driver.engine.models.learn_limits(endpoint, model, is_subagent(driver)).await;
     }
-
-    /// One step.
-    pub(super) async fn think(&mut self) -> Result<()> {
-        if let Some((endpoint, model)) = self.provider() {
-            self.engine.models.learn_limits(endpoint, model, self.is_subagent()).await;
-        }
-        self.give_notices();
-        if !self.commit_and_go_on(false).await? || !matches!(self.next(), super::Next::Think) {
+    for (source, text) in notices::due(&driver.situation(), &driver.instructions.tools) {
+        driver.journal.add_message(source, text);
+    }
+    if !driver.commit_and_go_on(false).await? || driver.situation().next_move() != Move::Think {
+        return Ok(());
+    }
+    if compaction::make_room(driver).await? {
+        return Ok(());
+    }
+    let Some(room) = reserve(driver, Purpose::Step).await? else { return Ok(()) };
+    if let Some((source, text)) = notices::warning(&driver.situation(), "the budget").filter(|_| room.nearly_spent) {
+        driver.journal.add_message(source, text);
+        if !driver.commit_and_go_on(false).await? {
             return Ok(());
         }
-        if self.make_room().await? {
-            return Ok(());
-        }
-        let Some(room) = self.reserve(Purpose::Step).await? else { return Ok(()) };
-        if self.warn_if(room.nearly_spent.then_some("the budget")) && !self.commit_and_go_on(false).await? {
-            return Ok(());
-        }
-        self.unsaved = Some(self.engine.drain.call().await);
-        match self.ask(Purpose::Step, &room).await {
-            (Ok(reply), meter) => {
-                self.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
-                self.journal.replied(reply, meter);
-            }
-            (Err(Unanswered { error, written, overflow, retry_at }), meter) => {
-                self.journal.unanswered(error, written, overflow, retry_at, meter)
-            }
-        }
-        Ok(())
     }
-
-    /// Summarizes the conversation for tasks that asked for that context.
-    pub(super) async fn summarize(&mut self) -> Result<()> {
-        let conversation = context::conversation(&self.history, self.journal.items());
-        if let Some((text, meter)) = self.summary(context::SUMMARY_PROMPT, &conversation).await? {
-            self.journal.summarized(text, meter);
+    driver.unsaved = Some(driver.engine.drain.call().await);
+    match ask(driver, Purpose::Step, &room).await {
+        (Ok(reply), meter) => {
+            driver.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
+            driver.journal.replied(reply, meter);
         }
-        Ok(())
+        (Err(Unanswered { error, written, overflow, retry_at }), meter) => {
+            driver.journal.unanswered(error, written, overflow, retry_at, meter)
+        }
     }
+    Ok(())
+}
 
-    /// A call that is paid for and is not a step. `None` if it must not be made or is to be made again, and no text if it failed.
-    pub(super) async fn summary(
-        &mut self,
-        instructions: &'static str,
-        conversation: &str,
-    ) -> Result<Option<(Option<String>, Meter)>> {
-        let purpose = Purpose::Summary { instructions, conversation };
-        let Some(room) = self.reserve(purpose).await? else { return Ok(None) };
-        self.unsaved = Some(self.engine.drain.call().await);
-        let (reply, meter) = self.ask(purpose, &room).await;
-        if let Err(Unanswered { error, retry_at: retry_at @ Some(_), .. }) = reply {
-            self.journal.unanswered(error, String::new(), false, retry_at, meter);
+/// Summarizes the conversation for tasks that asked for that context.
+pub(super) async fn summarize(driver: &mut Driver) -> Result<()> {
+    let conversation = context::conversation(&driver.history, driver.journal.items());
+    if let Some((text, meter)) = summary(driver, context::SUMMARY_PROMPT, &conversation).await? {
+        driver.journal.summarized(text, meter);
+    }
+    Ok(())
+}
+
+/// A call that is paid for and is not a step. `None` if it must not be made or is to be made again, and no text if it failed.
+pub(super) async fn summary(
+    driver: &mut Driver,
+    instructions: &'static str,
+    conversation: &str,
+) -> Result<Option<(Option<String>, Meter)>> {
+    let purpose = Purpose::Summary { instructions, conversation };
+    let Some(room) = reserve(driver, purpose).await? else { return Ok(None) };
+    driver.unsaved = Some(driver.engine.drain.call().await);
+    let (reply, meter) = ask(driver, purpose, &room).await;
+    if let Err(Unanswered { error, retry_at: retry_at @ Some(_), .. }) = reply {
+        driver.journal.unanswered(error, String::new(), false, retry_at, meter);
+        return Ok(None);
+    }
+    Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
+}
+
+/// `None` if the call must not be made, in which case the loop will find out why.
+async fn reserve(driver: &mut Driver, purpose: Purpose<'_>) -> Result<Option<Room>> {
+    let snapshot = driver.snapshot.clone();
+    let model = match &snapshot.source {
+        Ok(Source::Rehearsal) => return Ok(Some(Room::default())),
+        Ok(source) => model(&driver.journal, &snapshot, source).to_owned(),
+        Err(why) => {
+            driver.halt = Some(Ending::Failed(why.clone()));
             return Ok(None);
         }
-        Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
-    }
-
-    /// `None` if the call must not be made, in which case the loop will find out why.
-    async fn reserve(&mut self, purpose: Purpose<'_>) -> Result<Option<Room>> {
-        let snapshot = self.snapshot.clone();
-        let model = match &snapshot.source {
-            Ok(Source::Rehearsal) => return Ok(Some(Room::default())),
-            Ok(source) => model(&self.journal, &snapshot, source).to_owned(),
-            Err(why) => {
-                self.halt = Some(Ending::Failed(why.clone()));
+    };
+    let Some(budgets) = allowance::budgets(&driver.journal, &snapshot).await? else { return Ok(Some(Room::default())) };
+    let input = input_tokens(driver, purpose);
+    let mut wait = FIRST_BUSY_WAIT;
+    loop {
+        match allowance::reserve(&mut driver.journal, &budgets, &snapshot, &model, input).await? {
+            Allowance::Reserved { max_output, squeezed_by, nearly_spent } => {
+                return Ok(Some(Room { max_output: Some(max_output), squeezed_by, nearly_spent }));
+            }
+            Allowance::Refused(budget) => {
+                driver.halt = Some(Ending::Exhausted(budget));
                 return Ok(None);
             }
-        };
-        let Some(budgets) = self.journal.budgets(&snapshot).await? else { return Ok(Some(Room::default())) };
-        let input = self.input_tokens(purpose);
-        let mut wait = FIRST_BUSY_WAIT;
-        loop {
-            match self.journal.reserve(&budgets, &snapshot, &model, input).await? {
-                Allowance::Reserved { max_output, squeezed_by, nearly_spent } => {
-                    return Ok(Some(Room { max_output: Some(max_output), squeezed_by, nearly_spent }));
-                }
-                Allowance::Refused(budget) => {
-                    self.halt = Some(Ending::Exhausted(budget));
-                    return Ok(None);
-                }
-                Allowance::Busy if tokio::time::timeout(wait, self.interrupted()).await.is_ok() => return Ok(None),
-                Allowance::Busy => wait = LAST_BUSY_WAIT.min(wait * 2),
+            Allowance::Busy if tokio::time::timeout(wait, deadline::interrupted(driver)).await.is_ok() => {
+                return Ok(None);
             }
+            Allowance::Busy => wait = LAST_BUSY_WAIT.min(wait * 2),
         }
     }
+}
 
-    pub(super) fn messages<'a>(&'a self, purpose: Purpose<'a>) -> Messages<'a> {
-        match purpose {
-            Purpose::Step => {
-                Messages::of(&self.history, self.journal.items(), self.journal.assignment().task.is_some())
-            }
-            Purpose::Summary { conversation, .. } => Messages::one(conversation),
+pub(super) fn messages<'a>(driver: &'a Driver, purpose: Purpose<'a>) -> Messages<'a> {
+    match purpose {
+        Purpose::Step => {
+            Messages::of(&driver.history, driver.journal.items(), driver.journal.assignment().task.is_some())
         }
+        Purpose::Summary { conversation, .. } => Messages::one(conversation),
     }
+}
 
-    fn request<'a>(&'a self, purpose: Purpose<'_>, model: &'a str, messages: &'a Messages<'_>) -> Request<'a> {
-        let (system, tools) = match purpose {
-            Purpose::Step => (self.instructions.system.as_str(), self.instructions.tools.as_slice()),
-            Purpose::Summary { instructions, .. } => (instructions, [].as_slice()),
-        };
-        let state = State::of(self.journal.items());
-        Request {
-            model,
-            system,
-            tools,
-            messages: messages.as_request(),
-            tuning: self.snapshot.agent.tuning,
-            asked: headline(state.input, ASKED_CHARS),
-            allowed: match self.journal.assignment().task {
-                _ if state.last_step != Some(state.steps + 1) => Allowed::Any,
-                // Only `Report` can say that a task did not finish.
-                Some(_) => Allowed::Only(Tool::Report.as_str()),
-                None => Allowed::None,
-            },
-            max_output_tokens: None,
-            for_subagent: self.is_subagent(),
+fn request<'a>(driver: &'a Driver, purpose: Purpose<'_>, model: &'a str, messages: &'a Messages<'_>) -> Request<'a> {
+    let (system, tools) = match purpose {
+        Purpose::Step => (driver.instructions.system.as_str(), driver.instructions.tools.as_slice()),
+        Purpose::Summary { instructions, .. } => (instructions, [].as_slice()),
+    };
+    let state = driver.journal.state();
+    Request {
+        model,
+        system,
+        tools,
+        messages: messages.as_request(),
+        tuning: driver.snapshot.agent.tuning,
+        asked: headline(&state.input.text(), ASKED_CHARS),
+        allowed: match driver.journal.assignment().task {
+            _ if state.last_step != Some(state.steps + 1) => Allowed::Any,
+            // Only `Report` can say that a task did not finish.
+            Some(_) => Allowed::Only(Tool::Report.as_str()),
+            None => Allowed::None,
+        },
+        max_output_tokens: None,
+        for_subagent: is_subagent(driver),
+    }
+}
+
+/// When to make a call again that has just failed, if ever.
+fn retry_time(driver: &Driver, error: &ModelError) -> Option<Time> {
+    let state = driver.journal.state();
+    let now = driver.now();
+    let retries = Retries { first_wait: driver.engine.settings.retry_wait, patience: driver.engine.settings.retry_for };
+    let wait = match &state.retrying {
+        Some(earlier) => retries.wait(error, earlier.failures, now.since(earlier.first_failed_at)),
+        None => retries.wait(error, 0, Duration::ZERO),
+    };
+    // Failing now names the cause, where running out of time would not.
+    Some(now + wait?).filter(|due| *due < deadline::of(driver))
+}
+
+fn input_tokens(driver: &Driver, purpose: Purpose<'_>) -> u64 {
+    let messages = messages(driver, purpose);
+    Tokens::estimate(request(driver, purpose, "", &messages).bytes()).max(messages.tokens_by_last_count())
+}
+
+async fn ask(driver: &Driver, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
+    let (began, typing) = (Instant::now(), driver.journal.typing());
+    let model = driver.snapshot.source.as_ref().map_or("", |source| model(&driver.journal, &driver.snapshot, source));
+    let (mut sent, mut overflow, mut retry_at) = (0, false, None);
+    let outcome = match (&driver.snapshot.source, purpose) {
+        (Err(why), _) => Err(why.clone()),
+        (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => Ok(rehearsal::summary(conversation)),
+        (Ok(Source::Rehearsal), Purpose::Step) => {
+            let state = driver.journal.state();
+            Ok(rehearsal::reply(&driver.engine.platform, state, &driver.snapshot, &driver.instructions).await)
         }
-    }
-
-    /// When to make a call again that has just failed, if ever.
-    fn retry_time(&self, error: &ModelError) -> Option<Time> {
-        let state = State::of(self.journal.items());
-        let now = self.now();
-        let retries = Retries { first_wait: self.engine.settings.retry_wait, patience: self.engine.settings.retry_for };
-        let wait = match state.retrying {
-            Some(earlier) => retries.wait(error, earlier.failures, now.since(earlier.first_failed_at)),
-            None => retries.wait(error, 0, Duration::ZERO),
-        };
-        // Failing now names the cause, where running out of time would not.
-        Some(now + wait?).filter(|due| *due < self.deadline(&state))
-    }
-
-    fn input_tokens(&self, purpose: Purpose<'_>) -> u64 {
-        let messages = self.messages(purpose);
-        Tokens::estimate(self.request(purpose, "", &messages).bytes()).max(messages.tokens_by_last_count())
-    }
-
-    async fn ask(&self, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
-        let (began, typing) = (Instant::now(), self.journal.typing());
-        let model = self.snapshot.source.as_ref().map_or("", |source| model(&self.journal, &self.snapshot, source));
-        let (mut sent, mut overflow, mut retry_at) = (0, false, None);
-        let outcome = match (&self.snapshot.source, purpose) {
-            (Err(why), _) => Err(why.clone()),
-            (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => Ok(rehearsal::summary(conversation)),
-            (Ok(Source::Rehearsal), Purpose::Step) => {
-                let state = State::of(self.journal.items());
-                Ok(rehearsal::reply(&self.engine.platform, &state, &self.snapshot, &self.instructions).await)
-            }
-            (Ok(Source::Provider { endpoint, .. }), _) => {
-                let messages = self.messages(purpose);
-                let request = Request { max_output_tokens: room.max_output, ..self.request(purpose, model, &messages) };
-                let is_shown = matches!(purpose, Purpose::Step);
-                let show = |progress: Progress<'_>| match progress {
-                    Progress::Text(text) if is_shown => typing.add(text),
-                    Progress::Text(_) => {}
-                    Progress::Restart => drop(typing.clear()),
-                };
-                tokio::select! {
-                    biased;
-                    () = self.interrupted_for_good() => {
-                        sent = self.input_tokens(purpose);
-                        Err("the call was interrupted".to_owned())
-                    }
-                    reply = self.engine.models.call(endpoint, &request, &show) => {
-                        overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
-                        retry_at = reply.as_ref().err().and_then(|error| self.retry_time(error));
-                        reply.map_err(|error| error.to_string())
-                    }
+        (Ok(Source::Provider { endpoint, .. }), _) => {
+            let messages = messages(driver, purpose);
+            let request = Request { max_output_tokens: room.max_output, ..request(driver, purpose, model, &messages) };
+            let is_shown = matches!(purpose, Purpose::Step);
+            let show = |progress: Progress<'_>| match progress {
+                Progress::Text(text) if is_shown => typing.add(text),
+                Progress::Text(_) => {}
+                Progress::Restart => drop(typing.clear()),
+            };
+            tokio::select! {
+                biased;
+                () = deadline::interrupted_for_good(driver) => {
+                    sent = input_tokens(driver, purpose);
+                    Err("the call was interrupted".to_owned())
+                }
+                reply = driver.engine.models.call(endpoint, &request, &show) => {
+                    overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
+                    retry_at = reply.as_ref().err().and_then(|error| retry_time(driver, error));
+                    reply.map_err(|error| error.to_string())
                 }
             }
-        };
-        let written = typing.clear();
-        // A provider bills a call that is dropped or breaks off, and never says for how much.
-        let estimated = || {
-            let input = if written.is_empty() { sent } else { self.input_tokens(purpose) };
-            Tokens { input, output: Tokens::estimate(written.len()), ..Tokens::default() }
-        };
-        let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
-        let cost =
-            self.snapshot.tariff(model, tokens.input, self.now()).map(|tariff| tariff.of(tokens)).unwrap_or_default();
-        let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
-        (outcome.map_err(|error| Unanswered { error, written, overflow, retry_at }), meter)
-    }
+        }
+    };
+    let written = typing.clear();
+    // A provider bills a call that is dropped or breaks off, and never says for how much.
+    let estimated = || {
+        let input = if written.is_empty() { sent } else { input_tokens(driver, purpose) };
+        Tokens { input, output: Tokens::estimate(written.len()), ..Tokens::default() }
+    };
+    let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
+    let cost =
+        driver.snapshot.tariff(model, tokens.input, driver.now()).map(|tariff| tariff.of(tokens)).unwrap_or_default();
+    let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
+    (outcome.map_err(|error| Unanswered { error, written, overflow, retry_at }), meter)
 }

@@ -4,20 +4,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
-use delegant_platform::Result;
 use delegant_platform::resources::repositories::Remote;
 use secrecy::ExposeSecret;
 use tokio::process::Command;
 
 use super::watch::watch;
 use super::{Job, SandboxLimits, failure};
+use crate::calling::answer::ToolResult;
 use crate::outbound;
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const KEPT_VARIABLES: [&str; 4] = ["PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"];
 
 #[expect(clippy::disallowed_methods, reason = "git only clones here, into an empty folder")]
-pub(super) async fn clone(remote: Remote, into: &Path, limits: SandboxLimits) -> Result<()> {
+pub(super) async fn clone(remote: Remote, into: &Path, limits: SandboxLimits) -> ToolResult<()> {
     let mut command = Command::new("git");
     let inherit = |names: &[&'static str]| {
         names.iter().filter_map(|name| Some((*name, std::env::var_os(name)?))).collect::<Vec<_>>()

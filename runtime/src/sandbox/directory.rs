@@ -5,18 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
+use delegant_platform::Platform;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::runs::{DirectoryReceipt, Isolation};
 use delegant_platform::model::text::{self, Name};
-use delegant_platform::work::runs::patches::MAX_PATCH_BYTES;
+use delegant_platform::work::runs::patches::{self, MAX_PATCH_BYTES};
 use delegant_platform::work::runs::{Journal, leases};
-use delegant_platform::{Error, Platform, Result};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use super::watch::size_of;
 use super::{Finished, Job, MIB, Mount, Sandbox, checkout, failure};
+use crate::calling::answer::{ToolError, ToolResult};
 
 const PREPARE: &str = include_str!("scripts/prepare.sh");
 const LEDGER: &str = include_str!("scripts/ledger.sh");
@@ -103,12 +104,12 @@ impl Directory {
         self.note.lock().take()
     }
 
-    pub async fn run(&self, permit: &ToolPermit, job: Job) -> Result<Finished> {
+    pub async fn run(&self, permit: &ToolPermit, job: Job) -> ToolResult<Finished> {
         self.open(permit).await?;
         let (most, is_full) = (self.sandbox.limits.disk_mib * MIB, self.is_full.load(Ordering::SeqCst));
         let mut finished = self.sandbox.run_in(self, job, Vec::new(), if is_full { 0 } else { most }).await?;
         let folder = self.path("");
-        let is_over = spawn_blocking(move || size_of(&folder)).await.map_err(Error::internal)? > most;
+        let is_over = spawn_blocking(move || size_of(&folder)).await.map_err(ToolError::ours)? > most;
         self.is_full.store(is_over, Ordering::SeqCst);
         if is_over {
             let limit = self.sandbox.limits.disk_mib;
@@ -120,11 +121,11 @@ impl Directory {
     }
 
     /// One of the platform's own jobs, which must succeed.
-    async fn tend(&self, job: Job, mounts: Vec<Mount>) -> Result<super::watch::Kept> {
+    async fn tend(&self, job: Job, mounts: Vec<Mount>) -> ToolResult<super::watch::Kept> {
         self.sandbox.run_in(self, job, mounts, self.sandbox.limits.disk_mib * MIB).await?.output()
     }
 
-    async fn open(&self, permit: &ToolPermit) -> Result<()> {
+    async fn open(&self, permit: &ToolPermit) -> ToolResult<()> {
         let _turn = self.opening.lock().await;
         self.notice_loss();
         if !self.exists() {
@@ -142,7 +143,7 @@ impl Directory {
         Ok(())
     }
 
-    async fn fill(&self, permit: &ToolPermit) -> Result<()> {
+    async fn fill(&self, permit: &ToolPermit) -> ToolResult<()> {
         let has_own_branch = matches!(self.isolation, Some(Isolation::Worktree | Isolation::Remote));
         let branch = if has_own_branch { format!("task-{}", self.owner) } else { String::new() };
         let prepare = |how: &str| Job { writes: true, ..Job::new(PREPARE, [how, &branch]) };
@@ -180,7 +181,7 @@ impl Directory {
         Ok(())
     }
 
-    async fn apply_earlier_tasks(&self, permit: &ToolPermit) -> Result<()> {
+    async fn apply_earlier_tasks(&self, permit: &ToolPermit) -> ToolResult<()> {
         let mut unapplied = Vec::new();
         for task in &self.starts_from {
             let job = Job { writes: true, input: permit.patch_of(*task).await?, ..Job::new(APPLY_ONCE, [""]) };
@@ -203,7 +204,7 @@ impl Directory {
         self.isolation.map_or(self.repository.is_some(), |isolation| isolation != Isolation::Fork)
     }
 
-    async fn ledger(&self, what: &str) -> Result<Vec<u8>> {
+    async fn ledger(&self, what: &str) -> ToolResult<Vec<u8>> {
         let job = Job { max_output: MAX_PATCH_BYTES, ..Job::new(LEDGER, [what]) };
         let output = self.tend(job, vec![(self.path("ledger"), "/ledger", true)]).await?;
         if output.is_cut() {
@@ -214,7 +215,7 @@ impl Directory {
     }
 
     /// Lists what its owner changed, and keeps that as a patch unless it was only a fork.
-    pub async fn close(&self, journal: &Journal) -> Result<Option<DirectoryReceipt>> {
+    pub async fn close(&self, journal: &Journal) -> ToolResult<Option<DirectoryReceipt>> {
         let is_tracked = self.isolation.is_some() || self.repository.is_some();
         if journal.id() != self.owner || !is_tracked || !self.is_in_use.load(Ordering::SeqCst) {
             return Ok(None);
@@ -222,7 +223,7 @@ impl Directory {
         let (lost, lacked_earlier_changes) = (!self.exists(), self.path(BEHIND).exists());
         let mut receipt = DirectoryReceipt { lost, lacked_earlier_changes, ..DirectoryReceipt::default() };
         match self.account(journal, &mut receipt).await {
-            Err(error) if error.is_ours() => return Err(error),
+            Err(error @ ToolError::Ours(_)) => return Err(error),
             Err(error) => receipt.error = Some(format!("Its changes could not be kept. {error}")),
             Ok(()) => {}
         }
@@ -232,7 +233,7 @@ impl Directory {
         Ok(Some(receipt).filter(|receipt| *receipt != DirectoryReceipt::default()))
     }
 
-    async fn account(&self, journal: &Journal, receipt: &mut DirectoryReceipt) -> Result<()> {
+    async fn account(&self, journal: &Journal, receipt: &mut DirectoryReceipt) -> ToolResult<()> {
         let paths =
             |list: Vec<u8>| Vec::from_iter(String::from_utf8_lossy(&list).split_terminator('\0').map(str::to_owned));
         let files = paths(self.ledger("names").await?);
@@ -244,7 +245,7 @@ impl Directory {
                 Ok(diff) => diff,
                 Err(_) => self.ledger("diff-small").await?,
             };
-            receipt.overlaps = journal.keep_patch(files, diff).await?;
+            receipt.overlaps = patches::keep_patch(journal, files, diff).await?;
             receipt.patch = receipt.changed_count > 0;
         }
         let omitted = if self.keeps_patch() { paths(self.ledger("omitted").await?) } else { Vec::new() };
@@ -269,7 +270,7 @@ impl Sandbox {
         job: Job,
         mut mounts: Vec<Mount>,
         file_bytes: u64,
-    ) -> Result<Finished> {
+    ) -> ToolResult<Finished> {
         mounts.extend([(directory.path("work"), "/work", job.writes), (directory.path("tmp"), "/tmp", true)]);
         self.run(job, &mounts, Some((&directory.path(""), file_bytes))).await
     }

@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use delegant_platform::work::runs::leases::Node;
-use delegant_platform::{Error, Result, make_private_folder, random_text};
+use delegant_platform::{Result, make_private_folder, random_text};
 use tokio::process::Command;
 use tokio::sync::Semaphore;
 
-use crate::tools::MAX_OUTPUT_BYTES;
+use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolError, ToolResult};
 
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /etc/ssl/certs";
@@ -87,14 +87,14 @@ type Mount = (PathBuf, &'static str, bool);
 
 impl Sandbox {
     /// Tries a command, so that the tools are offered only where they work.
-    pub async fn open(data_dir: &Path, limits: Option<SandboxLimits>, labels: Vec<String>) -> Result<Self> {
-        let folder = std::path::absolute(data_dir.join("runs")).map_err(Error::internal)?;
+    pub async fn open(data_dir: &Path, limits: Option<SandboxLimits>, labels: Vec<String>) -> ToolResult<Self> {
+        let folder = std::path::absolute(data_dir.join("runs")).map_err(ToolError::ours)?;
         make_private_folder(&folder)?;
-        let (folder, id_file) = (folder.canonicalize().map_err(Error::internal)?, folder.join("node"));
+        let (folder, id_file) = (folder.canonicalize().map_err(ToolError::ours)?, folder.join("node"));
         if !id_file.exists() {
-            std::fs::write(&id_file, random_text()?).map_err(Error::internal)?;
+            std::fs::write(&id_file, random_text()?).map_err(ToolError::ours)?;
         }
-        let node = Node { id: std::fs::read_to_string(id_file).map_err(Error::internal)?, labels };
+        let node = Node { id: std::fs::read_to_string(id_file).map_err(ToolError::ours)?, labels };
         let path = std::env::var_os("PATH").unwrap_or_else(|| PATH.into());
         let found = std::env::split_paths(&path).map(|folder| folder.join("bwrap")).find(|program| program.is_file());
         let bubblewrap = match (limits, found) {
@@ -124,11 +124,11 @@ impl Sandbox {
 
     /// `room` is the folder whose size counts, and how many bytes one file may have.
     #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
-    async fn run(&self, job: Job, mounts: &[Mount], room: Option<(&Path, u64)>) -> Result<Finished> {
+    async fn run(&self, job: Job, mounts: &[Mount], room: Option<(&Path, u64)>) -> ToolResult<Finished> {
         let program =
-            self.bubblewrap.as_ref().map_err(|why| Error::forbidden(format!("There is no sandbox. {why}")))?;
+            self.bubblewrap.as_ref().map_err(|why| ToolError::denied(format!("There is no sandbox. {why}")))?;
         if job.arguments.iter().any(|argument| argument.contains('\0') || argument.len() > 100_000) {
-            return Err(Error::invalid("arguments", "A command or path has no NUL, and at most 100,000 bytes."));
+            return Err(ToolError::slip("A command or path has no NUL, and at most 100,000 bytes."));
         }
         let mut command = Command::new(program);
         command.env_clear().envs(ENVIRONMENT).args(ISOLATION.split_whitespace());
@@ -152,12 +152,12 @@ impl Sandbox {
         command
             .args(["--remount-ro", "/", "--chdir", "/work", "--", "bash", "-c", &limited, "bash"])
             .args(&job.arguments);
-        let _place = self.places.acquire().await.map_err(Error::internal)?;
+        let _place = self.places.acquire().await.map_err(ToolError::ours)?;
         watch::watch(command, job, self.limits, room.map(|(folder, _)| folder)).await
     }
 }
 
 /// For what goes wrong with a command. It costs the call, and not the run.
-fn failure(detail: impl std::fmt::Display) -> Error {
-    Error::conflict("command_failed", detail)
+fn failure(detail: impl std::fmt::Display) -> ToolError {
+    ToolError::no_answer(detail)
 }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use delegant_platform::Result;
 use delegant_platform::model::text;
-use delegant_platform::{Error, Result};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::task::spawn_blocking;
 
 use super::{Job, MIB, SandboxLimits, failure};
+use crate::calling::answer::{ToolError, ToolResult};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const LOOKS_PER_DISK_WALK: u32 = 5;
@@ -28,13 +29,13 @@ pub struct Finished {
 
 impl Finished {
     /// For a job whose failure says that the model asked wrongly, as for a file that is not there.
-    pub fn output_or_slip(self) -> Result<Kept> {
+    pub fn output_or_slip(self) -> ToolResult<Kept> {
         let has_exited = self.exit.is_ok();
-        self.output().map_err(|error| if has_exited { Error::invalid("arguments", error) } else { error })
+        self.output().map_err(|error| if has_exited { ToolError::slip(error) } else { error })
     }
 
     /// For a job that must succeed.
-    pub fn output(self) -> Result<Kept> {
+    pub fn output(self) -> ToolResult<Kept> {
         match self.exit {
             Ok(0) => Ok(self.stdout),
             Ok(status) if self.stderr.total == 0 => Err(failure(format!("It exited with status {status}."))),
@@ -95,7 +96,7 @@ pub(super) async fn watch(
     job: Job,
     limits: SandboxLimits,
     folder: Option<&Path>,
-) -> Result<Finished> {
+) -> ToolResult<Finished> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn().map_err(|error| failure(format!("The command can't be started: {error}.")))?;
     let (mut stdout, mut stderr) = (Kept::at_most(job.max_output), Kept::at_most(4096));
@@ -123,14 +124,14 @@ pub(super) async fn watch(
 }
 
 /// Resolves when the program and all that it started are over a limit.
-async fn excess(id: u32, limits: SandboxLimits, folder: Option<PathBuf>) -> Result<String> {
+async fn excess(id: u32, limits: SandboxLimits, folder: Option<PathBuf>) -> ToolResult<String> {
     // A directory that is over its limit already must be allowed to shrink.
     let mut most_bytes = None;
     for look in 0_u32.. {
         tokio::time::sleep(LOOK_EVERY).await;
         let folder = folder.clone().filter(|_| look % LOOKS_PER_DISK_WALK == 0);
         let measured = spawn_blocking(move || (family(id), folder.map(|folder| size_of(&folder))));
-        let ((processes, memory), size) = measured.await.map_err(Error::internal)?;
+        let ((processes, memory), size) = measured.await.map_err(ToolError::ours)?;
         if processes > limits.processes {
             return Ok(format!("It was stopped for having over {} processes.", limits.processes));
         }

@@ -1,13 +1,13 @@
 //! `BoardAdd`: a swarm's worker puts more work on the board.
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::work::runs::board;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::board_claim::board_of;
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Puts further work on the board, for any worker to claim. Each item must stand alone.";
 
@@ -22,7 +22,7 @@ impl Body for BoardAdd {
         Some(Subject::Board)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, board, items) = (permit.clone(), board_of(context)?, self.items.clone());
         Advance::work(async move {
             Ok(format!("Added. The board has had {} items.", board::add(&permit, board, items).await?))

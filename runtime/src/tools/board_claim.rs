@@ -2,11 +2,11 @@
 
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::work::runs::board;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::{ToolError, ToolResult};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Takes the next item from the board. No other worker will get it.";
 
@@ -19,7 +19,7 @@ impl Body for BoardClaim {
         Some(Subject::Board)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, board) = (permit.clone(), board_of(context)?);
         Advance::work(async move {
             let item = board::claim(&permit, board).await?;
@@ -31,11 +31,11 @@ impl Body for BoardClaim {
     }
 }
 
-pub(super) fn board_of(context: &ToolContext<'_>) -> Result<u32> {
+pub(super) fn board_of(context: &ToolContext<'_>) -> ToolResult<u32> {
     context
         .assignment
         .task
         .as_ref()
         .and_then(|task| task.board)
-        .ok_or_else(|| Error::forbidden("This task has no board."))
+        .ok_or_else(|| ToolError::denied("This task has no board."))
 }

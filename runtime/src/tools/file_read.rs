@@ -2,13 +2,13 @@
 
 use std::num::NonZeroU32;
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext};
+use crate::calling::answer::{Answer, ToolResult};
 use crate::sandbox::Job;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Reads a text file in your directory, 1,000 lines at a time.";
 
@@ -31,7 +31,7 @@ impl Body for FileRead {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let first = self.offset.unwrap_or(1).max(1);
         let last = first.saturating_add(self.limit.map_or(USUAL_LINES, NonZeroU32::get) - 1);
         let job = Job::new(SCRIPT, [self.path.clone(), first.to_string(), last.to_string()]);

@@ -1,12 +1,12 @@
 //! `FileSearch`: finding files in the run's directory, by their names or their text.
 
 use delegant_platform::kernel::permit::ToolPermit;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext};
+use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::sandbox::Job;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Finds the lines in your directory that match a pattern or, without one, lists its files.";
@@ -23,12 +23,12 @@ else
 fi"#;
 
 /// The tests by which `find` picks what a glob means. Its `*` matches slashes too, and it knows no braces.
-fn tests_for(glob: &str) -> Result<Vec<String>> {
+fn tests_for(glob: &str) -> ToolResult<Vec<String>> {
     let glob = glob.trim_start_matches("./").trim_start_matches("**/").replace("**/", "*");
     let braced = glob.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
     let (before, (choices, after)) = braced.unwrap_or((&glob, ("", "")));
     if choices.contains('{') || after.contains('{') {
-        return Err(Error::invalid("glob", "A glob has one pair of braces at most."));
+        return Err(ToolError::slip("A glob has one pair of braces at most."));
     }
     let test = |choice: &str| match format!("{before}{choice}{after}") {
         path if path.contains('/') => {
@@ -57,7 +57,7 @@ impl Body for FileSearch {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let tests = tests_for(self.glob.as_deref().filter(|glob| !glob.is_empty()).unwrap_or("*"))?;
         let job = Job::new(SCRIPT, [&self.pattern, &self.path].into_iter().chain(&tests));
         Ok(Advance::Work(context.in_directory(permit, async |directory, permit| {

@@ -1,12 +1,12 @@
 //! `FileWrite`: a whole file in the run's directory.
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::ToolResult;
 use crate::sandbox::Job;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Makes or replaces a file in your directory, with the folders that lead to it.";
 
@@ -30,7 +30,7 @@ impl Body for FileWrite {
         context.shares_directory()
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (job, done) =
             (job(&self.path, self.content.clone().into()), format!("Wrote {} bytes.", self.content.len()));
         Ok(Advance::Act(context.in_directory(permit, async |directory, permit| {

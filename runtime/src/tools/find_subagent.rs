@@ -1,13 +1,13 @@
 //! `FindSubagent`: searching a roster that is too long to be in the prompt.
 
-use delegant_platform::Result;
 use delegant_platform::agents::routing::{self, Ranking};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::text::headline;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = "Finds the subagents that best suit a piece of work, among all that you have.";
 
@@ -21,7 +21,7 @@ pub struct FindSubagent {
 }
 
 impl Body for FindSubagent {
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
         Advance::work(async move { Ok(listing(&routing::rank_own(&permit, &query).await?)) })
     }

@@ -1,12 +1,12 @@
 //! `FinishBootstrap`: a new agent says that it is ready for work.
 
-use delegant_platform::Result;
 use delegant_platform::agents::bootstrap;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, ToolContext};
+use crate::calling::answer::{Answer, ToolResult};
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = "Ends your bootstrap, once you have written your files. You are then open for work.";
 
@@ -18,7 +18,7 @@ pub struct FinishBootstrap {
 }
 
 impl Body for FinishBootstrap {
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let effect = bootstrap::finish_own(permit, self.capability.as_deref())?;
         Ok(Advance::Answer(Answer::with_effect("You are now active.".to_owned(), effect)))
     }

@@ -1,12 +1,12 @@
 //! `MemoryForget`: removes one of the agent's own memories.
 
-use delegant_platform::Result;
 use delegant_platform::agents::memory;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext};
+use crate::calling::answer::{Answer, ToolResult};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Removes one of your own memories that is wrong or out of date.";
 
@@ -22,7 +22,7 @@ impl Body for MemoryForget {
         Some(Subject::Memory)
     }
 
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, id) = (permit.clone(), self.id.parse()?);
         Advance::work(async move {
             Ok(Answer::with_effect("Forgotten.".to_owned(), memory::forget_own(&permit, id).await?))

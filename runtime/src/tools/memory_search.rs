@@ -1,13 +1,13 @@
 //! `MemorySearch`: the agent's own memories that match a query.
 
-use delegant_platform::Result;
 use delegant_platform::agents::memory::{self, Matches};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::resources::embeddings::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Searches your own memory by meaning and keywords, and gives the best matches with their ids.";
@@ -27,7 +27,7 @@ impl Body for MemorySearch {
         Some(Subject::Memory)
     }
 
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
         Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query, MAX_RESULTS).await?)) })
     }

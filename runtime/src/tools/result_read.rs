@@ -3,12 +3,12 @@
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::report::Handle;
 use delegant_platform::model::text::clip;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, ToolContext};
+use crate::calling::answer::{ToolError, ToolResult};
 use crate::cutting;
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = "Reads on in a tool result that says that it was cut.";
 
@@ -29,14 +29,14 @@ pub struct ResultRead {
 }
 
 impl Body for ResultRead {
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
-        let Some(result) = context.state.evidence(&self.evidence).and_then(|call| call.result) else {
-            let cut = context.state.calls.iter().filter(|call| call.result.is_some_and(|result| result.cut));
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
+        let Some(result) = context.state.evidence(&self.evidence).and_then(|call| call.result()) else {
+            let cut = context.state.calls.iter().filter(|call| call.result().is_some_and(|result| result.cut));
             let handles: Vec<_> = cut.map(|call| Handle::own(call.number).to_string()).collect();
             let typed = clip(&self.evidence, 40);
             let detail =
                 format!("This run has no result {typed:?}. Those that were cut are: [{}].", handles.join(", "));
-            return Err(Error::invalid("evidence", detail));
+            return Err(ToolError::slip(detail));
         };
         let call = result.call;
         let shown = result.content.clone();

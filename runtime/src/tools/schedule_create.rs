@@ -1,12 +1,13 @@
 //! `ScheduleCreate`: an instruction for the agent's own later runs.
 
-use delegant_platform::Result;
 use delegant_platform::automation::schedules::{NewSchedule, own};
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext, schedule_list};
+use super::schedule_list;
+use crate::calling::answer::{Answer, ToolResult};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Schedules a run of yours, which sees only the instruction. Its answer goes to the inbox.";
@@ -27,7 +28,7 @@ impl Body for ScheduleCreate {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
         let usual_zone = context.assignment.timezone.clone();
         let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };

@@ -1,12 +1,12 @@
 //! `ScheduleDelete`: removes one of the agent's schedules.
 
-use delegant_platform::Result;
 use delegant_platform::automation::schedules::own;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext};
+use crate::calling::answer::{Answer, ToolResult};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Deletes a schedule.";
 
@@ -22,7 +22,7 @@ impl Body for ScheduleDelete {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, name) = (permit.clone(), self.name.clone());
         Advance::work(async move { Ok(Answer::with_effect("Deleted.".to_owned(), own::delete(&permit, &name).await?)) })
     }

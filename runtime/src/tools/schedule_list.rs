@@ -1,6 +1,5 @@
 //! `ScheduleList`: the agent's schedules for the person whom the run is for.
 
-use delegant_platform::Result;
 use delegant_platform::automation::schedules::{Schedule, own};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::text::headline;
@@ -8,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Lists your schedules.";
 
@@ -23,7 +23,7 @@ impl Body for ScheduleList {
         Some(Subject::Schedules)
     }
 
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let permit = permit.clone();
         Advance::work(async move { Ok(Value::from_iter(own::list(&permit).await?.iter().map(outline)).to_string()) })
     }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext, ToolFailure};
+use crate::calling::answer::{Answer, ToolFailure, ToolResult};
 use crate::sandbox::{Finished, Job};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Runs a bash command in your directory, /work, inside a sandbox. Only that and /tmp can be \
                                written, and only files last from one command to the next.";
@@ -35,7 +35,7 @@ impl Body for Shell {
         context.snapshot.agent.network || context.shares_directory()
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let job = Job {
             writes: !context.is_read_only,
             // Over the network, a read-only run could change anything.

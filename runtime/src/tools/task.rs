@@ -2,15 +2,15 @@
 
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::work::runs::NewTask;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, ToolContext};
+use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::delegation::attempts::{Attempts, Standing};
 use crate::delegation::order::Order;
 use crate::delegation::problems::Problems;
 use crate::reports;
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = include_str!("task.md");
 
@@ -46,7 +46,7 @@ impl Task {
 }
 
 impl Body for Task {
-    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<()> {
         let mut problems = Problems::default();
         self.order.check(context, permit, self.wording().1, &mut problems);
         if self.run_in_background && self.order.retries > 0 {
@@ -59,7 +59,7 @@ impl Body for Task {
         problems.into_result()
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let attempts = Attempts::by_slot(context, permit.call()).remove(&0).unwrap_or_default();
         if let Some(task) = attempts.latest().filter(|_| self.run_in_background) {
             return Ok(Advance::Answer(reports::page(&reports::progress(task.task_id, &task.subagent, &[]), 0).into()));
@@ -67,7 +67,7 @@ impl Body for Task {
         Ok(match attempts.standing(context, self.order.retries, self.order.may_start(context, permit)) {
             Standing::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
             Standing::Due(attempt) => {
-                let inputs = self.inputs().map(|id| context.ended_task(id)).collect::<Result<Vec<_>>>()?;
+                let inputs = self.inputs().map(|id| context.ended_task(id)).collect::<ToolResult<Vec<_>>>()?;
                 let (description, prompt) = self.wording();
                 let task = self.order.task(context, description, prompt.to_owned(), &inputs);
                 Advance::Start(vec![NewTask { attempt, background: self.run_in_background, ..task }])
@@ -76,7 +76,7 @@ impl Body for Task {
             Standing::Resting(until) => Advance::Wait(Some(until)),
             Standing::Ended(task) => {
                 let report =
-                    context.report(task).ok_or_else(|| Error::internal(format!("task {task} has no report")))?;
+                    context.report(task).ok_or_else(|| ToolError::ours(format!("task {task} has no report")))?;
                 let content = reports::first_page(report, &attempts.earlier(), context.snapshot.agent.delegation);
                 Advance::Answer(Answer { delivers: Some(task), ..content.into() })
             }

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::text;
 use delegant_platform::work::runs::board;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, ToolContext};
+use crate::calling::answer::ToolResult;
 use crate::delegation::batch::{OnFailure, Plan, Stage};
 use crate::delegation::batch_result::BatchResult;
 use crate::delegation::problems::Problems;
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = include_str!("task_batch.md");
 
@@ -31,7 +31,7 @@ pub struct TaskBatch {
 }
 
 impl Body for TaskBatch {
-    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<()> {
         let mut problems = Problems::default();
         if !(1..=MAX_STAGES).contains(&self.stages.len()) {
             problems.add(format!("A batch has 1 to {MAX_STAGES} stages."));
@@ -58,7 +58,7 @@ impl Body for TaskBatch {
         problems.into_result()
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let plan = Plan::new(context, permit, &self.description, &self.stages, self.on_failure);
         if let Some(next) = plan.next_move()? {
             return Ok(next);

@@ -1,12 +1,12 @@
 //! `TaskMessage`: steers a running task.
 
 use delegant_platform::kernel::permit::ToolPermit;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::{ToolError, ToolResult};
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
     "Sends a running background task a correction or an addition. It reads it before its next step.";
@@ -23,10 +23,10 @@ impl Body for TaskMessage {
         Some(Subject::Task(self.task_id.clone()))
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (id, permit, message) = (context.task_id(&self.task_id)?, permit.clone(), self.message.clone());
         if context.report(id).is_some() {
-            return Err(Error::conflict("run_ended", "The task has ended. Call Task with its id as resume."));
+            return Err(ToolError::no_answer("The task has ended. Call Task with its id as resume."));
         }
         Advance::work(async move {
             permit.steer_task(id, message).await?;

@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::report::{Handle, Report};
+use delegant_platform::model::run_state::State;
 use delegant_platform::model::text;
 use delegant_platform::model::tools::Tool;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Advance, Answer, Body, ToolContext};
+use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::delegation::batch_result;
 use crate::reports;
-use crate::state::State;
+use crate::tool_context::{Advance, Body, ToolContext};
 
 pub const DESCRIPTION: &str = "Gives a task's report, or its progress if it is still running. It also pages through a \
                                report or a batch's list that was cut, and opens evidence that a report cites.";
@@ -35,7 +35,7 @@ pub struct TaskOutput {
 }
 
 impl Body for TaskOutput {
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         if let Some(listing) = batch_result::more(context, &self.task_id, self.offset) {
             return Ok(Advance::Answer(listing.into()));
         }
@@ -44,9 +44,7 @@ impl Body for TaskOutput {
         let patience = admitted_at + Duration::from_secs(self.wait_seconds);
         match (context.report(id), self.evidence.clone().filter(|handle| !handle.trim().is_empty())) {
             (None, _) if context.now < patience => Ok(Advance::Wait(Some(patience))),
-            (None, Some(_)) => {
-                Err(Error::conflict("task_running", "The task is still running, so it has cited nothing yet."))
-            }
+            (None, Some(_)) => Err(ToolError::no_answer("The task is still running, so it has cited nothing yet.")),
             (None, None) => Advance::work(async move {
                 let (run, items) = permit.task(id).await?;
                 Ok(match &run.report {
@@ -56,7 +54,7 @@ impl Body for TaskOutput {
             }),
             (Some(report), None) => Ok(Advance::Answer(delivering(report, offset))),
             (Some(report), Some(typed)) if typed == reports::WHOLE_RECEIPT => {
-                let receipt = serde_json::to_string(&report.receipt)?;
+                let receipt = serde_json::to_string(&report.receipt).map_err(ToolError::ours)?;
                 let page = reports::window(json!({"task_id": id}), "receipt", &receipt, offset, Tool::TaskOutput);
                 Ok(Advance::Answer(page.into()))
             }
@@ -73,17 +71,17 @@ pub(super) fn delivering(report: &Report, offset: usize) -> Answer {
     Answer { delivers: Some(report.task_id), ..reports::page(report, offset).into() }
 }
 
-async fn evidence(report: &Report, permit: &ToolPermit, typed: &str, offset: usize) -> Result<String> {
-    let uncited = || Error::forbidden(format!("The report cites no evidence {:?}.", text::clip(typed, 40)));
+async fn evidence(report: &Report, permit: &ToolPermit, typed: &str, offset: usize) -> ToolResult<String> {
+    let uncited = || ToolError::denied(format!("The report cites no evidence {:?}.", text::clip(typed, 40)));
     let is_cited =
         |handle: &Handle| report.found.iter().any(|finding| Handle::read(&finding.evidence) == Some(*handle));
     let handle = Handle::read(typed).filter(is_cited).ok_or_else(uncited)?;
     let (_, items) = permit.task(report.run_of(handle).ok_or_else(uncited)?).await?;
     let state = State::of(&items);
     let call = state.call(handle.call).ok_or_else(uncited)?;
-    let result = call.result.ok_or_else(uncited)?;
-    if state.origin(call).call.name.parse().is_ok_and(Tool::is_private) {
-        return Err(Error::forbidden(format!(
+    let result = call.result().ok_or_else(uncited)?;
+    if reports::origin(&state, call).call.name.parse().is_ok_and(Tool::is_private) {
+        return Err(ToolError::denied(format!(
             "That evidence is from the files or memory of {}, which are its own.",
             report.subagent
         )));

@@ -2,13 +2,13 @@
 
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::tools::Tool;
-use delegant_platform::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::{ToolError, ToolResult};
 use crate::reports;
 use crate::sandbox::Job;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Shows the patch of a worktree or remote task, or applies all of it to your directory.";
 
@@ -24,9 +24,9 @@ pub struct TaskPatch {
 }
 
 impl Body for TaskPatch {
-    fn check(&self, context: &ToolContext<'_>, _: &ToolPermit) -> Result<()> {
+    fn check(&self, context: &ToolContext<'_>, _: &ToolPermit) -> ToolResult<()> {
         if self.apply && context.is_read_only {
-            return Err(Error::forbidden("This run is read-only, so it can't apply a patch."));
+            return Err(ToolError::denied("This run is read-only, so it can't apply a patch."));
         }
         context.ended_task(&self.task_id).map(drop)
     }
@@ -35,7 +35,7 @@ impl Body for TaskPatch {
         Some(Subject::Directory)
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (task, offset) = (context.task_id(&self.task_id)?, self.offset);
         if !self.apply {
             let permit = permit.clone();
@@ -61,7 +61,7 @@ impl Body for TaskPatch {
                 ..Job::new("git apply --whitespace=nowarn", [""])
             };
             let applied = directory.run(&permit, job).await?.output();
-            applied.map_err(|error| Error { detail: format!("Nothing was applied.{advice} {error}"), ..error })?;
+            applied.map_err(|error| error.reworded(|told| format!("Nothing was applied.{advice} {told}")))?;
             Ok("The patch is applied.".to_owned().into())
         })))
     }

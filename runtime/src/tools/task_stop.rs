@@ -1,11 +1,12 @@
 //! `TaskStop`: ends a running task, and takes what it had found.
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext, task_output};
+use super::task_output;
+use crate::calling::answer::ToolResult;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Stops a background task that you no longer need, and gives its report so far.";
 
@@ -20,7 +21,7 @@ impl Body for TaskStop {
         Some(Subject::Task(self.task_id.clone()))
     }
 
-    fn advance(&self, context: &ToolContext<'_>, _: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, _: &ToolPermit) -> ToolResult<Advance> {
         let id = context.task_id(&self.task_id)?;
         Ok(match context.report(id) {
             Some(report) => Advance::Answer(task_output::delivering(report, 0)),

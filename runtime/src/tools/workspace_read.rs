@@ -1,6 +1,5 @@
 //! `WorkspaceRead`: one of the agent's own files, as it is now.
 
-use delegant_platform::Result;
 use delegant_platform::agents::{snapshot, workspace};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::files::FileName;
@@ -8,14 +7,16 @@ use delegant_platform::model::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Body, Subject, ToolContext};
+use crate::calling::answer::ToolResult;
+use crate::calling::schema;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Reads one of your own workspace files as it is now.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkspaceRead {
-    #[schemars(schema_with = "super::schema::file_name")]
+    #[schemars(schema_with = "schema::file_name")]
     file: FileName,
 }
 
@@ -24,7 +25,7 @@ impl Body for WorkspaceRead {
         Some(Subject::File(self.file))
     }
 
-    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         // The snapshot lacks what another call of this reply has written and not yet committed.
         let only_reads = context.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
         if let Some(file) = snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads) {

@@ -1,13 +1,14 @@
 //! `WorkspaceWrite`: a new revision of one of the agent's own files.
 
-use delegant_platform::Result;
 use delegant_platform::agents::workspace::{self, OwnEdit};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::files::FileName;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advance, Answer, Body, Subject, ToolContext};
+use crate::calling::answer::{Answer, ToolResult};
+use crate::calling::schema;
+use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Replaces the whole of one of your own workspace files. The new text is in your prompt \
                                from your next run on. Only people write agent-guide.";
@@ -15,21 +16,21 @@ pub const DESCRIPTION: &str = "Replaces the whole of one of your own workspace f
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkspaceWrite {
-    #[schemars(schema_with = "super::schema::file_name")]
+    #[schemars(schema_with = "schema::file_name")]
     file: FileName,
     content: String,
 }
 
 impl Body for WorkspaceWrite {
-    fn check(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<()> {
-        permit.may_write(self.file)
+    fn check(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<()> {
+        Ok(permit.may_write(self.file)?)
     }
 
     fn subject(&self) -> Option<Subject> {
         Some(Subject::File(self.file))
     }
 
-    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> Result<Advance> {
+    fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let file = self.file;
         Ok(Advance::Answer(match workspace::write_own(permit, file, self.content.clone())? {
             OwnEdit::Written(effect) => Answer::with_effect(format!("Wrote {file}."), effect),

@@ -4,6 +4,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use delegant_platform::agents::snapshot::{Snapshot, Source};
 use delegant_platform::model::endpoint::Api;
 use delegant_platform::model::ids::RunId;
+use delegant_platform::model::run_state::State;
 use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::text::clip;
 use delegant_platform::model::time::Time;
@@ -15,8 +16,6 @@ use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{Span, Status};
 use serde_json::json;
-
-use crate::state::State;
 
 const MAX_CONTENT_CHARS: usize = 16_000;
 
@@ -47,7 +46,7 @@ struct Draft<'a> {
 }
 
 pub(super) fn of(journal: &Journal, snapshot: &Snapshot, with_content: bool) -> Vec<Span> {
-    let (run, state) = (journal.run(), State::of(journal.items()));
+    let (run, state) = (journal.run(), journal.state());
     let span = |mut draft: Draft<'_>, parent_span_id: Vec<u8>| {
         draft.attributes.extend([
             text("gen_ai.operation.name", draft.operation),
@@ -80,7 +79,7 @@ pub(super) fn of(journal: &Journal, snapshot: &Snapshot, with_content: bool) -> 
     );
     attributes.extend(run.report.as_ref().map(|report| text("delegant.report.status", report.status)));
     if with_content {
-        attributes.push(messages("gen_ai.input.messages", "user", state.input));
+        attributes.push(messages("gen_ai.input.messages", "user", &state.input.text()));
         attributes.extend(run.output.as_deref().map(|output| messages("gen_ai.output.messages", "assistant", output)));
     }
     let during = (run.started_at.unwrap_or(run.created_at), run.finished_at.unwrap_or(run.created_at));
@@ -93,7 +92,7 @@ pub(super) fn of(journal: &Journal, snapshot: &Snapshot, with_content: bool) -> 
 
     let steps = journal.items().iter().filter_map(|recorded| match recorded.item.meter() {
         Some(meter) => Some(model_call(recorded, meter, snapshot, with_content)),
-        None => tool_call(recorded, &state, with_content),
+        None => tool_call(recorded, state, with_content),
     });
     [span(whole, parent_span_id)].into_iter().chain(steps.map(|step| span(step, span_id(run.id, "run")))).collect()
 }
@@ -138,7 +137,7 @@ fn model_call<'a>(recorded: &Recorded, meter: &'a Meter, snapshot: &Snapshot, wi
     }
 }
 
-fn tool_call<'a>(recorded: &'a Recorded, state: &State<'_>, with_content: bool) -> Option<Draft<'a>> {
+fn tool_call<'a>(recorded: &'a Recorded, state: &State, with_content: bool) -> Option<Draft<'a>> {
     let Item::Returned(result) = &recorded.item else { return None };
     let call = state.call(result.call)?;
     let mut attributes = vec![
@@ -148,7 +147,7 @@ fn tool_call<'a>(recorded: &'a Recorded, state: &State<'_>, with_content: bool) 
     ];
     if with_content {
         attributes.push(text("gen_ai.tool.call.arguments", clip(&call.call.arguments, MAX_CONTENT_CHARS)));
-        attributes.push(text("gen_ai.tool.call.result", clip(&result.content, MAX_CONTENT_CHARS)));
+        attributes.push(text("gen_ai.tool.call.result()", clip(&result.content, MAX_CONTENT_CHARS)));
     }
     let (during, error) =
         ((call.admitted_at.unwrap_or(recorded.time), recorded.time), result.failure.map(|failure| failure.as_str()));

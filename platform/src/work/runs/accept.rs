@@ -202,8 +202,8 @@ impl Opening {
 
     fn item(&self) -> Item {
         match self.clone() {
-            Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, text },
-            Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, text },
+            Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, content: text.into() },
+            Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, content: text.into() },
             Self::Delegation { tool, arguments, .. } => Item::Requested {
                 call: ToolCall { id: "external".to_owned(), name: tool.to_string(), arguments, native: None },
             },
@@ -322,6 +322,7 @@ pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Ass
         node: None,
         epoch: 0,
         leased_until: leases::UNLEASED,
+        wakes_at: None,
         takeovers: 0,
         created_at: now,
         started_at: None,

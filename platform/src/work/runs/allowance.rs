@@ -59,96 +59,92 @@ enum Scope {
     Period(Option<AgentId>, Time),
 }
 
-impl Journal {
-    /// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
-    #[expect(clippy::disallowed_methods, reason = "the call that follows is recorded, with what it really cost")]
-    pub async fn reserve(
-        &mut self,
-        budgets: &Budgets,
-        snapshot: &Snapshot,
-        model: &str,
-        input: u64,
-    ) -> Result<Allowance> {
-        let Budgets(caps) = budgets;
-        let price = snapshot.tariff(model, input, self.now());
-        if let (None, Some(cap)) = (&price, caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_)))) {
-            let reason = format!(
-                "The model {model} has no price, so it can't be used under {}. An admin can set one.",
-                cap.name
-            );
-            return Ok(Allowance::Refused(Exhaustion { reason, shared: false }));
-        }
-        let price = price.unwrap_or_default();
-
-        let commit = self.lease.begin(&self.platform).await?;
-        let wanted = snapshot.agent.tuning.max_output_tokens.unwrap_or(USUAL_OUTPUT);
-        let fair = Ord::min(FAIR_OUTPUT, wanted);
-        let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (wanted, None, false, false);
-        for cap in caps {
-            let balance = self.balance(&commit, cap).await?;
-            let room = |used: i64, input: u64| cap.room(&price, used, input);
-            let affordable = room(balance.spent, input);
-            if affordable < MIN_OUTPUT {
-                return Ok(Allowance::Refused(cap.exhausted()));
-            }
-            let share = (affordable / (balance.others + 1).unsigned_abs()).clamp(fair, wanted);
-            let granted = Ord::min(room(balance.spent.saturating_add(balance.reserved), input), share);
-            busy |= granted < Ord::min(affordable, fair);
-            nearly_spent |= room(balance.spent, input.saturating_mul(5) / 2) < MIN_OUTPUT;
-            if granted < max_output {
-                (max_output, squeezed_by) = (granted, (granted == affordable).then(|| cap.exhausted()));
-            }
-        }
-        if busy {
-            return Ok(Allowance::Busy);
-        }
-        let (tokens, cost) = ((input + max_output).cast_signed(), price.at_most(input, max_output));
-        let reserved = runs::Entity::update_many().col_expr(Column::ReservedTokens, Expr::value(tokens));
-        reserved
-            .col_expr(Column::ReservedCost, Expr::value(cost))
-            .filter(Column::Id.eq(self.id()))
-            .exec(&commit)
-            .await?;
-        commit.finish_bookkeeping().await?;
-        (self.row.reserved_tokens, self.row.reserved_cost) = (tokens, cost);
-        Ok(Allowance::Reserved { max_output, squeezed_by, nearly_spent })
+/// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
+#[expect(clippy::disallowed_methods, reason = "the call that follows is recorded, with what it really cost")]
+pub async fn reserve(
+    journal: &mut Journal,
+    budgets: &Budgets,
+    snapshot: &Snapshot,
+    model: &str,
+    input: u64,
+) -> Result<Allowance> {
+    let Budgets(caps) = budgets;
+    let price = snapshot.tariff(model, input, journal.now());
+    if let (None, Some(cap)) = (&price, caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_)))) {
+        let reason =
+            format!("The model {model} has no price, so it can't be used under {}. An admin can set one.", cap.name);
+        return Ok(Allowance::Refused(Exhaustion { reason, shared: false }));
     }
+    let price = price.unwrap_or_default();
 
-    /// The budgets that this run's calls draw on, if there are any.
-    pub async fn budgets(&self, own: &Snapshot) -> Result<Option<Budgets>> {
-        // Those that the parent shares come first, so that one of them is named if several are spent.
-        let mut caps = Vec::new();
-        if let Some((agent, run)) = self.row.parent_agent_id.zip(self.row.parent_run_id) {
-            let parent = self.platform.snapshot(self.team(), agent, own.revision).await?;
-            caps.extend(caps_of(&parent, run, self.now(), true));
+    let commit = journal.lease.begin(&journal.platform).await?;
+    let wanted = snapshot.agent.tuning.max_output_tokens.unwrap_or(USUAL_OUTPUT);
+    let fair = Ord::min(FAIR_OUTPUT, wanted);
+    let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (wanted, None, false, false);
+    for cap in caps {
+        let balance = balance(journal, &commit, cap).await?;
+        let room = |used: i64, input: u64| cap.room(&price, used, input);
+        let affordable = room(balance.spent, input);
+        if affordable < MIN_OUTPUT {
+            return Ok(Allowance::Refused(cap.exhausted()));
         }
-        caps.extend(period_caps(own, None, self.now(), true));
-        caps.extend(caps_of(own, self.id(), self.now(), false));
-        Ok((!caps.is_empty()).then_some(Budgets(caps)))
+        let share = (affordable / (balance.others + 1).unsigned_abs()).clamp(fair, wanted);
+        let granted = Ord::min(room(balance.spent.saturating_add(balance.reserved), input), share);
+        busy |= granted < Ord::min(affordable, fair);
+        nearly_spent |= room(balance.spent, input.saturating_mul(5) / 2) < MIN_OUTPUT;
+        if granted < max_output {
+            (max_output, squeezed_by) = (granted, (granted == affordable).then(|| cap.exhausted()));
+        }
     }
+    if busy {
+        return Ok(Allowance::Busy);
+    }
+    let (tokens, cost) = ((input + max_output).cast_signed(), price.at_most(input, max_output));
+    let reserved = runs::Entity::update_many().col_expr(Column::ReservedTokens, Expr::value(tokens));
+    reserved
+        .col_expr(Column::ReservedCost, Expr::value(cost))
+        .filter(Column::Id.eq(journal.id()))
+        .exec(&commit)
+        .await?;
+    commit.finish_bookkeeping().await?;
+    (journal.row.reserved_tokens, journal.row.reserved_cost) = (tokens, cost);
+    Ok(Allowance::Reserved { max_output, squeezed_by, nearly_spent })
+}
 
-    async fn balance(&self, commit: &Commit, cap: &Cap) -> Result<Balance> {
-        let (used, reserved) = match cap.limit {
-            Limit::Tokens(_) => {
-                (Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens)), Column::ReservedTokens)
-            }
-            Limit::Cost(_) => (Expr::col(Column::Cost), Column::ReservedCost),
-        };
-        let drawing = Condition::all().add_option(match cap.scope {
-            Scope::RunAndChildren(run) => Some(Column::Id.eq(run).or(Column::ParentRunId.eq(run))),
-            Scope::Period(agent, _) => agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentAgentId.eq(agent))),
-        });
-        let runs = || super::of_team(self.team()).filter(drawing.clone()).select_only();
-        let spent = match cap.scope {
-            Scope::RunAndChildren(_) => runs().expr(total(used)).into_tuple().one(commit).await?.unwrap_or_default(),
-            Scope::Period(agent, start) => spend::since(commit, self.team(), agent, start).await?.0,
-        };
-        let others = runs().filter(Column::FinishedAt.is_null()).filter(Column::Id.ne(self.id()));
-        let working = Expr::case(Column::Status.eq(RunStatus::Waiting), 0).finally(1);
-        let held = others.expr(total(Expr::col(reserved))).expr(total(working)).into_tuple().one(commit).await?;
-        let (reserved, others) = held.unwrap_or_default();
-        Ok(Balance { spent, reserved, others })
+/// The budgets that this run's calls draw on, if there are any.
+pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets>> {
+    // Those that the parent shares come first, so that one of them is named if several are spent.
+    let mut caps = Vec::new();
+    if let Some((agent, run)) = journal.row.parent_agent_id.zip(journal.row.parent_run_id) {
+        let parent = journal.platform.snapshot(journal.team(), agent, own.revision).await?;
+        caps.extend(caps_of(&parent, run, journal.now(), true));
     }
+    caps.extend(period_caps(own, None, journal.now(), true));
+    caps.extend(caps_of(own, journal.id(), journal.now(), false));
+    Ok((!caps.is_empty()).then_some(Budgets(caps)))
+}
+
+async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balance> {
+    let (used, reserved) = match cap.limit {
+        Limit::Tokens(_) => {
+            (Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens)), Column::ReservedTokens)
+        }
+        Limit::Cost(_) => (Expr::col(Column::Cost), Column::ReservedCost),
+    };
+    let drawing = Condition::all().add_option(match cap.scope {
+        Scope::RunAndChildren(run) => Some(Column::Id.eq(run).or(Column::ParentRunId.eq(run))),
+        Scope::Period(agent, _) => agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentAgentId.eq(agent))),
+    });
+    let runs = || super::of_team(journal.team()).filter(drawing.clone()).select_only();
+    let spent = match cap.scope {
+        Scope::RunAndChildren(_) => runs().expr(total(used)).into_tuple().one(commit).await?.unwrap_or_default(),
+        Scope::Period(agent, start) => spend::since(commit, journal.team(), agent, start).await?.0,
+    };
+    let others = runs().filter(Column::FinishedAt.is_null()).filter(Column::Id.ne(journal.id()));
+    let working = Expr::case(Column::Status.eq(RunStatus::Waiting), 0).finally(1);
+    let held = others.expr(total(Expr::col(reserved))).expr(total(working)).into_tuple().one(commit).await?;
+    let (reserved, others) = held.unwrap_or_default();
+    Ok(Balance { spent, reserved, others })
 }
 
 /// In tokens or micro-dollars, as the cap is.

@@ -15,54 +15,52 @@ use crate::model::text;
 use crate::model::transcript::Item;
 use crate::work::approvals::{self, Approval};
 
-impl Journal {
-    /// `announce` tells those who listen for approvals, in the same commit.
-    pub fn ask(&mut self, permit: &ToolPermit, call: &ToolCall, announce: fn(TeamId, Approval) -> Effect) {
-        let (id, now) = (ApprovalId::generate(), self.now());
-        let expires_at = now + approvals::LIFETIME;
-        let row = approvals::approvals::Model {
-            id,
-            team_id: self.team(),
-            agent_id: self.row.agent_id,
-            agent: self.row.agent.clone(),
-            run_id: self.id(),
-            parent_run_id: self.row.parent_run_id,
-            conversation_id: self.row.conversation_id,
-            person_id: self.row.person_id,
-            call: permit.call.into(),
-            tool: call.name.clone(),
-            arguments: text::storable(&call.arguments),
-            status: ApprovalStatus::Pending,
-            decided_by: None,
-            reason: None,
-            created_at: now,
-            expires_at,
-            decided_at: None,
-        };
-        let announcement = announce(self.team(), row.clone().into());
-        let request = Effect::of(approvals::Request(permit.grant.clone(), row));
-        let deeds = vec![Act::Effect(request), Act::Effect(announcement)];
-        let item = Item::Asked { call: permit.call, tool: call.name.clone(), approval_id: id, expires_at };
-        self.stage(item, Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() });
-    }
+/// `announce` tells those who listen for approvals, in the same commit.
+pub fn ask(journal: &mut Journal, permit: &ToolPermit, call: &ToolCall, announce: fn(TeamId, Approval) -> Effect) {
+    let (id, now) = (ApprovalId::generate(), journal.now());
+    let expires_at = now + approvals::LIFETIME;
+    let row = approvals::approvals::Model {
+        id,
+        team_id: journal.team(),
+        agent_id: journal.row.agent_id,
+        agent: journal.row.agent.clone(),
+        run_id: journal.id(),
+        parent_run_id: journal.row.parent_run_id,
+        conversation_id: journal.row.conversation_id,
+        person_id: journal.row.person_id,
+        call: permit.call.into(),
+        tool: call.name.clone(),
+        arguments: text::storable(&call.arguments),
+        status: ApprovalStatus::Pending,
+        decided_by: None,
+        reason: None,
+        created_at: now,
+        expires_at,
+        decided_at: None,
+    };
+    let announcement = announce(journal.team(), row.clone().into());
+    let request = Effect::of(approvals::Request(permit.grant.clone(), row));
+    let deeds = vec![Act::Effect(request), Act::Effect(announcement)];
+    let item = Item::Asked { call: permit.call, tool: call.name.clone(), approval_id: id, expires_at };
+    journal.stage(item, Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() });
+}
 
-    /// Denies the requests whose time is up, and takes in what was decided on the given calls. Each has its own entry.
-    pub async fn hear_decisions(&mut self, waiting: &[u32]) -> Result<()> {
-        let mut commit = self.lease.begin(&self.platform).await?;
-        approvals::close(&mut commit, self.team(), self.id(), false).await?;
-        let decided = approvals::decided(&commit, self.id()).await?;
-        commit.finish_if_recorded().await?;
-        for row in decided {
-            if let Some(&call) = waiting.iter().find(|call| i64::from(**call) == row.call) {
-                let item = Item::Decided { call, status: row.status, reason: row.reason };
-                self.stage(item, Staged { is_fact: true, ..Staged::default() });
-            }
+/// Denies the requests whose time is up, and takes in what was decided on the given calls. Each has its own entry.
+pub async fn hear_decisions(journal: &mut Journal, waiting: &[u32]) -> Result<()> {
+    let mut commit = journal.lease.begin(&journal.platform).await?;
+    approvals::close(&mut commit, journal.team(), journal.id(), false).await?;
+    let decided = approvals::decided(&commit, journal.id()).await?;
+    commit.finish_if_recorded().await?;
+    for row in decided {
+        if let Some(&call) = waiting.iter().find(|call| i64::from(**call) == row.call) {
+            let item = Item::Decided { call, status: row.status, reason: row.reason };
+            journal.stage(item, Staged { is_fact: true, ..Staged::default() });
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// For how long the run or any of its children has waited for an admin, and whether one still does.
-    pub async fn time_parked(&self) -> Result<(Duration, bool)> {
-        approvals::time_parked(&self.platform, self.id()).await
-    }
+/// For how long the run or any of its children has waited for an admin, and whether one still does.
+pub async fn time_waited(journal: &Journal) -> Result<(Duration, bool)> {
+    approvals::time_waited(&journal.platform, journal.id()).await
 }

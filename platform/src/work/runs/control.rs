@@ -12,7 +12,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
 use crate::kernel::permit::ToolPermit;
-use crate::kernel::signals::{Control, Signal};
+use crate::kernel::signals::Control;
 use crate::kernel::store::ROWS_PER_STATEMENT;
 use crate::model::audit::Event;
 use crate::model::ids::{RunId, TeamId};
@@ -105,17 +105,15 @@ impl ToolPermit {
     }
 }
 
-impl Journal {
-    /// Stops some of this run's children. Each records why as it ends.
-    #[expect(clippy::disallowed_methods, reason = "each task records why as it ends")]
-    pub async fn stop_tasks(&self, ids: &[RunId], reason: &str) -> Result<()> {
-        let mut commit = self.lease.begin(&self.platform).await?;
-        for ids in ids.chunks(ROWS_PER_STATEMENT) {
-            let own = Column::ParentRunId.eq(self.id()).and(Column::Id.is_in(ids.iter().copied()));
-            stop_where(&mut commit, self.team(), own, reason).await?;
-        }
-        commit.finish_bookkeeping().await
+/// Stops some of this run's children. Each records why as it ends.
+#[expect(clippy::disallowed_methods, reason = "each task records why as it ends")]
+pub async fn stop_tasks(journal: &Journal, ids: &[RunId], reason: &str) -> Result<()> {
+    let mut commit = journal.lease.begin(&journal.platform).await?;
+    for ids in ids.chunks(ROWS_PER_STATEMENT) {
+        let own = Column::ParentRunId.eq(journal.id()).and(Column::Id.is_in(ids.iter().copied()));
+        stop_where(&mut commit, journal.team(), own, reason).await?;
     }
+    commit.finish_bookkeeping().await
 }
 
 async fn deliver(
@@ -137,7 +135,7 @@ async fn deliver(
     counted.filter(Column::Id.eq(run.id)).exec(commit).await?;
     let draft = grant.draft(Event::RunSteered { digest: grant.digest(&text) });
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
-    commit.then(Signal::Control(run.id, Control { inbox: seq, ..Control::default() }));
+    commit.tell(&[run.id], Control { inbox: seq, ..Control::default() }).await?;
     commit.insert(inbox_messages::Model { team_id: run.team_id, run_id: run.id, seq, parent_call, text }).await
 }
 
@@ -151,10 +149,6 @@ pub(crate) async fn stop_where(commit: &mut Commit, team: TeamId, which: Expr, r
         let stopped = runs::Entity::update_many().col_expr(Column::Stop, Expr::value(reason));
         stopped.filter(Column::Id.is_in(ids.iter().copied())).exec(commit).await?;
     }
-    for id in &ids {
-        commit.then(Signal::Control(*id, Control { stop: Some(reason.to_owned()), ..Control::default() }));
-    }
-    // A queued run has nobody to hear that, so a worker must take it up to end it.
-    commit.then(Signal::Queued);
+    commit.tell(&ids, Control { stop: Some(reason.to_owned()), ..Control::default() }).await?;
     Ok(ids.len())
 }

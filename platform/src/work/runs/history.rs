@@ -57,41 +57,38 @@ impl History {
     }
 }
 
-impl Journal {
-    pub async fn history(&self) -> Result<History> {
-        let (conversation, turn) = (self.row.conversation_id, self.row.turn);
-        if let Some(task) = &self.assignment().task {
-            let mut history = History::default();
-            for earlier in &task.resumes {
-                history.turns.push(items::after(self.platform.db(), self.team(), *earlier, 0).await?.into());
-            }
-            return Ok(history);
+pub async fn of(journal: &Journal) -> Result<History> {
+    let (conversation, turn) = (journal.row.conversation_id, journal.row.turn);
+    if let Some(task) = &journal.assignment().task {
+        let mut history = History::default();
+        for earlier in &task.resumes {
+            history.turns.push(items::after(journal.platform.db(), journal.team(), *earlier, 0).await?.into());
         }
-        if turn == 1 {
-            return Ok(History::default());
-        }
-        let database = self.platform.db();
-        let Histories(kept) = &*self.platform.per_node();
-        let mut history =
-            kept.lock().get(&conversation).filter(|kept| kept.last_turn < turn).cloned().unwrap_or_default();
-        let values = [conversation.into(), (history.last_turn + 1).into(), turn.into()];
-        let query = Statement::from_sql_and_values(database.get_database_backend(), TURNS, values);
-        let mut is_final = true;
-        for row in database.query_all_raw(query).await? {
-            let (compacted, has_ended, format, items): (bool, bool, i64, String) = row.try_get_many_by_index()?;
-            items::must_know(format)?;
-            if compacted {
-                history = History::default();
-            }
-            history.add_turn(&items)?;
-            is_final &= has_ended;
-        }
-        history.last_turn = turn - 1;
-        if is_final {
-            kept.lock().insert(conversation, history.clone());
-        }
-        Ok(history)
+        return Ok(history);
     }
+    if turn == 1 {
+        return Ok(History::default());
+    }
+    let database = journal.platform.db();
+    let Histories(kept) = &*journal.platform.per_node();
+    let mut history = kept.lock().get(&conversation).filter(|kept| kept.last_turn < turn).cloned().unwrap_or_default();
+    let values = [conversation.into(), (history.last_turn + 1).into(), turn.into()];
+    let query = Statement::from_sql_and_values(database.get_database_backend(), TURNS, values);
+    let mut is_final = true;
+    for row in database.query_all_raw(query).await? {
+        let (compacted, has_ended, format, items): (bool, bool, i64, String) = row.try_get_many_by_index()?;
+        items::must_know(format)?;
+        if compacted {
+            history = History::default();
+        }
+        history.add_turn(&items)?;
+        is_final &= has_ended;
+    }
+    history.last_turn = turn - 1;
+    if is_final {
+        kept.lock().insert(conversation, history.clone());
+    }
+    Ok(history)
 }
 
 /// The histories that this node has lately read.

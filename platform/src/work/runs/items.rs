@@ -7,8 +7,8 @@ use crate::model::tables::transcript_items::{self, Column};
 use crate::model::transcript::Recorded;
 use crate::{Error, Result};
 
-/// The version of [`Item`]'s JSON. A change that old rows would not parse under needs a new one.
-const FORMAT: i64 = 1;
+/// The version of an item's JSON. A change that an older node could not read needs a new one.
+const FORMAT: i64 = 2;
 
 impl Recorded {
     pub(super) fn row(&self, team: TeamId, run: RunId) -> Result<transcript_items::Model> {
@@ -24,7 +24,7 @@ impl Recorded {
 
 pub(super) fn must_know(format: i64) -> Result<()> {
     let newer = || Error::internal(format!("a transcript was written in format {format} by a newer version"));
-    if format == FORMAT { Ok(()) } else { Err(newer()) }
+    if format <= FORMAT { Ok(()) } else { Err(newer()) }
 }
 
 pub(super) fn of_run(team: TeamId, run: RunId) -> Select<transcript_items::Entity> {

@@ -13,6 +13,8 @@ use crate::kernel::lease::Lease;
 use crate::kernel::signals::{Control, Subscription, Typing};
 use crate::model::audit::{Actor, Author, Draft, Event};
 use crate::model::ids::{RunId, TeamId};
+use crate::model::people::{Member, Role};
+use crate::model::run_state::State;
 use crate::model::runs::{Assignment, RunStatus};
 use crate::model::tables::runs;
 use crate::model::text::Name;
@@ -31,6 +33,8 @@ pub struct Journal {
     pub(super) revision: i64,
     /// The committed items, then one for each of `staged`.
     items: Vec<Recorded>,
+    /// Folded from `items`.
+    state: State,
     staged: Vec<Staged>,
     channel: Subscription,
 }
@@ -87,7 +91,17 @@ impl Journal {
         let lease = Lease { team: row.team_id, run: row.id, root, holder, epoch };
         let channel = platform.signals.tune(row.id);
         channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox, decisions: row.decisions });
-        Self { platform: platform.clone(), lease, row, is_new: false, revision, items, staged: Vec::new(), channel }
+        Self {
+            platform: platform.clone(),
+            lease,
+            row,
+            is_new: false,
+            revision,
+            state: State::of(&items),
+            items,
+            staged: Vec::new(),
+            channel,
+        }
     }
 
     /// A run that is yet to be stored, so that its start can go into the same commit as its first item.
@@ -157,6 +171,21 @@ impl Journal {
         &self.items
     }
 
+    /// A run stays read-only once it began so, and becomes so if its agent's profile does.
+    pub fn is_read_only(&self, snapshot: &Snapshot) -> bool {
+        self.assignment().read_only || snapshot.agent.profile.is_read_only()
+    }
+
+    /// The person that the run is for, while they are in the team.
+    pub fn person<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Member> {
+        snapshot.team.people.get(&self.row.person_id?)
+    }
+
+    /// Whether the person that the run is for is an admin now.
+    pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
+        self.person(snapshot).is_some_and(|person| person.role == Role::Admin)
+    }
+
     pub fn control(&self) -> Control {
         self.channel.control.borrow().clone()
     }
@@ -167,6 +196,11 @@ impl Journal {
         async move { drop(channel.control.subscribe().wait_for(condition).await) }
     }
 
+    /// Where the run stands, with what is staged.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
     pub fn typing(&self) -> Typing {
         Typing(self.channel.clone())
     }
@@ -174,6 +208,12 @@ impl Journal {
     /// The agent's settings, no older than the run's last commit.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
         self.platform.snapshot(self.row.team_id, self.row.agent_id, self.revision).await
+    }
+
+    /// The same, once the run has heard of a newer revision.
+    pub async fn snapshot_since(&mut self, revision: i64) -> Result<Arc<Snapshot>> {
+        self.revision = self.revision.max(revision);
+        self.snapshot().await
     }
 
     pub(super) fn now(&self) -> Time {
@@ -194,7 +234,9 @@ impl Journal {
     }
 
     pub(super) fn stage(&mut self, item: Item, staged: Staged) {
-        self.items.push(Recorded { seq: self.items.len() as i64 + 1, time: self.now(), item });
+        let recorded = Recorded { seq: self.items.len() as i64 + 1, time: self.now(), item };
+        self.state.add(&recorded);
+        self.items.push(recorded);
         self.staged.push(staged);
     }
 
@@ -267,5 +309,6 @@ impl Journal {
                 self.staged.push(staged);
             }
         }
+        self.state = State::of(&self.items);
     }
 }

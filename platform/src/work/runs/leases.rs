@@ -19,7 +19,7 @@ use crate::{Platform, Result};
 /// The lease time of a run that no worker has lost: it is new, or was handed back.
 pub(super) const UNLEASED: Time = Time(0);
 const LAPSED: Time = Time(1);
-/// The lease time of a child, which is never claimed by itself.
+/// The lease time of a run that no lapse frees: a child, which its parent's lease covers, or a run that is parked.
 pub(super) const COVERED: Time = Time(i64::MAX);
 
 /// How much longer a run waits for the node that has its directories, before another takes it without them.
@@ -38,11 +38,14 @@ fn unfinished() -> Select<runs::Entity> {
 }
 
 /// The runs that no worker holds and that this one may take. Any node may take one that only needs ending.
-fn free_for(node: &Node, now: Time) -> Select<runs::Entity> {
+fn free_for(platform: &Platform, node: &Node, now: Time) -> Select<runs::Entity> {
+    // Leases go by the database's clock, and runs wake by the platform's.
+    let free_since = |span: Duration| {
+        Column::LeasedUntil.lt(now.before(span)).or(Column::WakesAt.lte(platform.clock.now().before(span)))
+    };
     let has_label = Column::NodeLabel.is_null().or(Column::NodeLabel.is_in(node.labels.iter().map(String::as_str)));
-    let is_here =
-        Column::Node.is_null().or(Column::Node.eq(&node.id)).or(Column::LeasedUntil.lt(now.before(DIRECTORY_GRACE)));
-    unfinished().filter(Column::LeasedUntil.lt(now)).filter(has_label.or(Column::Stop.is_not_null())).filter(is_here)
+    let is_here = Column::Node.is_null().or(Column::Node.eq(&node.id)).or(free_since(DIRECTORY_GRACE));
+    unfinished().filter(free_since(Duration::ZERO)).filter(has_label.or(Column::Stop.is_not_null())).filter(is_here)
 }
 
 /// How many of a team's runs wait for a worker or for their turn.
@@ -55,7 +58,7 @@ pub(super) async fn queue_length(platform: &Platform, team: TeamId) -> Result<u6
 
 /// The teams that have runs which no worker holds.
 pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamId>> {
-    let free = free_for(node, dialect::lease_time(platform.db()).await?);
+    let free = free_for(platform, node, dialect::lease_time(platform.db()).await?);
     Ok(free.select_only().column(Column::TeamId).distinct().into_tuple().all(platform.db()).await?)
 }
 
@@ -77,7 +80,7 @@ pub async fn claim(
     ahead.and_where(other(Column::ConversationId).eq(this(Column::ConversationId)));
     ahead.and_where(other(Column::ParentRunId).is_null()).and_where(other(Column::FinishedAt).is_null());
     ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
-    let ready = free_for(node, now)
+    let ready = free_for(platform, node, now)
         .filter(Column::TeamId.eq(team))
         .filter(Column::Stop.is_not_null().or(Expr::exists(ahead).not()))
         .order_by_asc(Column::CreatedAt)
@@ -87,11 +90,12 @@ pub async fn claim(
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let was_lost = Expr::case(Column::LeasedUntil.eq(UNLEASED), 0).finally(1);
+    let was_lost = Expr::case(Column::LeasedUntil.is_in([UNLEASED, COVERED]), 0).finally(1);
     let rows = runs::Entity::update_many()
         .col_expr(Column::Epoch, Expr::col(Column::Epoch).add(1))
         .col_expr(Column::Takeovers, Expr::col(Column::Takeovers).add(was_lost))
         .col_expr(Column::LeasedUntil, Expr::value(now + term))
+        .col_expr(Column::WakesAt, Expr::value(None::<Time>))
         .filter(Column::Id.is_in(ids))
         .exec_with_returning(&transaction)
         .await?;

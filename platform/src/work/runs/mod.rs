@@ -4,22 +4,23 @@
 //! advances it through its [`Journal`].
 
 mod accept;
-mod allowance;
-mod asking;
+pub mod allowance;
+pub mod asking;
 pub(crate) mod batch;
 pub mod board;
 pub mod control;
 mod follow;
-mod history;
+pub mod history;
 mod items;
 mod journal;
 pub mod leases;
 mod long_results;
+pub mod parking;
 pub mod patches;
-mod permit;
-mod prompt;
-mod recall;
-mod remote;
+pub mod permit;
+pub mod prompt;
+pub mod recall;
+pub mod remote;
 mod steps;
 pub(crate) mod trigger;
 

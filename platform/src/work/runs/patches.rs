@@ -31,30 +31,34 @@ pub async fn read(access: &Access, id: RunId) -> Result<Vec<u8>> {
     found.map(|row| row.diff).ok_or_else(|| Error::not_found("patch of the run", id))
 }
 
-impl Journal {
-    /// Stores the run's patch, in place of any that it had, and gives the patches of parallel tasks that it overlaps.
-    pub async fn keep_patch(&self, files: Vec<String>, diff: Vec<u8>) -> Result<Vec<Overlap>> {
-        let mut commit = self.lease.begin(&self.platform).await?;
-        let siblings = super::of_team(self.team()).filter(runs::Column::ParentRunId.is_in(self.row.parent_run_id));
-        let siblings = siblings.filter(runs::Column::Id.ne(self.id())).select_only().column(runs::Column::Id);
-        let beside = Entity::find().filter(Column::RunId.in_subquery(siblings.into_query()));
-        let beside = beside.filter(Column::CreatedAt.gte(self.row.created_at)).order_by_asc(Column::RunId);
-        let beside: Vec<(RunId, AsJson<Vec<String>>)> =
-            beside.select_only().columns([Column::RunId, Column::Files]).into_tuple().all(&commit).await?;
-        let own: std::collections::HashSet<_> = files.iter().collect();
-        let overlaps = beside.into_iter().map(|(task_id, AsJson(theirs))| Overlap {
-            task_id,
-            files: theirs.into_iter().filter(|file| own.contains(file)).take(20).collect(),
-        });
-        let overlaps = overlaps.filter(|overlap| !overlap.files.is_empty()).collect();
-        let digest = self.platform.keys.digest(&keys::sha256(&diff));
-        commit.record_all([self.draft(Event::PatchStored { files: files.len(), bytes: diff.len(), digest })]);
-        commit
-            .save(Model { run_id: self.id(), team_id: self.team(), files: AsJson(files), diff, created_at: commit.now })
-            .await?;
-        commit.finish_if_recorded().await?;
-        Ok(overlaps)
-    }
+/// Stores the run's patch, in place of any that it had, and gives the patches of parallel tasks that it overlaps.
+pub async fn keep_patch(journal: &Journal, files: Vec<String>, diff: Vec<u8>) -> Result<Vec<Overlap>> {
+    let mut commit = journal.lease.begin(&journal.platform).await?;
+    let siblings = super::of_team(journal.team()).filter(runs::Column::ParentRunId.is_in(journal.row.parent_run_id));
+    let siblings = siblings.filter(runs::Column::Id.ne(journal.id())).select_only().column(runs::Column::Id);
+    let beside = Entity::find().filter(Column::RunId.in_subquery(siblings.into_query()));
+    let beside = beside.filter(Column::CreatedAt.gte(journal.row.created_at)).order_by_asc(Column::RunId);
+    let beside: Vec<(RunId, AsJson<Vec<String>>)> =
+        beside.select_only().columns([Column::RunId, Column::Files]).into_tuple().all(&commit).await?;
+    let own: std::collections::HashSet<_> = files.iter().collect();
+    let overlaps = beside.into_iter().map(|(task_id, AsJson(theirs))| Overlap {
+        task_id,
+        files: theirs.into_iter().filter(|file| own.contains(file)).take(20).collect(),
+    });
+    let overlaps = overlaps.filter(|overlap| !overlap.files.is_empty()).collect();
+    let digest = journal.platform.keys.digest(&keys::sha256(&diff));
+    commit.record_all([journal.draft(Event::PatchStored { files: files.len(), bytes: diff.len(), digest })]);
+    commit
+        .save(Model {
+            run_id: journal.id(),
+            team_id: journal.team(),
+            files: AsJson(files),
+            diff,
+            created_at: commit.now,
+        })
+        .await?;
+    commit.finish_if_recorded().await?;
+    Ok(overlaps)
 }
 
 impl ToolPermit {

@@ -9,61 +9,43 @@ use crate::agents::snapshot::Snapshot;
 use crate::kernel::access::Grant;
 use crate::kernel::permit::{ToolPermit, refusal};
 use crate::model::agents::State;
-use crate::model::people::{Member, Role};
 use crate::model::text;
 use crate::model::tools::ToolFacts;
 use crate::{Error, Result};
 
-impl Journal {
-    /// A run stays read-only once it began so, and becomes so if its agent's profile does.
-    pub fn is_read_only(&self, snapshot: &Snapshot) -> bool {
-        self.assignment().read_only || snapshot.agent.profile.is_read_only()
+/// Asks the authorizer about a call, and then the team's own policies. `granted` says whether the tool is among those
+/// that the run has now.
+pub fn for_call(
+    journal: &Journal,
+    snapshot: &Snapshot,
+    call: u32,
+    tool: ToolFacts<'_>,
+    arguments: Option<&serde_json::Map<String, serde_json::Value>>,
+    granted: bool,
+) -> Result<ToolPermit> {
+    let (agent, resource) = (snapshot.agent.facts(), tool.resource(granted, journal.is_read_only(snapshot)));
+    let decision = journal.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &resource);
+    let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {}.", tool.name)))?;
+    let grant = Grant::new(permit, &journal.platform, journal.team(), snapshot.revision, journal.author());
+    let parent = journal.assignment().task.as_ref().and_then(|task| task.parent.as_ref());
+    let permit = ToolPermit {
+        grant: grant.about(journal.row.agent_id).kept_for(snapshot.agent.keeps_for(journal.row.person_id)),
+        lease: journal.lease,
+        call,
+        agent,
+        writes: tool.writes,
+        parent: parent.map(|(name, ..)| name.clone()),
+        person: journal.person(snapshot).cloned(),
+        is_unattended: journal.assignment().trigger.is_some(),
+        needs_review: journal.row.person_id.is_some() && !journal.is_for_admin(snapshot),
+    };
+    if !snapshot.team.policies.is_empty() {
+        // Arguments that can't be read are refused next, and never run.
+        let arguments = arguments.cloned().unwrap_or_default().into();
+        let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
+        snapshot.team.check_call(&permit.occasion(snapshot, parent), tool, arguments).map_err(forbidden)?;
     }
-
-    /// The person that the run is for, while they are in the team.
-    pub fn person<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Member> {
-        snapshot.team.people.get(&self.row.person_id?)
-    }
-
-    /// Whether the person that the run is for is an admin now.
-    pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
-        self.person(snapshot).is_some_and(|person| person.role == Role::Admin)
-    }
-
-    /// Asks the authorizer about a call, and then the team's own policies. `granted` says whether the tool is among those
-    /// that the run has now.
-    pub fn permit(
-        &self,
-        snapshot: &Snapshot,
-        call: u32,
-        tool: ToolFacts<'_>,
-        arguments: Option<&serde_json::Map<String, serde_json::Value>>,
-        granted: bool,
-    ) -> Result<ToolPermit> {
-        let (agent, resource) = (snapshot.agent.facts(), tool.resource(granted, self.is_read_only(snapshot)));
-        let decision = self.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &resource);
-        let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {}.", tool.name)))?;
-        let grant = Grant::new(permit, &self.platform, self.team(), snapshot.revision, self.author());
-        let parent = self.assignment().task.as_ref().and_then(|task| task.parent.as_ref());
-        let permit = ToolPermit {
-            grant: grant.about(self.row.agent_id).kept_for(snapshot.agent.keeps_for(self.row.person_id)),
-            lease: self.lease,
-            call,
-            agent,
-            writes: tool.writes,
-            parent: parent.map(|(name, ..)| name.clone()),
-            person: self.person(snapshot).cloned(),
-            is_unattended: self.assignment().trigger.is_some(),
-            needs_review: self.row.person_id.is_some() && !self.is_for_admin(snapshot),
-        };
-        if !snapshot.team.policies.is_empty() {
-            // Arguments that can't be read are refused next, and never run.
-            let arguments = arguments.cloned().unwrap_or_default().into();
-            let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
-            snapshot.team.check_call(&permit.occasion(snapshot, parent), tool, arguments).map_err(forbidden)?;
-        }
-        Ok(permit)
-    }
+    Ok(permit)
 }
 
 impl ToolPermit {

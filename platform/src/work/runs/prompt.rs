@@ -19,16 +19,18 @@ impl Prompt {
     }
 }
 
-impl Journal {
-    /// Any run of this one's team can start with it.
-    pub fn prompt(&self, content: String) -> Prompt {
-        Prompt(Arc::new(prompts::Model { team_id: self.team(), digest: self.platform.keys.digest(&content), content }))
-    }
+/// Any run of this one's team can start with it.
+pub fn of(journal: &Journal, content: String) -> Prompt {
+    Prompt(Arc::new(prompts::Model {
+        team_id: journal.team(),
+        digest: journal.platform.keys.digest(&content),
+        content,
+    }))
+}
 
-    /// The text of the prompt that the run started with, if it has.
-    pub async fn instructions(&self) -> Result<Option<String>> {
-        instructions(&self.platform, self.team(), self.items()).await
-    }
+/// The text of the prompt that the run started with, if it has.
+pub async fn started_with(journal: &Journal) -> Result<Option<String>> {
+    instructions(&journal.platform, journal.team(), journal.items()).await
 }
 
 pub(super) async fn instructions(platform: &Platform, team: TeamId, items: &[Recorded]) -> Result<Option<String>> {

@@ -25,55 +25,55 @@ pub struct EndedTask {
     pub terms: TaskTerms,
 }
 
-impl Journal {
-    /// The agent's files, as it keeps them for the person that the run is for.
-    pub async fn files<'a>(&self, snapshot: &'a Snapshot) -> Result<Cow<'a, [File]>> {
-        let person @ Some(_) = snapshot.agent.keeps_for(self.row.person_id) else {
-            return Ok((&snapshot.files).into());
-        };
-        let (shared, agent) = (snapshot.files.clone(), self.row.agent_id);
-        Ok(workspace::personalized(self.platform.db(), shared, self.team(), agent, person).await?.into())
-    }
+/// The agent's files, as it keeps them for the person that the run is for.
+pub async fn files<'a>(journal: &Journal, snapshot: &'a Snapshot) -> Result<Cow<'a, [File]>> {
+    let person @ Some(_) = snapshot.agent.keeps_for(journal.row.person_id) else {
+        return Ok((&snapshot.files).into());
+    };
+    let (shared, agent) = (snapshot.files.clone(), journal.row.agent_id);
+    Ok(workspace::personalized(journal.platform.db(), shared, journal.team(), agent, person).await?.into())
+}
 
-    /// Those of these tasks that have ended. A task's id means nothing outside its conversation.
-    pub async fn ended_tasks(&self, ids: &[RunId]) -> Result<Vec<EndedTask>> {
-        let mut tasks = Vec::new();
-        for ids in ids.chunks(ROWS_PER_STATEMENT) {
-            let rows: Vec<(AsJson<Report>, AsJson<Assignment>)> = super::of_team(self.team())
-                .filter(Column::Id.is_in(ids.iter().copied()))
-                .filter(Column::ConversationId.eq(self.row.conversation_id))
-                .filter(Column::Report.is_not_null())
-                .select_only()
-                .columns([Column::Report, Column::Assignment])
-                .into_tuple()
-                .all(self.platform.db())
-                .await?;
-            for (AsJson(report), AsJson(assignment)) in rows {
-                tasks.push(EndedTask { report, terms: assignment.task.unwrap_or_default() });
-            }
+/// Those of these tasks that have ended. A task's id means nothing outside its conversation.
+pub async fn ended_tasks(journal: &Journal, ids: &[RunId]) -> Result<Vec<EndedTask>> {
+    let mut tasks = Vec::new();
+    for ids in ids.chunks(ROWS_PER_STATEMENT) {
+        let rows: Vec<(AsJson<Report>, AsJson<Assignment>)> = super::of_team(journal.team())
+            .filter(Column::Id.is_in(ids.iter().copied()))
+            .filter(Column::ConversationId.eq(journal.row.conversation_id))
+            .filter(Column::Report.is_not_null())
+            .select_only()
+            .columns([Column::Report, Column::Assignment])
+            .into_tuple()
+            .all(journal.platform.db())
+            .await?;
+        for (AsJson(report), AsJson(assignment)) in rows {
+            tasks.push(EndedTask { report, terms: assignment.task.unwrap_or_default() });
         }
-        Ok(tasks)
     }
+    Ok(tasks)
+}
 
-    /// Opens a child of this run, to resume it.
-    pub async fn child(&self, id: RunId) -> Result<Self> {
-        let (database, team) = (self.platform.db(), self.team());
-        let row =
-            super::of_team(team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(self.id())).one(database);
-        let row = row.await?.ok_or_else(|| Error::not_found("task", id))?;
-        Ok(Self::new(&self.platform, row, self.lease.epoch, self.revision, items::after(database, team, id, 0).await?))
-    }
+/// Opens a child of this run, to resume it.
+pub async fn child(journal: &Journal, id: RunId) -> Result<Journal> {
+    let (database, team) = (journal.platform.db(), journal.team());
+    let row = super::of_team(team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(journal.id())).one(database);
+    let row = row.await?.ok_or_else(|| Error::not_found("task", id))?;
+    Ok(Journal::new(
+        &journal.platform,
+        row,
+        journal.lease.epoch,
+        journal.revision,
+        items::after(database, team, id, 0).await?,
+    ))
+}
 
-    /// The inbox's messages after the first `read`.
-    pub async fn inbox(&self, read: i64) -> Result<Vec<(Source, String)>> {
-        use inbox_messages::{Column, Entity};
-        let unread = Entity::find().filter(Column::RunId.eq(self.id())).filter(Column::Seq.gt(read));
-        let rows = unread.order_by_asc(Column::Seq).all(self.platform.db()).await?;
-        Ok(rows
-            .into_iter()
-            .map(|row| (Source::Steering { from_parent: row.parent_call.is_some() }, row.text))
-            .collect())
-    }
+/// The inbox's messages after the first `read`.
+pub async fn steering(journal: &Journal, read: i64) -> Result<Vec<(Source, String)>> {
+    use inbox_messages::{Column, Entity};
+    let unread = Entity::find().filter(Column::RunId.eq(journal.id())).filter(Column::Seq.gt(read));
+    let rows = unread.order_by_asc(Column::Seq).all(journal.platform.db()).await?;
+    Ok(rows.into_iter().map(|row| (Source::Steering { from_parent: row.parent_call.is_some() }, row.text)).collect())
 }
 
 impl ToolPermit {

@@ -1,6 +1,8 @@
 //! Each thing that a run can add to its transcript, with the audit entry and the progress that go with it. Nothing
 //! else stages an item, so none can be recorded without its entry.
 
+use std::collections::BTreeMap;
+
 use super::batch::{Act, Writes};
 use super::journal::Staged;
 use super::{EndedTask, Journal, Prompt};
@@ -73,6 +75,7 @@ impl Journal {
         // Record only the links that the prompt shows. Delegating over any other link records that link's revision then.
         let links = snapshot.roster().map(|linked| &linked.link);
         let shown = links.filter(|link| shortlist.is_none_or(|names| names.contains(&link.subagent)));
+        let versions = BTreeMap::from_iter(files.iter().map(|file| (file.name, file.version)));
         let personal = files.iter().filter(|file| file.person_id.is_some());
         let mut staged = self.entry(Event::RunStarted {
             conversation_id: self.row.conversation_id,
@@ -82,7 +85,7 @@ impl Journal {
             prompt_digest: &digest,
             revisions: Revisions {
                 team: snapshot.revision,
-                files: files.iter().map(|file| (file.name, file.version)).collect(),
+                files: versions.clone(),
                 personal_files: personal.map(|file| file.name).collect(),
                 links: shown.map(|link| (link.subagent.as_str(), link.revision)).collect(),
                 policies: &snapshot.team.policy_revisions,
@@ -92,21 +95,27 @@ impl Journal {
         staged.writes.prompts.push(prompt);
         staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
         self.stage(
-            Item::Started { prompt: digest, provider: provider.to_owned(), model: model.to_owned(), occasion },
+            Item::Started {
+                prompt: digest,
+                provider: provider.to_owned(),
+                model: model.to_owned(),
+                occasion,
+                files: versions,
+            },
             staged,
         );
     }
 
     /// Adds a user message. Whatever sent it has its own entry.
-    pub fn hear(&mut self, source: Source, text: String) {
-        self.stage(Item::Message { source, text }, Staged::default());
+    pub fn add_message(&mut self, source: Source, text: String) {
+        self.stage(Item::Message { source, content: text.into() }, Staged::default());
     }
 
     pub fn replied(&mut self, reply: Reply, meter: Meter) {
         let digest = self.digest(&reply.text());
         let call = ModelCall::Replied { stop: reply.stop, tool_calls: reply.calls().count(), digest };
         let staged = self.model_called(&meter, call);
-        self.stage(Item::Replied { reply, meter }, staged);
+        self.stage(Item::Replied { reply: reply.into(), meter }, staged);
     }
 
     pub fn unanswered(&mut self, error: String, written: String, overflow: bool, retry_at: Option<Time>, meter: Meter) {
@@ -193,7 +202,7 @@ impl Journal {
         let staged = self.tool_called(number, call, Some(failure), recorded);
         let tool = call.name.clone();
         let returned = Returned { call: number, tool, content: reason, failure: Some(failure), ..Returned::default() };
-        self.stage(Item::Returned(returned), staged);
+        self.stage(Item::Returned(returned.into()), staged);
     }
 
     /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
@@ -217,7 +226,7 @@ impl Journal {
             let row = tables::long_results::Model { run_id: self.id(), call, team_id: self.team(), content };
             staged.writes.deeds.push(Act::Effect(Effect::of(row)));
         }
-        self.stage(Item::Returned(returned), staged);
+        self.stage(Item::Returned(returned.into()), staged);
     }
 
     /// Starts a child. It inherits the team, the person, the conversation, the trigger and the read-only flag.
@@ -260,7 +269,7 @@ impl Journal {
             resumes,
             starts_from,
         });
-        let first = Item::Message { source: Source::Input, text: task.prompt };
+        let first = Item::Message { source: Source::Input, content: task.prompt.into() };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
         let child = Self::unborn(&self.platform, child, self.epoch(), revision, first, Writes::default());
@@ -309,7 +318,7 @@ impl Journal {
     /// Tells the model, whatever becomes of the step that follows.
     pub fn directory_lost(&mut self, text: String) {
         let staged = Staged { is_fact: true, ..self.entry(Event::DirectoryLost {}) };
-        self.stage(Item::Message { source: Source::DirectoryLost, text }, staged);
+        self.stage(Item::Message { source: Source::DirectoryLost, content: text.into() }, staged);
     }
 
     pub fn directory_closed(&mut self, receipt: DirectoryReceipt) {

@@ -73,7 +73,11 @@ impl Triggered {
             input_digest: grant.digest(&message),
             origin: RunOrigin::Trigger { trigger: &trigger },
         };
-        let first = Recorded { seq: 1, time: commit.now, item: Item::Message { source: Source::Input, text: message } };
+        let first = Recorded {
+            seq: 1,
+            time: commit.now,
+            item: Item::Message { source: Source::Input, content: message.into() },
+        };
         let writes = Writes {
             conversations: vec![accept::conversation_of(&row, &title)],
             runs: vec![row.clone()],

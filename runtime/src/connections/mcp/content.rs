@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
 
-use crate::tools::{Answer, ToolFailure};
+use crate::calling::answer::{Answer, ToolFailure};
 
 /// Servers on the TypeScript SDK report arguments that do not fit as a result that begins so.
 const UNFIT_ARGUMENTS: &str = "MCP error -32602";

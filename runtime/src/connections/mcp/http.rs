@@ -21,9 +21,9 @@ use sse_stream::{Sse, SseStream};
 use tokio_util::io::StreamReader;
 
 use super::lines;
-use crate::connections::Contact;
+use crate::calling::answer::MAX_OUTPUT_BYTES;
+use crate::connections::contact::Contact;
 use crate::outbound::{Call, Outbound, OutboundError, Response};
-use crate::tools::MAX_OUTPUT_BYTES;
 
 const SESSION_ID: &str = "mcp-session-id";
 const EVENT_STREAM: &str = "text/event-stream";

@@ -8,7 +8,7 @@ use futures_util::{Stream, TryStreamExt};
 use tokio::io::AsyncRead;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
-use crate::tools::MAX_OUTPUT_BYTES;
+use crate::calling::answer::MAX_OUTPUT_BYTES;
 
 /// `\uXXXX`.
 const ESCAPE_BYTES: usize = 6;

@@ -8,21 +8,54 @@ mod session;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
+use delegant_platform::kernel::clock::Clock;
 use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::ids::RunId;
 use delegant_platform::model::text::Name;
+use delegant_platform::model::time::Time;
 use delegant_platform::resources::connections::{ConnectionTool, Definition, Listing};
-use delegant_platform::{Error, Result};
 use parking_lot::Mutex;
 
 use self::session::{Fault, Session};
-use super::{CALL_PATIENCE, Contact, failure};
-use crate::tools::Answer;
-use crate::tools::arguments::Arguments;
+use super::contact::Contact;
+use super::{CALL_PATIENCE, failure};
+use crate::calling::answer::{Answer, ToolError, ToolResult};
+use crate::calling::arguments::Arguments;
 
-/// A run's sessions, one for each connection. They end when it is dropped.
-#[derive(Default)]
-pub struct Sessions(Mutex<HashMap<Name, Arc<Slot>>>);
+/// How long a parked run's sessions stay open.
+const GRACE: Duration = Duration::from_secs(300);
+
+/// A run's sessions, one for each connection. They end when its last clone is dropped.
+#[derive(Clone, Default)]
+pub struct Sessions(Arc<Mutex<HashMap<Name, Arc<Slot>>>>);
+
+/// The sessions of parked runs, by run and by how many calls it had made. A run that has since made more, on another
+/// node, does not get them back.
+#[derive(Clone, Default)]
+pub struct ParkedSessions(Arc<Mutex<HashMap<(RunId, usize), (Sessions, Time)>>>);
+
+impl ParkedSessions {
+    pub fn keep(&self, run: RunId, calls_made: usize, sessions: Sessions, clock: &Clock) {
+        if sessions.0.lock().is_empty() {
+            return;
+        }
+        let until = clock.now() + GRACE;
+        self.0.lock().insert((run, calls_made), (sessions, until));
+        let all = self.clone();
+        let clock = clock.clone();
+        tokio::spawn(async move {
+            clock.sleep_until(until).await;
+            all.0.lock().retain(|_, (_, kept_until)| *kept_until > until);
+        });
+    }
+
+    /// Those that were kept for the run, or else none.
+    pub fn take(&self, run: RunId, calls_made: usize) -> Sessions {
+        self.0.lock().remove(&(run, calls_made)).map(|(sessions, _)| sessions).unwrap_or_default()
+    }
+}
 
 /// Where one connection's session is kept. Calls share the session, and take turns only at opening it.
 #[derive(Default)]
@@ -34,21 +67,21 @@ impl Sessions {
     }
 }
 
-pub(super) async fn list(contact: &Contact) -> Result<Listing> {
+pub async fn list(contact: &Contact) -> ToolResult<Listing> {
     let session = Session::open(contact, false).await?;
     let tools = session.tools().await.map_err(|fault| fault.into_error("Its tools can't be listed"))?;
     Ok(Listing { tools, shakes_hands: session.shook_hands() })
 }
 
 /// `was_used` says that the run has had answers from this connection, if only on a worker that is gone.
-pub(super) async fn call(
+pub async fn call(
     contact: &Contact,
     slot: &Slot,
     was_used: bool,
     permit: &ToolPermit,
     tool: &ConnectionTool,
     arguments: Arguments,
-) -> Result<Answer> {
+) -> ToolResult<Answer> {
     let Ready { session, offered, is_new } = contact.within(CALL_PATIENCE, slot.ready(contact)).await?;
     let name = contact.name();
     let loss = (is_new && was_used && session.keeps_state()).then(|| {
@@ -58,11 +91,11 @@ pub(super) async fn call(
         None => Err(failure(format!("{name} no longer offers this tool."))),
         Some((_, definition)) if definition.digest != tool.definition.digest => {
             permit.report_change(name, &tool.name, definition).await?;
-            Err(Error::forbidden("The tool's definition has changed, so it was not called. It waits for an admin."))
+            Err(ToolError::denied("The tool's definition has changed, so it was not called. It waits for an admin."))
         }
         Some(_) => session.call(contact, &tool.name, arguments).await.map(content::answer),
     };
-    let mut answer = outcome.or_else(|error| Answer::of_error(contact.scrubbed_error(error)))?;
+    let mut answer = contact.scrubbed_answer(outcome)?;
     answer.content = session.without_first_identity(answer.content);
     Ok(answer.noting(loss))
 }
@@ -76,7 +109,7 @@ struct Ready {
 impl Slot {
     /// The tools are listed before each call, because a server may change one at any time. That also shows a session to
     /// be lost before the call is sent, so that no call is ever sent twice.
-    async fn ready(&self, contact: &Contact) -> Result<Ready> {
+    async fn ready(&self, contact: &Contact) -> ToolResult<Ready> {
         let failed = |fault: Fault| fault.into_error(&format!("{} failed", contact.name()));
         let mut kept = self.0.lock().await;
         if let Some(session) = kept.clone().filter(|session| session.serves(contact)) {

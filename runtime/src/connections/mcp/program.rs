@@ -3,7 +3,6 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use delegant_platform::Result;
 use futures_util::StreamExt;
 use rmcp::transport::child_process::process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use secrecy::ExposeSecret;
@@ -12,7 +11,9 @@ use tokio::process::{ChildStdin, Command};
 use tokio_util::io::StreamReader;
 
 use super::lines;
-use crate::connections::{Contact, failure};
+use crate::calling::answer::ToolResult;
+use crate::connections::contact::Contact;
+use crate::connections::failure;
 
 /// All that a program gets of the server's environment.
 const KEPT_VARIABLES: [&str; 2] = ["PATH", "HOME"];
@@ -25,7 +26,7 @@ pub struct Program(Option<Box<dyn ChildWrapper>>);
 impl Program {
     /// Also gives its output and its input.
     #[expect(clippy::disallowed_methods, reason = "only an operator adds such a server")]
-    pub fn start(contact: &Contact) -> Result<(Self, (impl AsyncRead + Send + Unpin + use<>, ChildStdin))> {
+    pub fn start(contact: &Contact) -> ToolResult<(Self, (impl AsyncRead + Send + Unpin + use<>, ChildStdin))> {
         let connection = &contact.reach.connection;
         let mut command = Command::new(&connection.address);
         command.args(&connection.arguments).env_clear().current_dir("/");

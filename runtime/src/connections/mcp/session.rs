@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use delegant_platform::Result;
 use delegant_platform::model::time::Time;
 use delegant_platform::resources::connections::{Definition, Reach};
-use delegant_platform::{Error, Result};
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientConfig, ErrorCode,
     Implementation, ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, ServerResult,
@@ -23,8 +23,10 @@ use tokio::sync::broadcast;
 
 use super::http::{Http, HttpError};
 use super::program::Program;
-use crate::connections::{CALL_PATIENCE, Contact, contact, failure};
-use crate::tools::arguments::Arguments;
+use crate::calling::answer::{ToolError, ToolResult};
+use crate::calling::arguments::Arguments;
+use crate::connections::contact::{self, Contact};
+use crate::connections::{CALL_PATIENCE, failure};
 
 const MAX_PAGES: usize = 20;
 /// A program is given its identity token once, so it is started again before that expires.
@@ -63,7 +65,7 @@ impl ClientHandler for Listener {
 }
 
 impl Session {
-    pub async fn open(contact: &Contact, shakes_hands: bool) -> Result<Self> {
+    pub async fn open(contact: &Contact, shakes_hands: bool) -> ToolResult<Self> {
         let lifecycle = match shakes_hands {
             // Asking an old server first whether it is a new one can take ten seconds.
             true => ClientLifecycleMode::Initialize,
@@ -122,7 +124,7 @@ impl Session {
         is_same && !has_old_identity && !self.client.is_transport_closed()
     }
 
-    pub fn renew_credentials(&self, contact: &Contact) -> Result<()> {
+    pub fn renew_credentials(&self, contact: &Contact) -> ToolResult<()> {
         if let Way::Http(http) = &self.way {
             http.set_credentials(contact.headers()?);
         }
@@ -143,7 +145,12 @@ impl Session {
     }
 
     /// Waits for as long as the server shows progress. If this is given up or dropped, the server is told.
-    pub async fn call(self: &Arc<Self>, contact: &Contact, tool: &str, arguments: Arguments) -> Result<CallToolResult> {
+    pub async fn call(
+        self: &Arc<Self>,
+        contact: &Contact,
+        tool: &str,
+        arguments: Arguments,
+    ) -> ToolResult<CallToolResult> {
         let failed = |error: ServiceError| Fault::from(error).into_error(&format!("{} failed", contact.name()));
         let mut progress = self.client.service().0.subscribe();
         let request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
@@ -204,11 +211,11 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub fn into_error(self, what: &str) -> Error {
+    pub fn into_error(self, what: &str) -> ToolError {
         let said = |cause: String| format!("{what}: {}.", cause.trim_end_matches('.'));
         match self {
-            Self::Denied(cause) => Error::forbidden(said(cause)),
-            Self::Unfit(cause) => Error::invalid("arguments", said(cause)),
+            Self::Denied(cause) => ToolError::denied(said(cause)),
+            Self::Unfit(cause) => ToolError::slip(said(cause)),
             Self::Lost(cause) | Self::Other(cause) => failure(said(cause)),
         }
     }

@@ -35,7 +35,24 @@ fn is_left_out_by_null(name: &str, schema: &Value) -> bool {
     !is_required && !types.is_empty() && !types.contains(&"null")
 }
 
-/// The same for any value. Text stays text wherever the schema allows text, or names no type.
+/// The same for a built-in tool, whose schema lets no argument be `null`.
+pub fn read_built_in(text: &str, schema: &Value) -> Result<Arguments, String> {
+    let mut arguments = read(text, schema)?;
+    drop_nulls(&mut arguments, schema);
+    Ok(arguments)
+}
+
+/// Only where the schema names the members, since a `null` inside a report's data is the model's to keep.
+fn drop_nulls(members: &mut Arguments, schema: &Value) {
+    members.retain(|_, value| !value.is_null());
+    for (name, value) in members {
+        let of_items = &schema["properties"][name]["items"];
+        let items = value.as_array_mut().filter(|_| of_items["properties"].is_object());
+        items.into_iter().flatten().filter_map(Value::as_object_mut).for_each(|item| drop_nulls(item, of_items));
+    }
+}
+
+/// Reads any value as [`read`] does arguments. Text stays text wherever the schema allows text, or names no type.
 pub fn conform(value: &mut Value, schema: &Value) {
     conform_to(value, &schemas::alternatives([schema], schema), schema);
 }
