@@ -1,5 +1,6 @@
 //! Agents, subagents and their identity tokens.
 
+use delegant_platform::agents::guards::{self, CheckedAgent};
 use delegant_platform::agents::templates::{self, Template};
 use delegant_platform::agents::{self, AgentChange, AgentFilter, Created, NewAgent};
 use delegant_platform::lifecycle;
@@ -27,16 +28,17 @@ pub async fn create(InTeam(access): InTeam, Body(new): Body<NewAgent>) -> Answer
     Ok(Made(agents::create(&access, new).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<Agent>> {
-    Ok(One(agents::get(&access, &agent).await?))
+pub async fn get(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<CheckedAgent>> {
+    Ok(One(guards::check_agent(&access, agents::get(&access, &agent).await?).await?))
 }
 
 pub async fn update(
     InTeam(access): InTeam,
     AgentName(agent): AgentName,
     Body(change): Body<AgentChange>,
-) -> Answer<One<Agent>> {
-    Ok(One(lifecycle::agents::update(&access, &agent, change).await?))
+) -> Answer<One<CheckedAgent>> {
+    let changed = lifecycle::agents::update(&access, &agent, change).await?;
+    Ok(One(guards::check_agent(&access, changed).await?))
 }
 
 pub async fn archive(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<Agent>> {

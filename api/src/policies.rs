@@ -1,5 +1,6 @@
 //! A team's own policies.
 
+use delegant_platform::agents::guards::{self, CheckedPolicy};
 use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
 use delegant_platform::model::page::Paging;
 use delegant_platform::resources::policies::{self, Policy};
@@ -15,20 +16,21 @@ pub struct PolicySource {
     source: String,
 }
 
-pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Policy>> {
-    Ok(List(policies::list(&access, &paging).await?))
+pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<CheckedPolicy>> {
+    Ok(List(guards::check_policies(&access, policies::list(&access, &paging).await?).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<One<Policy>> {
-    Ok(One(policies::get(&access, &name).await?))
+pub async fn get(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<One<CheckedPolicy>> {
+    Ok(One(guards::check_policy(&access, policies::get(&access, &name).await?).await?))
 }
 
 pub async fn put(
     InTeam(access): InTeam,
     path::Policy(name): path::Policy,
     Body(terms): Body<PolicySource>,
-) -> Answer<One<Policy>> {
-    Ok(One(policies::put(&access, &name, terms.source).await?))
+) -> Answer<One<CheckedPolicy>> {
+    let policy = policies::put(&access, &name, terms.source).await?;
+    Ok(One(guards::check_policy(&access, policy).await?))
 }
 
 pub async fn delete(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<Done> {

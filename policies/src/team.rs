@@ -49,6 +49,12 @@ pub struct Prohibition {
 }
 
 #[derive(Default)]
+pub struct Names {
+    pub tools: std::collections::BTreeSet<String>,
+    pub agents: std::collections::BTreeSet<String>,
+}
+
+#[derive(Default)]
 pub struct TeamPolicies {
     set: PolicySet,
     /// One that can't be read forbids everything.
@@ -70,6 +76,23 @@ impl TeamPolicies {
     /// Says what is wrong with a source, if anything is.
     pub fn validate(source: &str) -> Result<(), String> {
         Self::default().add("", source).map_err(|fault| fault.to_string())
+    }
+
+    /// The tools and the agents that a valid source names.
+    pub fn names_in(source: &str) -> Names {
+        let mut all = Self::default();
+        let mut names = Names::default();
+        // A source that can't be read names nothing.
+        all.add("", source).ok();
+        for entity in all.set.policies().flat_map(|policy| policy.entity_literals()) {
+            let name = entity.id().unescaped().to_owned();
+            match entity.type_name().basename() {
+                "Tool" => names.tools.insert(name),
+                "Agent" => names.agents.insert(name),
+                _ => false,
+            };
+        }
+        names
     }
 
     pub fn is_empty(&self) -> bool {

@@ -21,6 +21,9 @@ use crate::tool_context::{Body, ToolContext};
 use crate::tools::outside::OutsideCall;
 use crate::tools::{self, Unfit};
 
+/// Of one reply.
+const MAX_CALLS: usize = 256;
+
 /// A call that may run, once an admin has approved it if it needs that.
 pub struct Admitted {
     pub permit: ToolPermit,
@@ -65,6 +68,9 @@ fn comes_too_late(context: &ToolContext<'_>, call: &Call) -> Option<&'static str
     match context.state.stop() {
         Some(Stop::Truncated) => Some("the reply that held this call was cut off"),
         Some(Stop::Refused) => Some("the model declined to finish the reply that held this call"),
+        _ if context.state.latest_calls().get(MAX_CALLS).is_some_and(|surplus| call.number >= surplus.number) => {
+            Some("a reply may hold 256 calls, and this one came after those")
+        }
         _ if context.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
             Some("this was the last step, so nobody would have read the result")
         }

@@ -23,6 +23,7 @@ mod run;
 mod sandbox;
 mod scheduler;
 mod schemas;
+mod secrets;
 pub mod single_sign_on;
 mod tool_context;
 mod tools;

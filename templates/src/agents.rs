@@ -195,6 +195,8 @@ pub struct Settings {
     pub connections: Vec<Connection>,
     pub repositories: Vec<Repository>,
     pub has_sandbox: bool,
+    /// Of the names in `ask_before`.
+    pub warnings: Vec<String>,
 }
 
 impl Settings {

@@ -1,6 +1,7 @@
 //! A team's policies, with examples to start from, and one policy's revisions.
 
 use askama::Template;
+use delegant_platform::agents::guards::CheckedPolicy;
 use delegant_platform::agents::policy_questions::PolicyAnswer;
 use delegant_platform::model::agents::{Agent, Kind};
 use delegant_platform::model::page::Page;
@@ -21,7 +22,7 @@ const EXAMPLES: [(&str, &str); 4] = [
 #[template(path = "team/policies.html")]
 pub struct List {
     pub frame: Frame,
-    pub policies: Vec<Policy>,
+    pub policies: Vec<CheckedPolicy>,
     pub agents: Vec<Agent>,
     pub answer: Option<PolicyAnswer>,
 }
@@ -49,6 +50,7 @@ impl List {
 pub struct Detail {
     pub frame: Frame,
     pub newest: Policy,
+    pub warnings: Vec<String>,
     pub revisions: Page<Policy>,
     pub people: People,
 }

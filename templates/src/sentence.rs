@@ -96,6 +96,8 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::LinkUpdated, _) => "changed the link from {parent} to {subagent}",
         (Kind::LinkRemoved, _) => "unlinked {subagent} from {parent}",
         (Kind::LoginStarted, _) => "signed in",
+        (Kind::LoginFailed, _) if has("user_id") => "refused a sign-in as {user_id}; failure {failures} in a row",
+        (Kind::LoginFailed, _) => "refused a sign-in for an address with no account; failure {failures} of that kind",
         (Kind::LoginEnded, _) => "signed out",
         (Kind::MemberAdded, _) => "added {user_id} to the team as {role}",
         (Kind::MemberUpdated, _) => "changed the role of {user_id} from {was} to {role}",

@@ -41,6 +41,13 @@ impl Database {
         self.try_execute(sql).await.unwrap()
     }
 
+    /// Runs a statement in a transaction that keeps its locks until it is ended.
+    pub async fn holding(&self, sql: &str) -> sea_orm::DatabaseTransaction {
+        let transaction = sea_orm::TransactionTrait::begin(&connect(&self.url()).await).await.unwrap();
+        transaction.execute_unprepared(sql).await.unwrap();
+        transaction
+    }
+
     /// The first column of a query's rows, which must be text.
     pub async fn texts(&self, sql: &str) -> Vec<String> {
         let connection = connect(&self.url()).await;

@@ -64,3 +64,13 @@ pub fn merged(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }
+
+/// There is one result for each of the words, and it has them in it.
+#[track_caller]
+pub fn assert_told(results: &[String], words: &[&str]) {
+    let gist = |(index, result): (usize, &String)| match words.get(index).filter(|words| result.contains(**words)) {
+        Some(words) => words.to_string(),
+        None => format!("{result:.2000}"),
+    };
+    assert_eq!(Vec::from_iter(results.iter().enumerate().map(gist)), words);
+}

@@ -100,3 +100,75 @@ async fn an_outage_turns_readiness_red_and_work_goes_on_when_it_ends() {
     until("readiness", async || (probes.get("/readyz").await.status == 200).then_some(())).await;
     assert_eq!(team.finished(&run).await["output"], "Kept.");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn two_nodes_that_contend_for_the_same_runs_take_each_step_once() {
+    let (app, team) = web_node().await;
+    let hold = Hold::new();
+    let script = app.model.script([calls([task("dba", "Check.")]).held(&hold), say("Done.")]);
+    let mut runs = Vec::new();
+    for _ in 0..24 {
+        runs.push(team.start("lead", &script).await);
+    }
+    let small = |settings: &mut delegant::ServerSettings| {
+        settings.role = Role::Worker;
+        settings.worker.max_runs = 8;
+    };
+
+    let _workers = tokio::join!(app.another_node(small), app.another_node(small));
+    // One node has four places for a team, so both are at work.
+    until("eight runs to be at work", async || (hold.arrivals() == 8).then_some(())).await;
+    hold.release();
+
+    for run in &runs {
+        assert_eq!(team.finished(run).await["output"], "Done.");
+    }
+    assert_eq!([script.requests().len(), team.audit("lead", "delegation.finished").await.len()], [48, 24]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn another_node_wakes_a_run_that_a_dead_one_had_parked() {
+    let (app, team) = web_node().await;
+    team.patch("/agents/lead", json!({"limits": {"ask_before": ["Task"]}})).await.ok();
+    let first = worker(&app).await;
+    let run = team.start("lead", app.model.script([calls([task("dba", "Check.")]), say("Done.")])).await;
+    until("the run to be parked", async || {
+        app.database.texts("SELECT status FROM runs WHERE wakes_at > 0").await.pop()
+    })
+    .await;
+    drop(first);
+    let _second = worker(&app).await;
+
+    let request = team.items("/approvals").await.remove(0);
+    team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "approve"})).await.ok();
+
+    assert_eq!(team.finished(&run).await["output"], "Done.");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_lock_on_one_teams_row_holds_up_no_other_team() {
+    let (app, stalled) = TestApp::with_team().await;
+    let other = app.staffed_team().await;
+    let lock = app
+        .database
+        .holding("SELECT 1 FROM ledgers l JOIN teams t ON t.id = l.team_id WHERE t.name = 'team-1' FOR UPDATE OF l")
+        .await;
+    // More than the node has connections.
+    let writes = (0..12).map(|_| stalled.post("/agents/dba/memory", json!({"content": "A fact"})));
+    let held_up = async { tokio::join!(stalled.run("lead", "Hello"), futures_util::future::join_all(writes)).0 };
+
+    let (late, ()) = tokio::join!(held_up, async {
+        let waiting =
+            "SELECT state FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        until("a commit to wait", async || app.database.texts(waiting).await.pop()).await;
+        for _ in 0..3 {
+            assert_eq!(other.run("lead", "Hello").await["status"], "completed");
+        }
+        lock.rollback().await.unwrap();
+    });
+
+    assert_eq!(late["status"], "completed");
+}

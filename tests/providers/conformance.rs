@@ -129,13 +129,15 @@ on_every_format! {
         let request = Request { tools: &tools, ..greeting() };
         let mock = Mock::new(api, [fine(api)]);
         mock.call(&request).await.unwrap();
-        for (sent, tool) in mock.last().body["tools"].as_array().unwrap().iter().zip(&tools) {
+        let mut mapped_back = Vec::new();
+        for sent in mock.last().body["tools"].as_array().unwrap() {
             let name = sent.get("function").unwrap_or(sent)["name"].as_str().unwrap();
             assert!(name.len() <= 64 && !name.contains('.'), "{name}");
             let answer = Turn::calling(&[("NAME", "{}")]).answer(api).rewritten("NAME", name);
             let reply = Mock::new(api, [answer]).call(&request).await.unwrap();
-            assert_eq!(calls_of(&reply), [format!("{} {{}}", tool.name)]);
+            mapped_back.extend(calls_of(&reply));
         }
+        assert_eq!(mapped_back, tools.each_ref().map(|tool| format!("{} {{}}", tool.name)));
     }
 
     async fn cancelling_a_call_in_mid_stream_closes_its_connection(api: Api) {

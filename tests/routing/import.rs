@@ -171,17 +171,22 @@ async fn no_file_breaks_the_importer_or_widens_a_list_of_tools() {
         "\t",
         "\r",
     ];
-    let (mut random, mut imported) = (fastrand::Rng::with_seed(7), 0);
+    let imported = std::cell::Cell::new(0);
 
-    for _ in 0..300 {
-        let noise: String = (0..random.usize(..14)).map(|_| random.choice(pieces).unwrap()).collect();
-        let file = format!("---\ntools: Read\ndescription: Helps {noise}\n---\n{noise}");
-        let answer = send(&team, "preview=true&filename=a.md", &file).await;
-        assert!(answer.status < 500, "{file:?}: {}", answer.text);
-        if answer.status < 300 {
-            assert_eq!(answer.json["agent"]["tools"], json!(["FileRead"]), "{file:?}");
-            imported += 1;
-        }
-    }
-    assert!(imported > 200, "{imported}");
+    crate::harness::for_all(
+        300,
+        proptest::collection::vec(proptest::sample::select(pieces.to_vec()), 0..14),
+        async |noise: Vec<&str>| {
+            let noise = noise.concat();
+            let file = format!("---\ntools: Read\ndescription: Helps {noise}\n---\n{noise}");
+            let answer = send(&team, "preview=true&filename=a.md", &file).await;
+            assert!(answer.status < 500, "{file:?}: {}", answer.text);
+            if answer.status < 300 {
+                assert_eq!(answer.json["agent"]["tools"], json!(["FileRead"]), "{file:?}");
+                imported.set(imported.get() + 1);
+            }
+        },
+    )
+    .await;
+    assert!(imported.get() > 200, "{imported:?}");
 }

@@ -34,9 +34,7 @@ async fn bad_calls_go_back_to_the_model_in_call_order_and_the_run_goes_on() {
         "a whole number from 1",
         "Your goals",
     ];
-    for (result, cause) in script.last_request().results().iter().zip(causes) {
-        assert!(result.contains(cause), "{result:?} does not name {cause:?}");
-    }
+    assert_told(&script.last_request().results(), &causes);
     let outcomes = ["error", "error", "denied", "error", "denied", "ok", "error", "error", "ok"];
     assert_eq!(each(&team.audit("lead", "tool.called").await, "outcome"), outcomes);
     assert!(team.items("/agents/lead/memory").await.is_empty());

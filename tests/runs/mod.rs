@@ -9,6 +9,7 @@ mod external;
 mod gate;
 mod limits;
 mod offers;
+mod parking;
 mod patterns;
 mod property;
 mod providers;

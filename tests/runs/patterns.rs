@@ -106,9 +106,7 @@ async fn a_batch_that_cannot_work_is_refused_whole_with_the_cause() {
 
     let run = team.run("lead", &parent).await;
 
-    for (result, (_, cause)) in parent.last_request().results().iter().zip(cases) {
-        assert!(result.contains(cause), "{result:?} does not name {cause:?}");
-    }
+    assert_told(&parent.last_request().results(), &cases.map(|(_, cause)| cause));
     assert!(team.children(&run).await.is_empty());
 }
 

@@ -44,7 +44,7 @@ async fn the_tools_keep_their_order_and_reach_only_the_schedules_of_the_person_t
 
     let results = script.last_request().results();
     let expected = ["next_run_at", "already a schedule", "once a minute", "Twice", "no schedule", "Deleted"];
-    assert!(results.iter().zip(expected).all(|(result, words)| result.contains(words)), "{results:?}");
+    crate::harness::assert_told(&results, &expected);
     assert!(!script.last_request().mentions("private matter"));
     assert_eq!(each(&team.items(SCHEDULES).await, "name"), ["every hour"]);
 }

@@ -67,6 +67,27 @@ async fn a_run_has_one_session_of_its_own_which_ends_with_it() {
 }
 
 #[tokio::test]
+async fn a_parked_run_keeps_its_session_for_a_while_and_is_told_when_it_has_ended() {
+    for (minutes, words) in [(1, "session 2"), (6, "was lost")] {
+        let server = with_sessions();
+        let (app, team) = connected(&server).await;
+        crate::runs::set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
+        let script = app.model.script([search("a"), calls([crate::runs::save("A fact")]), search("b"), say("Done.")]);
+        let run = team.start("dba", &script).await;
+        let request = until("the request", async || team.items("/approvals").await.pop()).await;
+        until("the run to be parked", async || (app.runtime().runs_held() == 0).then_some(())).await;
+
+        app.clock.advance(Duration::from_secs(minutes * 60));
+        let has_ended = || server.received().iter().filter(|request| request.method == "DELETE").count() == 2;
+        until("the session to end", async || (minutes == 1 || has_ended()).then_some(())).await;
+        team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "approve"})).await.ok();
+
+        team.finished(&run).await;
+        assert_told(&script.last_request().results(), &["session 2", "", words]);
+    }
+}
+
+#[tokio::test]
 async fn the_model_hears_once_that_a_session_was_lost_and_no_call_is_sent_twice() {
     let server = with_sessions();
     let (app, team) = connected(&server).await;

@@ -7,10 +7,12 @@ mod mcp;
 mod mcp_servers;
 mod mcp_sessions;
 mod policies;
+mod promises;
 mod receipts;
 mod repositories;
 mod shell;
 
+use crate::harness::assert_told;
 use serde_json::{Value, json};
 
 use crate::harness::{Call, Team, TestApp, calls, say};
@@ -30,12 +32,4 @@ pub async fn grant(team: &Team, agent: &str, connections: Value) {
 /// The kinds of the failures in a report's receipt.
 fn failures(report: &Value) -> Vec<&str> {
     crate::harness::each(report["receipt"]["failures"].as_array().unwrap(), "kind")
-}
-
-#[track_caller]
-fn assert_told(results: &[String], words: &[&str]) {
-    assert_eq!(results.len(), words.len(), "{results:#?}");
-    for (result, words) in results.iter().zip(words) {
-        assert!(result.contains(words), "{result:.2000} does not say {words:?}");
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use delegant_platform::agents::{self, AgentChange, AgentFilter, FirstLink, NewAgent, templates};
+use delegant_platform::agents::{self, AgentChange, AgentFilter, FirstLink, NewAgent, guards, templates};
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind, LimitsChange, State};
 use delegant_platform::model::page::Paging;
@@ -106,6 +106,7 @@ pub async fn settings(visit: &InTeam) -> Answer {
             .map(|page| page.items)
             .unwrap_or_default(),
         repositories: repositories::list(&visit.access, &all()).await?.items,
+        warnings: guards::check_agent(&visit.access, agent.clone()).await?.warnings,
         has_sandbox: visit.runtime.sandbox_problem().is_none(),
         agent,
     })

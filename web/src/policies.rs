@@ -1,5 +1,6 @@
 //! A team's policies, their revisions, and the form that asks what they would say.
 
+use delegant_platform::agents::guards::{self, CheckedPolicy};
 use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
 use delegant_platform::resources::policies;
 use delegant_platform::{Error, Result};
@@ -13,7 +14,7 @@ pub async fn list(visit: &InTeam) -> Answer {
 }
 
 async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
-    let policies = policies::list(&visit.access, &all()).await?.items;
+    let policies = guards::check_policies(&visit.access, policies::list(&visit.access, &all()).await?).await?.items;
     visit.render(List { frame: visit.frame().await?, policies, agents: visit.agents().await?, answer })
 }
 
@@ -49,7 +50,8 @@ pub async fn show(visit: &InTeam) -> Answer {
     let revisions = policies::revisions(&visit.access, name, &visit.newest(20)).await?;
     let newest = revisions.items.first().cloned().ok_or_else(|| Error::not_found("policy", name))?;
     let people = visit.people(revisions.items.iter().filter_map(|revision| person_in(&revision.author))).await?;
-    visit.render(Detail { frame: visit.frame().await?, newest, revisions, people })
+    let CheckedPolicy { policy: newest, warnings } = guards::check_policy(&visit.access, newest).await?;
+    visit.render(Detail { frame: visit.frame().await?, newest, warnings, revisions, people })
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {

@@ -97,6 +97,8 @@ pub struct Created {
     pub agent: Agent,
     /// Shown this once.
     pub token: String,
+    /// One for each name in `ask_before` that stands for no tool.
+    pub warnings: Vec<String>,
 }
 
 pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
@@ -104,7 +106,8 @@ pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
     let mut commit = Commit::begin(&grant).await?;
     let created = establish(&mut commit, &grant, new).await?;
     commit.finish_if_recorded().await?;
-    Ok(created)
+    let warnings = super::guards::check_agent(access, created.agent.clone()).await?.warnings;
+    Ok(Created { warnings, ..created })
 }
 
 pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent) -> Result<Created> {
@@ -205,5 +208,9 @@ async fn insert(
         &grant,
         Event::AgentCreated { name: &row.name, kind: row.kind, settings: settings(&row), files, origin },
     );
-    Ok(Created { token: agent_tokens::sign(&commit.platform, &row, token_id)?, agent: row.into() })
+    Ok(Created {
+        token: agent_tokens::sign(&commit.platform, &row, token_id)?,
+        agent: row.into(),
+        warnings: Vec::new(),
+    })
 }

@@ -3,6 +3,7 @@
 mod agent;
 pub mod bootstrap;
 mod creation;
+pub mod guards;
 pub mod import;
 pub mod links;
 pub mod memory;

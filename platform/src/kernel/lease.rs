@@ -53,7 +53,7 @@ impl Standing {
         let rows: Vec<(RunId, i64, Option<String>, i64, i64)> = locked.into_tuple().all(commit).await?;
         Ok(Self(
             rows.into_iter()
-                .map(|(id, epoch, stop, inbox, decisions)| (id, (epoch, Control { stop, inbox, decisions })))
+                .map(|(id, epoch, stop, steering, decisions)| (id, (epoch, Control { stop, steering, decisions })))
                 .collect(),
         ))
     }

@@ -1,12 +1,14 @@
 //! A running agent's authority for one tool call.
 
 use delegant_policies::{Action, AgentFacts, Denial, Principal, Resource};
+use sea_orm::EntityTrait;
 
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::lease::Lease;
 use crate::model::files::FileName;
 use crate::model::people::Member;
+use crate::model::tables::ledgers;
 use crate::model::text::Name;
 use crate::{Error, Result};
 
@@ -40,6 +42,12 @@ impl ToolPermit {
     ) -> Result<()> {
         let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
         decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
+    }
+
+    /// The team's revision, if its settings have changed since this permit was given.
+    pub async fn newer_revision(&self) -> Result<Option<i64>> {
+        let ledger = ledgers::Entity::find_by_id(self.grant.team()).one(self.grant.db()).await?;
+        Ok(ledger.map(|ledger| ledger.revision).filter(|revision| *revision > self.grant.revision))
     }
 
     pub fn may_write(&self, file: FileName) -> Result<()> {

@@ -20,8 +20,8 @@ const TEXT_PIECE_BYTES: usize = 1000;
 pub struct Control {
     /// Why it must stop.
     pub stop: Option<String>,
-    /// How many messages its inbox has had.
-    pub inbox: i64,
+    /// How many steering messages it has been sent.
+    pub steering: i64,
     /// How many of its approvals have been decided.
     pub decisions: i64,
 }
@@ -147,7 +147,7 @@ impl Channel {
         self.control.send_if_modified(|known| {
             let merged = Control {
                 stop: known.stop.clone().or(news.stop),
-                inbox: known.inbox.max(news.inbox),
+                steering: known.steering.max(news.steering),
                 decisions: known.decisions.max(news.decisions),
             };
             std::mem::replace(known, merged) != *known

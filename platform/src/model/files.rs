@@ -1,8 +1,8 @@
 //! The names of an agent's six files.
 
-use crate::kernel::access::Action;
 use crate::model::columns::{natural_key, words};
 use crate::{Error, Result};
+use delegant_policies::Action;
 
 words! {
     pub enum FileName as "kebab-case" { Soul, UserProfile, MemorySummary, Heartbeat, Vision, AgentGuide }

@@ -33,7 +33,7 @@ pub struct State {
     pub failed_compactions: u32,
     /// Whether the conversation was summarized for the latest reply's tasks, and as what.
     pub summary: Option<Option<String>>,
-    pub inbox_read: i64,
+    pub steering_read: i64,
     pub decisions_read: i64,
     pub was_warned: bool,
     /// The step that the model was told is its last.
@@ -221,7 +221,7 @@ impl State {
         match source {
             Source::Input | Source::Bootstrap => self.input = content.clone(),
             Source::Steering { .. } => {
-                self.inbox_read += 1;
+                self.steering_read += 1;
                 self.steps_at_news = self.steps;
             }
             Source::Report { task_id } => {

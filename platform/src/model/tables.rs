@@ -212,6 +212,7 @@ table!(runs "runs" { id: RunId } {
     pub request_digest: Option<String>,
     pub status: RunStatus,
     pub stop: Option<String>,
+    /// How many steering messages it has been sent. The name is that of format 1.
     pub inbox: i64,
     pub decisions: i64,
     pub compacted: bool,

@@ -120,7 +120,7 @@ pub enum Source {
     Input,
     /// In place of that, the platform's request that a new agent speak first.
     Bootstrap,
-    /// From the run's inbox.
+    /// Sent to the run while it worked.
     Steering { from_parent: bool },
     /// The report of a background task.
     Report { task_id: RunId },

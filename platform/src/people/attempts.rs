@@ -5,12 +5,20 @@ use std::time::Duration;
 use sea_orm::sea_query::{Expr, ExprTrait, OnConflict};
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
 use secrecy::SecretString;
+use uuid::Uuid;
 
 use crate::kernel::commit::Commit;
+use crate::model::audit::Event;
+use crate::model::columns::table;
+use crate::model::ids::{TeamId, UserId};
 use crate::model::tables::{login_attempts, users};
 use crate::model::time::MINUTE;
 use crate::people::{accounts, passwords};
 use crate::{Error, ErrorKind, Platform, Result};
+
+table!(failed_sign_ins "failed_sign_ins" { user_id: UserId } {
+    pub failures: i64,
+});
 
 const MAX_ATTEMPTS: i64 = 10;
 const ATTEMPT_WINDOW: Duration = MINUTE.saturating_mul(5);
@@ -32,7 +40,32 @@ pub(crate) async fn check_password(
     count_attempt(platform, email).await?;
     let user = accounts::by_email(platform.db(), email).await?;
     let right = passwords::matches(password, user.as_ref().map(|user| user.password_hash.clone())).await?;
+    if !right {
+        record_failure(platform, user.as_ref().map(|user| user.id)).await?;
+    }
     Ok(user.filter(|_| right))
+}
+
+/// Records an account's first failure since it last signed in, then its second, its fourth and so on, so that a million
+/// guesses make twenty entries. All the addresses that have no account count as one.
+#[expect(clippy::disallowed_methods, reason = "a stranger must not grow the chain without bound")]
+pub(crate) async fn record_failure(platform: &Platform, user_id: Option<UserId>) -> Result<()> {
+    let grant = platform.on_own_account(TeamId::INSTALLATION)?;
+    let commit = Commit::begin(&grant).await?;
+    let key = user_id.unwrap_or(UserId(Uuid::nil()));
+    let earlier = failed_sign_ins::Entity::find_by_id(key).one(&commit).await?;
+    let failures = earlier.map_or(0, |row| row.failures) + 1;
+    commit.save(failed_sign_ins::Model { user_id: key, failures }).await?;
+    if failures.unsigned_abs().is_power_of_two() {
+        commit.finish(&grant, Event::LoginFailed { user_id, failures }).await
+    } else {
+        commit.finish_bookkeeping().await
+    }
+}
+
+pub(crate) async fn forget_failures(commit: &Commit, user: UserId) -> Result<()> {
+    failed_sign_ins::Entity::delete_by_id(user).exec(commit).await?;
+    Ok(())
 }
 
 #[expect(clippy::disallowed_methods, reason = "a stranger must not grow the chain")]

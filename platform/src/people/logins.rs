@@ -45,7 +45,13 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
     if users::Entity::find_by_id(checked.id).one(&commit).await?.as_ref() != Some(&checked) {
         return Err(wrong());
     }
-    second_factor::require(&commit, checked.id, credentials.code.as_deref()).await?;
+    if let Err(refusal) = second_factor::require(&commit, checked.id, credentials.code.as_deref()).await {
+        drop(commit);
+        if refusal.code == "wrong_code" {
+            super::attempts::record_failure(platform, Some(checked.id)).await?;
+        }
+        return Err(refusal);
+    }
     forget_attempts(&commit, &checked.email).await?;
     let login = open(&mut commit, checked.into()).await?;
     commit.finish_if_recorded().await?;
@@ -59,6 +65,7 @@ fn account_grant(platform: &Platform, user: User) -> Result<Grant> {
 /// Signs in a person who has just proved who they are.
 pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
     let login = Login { token: format!("dlu_{}", keys::random_text()?), expires_at: commit.now + LIFETIME };
+    super::attempts::forget_failures(commit, user.id).await?;
     let expired = credentials::Column::UserId.eq(user.id).and(credentials::Column::ExpiresAt.lt(commit.now));
     credentials::Entity::delete_many()
         .filter(expired)

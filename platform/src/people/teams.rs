@@ -14,7 +14,8 @@ use crate::model::people::{Role, User};
 use crate::model::tables::{members, teams};
 use crate::model::text::{self, Name};
 use crate::model::time::Time;
-use crate::people::{self, accounts};
+use crate::people::accounts;
+use crate::people::members::admit;
 use crate::{Access, Caller, Error, Platform, Result};
 
 pub(crate) const MAX_TITLE_CHARS: usize = 100;
@@ -59,7 +60,7 @@ pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     let row = found(&mut commit, &grant, &new.name, new.title.as_deref(), false).await?;
     let unknown = || Error::invalid("admin", format!("No user has the email {:?}.", text::clip(&new.admin, 80)));
     let admin = User::from(accounts::by_email(&commit, &new.admin).await?.ok_or_else(unknown)?);
-    people::members::admit(&mut commit, &grant.within(row.id), &admin, Role::Admin).await?;
+    admit(&mut commit, &grant.within(row.id), &admin, Role::Admin).await?;
     commit.finish_if_recorded().await?;
     Ok(Team::new(row, (admin.id.0 == caller.id()).then_some(Role::Admin)))
 }
@@ -145,7 +146,7 @@ impl Unowned {
 
     pub async fn give_to(self, commit: &mut Commit, grant: &Grant, user: &User) -> Result<()> {
         for team in self.0.into_iter().filter(|_| user.operator) {
-            people::members::admit(commit, &grant.within(team), user, Role::Admin).await?;
+            admit(commit, &grant.within(team), user, Role::Admin).await?;
         }
         Ok(())
     }

@@ -22,6 +22,7 @@ use crate::model::runs::ApprovalStatus;
 use crate::model::tables::runs;
 use crate::model::text::{self, Name};
 use crate::model::time::{DAY, Time};
+use crate::model::tools::Tool;
 use crate::work::conversations;
 use crate::{Access, Error, Platform, Result};
 
@@ -107,6 +108,15 @@ pub struct Ruling {
     pub reason: Option<String>,
 }
 
+/// Sharing a conversation does not share what the agent keeps for its owner.
+fn shown(access: &Access, row: Model) -> Approval {
+    let is_own = row.person_id.is_some_and(|person| person.0 == access.caller().id());
+    if row.tool.parse().is_ok_and(Tool::is_private) && !is_own && !access.can(Action::InspectTeam) {
+        return Model { arguments: String::new(), ..row }.into();
+    }
+    row.into()
+}
+
 /// A member sees those of the conversations that are open to them.
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
     let grant = access.on_team(Action::ViewTeam)?;
@@ -120,20 +130,20 @@ pub async fn list(access: &Access, filter: &ApprovalFilter, paging: &Paging) -> 
     let (grant, rows) = visible(access)?;
     let wanted = Condition::all().add(Column::Status.eq(filter.status.unwrap_or_default()));
     let rows = rows.filter(wanted.add_option(filter.conversation_id.map(|id| Column::ConversationId.eq(id))));
-    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Approval::from))
+    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(|row| shown(access, row)))
 }
 
 /// The latest hundred that a run or its children asked for, whatever became of them.
 pub async fn of_run_and_children(access: &Access, run: RunId) -> Result<Vec<Approval>> {
     let (grant, rows) = visible(access)?;
     let rows = rows.filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_desc(Column::Id).limit(100);
-    Ok(rows.all(grant.db()).await?.into_iter().rev().map(Approval::from).collect())
+    Ok(rows.all(grant.db()).await?.into_iter().rev().map(|row| shown(access, row)).collect())
 }
 
 pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
     let (grant, rows) = visible(access)?;
     let found = rows.filter(Column::Id.eq(id)).one(grant.db()).await?;
-    found.map(Approval::from).ok_or_else(|| Error::not_found("approval", id))
+    found.map(|row| shown(access, row)).ok_or_else(|| Error::not_found("approval", id))
 }
 
 pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<Approval> {

@@ -12,10 +12,9 @@ use secrecy::{ExposeSecret, SecretString};
 use super::failure;
 use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::outbound::Outbound;
+use crate::secrets;
 
 const IDENTITY_HEADER: &str = "delegant-identity";
-/// Shorter secrets would match ordinary words.
-const LEAST_SCRUBBED: usize = 6;
 
 pub struct Contact {
     pub outbound: Outbound,
@@ -47,10 +46,9 @@ impl Contact {
         Ok(headers)
     }
 
-    /// Servers echo what they are sent, most of all in their errors.
     pub fn scrubbed(&self, text: &str) -> String {
         let secrets = self.reach.secret.iter().map(|(_, secret)| secret).chain(&self.identity);
-        secrets.fold(text.to_owned(), without)
+        secrets::scrub(text, secrets.map(ExposeSecret::expose_secret))
     }
 
     pub fn scrubbed_answer(&self, outcome: ToolResult<Answer>) -> ToolResult<Answer> {
@@ -73,13 +71,5 @@ impl Contact {
             self.name(),
             patience.as_secs()
         ))
-    }
-}
-
-pub fn without(text: String, secret: &SecretString) -> String {
-    // Of `Bearer abc`, a server may echo the last word alone.
-    match secret.expose_secret().rsplit(' ').next().filter(|word| word.len() >= LEAST_SCRUBBED) {
-        Some(word) => text.replace(word, "[secret]"),
-        None => text,
     }
 }

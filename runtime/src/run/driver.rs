@@ -131,7 +131,7 @@ impl Driver {
             timeout: deadline::timeout(self),
             now: self.now(),
             deadline: deadline::of(self),
-            has_outside_news: control.inbox > state.inbox_read || self.directory.losses() > self.losses_told,
+            has_outside_news: control.steering > state.steering_read || self.directory.losses() > self.losses_told,
             halt: control.stop.map(Ending::Stopped).or_else(|| self.halt.clone()),
         }
     }

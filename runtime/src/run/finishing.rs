@@ -16,10 +16,10 @@ use crate::reports::Work;
 pub(super) async fn end(driver: &mut Driver, ending: Ending) -> Result<()> {
     let Some(reason) = ending.reason() else {
         let state = driver.journal.state();
-        let inbox_read = if state.is_external { i64::MAX } else { state.inbox_read };
+        let steering_read = if state.is_external { i64::MAX } else { state.steering_read };
         close_directory(driver).await?;
         conclude(driver, &ending);
-        return driver.commit(Guard::Finishing { revision: driver.snapshot.revision, inbox_read }).await.map(drop);
+        return driver.commit(Guard::Finishing { revision: driver.snapshot.revision, steering_read }).await.map(drop);
     };
     if matches!(ending, Ending::Stopped(_)) {
         driver.drop_decisions();

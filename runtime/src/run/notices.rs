@@ -74,8 +74,8 @@ pub(super) async fn read_news(driver: &mut Driver) -> Result<()> {
         let page = reports::first_page(report, &[], driver.snapshot.agent.delegation);
         news.push((Source::Report { task_id: report.task_id }, format!("{heading}\n{page}")));
     }
-    if driver.journal.control().inbox > state.inbox_read {
-        news.extend(recall::steering(&driver.journal, state.inbox_read).await?);
+    if driver.journal.control().steering > state.steering_read {
+        news.extend(recall::steering(&driver.journal, state.steering_read).await?);
     }
     if news.is_empty() {
         return Err(Error::internal("a run's steering messages or one of its reports is missing"));

@@ -78,7 +78,7 @@ fn heard(driver: &Driver) -> Heard {
     let state = driver.journal.state();
     // A message can be read only between steps, so it wakes only a run that has no open call.
     let reads_messages = state.open_calls().next().is_none() && !state.is_external;
-    Heard { inbox: if reads_messages { state.inbox_read } else { i64::MAX }, decisions: state.decisions_read }
+    Heard { steering: if reads_messages { state.steering_read } else { i64::MAX }, decisions: state.decisions_read }
 }
 
 fn rest_of(driver: &Driver, heard: Heard, wake: Option<Time>) -> Rest {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use delegant_platform::Platform;
 use delegant_platform::kernel::permit::ToolPermit;
-use delegant_platform::model::ids::RunId;
+use delegant_platform::model::ids::{RunId, TeamId};
 use delegant_platform::model::runs::{DirectoryReceipt, Isolation};
 use delegant_platform::model::text::{self, Name};
 use delegant_platform::work::runs::patches::{self, MAX_PATCH_BYTES};
@@ -35,6 +35,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Directory {
     sandbox: Arc<Sandbox>,
+    team: TeamId,
     owner: RunId,
     repository: Option<Name>,
     /// A run that nobody delegated has none.
@@ -61,6 +62,7 @@ impl Directory {
             Some(shared) if isolation == Some(Isolation::Shared) => shared,
             parents => Arc::new(Self {
                 sandbox: sandbox.clone(),
+                team: journal.team(),
                 source: parents.filter(|parents| parents.repository == repository),
                 owner,
                 repository,
@@ -107,7 +109,13 @@ impl Directory {
     pub async fn run(&self, permit: &ToolPermit, job: Job) -> ToolResult<Finished> {
         self.open(permit).await?;
         let (most, is_full) = (self.sandbox.limits.disk_mib * MIB, self.is_full.load(Ordering::SeqCst));
-        let mut finished = self.sandbox.run_in(self, job, Vec::new(), if is_full { 0 } else { most }).await?;
+        let place = self.sandbox.places.take(Some(self.team)).await;
+        if place.was_waited_for
+            && let Some(revision) = permit.newer_revision().await?
+        {
+            return Err(ToolError::SettingsChanged(revision));
+        }
+        let mut finished = self.sandbox.run_in(place, self, job, Vec::new(), if is_full { 0 } else { most }).await?;
         let folder = self.path("");
         let is_over = spawn_blocking(move || size_of(&folder)).await.map_err(ToolError::ours)? > most;
         self.is_full.store(is_over, Ordering::SeqCst);
@@ -122,7 +130,8 @@ impl Directory {
 
     /// One of the platform's own jobs, which must succeed.
     async fn tend(&self, job: Job, mounts: Vec<Mount>) -> ToolResult<super::watch::Kept> {
-        self.sandbox.run_in(self, job, mounts, self.sandbox.limits.disk_mib * MIB).await?.output()
+        let place = self.sandbox.places.take(Some(self.team)).await;
+        self.sandbox.run_in(place, self, job, mounts, self.sandbox.limits.disk_mib * MIB).await?.output()
     }
 
     async fn open(&self, permit: &ToolPermit) -> ToolResult<()> {
@@ -266,20 +275,21 @@ impl Directory {
 impl Sandbox {
     async fn run_in(
         &self,
+        place: super::Place<'_>,
         directory: &Directory,
         job: Job,
         mut mounts: Vec<Mount>,
         file_bytes: u64,
     ) -> ToolResult<Finished> {
         mounts.extend([(directory.path("work"), "/work", job.writes), (directory.path("tmp"), "/tmp", true)]);
-        self.run(job, &mounts, Some((&directory.path(""), file_bytes))).await
+        self.run(place, job, &mounts, Some((&directory.path(""), file_bytes))).await
     }
 
     async fn remove(&self, folder: PathBuf) {
         if folder.exists() {
             // Only its owner can open a folder that a command closed, and only in the sandbox is that safe to do.
             let emptying = Job::new("chmod -R u+rwX /work; find /work -mindepth 1 -delete", [""]);
-            self.run(emptying, &[(folder.clone(), "/work", true)], None).await.ok();
+            self.run(self.places.take(None).await, emptying, &[(folder.clone(), "/work", true)], None).await.ok();
             if let Err(error) = tokio::fs::remove_dir_all(&folder).await {
                 tracing::warn!(%error, folder = %folder.display(), "can't remove a run's directory");
             }

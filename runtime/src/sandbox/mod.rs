@@ -5,6 +5,7 @@
 
 mod checkout;
 mod directory;
+mod places;
 mod watch;
 
 pub use directory::{Directory, sweep_forever};
@@ -15,8 +16,8 @@ use std::time::Duration;
 
 use delegant_platform::work::runs::leases::Node;
 use delegant_platform::{Result, make_private_folder, random_text};
+use places::{Place, Places};
 use tokio::process::Command;
-use tokio::sync::Semaphore;
 
 use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolError, ToolResult};
 
@@ -34,7 +35,6 @@ const ENVIRONMENT: [(&str, &str); 7] = [
     ("GIT_COMMITTER_NAME", "Agent"),
     ("GIT_COMMITTER_EMAIL", "agent@delegant.invalid"),
 ];
-const COMMANDS_AT_ONCE: usize = 32;
 const MIB: u64 = 1 << 20;
 
 /// What one command, with all that it starts, may take.
@@ -59,7 +59,7 @@ pub struct Sandbox {
     /// Holds a folder for each run that has a directory.
     folder: PathBuf,
     limits: SandboxLimits,
-    places: Semaphore,
+    places: Places,
 }
 
 /// A bash script, to be run in `/work`.
@@ -102,16 +102,11 @@ impl Sandbox {
             (_, None) => Err("bubblewrap is not installed.".to_owned()),
             (_, Some(program)) => Ok(program),
         };
-        let mut sandbox = Self {
-            node,
-            bubblewrap,
-            folder,
-            limits: limits.unwrap_or_default(),
-            places: Semaphore::new(COMMANDS_AT_ONCE),
-        };
-        if sandbox.bubblewrap.is_ok()
-            && let Err(error) = sandbox.run(Job::new("true", [""]), &[], None).await.and_then(Finished::output)
-        {
+        let mut sandbox =
+            Self { node, bubblewrap, folder, limits: limits.unwrap_or_default(), places: Places::default() };
+        let trial =
+            async { sandbox.run(sandbox.places.take(None).await, Job::new("true", [""]), &[], None).await?.output() };
+        if let (Err(error), true) = (trial.await, sandbox.bubblewrap.is_ok()) {
             sandbox.bubblewrap = Err(format!("bubblewrap can't start a command here: {error}"));
         }
         Ok(sandbox)
@@ -124,7 +119,13 @@ impl Sandbox {
 
     /// `room` is the folder whose size counts, and how many bytes one file may have.
     #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
-    async fn run(&self, job: Job, mounts: &[Mount], room: Option<(&Path, u64)>) -> ToolResult<Finished> {
+    async fn run(
+        &self,
+        _place: Place<'_>,
+        job: Job,
+        mounts: &[Mount],
+        room: Option<(&Path, u64)>,
+    ) -> ToolResult<Finished> {
         let program =
             self.bubblewrap.as_ref().map_err(|why| ToolError::denied(format!("There is no sandbox. {why}")))?;
         if job.arguments.iter().any(|argument| argument.contains('\0') || argument.len() > 100_000) {
@@ -152,7 +153,6 @@ impl Sandbox {
         command
             .args(["--remount-ro", "/", "--chdir", "/work", "--", "bash", "-c", &limited, "bash"])
             .args(&job.arguments);
-        let _place = self.places.acquire().await.map_err(ToolError::ours)?;
         watch::watch(command, job, self.limits, room.map(|(folder, _)| folder)).await
     }
 }

@@ -1,13 +1,14 @@
 //! `WorkspaceRead`: one of the agent's own files, as it is now.
 
-use delegant_platform::agents::{snapshot, workspace};
+use delegant_platform::agents::snapshot;
+use delegant_platform::agents::workspace::{self, File};
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::calling::answer::ToolResult;
+use crate::calling::answer::{Answer, ToolResult};
 use crate::calling::schema;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
@@ -29,9 +30,13 @@ impl Body for WorkspaceRead {
         // The snapshot lacks what another call of this reply has written and not yet committed.
         let only_reads = context.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
         if let Some(file) = snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads) {
-            return Ok(Advance::Answer(file.content.clone().into()));
+            return Ok(Advance::Answer(showing(file.clone())));
         }
         let (permit, file) = (permit.clone(), self.file);
-        Advance::work(async move { Ok(workspace::read_own(&permit, file).await?.content) })
+        Advance::work(async move { Ok(showing(workspace::read_own(&permit, file).await?)) })
     }
+}
+
+fn showing(file: File) -> Answer {
+    Answer { file: Some((file.name, file.version)), ..file.content.into() }
 }

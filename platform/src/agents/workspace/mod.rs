@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-use crate::kernel::effect::{Effect, PendingWrite};
+use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::store::{self, SameKey};
 use crate::model::agents::Profile;
@@ -123,17 +123,28 @@ pub async fn read_own(permit: &ToolPermit, file: FileName) -> Result<File> {
 
 /// What becomes of an agent's own edit.
 pub enum OwnEdit {
-    Written(Effect),
+    Written(File),
     Proposed(Effect),
+    /// The file has changed since the version that the agent has seen. It stays as it is now.
+    Stale(File),
 }
 
-pub fn write_own(permit: &ToolPermit, file: FileName, content: String) -> Result<OwnEdit> {
+/// Doing it again after a crash writes nothing more.
+pub async fn write_own(permit: &ToolPermit, file: FileName, edit: Edit) -> Result<OwnEdit> {
     permit.may_write(file)?;
-    let writing = Writing::new(&permit.grant, file, Edit { content, version: None })?;
-    Ok(match permit.needs_review && matches!(file, FileName::Soul | FileName::Heartbeat | FileName::Vision) {
-        true => OwnEdit::Proposed(Effect::of(proposals::Proposing(writing))),
-        false => OwnEdit::Written(Effect::of(writing)),
-    })
+    let writing = Writing::new(&permit.grant, file, edit)?;
+    if permit.needs_review && matches!(file, FileName::Soul | FileName::Heartbeat | FileName::Vision) {
+        return Ok(OwnEdit::Proposed(Effect::of(proposals::Proposing(writing))));
+    }
+    let mut commit = permit.begin().await?;
+    let newest = revision(&commit, &permit.grant, file, None).await?;
+    if writing.edit.version.is_some_and(|seen| seen != newest.version) {
+        let is_this_edit = newest.run_id == permit.grant.author.run && newest.content == writing.edit.content;
+        return Ok(if is_this_edit { OwnEdit::Written(newest) } else { OwnEdit::Stale(newest) });
+    }
+    let written = writing.apply(&mut commit).await?;
+    commit.finish_if_recorded().await?;
+    Ok(OwnEdit::Written(written))
 }
 
 /// An edit that is checked and waits for a commit.
@@ -170,12 +181,6 @@ impl Writing {
             Event::WorkspaceUpdated { file, version: row.version, bytes: row.content.len(), digest, person_id },
         );
         Ok(row.into())
-    }
-}
-
-impl PendingWrite for Writing {
-    async fn write(self, commit: &mut Commit) -> Result<()> {
-        self.apply(commit).await.map(drop)
     }
 }
 

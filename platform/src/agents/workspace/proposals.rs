@@ -113,7 +113,7 @@ impl PendingWrite for Proposing {
             agent_id: grant.agent()?,
             agent: grant.author.actor.name.clone().ok_or_else(|| Error::internal("only agents propose"))?,
             file,
-            version: super::revision(commit, &grant, file, None).await?.version,
+            version: edit.version.unwrap_or(super::revision(commit, &grant, file, None).await?.version),
             content: edit.content,
             run_id: grant.author.run,
             person_id: grant.author.on_behalf_of,

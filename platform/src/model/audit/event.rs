@@ -56,6 +56,7 @@ events! {
         "password.changed" PasswordChanged { user_id: UserId },
         "password.reset" PasswordReset { user_id: UserId },
         "login.started" LoginStarted { login_id: CredentialId },
+        "login.failed" LoginFailed { user_id: Option<UserId>, failures: i64 },
         "login.ended" LoginEnded { login_id: Option<CredentialId> },
         "identity.linked" IdentityLinked { user_id: UserId, issuer: &'a str },
         "second_factor.begun" SecondFactorBegun { user_id: UserId },
@@ -274,7 +275,7 @@ impl Event<'_> {
     pub fn outcome(&self) -> Outcome {
         let ok_if = |is_ok: bool| if is_ok { Outcome::Ok } else { Outcome::Error };
         match self {
-            Self::ApprovalDenied(_) | Self::ApprovalExpired(_) => Outcome::Denied,
+            Self::LoginFailed { .. } | Self::ApprovalDenied(_) | Self::ApprovalExpired(_) => Outcome::Denied,
             Self::ToolCalled { failure, .. } | Self::ToolFinished { failure, .. } => match failure {
                 Some(Failure::Denied) => Outcome::Denied,
                 other => ok_if(other.is_none()),

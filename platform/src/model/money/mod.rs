@@ -53,7 +53,9 @@ impl<'de> Deserialize<'de> for Money {
 
 /// For stored data, which keeps the integer.
 pub(crate) mod micros {
-    use super::{Deserialize, Deserializer, Money, Serializer};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::model::money::Money;
 
     pub fn serialize<S: Serializer>(money: &Money, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_i64(money.0)

@@ -23,7 +23,7 @@ use crate::model::tools::Tool;
 use crate::{Access, Error, Result};
 
 const MAX_STEERING_BYTES: usize = 64 * 1024;
-const MAX_INBOX: i64 = 100;
+const MAX_STEERING: i64 = 100;
 /// Stands for the call of a parent that runs elsewhere. A run's own calls count from 1.
 const NO_CALL: i64 = 0;
 /// How long a cancel waits to see the run end. The stop is binding without that.
@@ -127,15 +127,15 @@ async fn deliver(
     if run.finished_at.is_some() || run.stop.is_some() {
         return Err(Error::conflict("run_ended", "The run has ended, so it reads no more messages."));
     }
-    if run.inbox >= MAX_INBOX {
-        return Err(Error::conflict("inbox_full", format!("A run takes at most {MAX_INBOX} messages.")));
+    if run.inbox >= MAX_STEERING {
+        return Err(Error::conflict("inbox_full", format!("A run takes at most {MAX_STEERING} messages.")));
     }
     let seq = run.inbox + 1;
     let counted = runs::Entity::update_many().col_expr(Column::Inbox, Expr::value(seq));
     counted.filter(Column::Id.eq(run.id)).exec(commit).await?;
     let draft = grant.draft(Event::RunSteered { digest: grant.digest(&text) });
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
-    commit.tell(&[run.id], Control { inbox: seq, ..Control::default() }).await?;
+    commit.tell(&[run.id], Control { steering: seq, ..Control::default() }).await?;
     commit.insert(inbox_messages::Model { team_id: run.team_id, run_id: run.id, seq, parent_call, text }).await
 }
 

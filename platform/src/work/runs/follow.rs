@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_stream::try_stream;
 use futures_util::Stream;
 
+use super::sharing::View;
 use super::{Run, items, prompt};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::signals::Signal;
@@ -28,8 +29,10 @@ pub enum Update {
 }
 
 pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
-    let (grant, _) = super::authorize(access, Action::ReadTranscript, id).await?;
-    items::after(grant.db(), grant.team(), id, 0).await
+    let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
+    let view = View::of(access, &run);
+    let all = items::after(grant.db(), grant.team(), id, 0).await?;
+    Ok(all.into_iter().map(|recorded| view.show(recorded)).collect())
 }
 
 /// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.
@@ -72,6 +75,7 @@ pub async fn events(
 ) -> Result<impl Stream<Item = Result<Update>> + Send + use<>> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     let (access, channel) = (access.clone(), grant.platform().signals.tune(id));
+    let view = View::of(&access, &run);
     let mut has_ended = run.finished_at.is_some();
     Ok(try_stream! {
         let mut live = channel.live.subscribe();
@@ -82,7 +86,7 @@ pub async fn events(
             if commits.replace(now) != Some(now) {
                 for recorded in items::after(grant.db(), grant.team(), id, after).await? {
                     (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
-                    yield Update::Item(recorded);
+                    yield Update::Item(view.show(recorded));
                 }
                 // Said again each time, because the run may only now have reached a worker.
                 grant.platform().signals.send_elsewhere(|| Signal::Watching(id));

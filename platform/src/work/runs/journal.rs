@@ -56,8 +56,8 @@ pub(super) struct Staged {
 pub enum Guard {
     /// The run goes on: nobody has stopped it, and its team's settings are at this revision.
     Going { revision: i64, waiting: bool },
-    /// The run ends by itself: the same, and its inbox holds no more than it has read.
-    Finishing { revision: i64, inbox_read: i64 },
+    /// The run ends by itself: the same, and it has read every steering message.
+    Finishing { revision: i64, steering_read: i64 },
     /// Nothing: the run is being ended and only tidies up, or is only being stored.
     Unconditional,
 }
@@ -78,7 +78,9 @@ impl Guard {
             Self::Going { revision, .. } | Self::Finishing { revision, .. } if revision != now.revision => {
                 Some(Refusal::SettingsChanged)
             }
-            Self::Finishing { inbox_read, .. } if inbox_read < now.control.inbox => Some(Refusal::UnreadMessage),
+            Self::Finishing { steering_read, .. } if steering_read < now.control.steering => {
+                Some(Refusal::UnreadMessage)
+            }
             Self::Going { .. } | Self::Finishing { .. } => None,
         }
     }
@@ -90,7 +92,7 @@ impl Journal {
         let holder = if row.node_label.is_some() { row.id } else { root };
         let lease = Lease { team: row.team_id, run: row.id, root, holder, epoch };
         let channel = platform.signals.tune(row.id);
-        channel.hear(Control { stop: row.stop.clone(), inbox: row.inbox, decisions: row.decisions });
+        channel.hear(Control { stop: row.stop.clone(), steering: row.inbox, decisions: row.decisions });
         Self {
             platform: platform.clone(),
             lease,

@@ -168,8 +168,8 @@ pub async fn poll_controls(platform: &Platform) -> Result<()> {
     let rows =
         rows.columns([Column::Id, Column::Stop, Column::Inbox, Column::Decisions])
             .into_tuple::<(RunId, Option<String>, i64, i64)>();
-    for (run, stop, inbox, decisions) in rows.all(platform.db()).await? {
-        platform.signals.deliver(Signal::Control(run, Control { stop, inbox, decisions }));
+    for (run, stop, steering, decisions) in rows.all(platform.db()).await? {
+        platform.signals.deliver(Signal::Control(run, Control { stop, steering, decisions }));
     }
     Ok(())
 }

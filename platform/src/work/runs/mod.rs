@@ -21,6 +21,7 @@ pub mod permit;
 pub mod prompt;
 pub mod recall;
 pub mod remote;
+mod sharing;
 mod steps;
 pub(crate) mod trigger;
 

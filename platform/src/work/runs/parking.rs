@@ -15,13 +15,13 @@ use crate::model::time::Time;
 /// How many steering messages and decisions a waiting run needs not wake for.
 #[derive(Clone, Copy)]
 pub struct Heard {
-    pub inbox: i64,
+    pub steering: i64,
     pub decisions: i64,
 }
 
 impl Heard {
     pub fn covers(self, control: &Control) -> bool {
-        control.inbox <= self.inbox && control.decisions <= self.decisions
+        control.steering <= self.steering && control.decisions <= self.decisions
     }
 }
 
@@ -34,8 +34,8 @@ pub async fn park(journal: &Journal, until: Time, heard: &HashMap<RunId, Heard>)
     let unfinished = runs::Entity::find().filter(tree).filter(Column::FinishedAt.is_null()).select_only();
     let columns = [Column::Id, Column::Stop, Column::Inbox, Column::Decisions];
     let rows: Vec<(RunId, Option<String>, i64, i64)> = unfinished.columns(columns).into_tuple().all(&commit).await?;
-    for (run, stop, inbox, decisions) in rows {
-        let control = Control { stop, inbox, decisions };
+    for (run, stop, steering, decisions) in rows {
+        let control = Control { stop, steering, decisions };
         if control.stop.is_some() || heard.get(&run).is_some_and(|heard| !heard.covers(&control)) {
             journal.platform.signals.deliver(Signal::Control(run, control));
             return Ok(false);

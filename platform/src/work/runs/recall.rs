@@ -1,4 +1,4 @@
-//! What a leased run reads back: its files, its inbox and its children.
+//! What a leased run reads back: its files, its steering messages and its children.
 
 use std::borrow::Cow;
 
@@ -68,7 +68,7 @@ pub async fn child(journal: &Journal, id: RunId) -> Result<Journal> {
     ))
 }
 
-/// The inbox's messages after the first `read`.
+/// The steering messages after the first `read`.
 pub async fn steering(journal: &Journal, read: i64) -> Result<Vec<(Source, String)>> {
     use inbox_messages::{Column, Entity};
     let unread = Entity::find().filter(Column::RunId.eq(journal.id())).filter(Column::Seq.gt(read));

@@ -25,8 +25,9 @@ use super::http::{Http, HttpError};
 use super::program::Program;
 use crate::calling::answer::{ToolError, ToolResult};
 use crate::calling::arguments::Arguments;
-use crate::connections::contact::{self, Contact};
+use crate::connections::contact::Contact;
 use crate::connections::{CALL_PATIENCE, failure};
+use crate::secrets;
 
 const MAX_PAGES: usize = 20;
 /// A program is given its identity token once, so it is started again before that expires.
@@ -133,13 +134,17 @@ impl Session {
 
     /// A server may echo the token with which the session began, and not only that of the present call.
     pub fn without_first_identity(&self, text: String) -> String {
-        self.first_identity.iter().fold(text, contact::without)
+        secrets::scrub(&text, self.first_identity.iter().map(ExposeSecret::expose_secret))
     }
 
     pub async fn tools(&self) -> Result<Vec<(String, Definition)>, Fault> {
+        // A definition goes into prompts and pages.
+        let scrubbed =
+            |text: &str| secrets::scrub(text, self.reach.secret.iter().map(|(_, secret)| secret.expose_secret()));
         let define = |tool: rmcp::model::Tool| {
-            let parameters = Value::Object((*tool.input_schema).clone());
-            (tool.name.into_owned(), Definition::new(tool.description.unwrap_or_default().into_owned(), parameters))
+            let schema = Value::Object((*tool.input_schema).clone()).to_string();
+            let parameters = serde_json::from_str(&scrubbed(&schema)).unwrap_or_default();
+            (tool.name.into_owned(), Definition::new(scrubbed(&tool.description.unwrap_or_default()), parameters))
         };
         Ok(self.client.list_all_tools_with_max_pages(MAX_PAGES).await?.items.into_iter().map(define).collect())
     }
