@@ -19,7 +19,9 @@ const SHUTDOWN_GRACE_SECONDS: u64 = 1;
 
 /// Requests and runs each get half of the cores. More threads than cores would only hand the work to each other.
 pub fn threads_for_a_side() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZeroUsize::get).div_ceil(2)
+    std::thread::available_parallelism()
+        .map_or(1, NonZeroUsize::get)
+        .div_ceil(2)
 }
 
 /// Which side of the work a node does.
@@ -64,32 +66,44 @@ impl Server {
             "Nodes with different roles share their work through PostgreSQL. Set --database-url, or leave out --role."
         );
         ensure!(
-            !settings.platform.no_passwords || settings.console.openid.is_some() || role == Role::Worker,
+            !settings.platform.no_passwords
+                || settings.console.openid.is_some()
+                || role == Role::Worker,
             "With passwords off, people need another way in. Set --oidc-issuer."
         );
         if role == Role::Web {
             settings.worker.max_runs = 0;
         }
         // First, so that a node which can't serve changes nothing.
-        let listener =
-            TcpListener::bind(&settings.listen).with_context(|| format!("Can't listen on {}", settings.listen))?;
+        let listener = TcpListener::bind(&settings.listen)
+            .with_context(|| format!("Can't listen on {}", settings.listen))?;
         let address = listener.local_addr()?;
         let platform = Platform::open(settings.platform).await?;
         if settings.sample {
             sample::install(&platform).await?;
         }
-        let setup_token = if role == Role::Worker { None } else { setup::issue_token(&platform).await? };
+        let setup_token = if role == Role::Worker {
+            None
+        } else {
+            setup::issue_token(&platform).await?
+        };
         tokio::spawn(operating::keys::follow(platform.clone()));
         let runtime = Runtime::start(platform, settings.worker).await?;
 
         let shared = Data::new(runtime.clone());
         let app = move || {
-            let app = App::new().app_data(shared.clone()).wrap(from_fn(delegant_api::server::observe));
+            let app = App::new()
+                .app_data(shared.clone())
+                .wrap(from_fn(delegant_api::server::observe));
             app.configure(|config| match role {
                 Role::Worker => delegant_api::configure_probes(config),
                 Role::All | Role::Web => {
                     delegant_api::configure(config);
-                    delegant_web::configure(config, &settings.console, delegant_api::server::description);
+                    delegant_web::configure(
+                        config,
+                        &settings.console,
+                        delegant_api::server::description,
+                    );
                 }
             })
         };
@@ -99,11 +113,18 @@ impl Server {
             .disable_signals()
             .tcp_nodelay(true)
             .shutdown_timeout(SHUTDOWN_GRACE_SECONDS);
-        let threads = settings.http_threads.map_or_else(threads_for_a_side, NonZeroUsize::get);
+        let threads = settings
+            .http_threads
+            .map_or_else(threads_for_a_side, NonZeroUsize::get);
         let serving = http.workers(threads).listen(listener)?.run();
         let http = serving.handle();
         tokio::spawn(serving);
-        Ok(Self { address, setup_token, runtime, http })
+        Ok(Self {
+            address,
+            setup_token,
+            runtime,
+            http,
+        })
     }
 
     pub fn runtime(&self) -> &Runtime {

@@ -21,11 +21,24 @@ const QUIET: &str = "warn,actix_http=off,sqlx=error";
 #[command(next_help_heading = "Log")]
 pub struct Log {
     /// What to log, as in info or warn,delegant_runtime=debug
-    #[arg(long = "log", env = "DELEGANT_LOG", global = true, default_value = "warn", value_name = "FILTER")]
+    #[arg(
+        long = "log",
+        env = "DELEGANT_LOG",
+        global = true,
+        default_value = "warn",
+        value_name = "FILTER"
+    )]
     #[arg(value_parser = filter)]
     filter: String,
     /// How to write it
-    #[arg(long, env = "DELEGANT_LOG_FORMAT", global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    #[arg(
+        long,
+        env = "DELEGANT_LOG_FORMAT",
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
     log_format: Format,
 }
 
@@ -44,7 +57,9 @@ fn filter(typed: &str) -> Result<String> {
 
 impl Log {
     pub fn start(&self) {
-        let log = tracing_subscriber::fmt().with_env_filter(EnvFilter::new(&self.filter)).with_writer(std::io::stderr);
+        let log = tracing_subscriber::fmt()
+            .with_env_filter(EnvFilter::new(&self.filter))
+            .with_writer(std::io::stderr);
         // Its complaint about a full disk would go to the same place, and panic there.
         let log = log.log_internal_errors(false);
         match self.log_format {
@@ -77,9 +92,16 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, JsonFields> for Flat
     ) -> fmt::Result {
         let members = |json: &str| serde_json::from_str::<Map<_, _>>(json).unwrap_or_default();
         let mut line = Map::new();
-        for span in context.event_scope().into_iter().flat_map(|scope| scope.from_root()) {
+        for span in context
+            .event_scope()
+            .into_iter()
+            .flat_map(|scope| scope.from_root())
+        {
             line.extend(
-                span.extensions().get::<FormattedFields<JsonFields>>().into_iter().flat_map(|own| members(own)),
+                span.extensions()
+                    .get::<FormattedFields<JsonFields>>()
+                    .into_iter()
+                    .flat_map(|own| members(own)),
             );
         }
         let mut own = String::new();

@@ -52,21 +52,32 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, RETURNED_AT_ONCE_KIB);
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, RETURN_DELAY_MILLISECONDS);
+    mimalloc::option_set(
+        mimalloc::sys::mi_option_arena_purge_immediate_size,
+        RETURNED_AT_ONCE_KIB,
+    );
+    mimalloc::option_set(
+        mimalloc::sys::mi_option_purge_delay,
+        RETURN_DELAY_MILLISECONDS,
+    );
     let cli = Cli::parse();
     cli.log.start();
 
     let command = cli.command.unwrap_or(Command::Serve(Box::new(cli.serve)));
-    let runtime = Builder::new_multi_thread().worker_threads(delegant::threads_for_a_side()).enable_all().build();
-    let outcome = runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(run(command)));
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(delegant::threads_for_a_side())
+        .enable_all()
+        .build();
+    let outcome = runtime
+        .map_err(Into::into)
+        .and_then(|runtime| runtime.block_on(run(command)));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // Whatever read the output, such as `head`, has had enough.
         Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+            if error.downcast_ref().is_some_and(|error: &std::io::Error| {
+                error.kind() == std::io::ErrorKind::BrokenPipe
+            }) =>
         {
             ExitCode::SUCCESS
         }
@@ -86,7 +97,12 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Key(key) => key.run().await,
         Command::Team(team) => team.run().await,
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "delegant", &mut std::io::stdout());
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                "delegant",
+                &mut std::io::stdout(),
+            );
             Ok(())
         }
     }

@@ -1,6 +1,9 @@
 //! Tests through the public surface.
 
-#![allow(clippy::disallowed_methods, reason = "tests stand outside the server, with clients and programs of their own")]
+#![allow(
+    clippy::disallowed_methods,
+    reason = "tests stand outside the server, with clients and programs of their own"
+)]
 #![allow(clippy::unwrap_used)]
 
 mod api;

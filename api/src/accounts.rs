@@ -20,7 +20,10 @@ use uuid::Uuid;
 use crate::http::path::{Email, Token};
 use crate::http::{Answer, Body, Done, List, Made, One, Query, SignedIn};
 
-pub async fn sign_in(runtime: Data<Runtime>, Body(credentials): Body<Credentials>) -> Answer<One<Login>> {
+pub async fn sign_in(
+    runtime: Data<Runtime>,
+    Body(credentials): Body<Credentials>,
+) -> Answer<One<Login>> {
     Ok(One(logins::sign_in(runtime.platform(), credentials).await?))
 }
 
@@ -40,8 +43,14 @@ pub struct Setup {
 }
 
 pub async fn set_up(runtime: Data<Runtime>, Body(first): Body<Setup>) -> Answer<Made<Login>> {
-    let account = Credentials { email: first.email, password: first.password, code: None };
-    Ok(Made(setup::complete(runtime.platform(), &first.token, account).await?))
+    let account = Credentials {
+        email: first.email,
+        password: first.password,
+        code: None,
+    };
+    Ok(Made(
+        setup::complete(runtime.platform(), &first.token, account).await?,
+    ))
 }
 
 pub async fn offer(runtime: Data<Runtime>, Token(token): Token) -> Answer<One<Offer>> {
@@ -58,8 +67,18 @@ pub struct Acceptance {
     code: Option<String>,
 }
 
-pub async fn accept(runtime: Data<Runtime>, Token(token): Token, Body(body): Body<Acceptance>) -> Answer<One<Login>> {
-    Ok(One(invitations::accept(runtime.platform(), &token, body.password, body.code.as_deref()).await?))
+pub async fn accept(
+    runtime: Data<Runtime>,
+    Token(token): Token,
+    Body(body): Body<Acceptance>,
+) -> Answer<One<Login>> {
+    Ok(One(invitations::accept(
+        runtime.platform(),
+        &token,
+        body.password,
+        body.code.as_deref(),
+    )
+    .await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -79,10 +98,18 @@ pub async fn me(SignedIn(caller): SignedIn) -> Answer<One<Me>> {
         Identity::Agent(agent) => (ActorType::Agent, agent.name.to_string(), false),
         Identity::System => (ActorType::System, String::new(), false),
     };
-    Ok(One(Me { kind, id, name, operator }))
+    Ok(One(Me {
+        kind,
+        id,
+        name,
+        operator,
+    }))
 }
 
-pub async fn change_password(SignedIn(caller): SignedIn, Body(change): Body<PasswordChange>) -> Answer<Done> {
+pub async fn change_password(
+    SignedIn(caller): SignedIn,
+    Body(change): Body<PasswordChange>,
+) -> Answer<Done> {
     users::change_password(&caller, change).await?;
     Ok(Done)
 }

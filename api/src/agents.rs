@@ -29,7 +29,11 @@ pub async fn create(InTeam(access): InTeam, Body(new): Body<NewAgent>) -> Answer
 }
 
 pub async fn get(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<CheckedAgent>> {
-    Ok(One(guards::check_agent(&access, agents::get(&access, &agent).await?).await?))
+    Ok(One(guards::check_agent(
+        &access,
+        agents::get(&access, &agent).await?,
+    )
+    .await?))
 }
 
 pub async fn update(
@@ -65,8 +69,13 @@ pub struct AgentToken {
     token: String,
 }
 
-pub async fn rotate_token(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<AgentToken>> {
-    Ok(One(AgentToken { token: lifecycle::tokens::rotate(&access, &agent).await? }))
+pub async fn rotate_token(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+) -> Answer<One<AgentToken>> {
+    Ok(One(AgentToken {
+        token: lifecycle::tokens::rotate(&access, &agent).await?,
+    }))
 }
 
 pub async fn revoke_token(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<Done> {

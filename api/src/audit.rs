@@ -26,7 +26,11 @@ pub async fn list(
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<Entry>> {
-    Ok(List(audit::list(&access, of.agent(), &filter, &paging).await?.map(|listed| listed.entry)))
+    Ok(List(
+        audit::list(&access, of.agent(), &filter, &paging)
+            .await?
+            .map(|listed| listed.entry),
+    ))
 }
 
 pub async fn of_installation(
@@ -34,7 +38,11 @@ pub async fn of_installation(
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<Entry>> {
-    Ok(List(audit::list_installation(&caller, &filter, &paging).await?.map(|listed| listed.entry)))
+    Ok(List(
+        audit::list_installation(&caller, &filter, &paging)
+            .await?
+            .map(|listed| listed.entry),
+    ))
 }
 
 pub async fn get(InTeam(access): InTeam, of: AgentOrTeam, Seq(seq): Seq) -> Answer<One<Entry>> {
@@ -56,7 +64,9 @@ pub async fn activity(
     Query(paging): Query<Paging>,
 ) -> Answer<List<Bucket>> {
     let span = Duration::from_secs(span.span_seconds.map_or(3600, NonZeroU32::get).into());
-    Ok(List(paging.slice(audit::activity(&access, of.agent(), &filter, span).await?)?))
+    Ok(List(paging.slice(
+        audit::activity(&access, of.agent(), &filter, span).await?,
+    )?))
 }
 
 pub async fn verify(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<ChainCheck>> {
@@ -73,12 +83,24 @@ pub struct ExportQuery {
 
 streamed!(Export as NDJSON, CSV);
 
-pub async fn export(InTeam(access): InTeam, of: AgentOrTeam, Query(query): Query<ExportQuery>) -> Answer<Export> {
+pub async fn export(
+    InTeam(access): InTeam,
+    of: AgentOrTeam,
+    Query(query): Query<ExportQuery>,
+) -> Answer<Export> {
     let pieces = audit::export(&access, of.agent(), query.format).await?;
-    let file = format!("{}-audit.{}", of.agent().unwrap_or(&access.team_name), query.format);
+    let file = format!(
+        "{}-audit.{}",
+        of.agent().unwrap_or(&access.team_name),
+        query.format
+    );
     Ok(Export(
         HttpResponse::Ok()
-            .content_type(if query.format == Format::Csv { CSV } else { NDJSON })
+            .content_type(if query.format == Format::Csv {
+                CSV
+            } else {
+                NDJSON
+            })
             .insert_header(ContentDisposition::attachment(file))
             .streaming(pieces.map_ok(Into::into).map_err(Problem::from)),
     ))

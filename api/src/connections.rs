@@ -8,11 +8,17 @@ use delegant_runtime::Runtime;
 
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
 
-pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Connection>> {
+pub async fn list(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Connection>> {
     Ok(List(connections::list(&access, &paging).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Connection(name): path::Connection) -> Answer<One<Connection>> {
+pub async fn get(
+    InTeam(access): InTeam,
+    path::Connection(name): path::Connection,
+) -> Answer<One<Connection>> {
     Ok(One(connections::get(&access, &name).await?))
 }
 
@@ -25,7 +31,10 @@ pub async fn put(
     Ok(One(runtime.put_connection(&access, &name, terms).await?))
 }
 
-pub async fn delete(InTeam(access): InTeam, path::Connection(name): path::Connection) -> Answer<Done> {
+pub async fn delete(
+    InTeam(access): InTeam,
+    path::Connection(name): path::Connection,
+) -> Answer<Done> {
     lifecycle::connections::delete(&access, &name).await?;
     Ok(Done)
 }
@@ -44,5 +53,7 @@ pub async fn review(
     path::Tool(tool): path::Tool,
     Body(review): Body<ToolReview>,
 ) -> Answer<One<Connection>> {
-    Ok(One(connections::review(&access, &name, &tool, review).await?))
+    Ok(One(
+        connections::review(&access, &name, &tool, review).await?
+    ))
 }

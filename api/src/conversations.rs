@@ -2,7 +2,9 @@
 
 use delegant_platform::lifecycle;
 use delegant_platform::model::page::Paging;
-use delegant_platform::work::conversations::{self, Conversation, ConversationChange, ConversationFilter};
+use delegant_platform::work::conversations::{
+    self, Conversation, ConversationChange, ConversationFilter,
+};
 
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
 
@@ -14,7 +16,10 @@ pub async fn list(
     Ok(List(conversations::list(&access, &filter, &paging).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Conversation(id): path::Conversation) -> Answer<One<Conversation>> {
+pub async fn get(
+    InTeam(access): InTeam,
+    path::Conversation(id): path::Conversation,
+) -> Answer<One<Conversation>> {
     Ok(One(conversations::get(&access, id).await?))
 }
 
@@ -26,7 +31,10 @@ pub async fn update(
     Ok(One(conversations::update(&access, id, change).await?))
 }
 
-pub async fn delete(InTeam(access): InTeam, path::Conversation(id): path::Conversation) -> Answer<Done> {
+pub async fn delete(
+    InTeam(access): InTeam,
+    path::Conversation(id): path::Conversation,
+) -> Answer<Done> {
     lifecycle::conversations::delete(&access, id).await?;
     Ok(Done)
 }

@@ -20,6 +20,9 @@ pub async fn export(InTeam(access): InTeam) -> Answer<One<TeamFiles>> {
     Ok(One(portable::export(&access).await?))
 }
 
-pub async fn apply(InTeam(access): InTeam, Body(request): Body<ApplyRequest>) -> Answer<One<Applied>> {
+pub async fn apply(
+    InTeam(access): InTeam,
+    Body(request): Body<ApplyRequest>,
+) -> Answer<One<Applied>> {
     Ok(One(portable::apply(&access, request).await?))
 }

@@ -42,7 +42,10 @@ pub async fn approvals(
     Ok(List(approvals::list(&access, &filter, &paging).await?))
 }
 
-pub async fn approval(InTeam(access): InTeam, path::Approval(id): path::Approval) -> Answer<One<Approval>> {
+pub async fn approval(
+    InTeam(access): InTeam,
+    path::Approval(id): path::Approval,
+) -> Answer<One<Approval>> {
     Ok(One(approvals::get(&access, id).await?))
 }
 

@@ -18,7 +18,11 @@ pub async fn list(
     Ok(List(links::list(&access, &parent, &paging).await?))
 }
 
-pub async fn list_all(InTeam(access): InTeam, to: AgentOrTeam, Query(paging): Query<Paging>) -> Answer<List<Link>> {
+pub async fn list_all(
+    InTeam(access): InTeam,
+    to: AgentOrTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Link>> {
     Ok(List(links::list_all(&access, to.agent(), &paging).await?))
 }
 
@@ -55,7 +59,9 @@ pub struct Roster {
 }
 
 pub async fn roster(InTeam(access): InTeam, AgentName(parent): AgentName) -> Answer<One<Roster>> {
-    Ok(One(Roster { text: delegant_runtime::roster(&access, &parent).await? }))
+    Ok(One(Roster {
+        text: delegant_runtime::roster(&access, &parent).await?,
+    }))
 }
 
 pub async fn outcomes(
@@ -63,5 +69,7 @@ pub async fn outcomes(
     Query(query): Query<OutcomeQuery>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<LinkOutcomes>> {
-    Ok(List(paging.slice(link_outcomes::outcomes(&access, &query).await?)?))
+    Ok(List(
+        paging.slice(link_outcomes::outcomes(&access, &query).await?)?,
+    ))
 }

@@ -13,8 +13,9 @@ use delegant_runtime::model::ToolSpec;
 use delegant_runtime::{ExternalCall, ExternalTools, Runtime};
 use http_body_util::{BodyExt, Full};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    Implementation, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -77,7 +78,11 @@ impl ServerHandler for Parent {
             )
         };
         let listed = ListToolsResult::with_all_items(self.offer.tools.iter().map(tool).collect());
-        Ok(ListToolsResult { cache_scope: Some(CacheScope::Private), ttl_ms: Some(0), ..listed })
+        Ok(ListToolsResult {
+            cache_scope: Some(CacheScope::Private),
+            ttl_ms: Some(0),
+            ..listed
+        })
     }
 
     async fn call_tool(
@@ -104,23 +109,34 @@ impl ServerHandler for Parent {
             Ok(result) => Ok(CallToolResult::success(vec![ContentBlock::text(result)]).into()),
             Err(error) if error.is_ours() => {
                 tracing::error!(%error, "an MCP call failed");
-                Err(ErrorData::internal_error(error.public_detail().to_owned(), None))
+                Err(ErrorData::internal_error(
+                    error.public_detail().to_owned(),
+                    None,
+                ))
             }
-            Err(refusal) => Ok(CallToolResult::error(vec![ContentBlock::text(refusal.detail)]).into()),
+            Err(refusal) => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(refusal.detail)]).into())
+            }
         }
     }
 }
 
 /// Keeps a client waiting that asked to hear of progress.
 async fn show_progress(context: &RequestContext<RoleServer>) -> std::convert::Infallible {
-    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
     let began = Instant::now();
     loop {
         tokio::time::sleep(PROGRESS_EVERY).await;
         let seconds = began.elapsed().as_secs();
         let progress = ProgressNotificationParam::new(token.clone(), seconds as f64);
         // A client that has gone is noticed by whoever waits for the call.
-        context.peer.notify_progress(progress.with_message(format!("At work for {seconds} seconds."))).await.ok();
+        context
+            .peer
+            .notify_progress(progress.with_message(format!("At work for {seconds} seconds.")))
+            .await
+            .ok();
     }
 }
 
@@ -137,36 +153,65 @@ pub async fn serve(
     McpMessage(body): McpMessage,
 ) -> Answer<McpAnswer> {
     let offer = Arc::new(runtime.external_tools(&access, &name).await?);
-    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let header = |name| {
+        request
+            .headers()
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+    };
     let session = header(SESSION_ID).to_owned();
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
     if message["method"] == "notifications/cancelled" {
-        control::cancel_request(&access, &name, &request_name(&session, &message["params"]["requestId"])).await?;
+        control::cancel_request(
+            &access,
+            &name,
+            &request_name(&session, &message["params"]["requestId"]),
+        )
+        .await?;
     }
     let parent = Parent {
         session,
-        cancels_by_closing: header("mcp-protocol-version") >= ProtocolVersion::NO_INITIALIZE.as_str(),
-        answer_within: options.answer_within.map(|seconds| Duration::from_secs(seconds.into())),
+        cancels_by_closing: header("mcp-protocol-version")
+            >= ProtocolVersion::NO_INITIALIZE.as_str(),
+        answer_within: options
+            .answer_within
+            .map(|seconds| Duration::from_secs(seconds.into())),
         runtime,
         access,
         name,
         offer,
     };
     // The check of hosts guards servers that have no authentication, and this request has shown its token.
-    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).disable_allowed_hosts();
-    let service =
-        StreamableHttpService::new(move || Ok(parent.clone()), Arc::new(NeverSessionManager::default()), config);
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .disable_allowed_hosts();
+    let service = StreamableHttpService::new(
+        move || Ok(parent.clone()),
+        Arc::new(NeverSessionManager::default()),
+        config,
+    );
 
     // actix has its own version of the HTTP types.
     let head = http::Request::post(request.path());
-    let head = request.headers().iter().fold(head, |head, (name, value)| head.header(name.as_str(), value.as_bytes()));
-    let (head, body) = service.handle(head.body(Full::new(body)).map_err(Error::malformed)?).await.into_parts();
-    let mut answer = HttpResponse::build(StatusCode::from_u16(head.status.as_u16()).map_err(Error::internal)?);
+    let head = request.headers().iter().fold(head, |head, (name, value)| {
+        head.header(name.as_str(), value.as_bytes())
+    });
+    let (head, body) = service
+        .handle(head.body(Full::new(body)).map_err(Error::malformed)?)
+        .await
+        .into_parts();
+    let mut answer =
+        HttpResponse::build(StatusCode::from_u16(head.status.as_u16()).map_err(Error::internal)?);
     for (name, value) in &head.headers {
         answer.append_header((name.as_str(), value.as_bytes()));
     }
     if message["method"] == "initialize" {
         answer.insert_header((SESSION_ID, random_text()?));
     }
-    Ok(McpAnswer(answer.insert_header(("x-accel-buffering", "no")).streaming(body.into_data_stream())))
+    Ok(McpAnswer(
+        answer
+            .insert_header(("x-accel-buffering", "no"))
+            .streaming(body.into_data_stream()),
+    ))
 }

@@ -36,8 +36,13 @@ pub async fn list(
     Query(search): Query<Search>,
     Query(paging): Query<Paging>,
 ) -> Answer<One<Memories>> {
-    let (Page { items, next_cursor }, basis) = memory::look_up(&access, &agent, search.q.as_deref(), &paging).await?;
-    Ok(One(Memories { items, next_cursor, basis }))
+    let (Page { items, next_cursor }, basis) =
+        memory::look_up(&access, &agent, search.q.as_deref(), &paging).await?;
+    Ok(One(Memories {
+        items,
+        next_cursor,
+        basis,
+    }))
 }
 
 pub async fn save(
@@ -62,7 +67,9 @@ pub async fn correct(
     path::Memory(id): path::Memory,
     Body(body): Body<MemoryContent>,
 ) -> Answer<One<Memory>> {
-    Ok(One(memory::correct(&access, &agent, id, body.content).await?))
+    Ok(One(
+        memory::correct(&access, &agent, id, body.content).await?
+    ))
 }
 
 pub async fn forget(

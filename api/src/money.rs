@@ -21,7 +21,11 @@ pub async fn price(InTeam(access): InTeam, Model(model): Model) -> Answer<One<Pr
     Ok(One(prices::get(&access, &model).await?))
 }
 
-pub async fn set_price(InTeam(access): InTeam, Model(model): Model, Body(rates): Body<Rates>) -> Answer<One<Price>> {
+pub async fn set_price(
+    InTeam(access): InTeam,
+    Model(model): Model,
+    Body(rates): Body<Rates>,
+) -> Answer<One<Price>> {
     Ok(One(prices::put(&access, &model, rates).await?))
 }
 
@@ -30,12 +34,19 @@ pub async fn delete_price(InTeam(access): InTeam, Model(model): Model) -> Answer
     Ok(Done)
 }
 
-pub async fn offers(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<PriceOffer>> {
-    Ok(List(paging.slice(lifecycle::price_offers::offers(&access).await?)?))
+pub async fn offers(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<PriceOffer>> {
+    Ok(List(
+        paging.slice(lifecycle::price_offers::offers(&access).await?)?,
+    ))
 }
 
 pub async fn take_offer(InTeam(access): InTeam, Model(model): Model) -> Answer<One<Price>> {
-    Ok(One(lifecycle::price_offers::take_offer(&access, &model).await?))
+    Ok(One(
+        lifecycle::price_offers::take_offer(&access, &model).await?
+    ))
 }
 
 /// A cap of `null` means that there is none.
@@ -49,8 +60,20 @@ pub struct Budget {
 
 impl From<budgets::Budget> for Budget {
     fn from(budget: budgets::Budget) -> Self {
-        let budgets::Budget { caps: Caps { daily_usd, monthly_usd }, spent_today_usd, spent_this_month_usd } = budget;
-        Self { daily_usd, monthly_usd, spent_today_usd, spent_this_month_usd }
+        let budgets::Budget {
+            caps: Caps {
+                daily_usd,
+                monthly_usd,
+            },
+            spent_today_usd,
+            spent_this_month_usd,
+        } = budget;
+        Self {
+            daily_usd,
+            monthly_usd,
+            spent_today_usd,
+            spent_this_month_usd,
+        }
     }
 }
 
@@ -58,7 +81,11 @@ pub async fn budget(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<Budge
     Ok(One(budgets::get(&access, of.agent()).await?.into()))
 }
 
-pub async fn set_budget(InTeam(access): InTeam, of: AgentOrTeam, Body(caps): Body<Caps>) -> Answer<One<Budget>> {
+pub async fn set_budget(
+    InTeam(access): InTeam,
+    of: AgentOrTeam,
+    Body(caps): Body<Caps>,
+) -> Answer<One<Budget>> {
     Ok(One(budgets::put(&access, of.agent(), caps).await?.into()))
 }
 

@@ -16,12 +16,24 @@ pub struct PolicySource {
     source: String,
 }
 
-pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<CheckedPolicy>> {
-    Ok(List(guards::check_policies(&access, policies::list(&access, &paging).await?).await?))
+pub async fn list(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<CheckedPolicy>> {
+    Ok(List(
+        guards::check_policies(&access, policies::list(&access, &paging).await?).await?,
+    ))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Policy(name): path::Policy) -> Answer<One<CheckedPolicy>> {
-    Ok(One(guards::check_policy(&access, policies::get(&access, &name).await?).await?))
+pub async fn get(
+    InTeam(access): InTeam,
+    path::Policy(name): path::Policy,
+) -> Answer<One<CheckedPolicy>> {
+    Ok(One(guards::check_policy(
+        &access,
+        policies::get(&access, &name).await?,
+    )
+    .await?))
 }
 
 pub async fn put(
@@ -46,6 +58,9 @@ pub async fn revisions(
     Ok(List(policies::revisions(&access, &name, &paging).await?))
 }
 
-pub async fn ask(InTeam(access): InTeam, Body(question): Body<PolicyQuestion>) -> Answer<One<PolicyAnswer>> {
+pub async fn ask(
+    InTeam(access): InTeam,
+    Body(question): Body<PolicyQuestion>,
+) -> Answer<One<PolicyAnswer>> {
     Ok(One(policy_questions::ask(&access, question).await?))
 }

@@ -18,11 +18,17 @@ pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answe
     Ok(List(providers::list(&access, &paging).await?))
 }
 
-pub async fn create(InTeam(access): InTeam, Body(new): Body<NewProvider>) -> Answer<Made<Provider>> {
+pub async fn create(
+    InTeam(access): InTeam,
+    Body(new): Body<NewProvider>,
+) -> Answer<Made<Provider>> {
     Ok(Made(providers::create(&access, new).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, ProviderName(name): ProviderName) -> Answer<One<Provider>> {
+pub async fn get(
+    InTeam(access): InTeam,
+    ProviderName(name): ProviderName,
+) -> Answer<One<Provider>> {
     Ok(One(providers::get(&access, &name).await?))
 }
 

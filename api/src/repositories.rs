@@ -11,11 +11,17 @@ use utoipa::ToSchema;
 
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
 
-pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Repository>> {
+pub async fn list(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Repository>> {
     Ok(List(repositories::list(&access, &paging).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Repository(name): path::Repository) -> Answer<One<Repository>> {
+pub async fn get(
+    InTeam(access): InTeam,
+    path::Repository(name): path::Repository,
+) -> Answer<One<Repository>> {
     Ok(One(repositories::get(&access, &name).await?))
 }
 
@@ -27,7 +33,10 @@ pub async fn put(
     Ok(One(repositories::put(&access, &name, terms).await?))
 }
 
-pub async fn delete(InTeam(access): InTeam, path::Repository(name): path::Repository) -> Answer<Done> {
+pub async fn delete(
+    InTeam(access): InTeam,
+    path::Repository(name): path::Repository,
+) -> Answer<Done> {
     lifecycle::repositories::delete(&access, &name).await?;
     Ok(Done)
 }
@@ -41,5 +50,8 @@ pub struct Sandbox {
 pub async fn sandbox(InTeam(access): InTeam, runtime: Data<Runtime>) -> Answer<One<Sandbox>> {
     teams::get(&access).await?;
     let problem = runtime.sandbox_problem().map(str::to_owned);
-    Ok(One(Sandbox { available: problem.is_none(), problem }))
+    Ok(One(Sandbox {
+        available: problem.is_none(),
+        problem,
+    }))
 }

@@ -46,7 +46,13 @@ pub async fn add_example(
     SubagentName(subagent): SubagentName,
     Body(example): Body<NewExample>,
 ) -> Answer<One<Link>> {
-    Ok(One(links::add_example(&access, &parent, &subagent, &example.task).await?))
+    Ok(One(links::add_example(
+        &access,
+        &parent,
+        &subagent,
+        &example.task,
+    )
+    .await?))
 }
 
 pub async fn learn_from(InTeam(access): InTeam, path::Run(task): path::Run) -> Answer<One<Link>> {

@@ -17,7 +17,10 @@ use crate::http::path::{self, AgentName};
 use crate::http::request::optional_header;
 use crate::http::{Answer, Body, InTeam, List, Made, One, Query};
 
-optional_header!(IdempotencyKey(String) = "Idempotency-Key", "The same key and body give the same run again.");
+optional_header!(
+    IdempotencyKey(String) = "Idempotency-Key",
+    "The same key and body give the same run again."
+);
 
 pub async fn start(
     InTeam(access): InTeam,
@@ -26,7 +29,9 @@ pub async fn start(
     IdempotencyKey(key): IdempotencyKey,
     Body(request): Body<RunRequest>,
 ) -> Answer<Made<Run>> {
-    Ok(Made(runtime.start_run(&access, &agent, request, key).await?))
+    Ok(Made(
+        runtime.start_run(&access, &agent, request, key).await?,
+    ))
 }
 
 pub async fn bootstrap(
@@ -62,7 +67,17 @@ pub async fn delegate(
     Query(continuing): Query<Continuing>,
     Body(arguments): Body<TaskArguments>,
 ) -> Answer<One<TaskResult>> {
-    Ok(One(TaskResult(runtime.delegate(&access, &parent, arguments.0, continuing.conversation_id, key).await?)))
+    Ok(One(TaskResult(
+        runtime
+            .delegate(
+                &access,
+                &parent,
+                arguments.0,
+                continuing.conversation_id,
+                key,
+            )
+            .await?,
+    )))
 }
 
 pub async fn list(
@@ -78,7 +93,9 @@ pub async fn get(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One
 }
 
 pub async fn report(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Report>> {
-    Ok(One(delegant_runtime::report(&access, id).await?.ok_or_else(|| Error::not_found("delegated run", id))?))
+    Ok(One(delegant_runtime::report(&access, id)
+        .await?
+        .ok_or_else(|| Error::not_found("delegated run", id))?))
 }
 
 /// A run's system prompt and tool list.
@@ -86,7 +103,10 @@ pub async fn report(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<
 #[schema(value_type = Object)]
 pub struct Instructions(Value);
 
-pub async fn instructions(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Instructions>> {
+pub async fn instructions(
+    InTeam(access): InTeam,
+    path::Run(id): path::Run,
+) -> Answer<One<Instructions>> {
     Ok(One(Instructions(runs::instructions(&access, id).await?)))
 }
 
@@ -112,5 +132,9 @@ const DIFF: &str = "text/x-diff";
 streamed!(Diff as DIFF);
 
 pub async fn patch(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<Diff> {
-    Ok(Diff(HttpResponse::Ok().content_type(DIFF).body(patches::read(&access, id).await?)))
+    Ok(Diff(
+        HttpResponse::Ok()
+            .content_type(DIFF)
+            .body(patches::read(&access, id).await?),
+    ))
 }

@@ -32,7 +32,9 @@ pub struct Document(Value);
 
 impl Document {
     fn of(content: impl Serialize) -> Answer<One<Self>> {
-        Ok(One(Self(serde_json::to_value(content).map_err(Error::from)?)))
+        Ok(One(Self(
+            serde_json::to_value(content).map_err(Error::from)?,
+        )))
     }
 }
 
@@ -42,7 +44,12 @@ pub async fn health() -> One<Health> {
 
 pub async fn readiness(runtime: Data<Runtime>) -> Answer<One<Health>> {
     if !runtime.platform().is_ready().await {
-        return Err(Error::new(ErrorKind::Unavailable, "unavailable", "the database does not answer").into());
+        return Err(Error::new(
+            ErrorKind::Unavailable,
+            "unavailable",
+            "the database does not answer",
+        )
+        .into());
     }
     Ok(health().await)
 }
@@ -53,7 +60,9 @@ streamed!(Figures as OPEN_METRICS);
 
 pub async fn metrics(runtime: Data<Runtime>, Bearer(token): Bearer) -> Answer<Figures> {
     let figures = scrape(runtime.platform(), token.as_deref()).await?;
-    Ok(Figures(HttpResponse::Ok().content_type(OPEN_METRICS).body(figures)))
+    Ok(Figures(
+        HttpResponse::Ok().content_type(OPEN_METRICS).body(figures),
+    ))
 }
 
 pub async fn keys(runtime: Data<Runtime>) -> Answer<One<Document>> {
@@ -66,15 +75,26 @@ pub async fn openapi() -> Answer<One<Document>> {
 
 /// The OpenAPI document.
 pub fn description() -> &'static Value {
-    static DOCUMENT: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| serde_json::json!(describe()));
+    static DOCUMENT: std::sync::LazyLock<Value> =
+        std::sync::LazyLock::new(|| serde_json::json!(describe()));
     &DOCUMENT
 }
 
 fn describe() -> OpenApi {
-    let mut document = OpenApi::new(Info::new("Delegant", env!("CARGO_PKG_VERSION")), Paths::new());
+    let mut document = OpenApi::new(
+        Info::new("Delegant", env!("CARGO_PKG_VERSION")),
+        Paths::new(),
+    );
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme(BEARER, bearer);
-    document.components.get_or_insert_default().responses.extend(refusals());
+    document
+        .components
+        .get_or_insert_default()
+        .add_security_scheme(BEARER, bearer);
+    document
+        .components
+        .get_or_insert_default()
+        .responses
+        .extend(refusals());
     routes::at_root().describe("", &mut document);
     routes::open().describe(API, &mut document);
     routes::signed_in().describe(API, &mut document);

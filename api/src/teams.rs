@@ -48,7 +48,9 @@ pub async fn put_member(
     Email(email): Email,
     Body(body): Body<Membership>,
 ) -> Answer<One<Member>> {
-    Ok(One(lifecycle::members::put(&access, &email, body.role).await?))
+    Ok(One(
+        lifecycle::members::put(&access, &email, body.role).await?
+    ))
 }
 
 pub async fn remove_member(InTeam(access): InTeam, Email(email): Email) -> Answer<Done> {
@@ -56,28 +58,46 @@ pub async fn remove_member(InTeam(access): InTeam, Email(email): Email) -> Answe
     Ok(Done)
 }
 
-pub async fn invitations(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Invitation>> {
+pub async fn invitations(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Invitation>> {
     Ok(List(invitations::list(&access, &paging).await?))
 }
 
-pub async fn invite(InTeam(access): InTeam, Body(new): Body<NewInvitation>) -> Answer<Made<Invitation>> {
+pub async fn invite(
+    InTeam(access): InTeam,
+    Body(new): Body<NewInvitation>,
+) -> Answer<Made<Invitation>> {
     Ok(Made(invitations::create(&access, new).await?))
 }
 
-pub async fn revoke_invitation(InTeam(access): InTeam, path::Invitation(id): path::Invitation) -> Answer<Done> {
+pub async fn revoke_invitation(
+    InTeam(access): InTeam,
+    path::Invitation(id): path::Invitation,
+) -> Answer<Done> {
     invitations::revoke(&access, id).await?;
     Ok(Done)
 }
 
-pub async fn api_keys(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<ApiKey>> {
+pub async fn api_keys(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<ApiKey>> {
     Ok(List(api_keys::list(&access, &paging).await?))
 }
 
-pub async fn create_api_key(InTeam(access): InTeam, Body(new): Body<NewApiKey>) -> Answer<Made<ApiKey>> {
+pub async fn create_api_key(
+    InTeam(access): InTeam,
+    Body(new): Body<NewApiKey>,
+) -> Answer<Made<ApiKey>> {
     Ok(Made(api_keys::create(&access, new).await?))
 }
 
-pub async fn revoke_api_key(InTeam(access): InTeam, path::ApiKey(id): path::ApiKey) -> Answer<Done> {
+pub async fn revoke_api_key(
+    InTeam(access): InTeam,
+    path::ApiKey(id): path::ApiKey,
+) -> Answer<Done> {
     api_keys::revoke(&access, id).await?;
     Ok(Done)
 }

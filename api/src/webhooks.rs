@@ -3,7 +3,9 @@
 use actix_web::web::Data;
 use delegant_platform::Error;
 use delegant_platform::automation::webhooks::deliveries::{self, Delivery};
-use delegant_platform::automation::webhooks::inbound::{self, Alert, InboundTerms, InboundWebhook, Received};
+use delegant_platform::automation::webhooks::inbound::{
+    self, Alert, InboundTerms, InboundWebhook, Received,
+};
 use delegant_platform::automation::webhooks::{self, Webhook, WebhookTerms};
 use delegant_platform::model::page::Paging;
 use delegant_runtime::Runtime;
@@ -17,7 +19,10 @@ pub async fn list(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answe
     Ok(List(webhooks::list(&access, &paging).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, path::Webhook(name): path::Webhook) -> Answer<One<Webhook>> {
+pub async fn get(
+    InTeam(access): InTeam,
+    path::Webhook(name): path::Webhook,
+) -> Answer<One<Webhook>> {
     Ok(One(webhooks::get(&access, &name).await?))
 }
 
@@ -42,12 +47,20 @@ pub async fn deliveries(
     Ok(List(deliveries::list(&access, &name, &paging).await?))
 }
 
-pub async fn test(InTeam(access): InTeam, path::Webhook(name): path::Webhook) -> Answer<Made<Delivery>> {
+pub async fn test(
+    InTeam(access): InTeam,
+    path::Webhook(name): path::Webhook,
+) -> Answer<Made<Delivery>> {
     Ok(Made(deliveries::test(&access, &name).await?))
 }
 
-pub async fn inbound(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<One<InboundWebhook>> {
-    Ok(One(inbound::get(&access, &agent).await?.ok_or_else(|| Error::not_found("inbound webhook of", &agent))?))
+pub async fn inbound(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+) -> Answer<One<InboundWebhook>> {
+    Ok(One(inbound::get(&access, &agent).await?.ok_or_else(
+        || Error::not_found("inbound webhook of", &agent),
+    )?))
 }
 
 pub async fn set_inbound(
@@ -63,9 +76,18 @@ pub async fn delete_inbound(InTeam(access): InTeam, AgentName(agent): AgentName)
     Ok(Done)
 }
 
-optional_header!(AlertId(String) = "webhook-id", "The same id within a day is the same alert.");
-optional_header!(Timestamp(i64) = "webhook-timestamp", "Of a signed request, in seconds since 1970.");
-optional_header!(Signatures(String) = "webhook-signature", "A Standard Webhooks signature, in place of the secret.");
+optional_header!(
+    AlertId(String) = "webhook-id",
+    "The same id within a day is the same alert."
+);
+optional_header!(
+    Timestamp(i64) = "webhook-timestamp",
+    "Of a signed request, in seconds since 1970."
+);
+optional_header!(
+    Signatures(String) = "webhook-signature",
+    "A Standard Webhooks signature, in place of the secret."
+);
 raw_body!(AlertBody as "application/json");
 
 pub async fn receive(
@@ -77,8 +99,16 @@ pub async fn receive(
     Signatures(signatures): Signatures,
     AlertBody(body): AlertBody,
 ) -> Answer<One<Received>> {
-    Ok(
-        One(inbound::receive(runtime.platform(), &hook, Alert { bearer, id, timestamp, signatures, body: &body })
-            .await?),
+    Ok(One(inbound::receive(
+        runtime.platform(),
+        &hook,
+        Alert {
+            bearer,
+            id,
+            timestamp,
+            signatures,
+            body: &body,
+        },
     )
+    .await?))
 }

@@ -38,7 +38,9 @@ pub async fn revisions(
     path::File(file): path::File,
     Query(paging): Query<Paging>,
 ) -> Answer<List<File>> {
-    Ok(List(workspace::revisions(&access, &agent, file, &paging).await?))
+    Ok(List(
+        workspace::revisions(&access, &agent, file, &paging).await?,
+    ))
 }
 
 pub async fn revision(
@@ -47,7 +49,9 @@ pub async fn revision(
     path::File(file): path::File,
     Version(version): Version,
 ) -> Answer<One<File>> {
-    Ok(One(workspace::read(&access, &agent, file, Some(version)).await?))
+    Ok(One(
+        workspace::read(&access, &agent, file, Some(version)).await?
+    ))
 }
 
 pub async fn proposals(
@@ -58,7 +62,10 @@ pub async fn proposals(
     Ok(List(proposals::list(&access, &filter, &paging).await?))
 }
 
-pub async fn proposal(InTeam(access): InTeam, path::Proposal(id): path::Proposal) -> Answer<One<Proposal>> {
+pub async fn proposal(
+    InTeam(access): InTeam,
+    path::Proposal(id): path::Proposal,
+) -> Answer<One<Proposal>> {
     Ok(One(proposals::get(&access, id).await?))
 }
 

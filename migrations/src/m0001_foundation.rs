@@ -19,7 +19,11 @@ impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let database = manager.get_connection();
         let postgres = manager.get_database_backend() == DbBackend::Postgres;
-        let own = if postgres { include_str!("m0001/postgres.sql") } else { include_str!("m0001/sqlite.sql") };
+        let own = if postgres {
+            include_str!("m0001/postgres.sql")
+        } else {
+            include_str!("m0001/sqlite.sql")
+        };
         for statements in SHARED.iter().chain([&own]) {
             database.execute_unprepared(statements).await?;
         }

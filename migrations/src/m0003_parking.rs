@@ -8,7 +8,10 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        manager.get_connection().execute_unprepared(include_str!("m0003/parking.sql")).await?;
+        manager
+            .get_connection()
+            .execute_unprepared(include_str!("m0003/parking.sql"))
+            .await?;
         Ok(())
     }
 }

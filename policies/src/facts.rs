@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use cedar_policy::{Context, Entities, Entity, EntityId, EntityTypeName, EntityUid, Request, RestrictedExpression};
+use cedar_policy::{
+    Context, Entities, Entity, EntityId, EntityTypeName, EntityUid, Request, RestrictedExpression,
+};
 use strum::VariantArray;
 use uuid::Uuid;
 
@@ -19,7 +21,12 @@ pub struct AgentFacts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Principal {
     System,
-    User { id: Uuid, operator: bool, api_key: bool, membership: Option<(Uuid, &'static str)> },
+    User {
+        id: Uuid,
+        operator: bool,
+        api_key: bool,
+        membership: Option<(Uuid, &'static str)>,
+    },
     Agent(AgentFacts),
 }
 
@@ -58,9 +65,24 @@ pub enum Resource<'a> {
     Installation,
     Team(Uuid),
     Agent(AgentFacts),
-    Subagent { agent: AgentFacts, linked: bool },
-    Conversation { id: Uuid, team: Uuid, agent: Uuid, owner: Uuid, shared: bool },
-    Tool { name: &'a str, writes: bool, delegates: bool, granted: bool, read_only: bool },
+    Subagent {
+        agent: AgentFacts,
+        linked: bool,
+    },
+    Conversation {
+        id: Uuid,
+        team: Uuid,
+        agent: Uuid,
+        owner: Uuid,
+        shared: bool,
+    },
+    Tool {
+        name: &'a str,
+        writes: bool,
+        delegates: bool,
+        granted: bool,
+        read_only: bool,
+    },
 }
 
 impl Resource<'_> {
@@ -71,11 +93,36 @@ impl Resource<'_> {
             Self::Team(id) => Resource::Team(id),
             Self::Agent(agent) => Resource::Agent(agent),
             Self::Subagent { agent, linked } => Resource::Subagent { agent, linked },
-            Self::Conversation { id, team, agent, owner, shared } => {
-                Resource::Conversation { id, team, agent, owner, shared }
-            }
-            Self::Tool { name, writes, delegates, granted, read_only } => {
-                return (Resource::Tool { name: "", writes, delegates, granted, read_only }, name.to_owned());
+            Self::Conversation {
+                id,
+                team,
+                agent,
+                owner,
+                shared,
+            } => Resource::Conversation {
+                id,
+                team,
+                agent,
+                owner,
+                shared,
+            },
+            Self::Tool {
+                name,
+                writes,
+                delegates,
+                granted,
+                read_only,
+            } => {
+                return (
+                    Resource::Tool {
+                        name: "",
+                        writes,
+                        delegates,
+                        granted,
+                        read_only,
+                    },
+                    name.to_owned(),
+                );
             }
         };
         (nameless, String::new())
@@ -99,10 +146,17 @@ impl Type {
     pub fn uid(self, id: impl ToString) -> EntityUid {
         // Parsing a type's name costs more than a whole decision.
         static NAMES: LazyLock<Vec<EntityTypeName>> = LazyLock::new(|| {
-            let parse = |name: &Type| <&str>::from(name).parse().expect("a Rust identifier is a Cedar identifier");
+            let parse = |name: &Type| {
+                <&str>::from(name)
+                    .parse()
+                    .expect("a Rust identifier is a Cedar identifier")
+            };
             Type::VARIANTS.iter().map(parse).collect()
         });
-        EntityUid::from_type_name_and_id(NAMES[self as usize].clone(), EntityId::new(id.to_string()))
+        EntityUid::from_type_name_and_id(
+            NAMES[self as usize].clone(),
+            EntityId::new(id.to_string()),
+        )
     }
 }
 
@@ -123,7 +177,10 @@ fn entity(uid: EntityUid, team: Option<Uuid>, attributes: Vec<Attribute>) -> Res
 
 impl AgentFacts {
     fn entity(&self) -> Result<Entity, Fault> {
-        let attributes = vec![reference("team", Type::Team.uid(self.team)), flag("subagent", self.subagent)];
+        let attributes = vec![
+            reference("team", Type::Team.uid(self.team)),
+            flag("subagent", self.subagent),
+        ];
         entity(Type::Agent.uid(self.id), Some(self.team), attributes)
     }
 }
@@ -140,11 +197,19 @@ impl Principal {
         match *self {
             Self::System => entity(Type::System.uid("system"), None, vec![]),
             Self::Agent(agent) => agent.entity(),
-            Self::User { id, operator, api_key, membership } => {
+            Self::User {
+                id,
+                operator,
+                api_key,
+                membership,
+            } => {
                 let mut attributes = vec![flag("operator", operator), flag("apiKey", api_key)];
                 if let Some((team, role)) = membership {
                     attributes.push(reference("team", Type::Team.uid(team)));
-                    attributes.push(("role".to_owned(), RestrictedExpression::new_string(role.to_owned())));
+                    attributes.push((
+                        "role".to_owned(),
+                        RestrictedExpression::new_string(role.to_owned()),
+                    ));
                 }
                 entity(Type::User.uid(id), None, attributes)
             }
@@ -158,26 +223,57 @@ pub(crate) fn describe(
     resource: &Resource<'_>,
 ) -> Result<(Request, Entities), Fault> {
     let (target, context) = match *resource {
-        Resource::Installation => (entity(Type::Installation.uid("installation"), None, vec![])?, vec![]),
+        Resource::Installation => (
+            entity(Type::Installation.uid("installation"), None, vec![])?,
+            vec![],
+        ),
         Resource::Team(id) => (entity(Type::Team.uid(id), None, vec![])?, vec![]),
         Resource::Agent(agent) => (agent.entity()?, vec![]),
         Resource::Subagent { agent, linked } => (agent.entity()?, vec![flag("linked", linked)]),
-        Resource::Conversation { id, team, agent, owner, shared } => {
+        Resource::Conversation {
+            id,
+            team,
+            agent,
+            owner,
+            shared,
+        } => {
             let attributes = vec![
                 reference("agent", Type::Agent.uid(agent)),
                 flag("ownedByPrincipal", principal.id() == Some(owner)),
                 flag("shared", shared),
             ];
-            (entity(Type::Conversation.uid(id), Some(team), attributes)?, vec![])
+            (
+                entity(Type::Conversation.uid(id), Some(team), attributes)?,
+                vec![],
+            )
         }
-        Resource::Tool { name, writes, delegates, granted, read_only } => (
-            entity(Type::Tool.uid(name), None, vec![flag("writes", writes), flag("delegates", delegates)])?,
+        Resource::Tool {
+            name,
+            writes,
+            delegates,
+            granted,
+            read_only,
+        } => (
+            entity(
+                Type::Tool.uid(name),
+                None,
+                vec![flag("writes", writes), flag("delegates", delegates)],
+            )?,
             vec![flag("granted", granted), flag("readOnly", read_only)],
         ),
     };
     let asker = principal.entity()?;
     let action = Type::Action.uid(<&str>::from(action));
-    let request = Request::new(asker.uid(), action, target.uid(), Context::from_pairs(context)?, None)?;
+    let request = Request::new(
+        asker.uid(),
+        action,
+        target.uid(),
+        Context::from_pairs(context)?,
+        None,
+    )?;
     let target = (target.uid() != asker.uid()).then_some(target);
-    Ok((request, Entities::from_entities([asker].into_iter().chain(target), None)?))
+    Ok((
+        request,
+        Entities::from_entities([asker].into_iter().chain(target), None)?,
+    ))
 }

@@ -5,7 +5,9 @@ pub mod team;
 
 pub use facts::{Action, AgentFacts, Principal, Resource};
 
-use cedar_policy::{Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator};
+use cedar_policy::{
+    Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator,
+};
 use quick_cache::sync::Cache;
 
 const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");
@@ -42,18 +44,30 @@ impl Authorizer {
         let authorizer = Self::unchecked(BUILT_IN)?;
         if cfg!(debug_assertions) {
             let (schema, _warnings) = Schema::from_cedarschema_str(SCHEMA)?;
-            let checked = Validator::new(schema).validate(&authorizer.policies, ValidationMode::Strict);
-            checked.validation_errors().next().map_or(Ok(()), |error| Err(error.to_string()))?;
+            let checked =
+                Validator::new(schema).validate(&authorizer.policies, ValidationMode::Strict);
+            checked
+                .validation_errors()
+                .next()
+                .map_or(Ok(()), |error| Err(error.to_string()))?;
         }
         Ok(authorizer)
     }
 
     /// Policies that were not validated against the schema, and so may fail while deciding.
     pub fn unchecked(source: &str) -> Result<Self, Fault> {
-        Ok(Self { policies: source.parse()?, allowed: Cache::new(MOST_REMEMBERED) })
+        Ok(Self {
+            policies: source.parse()?,
+            allowed: Cache::new(MOST_REMEMBERED),
+        })
     }
 
-    pub fn decide(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<Permit, Denial> {
+    pub fn decide(
+        &self,
+        principal: &Principal,
+        action: Action,
+        resource: &Resource<'_>,
+    ) -> Result<Permit, Denial> {
         let question = (*principal, action, resource.owned());
         if self.allowed.get(&question).is_none() {
             self.evaluate(principal, action, resource)?;
@@ -62,22 +76,37 @@ impl Authorizer {
         Ok(Permit(()))
     }
 
-    fn evaluate(&self, principal: &Principal, action: Action, resource: &Resource<'_>) -> Result<(), Denial> {
-        let failed = |fault: &dyn std::fmt::Display| Denial { reason: Some(format!("A policy failed: {fault}")) };
+    fn evaluate(
+        &self,
+        principal: &Principal,
+        action: Action,
+        resource: &Resource<'_>,
+    ) -> Result<(), Denial> {
+        let failed = |fault: &dyn std::fmt::Display| Denial {
+            reason: Some(format!("A policy failed: {fault}")),
+        };
         let (request, entities): (Request, Entities) =
             facts::describe(principal, action, resource).map_err(|fault| failed(&fault))?;
-        let response = cedar_policy::Authorizer::new().is_authorized(&request, &self.policies, &entities);
+        let response =
+            cedar_policy::Authorizer::new().is_authorized(&request, &self.policies, &entities);
         // Cedar skips a policy that errors, which would let a broken `forbid` allow.
         if let Some(error) = response.diagnostics().errors().next() {
             return Err(failed(error));
         }
         match response.decision() {
             Decision::Allow => Ok(()),
-            Decision::Deny => Err(Denial { reason: response.diagnostics().reason().find_map(|id| self.reason(id)) }),
+            Decision::Deny => Err(Denial {
+                reason: response
+                    .diagnostics()
+                    .reason()
+                    .find_map(|id| self.reason(id)),
+            }),
         }
     }
 
     fn reason(&self, policy: &PolicyId) -> Option<String> {
-        self.policies.annotation(policy, "reason").map(str::to_owned)
+        self.policies
+            .annotation(policy, "reason")
+            .map(str::to_owned)
     }
 }

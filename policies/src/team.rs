@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use cedar_policy::{
-    Context, Effect, Entities, Entity, EntityUid, PolicyId, PolicySet, Request, RestrictedExpression, Schema,
-    ValidationMode, Validator,
+    Context, Effect, Entities, Entity, EntityUid, PolicyId, PolicySet, Request,
+    RestrictedExpression, Schema, ValidationMode, Validator,
 };
 use serde_json::Value;
 
@@ -37,7 +37,12 @@ pub struct Occasion<'a> {
 }
 
 pub enum Attempt<'a> {
-    UseTool { name: &'a str, writes: bool, connection: &'a str, arguments: &'a Value },
+    UseTool {
+        name: &'a str,
+        writes: bool,
+        connection: &'a str,
+        arguments: &'a Value,
+    },
     Delegate(Party<'a>),
 }
 
@@ -75,7 +80,9 @@ impl TeamPolicies {
 
     /// Says what is wrong with a source, if anything is.
     pub fn validate(source: &str) -> Result<(), String> {
-        Self::default().add("", source).map_err(|fault| fault.to_string())
+        Self::default()
+            .add("", source)
+            .map_err(|fault| fault.to_string())
     }
 
     /// The tools and the agents that a valid source names.
@@ -84,7 +91,11 @@ impl TeamPolicies {
         let mut names = Names::default();
         // A source that can't be read names nothing.
         all.add("", source).ok();
-        for entity in all.set.policies().flat_map(|policy| policy.entity_literals()) {
+        for entity in all
+            .set
+            .policies()
+            .flat_map(|policy| policy.entity_literals())
+        {
             let name = entity.id().unescaped().to_owned();
             match entity.type_name().basename() {
                 "Tool" => names.tools.insert(name),
@@ -100,12 +111,22 @@ impl TeamPolicies {
     }
 
     fn add(&mut self, name: &str, source: &str) -> Result<(), Fault> {
-        let ifs = source.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| *word == "if").count();
+        let ifs = source
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .filter(|word| *word == "if")
+            .count();
         if source.matches(['(', '[', '{']).count() + ifs > MAX_OPENINGS {
-            return Err(format!("it has more than {MAX_OPENINGS} opening brackets and ifs; split it").into());
+            return Err(format!(
+                "it has more than {MAX_OPENINGS} opening brackets and ifs; split it"
+            )
+            .into());
         }
-        for (number, policy) in stacker::grow(PARSER_STACK_BYTES, || checked(source))?.policies().enumerate() {
-            self.set.add(policy.new_id(PolicyId::new(format!("{name} {number}"))))?;
+        for (number, policy) in stacker::grow(PARSER_STACK_BYTES, || checked(source))?
+            .policies()
+            .enumerate()
+        {
+            self.set
+                .add(policy.new_id(PolicyId::new(format!("{name} {number}"))))?;
         }
         Ok(())
     }
@@ -118,36 +139,60 @@ impl TeamPolicies {
         if let Some(name) = &self.unreadable {
             return Err(failed(name, &"it can't be read"));
         }
-        let (request, entities) = describe(occasion, attempt).map_err(|fault| failed("", &fault))?;
-        let response = cedar_policy::Authorizer::new().is_authorized(&request, &self.set, &entities);
+        let (request, entities) =
+            describe(occasion, attempt).map_err(|fault| failed("", &fault))?;
+        let response =
+            cedar_policy::Authorizer::new().is_authorized(&request, &self.set, &entities);
         if let Some(cedar_policy::AuthorizationError::PolicyEvaluationError(error)) =
             response.diagnostics().errors().next()
         {
             return Err(failed(name_of(error.policy_id()), error.inner()));
         }
         // Nothing here permits, so the reasons are exactly the policies that forbid.
-        let Some(id) = response.diagnostics().reason().min_by_key(|id| id.to_string()) else { return Ok(()) };
-        let (policy, reason) = (name_of(id).to_owned(), self.set.annotation(id, "reason").unwrap_or_default());
+        let Some(id) = response
+            .diagnostics()
+            .reason()
+            .min_by_key(|id| id.to_string())
+        else {
+            return Ok(());
+        };
+        let (policy, reason) = (
+            name_of(id).to_owned(),
+            self.set.annotation(id, "reason").unwrap_or_default(),
+        );
         Err(Prohibition {
-            message: format!("Denied by the team policy {policy:?}. {reason}").trim().to_owned(),
+            message: format!("Denied by the team policy {policy:?}. {reason}")
+                .trim()
+                .to_owned(),
             policy,
         })
     }
 }
 
 fn name_of(id: &PolicyId) -> &str {
-    AsRef::<str>::as_ref(id).split(' ').next().unwrap_or_default()
+    AsRef::<str>::as_ref(id)
+        .split(' ')
+        .next()
+        .unwrap_or_default()
 }
 
 fn checked(source: &str) -> Result<PolicySet, Fault> {
     static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
-        Validator::new(Schema::from_cedarschema_str(TEAM_SCHEMA).expect("the schema is part of the program").0)
+        Validator::new(
+            Schema::from_cedarschema_str(TEAM_SCHEMA)
+                .expect("the schema is part of the program")
+                .0,
+        )
     });
     let set: PolicySet = source.parse()?;
     if set.templates().next().is_some() {
         return Err("a template with ?principal or ?resource can't be used here".into());
     }
-    if set.is_empty() || set.policies().any(|policy| policy.effect() != Effect::Forbid) {
+    if set.is_empty()
+        || set
+            .policies()
+            .any(|policy| policy.effect() != Effect::Forbid)
+    {
         return Err("a team policy holds one or more `forbid` statements, and no `permit`".into());
     }
     let result = VALIDATOR.validate(&set, ValidationMode::Strict);
@@ -156,41 +201,83 @@ fn checked(source: &str) -> Result<PolicySet, Fault> {
 }
 
 fn text(name: &str, value: &str) -> Attribute {
-    (name.to_owned(), RestrictedExpression::new_string(value.to_owned()))
+    (
+        name.to_owned(),
+        RestrictedExpression::new_string(value.to_owned()),
+    )
 }
 
 fn describe(occasion: &Occasion<'_>, attempt: &Attempt<'_>) -> Result<(Request, Entities), Fault> {
     let mut entities = BTreeMap::new();
     let mut add = |uid: EntityUid, attributes: Vec<Attribute>, tags: Vec<Attribute>| {
-        entities.insert(uid.clone(), Entity::new_with_tags(uid.clone(), attributes, [], tags)?);
+        entities.insert(
+            uid.clone(),
+            Entity::new_with_tags(uid.clone(), attributes, [], tags)?,
+        );
         Ok::<_, Fault>(uid)
     };
-    let traits = |party: Party<'_>| vec![flag("subagent", party.subagent), text("profile", party.profile)];
-    let principal = add(Type::Agent.uid(occasion.agent.name), traits(occasion.agent), vec![])?;
+    let traits = |party: Party<'_>| {
+        vec![
+            flag("subagent", party.subagent),
+            text("profile", party.profile),
+        ]
+    };
+    let principal = add(
+        Type::Agent.uid(occasion.agent.name),
+        traits(occasion.agent),
+        vec![],
+    )?;
     let mut context = vec![flag("unattended", occasion.unattended)];
     if let Some((email, role)) = occasion.person {
         let person = RestrictedExpression::new_record([text("email", email), text("role", role)])?;
         context.push(("person".to_owned(), person));
     }
     if let Some(parent) = occasion.parent {
-        context.push(reference("parent", add(Type::Agent.uid(parent.name), traits(parent), vec![])?));
+        context.push(reference(
+            "parent",
+            add(Type::Agent.uid(parent.name), traits(parent), vec![])?,
+        ));
     }
     let (action, resource) = match *attempt {
-        Attempt::Delegate(subagent) => ("delegate", add(Type::Agent.uid(subagent.name), traits(subagent), vec![])?),
-        Attempt::UseTool { name, writes, connection, arguments } => {
+        Attempt::Delegate(subagent) => (
+            "delegate",
+            add(Type::Agent.uid(subagent.name), traits(subagent), vec![])?,
+        ),
+        Attempt::UseTool {
+            name,
+            writes,
+            connection,
+            arguments,
+        } => {
             let mut tags = BTreeMap::new();
             flatten("", arguments, &mut tags)?;
             let tags = tags.iter().map(|(path, value)| text(path, value)).collect();
-            context.push(reference("arguments", add(Type::Arguments.uid("arguments"), vec![], tags)?));
+            context.push(reference(
+                "arguments",
+                add(Type::Arguments.uid("arguments"), vec![], tags)?,
+            ));
             context.push(text("argumentsJson", &arguments.to_string()));
             (
                 "useTool",
-                add(Type::Tool.uid(name), vec![flag("writes", writes), text("connection", connection)], vec![])?,
+                add(
+                    Type::Tool.uid(name),
+                    vec![flag("writes", writes), text("connection", connection)],
+                    vec![],
+                )?,
             )
         }
     };
-    let request = Request::new(principal, Type::Action.uid(action), resource, Context::from_pairs(context)?, None)?;
-    Ok((request, Entities::from_entities(entities.into_values(), None)?))
+    let request = Request::new(
+        principal,
+        Type::Action.uid(action),
+        resource,
+        Context::from_pairs(context)?,
+        None,
+    )?;
+    Ok((
+        request,
+        Entities::from_entities(entities.into_values(), None)?,
+    ))
 }
 
 /// A name with a dot in it could stand in for a nested value, so two values under one path are an error.
@@ -198,8 +285,14 @@ fn flatten(path: &str, value: &Value, tags: &mut BTreeMap<String, String>) -> Re
     let text = match value {
         Value::Null => return Ok(()),
         Value::Object(members) => {
-            let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
-            return members.iter().try_for_each(|(name, member)| flatten(&format!("{prefix}{name}"), member, tags));
+            let prefix = if path.is_empty() {
+                String::new()
+            } else {
+                format!("{path}.")
+            };
+            return members
+                .iter()
+                .try_for_each(|(name, member)| flatten(&format!("{prefix}{name}"), member, tags));
         }
         Value::String(text) => text.clone(),
         other => other.to_string(),

@@ -23,9 +23,9 @@ pub async fn deliver_forever(engine: Arc<Engine>) {
     loop {
         let next_look = clock.now() + LOOK_EVERY;
         match due(&engine, &mut streams, AT_ONCE - sending.len()).await {
-            Ok(attempts) => {
-                attempts.into_iter().for_each(|attempt| drop(sending.spawn(deliver(engine.clone(), attempt))))
-            }
+            Ok(attempts) => attempts
+                .into_iter()
+                .for_each(|attempt| drop(sending.spawn(deliver(engine.clone(), attempt)))),
             Err(error) => tracing::warn!(%error, "can't read the webhooks' messages"),
         }
         tokio::select! {
@@ -36,8 +36,15 @@ pub async fn deliver_forever(engine: Arc<Engine>) {
 }
 
 async fn due(engine: &Engine, streams: &mut PerTeam, most: usize) -> Result<Vec<Attempt>> {
-    let behind = deliveries::streams_behind(&engine.platform).await?.into_iter().map(|stream| (stream.team, stream));
-    streams.round(behind, |behind| queue_audit(engine.platform.clone(), behind)).await;
+    let behind = deliveries::streams_behind(&engine.platform)
+        .await?
+        .into_iter()
+        .map(|stream| (stream.team, stream));
+    streams
+        .round(behind, |behind| {
+            queue_audit(engine.platform.clone(), behind)
+        })
+        .await;
     deliveries::claim(&engine.platform, most as u64).await
 }
 
@@ -50,17 +57,25 @@ async fn queue_audit(platform: Platform, behind: Vec<AuditStream>) {
 }
 
 async fn deliver(engine: Arc<Engine>, attempt: Attempt) {
-    let mut call =
-        Call { body: attempt.body().to_owned().into(), ..Call::to(attempt.destination.clone(), Method::POST) };
-    call.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    let mut call = Call {
+        body: attempt.body().to_owned().into(),
+        ..Call::to(attempt.destination.clone(), Method::POST)
+    };
+    call.headers
+        .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     for (name, value) in &attempt.headers {
-        HeaderValue::from_str(value).ok().map(|value| call.headers.insert(*name, value));
+        HeaderValue::from_str(value)
+            .ok()
+            .map(|value| call.headers.insert(*name, value));
     }
     let error = match tokio::time::timeout(PATIENCE, engine.outbound.send(call)).await {
         Ok(Ok(response)) if response.status().is_success() => None,
         Ok(Ok(response)) => Some(format!("It answered {}.", response.status())),
         Ok(Err(error)) => Some(format!("{error}.")),
-        Err(_) => Some(format!("It did not answer within {} seconds.", PATIENCE.as_secs())),
+        Err(_) => Some(format!(
+            "It did not answer within {} seconds.",
+            PATIENCE.as_secs()
+        )),
     };
     if let Err(error) = attempt.settle(&engine.platform, error).await {
         tracing::warn!(%error, "can't record a webhook's delivery, so it will be sent again");

@@ -28,7 +28,10 @@ impl Drain {
     pub async fn finish_calls(&self, patience: Duration) {
         self.0.close();
         if tokio::time::timeout(patience, self.0.wait()).await.is_err() {
-            tracing::warn!(calls = self.0.len(), "shutting down during model calls, which will be made again");
+            tracing::warn!(
+                calls = self.0.len(),
+                "shutting down during model calls, which will be made again"
+            );
         }
     }
 }

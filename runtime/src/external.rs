@@ -20,7 +20,12 @@ use crate::instructions::offer::Offer;
 use crate::model::ToolSpec;
 use crate::{CancelOnDrop, Runtime, WHOLE_ROSTER, instructions, reports, roster, tools};
 
-const COMPANIONS: [Tool; 4] = [Tool::TaskOutput, Tool::TaskMessage, Tool::TaskStop, Tool::FindSubagent];
+const COMPANIONS: [Tool; 4] = [
+    Tool::TaskOutput,
+    Tool::TaskMessage,
+    Tool::TaskStop,
+    Tool::FindSubagent,
+];
 const MAX_WAIT_SECONDS: u64 = 3600;
 
 /// What to offer a parent's model that is not ours.
@@ -57,12 +62,21 @@ impl Runtime {
         let choice = match links.len() {
             0 => "\n\nNo subagent is linked yet.".to_owned(),
             1..=WHOLE_ROSTER => format!("\n\nYour subagents:\n{}", roster(access, parent).await?),
-            many => format!("\n\nYou have {many} subagents. Find the one for a task with FindSubagent."),
+            many => {
+                format!("\n\nYou have {many} subagents. Find the one for a task with FindSubagent.")
+            }
         };
-        let limit = "Each call begins a conversation of its own, so input_from takes the id of one task.";
+        let limit =
+            "Each call begins a conversation of its own, so input_from takes the id of one task.";
         task.description = format!("{} {limit}{choice}", task.description).into();
-        let tools = [task].into_iter().chain(COMPANIONS.map(|tool| tools::spec(tool).clone())).collect();
-        Ok(ExternalTools { instructions: instructions::how_to_delegate(Delegation::Full), tools })
+        let tools = [task]
+            .into_iter()
+            .chain(COMPANIONS.map(|tool| tools::spec(tool).clone()))
+            .collect();
+        Ok(ExternalTools {
+            instructions: instructions::how_to_delegate(Delegation::Full),
+            tools,
+        })
     }
 
     /// Makes a `Task` call in a parent's name, and gives its result.
@@ -81,33 +95,60 @@ impl Runtime {
             }
             (given, _) => given,
         };
-        let new = NewRun { conversation_id, idempotency_key, ..opening.into() };
+        let new = NewRun {
+            conversation_id,
+            idempotency_key,
+            ..opening.into()
+        };
         let (run, _) = self.accept(access, parent, new).await?;
         Ok(serde_json::from_str(&result_of(access, run.id).await?)?)
     }
 
     /// A call of any of [`Self::external_tools`]. A run with a task at work has not ended, and a further one would wait
     /// behind it, so such a task is read, steered and stopped as the API does it.
-    pub async fn call_for(&self, access: &Access, parent: &str, call: ExternalCall) -> Result<String> {
-        let known = call.tool.parse().ok().filter(|tool| *tool == Tool::Task || COMPANIONS.contains(tool));
+    pub async fn call_for(
+        &self,
+        access: &Access,
+        parent: &str,
+        call: ExternalCall,
+    ) -> Result<String> {
+        let known = call
+            .tool
+            .parse()
+            .ok()
+            .filter(|tool| *tool == Tool::Task || COMPANIONS.contains(tool));
         let tool = known.ok_or_else(|| Error::not_found("tool", &call.tool))?;
         opening(access, parent, tool, &call.arguments).await?;
-        let mut arguments = Value::from(tools::read(tool, &call.arguments.to_string()).unwrap_or_default());
+        let mut arguments =
+            Value::from(tools::read(tool, &call.arguments.to_string()).unwrap_or_default());
         let mut conversation_id = None;
         if let Some(id) = named_task(&arguments) {
             let mut task = own_task(access, parent, id.parse()?).await?;
             match tool {
                 Tool::TaskMessage => {
-                    control::steer(access, task.id, arguments["message"].as_str().unwrap_or_default().to_owned())
-                        .await?;
+                    control::steer(
+                        access,
+                        task.id,
+                        arguments["message"].as_str().unwrap_or_default().to_owned(),
+                    )
+                    .await?;
                     return Ok("The subagent will read it before its next step.".to_owned());
                 }
-                Tool::TaskStop => return standing(access, &control::cancel(access, task.id).await?).await,
+                Tool::TaskStop => {
+                    return standing(access, &control::cancel(access, task.id).await?).await;
+                }
                 Tool::TaskOutput => {
-                    let asked =
-                        Duration::from_secs(arguments["wait_seconds"].as_u64().unwrap_or(0).min(MAX_WAIT_SECONDS));
+                    let asked = Duration::from_secs(
+                        arguments["wait_seconds"]
+                            .as_u64()
+                            .unwrap_or(0)
+                            .min(MAX_WAIT_SECONDS),
+                    );
                     let patience = asked.min(call.answer_within.unwrap_or(asked));
-                    tokio::time::timeout(patience, runs::wait(access, task.id)).await.ok().transpose()?;
+                    tokio::time::timeout(patience, runs::wait(access, task.id))
+                        .await
+                        .ok()
+                        .transpose()?;
                     task = own_task(access, parent, task.id).await?;
                     if !task.status.has_ended() || task.parent_run_id.is_none() {
                         return standing(access, &task).await;
@@ -121,11 +162,25 @@ impl Runtime {
 
         let opening = opening(access, parent, tool, &arguments).await?;
         let idempotency_key = Some(control::request_key(&call.request));
-        let (run, _) =
-            self.accept(access, parent, NewRun { conversation_id, idempotency_key, ..opening.into() }).await?;
-        let cancel = call.cancels_on_drop.then(|| self.cancel_on_drop(access, run.id));
-        let in_time =
-            tokio::time::timeout(call.answer_within.unwrap_or(Duration::MAX), result_of(access, run.id)).await;
+        let (run, _) = self
+            .accept(
+                access,
+                parent,
+                NewRun {
+                    conversation_id,
+                    idempotency_key,
+                    ..opening.into()
+                },
+            )
+            .await?;
+        let cancel = call
+            .cancels_on_drop
+            .then(|| self.cancel_on_drop(access, run.id));
+        let in_time = tokio::time::timeout(
+            call.answer_within.unwrap_or(Duration::MAX),
+            result_of(access, run.id),
+        )
+        .await;
         cancel.into_iter().for_each(CancelOnDrop::defuse);
         match in_time {
             Ok(result) => result,
@@ -138,8 +193,14 @@ impl Runtime {
 async fn result_of(access: &Access, run: RunId) -> Result<String> {
     let mut events = std::pin::pin!(runs::events(access, run, 0).await?);
     while let Some(event) = events.try_next().await? {
-        if let Update::Item(Recorded { item: Item::Returned(returned), .. }) = event {
-            let Returned { content, failure, .. } = Arc::unwrap_or_clone(returned);
+        if let Update::Item(Recorded {
+            item: Item::Returned(returned),
+            ..
+        }) = event
+        {
+            let Returned {
+                content, failure, ..
+            } = Arc::unwrap_or_clone(returned);
             return match failure {
                 None => Ok(content),
                 Some(Failure::Denied) => Err(Error::forbidden(content)),
@@ -148,38 +209,65 @@ async fn result_of(access: &Access, run: RunId) -> Result<String> {
             };
         }
     }
-    Err(Error::conflict("run_ended", "The conversation was deleted."))
+    Err(Error::conflict(
+        "run_ended",
+        "The conversation was deleted.",
+    ))
 }
 
 /// What a task has to show so far, or why the run that is to start it has not.
 async fn standing(access: &Access, task: &Run) -> Result<String> {
     let mut page = match reports::report(access, task.id).await? {
         Some(report) => serde_json::from_str(&reports::page(&report, 0))?,
-        None => json!({"task_id": task.id, "status": task.status, "incomplete_because": task.error}),
+        None => {
+            json!({"task_id": task.id, "status": task.status, "incomplete_because": task.error})
+        }
     };
     if !task.status.has_ended() {
-        page["note"] = json!("It goes on. Call TaskOutput with this task_id and wait_seconds for its report.");
+        page["note"] =
+            json!("It goes on. Call TaskOutput with this task_id and wait_seconds for its report.");
     }
     Ok(page.to_string())
 }
 
 /// Bad arguments make no run. Somebody who may not delegate at all is told that instead.
 async fn opening(access: &Access, parent: &str, tool: Tool, arguments: &Value) -> Result<Opening> {
-    let (title, arguments) =
-        (arguments["description"].as_str().unwrap_or(tool.as_str()).to_owned(), arguments.to_string());
-    let parsed = tools::read(tool, &arguments).and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
+    let (title, arguments) = (
+        arguments["description"]
+            .as_str()
+            .unwrap_or(tool.as_str())
+            .to_owned(),
+        arguments.to_string(),
+    );
+    let parsed = tools::read(tool, &arguments)
+        .and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
     if let Err(why) = parsed {
         return snapshot::must_allow(access, Action::DelegateAs, parent)
             .await
-            .and(Err(Error::invalid("arguments", tools::unfit(tool, &why).to_string())));
+            .and(Err(Error::invalid(
+                "arguments",
+                tools::unfit(tool, &why).to_string(),
+            )));
     }
-    Ok(Opening::Delegation { tool, arguments, title })
+    Ok(Opening::Delegation {
+        tool,
+        arguments,
+        title,
+    })
 }
 
 /// The task in whose conversation a call must be made, if it names one.
 fn named_task(arguments: &Value) -> Option<&str> {
-    let named = [&arguments["task_id"], &arguments["resume"], &arguments["input_from"][0]];
-    named.into_iter().filter_map(Value::as_str).map(str::trim).find(|id| !id.is_empty())
+    let named = [
+        &arguments["task_id"],
+        &arguments["resume"],
+        &arguments["input_from"][0],
+    ];
+    named
+        .into_iter()
+        .filter_map(Value::as_str)
+        .map(str::trim)
+        .find(|id| !id.is_empty())
 }
 
 /// A task of this parent. The id of one of its calls stands for that call's task or, while the call waits for a
@@ -193,6 +281,13 @@ async fn own_task(access: &Access, parent: &str, id: RunId) -> Result<Run> {
     if run.parent_run_id.is_some() {
         return Ok(run);
     }
-    let its_tasks = RunFilter { parent_run_id: Some(id), ..RunFilter::default() };
-    Ok(runs::list(access, &its_tasks, &Paging::newest(1)).await?.items.pop().unwrap_or(run))
+    let its_tasks = RunFilter {
+        parent_run_id: Some(id),
+        ..RunFilter::default()
+    };
+    Ok(runs::list(access, &its_tasks, &Paging::newest(1))
+        .await?
+        .items
+        .pop()
+        .unwrap_or(run))
 }

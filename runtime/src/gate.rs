@@ -49,16 +49,30 @@ pub fn judge(
     call: &Call,
 ) -> Result<Result<Admitted, Refused>> {
     if let Some(why) = comes_too_late(context, call) {
-        return Ok(Err(Refused { failure: Failure::Truncated, message: format!("Not run: {why}.") }));
+        return Ok(Err(Refused {
+            failure: Failure::Truncated,
+            message: format!("Not run: {why}."),
+        }));
     }
     if let Some(message) = call.approval.as_ref().and_then(Approval::denial) {
-        return Ok(Err(Refused { failure: Failure::Denied, message }));
+        return Ok(Err(Refused {
+            failure: Failure::Denied,
+            message,
+        }));
     }
     match admit(context, journal, offered, call) {
         Ok(admitted) => Ok(Ok(admitted)),
         Err(error) => {
-            let Answer { failure, content: message, .. } = error.into_answer()?;
-            let failure = if failure == Some(ToolFailure::Denied) { Failure::Denied } else { Failure::Malformed };
+            let Answer {
+                failure,
+                content: message,
+                ..
+            } = error.into_answer()?;
+            let failure = if failure == Some(ToolFailure::Denied) {
+                Failure::Denied
+            } else {
+                Failure::Malformed
+            };
             Ok(Err(Refused { failure, message }))
         }
     }
@@ -68,7 +82,12 @@ fn comes_too_late(context: &ToolContext<'_>, call: &Call) -> Option<&'static str
     match context.state.stop() {
         Some(Stop::Truncated) => Some("the reply that held this call was cut off"),
         Some(Stop::Refused) => Some("the model declined to finish the reply that held this call"),
-        _ if context.state.latest_calls().get(MAX_CALLS).is_some_and(|surplus| call.number >= surplus.number) => {
+        _ if context
+            .state
+            .latest_calls()
+            .get(MAX_CALLS)
+            .is_some_and(|surplus| call.number >= surplus.number) =>
+        {
             Some("a reply may hold 256 calls, and this one came after those")
         }
         _ if context.state.last_step == Some(call.step) && !call.is(Tool::Report) => {
@@ -78,7 +97,12 @@ fn comes_too_late(context: &ToolContext<'_>, call: &Call) -> Option<&'static str
     }
 }
 
-fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, call: &Call) -> ToolResult<Admitted> {
+fn admit(
+    context: &ToolContext<'_>,
+    journal: &Journal,
+    offered: &Instructions,
+    call: &Call,
+) -> ToolResult<Admitted> {
     let name = call.call.name.as_str();
     let is_offered = offered.tools.iter().any(|spec| spec.name == name);
     let (permit, body) = if let Ok(tool) = name.parse::<Tool>() {
@@ -86,7 +110,11 @@ fn admit(context: &ToolContext<'_>, journal: &Journal, offered: &Instructions, c
     } else if let Some(tool) = context.snapshot.outside_tool(name).filter(|_| is_offered) {
         admit_outside(context, journal, call, tool)?
     } else {
-        let names: Vec<_> = offered.tools.iter().map(|spec| spec.name.as_str()).collect();
+        let names: Vec<_> = offered
+            .tools
+            .iter()
+            .map(|spec| spec.name.as_str())
+            .collect();
         return Err(ToolError::denied(format!(
             "There is no tool {:?}. You have: [{}].",
             clip(name, 80),
@@ -114,9 +142,17 @@ fn admit_built_in(
     is_offered: bool,
 ) -> ToolResult<(ToolPermit, Box<dyn Body>)> {
     let arguments = tools::read(tool, &call.call.arguments);
-    let granted = is_offered && instructions::is_granted(tool, journal, context.snapshot, context.has_sandbox);
+    let granted = is_offered
+        && instructions::is_granted(tool, journal, context.snapshot, context.has_sandbox);
     let facts = tool.facts(context.is_read_only);
-    let permit = permit::for_call(journal, context.snapshot, call.number, facts, arguments.as_ref().ok(), granted)?;
+    let permit = permit::for_call(
+        journal,
+        context.snapshot,
+        call.number,
+        facts,
+        arguments.as_ref().ok(),
+        granted,
+    )?;
     match tools::parse(tool, arguments.map_err(|why| tools::unfit(tool, &why))?) {
         Ok(body) => Ok((permit, body)),
         Err(Unfit { mut why, rest }) => {
@@ -136,20 +172,48 @@ fn admit_outside(
 ) -> ToolResult<(ToolPermit, Box<dyn Body>)> {
     let name = call.call.name.as_str();
     if tool.tool.changed.is_some() {
-        return Err(ToolError::denied("The tool's definition has changed, and it waits for an admin."));
+        return Err(ToolError::denied(
+            "The tool's definition has changed, and it waits for an admin.",
+        ));
     }
     let arguments = arguments::read(&call.call.arguments, &tool.tool.definition.parameters);
-    let granted = instructions::outside_tools(journal, context.snapshot).any(|granted| granted.name == name);
-    let permit =
-        permit::for_call(journal, context.snapshot, call.number, tool.facts(name), arguments.as_ref().ok(), granted)?;
+    let granted =
+        instructions::outside_tools(journal, context.snapshot).any(|granted| granted.name == name);
+    let permit = permit::for_call(
+        journal,
+        context.snapshot,
+        call.number,
+        tool.facts(name),
+        arguments.as_ref().ok(),
+        granted,
+    )?;
     let body = arguments.and_then(|arguments| OutsideCall::new(tool, arguments));
-    Ok((permit, Box::new(body.map_err(|why| tools::unfit(name, &why))?)))
+    Ok((
+        permit,
+        Box::new(body.map_err(|why| tools::unfit(name, &why))?),
+    ))
 }
 
 /// Records the result of an admitted call, cut to `most_chars`. `was_run` says that work was done for it outside the
 /// transcript.
-pub fn answer(journal: &mut Journal, call: u32, tool: String, answer: Answer, most_chars: usize, was_run: bool) {
-    let Answer { content, failure, effect, delivers, cut, shows_end, exit, file } = answer;
+pub fn answer(
+    journal: &mut Journal,
+    call: u32,
+    tool: String,
+    answer: Answer,
+    most_chars: usize,
+    was_run: bool,
+) {
+    let Answer {
+        content,
+        failure,
+        effect,
+        delivers,
+        cut,
+        shows_end,
+        exit,
+        file,
+    } = answer;
     // A report is JSON that comes in pages of its own.
     let is_paged = tool.parse().is_ok_and(Tool::delegates);
     let (content, whole) = match cutting::cut(&content, most_chars, shows_end, Handle::own(call)) {

@@ -65,8 +65,18 @@ impl Runtime {
         let outbound = Outbound::new().map_err(Error::internal)?;
         let engine = Engine {
             models: Models::new(outbound.clone()),
-            sandbox: Arc::new(Sandbox::open(&platform.data_dir, settings.sandbox, settings.labels.clone()).await?),
-            tracer: settings.traces.clone().map(|traces| Tracer::start(traces, outbound.clone())),
+            sandbox: Arc::new(
+                Sandbox::open(
+                    &platform.data_dir,
+                    settings.sandbox,
+                    settings.labels.clone(),
+                )
+                .await?,
+            ),
+            tracer: settings
+                .traces
+                .clone()
+                .map(|traces| Tracer::start(traces, outbound.clone())),
             drain: Drain::default(),
             parked_sessions: ParkedSessions::default(),
             instructions: instructions::Shared::default(),

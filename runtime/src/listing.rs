@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::resources::connections::{self, Connection, ConnectionKind, ConnectionTerms};
+use delegant_platform::resources::connections::{
+    self, Connection, ConnectionKind, ConnectionTerms,
+};
 use delegant_platform::{Access, Result};
 
 use crate::Runtime;
@@ -11,7 +13,12 @@ use crate::connections::{Contact, mcp};
 
 impl Runtime {
     /// Makes or changes a connection, and asks it for its tools.
-    pub async fn put_connection(&self, access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
+    pub async fn put_connection(
+        &self,
+        access: &Access,
+        name: &str,
+        terms: ConnectionTerms,
+    ) -> Result<Connection> {
         let connection = connections::put(access, name, terms).await?;
         self.list_tools(access, &connection.name).await
     }
@@ -30,7 +37,12 @@ impl Runtime {
             for_subagent: false,
         };
         let listing = contact.within(LISTING_PATIENCE, mcp::list(&contact)).await;
-        connections::record_listing(access, name, listing.map_err(|error| contact.scrubbed(&error.to_string()))).await
+        connections::record_listing(
+            access,
+            name,
+            listing.map_err(|error| contact.scrubbed(&error.to_string())),
+        )
+        .await
     }
 }
 

@@ -5,15 +5,23 @@ use std::iter::successors;
 use std::time::Duration;
 
 use bytes::Bytes;
-use delegant_platform::model::addresses::{Destination, SUBAGENT_MARKER, is_plainly_private, is_public};
+use delegant_platform::model::addresses::{
+    Destination, SUBAGENT_MARKER, is_plainly_private, is_public,
+};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, redirect};
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
-pub(crate) const PROXY_VARIABLES: [&str; 6] =
-    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+pub(crate) const PROXY_VARIABLES: [&str; 6] = [
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+];
 
 /// Clones share their connections. Only [`Self::follow`] follows redirects, and it takes no key elsewhere.
 #[derive(Clone)]
@@ -38,7 +46,11 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         // A model may reason for minutes in silence, and a stream spends some hundred bytes on each token.
-        Self { connect: Duration::from_secs(10), idle: Duration::from_secs(300), response_bytes: 64 << 20 }
+        Self {
+            connect: Duration::from_secs(10),
+            idle: Duration::from_secs(300),
+            response_bytes: 64 << 20,
+        }
     }
 }
 
@@ -57,7 +69,9 @@ pub struct Call {
 /// Messages name the host and never the URL, whose path or query may hold a secret.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum OutboundError {
-    #[error("{host} is a private or loopback address; an operator can allow it in DELEGANT_ALLOW_HOSTS")]
+    #[error(
+        "{host} is a private or loopback address; an operator can allow it in DELEGANT_ALLOW_HOSTS"
+    )]
     Private { host: String },
     #[error("only http and https addresses can be called")]
     NotHttp,
@@ -90,9 +104,20 @@ impl Outbound {
         };
         let guarded = builder().no_proxy().dns_resolver(PublicResolver).build()?;
         let direct = builder().no_proxy().build()?;
-        let has_proxy = PROXY_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
-        let proxied = if has_proxy { builder().build()? } else { direct.clone() };
-        Ok(Self { guarded, direct, proxied, response_bytes: limits.response_bytes })
+        let has_proxy = PROXY_VARIABLES
+            .iter()
+            .any(|name| std::env::var_os(name).is_some());
+        let proxied = if has_proxy {
+            builder().build()?
+        } else {
+            direct.clone()
+        };
+        Ok(Self {
+            guarded,
+            direct,
+            proxied,
+            response_bytes: limits.response_bytes,
+        })
     }
 
     fn client(&self, url: &Url, may_be_private: bool) -> Result<&Client, OutboundError> {
@@ -106,17 +131,33 @@ impl Outbound {
 
     /// Follows redirects to `trusted` addresses, if the call changes nothing or is told to be sent again as it is (307
     /// and 308). A call that changes nothing also goes elsewhere, but without its headers and to nothing private.
-    pub async fn follow(&self, mut call: Call, trusted: impl Fn(&Url) -> bool) -> Result<Response, OutboundError> {
+    pub async fn follow(
+        &self,
+        mut call: Call,
+        trusted: impl Fn(&Url) -> bool,
+    ) -> Result<Response, OutboundError> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send(call.clone()).await?;
-            let location = response.headers().get(http::header::LOCATION).and_then(|location| location.to_str().ok());
+            let location = response
+                .headers()
+                .get(http::header::LOCATION)
+                .and_then(|location| location.to_str().ok());
             let next = location.and_then(|location| call.url.join(location).ok());
-            let is_resent =
-                matches!(response.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+            let is_resent = matches!(
+                response.status(),
+                StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
+            );
             match next.filter(|_| response.status().is_redirection()) {
-                Some(url) if trusted(&url) && (is_resent || call.method.is_safe()) => call.url = url,
+                Some(url) if trusted(&url) && (is_resent || call.method.is_safe()) => {
+                    call.url = url
+                }
                 Some(url) if call.method.is_safe() => {
-                    call = Call { url, headers: HeaderMap::new(), may_be_private: false, ..call };
+                    call = Call {
+                        url,
+                        headers: HeaderMap::new(),
+                        may_be_private: false,
+                        ..call
+                    };
                 }
                 _ => return Ok(response),
             }
@@ -128,11 +169,22 @@ impl Outbound {
     pub async fn send(&self, mut call: Call) -> Result<Response, OutboundError> {
         let client = self.client(&call.url, call.may_be_private)?;
         if call.for_subagent {
-            call.headers.insert(SUBAGENT_MARKER, HeaderValue::from_static("1"));
+            call.headers
+                .insert(SUBAGENT_MARKER, HeaderValue::from_static("1"));
         }
         let host = host_of(&call.url);
-        match client.request(call.method, call.url).headers(call.headers).body(call.body).send().await {
-            Ok(inner) => Ok(Response { inner, read: 0, limit: self.response_bytes }),
+        match client
+            .request(call.method, call.url)
+            .headers(call.headers)
+            .body(call.body)
+            .send()
+            .await
+        {
+            Ok(inner) => Ok(Response {
+                inner,
+                read: 0,
+                limit: self.response_bytes,
+            }),
             Err(error) => Err(explain(error, host)),
         }
     }
@@ -144,7 +196,9 @@ pub fn admit(url: &Url, may_be_private: bool) -> Result<(), OutboundError> {
         return Err(OutboundError::NotHttp);
     }
     if !may_be_private && url.domain().is_none() && is_plainly_private(url) {
-        return Err(OutboundError::Private { host: url.host_str().unwrap_or_default().to_owned() });
+        return Err(OutboundError::Private {
+            host: url.host_str().unwrap_or_default().to_owned(),
+        });
     }
     Ok(())
 }
@@ -152,16 +206,32 @@ pub fn admit(url: &Url, may_be_private: bool) -> Result<(), OutboundError> {
 /// For a program that connects by itself: a name's public addresses in curl's `--resolve` form, or nothing for an address.
 pub(crate) async fn pinned(url: &Url) -> Result<Option<String>, Box<dyn Error + Send + Sync>> {
     admit(url, false)?;
-    let Some(name) = url.domain() else { return Ok(None) };
+    let Some(name) = url.domain() else {
+        return Ok(None);
+    };
     let addresses = PublicResolver.resolve(name.parse()?).await?;
     let written = addresses.map(|address| address.to_string().trim_end_matches(":0").to_owned());
-    Ok(Some(format!("{name}:{}:{}", url.port_or_known_default().unwrap_or(443), written.collect::<Vec<_>>().join(","))))
+    Ok(Some(format!(
+        "{name}:{}:{}",
+        url.port_or_known_default().unwrap_or(443),
+        written.collect::<Vec<_>>().join(",")
+    )))
 }
 
 impl Call {
     pub fn to(destination: Destination, method: Method) -> Self {
-        let Destination { url, may_be_private } = destination;
-        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), may_be_private, for_subagent: false }
+        let Destination {
+            url,
+            may_be_private,
+        } = destination;
+        Self {
+            method,
+            url,
+            headers: HeaderMap::new(),
+            body: Bytes::new(),
+            may_be_private,
+            for_subagent: false,
+        }
     }
 }
 
@@ -182,10 +252,17 @@ impl Response {
     }
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, OutboundError> {
-        let chunk = self.inner.chunk().await.map_err(|error| explain(error, host_of(self.inner.url())))?;
+        let chunk = self
+            .inner
+            .chunk()
+            .await
+            .map_err(|error| explain(error, host_of(self.inner.url())))?;
         self.read += chunk.as_ref().map_or(0, Bytes::len);
         if self.read > self.limit {
-            return Err(OutboundError::TooLarge { host: host_of(self.inner.url()), limit: self.limit });
+            return Err(OutboundError::TooLarge {
+                host: host_of(self.inner.url()),
+                limit: self.limit,
+            });
         }
         Ok(chunk)
     }
@@ -210,7 +287,10 @@ impl Resolve for PublicResolver {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let public: Vec<_> = found.filter(|address| is_public(address.ip())).collect();
             if public.is_empty() {
-                return Err(OutboundError::Private { host: name.as_str().to_owned() }.into());
+                return Err(OutboundError::Private {
+                    host: name.as_str().to_owned(),
+                }
+                .into());
             }
             Ok(Box::new(public.into_iter()) as Addrs)
         })
@@ -219,12 +299,17 @@ impl Resolve for PublicResolver {
 
 fn host_of(url: &Url) -> String {
     let host = url.host_str().unwrap_or_default();
-    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+    url.port()
+        .map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
 fn explain(error: reqwest::Error, host: String) -> OutboundError {
     let error = error.without_url();
-    let chain = || successors(Some(&error as &(dyn Error + 'static)), |&error| error.source());
+    let chain = || {
+        successors(Some(&error as &(dyn Error + 'static)), |&error| {
+            error.source()
+        })
+    };
     if let Some(refusal) = chain().find_map(|error| error.downcast_ref::<OutboundError>()) {
         return refusal.clone();
     }

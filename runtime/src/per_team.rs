@@ -16,13 +16,19 @@ pub struct PerTeam(HashMap<TeamId, AbortOnDropHandle<()>>);
 impl PerTeam {
     /// Does each team's items side by side, and waits a moment for that. Work that takes longer goes on by itself, and
     /// its team is passed over until it has ended.
-    pub async fn round<T, F>(&mut self, items: impl IntoIterator<Item = (TeamId, T)>, work: impl Fn(Vec<T>) -> F)
-    where
+    pub async fn round<T, F>(
+        &mut self,
+        items: impl IntoIterator<Item = (TeamId, T)>,
+        work: impl Fn(Vec<T>) -> F,
+    ) where
         F: Future<Output = ()> + Send + 'static,
     {
         self.0.retain(|_, task| !task.is_finished());
         let mut by_team = HashMap::<TeamId, Vec<T>>::new();
-        for (team, item) in items.into_iter().filter(|(team, _)| !self.0.contains_key(team)) {
+        for (team, item) in items
+            .into_iter()
+            .filter(|(team, _)| !self.0.contains_key(team))
+        {
             by_team.entry(team).or_default().push(item);
         }
         let start = |(team, items)| (team, AbortOnDropHandle::new(tokio::spawn(work(items))));

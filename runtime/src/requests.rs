@@ -41,7 +41,11 @@ impl CancelOnDrop {
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         // A shutdown closes every connection, and its runs go on afterwards.
-        let Some((runtime, access, run)) = self.0.take().filter(|(runtime, ..)| !runtime.is_draining()) else { return };
+        let Some((runtime, access, run)) =
+            self.0.take().filter(|(runtime, ..)| !runtime.is_draining())
+        else {
+            return;
+        };
         runtime.worker.spawn(async move {
             if let Err(error) = control::cancel(&access, run).await {
                 tracing::warn!(%error, %run, "can't cancel a run whose client has gone");
@@ -61,7 +65,14 @@ impl Runtime {
         request: RunRequest,
         idempotency_key: Option<String>,
     ) -> Result<Run> {
-        let RunRequest { input, conversation_id, wait, read_only, repository, timezone } = request;
+        let RunRequest {
+            input,
+            conversation_id,
+            wait,
+            read_only,
+            repository,
+            timezone,
+        } = request;
         let new = NewRun {
             opening: Opening::Message(input),
             conversation_id,
@@ -85,8 +96,9 @@ impl Runtime {
         if let Some(run) = lifecycle::agents::resume_bootstrap(access, agent).await? {
             return Ok(run);
         }
-        let opening =
-            Opening::Bootstrap("An admin has opened your chat. Greet them, and begin your bootstrap.".to_owned());
+        let opening = Opening::Bootstrap(
+            "An admin has opened your chat. Greet them, and begin your bootstrap.".to_owned(),
+        );
         Ok(self.accept(access, agent, opening.into()).await?.0)
     }
 
@@ -102,7 +114,8 @@ impl Runtime {
             instructions = run::start_early(&self.worker.engine, journal, snapshot).await?;
             Ok(())
         };
-        let accepted = runs::accept(access, agent, new, |team| self.worker.intake(team), begin).await?;
+        let accepted =
+            runs::accept(access, agent, new, |team| self.worker.intake(team), begin).await?;
         let (ended, driven_here) = oneshot::channel();
         if let Some(journal) = accepted.journal {
             self.worker.take(journal, instructions, Some(ended));

@@ -18,7 +18,10 @@ pub async fn fire_forever(platform: Platform) {
         let next = fire_due(&platform, &mut firings, now)
             .await
             .inspect_err(|error| tracing::warn!(%error, "can't read schedules"));
-        platform.clock.sleep_until(next.ok().flatten().unwrap_or(now + LOOK_AHEAD)).await;
+        platform
+            .clock
+            .sleep_until(next.ok().flatten().unwrap_or(now + LOOK_AHEAD))
+            .await;
     }
 }
 
@@ -26,7 +29,11 @@ pub async fn fire_forever(platform: Platform) {
 async fn fire_due(platform: &Platform, firings: &mut PerTeam, now: Time) -> Result<Option<Time>> {
     let mut due = firing::due(platform, now + LOOK_AHEAD).await?;
     let near = due.split_off(due.partition_point(|due| due.time <= now));
-    firings.round(due.into_iter().map(|due| (due.team, due)), |due| fire(platform.clone(), due)).await;
+    firings
+        .round(due.into_iter().map(|due| (due.team, due)), |due| {
+            fire(platform.clone(), due)
+        })
+        .await;
     Ok(near.first().map(|due| due.time))
 }
 

@@ -7,12 +7,22 @@ pub const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const MAX_ALTERNATIVES: usize = 64;
 
 /// A schema, and all those that it stands for through `$ref` and the combinators.
-pub fn alternatives<'a>(schemas: impl IntoIterator<Item = &'a Value>, root: &'a Value) -> Vec<&'a Value> {
+pub fn alternatives<'a>(
+    schemas: impl IntoIterator<Item = &'a Value>,
+    root: &'a Value,
+) -> Vec<&'a Value> {
     let mut found = Vec::from_iter(schemas);
     for index in 0..MAX_ALTERNATIVES {
-        let Some(&schema) = found.get(index) else { break };
+        let Some(&schema) = found.get(index) else {
+            break;
+        };
         found.extend(referred_to(schema, root));
-        found.extend(COMBINATORS.iter().filter_map(|name| schema[name].as_array()).flatten());
+        found.extend(
+            COMBINATORS
+                .iter()
+                .filter_map(|name| schema[name].as_array())
+                .flatten(),
+        );
     }
     found
 }
@@ -28,7 +38,13 @@ pub fn types(schema: &Value) -> Vec<&str> {
         Value::Array(names) => names.iter().filter_map(Value::as_str).collect(),
         _ if schema.get("properties").is_some() => vec!["object"],
         _ if schema.get("items").is_some() => vec!["array"],
-        _ => schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(type_of).collect(),
+        _ => schema["enum"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(schema.get("const"))
+            .map(type_of)
+            .collect(),
     }
 }
 

@@ -22,17 +22,29 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn scrub<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
-    let forms: Vec<_> = secrets.into_iter().flat_map(secret_words).flat_map(forms_of).collect();
+    let forms: Vec<_> = secrets
+        .into_iter()
+        .flat_map(secret_words)
+        .flat_map(forms_of)
+        .collect();
     if forms.is_empty() {
         return text.to_owned();
     }
-    let stretches = forms.iter().flat_map(|form| form.windows(STRETCH.min(form.len())));
-    let Ok(finder) = AhoCorasick::new(stretches) else { return REPLACEMENT.to_owned() };
+    let stretches = forms
+        .iter()
+        .flat_map(|form| form.windows(STRETCH.min(form.len())));
+    let Ok(finder) = AhoCorasick::new(stretches) else {
+        return REPLACEMENT.to_owned();
+    };
 
     let mut found: Vec<_> = joined(finder.find_overlapping_iter(text).map(|echo| echo.range()));
     if ESCAPE.is_match(text.as_bytes()) {
         let (plain, places) = unescaped(text.as_bytes());
-        found.extend(joined(finder.find_overlapping_iter(&plain).map(|echo| places[echo.start()]..places[echo.end()])));
+        found.extend(joined(
+            finder
+                .find_overlapping_iter(&plain)
+                .map(|echo| places[echo.start()]..places[echo.end()]),
+        ));
         found.sort_by_key(|echo| echo.start);
     }
 
@@ -48,9 +60,13 @@ pub fn scrub<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> Stri
 
 /// In `Bearer abc`, the first word is no secret.
 fn secret_words(secret: &str) -> impl Iterator<Item = &str> {
-    let credential = secret.split_once(' ').filter(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
+    let credential = secret
+        .split_once(' ')
+        .filter(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
     let credential = credential.map_or(secret, |(_, rest)| rest);
-    [credential].into_iter().filter(|word| word.len() >= LEAST_SECRET)
+    [credential]
+        .into_iter()
+        .filter(|word| word.len() >= LEAST_SECRET)
 }
 
 fn forms_of(secret: &str) -> Vec<Vec<u8>> {
@@ -59,7 +75,10 @@ fn forms_of(secret: &str) -> Vec<Vec<u8>> {
     // Base64 encodes three bytes at a time, so a secret looks different at each of three places in a longer text.
     for start in 0..3 {
         let whole_groups = &bytes[start..start + (bytes.len() - start) / 3 * 3];
-        forms.extend([STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|alphabet| alphabet.encode(whole_groups).into_bytes()));
+        forms.extend(
+            [STANDARD_NO_PAD, URL_SAFE_NO_PAD]
+                .map(|alphabet| alphabet.encode(whole_groups).into_bytes()),
+        );
     }
     forms.retain(|form| form.len() >= LEAST_SECRET);
     forms
@@ -131,7 +150,12 @@ mod tests {
             &STANDARD_NO_PAD.encode(SECRET),
         ];
 
-        let scrubbed = echoes.map(|echo| scrub(&format!("é {echo} é"), [format!("Bearer {SECRET}").as_str()]));
+        let scrubbed = echoes.map(|echo| {
+            scrub(
+                &format!("é {echo} é"),
+                [format!("Bearer {SECRET}").as_str()],
+            )
+        });
 
         assert_eq!(scrubbed, ["é [secret] é"; 8]);
     }
@@ -139,7 +163,10 @@ mod tests {
     #[test]
     fn a_secret_is_found_inside_longer_base64() {
         for user in ["a:", "ab:", "abc:"] {
-            assert!(scrub(&STANDARD_NO_PAD.encode(format!("{user}{SECRET}")), [SECRET]).contains(REPLACEMENT));
+            assert!(
+                scrub(&STANDARD_NO_PAD.encode(format!("{user}{SECRET}")), [SECRET])
+                    .contains(REPLACEMENT)
+            );
         }
     }
 

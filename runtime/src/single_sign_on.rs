@@ -9,9 +9,9 @@ use delegant_platform::{Error, Result, lifecycle};
 use http::header::AUTHORIZATION;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
 use openidconnect::{
-    Audience, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet,
-    HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
-    Scope, TokenResponse,
+    Audience, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -24,8 +24,14 @@ use crate::outbound::{Call, Outbound};
 const MAX_ANSWER_BYTES: usize = 1 << 20;
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(15);
 
-type Client =
-    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
 
 #[derive(Clone, Debug)]
 pub struct OpenIdSettings {
@@ -53,14 +59,32 @@ pub struct Flow {
 
 impl Runtime {
     /// Gives the address to send the browser to. The provider sends it back to `callback`.
-    pub async fn begin_sign_on(&self, settings: &OpenIdSettings, callback: String) -> Result<(Url, Flow)> {
-        let (client, (challenge, verifier)) =
-            (self.openid_client(settings, callback).await?, PkceCodeChallenge::new_random_sha256());
-        let request =
-            client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
-        let (url, state, nonce) =
-            request.add_scopes(settings.scopes.iter().cloned().map(Scope::new)).set_pkce_challenge(challenge).url();
-        Ok((url, Flow { state: state.into_secret(), nonce: nonce.secret().clone(), verifier: verifier.into_secret() }))
+    pub async fn begin_sign_on(
+        &self,
+        settings: &OpenIdSettings,
+        callback: String,
+    ) -> Result<(Url, Flow)> {
+        let (client, (challenge, verifier)) = (
+            self.openid_client(settings, callback).await?,
+            PkceCodeChallenge::new_random_sha256(),
+        );
+        let request = client.authorize_url(
+            CoreAuthenticationFlow::AuthorizationCode,
+            CsrfToken::new_random,
+            Nonce::new_random,
+        );
+        let (url, state, nonce) = request
+            .add_scopes(settings.scopes.iter().cloned().map(Scope::new))
+            .set_pkce_challenge(challenge)
+            .url();
+        Ok((
+            url,
+            Flow {
+                state: state.into_secret(),
+                nonce: nonce.secret().clone(),
+                verifier: verifier.into_secret(),
+            },
+        ))
     }
 
     pub async fn finish_sign_on(
@@ -72,25 +96,51 @@ impl Runtime {
         code: String,
     ) -> Result<Login> {
         if state != flow.state {
-            return Err(Error::forbidden("This sign-in was not begun in this browser. Begin it again."));
+            return Err(Error::forbidden(
+                "This sign-in was not begun in this browser. Begin it again.",
+            ));
         }
-        let (client, outbound) = (self.openid_client(settings, callback).await?, &self.worker.engine.outbound);
-        let exchange = client.exchange_code(AuthorizationCode::new(code)).map_err(failed)?;
+        let (client, outbound) = (
+            self.openid_client(settings, callback).await?,
+            &self.worker.engine.outbound,
+        );
+        let exchange = client
+            .exchange_code(AuthorizationCode::new(code))
+            .map_err(failed)?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(flow.verifier));
-        let tokens = exchange.request_async(&|request| send(outbound, request)).await.map_err(failed)?;
-        let id_token = tokens.id_token().ok_or_else(|| Error::forbidden("The provider sent no ID token."))?;
+        let tokens = exchange
+            .request_async(&|request| send(outbound, request))
+            .await
+            .map_err(failed)?;
+        let id_token = tokens
+            .id_token()
+            .ok_or_else(|| Error::forbidden("The provider sent no ID token."))?;
         let is_trusted = |audience: &Audience| settings.other_audiences.contains(audience);
-        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(is_trusted);
-        let verified = id_token.claims(&verifier, &Nonce::new(flow.nonce)).map_err(failed)?;
+        let verifier = client
+            .id_token_verifier()
+            .set_other_audience_verifier_fn(is_trusted);
+        let verified = id_token
+            .claims(&verifier, &Nonce::new(flow.nonce))
+            .map_err(failed)?;
 
         // The groups' claim has no fixed name, so it is read from the text that was just verified.
-        let payload = BASE64.decode(id_token.to_string().split('.').nth(1).unwrap_or_default()).map_err(failed)?;
+        let payload = BASE64
+            .decode(id_token.to_string().split('.').nth(1).unwrap_or_default())
+            .map_err(failed)?;
         let mut claims: Map<String, Value> = serde_json::from_slice(&payload).map_err(failed)?;
-        let lacks_groups = !settings.roles.is_empty() && !claims.contains_key(&settings.groups_claim);
-        if let Some(url) = client.user_info_url().filter(|_| lacks_groups || !claims.contains_key("email")) {
-            let request = http::Request::get(url.as_str())
-                .header(AUTHORIZATION, format!("Bearer {}", tokens.access_token().secret()));
-            let answer = send(outbound, request.body(Vec::new()).map_err(failed)?).await.map_err(failed)?;
+        let lacks_groups =
+            !settings.roles.is_empty() && !claims.contains_key(&settings.groups_claim);
+        if let Some(url) = client
+            .user_info_url()
+            .filter(|_| lacks_groups || !claims.contains_key("email"))
+        {
+            let request = http::Request::get(url.as_str()).header(
+                AUTHORIZATION,
+                format!("Bearer {}", tokens.access_token().secret()),
+            );
+            let answer = send(outbound, request.body(Vec::new()).map_err(failed)?)
+                .await
+                .map_err(failed)?;
             let more: Map<String, Value> = serde_json::from_slice(answer.body()).map_err(failed)?;
             if more.get("sub") != claims.get("sub") {
                 return Err(Error::forbidden(
@@ -101,8 +151,11 @@ impl Runtime {
         }
         let claims = Value::Object(claims);
         let groups = &claims[&settings.groups_claim];
-        let groups =
-            groups.as_array().map_or(std::slice::from_ref(groups), Vec::as_slice).iter().filter_map(Value::as_str);
+        let groups = groups
+            .as_array()
+            .map_or(std::slice::from_ref(groups), Vec::as_slice)
+            .iter()
+            .filter_map(Value::as_str);
         let vouched = Vouched {
             issuer: verified.issuer().to_string(),
             subject: verified.subject().to_string(),
@@ -118,33 +171,60 @@ impl Runtime {
 
     /// Read anew for each sign-in, so that the provider's keys are never stale and its outage does not stop a start.
     async fn openid_client(&self, settings: &OpenIdSettings, callback: String) -> Result<Client> {
-        let (issuer, outbound) =
-            (IssuerUrl::new(settings.issuer.clone()).map_err(failed)?, &self.worker.engine.outbound);
+        let (issuer, outbound) = (
+            IssuerUrl::new(settings.issuer.clone()).map_err(failed)?,
+            &self.worker.engine.outbound,
+        );
         let provider =
-            CoreProviderMetadata::discover_async(issuer, &|request| send(outbound, request)).await.map_err(failed)?;
-        let secret = settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
-        let client = CoreClient::from_provider_metadata(provider, ClientId::new(settings.client_id.clone()), secret);
+            CoreProviderMetadata::discover_async(issuer, &|request| send(outbound, request))
+                .await
+                .map_err(failed)?;
+        let secret = settings
+            .client_secret
+            .as_ref()
+            .map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
+        let client = CoreClient::from_provider_metadata(
+            provider,
+            ClientId::new(settings.client_id.clone()),
+            secret,
+        );
         Ok(client.set_redirect_uri(RedirectUrl::new(callback).map_err(failed)?))
     }
 }
 
 async fn send(outbound: &Outbound, request: HttpRequest) -> std::io::Result<HttpResponse> {
     let (head, body) = request.into_parts();
-    let destination =
-        Destination { url: head.uri.to_string().parse().map_err(std::io::Error::other)?, may_be_private: true };
+    let destination = Destination {
+        url: head
+            .uri
+            .to_string()
+            .parse()
+            .map_err(std::io::Error::other)?,
+        may_be_private: true,
+    };
     let answered = async {
         let mut response = outbound
-            .send(Call { headers: head.headers, body: body.into(), ..Call::to(destination, head.method) })
+            .send(Call {
+                headers: head.headers,
+                body: body.into(),
+                ..Call::to(destination, head.method)
+            })
             .await?;
         let mut answer = HttpResponse::new(response.bytes(MAX_ANSWER_BYTES).await?);
-        (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
+        (*answer.status_mut(), *answer.headers_mut()) =
+            (response.status(), response.headers().clone());
         Ok::<_, crate::outbound::OutboundError>(answer)
     };
-    tokio::time::timeout(PATIENCE, answered).await?.map_err(std::io::Error::other)
+    tokio::time::timeout(PATIENCE, answered)
+        .await?
+        .map_err(std::io::Error::other)
 }
 
 fn failed(error: impl std::error::Error) -> Error {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     let said = causes.fold(error.to_string(), |said, cause| format!("{said}: {cause}"));
-    Error::conflict("sign_on_failed", format!("Single sign-on failed. {}.", text::headline(&said, 400)))
+    Error::conflict(
+        "sign_on_failed",
+        format!("Single sign-on failed. {}.", text::headline(&said, 400)),
+    )
 }

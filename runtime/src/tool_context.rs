@@ -74,7 +74,9 @@ pub enum Advance {
 }
 
 impl Advance {
-    pub fn work<T: Into<Answer>>(work: impl Future<Output = ToolResult<T>> + Send + 'static) -> ToolResult<Self> {
+    pub fn work<T: Into<Answer>>(
+        work: impl Future<Output = ToolResult<T>> + Send + 'static,
+    ) -> ToolResult<Self> {
         Ok(Self::Work(Box::pin(async { work.await.map(Into::into) })))
     }
 }
@@ -114,7 +116,10 @@ impl<'a> ToolContext<'a> {
     where
         F: Future<Output = ToolResult<Answer>> + Send + 'static,
     {
-        let (directory, work) = (self.directory.clone(), work(self.directory.clone(), permit.clone()));
+        let (directory, work) = (
+            self.directory.clone(),
+            work(self.directory.clone(), permit.clone()),
+        );
         Box::pin(async move {
             let answer = work.await.or_else(ToolError::into_answer)?;
             Ok(answer.noting(directory.take_note()))
@@ -123,22 +128,30 @@ impl<'a> ToolContext<'a> {
 
     /// Whether the directory is the parent's own.
     pub fn shares_directory(&self) -> bool {
-        self.assignment.task.as_ref().is_some_and(|task| task.isolation == Isolation::Shared)
+        self.assignment
+            .task
+            .as_ref()
+            .is_some_and(|task| task.isolation == Isolation::Shared)
     }
 
     /// A task of this conversation, by the id that the model wrote.
     pub fn task_id(&self, typed: &str) -> ToolResult<RunId> {
-        let is_known = |id: &RunId| self.ended_tasks.contains_key(id) || self.state.task(*id).is_some();
+        let is_known =
+            |id: &RunId| self.ended_tasks.contains_key(id) || self.state.task(*id).is_some();
         let known = typed.trim().parse().ok().filter(is_known);
         known.ok_or_else(|| {
-            ToolError::slip(format!("There is no task in this conversation with the id {:?}.", clip(typed, 80)))
+            ToolError::slip(format!(
+                "There is no task in this conversation with the id {:?}.",
+                clip(typed, 80)
+            ))
         })
     }
 
     /// The same, for one that must have ended.
     pub fn ended_task(&self, typed: &str) -> ToolResult<&'a EndedTask> {
         let id = self.task_id(typed)?;
-        let running = || ToolError::no_answer(format!("Task {id} is still running. Wait for its report."));
+        let running =
+            || ToolError::no_answer(format!("Task {id} is still running. Wait for its report."));
         self.ended_tasks.get(&id).ok_or_else(running)
     }
 

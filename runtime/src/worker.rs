@@ -67,7 +67,10 @@ impl Worker {
             worker.until_closed(worker.clone().poll_forever());
             worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
             worker.until_closed(courier::deliver_forever(worker.engine.clone()));
-            worker.until_closed(sandbox::sweep_forever(worker.engine.platform.clone(), worker.engine.sandbox.clone()));
+            worker.until_closed(sandbox::sweep_forever(
+                worker.engine.platform.clone(),
+                worker.engine.sandbox.clone(),
+            ));
         }
         Ok(worker)
     }
@@ -78,19 +81,33 @@ impl Worker {
     }
 
     fn until_closed(&self, duty: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn_on(self.closing.clone().run_until_cancelled_owned(duty), &self.handle);
+        self.tasks.spawn_on(
+            self.closing.clone().run_until_cancelled_owned(duty),
+            &self.handle,
+        );
     }
 
     fn room_for(&self, team: TeamId) -> usize {
         let (held, most) = (self.held.lock(), self.engine.settings.max_runs);
-        let of_team = most.div_ceil(2).saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
-        if self.engine.drain.has_begun() { 0 } else { of_team.min(most.saturating_sub(held.runs.len())) }
+        let of_team = most
+            .div_ceil(2)
+            .saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
+        if self.engine.drain.has_begun() {
+            0
+        } else {
+            of_team.min(most.saturating_sub(held.runs.len()))
+        }
     }
 
     pub fn intake(&self, team: TeamId) -> Intake {
-        let WorkerSettings { lease, max_queued, .. } = self.engine.settings;
+        let WorkerSettings {
+            lease, max_queued, ..
+        } = self.engine.settings;
         let has_room = self.room_for(team) > 0 && !self.held.lock().crowded.contains(&team);
-        Intake { lease: has_room.then_some(lease), max_queued }
+        Intake {
+            lease: has_room.then_some(lease),
+            max_queued,
+        }
     }
 
     /// Drives a leased run. If that fails, the lease lapses and the run resumes from its last commit.
@@ -100,7 +117,11 @@ impl Worker {
         instructions: Option<Arc<Instructions>>,
         ended: Option<oneshot::Sender<Run>>,
     ) {
-        let place = Place { worker: self.clone(), team: journal.team(), lease: (journal.id(), journal.epoch()) };
+        let place = Place {
+            worker: self.clone(),
+            team: journal.team(),
+            lease: (journal.id(), journal.epoch()),
+        };
         let abandon = self.closing.child_token();
         let mut held = self.held.lock();
         held.runs.insert(place.lease, (place.team, abandon.clone()));
@@ -113,8 +134,12 @@ impl Worker {
         let drive = async move {
             let driving = run::drive(place.worker.engine.clone(), journal, instructions);
             match (abandon.run_until_cancelled(driving).await, ended) {
-                (Some(Ok(journal)), Some(ended)) if journal.has_ended() => drop(ended.send(journal.run())),
-                (Some(Err(error)), _) => tracing::error!(%error, "left a run, to resume when its lease lapses"),
+                (Some(Ok(journal)), Some(ended)) if journal.has_ended() => {
+                    drop(ended.send(journal.run()))
+                }
+                (Some(Err(error)), _) => {
+                    tracing::error!(%error, "left a run, to resume when its lease lapses")
+                }
                 _ => {}
             }
             drop(place);
@@ -139,7 +164,12 @@ impl Worker {
 
     /// Gives each waiting team one turn, and says whether there may be more to claim at once.
     async fn claim(self: &Arc<Self>) -> Result<bool> {
-        let Engine { platform, settings, sandbox, .. } = &*self.engine;
+        let Engine {
+            platform,
+            settings,
+            sandbox,
+            ..
+        } = &*self.engine;
         // Set first, so that a run which ends during the look is not missed.
         self.backlog.store(true, Ordering::SeqCst);
         let mut teams = leases::waiting_teams(platform, &sandbox.node).await?;
@@ -158,7 +188,9 @@ impl Worker {
                 more |= room > 0;
                 crowded.insert(team);
             }
-            claimed.into_iter().for_each(|journal| self.take(journal, None, None));
+            claimed
+                .into_iter()
+                .for_each(|journal| self.take(journal, None, None));
         }
         self.held.lock().crowded = crowded;
         Ok(more)
@@ -168,7 +200,13 @@ impl Worker {
         let mut renewals = PerTeam::default();
         loop {
             tokio::time::sleep(self.engine.settings.lease / 3).await;
-            let held = Vec::from_iter(self.held.lock().runs.iter().map(|(lease, (team, _))| (*team, *lease)));
+            let held = Vec::from_iter(
+                self.held
+                    .lock()
+                    .runs
+                    .iter()
+                    .map(|(lease, (team, _))| (*team, *lease)),
+            );
             renewals.round(held, |held| self.clone().renew(held)).await;
         }
     }
@@ -177,7 +215,9 @@ impl Worker {
         match leases::renew(&self.engine.platform, &held, self.engine.settings.lease).await {
             Ok(lost) => {
                 let held = self.held.lock();
-                lost.iter().filter_map(|lease| held.runs.get(lease)).for_each(|(_, abandon)| abandon.cancel());
+                lost.iter()
+                    .filter_map(|lease| held.runs.get(lease))
+                    .for_each(|(_, abandon)| abandon.cancel());
             }
             Err(error) => tracing::warn!(%error, "can't renew leases"),
         }
@@ -203,7 +243,10 @@ impl Worker {
     }
 
     pub async fn shut_down(&self) {
-        self.engine.drain.finish_calls(self.engine.settings.drain).await;
+        self.engine
+            .drain
+            .finish_calls(self.engine.settings.drain)
+            .await;
         let held = self.leases();
         self.closing.cancel();
         self.tasks.close();
@@ -228,7 +271,9 @@ impl Drop for Place {
     fn drop(&mut self) {
         let mut held = self.worker.held.lock();
         held.runs.remove(&self.lease);
-        held.per_team.entry(self.team).and_modify(|count| *count -= 1);
+        held.per_team
+            .entry(self.team)
+            .and_modify(|count| *count -= 1);
         if self.worker.backlog.load(Ordering::SeqCst) {
             self.worker.freed.notify_one();
         }

@@ -33,13 +33,28 @@ impl Command {
         let (file, keys, against) = match self {
             Self::Tail(tail) => return tail.run().await,
             Self::Export(export) => return export.run().await,
-            Self::Verify { file, keys, against } => (file, keys, against),
+            Self::Verify {
+                file,
+                keys,
+                against,
+            } => (file, keys, against),
         };
         let earlier = against.as_deref().map(checkpoint).transpose()?;
         let last = verify_export(open(&file)?, &read(&keys)?, earlier.as_deref())?;
-        let holder = last.agent_id.map_or(format!("team {}", last.team_id), |agent| format!("agent {agent}"));
-        let extends = if earlier.is_some() { " It extends the earlier checkpoint." } else { "" };
-        println!("The chain of {holder} is whole: entries 1 to {}, ending in {}.{extends}", last.seq, last.hash);
+        let holder = last
+            .agent_id
+            .map_or(format!("team {}", last.team_id), |agent| {
+                format!("agent {agent}")
+            });
+        let extends = if earlier.is_some() {
+            " It extends the earlier checkpoint."
+        } else {
+            ""
+        };
+        println!(
+            "The chain of {holder} is whole: entries 1 to {}, ending in {}.{extends}",
+            last.seq, last.hash
+        );
         Ok(())
     }
 }

@@ -28,17 +28,31 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<()> {
         match self {
-            Self::Backup { folder, with_secret_key, installation } => {
-                let bytes = operating::back_up(&installation.into(), &folder, with_secret_key).await?;
-                println!("Backed up {:.1} MB to {}.", bytes as f64 / 1e6, folder.display());
+            Self::Backup {
+                folder,
+                with_secret_key,
+                installation,
+            } => {
+                let bytes =
+                    operating::back_up(&installation.into(), &folder, with_secret_key).await?;
+                println!(
+                    "Backed up {:.1} MB to {}.",
+                    bytes as f64 / 1e6,
+                    folder.display()
+                );
                 if !with_secret_key {
-                    println!("The secret key is not in it. Keep that elsewhere: the backup is useless without it.");
+                    println!(
+                        "The secret key is not in it. Keep that elsewhere: the backup is useless without it."
+                    );
                 }
             }
             Self::Copy(installation) => {
-                let Copied { rows, chains } = operating::copy_to_postgres(installation.into()).await?;
+                let Copied { rows, chains } =
+                    operating::copy_to_postgres(installation.into()).await?;
                 println!("Copied {rows} rows, and all {chains} audit chains are whole.");
-                println!("From now on, start every node with this database URL and the same secret key.");
+                println!(
+                    "From now on, start every node with this database URL and the same secret key."
+                );
             }
         }
         Ok(())

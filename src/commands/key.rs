@@ -17,7 +17,12 @@ pub enum Command {
         /// Which key [default: token, checkpoint and encryption]
         which: Option<Which>,
         /// The secret key to change to [default: a random one, written to the key file]
-        #[arg(long, env = "DELEGANT_NEW_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
+        #[arg(
+            long,
+            env = "DELEGANT_NEW_SECRET_KEY",
+            hide_env_values = true,
+            value_name = "KEY"
+        )]
         new_secret_key: Option<SecretString>,
         #[command(flatten)]
         installation: Installation,
@@ -47,21 +52,39 @@ impl Command {
     pub async fn run(self) -> Result<()> {
         match self {
             Self::List(installation) => {
-                for Key { id, standing, created_at } in keys::list(&open(installation).await?).await? {
+                for Key {
+                    id,
+                    standing,
+                    created_at,
+                } in keys::list(&open(installation).await?).await?
+                {
                     println!("{id:43}  {standing:7}  {created_at}");
                 }
             }
-            Self::Rotate { which, new_secret_key, installation } => {
+            Self::Rotate {
+                which,
+                new_secret_key,
+                installation,
+            } => {
                 let purposes = match which {
                     None => Purpose::ALL,
                     Some(Which::Token) => &[Purpose::Token],
                     Some(Which::Checkpoint) => &[Purpose::Checkpoint],
                     Some(Which::Encryption) => &[Purpose::Encryption],
-                    Some(Which::Secret) => return rotate_secret(&open(installation).await?, new_secret_key).await,
+                    Some(Which::Secret) => {
+                        return rotate_secret(&open(installation).await?, new_secret_key).await;
+                    }
                 };
-                ensure!(new_secret_key.is_none(), "A new secret key is taken only by `delegant key rotate secret`.");
+                ensure!(
+                    new_secret_key.is_none(),
+                    "A new secret key is taken only by `delegant key rotate secret`."
+                );
                 let rotated = keys::rotate(&open(installation).await?, purposes).await?;
-                println!("Made {}.\nNodes switch at {}, with no restart.", rotated.ids.join(", "), rotated.used_from);
+                println!(
+                    "Made {}.\nNodes switch at {}, with no restart.",
+                    rotated.ids.join(", "),
+                    rotated.used_from
+                );
             }
             Self::Retire { id, installation } => {
                 keys::retire(&open(installation).await?, &id).await?;

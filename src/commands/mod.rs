@@ -23,25 +23,53 @@ use secrecy::SecretString;
 #[command(next_help_heading = "Installation")]
 pub struct Installation {
     /// The folder for the SQLite file and the generated secret key
-    #[arg(long, env = "DELEGANT_DATA_DIR", default_value = "./data", value_name = "FOLDER")]
+    #[arg(
+        long,
+        env = "DELEGANT_DATA_DIR",
+        default_value = "./data",
+        value_name = "FOLDER"
+    )]
     data_dir: PathBuf,
     /// Use PostgreSQL, as in postgres://user:password@host/database
-    #[arg(long, env = "DELEGANT_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "DELEGANT_DATABASE_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     database_url: Option<SecretString>,
     /// Use this secret key in place of the key file; the nodes of one installation share it
-    #[arg(long, env = "DELEGANT_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
+    #[arg(
+        long,
+        env = "DELEGANT_SECRET_KEY",
+        hide_env_values = true,
+        value_name = "KEY"
+    )]
     secret_key: Option<SecretString>,
 }
 
 impl From<Installation> for Settings {
-    fn from(Installation { data_dir, database_url, secret_key }: Installation) -> Self {
-        Self { data_dir, database_url, secret_key, ..Self::default() }
+    fn from(
+        Installation {
+            data_dir,
+            database_url,
+            secret_key,
+        }: Installation,
+    ) -> Self {
+        Self {
+            data_dir,
+            database_url,
+            secret_key,
+            ..Self::default()
+        }
     }
 }
 
 fn open(path: &Path) -> Result<impl BufRead + use<>> {
     let file = File::open(path).with_context(|| format!("Can't open {}", path.display()))?;
-    Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
+    Ok(BufReader::new(
+        DecodeReaderBytesBuilder::new().strip_bom(true).build(file),
+    ))
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -51,5 +79,9 @@ fn read(path: &Path) -> Result<String> {
 /// It loses only its line ending.
 fn secret_from_stdin() -> Result<String> {
     let typed = std::io::read_to_string(std::io::stdin()).context("Can't read standard input")?;
-    Ok(typed.strip_suffix("\r\n").or(typed.strip_suffix('\n')).unwrap_or(&typed).to_owned())
+    Ok(typed
+        .strip_suffix("\r\n")
+        .or(typed.strip_suffix('\n'))
+        .unwrap_or(&typed)
+        .to_owned())
 }

@@ -22,7 +22,12 @@ use super::work::Work;
 #[derive(Args)]
 pub struct Serve {
     /// The address to listen on
-    #[arg(long, env = "DELEGANT_LISTEN", default_value = "127.0.0.1:8080", value_name = "HOST:PORT")]
+    #[arg(
+        long,
+        env = "DELEGANT_LISTEN",
+        default_value = "127.0.0.1:8080",
+        value_name = "HOST:PORT"
+    )]
     listen: String,
     /// Add a sample team that works without a model provider
     #[arg(long, env = "DELEGANT_SAMPLE", value_parser = BoolishValueParser::new())]
@@ -31,7 +36,12 @@ pub struct Serve {
     #[arg(long, env = "DELEGANT_PUBLIC_URL", value_parser = origin, value_name = "URL")]
     public_url: Option<Url>,
     /// Private or loopback hosts that any team may use, separated by commas
-    #[arg(long, env = "DELEGANT_ALLOW_HOSTS", value_delimiter = ',', value_name = "HOSTS")]
+    #[arg(
+        long,
+        env = "DELEGANT_ALLOW_HOSTS",
+        value_delimiter = ',',
+        value_name = "HOSTS"
+    )]
     allow_hosts: Vec<String>,
     /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
     #[arg(long, env = "DELEGANT_MODEL_DIR", value_name = "FOLDER")]
@@ -40,7 +50,12 @@ pub struct Serve {
     #[arg(long, env = "DELEGANT_MODEL_URL", value_name = "URL")]
     model_url: Option<Url>,
     /// Let whoever sends this as a bearer token read /metrics
-    #[arg(long, env = "DELEGANT_METRICS_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    #[arg(
+        long,
+        env = "DELEGANT_METRICS_TOKEN",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
     metrics_token: Option<SecretString>,
     /// Threads that answer requests [default: one for every two cores]
     #[arg(long, env = "DELEGANT_HTTP_THREADS", value_name = "COUNT")]
@@ -72,7 +87,9 @@ impl Serve {
                 public_url: self.public_url.clone(),
                 no_passwords: self.sign_in.no_passwords,
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
-                model_dir: self.model_dir.or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
+                model_dir: self
+                    .model_dir
+                    .or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
                 model_url: self.model_url,
                 ..self.installation.into()
             },
@@ -81,9 +98,13 @@ impl Serve {
         let server = Server::start(settings).await?;
         let told_to_stop = stop_signal()?;
         if let Some(token) = &server.setup_token {
-            let site =
-                self.public_url.map_or_else(|| local_url(server.address), |url| url.origin().ascii_serialization());
-            println!("Open this one-time link to make the first account:\n\n    {site}/setup?token={token}\n");
+            let site = self.public_url.map_or_else(
+                || local_url(server.address),
+                |url| url.origin().ascii_serialization(),
+            );
+            println!(
+                "Open this one-time link to make the first account:\n\n    {site}/setup?token={token}\n"
+            );
         }
         println!("Delegant is listening on http://{}", server.address);
         told_to_stop.await;
@@ -94,8 +115,14 @@ impl Serve {
 
 fn origin(text: &str) -> Result<Url> {
     let url: Url = text.parse()?;
-    ensure!(matches!(url.scheme(), "http" | "https"), "it must begin with https:// or http://");
-    ensure!(url.path() == "/", "it must have no path, because Delegant is served from the root of its host");
+    ensure!(
+        matches!(url.scheme(), "http" | "https"),
+        "it must begin with https:// or http://"
+    );
+    ensure!(
+        url.path() == "/",
+        "it must have no path, because Delegant is served from the root of its host"
+    );
     Ok(url)
 }
 
@@ -111,7 +138,10 @@ fn local_url(mut address: SocketAddr) -> String {
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -127,6 +157,12 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
 
 fn keys_in_environment() -> Vec<(&'static str, SecretString)> {
     let variables = PRESETS.iter().filter_map(|preset| preset.key_variable);
-    let key = |variable| std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
-    variables.filter_map(|variable| Some((variable, key(variable)?.into()))).collect()
+    let key = |variable| {
+        std::env::var(variable)
+            .ok()
+            .filter(|key| !key.trim().is_empty())
+    };
+    variables
+        .filter_map(|variable| Some((variable, key(variable)?.into())))
+        .collect()
 }

@@ -10,13 +10,28 @@ use secrecy::SecretString;
 #[command(next_help_heading = "Single sign-on")]
 pub struct SignIn {
     /// The OpenID provider's issuer, exactly as it writes it
-    #[arg(long, env = "DELEGANT_OIDC_ISSUER", requires = "oidc_client_id", value_name = "URL")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_ISSUER",
+        requires = "oidc_client_id",
+        value_name = "URL"
+    )]
     oidc_issuer: Option<String>,
     /// This server's name at the provider
-    #[arg(long, env = "DELEGANT_OIDC_CLIENT_ID", requires = "oidc_issuer", value_name = "ID")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_CLIENT_ID",
+        requires = "oidc_issuer",
+        value_name = "ID"
+    )]
     oidc_client_id: Option<String>,
     /// Its secret, unless it is a public client
-    #[arg(long, env = "DELEGANT_OIDC_CLIENT_SECRET", hide_env_values = true, value_name = "SECRET")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_CLIENT_SECRET",
+        hide_env_values = true,
+        value_name = "SECRET"
+    )]
     oidc_client_secret: Option<SecretString>,
     /// The scopes to ask for beside openid, separated by commas
     #[arg(
@@ -28,13 +43,28 @@ pub struct SignIn {
     )]
     oidc_scopes: Vec<String>,
     /// The claim that lists a person's groups
-    #[arg(long, env = "DELEGANT_OIDC_GROUPS_CLAIM", default_value = "groups", value_name = "NAME")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_GROUPS_CLAIM",
+        default_value = "groups",
+        value_name = "NAME"
+    )]
     oidc_groups_claim: String,
     /// The role that each group stands for, separated by semicolons
-    #[arg(long, env = "DELEGANT_OIDC_GROUPS", value_delimiter = ';', value_name = "GROUP=TEAM:ROLE")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_GROUPS",
+        value_delimiter = ';',
+        value_name = "GROUP=TEAM:ROLE"
+    )]
     oidc_groups: Vec<GroupRole>,
     /// Audiences beside the client id that ID tokens may name, separated by commas
-    #[arg(long, env = "DELEGANT_OIDC_AUDIENCES", value_delimiter = ',', value_name = "IDS")]
+    #[arg(
+        long,
+        env = "DELEGANT_OIDC_AUDIENCES",
+        value_delimiter = ',',
+        value_name = "IDS"
+    )]
     oidc_audiences: Vec<String>,
     /// Take an email as verified when the provider does not say whether it is
     #[arg(long, env = "DELEGANT_OIDC_TRUST_EMAILS", value_parser = BoolishValueParser::new())]

@@ -35,9 +35,17 @@ impl Command {
         let Self::Add(add) = self;
         let password = super::secret_from_stdin()?.into();
         let platform = Platform::open(add.installation.into()).await?;
-        let new = NewUser { email: add.email, password, operator: add.operator };
+        let new = NewUser {
+            email: add.email,
+            password,
+            operator: add.operator,
+        };
         let user = users::create(&platform.system(), new).await?;
-        println!("Added the {} {}.", if user.operator { "operator" } else { "user" }, user.email);
+        println!(
+            "Added the {} {}.",
+            if user.operator { "operator" } else { "user" },
+            user.email
+        );
         Ok(())
     }
 }

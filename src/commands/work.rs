@@ -77,7 +77,10 @@ impl TryFrom<Work> for WorkerSettings {
     fn try_from(work: Work) -> Result<Self> {
         let header = |pair: &String| {
             let (name, value) = pair.split_once('=')?;
-            Some((name.trim().parse::<HeaderName>().ok()?, value.trim().parse().ok()?))
+            Some((
+                name.trim().parse::<HeaderName>().ok()?,
+                value.trim().parse().ok()?,
+            ))
         };
         let headers: HeaderMap = work
             .otlp_headers
@@ -96,7 +99,11 @@ impl TryFrom<Work> for WorkerSettings {
             max_queued: work.max_queued,
             drain: Duration::from_secs(work.drain_seconds),
             retry_for: Duration::from_secs(work.retry_seconds),
-            labels: work.labels.iter().map(|label| label.trim().to_lowercase()).collect(),
+            labels: work
+                .labels
+                .iter()
+                .map(|label| label.trim().to_lowercase())
+                .collect(),
             sandbox: (!work.no_shell).then_some(limits),
             traces: work.otlp_endpoint.map(|endpoint| TraceSettings {
                 endpoint,

@@ -32,12 +32,20 @@ pub struct List {
 
 impl List {
     fn links_in_words(&self, agent: &Agent) -> String {
-        let parents: Vec<_> =
-            self.links.iter().filter(|link| link.subagent == agent.name).map(|link| &*link.parent).collect();
+        let parents: Vec<_> = self
+            .links
+            .iter()
+            .filter(|link| link.subagent == agent.name)
+            .map(|link| &*link.parent)
+            .collect();
         match agent.kind {
-            Kind::Agent => {
-                show::counted(self.links.iter().filter(|link| link.parent == agent.name).count(), "subagent")
-            }
+            Kind::Agent => show::counted(
+                self.links
+                    .iter()
+                    .filter(|link| link.parent == agent.name)
+                    .count(),
+                "subagent",
+            ),
             Kind::Subagent if parents.is_empty() => "Not linked".to_owned(),
             Kind::Subagent => parents.join(", "),
         }
@@ -56,7 +64,9 @@ pub struct New {
 
 impl New {
     fn templates(&self) -> impl Iterator<Item = &'static templates::Template> {
-        templates::ALL.iter().filter(|template| template.kind == self.kind)
+        templates::ALL
+            .iter()
+            .filter(|template| template.kind == self.kind)
     }
 
     fn start(&self, part: &str) -> &'static str {
@@ -99,11 +109,19 @@ pub(crate) struct Header<'a> {
 impl HtmlSafe for Header<'_> {}
 
 pub(crate) fn header<'a>(frame: &'a Frame, agent: &'a Agent) -> Header<'a> {
-    Header { frame, agent, home: format!("{}/agents/{}", frame.team, agent.name) }
+    Header {
+        frame,
+        agent,
+        home: format!("{}/agents/{}", frame.team, agent.name),
+    }
 }
 
 pub(crate) fn kind_in_words(kind: &Kind) -> &'static str {
-    if *kind == Kind::Agent { "parent" } else { "subagent" }
+    if *kind == Kind::Agent {
+        "parent"
+    } else {
+        "subagent"
+    }
 }
 
 /// An archived agent is read-only to everybody.
@@ -157,7 +175,9 @@ impl Links {
         self.checkup
             .tests
             .iter()
-            .filter(|test| !test.passed || test.change.is_some_and(|change| change != TestChange::New))
+            .filter(|test| {
+                !test.passed || test.change.is_some_and(|change| change != TestChange::New)
+            })
             .take(50)
     }
 }
@@ -171,7 +191,9 @@ fn why_off_roster(state: &State) -> &'static str {
 }
 
 fn outcomes_of<'a>(outcomes: &'a [LinkOutcomes], link: &Link) -> Option<&'a LinkOutcomes> {
-    outcomes.iter().find(|line| line.parent == link.parent && line.subagent == link.subagent)
+    outcomes
+        .iter()
+        .find(|line| line.parent == link.parent && line.subagent == link.subagent)
 }
 
 #[derive(Template)]
@@ -203,7 +225,11 @@ impl Settings {
     fn granted(&self) -> Vec<String> {
         let grants = self.agent.connections.iter();
         grants
-            .flat_map(|(connection, tools)| tools.iter().map(move |tool| format!("{connection}{SEPARATOR}{tool}")))
+            .flat_map(|(connection, tools)| {
+                tools
+                    .iter()
+                    .map(move |tool| format!("{connection}{SEPARATOR}{tool}"))
+            })
             .collect()
     }
 
@@ -212,7 +238,10 @@ impl Settings {
     }
 
     fn ticked_tools(&self) -> Vec<String> {
-        self.agent.tools.clone().unwrap_or_else(|| Tool::CHOOSABLE.map(|tool| tool.to_string()).into())
+        self.agent
+            .tools
+            .clone()
+            .unwrap_or_else(|| Tool::CHOOSABLE.map(|tool| tool.to_string()).into())
     }
 }
 
@@ -228,11 +257,18 @@ pub struct Identity {
 
 impl Identity {
     fn api(&self) -> String {
-        format!("{}/api/v1/teams/{}", self.origin, self.frame.team.trim_start_matches("/t/"))
+        format!(
+            "{}/api/v1/teams/{}",
+            self.origin,
+            self.frame.team.trim_start_matches("/t/")
+        )
     }
 
     fn mcp_configuration(&self) -> String {
-        let (name, token) = (self.agent.name.as_str(), self.token.as_deref().unwrap_or("${DELEGANT_TOKEN}"));
+        let (name, token) = (
+            self.agent.name.as_str(),
+            self.token.as_deref().unwrap_or("${DELEGANT_TOKEN}"),
+        );
         let server = json!({"type": "http", "url": format!("{}/agents/{name}/mcp", self.api()), "headers": {"Authorization": format!("Bearer {token}")}});
         format!("{:#}", json!({"mcpServers": {name: server}}))
     }

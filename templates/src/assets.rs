@@ -22,7 +22,11 @@ const ASSETS: [(&str, &str, &str); 7] = [
     ("forms.js", SCRIPT, include_str!("../assets/forms.js")),
     ("live.js", SCRIPT, include_str!("../assets/live.js")),
     ("times.js", SCRIPT, include_str!("../assets/times.js")),
-    ("logo.svg", "image/svg+xml", include_str!("../assets/logo.svg")),
+    (
+        "logo.svg",
+        "image/svg+xml",
+        include_str!("../assets/logo.svg"),
+    ),
 ];
 
 pub static VERSION: LazyLock<String> = LazyLock::new(|| {
@@ -33,7 +37,10 @@ pub static VERSION: LazyLock<String> = LazyLock::new(|| {
 
 /// An asset's media type and content.
 pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
-    ASSETS.iter().find(|asset| asset.0 == name).map(|asset| (asset.1, asset.2))
+    ASSETS
+        .iter()
+        .find(|asset| asset.0 == name)
+        .map(|asset| (asset.1, asset.2))
 }
 
 pub(crate) fn url(name: &str) -> String {

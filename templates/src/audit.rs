@@ -64,7 +64,9 @@ impl Log {
             (Some(_), _) => &[ChainKind::Agent],
             (None, _) => &[ChainKind::Agent, ChainKind::Team],
         };
-        let kinds = EventKind::ALL.iter().filter(|kind| chains.contains(&kind.chain()));
+        let kinds = EventKind::ALL
+            .iter()
+            .filter(|kind| chains.contains(&kind.chain()));
         let mut families: Vec<_> = kinds.map(|kind| kind.family()).collect();
         families.sort_unstable();
         families.dedup();
@@ -76,14 +78,24 @@ impl Log {
     }
 
     fn chips(&self) -> Vec<(&'static str, &'static str, Html)> {
-        let given = CHIPS.into_iter().filter(|(name, _)| self.frame.query.has(name));
-        let in_words = |value: &str| value.parse::<Time>().map_or_else(|_| Html(show::escaped(value)), show::instant);
-        given.map(|(name, label)| (name, label, in_words(self.frame.query.get(name)))).collect()
+        let given = CHIPS
+            .into_iter()
+            .filter(|(name, _)| self.frame.query.has(name));
+        let in_words = |value: &str| {
+            value
+                .parse::<Time>()
+                .map_or_else(|_| Html(show::escaped(value)), show::instant)
+        };
+        given
+            .map(|(name, label)| (name, label, in_words(self.frame.query.get(name))))
+            .collect()
     }
 
     fn is_filtered(&self) -> bool {
         !self.chips().is_empty()
-            || ["q", "action", "outcome", "actor", "period"].iter().any(|name| self.frame.query.has(name))
+            || ["q", "action", "outcome", "actor", "period"]
+                .iter()
+                .any(|name| self.frame.query.has(name))
     }
 
     fn is_live(&self) -> bool {
@@ -92,7 +104,10 @@ impl Log {
 
     fn chart(&self, activity: &Activity) -> Chart {
         let columns = activity.buckets.iter().map(|bucket| {
-            let (since, until) = (bucket.start.to_string(), (bucket.start + activity.span).to_string());
+            let (since, until) = (
+                bucket.start.to_string(),
+                (bucket.start + activity.span).to_string(),
+            );
             let query = self
                 .frame
                 .query
@@ -105,19 +120,33 @@ impl Log {
                 start: bucket.start,
                 value: bucket.entries,
                 flagged: bucket.problems,
-                title: format!("{}, {} denied or failed", show::counted(bucket.entries, "entry"), bucket.problems),
+                title: format!(
+                    "{}, {} denied or failed",
+                    show::counted(bucket.entries, "entry"),
+                    bucket.problems
+                ),
                 link: Some(address(&self.frame.path, &query)),
             }
         });
         let sum = |of: fn(&Bucket) -> i64| activity.buckets.iter().map(of).sum::<i64>();
-        let (entries, problems) =
-            (show::counted(sum(|bucket| bucket.entries), "entry"), show::count(sum(|bucket| bucket.problems)));
+        let (entries, problems) = (
+            show::counted(sum(|bucket| bucket.entries), "entry"),
+            show::count(sum(|bucket| bucket.problems)),
+        );
         let label = format!("{entries}, {problems} denied or failed");
-        Chart::new(label, (activity.from, activity.to), (Time(0) + activity.span).0, columns.collect())
+        Chart::new(
+            label,
+            (activity.from, activity.to),
+            (Time(0) + activity.span).0,
+            columns.collect(),
+        )
     }
 
     fn entries_checked(&self) -> i64 {
-        self.verdicts.iter().map(|(_, verdict)| verdict.entries).sum()
+        self.verdicts
+            .iter()
+            .map(|(_, verdict)| verdict.entries)
+            .sum()
     }
 
     fn is_whole(&self) -> bool {
@@ -151,27 +180,55 @@ impl Entries {
         let (team, text) = (&self.team, |name: &str| entry.detail[name].as_str());
         if entry.action.starts_with("delegation.") {
             let (subagent, task) = (text("subagent")?, text("task_id")?);
-            return Some((format!("{subagent}'s side"), format!("{team}/agents/{subagent}/audit?run_id={task}")));
+            return Some((
+                format!("{subagent}'s side"),
+                format!("{team}/agents/{subagent}/audit?run_id={task}"),
+            ));
         }
         if entry.action.starts_with("link.") {
-            let other = [text("parent")?, text("subagent")?].into_iter().find(|end| Some(*end) != self.agent(entry))?;
-            return Some((format!("{other}'s side"), format!("{team}/agents/{other}/audit?action=link")));
+            let other = [text("parent")?, text("subagent")?]
+                .into_iter()
+                .find(|end| Some(*end) != self.agent(entry))?;
+            return Some((
+                format!("{other}'s side"),
+                format!("{team}/agents/{other}/audit?action=link"),
+            ));
         }
         let (parent, run) = entry.parent_run_id.zip(entry.run_id)?;
-        Some(("The parent's side".to_owned(), format!("{team}/audit?action=delegation&run_id={parent}&q={run}")))
+        Some((
+            "The parent's side".to_owned(),
+            format!("{team}/audit?action=delegation&run_id={parent}&q={run}"),
+        ))
     }
 
     fn revision(&self, entry: &Entry) -> Option<String> {
-        let (file, version) = (entry.detail["file"].as_str()?, entry.detail["version"].as_i64()?);
-        Some(format!("{}/agents/{}/files/{file}/history?version={version}", self.team, self.agent(entry)?))
+        let (file, version) = (
+            entry.detail["file"].as_str()?,
+            entry.detail["version"].as_i64()?,
+        );
+        Some(format!(
+            "{}/agents/{}/files/{file}/history?version={version}",
+            self.team,
+            self.agent(entry)?
+        ))
     }
 }
 
 fn details(entry: &Entry) -> Vec<(String, String)> {
-    let members =
-        entry.detail.as_object().into_iter().flatten().filter(|(name, value)| !value.is_null() && *name != "revisions");
-    let in_words = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    members.map(|(name, value)| (show::capitalized(name), in_words(value))).collect()
+    let members = entry
+        .detail
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, value)| !value.is_null() && *name != "revisions");
+    let in_words = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    members
+        .map(|(name, value)| (show::capitalized(name), in_words(value)))
+        .collect()
 }
 
 /// The revisions of the files and links in a `run.started` entry.
@@ -187,8 +244,19 @@ pub(crate) struct Revisions<'a> {
 impl HtmlSafe for Revisions<'_> {}
 
 pub(crate) fn revisions<'a>(team: &'a str, agent: &'a str, entry: &'a Entry) -> Revisions<'a> {
-    let of = |what: &str| entry.detail["revisions"][what].as_object().into_iter().flatten().collect();
+    let of = |what: &str| {
+        entry.detail["revisions"][what]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .collect()
+    };
     let mut files: Vec<(&String, _)> = of("files");
     files.sort_by_key(|(name, _)| name.parse::<FileName>().ok());
-    Revisions { team, agent, files, links: of("links") }
+    Revisions {
+        team,
+        agent,
+        files,
+        links: of("links"),
+    }
 }

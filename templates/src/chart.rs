@@ -35,11 +35,30 @@ struct Bar {
 }
 
 impl Chart {
-    pub(crate) fn new(label: String, (from, to): (Time, Time), span: i64, columns: Vec<Column>) -> Self {
-        let (whole, peak) = (to.0 - from.0, columns.iter().map(|column| column.value).max().unwrap_or_default());
+    pub(crate) fn new(
+        label: String,
+        (from, to): (Time, Time),
+        span: i64,
+        columns: Vec<Column>,
+    ) -> Self {
+        let (whole, peak) = (
+            to.0 - from.0,
+            columns
+                .iter()
+                .map(|column| column.value)
+                .max()
+                .unwrap_or_default(),
+        );
         // The smallest value still gets a visible bar.
         let height = |value: i64| {
-            percent(if value > 0 { value.saturating_mul(20).max(peak) } else { 0 }, peak.saturating_mul(20))
+            percent(
+                if value > 0 {
+                    value.saturating_mul(20).max(peak)
+                } else {
+                    0
+                },
+                peak.saturating_mul(20),
+            )
         };
         let bars = columns.into_iter().map(|column| Bar {
             x: percent(column.start.0 - from.0, whole),
@@ -48,11 +67,18 @@ impl Chart {
             flagged: height(column.flagged),
             column,
         });
-        Self { label, bars: bars.collect(), ends: [show::moment(from), show::moment(to)] }
+        Self {
+            label,
+            bars: bars.collect(),
+            ends: [show::moment(from), show::moment(to)],
+        }
     }
 
     /// For days that are counted in UTC, whose ends would mislead in the viewer's zone.
     pub(crate) fn between(self, first: &str, last: &str) -> Self {
-        Self { ends: [first, last].map(|end| Html(show::escaped(end))), ..self }
+        Self {
+            ends: [first, last].map(|end| Html(show::escaped(end))),
+            ..self
+        }
     }
 }

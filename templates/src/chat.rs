@@ -44,13 +44,19 @@ pub struct Start {
 
 impl Start {
     fn addressee(&self) -> Option<&Agent> {
-        self.agents.iter().find(|agent| *agent.name == *self.frame.query.get("agent")).or(self.agents.first())
+        self.agents
+            .iter()
+            .find(|agent| *agent.name == *self.frame.query.get("agent"))
+            .or(self.agents.first())
     }
 
     fn specialists(&self, agent: &Agent) -> Vec<&Link> {
         self.links
             .iter()
-            .filter(|link| link.parent == agent.name && self.agents.iter().any(|able| able.name == link.subagent))
+            .filter(|link| {
+                link.parent == agent.name
+                    && self.agents.iter().any(|able| able.name == link.subagent)
+            })
             .collect()
     }
 }
@@ -87,15 +93,26 @@ fn memory_in_words(agent: &Agent) -> &'static str {
 
 impl Thread {
     fn active(&self) -> Option<&Run> {
-        self.turns.items.iter().map(|turn| &turn.run).find(|run| !run.status.has_ended())
+        self.turns
+            .items
+            .iter()
+            .map(|turn| &turn.run)
+            .find(|run| !run.status.has_ended())
     }
 
     /// The switch stays as the last message had it, so that a careful conversation stays careful.
     fn read_only(&self) -> Option<&'static str> {
-        self.turns.items.last().filter(|turn| turn.run.read_only).map(|_| "on")
+        self.turns
+            .items
+            .last()
+            .filter(|turn| turn.run.read_only)
+            .map(|_| "on")
     }
 }
 
 fn rehearses(frame: &Frame, agent: &Agent) -> bool {
-    agent.provider.as_ref().map_or(frame.rehearses(), |provider| provider.as_str() == REHEARSAL)
+    agent
+        .provider
+        .as_ref()
+        .map_or(frame.rehearses(), |provider| provider.as_str() == REHEARSAL)
 }

@@ -20,7 +20,11 @@ pub(crate) struct Choice {
 }
 
 fn choice(value: impl Display, label: impl Display, hint: &'static str) -> Choice {
-    Choice { value: value.to_string(), label: label.to_string(), hint }
+    Choice {
+        value: value.to_string(),
+        label: label.to_string(),
+        hint,
+    }
 }
 
 /// A checkbox that stands alone.
@@ -29,11 +33,17 @@ pub(crate) fn switch(label: &str, hint: &'static str) -> Vec<Choice> {
 }
 
 pub(crate) fn roles() -> Vec<Choice> {
-    Role::ALL.iter().map(|role| choice(role, capitalized(role), "")).collect()
+    Role::ALL
+        .iter()
+        .map(|role| choice(role, capitalized(role), ""))
+        .collect()
 }
 
 pub(crate) fn profiles() -> Vec<Choice> {
-    Profile::ALL.iter().map(|profile| choice(profile, capitalized(profile), profile.description())).collect()
+    Profile::ALL
+        .iter()
+        .map(|profile| choice(profile, capitalized(profile), profile.description()))
+        .collect()
 }
 
 pub(crate) fn tools() -> Vec<Choice> {
@@ -53,7 +63,10 @@ pub(crate) fn tools() -> Vec<Choice> {
         Tool::FileSearch => "Finds files and lines there.",
         _ => "",
     };
-    Tool::CHOOSABLE.into_iter().map(|tool| choice(tool, tool, purpose(tool))).collect()
+    Tool::CHOOSABLE
+        .into_iter()
+        .map(|tool| choice(tool, tool, purpose(tool)))
+        .collect()
 }
 
 pub(crate) fn efforts() -> Vec<Choice> {
@@ -62,15 +75,31 @@ pub(crate) fn efforts() -> Vec<Choice> {
 
 pub(crate) fn delegations() -> Vec<Choice> {
     vec![
-        choice(Delegation::Full, "Full", "With batches, background tasks and every option."),
-        choice(Delegation::Simple, "Simple", "One tool with no options, which small models use better."),
+        choice(
+            Delegation::Full,
+            "Full",
+            "With batches, background tasks and every option.",
+        ),
+        choice(
+            Delegation::Simple,
+            "Simple",
+            "One tool with no options, which small models use better.",
+        ),
     ]
 }
 
 pub(crate) fn memory_scopes() -> Vec<Choice> {
     vec![
-        choice("team", "Team", "What it learns from one person, it knows for all."),
-        choice("personal", "Personal", "Memories, the Memory Summary and the User Profile are kept for each person."),
+        choice(
+            "team",
+            "Team",
+            "What it learns from one person, it knows for all.",
+        ),
+        choice(
+            "personal",
+            "Personal",
+            "Memories, the Memory Summary and the User Profile are kept for each person.",
+        ),
     ]
 }
 
@@ -86,41 +115,78 @@ pub(crate) fn tools_of(connection: &Connection) -> Vec<Choice> {
             "May change things."
         }
     };
-    offered.map(|tool| choice(format!("{}{SEPARATOR}{}", connection.name, tool.name), &tool.name, hint(tool))).collect()
+    offered
+        .map(|tool| {
+            choice(
+                format!("{}{SEPARATOR}{}", connection.name, tool.name),
+                &tool.name,
+                hint(tool),
+            )
+        })
+        .collect()
 }
 
 pub(crate) fn repositories(none: &str, repositories: &[Repository]) -> Vec<Choice> {
-    or_none(none, plain(repositories.iter().map(|repository| &repository.name)))
+    or_none(
+        none,
+        plain(repositories.iter().map(|repository| &repository.name)),
+    )
 }
 
 pub(crate) fn plain(values: impl IntoIterator<Item = impl Display>) -> Vec<Choice> {
-    values.into_iter().map(|value| choice(&value, &value, "")).collect()
+    values
+        .into_iter()
+        .map(|value| choice(&value, &value, ""))
+        .collect()
 }
 
 pub(crate) fn events() -> Vec<Choice> {
     vec![
-        choice(Topic::Result, "Results", "Of schedules, heartbeats and alerts."),
+        choice(
+            Topic::Result,
+            "Results",
+            "Of schedules, heartbeats and alerts.",
+        ),
         choice(Topic::Failure, "Failures", "Of any run that is not a task."),
-        choice(Topic::Approval, "Approvals", "When a call waits for an admin."),
-        choice(Topic::Audit, "Audit entries", "All of them, in order, with signed checkpoints."),
+        choice(
+            Topic::Approval,
+            "Approvals",
+            "When a call waits for an admin.",
+        ),
+        choice(
+            Topic::Audit,
+            "Audit entries",
+            "All of them, in order, with signed checkpoints.",
+        ),
     ]
 }
 
 pub(crate) fn webhook_formats() -> Vec<Choice> {
-    vec![choice("standard", "Standard Webhooks", ""), choice("slack", "Slack-compatible", "")]
+    vec![
+        choice("standard", "Standard Webhooks", ""),
+        choice("slack", "Slack-compatible", ""),
+    ]
 }
 
 /// Whoever may use the parent will reach these subagents' connections through it.
 pub(crate) fn subagents(agents: &[Agent]) -> Vec<Choice> {
     let reach = |agent: &Agent| {
-        agent
-            .connections
-            .keys()
-            .fold(String::new(), |all, name| format!("{all}{} {name}", if all.is_empty() { ": reaches" } else { "," }))
+        agent.connections.keys().fold(String::new(), |all, name| {
+            format!(
+                "{all}{} {name}",
+                if all.is_empty() { ": reaches" } else { "," }
+            )
+        })
     };
     agents
         .iter()
-        .map(|agent| choice(&agent.name, format!("{} ({}){}", agent.title, agent.name, reach(agent)), ""))
+        .map(|agent| {
+            choice(
+                &agent.name,
+                format!("{} ({}){}", agent.title, agent.name, reach(agent)),
+                "",
+            )
+        })
         .collect()
 }
 
@@ -133,19 +199,30 @@ pub(crate) fn api_title(api: &Api) -> &'static str {
 }
 
 pub(crate) fn apis() -> Vec<Choice> {
-    Api::ALL.iter().map(|api| choice(api, api_title(api), "")).collect()
+    Api::ALL
+        .iter()
+        .map(|api| choice(api, api_title(api), ""))
+        .collect()
 }
 
 pub(crate) fn providers(providers: &[Provider]) -> Vec<Choice> {
     let default = providers.iter().find(|provider| provider.default);
     let default = default.map_or_else(String::new, |provider| format!(" ({})", provider.name));
-    let named = providers.iter().map(|provider| choice(&provider.name, &provider.name, ""));
-    let ends = (choice("", format!("The team's default{default}"), ""), choice(REHEARSAL, "Rehearsal (no model)", ""));
+    let named = providers
+        .iter()
+        .map(|provider| choice(&provider.name, &provider.name, ""));
+    let ends = (
+        choice("", format!("The team's default{default}"), ""),
+        choice(REHEARSAL, "Rehearsal (no model)", ""),
+    );
     [ends.0].into_iter().chain(named).chain([ends.1]).collect()
 }
 
 pub(crate) fn agents(agents: &[Agent]) -> Vec<Choice> {
-    agents.iter().map(|agent| choice(&agent.name, format!("{} ({})", agent.title, agent.name), "")).collect()
+    agents
+        .iter()
+        .map(|agent| choice(&agent.name, format!("{} ({})", agent.title, agent.name), ""))
+        .collect()
 }
 
 pub(crate) fn or_none(label: &str, choices: Vec<Choice>) -> Vec<Choice> {

@@ -44,9 +44,12 @@ impl Detail {
             "address" => vec![connection.address.clone()],
             "arguments" => connection.arguments.clone(),
             "description" => vec![connection.description.clone()],
-            "methods" => {
-                connection.tools.iter().filter(|tool| !tool.gone).map(|tool| tool.name.to_uppercase()).collect()
-            }
+            "methods" => connection
+                .tools
+                .iter()
+                .filter(|tool| !tool.gone)
+                .map(|tool| tool.name.to_uppercase())
+                .collect(),
             "secret_name" => Vec::from_iter(connection.secret_name.clone()),
             _ => Vec::from_iter(show::ticked(connection.sends_identity).map(str::to_owned)),
         }
@@ -54,10 +57,21 @@ impl Detail {
 
     fn holders(&self, tool: &str) -> String {
         let has_it = |agent: &&Agent| {
-            self.connection.iter().any(|connection| agent.connections[&connection.name].contains(tool))
+            self.connection
+                .iter()
+                .any(|connection| agent.connections[&connection.name].contains(tool))
         };
-        let names: Vec<_> = self.agents.iter().filter(has_it).map(|agent| agent.name.as_str()).collect();
-        if names.is_empty() { "No agent has it".to_owned() } else { format!("Granted to {}", names.join(", ")) }
+        let names: Vec<_> = self
+            .agents
+            .iter()
+            .filter(has_it)
+            .map(|agent| agent.name.as_str())
+            .collect();
+        if names.is_empty() {
+            "No agent has it".to_owned()
+        } else {
+            format!("Granted to {}", names.join(", "))
+        }
     }
 }
 
@@ -70,5 +84,9 @@ fn kind_in_words(kind: &ConnectionKind) -> &'static str {
 }
 
 fn written(definition: &Definition) -> String {
-    format!("{}\n\n{}", definition.description, show::exactly(&definition.parameters))
+    format!(
+        "{}\n\n{}",
+        definition.description,
+        show::exactly(&definition.parameters)
+    )
 }

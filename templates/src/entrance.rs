@@ -22,8 +22,13 @@ pub struct SignIn {
 
 /// Only somebody whose password was right is asked for a code.
 fn wants_code(frame: &Frame) -> bool {
-    frame.error().is_some_and(|error| error.field == Some("code"))
-        || frame.posted.as_ref().is_some_and(|posted| posted.fields.has("code"))
+    frame
+        .error()
+        .is_some_and(|error| error.field == Some("code"))
+        || frame
+            .posted
+            .as_ref()
+            .is_some_and(|posted| posted.fields.has("code"))
 }
 
 #[derive(Template)]

@@ -12,13 +12,20 @@ pub struct Fields(Vec<(String, String)>);
 /// Browsers send every line break as CRLF, and this is the one place that undoes it.
 impl FromIterator<(String, String)> for Fields {
     fn from_iter<I: IntoIterator<Item = (String, String)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name, value.replace("\r\n", "\n")))
+                .collect(),
+        )
     }
 }
 
 impl Fields {
     pub fn decode(encoded: &[u8]) -> Result<Self> {
-        serde_urlencoded::from_bytes::<Vec<_>>(encoded).map(Self::from_iter).map_err(Error::malformed)
+        serde_urlencoded::from_bytes::<Vec<_>>(encoded)
+            .map(Self::from_iter)
+            .map_err(Error::malformed)
     }
 
     pub fn encode(&self) -> String {
@@ -28,12 +35,16 @@ impl Fields {
     /// The same fields with one replaced, or removed if the value is empty.
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.0.retain(|(other, _)| other != name);
-        self.0.extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        self.0
+            .extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
         self
     }
 
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .filter(move |(other, _)| other == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// The value as it was typed, or nothing.
@@ -55,13 +66,25 @@ impl Fields {
     }
 
     pub fn lines(&self, name: &str) -> Vec<String> {
-        self.get(name).lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+        self.get(name)
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// `expected` completes "… is not".
     pub fn parsed<T: FromStr>(&self, name: &'static str, expected: &str) -> Result<Option<T>> {
-        let wrong = |typed: &str| Error::invalid(name, format!("{:?} is not {expected}.", text::clip(typed, 40)));
-        self.given(name).map(|typed| typed.parse().map_err(|_| wrong(&typed))).transpose()
+        let wrong = |typed: &str| {
+            Error::invalid(
+                name,
+                format!("{:?} is not {expected}.", text::clip(typed, 40)),
+            )
+        };
+        self.given(name)
+            .map(|typed| typed.parse().map_err(|_| wrong(&typed)))
+            .transpose()
     }
 
     pub fn number<T: FromStr>(&self, name: &'static str) -> Result<Option<T>> {
@@ -73,7 +96,8 @@ impl Fields {
     }
 
     pub fn chosen<T: FromStr>(&self, name: &'static str) -> Result<T> {
-        self.choice(name)?.ok_or_else(|| Error::invalid(name, format!("Choose the {name}.")))
+        self.choice(name)?
+            .ok_or_else(|| Error::invalid(name, format!("Choose the {name}.")))
     }
 
     pub fn money(&self, name: &'static str) -> Result<Option<Money>> {

@@ -29,26 +29,37 @@ pub struct Editor {
 
 impl Editor {
     fn has_conflict(&self) -> bool {
-        let posted = self
-            .frame
-            .posted
-            .as_ref()
-            .filter(|_| self.frame.error().is_some_and(|error| error.code == "stale_version"));
-        posted.inspect(|posted| posted.error_shown.set(true)).is_some()
+        let posted = self.frame.posted.as_ref().filter(|_| {
+            self.frame
+                .error()
+                .is_some_and(|error| error.code == "stale_version")
+        });
+        posted
+            .inspect(|posted| posted.error_shown.set(true))
+            .is_some()
     }
 
     fn is_preview(&self) -> bool {
-        self.frame.posted.as_ref().is_some_and(|posted| posted.action == "preview")
+        self.frame
+            .posted
+            .as_ref()
+            .is_some_and(|posted| posted.action == "preview")
     }
 
     fn text(&self) -> &str {
-        self.frame.posted.as_ref().map_or(&self.file.content, |posted| posted.fields.get("content"))
+        self.frame
+            .posted
+            .as_ref()
+            .map_or(&self.file.content, |posted| posted.fields.get("content"))
     }
 
     /// The version that the text was edited from. It moves on only once the person has been shown the conflict.
     fn base_version(&self) -> String {
         let posted = self.frame.posted.as_ref().filter(|_| !self.has_conflict());
-        posted.map_or_else(|| self.file.version.to_string(), |posted| posted.fields.text("version"))
+        posted.map_or_else(
+            || self.file.version.to_string(),
+            |posted| posted.fields.text("version"),
+        )
     }
 }
 
@@ -81,14 +92,25 @@ struct Line {
 
 pub(crate) fn diff(old: &str, new: &str) -> Diff {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_slices(&old, &new);
+    let diff = TextDiff::configure()
+        .timeout(DIFF_PATIENCE)
+        .diff_slices(&old, &new);
     let hunks = diff.grouped_ops(CONTEXT_LINES).into_iter().map(|hunk| {
-        let lines = hunk.iter().flat_map(|step| diff.iter_changes(step)).map(|change| Line {
-            tag: change.tag(),
-            number: change.new_index().or(change.old_index()).unwrap_or_default() + 1,
-            text: change.value().to_owned(),
-        });
+        let lines = hunk
+            .iter()
+            .flat_map(|step| diff.iter_changes(step))
+            .map(|change| Line {
+                tag: change.tag(),
+                number: change
+                    .new_index()
+                    .or(change.old_index())
+                    .unwrap_or_default()
+                    + 1,
+                text: change.value().to_owned(),
+            });
         lines.collect()
     });
-    Diff { hunks: hunks.collect() }
+    Diff {
+        hunks: hunks.collect(),
+    }
 }

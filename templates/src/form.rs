@@ -12,7 +12,10 @@ use crate::frame::{Frame, Posted, address};
 
 /// Rendered, it is the hidden field without which a post is refused.
 #[derive(Clone, Template)]
-#[template(source = r#"<input type="hidden" name="csrf" value="{{ frame.form_token }}">"#, ext = "html")]
+#[template(
+    source = r#"<input type="hidden" name="csrf" value="{{ frame.form_token }}">"#,
+    ext = "html"
+)]
 pub(crate) struct Form<'a> {
     frame: &'a Frame,
     action: &'static str,
@@ -25,37 +28,63 @@ impl HtmlSafe for Form<'_> {}
 
 impl<'a> Form<'a> {
     pub fn new(frame: &'a Frame, action: &'static str) -> Self {
-        Self { frame, action, subject: String::new(), elsewhere: None, editable: true }
+        Self {
+            frame,
+            action,
+            subject: String::new(),
+            elsewhere: None,
+            editable: true,
+        }
     }
 
     /// Tells apart the forms of a list's rows.
     pub fn of(self, subject: impl Display) -> Self {
-        Self { subject: subject.to_string(), ..self }
+        Self {
+            subject: subject.to_string(),
+            ..self
+        }
     }
 
     /// Posts to another page.
     pub fn at(self, path: impl Display) -> Self {
-        Self { elsewhere: Some(path.to_string()), ..self }
+        Self {
+            elsewhere: Some(path.to_string()),
+            ..self
+        }
     }
 
     /// For someone who may only look, the fields become plain text.
     pub fn editable(self, editable: impl Borrow<bool>) -> Self {
-        Self { editable: *editable.borrow(), ..self }
+        Self {
+            editable: *editable.borrow(),
+            ..self
+        }
     }
 
     pub fn url(&self) -> String {
-        if self.editable { self.url_to(self.action) } else { self.frame.path.clone() }
+        if self.editable {
+            self.url_to(self.action)
+        } else {
+            self.frame.path.clone()
+        }
     }
 
     /// For a second button, which sends the same fields to another action.
     pub fn url_to(&self, action: &str) -> String {
-        let query = if self.elsewhere.is_some() { Default::default() } else { self.frame.query.clone() };
+        let query = if self.elsewhere.is_some() {
+            Default::default()
+        } else {
+            self.frame.query.clone()
+        };
         let path = self.elsewhere.as_ref().unwrap_or(&self.frame.path);
         address(path, &query.with("do", action).with("of", &self.subject))
     }
 
     fn posted(&self) -> Option<&'a Posted> {
-        self.frame.posted.as_ref().filter(|posted| posted.action == self.action && posted.subject == self.subject)
+        self.frame
+            .posted
+            .as_ref()
+            .filter(|posted| posted.action == self.action && posted.subject == self.subject)
     }
 
     pub fn was_refused(&self) -> bool {
@@ -77,7 +106,12 @@ impl<'a> Form<'a> {
 
     /// The whole form as one button.
     pub fn button(&self, label: &'static str) -> Button<'a> {
-        Button { form: self.clone(), label, id: self.frame.fresh_id(), question: None }
+        Button {
+            form: self.clone(),
+            label,
+            id: self.frame.fresh_id(),
+            question: None,
+        }
     }
 }
 
@@ -105,11 +139,17 @@ impl Field<'_> {
 
     /// Takes an `Option` too.
     pub fn values(self, values: impl IntoIterator<Item = impl Display>) -> Self {
-        Self { values: values.into_iter().map(|value| value.to_string()).collect(), ..self }
+        Self {
+            values: values.into_iter().map(|value| value.to_string()).collect(),
+            ..self
+        }
     }
 
     pub fn hint(self, hint: impl Display) -> Self {
-        Self { hint: hint.to_string(), ..self }
+        Self {
+            hint: hint.to_string(),
+            ..self
+        }
     }
 
     pub fn choices(self, choices: Vec<Choice>) -> Self {
@@ -148,7 +188,10 @@ impl Field<'_> {
 
     pub fn new_password(self) -> Self {
         let least = MIN_CHARS;
-        let field = self.required().set("minlength", least).set("autocomplete", "new-password");
+        let field = self
+            .required()
+            .set("minlength", least)
+            .set("autocomplete", "new-password");
         field.hint(format!("At least {least} characters."))
     }
 
@@ -165,15 +208,34 @@ impl Field<'_> {
     }
 
     fn in_words(&self) -> String {
-        let labels = self.choices.iter().filter(|choice| self.holds(choice)).map(|choice| choice.label.as_str());
-        let words = if self.choices.is_empty() { self.shown() } else { labels.collect() }.join(", ");
-        let placeholder = self.attributes.iter().find(|(name, _)| *name == "placeholder");
-        if words.is_empty() { placeholder.map_or("None", |(_, text)| text).to_owned() } else { words }
+        let labels = self
+            .choices
+            .iter()
+            .filter(|choice| self.holds(choice))
+            .map(|choice| choice.label.as_str());
+        let words = if self.choices.is_empty() {
+            self.shown()
+        } else {
+            labels.collect()
+        }
+        .join(", ");
+        let placeholder = self
+            .attributes
+            .iter()
+            .find(|(name, _)| *name == "placeholder");
+        if words.is_empty() {
+            placeholder.map_or("None", |(_, text)| text).to_owned()
+        } else {
+            words
+        }
     }
 
     fn error(&self) -> Option<&str> {
         let posted = self.posted?;
-        let error = posted.error.as_ref().filter(|error| error.field == Some(self.name))?;
+        let error = posted
+            .error
+            .as_ref()
+            .filter(|error| error.field == Some(self.name))?;
         posted.error_shown.set(true);
         Some(&error.detail)
     }
@@ -193,6 +255,9 @@ impl HtmlSafe for Button<'_> {}
 impl Button<'_> {
     /// Asks first, in a popover, which browsers open without a script.
     pub fn asking(self, question: impl Display, consequence: impl Display) -> Self {
-        Self { question: Some((question.to_string(), consequence.to_string())), ..self }
+        Self {
+            question: Some((question.to_string(), consequence.to_string())),
+            ..self
+        }
     }
 }

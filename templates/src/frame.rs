@@ -71,7 +71,14 @@ impl Frame {
 
     /// This page's first screen, with one parameter changed.
     pub(crate) fn with(&self, name: &str, value: impl Display) -> String {
-        address(&self.path, &self.query.clone().with("cursor", "").with(name, &value.to_string()))
+        address(
+            &self.path,
+            &self
+                .query
+                .clone()
+                .with("cursor", "")
+                .with(name, &value.to_string()),
+        )
     }
 
     pub(crate) fn pager<'a>(&'a self, next: &'a Option<String>) -> Pager<'a> {
@@ -81,9 +88,14 @@ impl Frame {
     /// Marks a link to the section that this page is in.
     pub(crate) fn within(&self, section: impl Display) -> Html {
         // The page that adds a thing stands beside its list, so that it can't collide with a thing's name.
-        let adds =
-            self.path.strip_prefix(&format!("{}/new-", self.team)).map(|thing| format!("{}/{thing}s", self.team));
-        let rest = adds.as_ref().unwrap_or(&self.path).strip_prefix(&section.to_string());
+        let adds = self
+            .path
+            .strip_prefix(&format!("{}/new-", self.team))
+            .map(|thing| format!("{}/{thing}s", self.team));
+        let rest = adds
+            .as_ref()
+            .unwrap_or(&self.path)
+            .strip_prefix(&section.to_string());
         current(rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     }
 
@@ -98,24 +110,34 @@ impl Frame {
     }
 
     pub(crate) fn manages(&self) -> bool {
-        self.access.as_ref().is_some_and(|access| access.can(Action::ManageTeam))
+        self.access
+            .as_ref()
+            .is_some_and(|access| access.can(Action::ManageTeam))
     }
 
     pub(crate) fn inspects(&self) -> bool {
-        self.access.as_ref().is_some_and(|access| access.can(Action::InspectTeam))
+        self.access
+            .as_ref()
+            .is_some_and(|access| access.can(Action::InspectTeam))
     }
 
     pub(crate) fn can(&self, action: Action, agent: &Agent) -> bool {
-        self.access.as_ref().is_some_and(|access| access.can_on(action, agent))
+        self.access
+            .as_ref()
+            .is_some_and(|access| access.can_on(action, agent))
     }
 
     pub(crate) fn team_title(&self) -> &str {
-        self.access.as_ref().map_or("Delegant", |access| &access.team_title)
+        self.access
+            .as_ref()
+            .map_or("Delegant", |access| &access.team_title)
     }
 
     pub(crate) fn rehearses(&self) -> bool {
         let name = self.access.as_ref().map(|access| &access.team_name);
-        self.teams.iter().any(|team| Some(&team.name) == name && team.rehearses)
+        self.teams
+            .iter()
+            .any(|team| Some(&team.name) == name && team.rehearses)
     }
 
     pub(crate) fn sidebar(&self) -> Sidebar<'_> {
@@ -125,11 +147,22 @@ impl Frame {
 
 pub(crate) fn address(path: &str, query: &Fields) -> String {
     let query = query.encode();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+    if query.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}?{query}")
+    }
 }
 
 fn current(is_current: bool) -> Html {
-    Html(if is_current { r#" aria-current="page""# } else { "" }.to_owned())
+    Html(
+        if is_current {
+            r#" aria-current="page""#
+        } else {
+            ""
+        }
+        .to_owned(),
+    )
 }
 
 #[derive(Template)]

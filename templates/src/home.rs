@@ -64,29 +64,58 @@ impl Home {
     }
 
     fn can_chat(&self) -> bool {
-        self.agents.iter().any(|agent| self.frame.can(Action::StartRun, agent))
+        self.agents
+            .iter()
+            .any(|agent| self.frame.can(Action::StartRun, agent))
     }
 
     fn count(&self, kind: Kind) -> usize {
-        self.agents.iter().filter(|agent| agent.kind == kind).count()
+        self.agents
+            .iter()
+            .filter(|agent| agent.kind == kind)
+            .count()
     }
 
     /// Empty once the team has taken them all.
     fn steps(&self) -> Vec<Step> {
-        let step = |done, title, why, link| Step { done, title, why, link };
+        let step = |done, title, why, link| Step {
+            done,
+            title,
+            why,
+            link,
+        };
         let has_model = !self.lacks_provider || self.frame.rehearses() || !self.runs.is_empty();
         let steps = [
-            step(has_model, "Add a provider", "Agents need a model. Its key is stored encrypted.", "/new-provider"),
+            step(
+                has_model,
+                "Add a provider",
+                "Agents need a model. Its key is stored encrypted.",
+                "/new-provider",
+            ),
             step(
                 self.count(Kind::Agent) > 0,
                 "Create a parent",
                 "The agent that people talk to.",
                 "/new-agent?kind=agent",
             ),
-            step(!self.links.is_empty(), "Create a subagent", "A specialist, linked by what it can do.", "/new-agent"),
-            step(!self.runs.is_empty(), "Ask the parent", "It hands the work over and checks the report.", "/chat"),
+            step(
+                !self.links.is_empty(),
+                "Create a subagent",
+                "A specialist, linked by what it can do.",
+                "/new-agent",
+            ),
+            step(
+                !self.runs.is_empty(),
+                "Ask the parent",
+                "It hands the work over and checks the report.",
+                "/chat",
+            ),
         ];
-        if steps[..3].iter().all(|step| step.done) { Vec::new() } else { steps.into() }
+        if steps[..3].iter().all(|step| step.done) {
+            Vec::new()
+        } else {
+            steps.into()
+        }
     }
 
     fn concerns(&self) -> Vec<Concern> {
@@ -96,7 +125,11 @@ impl Home {
             detail: format!("It asks to use {}.", approval.tool),
             link: "/inbox".to_owned(),
         });
-        let all = self.budget_concerns().chain(asking).chain(self.run_concerns()).chain(self.link_concerns());
+        let all = self
+            .budget_concerns()
+            .chain(asking)
+            .chain(self.run_concerns())
+            .chain(self.link_concerns());
         all.take(MAX_CONCERNS).collect()
     }
 
@@ -104,12 +137,20 @@ impl Home {
         let periods = self.budget.iter().flat_map(|budget| {
             [
                 ("Today's", budget.spent_today_usd, budget.caps.daily_usd),
-                ("This month's", budget.spent_this_month_usd, budget.caps.monthly_usd),
+                (
+                    "This month's",
+                    budget.spent_this_month_usd,
+                    budget.caps.monthly_usd,
+                ),
             ]
         });
         periods.filter_map(|(period, spent, cap)| {
             let cap = cap.filter(|cap| spent.dollars() >= cap.dollars() * NEARLY_SPENT)?;
-            let (tone, how) = if spent >= cap { ("bad", "spent") } else { ("warn", "nearly spent") };
+            let (tone, how) = if spent >= cap {
+                ("bad", "spent")
+            } else {
+                ("warn", "nearly spent")
+            };
             let title = format!("{period} budget is {how}");
             Some(Concern {
                 tone,
@@ -121,7 +162,10 @@ impl Home {
     }
 
     fn run_concerns(&self) -> impl Iterator<Item = Concern> {
-        let today = self.runs.iter().filter(|run| self.now.since(run.created_at) < DAY);
+        let today = self
+            .runs
+            .iter()
+            .filter(|run| self.now.since(run.created_at) < DAY);
         let troubled = today.filter_map(|run| {
             let how = match show::status(run) {
                 "failed" => "failed",
@@ -129,8 +173,11 @@ impl Home {
                 "timed_out" => "timed out",
                 _ => return None,
             };
-            let cause =
-                run.report.as_ref().and_then(|report| report.incomplete_because.as_ref()).or(run.error.as_ref());
+            let cause = run
+                .report
+                .as_ref()
+                .and_then(|report| report.incomplete_because.as_ref())
+                .or(run.error.as_ref());
             Some(Concern {
                 tone: show::tone(show::status(run)),
                 title: format!("{} {how}", run.agent),
@@ -139,25 +186,38 @@ impl Home {
             })
         });
         let mut seen = std::collections::HashSet::new();
-        troubled.filter(move |concern| seen.insert(concern.title.clone())).take(MAX_RUN_CONCERNS)
+        troubled
+            .filter(move |concern| seen.insert(concern.title.clone()))
+            .take(MAX_RUN_CONCERNS)
     }
 
     fn link_concerns(&self) -> impl Iterator<Item = Concern> {
-        let paused = self.agents.iter().filter(|agent| agent.state == State::Paused).map(|agent| Concern {
-            tone: "warn",
-            title: format!("{} is paused", agent.name),
-            detail: "It takes no work until it is resumed.".to_owned(),
-            link: format!("/agents/{}", agent.name),
-        });
+        let paused = self
+            .agents
+            .iter()
+            .filter(|agent| agent.state == State::Paused)
+            .map(|agent| Concern {
+                tone: "warn",
+                title: format!("{} is paused", agent.name),
+                detail: "It takes no work until it is resumed.".to_owned(),
+                link: format!("/agents/{}", agent.name),
+            });
         let is_linked = |line: &&LinkOutcomes| {
-            self.links.iter().any(|link| link.parent == line.parent && link.subagent == line.subagent)
+            self.links
+                .iter()
+                .any(|link| link.parent == line.parent && link.subagent == line.subagent)
         };
-        let wasteful = self.outcomes.iter().filter(|line| line.cheaper_inline).filter(is_linked).map(|line| Concern {
-            tone: "plain",
-            title: format!("Delegating to {} may not pay", line.subagent),
-            detail: line.verdict.clone(),
-            link: format!("/agents/{}/links", line.parent),
-        });
+        let wasteful = self
+            .outcomes
+            .iter()
+            .filter(|line| line.cheaper_inline)
+            .filter(is_linked)
+            .map(|line| Concern {
+                tone: "plain",
+                title: format!("Delegating to {} may not pay", line.subagent),
+                detail: line.verdict.clone(),
+                link: format!("/agents/{}/links", line.parent),
+            });
         paused.chain(wasteful)
     }
 }

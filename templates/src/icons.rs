@@ -17,7 +17,9 @@ pub(crate) fn icon(name: &str) -> Html {
         }
         "person" => "M8 2.5a2.5 2.5 0 1 0 .01 0M3 14a5 4.3 0 0 1 10 0",
         "key" => "M5 8a3 3 0 1 0 .01 0M7.2 8.8 13.5 2.5M11 5l2 2",
-        "settings" => "M2 5h7M12 5h2M2 11h2M7 11h7M10.5 3.5a1.5 1.5 0 1 0 .01 0M5.5 9.5a1.5 1.5 0 1 0 .01 0",
+        "settings" => {
+            "M2 5h7M12 5h2M2 11h2M7 11h7M10.5 3.5a1.5 1.5 0 1 0 .01 0M5.5 9.5a1.5 1.5 0 1 0 .01 0"
+        }
         "server" => "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.75h.01M5 11.25h.01",
         "leave" => "M6.5 2.5H3v11h3.5M7 8h7M11.5 5.5 14 8l-2.5 2.5",
         "inbox" => "M2.5 9 4.5 3h7l2 6v4h-11zM2.5 9H6l.5 1.5h3L10 9h3.5",
@@ -33,5 +35,7 @@ pub(crate) fn icon(name: &str) -> Html {
         "copy" => "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3",
         _ => "M8 2a6 6 0 1 0 .01 0M8 7.5V11M8 5h.01",
     };
-    Html(format!(r#"<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{path}"/></svg>"#))
+    Html(format!(
+        r#"<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{path}"/></svg>"#
+    ))
 }

@@ -26,10 +26,16 @@ pub struct Outcome {
 
 impl Import {
     fn accepted(&self) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.imported.is_ok()).count()
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.imported.is_ok())
+            .count()
     }
 
     fn chosen_parent(&self) -> &str {
-        self.parent.as_deref().or(self.parents.first().map(|parent| parent.name.as_str())).unwrap_or_default()
+        self.parent
+            .as_deref()
+            .or(self.parents.first().map(|parent| parent.name.as_str()))
+            .unwrap_or_default()
     }
 }

@@ -24,7 +24,11 @@ pub struct Inbox {
 impl Inbox {
     fn may_mark(&self) -> bool {
         !self.frame.query.has("read")
-            && self.frame.access.as_ref().is_some_and(|access| access.role() != Some(Role::Auditor))
+            && self
+                .frame
+                .access
+                .as_ref()
+                .is_some_and(|access| access.role() != Some(Role::Auditor))
     }
 }
 

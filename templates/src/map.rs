@@ -56,16 +56,30 @@ impl Node {
         let mut runs = home.runs.iter().filter(|run| run.agent == agent.name);
         let at_work = runs.clone().filter(|run| !run.status.has_ended()).count();
         let over_link = link.and_then(|link| {
-            home.outcomes.iter().find(|line| line.parent == link.parent && line.subagent == link.subagent)
+            home.outcomes
+                .iter()
+                .find(|line| line.parent == link.parent && line.subagent == link.subagent)
         });
         let (tone, activity) = match (runs.next(), over_link) {
-            _ if agent.state != State::Active => (show::tone(agent.state), show::capitalized(agent.state)),
-            _ if at_work > 0 => ("busy", format!("Working on {}", show::counted(at_work, "task"))),
-            (Some(run), _) if matches!(show::tone(show::status(run)), "warn" | "bad") => {
-                (show::tone(show::status(run)), format!("Last run: {}", show::status(run).replace('_', " ")))
+            _ if agent.state != State::Active => {
+                (show::tone(agent.state), show::capitalized(agent.state))
             }
-            (_, Some(line)) => ("good", format!("{} this week", show::counted(line.tasks, "task"))),
-            (Some(run), None) => ("good", format!("Last run {}", age(home.now.since(run.created_at).as_secs()))),
+            _ if at_work > 0 => (
+                "busy",
+                format!("Working on {}", show::counted(at_work, "task")),
+            ),
+            (Some(run), _) if matches!(show::tone(show::status(run)), "warn" | "bad") => (
+                show::tone(show::status(run)),
+                format!("Last run: {}", show::status(run).replace('_', " ")),
+            ),
+            (_, Some(line)) => (
+                "good",
+                format!("{} this week", show::counted(line.tasks, "task")),
+            ),
+            (Some(run), None) => (
+                "good",
+                format!("Last run {}", age(home.now.since(run.created_at).as_secs())),
+            ),
             (None, None) => ("plain", "Idle".to_owned()),
         };
         Self {
@@ -80,7 +94,12 @@ impl Node {
     }
 
     fn placed(&self, x: usize, y: usize, width: usize) -> Self {
-        Self { x, y, width, ..self.clone() }
+        Self {
+            x,
+            y,
+            width,
+            ..self.clone()
+        }
     }
 
     /// Only a fan's nodes have room for the capability.
@@ -113,18 +132,32 @@ pub(crate) fn families(home: &Home) -> Vec<Family> {
                 .find(|agent| agent.name == link.subagent)
                 .map(|agent| Node::new(home, agent, Some(link)))
         };
-        let (label, head) = (format!("{} and its subagents", parent.title), Node::new(home, parent, None));
+        let (label, head) = (
+            format!("{} and its subagents", parent.title),
+            Node::new(home, parent, None),
+        );
         let children: Vec<_> = links.filter_map(node).collect();
-        let wide = if children.len() <= MAX_FAN { fan(&head, &children) } else { columns(Some(&head), &children, 3) };
-        Family { label, is_unlinked: false, drawings: [wide, columns(Some(&head), &children, 1)] }
+        let wide = if children.len() <= MAX_FAN {
+            fan(&head, &children)
+        } else {
+            columns(Some(&head), &children, 3)
+        };
+        Family {
+            label,
+            is_unlinked: false,
+            drawings: [wide, columns(Some(&head), &children, 1)],
+        }
     });
     let has_parent = |agent: &Agent| {
-        home.links
-            .iter()
-            .any(|link| link.subagent == agent.name && of_kind(Kind::Agent).any(|parent| parent.name == link.parent))
+        home.links.iter().any(|link| {
+            link.subagent == agent.name
+                && of_kind(Kind::Agent).any(|parent| parent.name == link.parent)
+        })
     };
-    let alone: Vec<_> =
-        of_kind(Kind::Subagent).filter(|agent| !has_parent(agent)).map(|agent| Node::new(home, agent, None)).collect();
+    let alone: Vec<_> = of_kind(Kind::Subagent)
+        .filter(|agent| !has_parent(agent))
+        .map(|agent| Node::new(home, agent, None))
+        .collect();
     let unlinked = (!alone.is_empty()).then(|| Family {
         label: "Not linked to a parent".to_owned(),
         is_unlinked: true,
@@ -137,27 +170,66 @@ pub(crate) fn families(home: &Home) -> Vec<Family> {
 fn fan(parent: &Node, children: &[Node]) -> Drawing {
     let height = children.len().max(1) * ROW - (ROW - HEIGHT);
     let (from, to, middle) = (196, 280, height / 2);
-    let (mut nodes, mut edges) = (vec![parent.placed(0, middle - HEIGHT / 2, from)], Vec::new());
+    let (mut nodes, mut edges) = (
+        vec![parent.placed(0, middle - HEIGHT / 2, from)],
+        Vec::new(),
+    );
     for (row, child) in children.iter().enumerate() {
         let (bend, y) = ((from + to) / 2, row * ROW + HEIGHT / 2);
-        edges.push((format!("M{from} {middle}C{bend} {middle} {bend} {y} {to} {y}"), child.tone));
+        edges.push((
+            format!("M{from} {middle}C{bend} {middle} {bend} {y} {to} {y}"),
+            child.tone,
+        ));
         nodes.push(child.placed(to, row * ROW, WIDE - to));
     }
-    Drawing { class: "wide", width: WIDE, height, nodes, edges }
+    Drawing {
+        class: "wide",
+        width: WIDE,
+        height,
+        nodes,
+        edges,
+    }
 }
 
 /// The parent on top, and its subagents hanging from a line in each column.
 fn columns(parent: Option<&Node>, children: &[Node], count: usize) -> Drawing {
-    let (class, width) = if count > 1 { ("wide", WIDE) } else { ("narrow", NARROW) };
-    let (pitch, top, gutter) = (width / count, parent.map_or(0, |_| HEIGHT + 24), parent.map_or(0, |_| GUTTER));
+    let (class, width) = if count > 1 {
+        ("wide", WIDE)
+    } else {
+        ("narrow", NARROW)
+    };
+    let (pitch, top, gutter) = (
+        width / count,
+        parent.map_or(0, |_| HEIGHT + 24),
+        parent.map_or(0, |_| GUTTER),
+    );
     let gap = if parent.is_none() && count > 1 { 10 } else { 0 };
-    let (mut nodes, mut edges) = (Vec::from_iter(parent.map(|parent| parent.placed(0, 0, pitch))), Vec::new());
+    let (mut nodes, mut edges) = (
+        Vec::from_iter(parent.map(|parent| parent.placed(0, 0, pitch))),
+        Vec::new(),
+    );
     for (index, child) in children.iter().enumerate() {
         let (left, y) = (index % count * pitch, top + index / count * ROW);
-        let (trunk, line, bus, middle) = (GUTTER / 2, left + GUTTER / 2, HEIGHT + 12, y + HEIGHT / 2);
-        edges.extend(parent.map(|_| (format!("M{trunk} {HEIGHT}V{bus}H{line}V{middle}h{trunk}"), child.tone)));
+        let (trunk, line, bus, middle) =
+            (GUTTER / 2, left + GUTTER / 2, HEIGHT + 12, y + HEIGHT / 2);
+        edges.extend(parent.map(|_| {
+            (
+                format!("M{trunk} {HEIGHT}V{bus}H{line}V{middle}h{trunk}"),
+                child.tone,
+            )
+        }));
         nodes.push(child.placed(left + gutter, y, pitch - gutter - gap));
     }
-    let height = nodes.iter().map(|node| node.y + HEIGHT).max().unwrap_or(HEIGHT);
-    Drawing { class, width, height, nodes, edges }
+    let height = nodes
+        .iter()
+        .map(|node| node.y + HEIGHT)
+        .max()
+        .unwrap_or(HEIGHT);
+    Drawing {
+        class,
+        width,
+        height,
+        nodes,
+        edges,
+    }
 }

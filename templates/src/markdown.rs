@@ -9,7 +9,9 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::Html;
 
-const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
+const OPTIONS: Options = Options::ENABLE_TABLES
+    .union(Options::ENABLE_STRIKETHROUGH)
+    .union(Options::ENABLE_TASKLISTS);
 const TAGS: &str = "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre strong table tbody td th thead tr ul";
 /// Deeper quotes and lists are flattened, because sanitizing takes time quadratic in the depth.
 const MAX_DEPTH: usize = 32;
@@ -18,7 +20,10 @@ static SANITIZER: LazyLock<Builder<'static>> = LazyLock::new(|| {
     let mut sanitizer = Builder::empty();
     sanitizer
         .tags(TAGS.split(' ').collect())
-        .tag_attributes(HashMap::from([("a", HashSet::from(["href"])), ("ol", HashSet::from(["start"]))]))
+        .tag_attributes(HashMap::from([
+            ("a", HashSet::from(["href"])),
+            ("ol", HashSet::from(["start"])),
+        ]))
         .url_schemes(HashSet::from(["http", "https", "mailto"]))
         .url_relative(UrlRelative::Deny)
         .link_rel(Some("noopener noreferrer nofollow"))
@@ -37,7 +42,12 @@ pub fn render(markdown: &str) -> Html {
         keep
     };
     let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, Parser::new_ext(markdown, OPTIONS).filter(shallow).map(inert));
+    pulldown_cmark::html::push_html(
+        &mut html,
+        Parser::new_ext(markdown, OPTIONS)
+            .filter(shallow)
+            .map(inert),
+    );
     Html(SANITIZER.clean(&html).to_string())
 }
 
@@ -48,7 +58,10 @@ pub(crate) fn opening(markdown: &str, max_chars: usize) -> String {
         Event::Start(_) | Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => "".into(),
         _ => " ".into(),
     });
-    headline(&words.map(|word| word.to_string()).collect::<String>(), max_chars)
+    headline(
+        &words.map(|word| word.to_string()).collect::<String>(),
+        max_chars,
+    )
 }
 
 /// Markup is shown as the text that it is, and an image becomes a link, since loading it would tell its host.
@@ -57,9 +70,17 @@ fn inert(event: Event<'_>) -> Event<'_> {
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
-        Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-            Event::Start(Tag::Link { link_type, dest_url, title, id })
-        }
+        Event::Start(Tag::Image {
+            link_type,
+            dest_url,
+            title,
+            id,
+        }) => Event::Start(Tag::Link {
+            link_type,
+            dest_url,
+            title,
+            id,
+        }),
         Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
         Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
         Event::SoftBreak => Event::HardBreak,

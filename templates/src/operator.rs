@@ -20,13 +20,24 @@ pub struct Account {
 
 fn qr_code(url: &str) -> Html {
     let drawn = QrCode::new(url)
-        .map(|code| code.render::<svg::Color<'_>>().min_dimensions(180, 180).build())
+        .map(|code| {
+            code.render::<svg::Color<'_>>()
+                .min_dimensions(180, 180)
+                .build()
+        })
         .unwrap_or_default();
-    Html(drawn.find("<svg").map_or("", |start| &drawn[start..]).to_owned())
+    Html(
+        drawn
+            .find("<svg")
+            .map_or("", |start| &drawn[start..])
+            .to_owned(),
+    )
 }
 
 fn key_in(url: &str) -> &str {
-    url.split(['?', '&']).find_map(|pair| pair.strip_prefix("secret=")).unwrap_or_default()
+    url.split(['?', '&'])
+        .find_map(|pair| pair.strip_prefix("secret="))
+        .unwrap_or_default()
 }
 
 #[derive(Template)]

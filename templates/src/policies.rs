@@ -12,10 +12,22 @@ use crate::{Frame, People, show};
 
 /// Each one's name and source.
 const EXAMPLES: [(&str, &str); 4] = [
-    ("no-force-push", include_str!("../policies/no-force-push.cedar")),
-    ("writes-need-an-admin", include_str!("../policies/writes-need-an-admin.cedar")),
-    ("read-only-when-unattended", include_str!("../policies/read-only-when-unattended.cedar")),
-    ("no-cluster-secrets", include_str!("../policies/no-cluster-secrets.cedar")),
+    (
+        "no-force-push",
+        include_str!("../policies/no-force-push.cedar"),
+    ),
+    (
+        "writes-need-an-admin",
+        include_str!("../policies/writes-need-an-admin.cedar"),
+    ),
+    (
+        "read-only-when-unattended",
+        include_str!("../policies/read-only-when-unattended.cedar"),
+    ),
+    (
+        "no-cluster-secrets",
+        include_str!("../policies/no-cluster-secrets.cedar"),
+    ),
 ];
 
 #[derive(Template)]
@@ -29,18 +41,30 @@ pub struct List {
 
 impl List {
     fn example(&self) -> (&str, &str) {
-        EXAMPLES.into_iter().find(|(name, _)| *name == self.frame.query.get("example")).unwrap_or_default()
+        EXAMPLES
+            .into_iter()
+            .find(|(name, _)| *name == self.frame.query.get("example"))
+            .unwrap_or_default()
     }
 
     /// The question stays in its form beside the answer.
     fn asked(&self, field: &str) -> &str {
-        self.frame.posted.as_ref().filter(|posted| posted.action == "ask").map_or("", |posted| posted.fields.get(field))
+        self.frame
+            .posted
+            .as_ref()
+            .filter(|posted| posted.action == "ask")
+            .map_or("", |posted| posted.fields.get(field))
     }
 
     fn parents(&self) -> Vec<Choice> {
         choices::or_none(
             "Nobody",
-            choices::plain(self.agents.iter().filter(|agent| agent.kind == Kind::Agent).map(|agent| &agent.name)),
+            choices::plain(
+                self.agents
+                    .iter()
+                    .filter(|agent| agent.kind == Kind::Agent)
+                    .map(|agent| &agent.name),
+            ),
         )
     }
 }

@@ -37,7 +37,11 @@ struct Field {
 struct Shape(String, Option<&'static str>);
 
 fn members(value: &'static Value) -> impl Iterator<Item = (&'static str, &'static Value)> {
-    value.as_object().into_iter().flatten().map(|(name, member)| (name.as_str(), member))
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, member)| (name.as_str(), member))
 }
 
 fn items(value: &'static Value) -> impl Iterator<Item = &'static Value> {
@@ -53,13 +57,18 @@ impl Reference {
         let mut sections = BTreeMap::<_, Vec<_>>::new();
         for (path, operations) in members(&document["paths"]) {
             for (method, operation) in members(operations) {
-                sections.entry(words(&operation["tags"][0])).or_default().push(Route::new(method, path, operation));
+                sections
+                    .entry(words(&operation["tags"][0]))
+                    .or_default()
+                    .push(Route::new(method, path, operation));
             }
         }
         let components = &document["components"];
         Self {
             sections,
-            schemas: members(&components["schemas"]).map(|(name, schema)| (name, fields(schema))).collect(),
+            schemas: members(&components["schemas"])
+                .map(|(name, schema)| (name, fields(schema)))
+                .collect(),
             refusals: members(&components["responses"])
                 .map(|(status, answer)| (status, words(&answer["description"])))
                 .collect(),
@@ -88,9 +97,16 @@ impl Route {
             method: method.to_uppercase(),
             path: path.replacen(TEAM_PREFIX, "…/", 1),
             summary: words(&operation["summary"]),
-            parameters: items(&operation["parameters"]).filter(|given| given["in"] != "path").map(parameter).collect(),
+            parameters: items(&operation["parameters"])
+                .filter(|given| given["in"] != "path")
+                .map(parameter)
+                .collect(),
             body: carried(&operation["requestBody"]).map(shaped),
-            example: example.map(|example| example.as_str().map_or_else(|| format!("{example:#}"), str::to_owned)),
+            example: example.map(|example| {
+                example
+                    .as_str()
+                    .map_or_else(|| format!("{example:#}"), str::to_owned)
+            }),
             answer: (status, carried(answer).map(shaped)),
         }
     }
@@ -99,19 +115,34 @@ impl Route {
 fn shape(schema: &'static Value) -> Shape {
     let not_null = |kind: &&Value| **kind != "null" && kind["type"] != "null";
     let wrapped = |what: &str, Shape(words, link)| Shape(format!("{what} {words}"), link);
-    if let Some(name) = words(&schema["$ref"]).rsplit('/').next().filter(|name| !name.is_empty()) {
+    if let Some(name) = words(&schema["$ref"])
+        .rsplit('/')
+        .next()
+        .filter(|name| !name.is_empty())
+    {
         Shape(name.to_owned(), Some(name))
     } else if let Some(inner) = items(&schema["oneOf"]).find(not_null) {
         shape(inner)
     } else if schema["enum"].is_array() {
-        Shape(items(&schema["enum"]).map(words).collect::<Vec<_>>().join(" | "), None)
+        Shape(
+            items(&schema["enum"])
+                .map(words)
+                .collect::<Vec<_>>()
+                .join(" | "),
+            None,
+        )
     } else if schema["items"].is_object() {
         wrapped("list of", shape(&schema["items"]))
     } else if schema["properties"]["next_cursor"].is_object() {
         wrapped("page of", shape(&schema["properties"]["items"]["items"]))
     } else {
         Shape(
-            items(&schema["type"]).find(not_null).unwrap_or(&schema["type"]).as_str().unwrap_or("any JSON").to_owned(),
+            items(&schema["type"])
+                .find(not_null)
+                .unwrap_or(&schema["type"])
+                .as_str()
+                .unwrap_or("any JSON")
+                .to_owned(),
             None,
         )
     }
@@ -124,8 +155,11 @@ fn fields(schema: &'static Value) -> Vec<Field> {
         required: items(&schema["required"]).any(|required| required == name),
         description: words(&field["description"]),
     });
-    let mut fields: Vec<_> =
-        items(&schema["allOf"]).chain(items(&schema["oneOf"])).flat_map(fields).chain(own).collect();
+    let mut fields: Vec<_> = items(&schema["allOf"])
+        .chain(items(&schema["oneOf"]))
+        .flat_map(fields)
+        .chain(own)
+        .collect();
     if fields.is_empty() {
         fields.push(Field {
             name: "",

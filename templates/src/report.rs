@@ -40,7 +40,8 @@ struct Line<'a> {
 impl<'a> ReportView<'a> {
     /// Where a handle's result is shown.
     fn address(&self, evidence: &str) -> String {
-        let place = Handle::read(evidence).and_then(|handle| Some((self.report.run_of(handle)?, handle.call)));
+        let place = Handle::read(evidence)
+            .and_then(|handle| Some((self.report.run_of(handle)?, handle.call)));
         match place {
             Some((run, call)) => format!("{}/runs/{run}#e{call}", self.team),
             None => format!("{}/runs/{}", self.team, self.report.task_id),
@@ -51,7 +52,10 @@ impl<'a> ReportView<'a> {
     fn lists(&self) -> Vec<Calls<'a>> {
         let receipt = &self.report.receipt;
         let failures = |recovered: bool| {
-            let listed = receipt.failures.iter().filter(|call| call.recovered == recovered);
+            let listed = receipt
+                .failures
+                .iter()
+                .filter(|call| call.recovered == recovered);
             listed
                 .map(|call| Line {
                     tool: &call.tool,
@@ -62,8 +66,17 @@ impl<'a> ReportView<'a> {
                 .collect()
         };
         let changes = receipt.changes.iter().flatten().map(|change| {
-            let remark = if change.outcome == ChangeOutcome::Unknown { "Its effect is unknown." } else { "" };
-            Line { tool: &change.tool, target: &change.target, evidence: &change.evidence, remark: remark.to_owned() }
+            let remark = if change.outcome == ChangeOutcome::Unknown {
+                "Its effect is unknown."
+            } else {
+                ""
+            };
+            Line {
+                tool: &change.tool,
+                target: &change.target,
+                evidence: &change.evidence,
+                remark: remark.to_owned(),
+            }
         });
         let looks = receipt.looked_at.iter().flatten().map(|look| Line {
             tool: &look.tool,
@@ -72,12 +85,31 @@ impl<'a> ReportView<'a> {
             remark: String::new(),
         });
         let lists = [
-            Calls { title: "Could not", tone: "bad", lines: failures(false) },
-            Calls { title: "Changed, or may have", tone: "warn", lines: changes.collect() },
-            Calls { title: "Looked at", tone: "good", lines: looks.collect() },
-            Calls { title: "Along the way", tone: "", lines: failures(true) },
+            Calls {
+                title: "Could not",
+                tone: "bad",
+                lines: failures(false),
+            },
+            Calls {
+                title: "Changed, or may have",
+                tone: "warn",
+                lines: changes.collect(),
+            },
+            Calls {
+                title: "Looked at",
+                tone: "good",
+                lines: looks.collect(),
+            },
+            Calls {
+                title: "Along the way",
+                tone: "",
+                lines: failures(true),
+            },
         ];
-        lists.into_iter().filter(|list| !list.lines.is_empty()).collect()
+        lists
+            .into_iter()
+            .filter(|list| !list.lines.is_empty())
+            .collect()
     }
 }
 
@@ -92,20 +124,40 @@ fn fate(call: &FailedCall) -> String {
 }
 
 pub(crate) fn quotes_in_words(report: &Report) -> String {
-    let checked = report.found.iter().filter(|finding| finding.verified).count();
-    format!("{checked} of {} verified", show::counted(report.found.len(), "quote"))
+    let checked = report
+        .found
+        .iter()
+        .filter(|finding| finding.verified)
+        .count();
+    format!(
+        "{checked} of {} verified",
+        show::counted(report.found.len(), "quote")
+    )
 }
 
 /// The receipt in a few words, each with its tone, for a card that is closed.
 pub(crate) fn at_a_glance(report: &Report) -> Vec<(&'static str, String)> {
     let receipt = &report.receipt;
-    let open = receipt.failures.iter().filter(|call| !call.recovered).count();
+    let open = receipt
+        .failures
+        .iter()
+        .filter(|call| !call.recovered)
+        .count();
     let counts = [
         ("", receipt.looked_at.as_ref().map_or(0, Vec::len), "look"),
         ("bad", open, "failed call"),
-        ("warn", receipt.changes.as_ref().map_or(0, Vec::len), "change"),
+        (
+            "warn",
+            receipt.changes.as_ref().map_or(0, Vec::len),
+            "change",
+        ),
     ];
     let counted = counts.into_iter().filter(|(_, count, _)| *count > 0);
-    let no_tool = receipt.used_no_tool.then(|| ("warn", "used no tool".to_owned()));
-    counted.map(|(tone, count, noun)| (tone, show::counted(count, noun))).chain(no_tool).collect()
+    let no_tool = receipt
+        .used_no_tool
+        .then(|| ("warn", "used no tool".to_owned()));
+    counted
+        .map(|(tone, count, noun)| (tone, show::counted(count, noun)))
+        .chain(no_tool)
+        .collect()
 }

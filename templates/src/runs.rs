@@ -37,13 +37,22 @@ pub(crate) struct Table<'a> {
 impl HtmlSafe for Table<'_> {}
 
 pub(crate) fn table<'a>(frame: &'a Frame, runs: &'a [Run]) -> Table<'a> {
-    Table { team: &frame.team, runs }
+    Table {
+        team: &frame.team,
+        runs,
+    }
 }
 
 /// A task's description, or else the start of what the run came to.
 fn gist(run: &Run) -> String {
-    let text = [&run.description, &run.error, &run.output].into_iter().flatten().find(|text| !text.trim().is_empty());
-    text.map_or_else(|| format!("Run of {}", run.agent), |text| markdown::opening(text, 110))
+    let text = [&run.description, &run.error, &run.output]
+        .into_iter()
+        .flatten()
+        .find(|text| !text.trim().is_empty());
+    text.map_or_else(
+        || format!("Run of {}", run.agent),
+        |text| markdown::opening(text, 110),
+    )
 }
 
 #[derive(Template)]
@@ -93,15 +102,25 @@ impl Detail {
             Item::Message { content, .. } => Some(headline(&content.text(), 90)),
             _ => None,
         });
-        self.run.description.clone().or(input).unwrap_or_else(|| format!("Run of {}", self.run.agent))
+        self.run
+            .description
+            .clone()
+            .or(input)
+            .unwrap_or_else(|| format!("Run of {}", self.run.agent))
     }
 
     fn model(&self) -> Option<String> {
-        self.transcript.iter().find_map(|recorded| match &recorded.item {
-            Item::Started { provider, model, .. } if provider == model => Some(model.clone()),
-            Item::Started { provider, model, .. } => Some(format!("{model} on {provider}")),
-            _ => None,
-        })
+        self.transcript
+            .iter()
+            .find_map(|recorded| match &recorded.item {
+                Item::Started {
+                    provider, model, ..
+                } if provider == model => Some(model.clone()),
+                Item::Started {
+                    provider, model, ..
+                } => Some(format!("{model} on {provider}")),
+                _ => None,
+            })
     }
 
     fn length(&self) -> i64 {
@@ -109,24 +128,35 @@ impl Detail {
     }
 
     fn queued(&self) -> i64 {
-        self.run.started_at.map_or(self.length(), |start| start.0 - self.run.created_at.0)
+        self.run
+            .started_at
+            .map_or(self.length(), |start| start.0 - self.run.created_at.0)
     }
 
     fn span(&self, from: Time, to: Time) -> Span {
         // Even an instant gets a sliver, inside the track.
         let (whole, least) = (self.length().max(1) * 200, self.length().max(1));
         let x = ((from.0 - self.run.created_at.0) * 200).min(whole - least);
-        Span { x: show::percent(x, whole), width: show::percent(((to.0 - from.0) * 200).max(least), whole) }
+        Span {
+            x: show::percent(x, whole),
+            width: show::percent(((to.0 - from.0) * 200).max(least), whole),
+        }
     }
 
     fn bar(&self, run: &Run) -> Span {
-        self.span(run.started_at.unwrap_or(run.created_at), run.finished_at.unwrap_or(self.now))
+        self.span(
+            run.started_at.unwrap_or(run.created_at),
+            run.finished_at.unwrap_or(self.now),
+        )
     }
 
     fn model_calls(&self) -> Vec<Span> {
         let call = |recorded: &Recorded| {
             let Meter { milliseconds, .. } = recorded.item.meter()?;
-            Some(self.span(Time(recorded.time.0 - milliseconds.cast_signed()), recorded.time))
+            Some(self.span(
+                Time(recorded.time.0 - milliseconds.cast_signed()),
+                recorded.time,
+            ))
         };
         self.transcript.iter().filter_map(call).collect()
     }
@@ -142,7 +172,9 @@ impl Detail {
             })
             .collect();
         let mut outcomes = BTreeMap::new();
-        statuses.into_values().for_each(|status| *outcomes.entry(status).or_default() += 1);
+        statuses
+            .into_values()
+            .for_each(|status| *outcomes.entry(status).or_default() += 1);
         outcomes
     }
 
@@ -158,13 +190,25 @@ impl Detail {
         let (mut replies, mut numbers) = (0, 1..);
         let steps = self.transcript.iter().filter_map(|recorded| {
             let (title, text, error) = match &recorded.item {
-                Item::Message { source, content } => (heard(*source).to_owned(), content.to_string(), None),
-                Item::Requested { .. } => ("Delegation requested through the API".to_owned(), String::new(), None),
+                Item::Message { source, content } => {
+                    (heard(*source).to_owned(), content.to_string(), None)
+                }
+                Item::Requested { .. } => (
+                    "Delegation requested through the API".to_owned(),
+                    String::new(),
+                    None,
+                ),
                 Item::Replied { reply, .. } => {
                     replies += 1;
-                    (format!("Step {replies}"), reply.text(), cut_short(reply.stop))
+                    (
+                        format!("Step {replies}"),
+                        reply.text(),
+                        cut_short(reply.stop),
+                    )
                 }
-                Item::Unanswered { error, retry_at, .. } => {
+                Item::Unanswered {
+                    error, retry_at, ..
+                } => {
                     let title = if retry_at.is_some() {
                         "A model call failed, to be tried again"
                     } else {
@@ -172,18 +216,30 @@ impl Detail {
                     };
                     (title.to_owned(), String::new(), Some(error.as_str()))
                 }
-                Item::Compacted { text, .. } => {
-                    ("Summary of the conversation so far".to_owned(), text.clone().unwrap_or_default(), None)
-                }
-                Item::Asked { tool, .. } => {
-                    (format!("Asked an admin to approve {}", headline(tool, 64)), String::new(), None)
-                }
-                Item::Decided { call, status, reason } => {
-                    (format!("Call e{call} was {status}"), reason.clone().unwrap_or_default(), None)
-                }
-                Item::Summarized { text, .. } => {
-                    ("Summary for its tasks".to_owned(), text.clone().unwrap_or_default(), None)
-                }
+                Item::Compacted { text, .. } => (
+                    "Summary of the conversation so far".to_owned(),
+                    text.clone().unwrap_or_default(),
+                    None,
+                ),
+                Item::Asked { tool, .. } => (
+                    format!("Asked an admin to approve {}", headline(tool, 64)),
+                    String::new(),
+                    None,
+                ),
+                Item::Decided {
+                    call,
+                    status,
+                    reason,
+                } => (
+                    format!("Call e{call} was {status}"),
+                    reason.clone().unwrap_or_default(),
+                    None,
+                ),
+                Item::Summarized { text, .. } => (
+                    "Summary for its tasks".to_owned(),
+                    text.clone().unwrap_or_default(),
+                    None,
+                ),
                 _ => return None,
             };
             let numbered = recorded.item.calls().into_iter().zip(&mut numbers);
@@ -192,7 +248,13 @@ impl Detail {
                 call,
                 result: results.get(&number).copied().map(AsRef::as_ref),
             });
-            Some(Step { recorded, title, text, error, calls: calls.collect() })
+            Some(Step {
+                recorded,
+                title,
+                text,
+                error,
+                calls: calls.collect(),
+            })
         });
         steps.collect()
     }

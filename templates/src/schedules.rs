@@ -28,7 +28,11 @@ pub struct Schedules {
 impl Schedules {
     fn may_change(&self, schedule: &Schedule) -> bool {
         agents::may(&self.frame, Action::StartRun, &self.agent)
-            && self.frame.access.as_ref().is_some_and(|access| schedule.can_be_changed_by(access))
+            && self
+                .frame
+                .access
+                .as_ref()
+                .is_some_and(|access| schedule.can_be_changed_by(access))
     }
 
     fn minutes(&self) -> Option<i64> {
@@ -40,6 +44,8 @@ impl Schedules {
     }
 
     fn alert_terms(&self) -> (&str, bool) {
-        self.inbound.as_ref().map_or(("", false), |hook| (&hook.instruction, hook.may_delegate))
+        self.inbound
+            .as_ref()
+            .map_or(("", false), |hook| (&hook.instruction, hook.may_delegate))
     }
 }

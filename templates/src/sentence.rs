@@ -13,7 +13,9 @@ use crate::{Html, show};
 fn wording(entry: &Entry) -> &'static str {
     let has = |name: &str| !matches!(entry.detail[name], Value::Null | Value::Bool(false));
     // A newer version may have written it.
-    let Ok(kind) = entry.action.parse() else { return "did {action}" };
+    let Ok(kind) = entry.action.parse() else {
+        return "did {action}";
+    };
     match (kind, entry.outcome) {
         (Kind::AgentCreated, _) if has("copy_of") => "created {name} as a copy of {copy_of}",
         (Kind::AgentCreated, _) => "created {name}",
@@ -27,23 +29,31 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::ApprovalApproved, _) => "approved a call of {agent} to {tool}",
         (Kind::ApprovalDenied, _) => "denied a call of {agent} to {tool}",
         (Kind::ApprovalExpired, _) => "denied a call of {agent} to {tool}, because nobody answered",
-        (Kind::ApprovalWithdrawn, _) => "withdrew the request of {agent} for {tool}, because its run ended",
+        (Kind::ApprovalWithdrawn, _) => {
+            "withdrew the request of {agent} for {tool}, because its run ended"
+        }
         (Kind::BootstrapStarted, _) => "began the bootstrap of {agent}",
         (Kind::BootstrapSkipped, _) => "skipped the bootstrap of {agent}",
         (Kind::BootstrapFinished, _) => "finished its bootstrap",
         (Kind::ConnectionCreated, _) => "added the connection {name}",
         (Kind::ConnectionUpdated, _) => "changed the connection {name}",
         (Kind::ConnectionDeleted, _) => "deleted the connection {name}",
-        (Kind::ConnectionListed, _) if has("error") => "could not list the tools of {name}: {error}",
+        (Kind::ConnectionListed, _) if has("error") => {
+            "could not list the tools of {name}: {error}"
+        }
         (Kind::ConnectionListed, _) => "listed the tools of {name}",
         (Kind::ConnectionToolChanged, _) => "found that {tool} of {name} has changed",
-        (Kind::ConnectionToolReviewed, _) if has("read_only") => "passed {tool} of {name} as read-only",
+        (Kind::ConnectionToolReviewed, _) if has("read_only") => {
+            "passed {tool} of {name} as read-only"
+        }
         (Kind::ConnectionToolReviewed, _) => "passed {tool} of {name} as one that writes",
         (Kind::DatabaseCopied, _) => "copied the installation to PostgreSQL",
         (Kind::DirectoryClosed, _) if has("patch") => "left its changes as a patch",
         (Kind::DirectoryClosed, _) => "left changes that were not kept",
         (Kind::DirectoryLost, _) => "lost its directory",
-        (Kind::HeartbeatUpdated, _) if has("paused_because") => "paused the heartbeat of {agent}: {paused_because}",
+        (Kind::HeartbeatUpdated, _) if has("paused_because") => {
+            "paused the heartbeat of {agent}: {paused_because}"
+        }
         (Kind::HeartbeatUpdated, _) => "set the heartbeat of {agent} to {when}",
         (Kind::HeartbeatStopped, _) => "turned the heartbeat of {agent} off",
         (Kind::IdentityLinked, _) => "tied {user_id} to an account at {issuer}",
@@ -82,7 +92,9 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::AuditExported, _) => "exported the audit chain of {agent}",
         (Kind::BoardAdded, _) => "added to its batch's board",
         (Kind::BoardClaimed, _) => "claimed an item from its batch's board",
-        (Kind::BudgetUpdated, _) => "set the budget of {agent} to {daily_micros} a day and {monthly_micros} a month",
+        (Kind::BudgetUpdated, _) => {
+            "set the budget of {agent} to {daily_micros} a day and {monthly_micros} a month"
+        }
         (Kind::ConversationRenamed, _) => "renamed a conversation with {agent}",
         (Kind::ConversationShared, _) => "shared a conversation with the team",
         (Kind::ConversationUnshared, _) => "stopped sharing a conversation",
@@ -96,8 +108,12 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::LinkUpdated, _) => "changed the link from {parent} to {subagent}",
         (Kind::LinkRemoved, _) => "unlinked {subagent} from {parent}",
         (Kind::LoginStarted, _) => "signed in",
-        (Kind::LoginFailed, _) if has("user_id") => "refused a sign-in as {user_id}; failure {failures} in a row",
-        (Kind::LoginFailed, _) => "refused a sign-in for an address with no account; failure {failures} of that kind",
+        (Kind::LoginFailed, _) if has("user_id") => {
+            "refused a sign-in as {user_id}; failure {failures} in a row"
+        }
+        (Kind::LoginFailed, _) => {
+            "refused a sign-in for an address with no account; failure {failures} of that kind"
+        }
         (Kind::LoginEnded, _) => "signed out",
         (Kind::MemberAdded, _) => "added {user_id} to the team as {role}",
         (Kind::MemberUpdated, _) => "changed the role of {user_id} from {was} to {role}",
@@ -115,7 +131,9 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::PriceUpdated, _) => "set the price of {model}",
         (Kind::PriceDeleted, _) => "removed the price of {model}",
         (Kind::ProviderCreated, _) => "added the provider {provider}",
-        (Kind::ProviderUpdated, _) if has("key_changed") => "changed the provider {provider} and its key",
+        (Kind::ProviderUpdated, _) if has("key_changed") => {
+            "changed the provider {provider} and its key"
+        }
         (Kind::ProviderUpdated, _) => "changed the provider {provider}",
         (Kind::ProviderDeleted, _) => "deleted the provider {provider}",
         (Kind::ProviderTested, _) => "tested the provider {provider}",
@@ -127,7 +145,9 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::RunSteered, _) => "steered a run of {agent}",
         (Kind::RunCancelled, _) => "stopped a run of {agent}",
         (Kind::RunFinished, _) if has("error") => "ended its run as {status}: {error}",
-        (Kind::RunFinished, _) if has("report_status") => "finished its task and reported {report_status}",
+        (Kind::RunFinished, _) if has("report_status") => {
+            "finished its task and reported {report_status}"
+        }
         (Kind::RunFinished, _) => "finished its run",
         (Kind::TeamCreated, _) => "created the team {name}",
         (Kind::TeamUpdated, _) => "renamed the team to {title}",
@@ -154,9 +174,15 @@ pub(crate) fn of(entry: &Entry, log: &Entries) -> Html {
             continue;
         };
         let text = show::escaped(headline(&filling(entry, name, log), 140));
-        let is_a_name =
-            matches!(name, "agent" | "name" | "parent" | "subagent" | "tool" | "provider" | "file" | "user_id");
-        html += &if is_a_name { format!("<b>{text}</b>{rest}") } else { text + rest };
+        let is_a_name = matches!(
+            name,
+            "agent" | "name" | "parent" | "subagent" | "tool" | "provider" | "file" | "user_id"
+        );
+        html += &if is_a_name {
+            format!("<b>{text}</b>{rest}")
+        } else {
+            text + rest
+        };
     }
     Html(html)
 }
@@ -176,12 +202,17 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
                 .map(|(name, _)| name.trim_end_matches("_micros").replace('_', " "));
             format!("the {}", names.collect::<Vec<_>>().join(", "))
         }
-        "user_id" | "invited_by" => text.parse().map_or_else(|_| text.to_owned(), |id| log.people.email(&id)),
-        "file" => text.parse().map_or(text, |file| FileName::title(file)).to_owned(),
+        "user_id" | "invited_by" => text
+            .parse()
+            .map_or_else(|_| text.to_owned(), |id| log.people.email(&id)),
+        "file" => text
+            .parse()
+            .map_or(text, |file| FileName::title(file))
+            .to_owned(),
         "status" | "report_status" => text.replace('_', " "),
-        "daily_micros" | "monthly_micros" => {
-            value.as_i64().map_or_else(|| "no cap".to_owned(), |cap| Money(cap).to_string())
-        }
+        "daily_micros" | "monthly_micros" => value
+            .as_i64()
+            .map_or_else(|| "no cap".to_owned(), |cap| Money(cap).to_string()),
         _ => value.as_i64().map_or_else(|| text.to_owned(), show::count),
     }
 }

@@ -58,7 +58,9 @@ impl People {
 fn time(time: Time, style: &str) -> Html {
     let iso = time.to_string();
     let utc = text::clip(&iso, if style == "exact" { 19 } else { 16 }).replace('T', " ");
-    Html(format!(r#"<time datetime="{iso}" data-style="{style}">{utc} UTC</time>"#))
+    Html(format!(
+        r#"<time datetime="{iso}" data-style="{style}">{utc} UTC</time>"#
+    ))
 }
 
 pub(crate) fn ago(when: impl Borrow<Time>) -> Html {
@@ -114,7 +116,9 @@ pub(crate) fn duration(milliseconds: impl Borrow<i64>) -> String {
 
 /// How long a run took, once it has ended.
 pub(crate) fn took(run: &Run) -> String {
-    run.finished_at.map(|end| duration(end.0 - run.started_at.unwrap_or(run.created_at).0)).unwrap_or_default()
+    run.finished_at
+        .map(|end| duration(end.0 - run.started_at.unwrap_or(run.created_at).0))
+        .unwrap_or_default()
 }
 
 pub(crate) fn tokens(run: &Run) -> String {
@@ -124,7 +128,11 @@ pub(crate) fn tokens(run: &Run) -> String {
 /// A task goes by its report's status, which says more than "completed". Other runs use its word, to read alike.
 pub(crate) fn status(run: &Run) -> &'static str {
     let report = run.report.as_ref().filter(|_| run.status.has_ended());
-    let own = if run.status == RunStatus::Completed { ReportStatus::Complete.as_str() } else { run.status.as_str() };
+    let own = if run.status == RunStatus::Completed {
+        ReportStatus::Complete.as_str()
+    } else {
+        run.status.as_str()
+    };
     report.map_or(own, |report| report.status.as_str())
 }
 
@@ -139,23 +147,33 @@ pub(crate) fn capitalized(word: impl Display) -> String {
 /// The colour that a state has everywhere.
 pub(crate) fn tone(state: impl Display) -> &'static str {
     match state.to_string().as_str() {
-        "active" | "complete" | "completed" | "ok" | "delivered" | "approved" | "accepted" => "good",
+        "active" | "complete" | "completed" | "ok" | "delivered" | "approved" | "accepted" => {
+            "good"
+        }
         "running" | "waiting" | "bootstrapping" | "pending" => "busy",
-        "paused" | "partial" | "timed_out" | "denied" | "truncated" | "interrupted" | "exited" | "expired" => "warn",
+        "paused" | "partial" | "timed_out" | "denied" | "truncated" | "interrupted" | "exited"
+        | "expired" => "warn",
         "failed" | "error" | "malformed" => "bad",
         _ => "plain",
     }
 }
 
 pub(crate) fn badge(state: impl Display) -> Html {
-    Html(format!(r#"<span class="badge {}">{}</span>"#, tone(&state), escaped(capitalized(&state))))
+    Html(format!(
+        r#"<span class="badge {}">{}</span>"#,
+        tone(&state),
+        escaped(capitalized(&state))
+    ))
 }
 
 pub(crate) fn quoted(text: &str) -> String {
     let start = text::clip(text, MAX_QUOTED_CHARS);
     match text.len() - start.len() {
         0 => text.to_owned(),
-        rest => format!("{start}\n[{} more. The API's transcript has all of it.]", counted(rest, "byte")),
+        rest => format!(
+            "{start}\n[{} more. The API's transcript has all of it.]",
+            counted(rest, "byte")
+        ),
     }
 }
 
@@ -167,7 +185,16 @@ pub(crate) fn ticked(is_on: impl Borrow<bool>) -> Option<&'static str> {
 /// All of it, with the characters that hide or reorder text written out, for somebody who must approve exactly this.
 pub(crate) fn exactly(value: &Value) -> String {
     let hides = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
-    format!("{value:#}").chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.into() }).collect()
+    format!("{value:#}")
+        .chars()
+        .map(|c| {
+            if hides(c) {
+                c.escape_unicode().to_string()
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// Indented if it is JSON, and as it stands if not.
@@ -178,7 +205,10 @@ pub(crate) fn json(text: impl Display) -> String {
 
 /// A part of a whole as an SVG length.
 pub(crate) fn percent(part: i64, whole: i64) -> String {
-    format!("{:.2}%", (part as f64 * 100.0 / whole.max(1) as f64).clamp(0.0, 100.0))
+    format!(
+        "{:.2}%",
+        (part as f64 * 100.0 / whole.max(1) as f64).clamp(0.0, 100.0)
+    )
 }
 
 /// How some tasks ended, as one bar and its legend.
@@ -201,9 +231,16 @@ pub(crate) fn tally(outcomes: &BTreeMap<ReportStatus, i64>) -> Tally {
     let (total, mut before) = (outcomes.values().sum(), 0);
     let shares = outcomes.iter().map(|(&status, &tasks)| {
         before += tasks;
-        Share { status, tasks, x: percent(before - tasks, total), width: percent(tasks, total) }
+        Share {
+            status,
+            tasks,
+            x: percent(before - tasks, total),
+            width: percent(tasks, total),
+        }
     });
-    Tally { shares: shares.collect() }
+    Tally {
+        shares: shares.collect(),
+    }
 }
 
 /// A secret that is shown once, with a button to copy it.
@@ -218,5 +255,9 @@ pub(crate) struct Secret<'a> {
 impl HtmlSafe for Secret<'_> {}
 
 pub(crate) fn secret<'a>(title: &'a str, advice: &'a str, value: &'a str) -> Secret<'a> {
-    Secret { title, advice, value }
+    Secret {
+        title,
+        advice,
+        value,
+    }
 }

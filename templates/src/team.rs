@@ -27,7 +27,11 @@ pub struct Members {
 impl Members {
     fn is_last_admin(&self, member: &Member) -> bool {
         let whole_list = self.members.next_cursor.is_none() && !self.frame.query.has("cursor");
-        let mut admins = self.members.items.iter().filter(|other| other.role == Role::Admin);
+        let mut admins = self
+            .members
+            .items
+            .iter()
+            .filter(|other| other.role == Role::Admin);
         whole_list && admins.all(|admin| admin.user_id == member.user_id)
     }
 }
@@ -44,7 +48,12 @@ pub struct Keys {
 
 impl Keys {
     fn may_revoke(&self, key: &ApiKey) -> bool {
-        self.frame.manages() || self.frame.user.as_ref().is_some_and(|user| user.id == key.user_id)
+        self.frame.manages()
+            || self
+                .frame
+                .user
+                .as_ref()
+                .is_some_and(|user| user.id == key.user_id)
     }
 }
 
@@ -65,7 +74,12 @@ impl Settings {
 }
 
 fn rates(tariff: impl std::borrow::Borrow<Tariff>) -> String {
-    let Tariff { input, output, cache_read, cache_write } = tariff.borrow();
+    let Tariff {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    } = tariff.borrow();
     format!("{input} in · {output} out · {cache_read} cache read · {cache_write} cache write")
 }
 
@@ -80,8 +94,16 @@ pub(crate) struct BudgetForm<'a> {
 
 impl HtmlSafe for BudgetForm<'_> {}
 
-pub(crate) fn budget_form<'a>(frame: &'a Frame, budget: &'a Budget, editable: bool) -> BudgetForm<'a> {
-    BudgetForm { frame, budget, editable }
+pub(crate) fn budget_form<'a>(
+    frame: &'a Frame,
+    budget: &'a Budget,
+    editable: bool,
+) -> BudgetForm<'a> {
+    BudgetForm {
+        frame,
+        budget,
+        editable,
+    }
 }
 
 /// What was spent today and this month, against the caps.
@@ -94,9 +116,16 @@ pub(crate) struct Spend {
 impl HtmlSafe for Spend {}
 
 pub(crate) fn spend(budget: &Budget) -> Spend {
-    let Budget { caps, spent_today_usd, spent_this_month_usd } = *budget;
+    let Budget {
+        caps,
+        spent_today_usd,
+        spent_this_month_usd,
+    } = *budget;
     Spend {
-        periods: [("Today", spent_today_usd, caps.daily_usd), ("This month", spent_this_month_usd, caps.monthly_usd)],
+        periods: [
+            ("Today", spent_today_usd, caps.daily_usd),
+            ("This month", spent_this_month_usd, caps.monthly_usd),
+        ],
     }
 }
 

@@ -66,18 +66,24 @@ impl Turn {
         let mut open_tasks = None;
         for Recorded { item, .. } in transcript {
             match item {
-                Item::Message { source: Source::Input, content } => {
-                    blocks.push(Block::Asked(show::quoted(&content.text())))
-                }
-                Item::Message { source: Source::Steering { .. }, content } => {
-                    blocks.push(Block::Steered(content.to_string()))
-                }
+                Item::Message {
+                    source: Source::Input,
+                    content,
+                } => blocks.push(Block::Asked(show::quoted(&content.text()))),
+                Item::Message {
+                    source: Source::Steering { .. },
+                    content,
+                } => blocks.push(Block::Steered(content.to_string())),
                 Item::Replied { reply, .. } => {
                     let text = reply.text();
-                    blocks.extend((!text.trim().is_empty()).then(|| Block::Reply(markdown::render(&text))));
+                    blocks.extend(
+                        (!text.trim().is_empty()).then(|| Block::Reply(markdown::render(&text))),
+                    );
                     open_tasks = None;
                 }
-                Item::Returned(returned) if returned.failure.is_some() || !starts_tasks(&returned.tool) => {
+                Item::Returned(returned)
+                    if returned.failure.is_some() || !starts_tasks(&returned.tool) =>
+                {
                     blocks.push(Block::Tool(Returned::clone(returned)));
                 }
                 Item::TaskStarted(task) => {
@@ -86,12 +92,19 @@ impl Turn {
                         blocks.len() - 1
                     });
                     if let Some(Block::Tasks(tasks)) = blocks.get_mut(index) {
-                        tasks.cards.push(Card { task: task.clone(), run: None });
+                        tasks.cards.push(Card {
+                            task: task.clone(),
+                            run: None,
+                        });
                     }
                 }
                 Item::Directory(receipt) => {
                     blocks.extend(receipt.lacked_earlier_changes.then_some(Block::Behind));
-                    blocks.extend(receipt.patch.then_some(Block::Changed(receipt.changed_count)));
+                    blocks.extend(
+                        receipt
+                            .patch
+                            .then_some(Block::Changed(receipt.changed_count)),
+                    );
                 }
                 Item::TaskEnded(task) => drop(ended.insert(task.task_id, task.status)),
                 _ => {}
@@ -129,16 +142,30 @@ impl Turn {
 
 /// Why a task fell short, which its card says even while it is closed.
 fn cause(task: &Run) -> Option<&str> {
-    task.report.as_ref()?.incomplete_because.as_deref().map(|cause| clip(cause, 200))
+    task.report
+        .as_ref()?
+        .incomplete_because
+        .as_deref()
+        .map(|cause| clip(cause, 200))
 }
 
 fn question(task: &Run) -> Option<&str> {
-    task.report.as_ref()?.question.as_deref().map(|question| clip(question, 200))
+    task.report
+        .as_ref()?
+        .question
+        .as_deref()
+        .map(|question| clip(question, 200))
 }
 
 fn retry_in(transcript: &[Recorded]) -> Option<(String, Time)> {
-    match &transcript.iter().rfind(|recorded| recorded.item.meter().is_some())?.item {
-        Item::Unanswered { error, retry_at, .. } => Some((error.clone(), (*retry_at)?)),
+    match &transcript
+        .iter()
+        .rfind(|recorded| recorded.item.meter().is_some())?
+        .item
+    {
+        Item::Unanswered {
+            error, retry_at, ..
+        } => Some((error.clone(), (*retry_at)?)),
         _ => None,
     }
 }
@@ -152,9 +179,17 @@ impl Tasks {
         if self.cards.len() <= MAX_CARDS {
             return;
         }
-        let status = |card: &Card| ended.get(&card.task.task_id).copied().unwrap_or(ReportStatus::Running);
-        let last_attempts: BTreeMap<_, _> =
-            self.cards.drain(..).map(|card| ((card.task.call, card.task.slot), card)).collect();
+        let status = |card: &Card| {
+            ended
+                .get(&card.task.task_id)
+                .copied()
+                .unwrap_or(ReportStatus::Running)
+        };
+        let last_attempts: BTreeMap<_, _> = self
+            .cards
+            .drain(..)
+            .map(|card| ((card.task.call, card.task.slot), card))
+            .collect();
         self.cards.extend(last_attempts.into_values());
         self.total = self.cards.len();
         for card in &self.cards {

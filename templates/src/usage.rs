@@ -26,7 +26,11 @@ pub struct Usage {
 impl Usage {
     /// Cost is the measure, unless no model that was used has a price.
     fn weight(&self, line: &UsageLine) -> i64 {
-        if self.total.cost_usd.0 > 0 { line.cost_usd.0 } else { line.input_tokens + line.output_tokens }
+        if self.total.cost_usd.0 > 0 {
+            line.cost_usd.0
+        } else {
+            line.input_tokens + line.output_tokens
+        }
     }
 
     fn chart(&self) -> Chart {
@@ -35,10 +39,24 @@ impl Usage {
             let start = line.group.day.unwrap_or_default();
             let tokens = show::counted(line.input_tokens + line.output_tokens, "token");
             let title = format!("{}: {}, {tokens}", date(start), show::cost(line.cost_usd));
-            Column { start, value: self.weight(line), flagged: 0, title, link: None }
+            Column {
+                start,
+                value: self.weight(line),
+                flagged: 0,
+                title,
+                link: None,
+            }
         });
-        let label = format!("{} by day, in UTC", if self.total.cost_usd.0 > 0 { "Cost" } else { "Tokens" });
+        let label = format!(
+            "{} by day, in UTC",
+            if self.total.cost_usd.0 > 0 {
+                "Cost"
+            } else {
+                "Tokens"
+            }
+        );
         let range = (self.since, self.now.start_of_day() + DAY);
-        Chart::new(label, range, (Time(0) + DAY).0, columns.collect()).between(&date(self.since), &date(self.now))
+        Chart::new(label, range, (Time(0) + DAY).0, columns.collect())
+            .between(&date(self.since), &date(self.now))
     }
 }

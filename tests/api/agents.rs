@@ -16,13 +16,19 @@ async fn a_change_keeps_what_it_leaves_out_and_null_clears() {
 
     let change = json!({"model": null, "limits": {"max_steps": null, "max_cost_usd": 0.25}});
     let agent = team.patch("/agents/lead", change).await.ok();
-    assert_eq!((&agent["title"], &agent["model"], &agent["tools"]), (&json!("Lead"), &json!(null), &json!([])));
+    assert_eq!(
+        (&agent["title"], &agent["model"], &agent["tools"]),
+        (&json!("Lead"), &json!(null), &json!([]))
+    );
     assert_eq!(
         agent["limits"],
         json!({"max_steps": 50, "timeout_seconds": 1800, "max_parallel": 16, "context_tokens": 128_000, "max_tokens": 900, "max_cost_usd": 0.25, "ask_before": []})
     );
     let recorded = &team.audit("lead", "agent.updated").await[0]["detail"];
-    assert_eq!(recorded, &json!({"model": null, "max_steps": 50, "max_cost_micros": 250_000}));
+    assert_eq!(
+        recorded,
+        &json!({"model": null, "max_steps": 50, "max_cost_micros": 250_000})
+    );
 }
 
 #[tokio::test]
@@ -31,10 +37,22 @@ async fn a_setting_that_cannot_work_is_refused_and_changes_nothing() {
     let before = team.get("/agents/lead").await.ok();
 
     for (change, cause) in [
-        (json!({"title": "New", "provider": "absent"}), "no provider \"absent\""),
-        (json!({"title": "New", "tools": ["Bash"]}), "\"Bash\" is no tool"),
-        (json!({"title": "New", "limits": {"max_steps": 0}}), "max_steps is from 1"),
-        (json!({"limits": {"max_cost_usd": -1}}), "limits.max_cost_usd"),
+        (
+            json!({"title": "New", "provider": "absent"}),
+            "no provider \"absent\"",
+        ),
+        (
+            json!({"title": "New", "tools": ["Bash"]}),
+            "\"Bash\" is no tool",
+        ),
+        (
+            json!({"title": "New", "limits": {"max_steps": 0}}),
+            "max_steps is from 1",
+        ),
+        (
+            json!({"limits": {"max_cost_usd": -1}}),
+            "limits.max_cost_usd",
+        ),
         (json!({"state": "asleep"}), "`active`, `paused`, `archived`"),
         (json!({"name": "chief"}), "unknown field `name`"),
     ] {
@@ -46,10 +64,25 @@ async fn a_setting_that_cannot_work_is_refused_and_changes_nothing() {
 #[tokio::test]
 async fn a_name_is_a_slug_that_is_free_in_its_team() {
     let (app, team) = TestApp::with_team().await;
-    let create = async |name: &str| team.post("/agents", json!({"name": name, "kind": "agent"})).await;
+    let create = async |name: &str| {
+        team.post("/agents", json!({"name": name, "kind": "agent"}))
+            .await
+    };
 
-    for name in ["", "Lead", "a b", "-a", "a/b", "größe", "nul\0", &"a".repeat(65)] {
-        assert_eq!(create(name).await.refused(422, "lowercase")["field"], "name");
+    for name in [
+        "",
+        "Lead",
+        "a b",
+        "-a",
+        "a/b",
+        "größe",
+        "nul\0",
+        &"a".repeat(65),
+    ] {
+        assert_eq!(
+            create(name).await.refused(422, "lowercase")["field"],
+            "name"
+        );
     }
     create("import").await.refused(422, "reserved");
     create("dba").await.refused(409, "already an agent");
@@ -62,8 +95,16 @@ async fn a_template_supplies_the_files_title_and_profile() {
     let team = app.team().await;
     assert!(each(&team.outside().items("/templates").await, "name").contains(&"cost-analyst"));
 
-    let agent = team.agent("costs", json!({"kind": "subagent", "template": "cost-analyst"})).await;
-    assert_eq!((text(&agent["title"]), text(&agent["profile"])), ("Cost analyst", "explore"));
+    let agent = team
+        .agent(
+            "costs",
+            json!({"kind": "subagent", "template": "cost-analyst"}),
+        )
+        .await;
+    assert_eq!(
+        (text(&agent["title"]), text(&agent["profile"])),
+        ("Cost analyst", "explore")
+    );
     assert!(text(&team.get("/agents/costs/workspace/soul").await.ok()["content"]).contains("cost"));
     assert!(team.items("/agents/costs/memory").await.is_empty());
 }
@@ -71,14 +112,43 @@ async fn a_template_supplies_the_files_title_and_profile() {
 #[tokio::test]
 async fn a_duplicate_has_the_settings_and_files_but_its_own_identity_and_memory() {
     let (_app, team) = TestApp::with_team().await;
-    let original = team.patch("/agents/dba", json!({"profile": "verify"})).await.ok();
-    team.put("/agents/dba/workspace/vision", json!({"content": "No slow queries."})).await.ok();
-    team.post("/agents/dba/memory", json!({"content": "The replica lags on Mondays."})).await.ok();
+    let original = team
+        .patch("/agents/dba", json!({"profile": "verify"}))
+        .await
+        .ok();
+    team.put(
+        "/agents/dba/workspace/vision",
+        json!({"content": "No slow queries."}),
+    )
+    .await
+    .ok();
+    team.post(
+        "/agents/dba/memory",
+        json!({"content": "The replica lags on Mondays."}),
+    )
+    .await
+    .ok();
 
-    let copy = team.post("/agents/dba/duplicate", json!({"name": "dba-eu"})).await.ok();
-    assert_eq!((text(&copy["kind"]), text(&copy["profile"])), ("subagent", "verify"));
-    assert_ne!(team.outside().holding(text(&copy["token"])).get("/me").await.ok()["id"], original["id"]);
-    assert_eq!(team.get("/agents/dba-eu/workspace/vision").await.ok()["content"], "No slow queries.");
+    let copy = team
+        .post("/agents/dba/duplicate", json!({"name": "dba-eu"}))
+        .await
+        .ok();
+    assert_eq!(
+        (text(&copy["kind"]), text(&copy["profile"])),
+        ("subagent", "verify")
+    );
+    assert_ne!(
+        team.outside()
+            .holding(text(&copy["token"]))
+            .get("/me")
+            .await
+            .ok()["id"],
+        original["id"]
+    );
+    assert_eq!(
+        team.get("/agents/dba-eu/workspace/vision").await.ok()["content"],
+        "No slow queries."
+    );
     assert!(team.items("/agents/dba-eu/memory").await.is_empty());
     assert!(team.items("/agents/dba-eu/parents").await.is_empty());
 }
@@ -87,9 +157,15 @@ async fn a_duplicate_has_the_settings_and_files_but_its_own_identity_and_memory(
 async fn a_paused_agent_takes_no_run_until_it_is_resumed() {
     let (_app, team) = TestApp::with_team().await;
 
-    team.patch("/agents/lead", json!({"state": "paused"})).await.ok();
-    team.post("/agents/lead/runs", json!({"input": "Hello"})).await.refused(409, "paused");
-    team.patch("/agents/lead", json!({"state": "active"})).await.ok();
+    team.patch("/agents/lead", json!({"state": "paused"}))
+        .await
+        .ok();
+    team.post("/agents/lead/runs", json!({"input": "Hello"}))
+        .await
+        .refused(409, "paused");
+    team.patch("/agents/lead", json!({"state": "active"}))
+        .await
+        .ok();
     assert_eq!(team.run("lead", "Hello").await["status"], "completed");
 }
 
@@ -100,12 +176,26 @@ async fn an_archived_agent_is_frozen_and_keeps_its_audit_trail() {
 
     assert_eq!(team.delete("/agents/dba").await.ok()["state"], "archived");
     dba.get("/agents/dba").await.refused(401, "revoked");
-    team.put("/agents/dba/workspace/soul", json!({"content": "New"})).await.refused(409, "archived");
-    team.patch("/agents/dba", json!({"title": "New"})).await.refused(409, "archived");
-    team.post("/agents/dba/token", json!({})).await.refused(409, "archived");
-    assert_eq!(team.audit("dba", "").await.last().unwrap()["action"], "agent.archived");
+    team.put("/agents/dba/workspace/soul", json!({"content": "New"}))
+        .await
+        .refused(409, "archived");
+    team.patch("/agents/dba", json!({"title": "New"}))
+        .await
+        .refused(409, "archived");
+    team.post("/agents/dba/token", json!({}))
+        .await
+        .refused(409, "archived");
+    assert_eq!(
+        team.audit("dba", "").await.last().unwrap()["action"],
+        "agent.archived"
+    );
 
-    assert_eq!(team.patch("/agents/dba", json!({"state": "active"})).await.ok()["has_token"], false);
+    assert_eq!(
+        team.patch("/agents/dba", json!({"state": "active"}))
+            .await
+            .ok()["has_token"],
+        false
+    );
     dba.get("/agents/dba").await.refused(401, "revoked");
 }
 
@@ -117,7 +207,10 @@ async fn a_token_is_shown_once_and_stops_working_when_replaced_or_revoked() {
     let first = team.with_token(text(&agent["token"]));
     app.restart().await;
     let me = first.outside().get("/me").await.ok();
-    assert_eq!((text(&me["type"]), &me["id"], text(&me["name"])), ("agent", &agent["id"], "lead"));
+    assert_eq!(
+        (text(&me["type"]), &me["id"], text(&me["name"])),
+        ("agent", &agent["id"], "lead")
+    );
     assert_eq!(team.get("/agents/lead").await.ok().get("token"), None);
 
     let second = team.as_agent("lead").await;
@@ -131,7 +224,10 @@ async fn a_token_is_shown_once_and_stops_working_when_replaced_or_revoked() {
 async fn revoking_a_token_stops_the_runs_that_it_started() {
     let (app, team) = TestApp::with_team().await;
     let hold = Hold::new();
-    let script = app.model.script([calls([call("MemorySave", json!({"content": "Late"}))]).held(&hold), say("Done.")]);
+    let script = app.model.script([
+        calls([call("MemorySave", json!({"content": "Late"}))]).held(&hold),
+        say("Done."),
+    ]);
     let run = team.as_agent("lead").await.start("lead", script).await;
     hold.reached().await;
 
@@ -143,10 +239,16 @@ async fn revoking_a_token_stops_the_runs_that_it_started() {
 
 #[tokio::test]
 async fn nothing_but_a_token_that_this_server_signed_is_taken_for_one() {
-    let ((_app, team), (_elsewhere, foreign)) = tokio::join!(TestApp::with_team(), TestApp::with_team());
-    let (lead, dba) =
-        (team.as_agent("lead").await.token.clone().unwrap(), team.as_agent("dba").await.token.clone().unwrap());
-    let ((lead_claims, _), (_, dba_signature)) = (lead.rsplit_once('.').unwrap(), dba.rsplit_once('.').unwrap());
+    let ((_app, team), (_elsewhere, foreign)) =
+        tokio::join!(TestApp::with_team(), TestApp::with_team());
+    let (lead, dba) = (
+        team.as_agent("lead").await.token.clone().unwrap(),
+        team.as_agent("dba").await.token.clone().unwrap(),
+    );
+    let ((lead_claims, _), (_, dba_signature)) = (
+        lead.rsplit_once('.').unwrap(),
+        dba.rsplit_once('.').unwrap(),
+    );
     let export = team.get("/agents/lead/audit/export").await.text;
     let checkpoint = export.rsplit('"').nth(1).unwrap();
 
@@ -154,9 +256,16 @@ async fn nothing_but_a_token_that_this_server_signed_is_taken_for_one() {
         (checkpoint, "typ"),
         (&format!("{lead_claims}.{dba_signature}"), "signature"),
         (&format!("{lead_claims}."), "signature"),
-        (foreign.as_agent("lead").await.token.as_deref().unwrap(), "not in the key set"),
+        (
+            foreign.as_agent("lead").await.token.as_deref().unwrap(),
+            "not in the key set",
+        ),
         ("a.b.c", "not a JWT"),
     ] {
-        team.outside().holding(token).get("/me").await.refused(401, cause);
+        team.outside()
+            .holding(token)
+            .get("/me")
+            .await
+            .refused(401, cause);
     }
 }

@@ -36,22 +36,70 @@ struct Route {
 impl Walk {
     async fn new() -> Self {
         let (app, team) = TestApp::with_team().await;
-        let run = team.run("lead", app.model.script([calls([task("dba", "Look.")]), say("Done.")])).await;
-        team.put("/prices/big", json!({"input": 1, "output": 2})).await.ok();
-        let made = async |path: &str, body: Value| team.post(path, body).await.ok();
-        let invitation = made("/invitations", json!({"email": "new@example.com", "role": "member"})).await;
-        let rewrite = call("WorkspaceWrite", json!({"file": "vision", "content": "Changed"}));
-        team.member("member").await.run("lead", app.model.script([calls([rewrite])])).await;
-        team.put("/connections/api", json!({"kind": "http", "address": "https://api.invalid"})).await.ok();
-        team.put("/repositories/shop", json!({"url": "https://git.invalid/shop.git"})).await.ok();
-        team.put("/policies/calm", json!({"source": "forbid (principal, action, resource == Tool::\"Shell\");"}))
+        let run = team
+            .run(
+                "lead",
+                app.model
+                    .script([calls([task("dba", "Look.")]), say("Done.")]),
+            )
+            .await;
+        team.put("/prices/big", json!({"input": 1, "output": 2}))
             .await
             .ok();
-        team.put("/webhooks/chat", json!({"url": app.model.url, "events": ["failure"]})).await.ok();
-        team.put("/agents/lead/webhook", json!({"instruction": "Look."})).await.ok();
-        let schedule =
-            made("/agents/lead/schedules", json!({"name": "Later", "when": "in 3 days", "instruction": "Look."})).await;
-        team.finished(&made(&format!("/agents/lead/schedules/{}/run", text(&schedule["id"])), json!({})).await).await;
+        let made = async |path: &str, body: Value| team.post(path, body).await.ok();
+        let invitation = made(
+            "/invitations",
+            json!({"email": "new@example.com", "role": "member"}),
+        )
+        .await;
+        let rewrite = call(
+            "WorkspaceWrite",
+            json!({"file": "vision", "content": "Changed"}),
+        );
+        team.member("member")
+            .await
+            .run("lead", app.model.script([calls([rewrite])]))
+            .await;
+        team.put(
+            "/connections/api",
+            json!({"kind": "http", "address": "https://api.invalid"}),
+        )
+        .await
+        .ok();
+        team.put(
+            "/repositories/shop",
+            json!({"url": "https://git.invalid/shop.git"}),
+        )
+        .await
+        .ok();
+        team.put(
+            "/policies/calm",
+            json!({"source": "forbid (principal, action, resource == Tool::\"Shell\");"}),
+        )
+        .await
+        .ok();
+        team.put(
+            "/webhooks/chat",
+            json!({"url": app.model.url, "events": ["failure"]}),
+        )
+        .await
+        .ok();
+        team.put("/agents/lead/webhook", json!({"instruction": "Look."}))
+            .await
+            .ok();
+        let schedule = made(
+            "/agents/lead/schedules",
+            json!({"name": "Later", "when": "in 3 days", "instruction": "Look."}),
+        )
+        .await;
+        team.finished(
+            &made(
+                &format!("/agents/lead/schedules/{}/run", text(&schedule["id"])),
+                json!({}),
+            )
+            .await,
+        )
+        .await;
         set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
         team.start("dba", delegating(&app, [save("A fact")])).await;
         let parameters = json!({
@@ -65,16 +113,27 @@ impl Walk {
             "memory": made("/agents/lead/memory", json!({"content": "A fact"})).await["id"],
             "key": made("/api-keys", json!({"name": "CI"})).await["id"],
         });
-        Self { document: app.nobody.get("/openapi.json").await.ok(), app, team, parameters }
+        Self {
+            document: app.nobody.get("/openapi.json").await.ok(),
+            app,
+            team,
+            parameters,
+        }
     }
 
     fn routes(&self, wanted: impl Fn(&Route) -> bool) -> Vec<Route> {
         let mut routes = Vec::new();
         for (template, operations) in self.document["paths"].as_object().unwrap() {
             for (method, operation) in operations.as_object().unwrap() {
-                let content = operation["requestBody"]["content"].as_object().and_then(|kinds| kinds.values().next());
+                let content = operation["requestBody"]["content"]
+                    .as_object()
+                    .and_then(|kinds| kinds.values().next());
                 let body = content.map(|content| content.get("example").expect(template).clone());
-                routes.push(Route { method: method.to_uppercase().parse().unwrap(), template: template.clone(), body });
+                routes.push(Route {
+                    method: method.to_uppercase().parse().unwrap(),
+                    template: template.clone(),
+                    body,
+                });
             }
         }
         routes.retain(wanted);
@@ -83,12 +142,28 @@ impl Walk {
     }
 
     async fn send(&self, caller: &Client, team: &str, route: &Route) -> Response {
-        let fill = |path: String, (name, value): (&String, &Value)| path.replace(&format!("{{{name}}}"), text(value));
-        let path = self.parameters.as_object().unwrap().iter().fold(route.template.replace("{team}", team), fill);
-        assert!(!path.contains('{'), "{path} needs a value for its parameter");
+        let fill = |path: String, (name, value): (&String, &Value)| {
+            path.replace(&format!("{{{name}}}"), text(value))
+        };
+        let path = self
+            .parameters
+            .as_object()
+            .unwrap()
+            .iter()
+            .fold(route.template.replace("{team}", team), fill);
+        assert!(
+            !path.contains('{'),
+            "{path} needs a value for its parameter"
+        );
         println!("{} {path}", route.method);
         let request = caller.under("").request(route.method.clone(), &path);
-        Response::to(route.body.iter().fold(request, |request, body| request.json(body))).await
+        Response::to(
+            route
+                .body
+                .iter()
+                .fold(request, |request, body| request.json(body)),
+        )
+        .await
     }
 }
 
@@ -109,13 +184,23 @@ async fn another_team_answers_exactly_as_one_that_does_not_exist() {
     let walk = Walk::new().await;
     let other = walk.app.team().await;
     other.agent("lead", json!({})).await;
-    let key = other.with_token(text(&other.post("/api-keys", json!({"name": "CI"})).await.ok()["token"]));
+    let key = other.with_token(text(
+        &other.post("/api-keys", json!({"name": "CI"})).await.ok()["token"],
+    ));
     let agent = other.as_agent("lead").await;
 
     for route in walk.routes(|route| route.template.starts_with(TEAM)) {
-        let absent = walk.send(&other, "team-9", &route).await.refused(404, "no team").to_string();
+        let absent = walk
+            .send(&other, "team-9", &route)
+            .await
+            .refused(404, "no team")
+            .to_string();
         for stranger in [&other, &key, &agent, &walk.app.operator as &Client] {
-            let answer = walk.send(stranger, "team-1", &route).await.refused(404, "no team").to_string();
+            let answer = walk
+                .send(stranger, "team-1", &route)
+                .await
+                .refused(404, "no team")
+                .to_string();
             assert_eq!(answer.replace("team-1", "team-9"), absent);
         }
     }
@@ -142,13 +227,18 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "{webhook}",
     ];
 
-    let makes_its_own = |route: &Route| route.method == Method::PUT && !route.template.contains("{memory}");
+    let makes_its_own =
+        |route: &Route| route.method == Method::PUT && !route.template.contains("{memory}");
     let is_a_list = |route: &Route| route.template.ends_with("/revisions");
 
     for route in walk.routes(|route| {
-        by_id.iter().any(|id| route.template.contains(id)) && !makes_its_own(route) && !is_a_list(route)
+        by_id.iter().any(|id| route.template.contains(id))
+            && !makes_its_own(route)
+            && !is_a_list(route)
     }) {
-        walk.send(&other, "team-2", &route).await.refused(404, "There is no");
+        walk.send(&other, "team-2", &route)
+            .await
+            .refused(404, "There is no");
     }
     for list in [
         "/runs",
@@ -164,11 +254,22 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "/policies/calm/revisions",
         "/schedules",
     ] {
-        assert!(!walk.team.items(list).await.is_empty() && other.items(list).await.is_empty(), "{list}");
+        assert!(
+            !walk.team.items(list).await.is_empty() && other.items(list).await.is_empty(),
+            "{list}"
+        );
     }
-    assert!(other.items(&format!("/audit?run_id={}", text(&walk.parameters["run"]))).await.is_empty());
+    assert!(
+        other
+            .items(&format!("/audit?run_id={}", text(&walk.parameters["run"])))
+            .await
+            .is_empty()
+    );
     let continued = json!({"input": "Go on", "conversation_id": walk.parameters["conversation"]});
-    other.post("/agents/lead/runs", continued).await.refused(404, "conversation");
+    other
+        .post("/agents/lead/runs", continued)
+        .await
+        .refused(404, "conversation");
 }
 
 #[tokio::test]
@@ -182,7 +283,12 @@ async fn an_auditor_reads_everything_and_changes_nothing() {
         let expected = match (route.method.as_str(), route.template.contains("/api-keys")) {
             ("GET", _) if route.template.ends_with("/patch") => 404,
             ("GET", _) => 200,
-            ("POST", _) if route.template.ends_with("/match") || route.template.ends_with("/policy-questions") => 200,
+            ("POST", _)
+                if route.template.ends_with("/match")
+                    || route.template.ends_with("/policy-questions") =>
+            {
+                200
+            }
             ("POST", true) => 201,
             ("DELETE", true) => 404,
             _ => 403,
@@ -195,14 +301,20 @@ async fn an_auditor_reads_everything_and_changes_nothing() {
 async fn a_subagents_token_reaches_nothing_of_its_parents_or_the_teams() {
     let walk = Walk::new().await;
     let dba = walk.team.as_agent("dba").await;
-    let own_lists = ["/api/v1/teams/{team}/runs", "/api/v1/teams/{team}/conversations"];
+    let own_lists = [
+        "/api/v1/teams/{team}/runs",
+        "/api/v1/teams/{team}/conversations",
+    ];
 
     for route in walk.routes(|route| route.template.starts_with(TEAM)) {
         let response = walk.send(&dba, "team-1", &route).await;
         if own_lists.contains(&route.template.as_str()) {
             assert_eq!(response.ok()["items"], json!([]));
         } else if route.template.ends_with("/openai/v1/models") {
-            assert_eq!(crate::harness::each(response.ok()["data"].as_array().unwrap(), "id"), ["dba"]);
+            assert_eq!(
+                crate::harness::each(response.ok()["data"].as_array().unwrap(), "id"),
+                ["dba"]
+            );
         } else {
             response.refused(403, "");
         }
@@ -211,13 +323,26 @@ async fn a_subagents_token_reaches_nothing_of_its_parents_or_the_teams() {
 
 /// The routes of the team that do not turn this caller away. They are tried on one team, so deletions come last.
 async fn open_to(walk: &Walk, caller: &Client) -> String {
-    let (mut routes, mut open) = (walk.routes(|route| route.template.starts_with(TEAM)), Vec::new());
-    routes.sort_by_key(|route| (route.method == Method::DELETE, route.template.clone(), route.method.to_string()));
+    let (mut routes, mut open) = (
+        walk.routes(|route| route.template.starts_with(TEAM)),
+        Vec::new(),
+    );
+    routes.sort_by_key(|route| {
+        (
+            route.method == Method::DELETE,
+            route.template.clone(),
+            route.method.to_string(),
+        )
+    });
     for route in routes {
         let response = walk.send(caller, "team-1", &route).await;
         assert!(response.status < 500, "{}", response.text);
         if ![403, 404].contains(&response.status) {
-            open.push(format!("{} {}", route.method, &route.template[TEAM.len()..]));
+            open.push(format!(
+                "{} {}",
+                route.method,
+                &route.template[TEAM.len()..]
+            ));
         }
     }
     open.join("\n")
@@ -226,7 +351,10 @@ async fn open_to(walk: &Walk, caller: &Client) -> String {
 #[tokio::test]
 async fn a_member_and_a_parents_token_get_past_only_the_routes_on_their_lists() {
     let walk = Walk::new().await;
-    let (member, lead) = (walk.team.member("member").await, walk.team.as_agent("lead").await);
+    let (member, lead) = (
+        walk.team.member("member").await,
+        walk.team.as_agent("lead").await,
+    );
 
     insta::assert_snapshot!("member", open_to(&walk, &member).await);
     insta::assert_snapshot!("parent_token", open_to(&walk, &lead).await);
@@ -236,46 +364,84 @@ async fn a_member_and_a_parents_token_get_past_only_the_routes_on_their_lists() 
 async fn every_body_refuses_a_field_that_it_does_not_know() {
     let walk = Walk::new().await;
 
-    let is_anothers_format =
-        |route: &Route| ["/mcp", "/completions", "/import", "/{hook}"].iter().any(|end| route.template.ends_with(end));
+    let is_anothers_format = |route: &Route| {
+        ["/mcp", "/completions", "/import", "/{hook}"]
+            .iter()
+            .any(|end| route.template.ends_with(end))
+    };
 
     for mut route in walk.routes(|route| route.body.is_some() && !is_anothers_format(route)) {
         route.body.as_mut().unwrap()["colour"] = json!("red");
-        walk.send(&walk.team, "team-1", &route).await.refused(422, "colour");
+        walk.send(&walk.team, "team-1", &route)
+            .await
+            .refused(422, "colour");
     }
 }
 
 #[tokio::test]
 async fn every_list_pages_and_every_schema_in_the_document_is_defined() {
     let walk = Walk::new().await;
-    walk.app.operator.patch(&format!("/users/{}", walk.team.email), json!({"operator": true})).await.ok();
+    walk.app
+        .operator
+        .patch(
+            &format!("/users/{}", walk.team.email),
+            json!({"operator": true}),
+        )
+        .await
+        .ok();
     let is_list = |route: &Route| {
         let answer = &walk.document["paths"][&route.template]["get"]["responses"]["200"];
         route.method == Method::GET && answer.to_string().contains("next_cursor")
     };
 
     for route in walk.routes(is_list) {
-        let with =
-            |query: &str| Route { method: Method::GET, template: format!("{}?{query}", route.template), body: None };
-        let page = walk.send(&walk.team, "team-1", &with("limit=1&order=desc")).await.ok();
+        let with = |query: &str| Route {
+            method: Method::GET,
+            template: format!("{}?{query}", route.template),
+            body: None,
+        };
+        let page = walk
+            .send(&walk.team, "team-1", &with("limit=1&order=desc"))
+            .await
+            .ok();
         assert!(page["items"].as_array().unwrap().len() <= 1 && page.get("next_cursor").is_some());
-        walk.send(&walk.team, "team-1", &with("cursor=%00")).await.refused(400, "cursor");
+        walk.send(&walk.team, "team-1", &with("cursor=%00"))
+            .await
+            .refused(400, "cursor");
     }
-    for reference in walk.document.to_string().split("#/components/schemas/").skip(1) {
+    for reference in walk
+        .document
+        .to_string()
+        .split("#/components/schemas/")
+        .skip(1)
+    {
         let name = reference.split('"').next().unwrap();
-        assert!(walk.document["components"]["schemas"][name].is_object(), "{name}");
+        assert!(
+            walk.document["components"]["schemas"][name].is_object(),
+            "{name}"
+        );
     }
 }
 
 #[tokio::test]
 async fn the_manual_lists_every_route() {
-    let document = TestApp::start().await.nobody.get("/openapi.json").await.ok();
+    let document = TestApp::start()
+        .await
+        .nobody
+        .get("/openapi.json")
+        .await
+        .ok();
 
-    let pages = std::fs::read_dir("docs").unwrap().filter_map(|page| std::fs::read_to_string(page.ok()?.path()).ok());
+    let pages = std::fs::read_dir("docs")
+        .unwrap()
+        .filter_map(|page| std::fs::read_to_string(page.ok()?.path()).ok());
     let manual: String = pages.collect();
 
     for path in document["paths"].as_object().unwrap().keys() {
-        let short = path.strip_prefix(&format!("{TEAM}/")).or(path.strip_prefix("/api/v1/")).unwrap_or(&path[1..]);
+        let short = path
+            .strip_prefix(&format!("{TEAM}/"))
+            .or(path.strip_prefix("/api/v1/"))
+            .unwrap_or(&path[1..]);
         assert!(manual.contains(&format!("`/{short}`")), "{path}");
     }
 }

@@ -32,45 +32,79 @@ pub struct Browser {
 impl Browser {
     /// Signed in as the team's caller, and on the team's home page.
     pub fn of(app: &TestApp, team: &Team) -> Self {
-        Self { start: format!("/t/{}", team.name), login: team.token.clone(), ..Self::of_guest(app) }
+        Self {
+            start: format!("/t/{}", team.name),
+            login: team.token.clone(),
+            ..Self::of_guest(app)
+        }
     }
 
     pub fn of_operator(app: &TestApp) -> Self {
-        Self { login: app.operator.token.clone(), ..Self::of_guest(app) }
+        Self {
+            login: app.operator.token.clone(),
+            ..Self::of_guest(app)
+        }
     }
 
     pub fn of_guest(app: &TestApp) -> Self {
-        Self { origin: app.url(""), start: "/".to_owned(), login: None, scripts: true }
+        Self {
+            origin: app.url(""),
+            start: "/".to_owned(),
+            login: None,
+            scripts: true,
+        }
     }
 
     /// Pages can't be inspected in it, since axe is a script.
     pub fn without_scripts(self) -> Self {
-        Self { scripts: false, ..self }
+        Self {
+            scripts: false,
+            ..self
+        }
     }
 
     /// Opens each page, and fails on a console error, a serious violation that axe finds in either theme, or
     /// anything that sticks out at 390 px.
     pub async fn inspect(&self, paths: impl IntoIterator<Item = impl Display>) {
         let paths: Vec<_> = paths.into_iter().map(|path| path.to_string()).collect();
-        self.play("tests/browser/tour.js", json!({"paths": paths})).await;
+        self.play("tests/browser/tour.js", json!({"paths": paths}))
+            .await;
     }
 
     /// `script` is a path from the project's root. It fails on any console error too.
     pub async fn play(&self, script: &str, given: Value) {
-        self.play_with_cues(script, given, async |cue| panic!("nobody waits for the cue {cue:?}")).await;
+        self.play_with_cues(script, given, async |cue| {
+            panic!("nobody waits for the cue {cue:?}")
+        })
+        .await;
     }
 
     /// The script's `cue(name)` waits until `on_cue` has done the test's part, such as releasing the model.
-    pub async fn play_with_cues(&self, script: &str, given: Value, mut on_cue: impl AsyncFnMut(&str)) {
+    pub async fn play_with_cues(
+        &self,
+        script: &str,
+        given: Value,
+        mut on_cue: impl AsyncFnMut(&str),
+    ) {
         let _alone = ONE_AT_A_TIME.lock().await;
         let setting = json!({
             "origin": self.origin, "start": self.start, "login": self.login, "scripts": self.scripts,
             "test": std::thread::current().name(), "password": PASSWORD, "given": given,
         });
         let mut command = Command::new("node");
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).args(["tests/browser/play.js", script, &setting.to_string()]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut node = command.spawn().expect("browser tests need Node.js, `npm ci` and Chromium");
+        command.current_dir(env!("CARGO_MANIFEST_DIR")).args([
+            "tests/browser/play.js",
+            script,
+            &setting.to_string(),
+        ]);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        let mut node = command
+            .spawn()
+            .expect("browser tests need Node.js, `npm ci` and Chromium");
 
         let (mut answers, mut errors) = (node.stdin.take().unwrap(), node.stderr.take().unwrap());
         let mut lines = BufReader::new(node.stdout.take().unwrap()).lines();
@@ -85,7 +119,12 @@ impl Browser {
             }
         };
         let mut complaints = String::new();
-        tokio::join!(answering, errors.read_to_string(&mut complaints)).1.unwrap();
-        assert!(node.wait().await.unwrap().success(), "{script} failed:\n{complaints}");
+        tokio::join!(answering, errors.read_to_string(&mut complaints))
+            .1
+            .unwrap();
+        assert!(
+            node.wait().await.unwrap().success(),
+            "{script} failed:\n{complaints}"
+        );
     }
 }

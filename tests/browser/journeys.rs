@@ -13,7 +13,9 @@ use crate::harness::{Hold, TestApp, call, calls, each, say, task};
 async fn configuring_a_subagent() {
     let app = TestApp::before_setup(|settings| settings.sample = true).await;
     let given = json!({"setup": format!("/setup?token={}", app.setup_token().unwrap())});
-    Browser::of_guest(&app).play("tests/browser/configuring.js", given).await;
+    Browser::of_guest(&app)
+        .play("tests/browser/configuring.js", given)
+        .await;
 }
 
 #[tokio::test]
@@ -22,30 +24,53 @@ async fn linking_capabilities() {
     let (app, team) = TestApp::with_team().await;
     team.agent("writer", json!({"kind": "subagent"})).await;
 
-    Browser::of(&app, &team).play("tests/browser/linking.js", json!({})).await;
+    Browser::of(&app, &team)
+        .play("tests/browser/linking.js", json!({}))
+        .await;
 
-    assert_eq!(each(&team.items("/agents/lead/links").await, "capability"), ["Runbooks and release notes"]);
+    assert_eq!(
+        each(&team.items("/agents/lead/links").await, "capability"),
+        ["Runbooks and release notes"]
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
 async fn reviewing_an_audit_log() {
     let app = TestApp::start().await;
-    let (team, folder) = (Busy::in_app(&app, "").await.team, tempfile::tempdir().unwrap());
+    let (team, folder) = (
+        Busy::in_app(&app, "").await.team,
+        tempfile::tempdir().unwrap(),
+    );
     let on_cue = async |cue: &str| match cue {
-        "save a memory" => drop(team.post("/agents/dba/memory", json!({"content": "News"})).await.ok()),
+        "save a memory" => drop(
+            team.post("/agents/dba/memory", json!({"content": "News"}))
+                .await
+                .ok(),
+        ),
         _ => {
             let third = "chain_id = (SELECT id FROM agents WHERE name = 'dba') AND seq = 3";
-            let sql = format!("UPDATE audit_entries SET entry = replace(entry, 'digest', 'digesu') WHERE {third}");
+            let sql = format!(
+                "UPDATE audit_entries SET entry = replace(entry, 'digest', 'digesu') WHERE {third}"
+            );
             assert_eq!(app.database.execute(&sql).await, 1);
         }
     };
 
     let browser = Browser::of(&app, &team.member("auditor").await);
-    browser.play_with_cues("tests/browser/reviewing.js", json!({"folder": folder.path()}), on_cue).await;
+    browser
+        .play_with_cues(
+            "tests/browser/reviewing.js",
+            json!({"folder": folder.path()}),
+            on_cue,
+        )
+        .await;
 
     let mut verify = Command::new(env!("CARGO_BIN_EXE_delegant"));
-    let verdict = verify.current_dir(&folder).args(["audit", "verify", "dba.jsonl", "--keys", "jwks.json"]).output();
+    let verdict = verify
+        .current_dir(&folder)
+        .args(["audit", "verify", "dba.jsonl", "--keys", "jwks.json"])
+        .output();
     assert!(verdict.as_ref().unwrap().status.success(), "{verdict:?}");
 }
 
@@ -53,23 +78,47 @@ async fn reviewing_an_audit_log() {
 #[ignore = "needs Chromium"]
 async fn watching_a_delegation() {
     let (app, team) = TestApp::with_team().await;
-    team.post("/agents/dba/memory", json!({"content": "The backup is nine days old."})).await.ok();
+    team.post(
+        "/agents/dba/memory",
+        json!({"content": "The backup is nine days old."}),
+    )
+    .await
+    .ok();
     let (delegating, reporting) = (Hold::new(), Hold::new());
     let found = json!([{"claim": "It is old.", "evidence": "e1", "quote": "nine days old"}]);
     let child = app.model.script([
         calls([call("MemorySearch", json!({"query": "backup"}))]),
-        calls([call("Report", json!({"status": "complete", "summary": "Stale.", "found": found}))]).held(&reporting),
+        calls([call(
+            "Report",
+            json!({"status": "complete", "summary": "Stale.", "found": found}),
+        )])
+        .held(&reporting),
     ]);
-    let asking = calls([task("dba", child)]).saying("Asking **dba**.").held_after_text(&delegating);
+    let asking = calls([task("dba", child)])
+        .saying("Asking **dba**.")
+        .held_after_text(&delegating);
     let parent = app.model.script([asking, say("The backup is stale.")]);
-    let endless = app.model.script([say("Thinking").held_after_text(&Hold::new())]);
+    let endless = app
+        .model
+        .script([say("Thinking").held_after_text(&Hold::new())]);
 
     let given = json!({"delegating": parent.to_string(), "endless": endless.to_string()});
-    let on_cue = async |cue: &str| if cue == "delegate" { delegating.release() } else { reporting.release() };
-    Browser::of(&app, &team).play_with_cues("tests/browser/chatting.js", given, on_cue).await;
+    let on_cue = async |cue: &str| {
+        if cue == "delegate" {
+            delegating.release()
+        } else {
+            reporting.release()
+        }
+    };
+    Browser::of(&app, &team)
+        .play_with_cues("tests/browser/chatting.js", given, on_cue)
+        .await;
 
     assert!(parent.last_request().mentions("Only the orders database"));
-    assert_eq!(each(&team.items("/runs?agent=lead").await, "status"), ["completed", "cancelled"]);
+    assert_eq!(
+        each(&team.items("/runs?agent=lead").await, "status"),
+        ["completed", "cancelled"]
+    );
 }
 
 #[tokio::test]
@@ -77,7 +126,10 @@ async fn watching_a_delegation() {
 async fn without_scripts_or_a_mouse() {
     let (app, team) = TestApp::with_team().await;
     let given = json!({"script": app.model.script([say("All is well.")]).to_string()});
-    Browser::of(&app, &team).without_scripts().play("tests/browser/plain.js", given).await;
+    Browser::of(&app, &team)
+        .without_scripts()
+        .play("tests/browser/plain.js", given)
+        .await;
     assert!(team.items("/agents/lead/links").await.is_empty());
 }
 
@@ -87,19 +139,47 @@ async fn bootstrapping_a_subagent_linking_it_and_delegating_to_it() {
     let (app, team) = TestApp::with_team().await;
     let (writing, hold) = (Hold::new(), Hold::new());
     let learning = app.model.script([
-        calls([call("WorkspaceWrite", json!({"file": "soul", "content": "You sort incidents."}))]).held(&writing),
-        calls([call("FinishBootstrap", json!({"capability": "Sorting incidents by urgency"}))]).held(&hold),
+        calls([call(
+            "WorkspaceWrite",
+            json!({"file": "soul", "content": "You sort incidents."}),
+        )])
+        .held(&writing),
+        calls([call(
+            "FinishBootstrap",
+            json!({"capability": "Sorting incidents by urgency"}),
+        )])
+        .held(&hold),
         say("I am ready."),
     ]);
     let child = app.model.script([say("It is urgent.")]);
-    let parent = app.model.script([calls([task("triage", &child)]), say("Wake somebody.")]);
+    let parent = app
+        .model
+        .script([calls([task("triage", &child)]), say("Wake somebody.")]);
 
     let given = json!({"learning": learning.to_string(), "delegating": parent.to_string()});
-    let on_cue = async |cue: &str| if cue == "write" { writing.release() } else { hold.release() };
-    Browser::of(&app, &team).play_with_cues("tests/browser/bootstrapping.js", given, on_cue).await;
+    let on_cue = async |cue: &str| {
+        if cue == "write" {
+            writing.release()
+        } else {
+            hold.release()
+        }
+    };
+    Browser::of(&app, &team)
+        .play_with_cues("tests/browser/bootstrapping.js", given, on_cue)
+        .await;
 
-    assert!(parent.last_request().system().contains("triage: Sorting incidents by urgency"));
-    assert!(child.last_request().system().contains("You sort incidents."));
+    assert!(
+        parent
+            .last_request()
+            .system()
+            .contains("triage: Sorting incidents by urgency")
+    );
+    assert!(
+        child
+            .last_request()
+            .system()
+            .contains("You sort incidents.")
+    );
 }
 
 #[tokio::test]
@@ -107,8 +187,16 @@ async fn bootstrapping_a_subagent_linking_it_and_delegating_to_it() {
 async fn importing_files_and_trying_the_routing() {
     let (app, team) = TestApp::with_team().await;
 
-    Browser::of(&app, &team).play("tests/browser/importing.js", json!({})).await;
+    Browser::of(&app, &team)
+        .play("tests/browser/importing.js", json!({}))
+        .await;
 
-    assert_eq!(each(&team.items("/agents/lead/links").await, "subagent"), ["dba", "bee-keeper"]);
-    assert_eq!(team.get("/agents/bee-keeper/workspace/soul").await.ok()["content"], "Keep bees.\nCalmly.\n");
+    assert_eq!(
+        each(&team.items("/agents/lead/links").await, "subagent"),
+        ["dba", "bee-keeper"]
+    );
+    assert_eq!(
+        team.get("/agents/bee-keeper/workspace/soul").await.ok()["content"],
+        "Keep bees.\nCalmly.\n"
+    );
 }

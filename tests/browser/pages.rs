@@ -27,7 +27,10 @@ async fn with_hostile_and_unbreakable_text() {
 #[ignore = "needs Chromium"]
 async fn of_an_empty_team() {
     let app = TestApp::start().await;
-    app.operator.post("/teams", json!({"name": "new", "admin": OPERATOR})).await.ok();
+    app.operator
+        .post("/teams", json!({"name": "new", "admin": OPERATOR}))
+        .await
+        .ok();
     let pages = [
         "",
         "/agents",
@@ -42,7 +45,9 @@ async fn of_an_empty_team() {
         "/connections",
         "/policies",
     ];
-    Browser::of_operator(&app).inspect(pages.map(|page| format!("/t/new{page}"))).await;
+    Browser::of_operator(&app)
+        .inspect(pages.map(|page| format!("/t/new{page}")))
+        .await;
 }
 
 #[tokio::test]
@@ -52,7 +57,9 @@ async fn of_a_new_agent() {
     let team = app.team().await;
     team.agent("lead", json!({})).await;
     let tabs = ["", "/links", "/memory", "/runs"];
-    Browser::of(&app, &team).inspect(tabs.map(|tab| format!("/t/team-1/agents/lead{tab}"))).await;
+    Browser::of(&app, &team)
+        .inspect(tabs.map(|tab| format!("/t/team-1/agents/lead{tab}")))
+        .await;
 }
 
 #[tokio::test]
@@ -60,9 +67,12 @@ async fn of_a_new_agent() {
 async fn of_fifty_subagents() {
     let (app, team) = TestApp::with_team().await;
     for number in 2..=50 {
-        team.subagent("lead", &format!("specialist-{number}"), json!({})).await;
+        team.subagent("lead", &format!("specialist-{number}"), json!({}))
+            .await;
     }
-    Browser::of(&app, &team).play("tests/browser/map.js", json!({"agents": 51})).await;
+    Browser::of(&app, &team)
+        .play("tests/browser/map.js", json!({"agents": 51}))
+        .await;
 }
 
 #[tokio::test]
@@ -70,17 +80,38 @@ async fn of_fifty_subagents() {
 async fn as_an_auditor_sees_them() {
     let (app, team) = TestApp::with_team().await;
     let auditor = team.member("auditor").await;
-    let pages = ["/chat", "/settings", "/agents/dba/settings", "/agents/dba/files/soul"];
-    Browser::of(&app, &auditor).inspect(pages.map(|page| format!("/t/team-1{page}"))).await;
+    let pages = [
+        "/chat",
+        "/settings",
+        "/agents/dba/settings",
+        "/agents/dba/files/soul",
+    ];
+    Browser::of(&app, &auditor)
+        .inspect(pages.map(|page| format!("/t/team-1{page}")))
+        .await;
 }
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
 async fn outside_teams() {
     let (app, team) = TestApp::with_team().await;
-    let invitation = team.post("/invitations", json!({"email": "new@example.com", "role": "member"})).await.ok();
-    Browser::of_guest(&app).inspect(["/sign-in", &format!("/join/{}", text(&invitation["token"]))]).await;
+    let invitation = team
+        .post(
+            "/invitations",
+            json!({"email": "new@example.com", "role": "member"}),
+        )
+        .await
+        .ok();
+    Browser::of_guest(&app)
+        .inspect(["/sign-in", &format!("/join/{}", text(&invitation["token"]))])
+        .await;
     Browser::of_operator(&app)
-        .inspect(["/account", "/reference", "/operator/teams", "/operator/users", "/operator/audit"])
+        .inspect([
+            "/account",
+            "/reference",
+            "/operator/teams",
+            "/operator/users",
+            "/operator/audit",
+        ])
         .await;
 }

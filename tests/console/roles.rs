@@ -11,8 +11,11 @@ async fn offered(tab: &Tab, pages: Vec<String>) -> Vec<String> {
     for path in pages {
         let page = tab.open(&path).await;
         links.extend(page.with_status(200).links());
-        let action =
-            |form: &String| form.split(['?', '&']).find_map(|pair| pair.strip_prefix("do=")).map(str::to_owned);
+        let action = |form: &String| {
+            form.split(['?', '&'])
+                .find_map(|pair| pair.strip_prefix("do="))
+                .map(str::to_owned)
+        };
         actions.extend(page.forms().iter().filter_map(action));
     }
     for link in links {
@@ -25,7 +28,11 @@ async fn offered(tab: &Tab, pages: Vec<String>) -> Vec<String> {
 async fn an_admin_meets_no_dead_link() {
     let app = TestApp::start().await;
     let busy = Busy::in_app(&app, "").await;
-    assert!(offered(&Tab::of(&app, &busy.team), busy.pages()).await.contains(&"archive".to_owned()));
+    assert!(
+        offered(&Tab::of(&app, &busy.team), busy.pages())
+            .await
+            .contains(&"archive".to_owned())
+    );
 }
 
 #[tokio::test]
@@ -34,9 +41,18 @@ async fn a_member_is_offered_only_chat_and_their_own_keys() {
     let busy = Busy::in_app(&app, "").await;
     let tab = Tab::of(&app, &busy.team.member("member").await);
 
-    assert_eq!(offered(&tab, busy.open_pages()).await, ["create", "send", "sign-out"]);
+    assert_eq!(
+        offered(&tab, busy.open_pages()).await,
+        ["create", "send", "sign-out"]
+    );
 
-    for path in [busy.inspecting_pages(), busy.managing_pages(), vec!["/operator/users".to_owned()]].concat() {
+    for path in [
+        busy.inspecting_pages(),
+        busy.managing_pages(),
+        vec!["/operator/users".to_owned()],
+    ]
+    .concat()
+    {
         tab.open(&path).await.with_status(403);
     }
 }
@@ -59,19 +75,39 @@ async fn an_auditor_is_offered_only_verifying_exporting_and_their_own_keys() {
 async fn an_admin_s_forms_change_nothing_when_others_send_them() {
     let app = TestApp::start().await;
     let busy = Busy::in_app(&app, "").await;
-    let (admin, auditor) = (Tab::of(&app, &busy.team), Tab::of(&app, &busy.team.member("auditor").await));
+    let (admin, auditor) = (
+        Tab::of(&app, &busy.team),
+        Tab::of(&app, &busy.team.member("auditor").await),
+    );
     let csrf = auditor.open("agents").await.value("sign-out", "csrf");
     let (before, mut sent) = (busy.team.items("/audit").await, BTreeSet::new());
 
     for path in busy.pages() {
         let page = admin.open(&path).await;
-        let is_for_all =
-            |form: &String| ["=sign-out", "=verify", "=export", "keys?do=create"].iter().any(|own| form.contains(own));
-        for form in page.forms().into_iter().filter(|form| !is_for_all(form) && sent.insert(form.clone())) {
+        let is_for_all = |form: &String| {
+            ["=sign-out", "=verify", "=export", "keys?do=create"]
+                .iter()
+                .any(|own| form.contains(own))
+        };
+        for form in page
+            .forms()
+            .into_iter()
+            .filter(|form| !is_for_all(form) && sent.insert(form.clone()))
+        {
             let values = page.values(form.split_once("do=").unwrap().1);
-            let filled =
-                values.iter().map(|(name, value)| (name.as_str(), if name == "csrf" { &csrf } else { value.as_str() }));
-            auditor.send(auditor.post(&form, &filled.collect::<Vec<_>>())).await;
+            let filled = values.iter().map(|(name, value)| {
+                (
+                    name.as_str(),
+                    if name == "csrf" {
+                        &csrf
+                    } else {
+                        value.as_str()
+                    },
+                )
+            });
+            auditor
+                .send(auditor.post(&form, &filled.collect::<Vec<_>>()))
+                .await;
         }
     }
 
@@ -88,7 +124,11 @@ async fn another_team_s_pages_do_not_exist() {
         stranger.open(&path).await.with_status(404);
     }
     let run = Team::run_path(&busy.run, "");
-    for path in [&run[1..], &format!("{}/events", &run[1..]), &format!("chat/{}", text(&busy.run["conversation_id"]))] {
+    for path in [
+        &run[1..],
+        &format!("{}/events", &run[1..]),
+        &format!("chat/{}", text(&busy.run["conversation_id"])),
+    ] {
         stranger.open(path).await.with_status(404);
     }
 }

@@ -11,18 +11,40 @@ use crate::runs::{delegating, save};
 /// The spans of a delegation whose child saves a secret.
 async fn spans(with_content: bool) -> Vec<Span> {
     let collector = Service::agreeable();
-    let traces = TraceSettings { endpoint: collector.url.parse().unwrap(), headers: Default::default(), with_content };
-    let (app, team) =
-        TestApp::with(move |settings| settings.worker.traces = Some(traces.clone())).await.staffed().await;
+    let traces = TraceSettings {
+        endpoint: collector.url.parse().unwrap(),
+        headers: Default::default(),
+        with_content,
+    };
+    let (app, team) = TestApp::with(move |settings| settings.worker.traces = Some(traces.clone()))
+        .await
+        .staffed()
+        .await;
 
-    team.run("lead", delegating(&app, [task("dba", delegating(&app, [save("A secret")]))])).await;
+    team.run(
+        "lead",
+        delegating(&app, [task("dba", delegating(&app, [save("A secret")]))]),
+    )
+    .await;
 
     let arrived = async || {
-        let requests = collector.received().into_iter().filter(|request| request.path == "/v1/traces");
-        let resources =
-            requests.flat_map(|request| ExportTraceServiceRequest::decode(&*request.bytes).unwrap().resource_spans);
-        let spans: Vec<_> = resources.flat_map(|resource| resource.scope_spans).flat_map(|scope| scope.spans).collect();
-        spans.iter().any(|span| span.name == "invoke_agent lead").then_some(spans)
+        let requests = collector
+            .received()
+            .into_iter()
+            .filter(|request| request.path == "/v1/traces");
+        let resources = requests.flat_map(|request| {
+            ExportTraceServiceRequest::decode(&*request.bytes)
+                .unwrap()
+                .resource_spans
+        });
+        let spans: Vec<_> = resources
+            .flat_map(|resource| resource.scope_spans)
+            .flat_map(|scope| scope.spans)
+            .collect();
+        spans
+            .iter()
+            .any(|span| span.name == "invoke_agent lead")
+            .then_some(spans)
     };
     until("the spans", arrived).await
 }
@@ -31,9 +53,16 @@ async fn spans(with_content: bool) -> Vec<Span> {
 async fn a_delegation_is_one_trace_with_the_childs_spans_under_the_parents_call() {
     let spans = spans(false).await;
 
-    let parent =
-        |span: &Span| spans.iter().find(|other| other.span_id == span.parent_span_id).map_or("", |other| &other.name);
-    let mut tree: Vec<_> = spans.iter().map(|span| format!("{} > {}", parent(span), span.name)).collect();
+    let parent = |span: &Span| {
+        spans
+            .iter()
+            .find(|other| other.span_id == span.parent_span_id)
+            .map_or("", |other| &other.name)
+    };
+    let mut tree: Vec<_> = spans
+        .iter()
+        .map(|span| format!("{} > {}", parent(span), span.name))
+        .collect();
     tree.sort();
     assert_eq!(
         tree,
@@ -48,13 +77,14 @@ async fn a_delegation_is_one_trace_with_the_childs_spans_under_the_parents_call(
             "invoke_agent lead > execute_tool Task",
         ]
     );
-    assert!(
-        spans
-            .iter()
-            .all(|span| span.trace_id == spans[0].trace_id && span.start_time_unix_nano <= span.end_time_unix_nano)
-    );
+    assert!(spans.iter().all(|span| span.trace_id == spans[0].trace_id
+        && span.start_time_unix_nano <= span.end_time_unix_nano));
     let all = format!("{spans:?}");
-    assert!(all.contains("gen_ai.usage.input_tokens") && !all.contains("A secret") && !all.contains("Done."));
+    assert!(
+        all.contains("gen_ai.usage.input_tokens")
+            && !all.contains("A secret")
+            && !all.contains("Done.")
+    );
 }
 
 #[tokio::test]

@@ -70,16 +70,25 @@ impl TestApp {
     pub async fn with(adjust: impl Fn(&mut ServerSettings) + Send + Sync + 'static) -> Self {
         let mut app = Self::before_setup(adjust).await;
         let system = app.platform().system();
-        let operator = NewUser { email: OPERATOR.into(), password: PASSWORD.into(), operator: true };
+        let operator = NewUser {
+            email: OPERATOR.into(),
+            password: PASSWORD.into(),
+            operator: true,
+        };
         // On the server's runtime, with which the connections that this opens must live and die.
-        let adding = app.node().threads.spawn(async move { users::create(&system, operator).await });
+        let adding = app
+            .node()
+            .threads
+            .spawn(async move { users::create(&system, operator).await });
         adding.await.unwrap().unwrap();
         app.operator = app.nobody.sign_in(OPERATOR, PASSWORD).await;
         app
     }
 
     /// As after the first start: nobody has an account.
-    pub async fn before_setup(adjust: impl Fn(&mut ServerSettings) + Send + Sync + 'static) -> Self {
+    pub async fn before_setup(
+        adjust: impl Fn(&mut ServerSettings) + Send + Sync + 'static,
+    ) -> Self {
         let site = Site::default();
         let nobody = Client::new(&site).under("/api/v1");
         let mut app = Self {
@@ -124,7 +133,9 @@ impl TestApp {
 
     pub async fn shut_down(&mut self) {
         let Node { server, threads } = self.node.take().unwrap();
-        spawn_blocking(move || threads.block_on(server.shut_down())).await.unwrap();
+        spawn_blocking(move || threads.block_on(server.shut_down()))
+            .await
+            .unwrap();
     }
 
     /// Ends every task where it stands and hands nothing back. Its runs resume after [`Self::boot`], when their leases,
@@ -188,8 +199,15 @@ impl TestApp {
 impl Node {
     async fn start(settings: ServerSettings) -> Self {
         let starting = spawn_blocking(|| {
-            let threads = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-            Self { server: threads.block_on(Server::start(settings)).unwrap(), threads }
+            let threads = tokio::runtime::Builder::new_multi_thread()
+                .worker_threads(2)
+                .enable_all()
+                .build()
+                .unwrap();
+            Self {
+                server: threads.block_on(Server::start(settings)).unwrap(),
+                threads,
+            }
         });
         starting.await.unwrap()
     }

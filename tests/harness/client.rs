@@ -13,8 +13,14 @@ pub(super) type Site = Arc<Mutex<String>>;
 
 /// It keeps no connection, so tests on different runtimes can share it.
 static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
-    let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE);
-    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    let builder = reqwest::Client::builder()
+        .no_proxy()
+        .pool_max_idle_per_host(0)
+        .timeout(PATIENCE);
+    builder
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 });
 
 #[derive(Clone)]
@@ -35,7 +41,11 @@ pub struct Response {
 
 impl Client {
     pub(super) fn new(site: &Site) -> Self {
-        Self { site: site.clone(), prefix: String::new(), token: None }
+        Self {
+            site: site.clone(),
+            prefix: String::new(),
+            token: None,
+        }
     }
 
     /// For a server that is not a [`TestApp`](super::TestApp).
@@ -45,11 +55,17 @@ impl Client {
 
     /// The same caller, with paths that go on from another prefix.
     pub fn under(&self, prefix: &str) -> Self {
-        Self { prefix: prefix.to_owned(), ..self.clone() }
+        Self {
+            prefix: prefix.to_owned(),
+            ..self.clone()
+        }
     }
 
     pub fn holding(&self, token: &str) -> Self {
-        Self { token: Some(token.to_owned()), ..self.clone() }
+        Self {
+            token: Some(token.to_owned()),
+            ..self.clone()
+        }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -58,7 +74,10 @@ impl Client {
 
     /// For a request that needs a header or a raw body. [`Response::to`] sends it.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.token.iter().fold(HTTP.request(method, self.url(path)), RequestBuilder::bearer_auth)
+        self.token.iter().fold(
+            HTTP.request(method, self.url(path)),
+            RequestBuilder::bearer_auth,
+        )
     }
 
     pub async fn get(&self, path: &str) -> Response {
@@ -87,13 +106,20 @@ impl Client {
         loop {
             let page = self.get(&next).await.ok();
             items.extend(page["items"].as_array().unwrap().iter().cloned());
-            let Some(cursor) = page["next_cursor"].as_str() else { return items };
-            next = format!("{path}{}cursor={cursor}", if path.contains('?') { '&' } else { '?' });
+            let Some(cursor) = page["next_cursor"].as_str() else {
+                return items;
+            };
+            next = format!(
+                "{path}{}cursor={cursor}",
+                if path.contains('?') { '&' } else { '?' }
+            );
         }
     }
 
     pub async fn try_sign_in(&self, email: &str, password: &str) -> Response {
-        self.under("/api/v1").post("/auth/login", json!({"email": email, "password": password})).await
+        self.under("/api/v1")
+            .post("/auth/login", json!({"email": email, "password": password}))
+            .await
     }
 
     pub async fn sign_in(&self, email: &str, password: &str) -> Self {
@@ -102,7 +128,9 @@ impl Client {
 
     /// As an operator, adds a user and signs in as them.
     pub async fn new_user(&self, email: &str) -> Self {
-        self.post("/users", json!({"email": email, "password": PASSWORD})).await.ok();
+        self.post("/users", json!({"email": email, "password": PASSWORD}))
+            .await
+            .ok();
         self.sign_in(email, PASSWORD).await
     }
 }
@@ -112,13 +140,23 @@ impl Response {
         let response = request.send().await.unwrap();
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let text = response.text().await.unwrap();
-        Self { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text }
+        Self {
+            status,
+            headers,
+            json: serde_json::from_str(&text).unwrap_or_default(),
+            text,
+        }
     }
 
     /// The body of an answer that must be a success.
     #[track_caller]
     pub fn ok(self) -> Value {
-        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.text);
+        assert!(
+            (200..300).contains(&self.status),
+            "{}: {}",
+            self.status,
+            self.text
+        );
         self.json
     }
 
@@ -127,7 +165,11 @@ impl Response {
     pub fn refused(self, status: u16, cause: &str) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
         assert_eq!(self.headers[CONTENT_TYPE], "application/problem+json");
-        assert!(self.json["code"].is_string() && text(&self.json["detail"]).contains(cause), "{}", self.text);
+        assert!(
+            self.json["code"].is_string() && text(&self.json["detail"]).contains(cause),
+            "{}",
+            self.text
+        );
         self.json
     }
 }

@@ -17,10 +17,15 @@ impl Database {
         let mut postgres = server();
         if let Some(url) = &mut postgres {
             let name = format!("test_{}", Uuid::now_v7().simple());
-            execute(url.as_str(), &format!("CREATE DATABASE {name}")).await.unwrap();
+            execute(url.as_str(), &format!("CREATE DATABASE {name}"))
+                .await
+                .unwrap();
             url.set_path(&name);
         }
-        Self { folder: TempDir::new().unwrap(), postgres }
+        Self {
+            folder: TempDir::new().unwrap(),
+            postgres,
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -43,7 +48,9 @@ impl Database {
 
     /// Runs a statement in a transaction that keeps its locks until it is ended.
     pub async fn holding(&self, sql: &str) -> sea_orm::DatabaseTransaction {
-        let transaction = sea_orm::TransactionTrait::begin(&connect(&self.url()).await).await.unwrap();
+        let transaction = sea_orm::TransactionTrait::begin(&connect(&self.url()).await)
+            .await
+            .unwrap();
         transaction.execute_unprepared(sql).await.unwrap();
         transaction
     }
@@ -54,7 +61,9 @@ impl Database {
         let statement = Statement::from_string(connection.get_database_backend(), sql);
         let rows = connection.query_all_raw(statement).await.unwrap();
         connection.close().await.unwrap();
-        rows.iter().map(|row| row.try_get_by_index(0).unwrap()).collect()
+        rows.iter()
+            .map(|row| row.try_get_by_index(0).unwrap())
+            .collect()
     }
 
     /// Makes every insert into a table fail while the SQL condition holds, until [`Self::allow_inserts`].
@@ -74,18 +83,33 @@ impl Database {
     }
 
     pub async fn allow_inserts(&self) {
-        self.execute(if self.postgres.is_some() { "DROP FUNCTION refuse CASCADE" } else { "DROP TRIGGER refuse" })
-            .await;
+        self.execute(if self.postgres.is_some() {
+            "DROP FUNCTION refuse CASCADE"
+        } else {
+            "DROP TRIGGER refuse"
+        })
+        .await;
     }
 
     /// Has PostgreSQL drop and refuse all connections to this database, or take them again.
     pub async fn set_reachable(&self, reachable: bool) {
-        let name =
-            self.postgres.as_ref().expect("this test needs DELEGANT_TEST_DATABASE_URL").path().trim_start_matches('/');
+        let name = self
+            .postgres
+            .as_ref()
+            .expect("this test needs DELEGANT_TEST_DATABASE_URL")
+            .path()
+            .trim_start_matches('/');
         let server = server().unwrap();
-        execute(server.as_str(), &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {reachable}")).await.unwrap();
+        execute(
+            server.as_str(),
+            &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {reachable}"),
+        )
+        .await
+        .unwrap();
         if !reachable {
-            let drop_all = format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'");
+            let drop_all = format!(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+            );
             execute(server.as_str(), &drop_all).await.unwrap();
         }
     }
@@ -95,12 +119,17 @@ impl Database {
         if self.postgres.is_some() {
             let tables = "SELECT query_to_xml('TABLE ' || tablename, true, false, '')::text \
                           FROM pg_tables WHERE schemaname = 'public'";
-            return self.texts(tables).await.iter().any(|table| table.contains(text));
+            return self
+                .texts(tables)
+                .await
+                .iter()
+                .any(|table| table.contains(text));
         }
         // Closing a database file in the process that has it open would drop SQLite's locks on it.
         let copy = TempDir::new().unwrap();
         let file = copy.path().join("copy.db");
-        self.execute(&format!("VACUUM INTO '{}'", file.display())).await;
+        self.execute(&format!("VACUUM INTO '{}'", file.display()))
+            .await;
         String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(text)
     }
 
@@ -112,15 +141,26 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let Some((server, own)) = server().zip(self.postgres.take()) else { return };
-        let sql = format!("DROP DATABASE {} WITH (FORCE)", own.path().trim_start_matches('/'));
-        let dropping = move || tokio::runtime::Runtime::new().unwrap().block_on(execute(server.as_str(), &sql));
+        let Some((server, own)) = server().zip(self.postgres.take()) else {
+            return;
+        };
+        let sql = format!(
+            "DROP DATABASE {} WITH (FORCE)",
+            own.path().trim_start_matches('/')
+        );
+        let dropping = move || {
+            tokio::runtime::Runtime::new()
+                .unwrap()
+                .block_on(execute(server.as_str(), &sql))
+        };
         std::thread::spawn(dropping).join().ok();
     }
 }
 
 fn server() -> Option<Url> {
-    std::env::var("DELEGANT_TEST_DATABASE_URL").ok().map(|url| url.parse().unwrap())
+    std::env::var("DELEGANT_TEST_DATABASE_URL")
+        .ok()
+        .map(|url| url.parse().unwrap())
 }
 
 async fn connect(url: &str) -> DatabaseConnection {
@@ -131,5 +171,7 @@ async fn execute(url: &str, sql: &str) -> Result<u64, String> {
     let connection = connect(url).await;
     let outcome = connection.execute_unprepared(sql).await;
     connection.close().await.unwrap();
-    outcome.map(|done| done.rows_affected()).map_err(|error| error.to_string())
+    outcome
+        .map(|done| done.rows_affected())
+        .map_err(|error| error.to_string())
 }

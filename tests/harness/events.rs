@@ -19,7 +19,10 @@ impl Events {
     pub async fn open(request: RequestBuilder) -> Self {
         let response = request.send().await.unwrap().error_for_status().unwrap();
         assert_eq!(response.headers()[CONTENT_TYPE], "text/event-stream");
-        Self { response, unread: Vec::new() }
+        Self {
+            response,
+            unread: Vec::new(),
+        }
     }
 
     /// `None` once the stream has ended. Comments are skipped.
@@ -31,11 +34,18 @@ impl Events {
             };
             let frame = String::from_utf8(self.unread.drain(..end + 2).collect()).unwrap();
             let field = |name| {
-                let values: Vec<_> = frame.lines().filter_map(|line| line.strip_prefix(name)).collect();
+                let values: Vec<_> = frame
+                    .lines()
+                    .filter_map(|line| line.strip_prefix(name))
+                    .collect();
                 (!values.is_empty()).then(|| values.join("\n"))
             };
             if let Some(data) = field("data: ") {
-                return Some(Event { id: field("id: "), name: field("event: ").unwrap_or_default(), data });
+                return Some(Event {
+                    id: field("id: "),
+                    name: field("event: ").unwrap_or_default(),
+                    data,
+                });
             }
         }
     }
@@ -43,7 +53,10 @@ impl Events {
     /// Skips to the next event of this name.
     pub async fn next_named(&mut self, name: &str) -> Event {
         loop {
-            let event = self.next().await.unwrap_or_else(|| panic!("the stream ended before a {name} event"));
+            let event = self
+                .next()
+                .await
+                .unwrap_or_else(|| panic!("the stream ended before a {name} event"));
             if event.name == name {
                 return event;
             }

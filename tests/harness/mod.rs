@@ -29,7 +29,9 @@ pub use model::{ChatRequest, Model, Script};
 pub use property::for_all;
 use serde_json::Value;
 pub use service::{Program, Service, free_port, python};
-pub use steps::{Call, Hold, NEWEST_TASK, Step, call, calls, computed, nth_task, overflow, raw_call, say, task};
+pub use steps::{
+    Call, Hold, NEWEST_TASK, Step, call, calls, computed, nth_task, overflow, raw_call, say, task,
+};
 pub use team::{MODEL, PROVIDER_KEY, Team};
 
 /// Far more than anything takes. It only turns a hang into a failure.
@@ -50,7 +52,9 @@ pub async fn until<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> 
 /// A JSON string's text.
 #[track_caller]
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not a string"))
 }
 
 /// One text field of each item.
@@ -61,14 +65,19 @@ pub fn each<'a>(items: &'a [Value], field: &str) -> Vec<&'a str> {
 
 /// The object `base` with the fields of `more`.
 pub fn merged(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     base
 }
 
 /// There is one result for each of the words, and it has them in it.
 #[track_caller]
 pub fn assert_told(results: &[String], words: &[&str]) {
-    let gist = |(index, result): (usize, &String)| match words.get(index).filter(|words| result.contains(**words)) {
+    let gist = |(index, result): (usize, &String)| match words
+        .get(index)
+        .filter(|words| result.contains(**words))
+    {
         Some(words) => words.to_string(),
         None => format!("{result:.2000}"),
     };

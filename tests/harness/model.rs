@@ -52,8 +52,14 @@ impl Model {
     pub fn start() -> Self {
         let stage = Arc::<Stage>::default();
         let serving = stage.clone();
-        let listening = Arc::new(Listening::start(move |connection| serving.serve(connection)));
-        Self { url: format!("http://{}/v1", listening.address), stage, _listening: listening }
+        let listening = Arc::new(Listening::start(move |connection| {
+            serving.serve(connection)
+        }));
+        Self {
+            url: format!("http://{}/v1", listening.address),
+            stage,
+            _listening: listening,
+        }
     }
 
     /// Past its last step, and without any script, the model says "Nothing more."
@@ -61,12 +67,19 @@ impl Model {
         let steps = steps.into_iter().collect();
         let mut scripts = self.stage.scripts.lock().unwrap();
         scripts.push(steps);
-        Script { number: scripts.len() - 1, stage: self.stage.clone() }
+        Script {
+            number: scripts.len() - 1,
+            stage: self.stage.clone(),
+        }
     }
 
     /// Answers a GET of this path from now on.
     pub fn tell(&self, path: &str, body: Value) {
-        self.stage.routes.lock().unwrap().insert(path.to_owned(), body);
+        self.stage
+            .routes
+            .lock()
+            .unwrap()
+            .insert(path.to_owned(), body);
     }
 
     /// Every request so far, failed attempts too.
@@ -79,7 +92,10 @@ impl Script {
     /// The requests that played this script, oldest first.
     pub fn requests(&self) -> Vec<ChatRequest> {
         let all = self.stage.requests.lock().unwrap();
-        all.iter().filter(|request| request.script == Some(self.number)).cloned().collect()
+        all.iter()
+            .filter(|request| request.script == Some(self.number))
+            .cloned()
+            .collect()
     }
 
     #[track_caller]
@@ -97,13 +113,39 @@ impl fmt::Display for Script {
 impl ChatRequest {
     fn new(body: Value, headers: HashMap<String, String>) -> Self {
         let messages = body["messages"].as_array().unwrap();
-        let chosen = messages.iter().enumerate().rev().find_map(|(index, message)| {
-            let content = (message["role"] == "user").then(|| content(message))?;
-            Some((index, content.split_once(MARKER)?.1.split_once('#')?.0.parse().ok()?))
+        let chosen = messages
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(index, message)| {
+                let content = (message["role"] == "user").then(|| content(message))?;
+                Some((
+                    index,
+                    content
+                        .split_once(MARKER)?
+                        .1
+                        .split_once('#')?
+                        .0
+                        .parse()
+                        .ok()?,
+                ))
+            });
+        let replies_after = |index| {
+            messages
+                .iter()
+                .skip(index)
+                .filter(|later| later["role"] == "assistant")
+                .count()
+        };
+        let (step, script) = chosen.map_or((0, None), |(index, script)| {
+            (replies_after(index), Some(script))
         });
-        let replies_after = |index| messages.iter().skip(index).filter(|later| later["role"] == "assistant").count();
-        let (step, script) = chosen.map_or((0, None), |(index, script)| (replies_after(index), Some(script)));
-        Self { body, headers, step, script }
+        Self {
+            body,
+            headers,
+            step,
+            script,
+        }
     }
 
     /// The texts of the messages with this role, oldest first, without the line that says who sent one and when.
@@ -113,7 +155,11 @@ impl ChatRequest {
     }
 
     pub fn sent_as(&self, role: &str) -> Vec<String> {
-        self.messages().iter().filter(|message| message["role"] == role).map(content).collect()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == role)
+            .map(content)
+            .collect()
     }
 
     pub fn system(&self) -> String {
@@ -127,7 +173,12 @@ impl ChatRequest {
 
     /// The names of the tools that were offered.
     pub fn tools(&self) -> Vec<&str> {
-        self.body["tools"].as_array().into_iter().flatten().map(|tool| text(&tool["function"]["name"])).collect()
+        self.body["tools"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|tool| text(&tool["function"]["name"]))
+            .collect()
     }
 
     /// Whether the text occurs anywhere in the request's JSON.
@@ -137,13 +188,20 @@ impl ChatRequest {
 
     /// The task ids that the model has been told, in order and with repeats.
     pub fn task_ids(&self) -> Vec<String> {
-        let told: String = self.messages().iter().filter(|message| message["role"] != "system").map(content).collect();
+        let told: String = self
+            .messages()
+            .iter()
+            .filter(|message| message["role"] != "system")
+            .map(content)
+            .collect();
         let id = |rest: &str| Some(rest.split('"').nth(1)?.parse::<Uuid>().ok()?.to_string());
         told.split("\"task_id\"").skip(1).filter_map(id).collect()
     }
 
     pub fn output_cap(&self) -> Option<usize> {
-        let cap = self.body["max_completion_tokens"].as_u64().or(self.body["max_tokens"].as_u64());
+        let cap = self.body["max_completion_tokens"]
+            .as_u64()
+            .or(self.body["max_tokens"].as_u64());
         cap.map(|cap| cap as usize)
     }
 
@@ -155,8 +213,13 @@ impl ChatRequest {
     fn pairs_calls_with_results(&self) -> bool {
         let groups = self.messages().chunk_by(|_, next| next["role"] == "tool");
         groups.into_iter().all(|group| {
-            let asked = group[0]["tool_calls"].as_array().into_iter().flatten().map(|call| &call["id"]);
-            group[0]["role"] != "tool" && asked.eq(group[1..].iter().map(|result| &result["tool_call_id"]))
+            let asked = group[0]["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|call| &call["id"]);
+            group[0]["role"] != "tool"
+                && asked.eq(group[1..].iter().map(|result| &result["tool_call_id"]))
         })
     }
 
@@ -165,29 +228,42 @@ impl ChatRequest {
         let filled = template.replace(NEWEST_TASK, ids.last().map_or(NEWEST_TASK, String::as_str));
         let mut seen = std::collections::HashSet::new();
         ids.retain(|id| seen.insert(id.clone()));
-        ids.iter().enumerate().fold(filled, |filled, (index, id)| filled.replace(&nth_task(index), id))
+        ids.iter().enumerate().fold(filled, |filled, (index, id)| {
+            filled.replace(&nth_task(index), id)
+        })
     }
 }
 
 fn content(message: &Value) -> String {
     match &message["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         other => other.as_str().unwrap_or_default().to_owned(),
     }
 }
 
 impl Stage {
     fn serve(&self, mut connection: TcpStream) {
-        let Some(received) = read_request(&connection) else { return };
+        let Some(received) = read_request(&connection) else {
+            return;
+        };
         if received.method == "GET" {
             let told = self.routes.lock().unwrap().get(&received.path).cloned();
-            let answer = told.map_or_else(|| Answer::error(404, "no such route"), |body| Answer::json(200, body));
+            let answer = told.map_or_else(
+                || Answer::error(404, "no such route"),
+                |body| Answer::json(200, body),
+            );
             return write_answer(&mut connection, &answer, || ());
         }
         let request = ChatRequest::new(received.body, received.headers);
         let attempt = self.record(&request);
         if !request.pairs_calls_with_results() {
-            let refusal = Answer::error(400, "each tool call must be followed by exactly one result, in order");
+            let refusal = Answer::error(
+                400,
+                "each tool call must be followed by exactly one result, in order",
+            );
             return write_answer(&mut connection, &refusal, || ());
         }
         let mut step = self.step_for(&request);
@@ -197,10 +273,18 @@ impl Stage {
         }
         step.hold.as_ref().inspect(|hold| hold.wait());
         if step.overflows {
-            return write_answer(&mut connection, &Answer::error(400, "prompt is too long"), || ());
+            return write_answer(
+                &mut connection,
+                &Answer::error(400, "prompt is too long"),
+                || (),
+            );
         }
         match step.failures.get(attempt).copied().or(step.always_fails) {
-            Some(status) => write_answer(&mut connection, &Answer::error(status, "the script fails here"), || ()),
+            Some(status) => write_answer(
+                &mut connection,
+                &Answer::error(status, "the script fails here"),
+                || (),
+            ),
             None => write_answer(&mut connection, &reply(&step, &request), || {
                 step.hold_after_text.as_ref().inspect(|hold| hold.wait());
             }),
@@ -211,20 +295,31 @@ impl Stage {
     fn record(&self, request: &ChatRequest) -> usize {
         let mut requests = self.requests.lock().unwrap();
         requests.push(request.clone());
-        requests.iter().filter(|other| (other.script, other.step) == (request.script, request.step)).count() - 1
+        requests
+            .iter()
+            .filter(|other| (other.script, other.step) == (request.script, request.step))
+            .count()
+            - 1
     }
 
     fn step_for(&self, request: &ChatRequest) -> Step {
         let scripts = self.scripts.lock().unwrap();
-        let steps = request.script.and_then(|number| scripts.get(number)).map_or(&[][..], Vec::as_slice);
-        let step = steps.get(request.step).or(steps.last().filter(|last| last.repeats));
+        let steps = request
+            .script
+            .and_then(|number| scripts.get(number))
+            .map_or(&[][..], Vec::as_slice);
+        let step = steps
+            .get(request.step)
+            .or(steps.last().filter(|last| last.repeats));
         step.cloned().unwrap_or_else(|| say("Nothing more."))
     }
 }
 
 /// The step as a stream that keeps to the request's output cap and counts its tokens by size.
 fn reply(step: &Step, request: &ChatRequest) -> Answer {
-    let cap = request.output_cap().map_or(usize::MAX, |cap| cap * BYTES_PER_TOKEN);
+    let cap = request
+        .output_cap()
+        .map_or(usize::MAX, |cap| cap * BYTES_PER_TOKEN);
     let mut wanted = 0;
     let mut write = |template: &str| {
         let mut text = request.fill(template);
@@ -255,5 +350,10 @@ fn reply(step: &Step, request: &ChatRequest) -> Answer {
         })
     };
     let ending = [chunk(json!({}), Some(finish), Some(usage)), json!("[DONE]")];
-    Answer::events(deltas.into_iter().map(|delta| chunk(delta, None, None)).chain(ending))
+    Answer::events(
+        deltas
+            .into_iter()
+            .map(|delta| chunk(delta, None, None))
+            .chain(ending),
+    )
 }

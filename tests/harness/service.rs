@@ -21,11 +21,17 @@ impl Service {
         let received = Arc::<Mutex<Vec<Received>>>::default();
         let log = received.clone();
         let listening = Listening::start(move |mut connection| {
-            let Some(request) = read_request(&connection) else { return };
+            let Some(request) = read_request(&connection) else {
+                return;
+            };
             log.lock().unwrap().push(request.clone());
             write_answer(&mut connection, &answer(&request), || ());
         });
-        Self { url: format!("http://{}", listening.address), received, _listening: listening }
+        Self {
+            url: format!("http://{}", listening.address),
+            received,
+            _listening: listening,
+        }
     }
 
     /// It answers everything with 200.
@@ -44,7 +50,11 @@ impl Service {
 }
 
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 /// A server that ends when it is dropped.
@@ -52,8 +62,17 @@ pub struct Program(Child);
 
 impl Program {
     pub async fn listening_on(port: u16, command: &mut Command) -> Self {
-        let program = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        until("the program to listen", async || TcpStream::connect(("127.0.0.1", port)).ok()).await;
+        let program = Self(
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        until("the program to listen", async || {
+            TcpStream::connect(("127.0.0.1", port)).ok()
+        })
+        .await;
         program
     }
 }
@@ -68,7 +87,16 @@ impl Drop for Program {
 /// Runs a script with one JSON argument, and gives the JSON that it prints. `tests/requirements.txt` has its packages.
 pub async fn python(script: &str, given: Value) -> Value {
     let mut command = tokio::process::Command::new("python3");
-    let output = command.args([script, &given.to_string()]).env("NO_PROXY", "127.0.0.1").output().await.unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .args([script, &given.to_string()])
+        .env("NO_PROXY", "127.0.0.1")
+        .output()
+        .await
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     serde_json::from_slice(&output.stdout).unwrap()
 }

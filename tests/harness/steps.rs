@@ -42,17 +42,26 @@ pub fn say(text: impl Display) -> Step {
 }
 
 pub fn calls(calls: impl IntoIterator<Item = Call>) -> Step {
-    Step { calls: calls.into_iter().collect(), ..Step::default() }
+    Step {
+        calls: calls.into_iter().collect(),
+        ..Step::default()
+    }
 }
 
 /// A step that is made from the request, each time that it is asked for.
 pub fn computed(compute: impl Fn(&ChatRequest) -> Step + Send + Sync + 'static) -> Step {
-    Step { compute: Some(Arc::new(compute)), ..Step::default() }
+    Step {
+        compute: Some(Arc::new(compute)),
+        ..Step::default()
+    }
 }
 
 /// The refusal of a conversation that is too long.
 pub fn overflow() -> Step {
-    Step { overflows: true, ..Step::default() }
+    Step {
+        overflows: true,
+        ..Step::default()
+    }
 }
 
 pub fn call(tool: &str, arguments: Value) -> Call {
@@ -61,11 +70,17 @@ pub fn call(tool: &str, arguments: Value) -> Call {
 
 /// A call whose arguments need not be JSON.
 pub fn raw_call(tool: &str, arguments: &str) -> Call {
-    Call { name: tool.to_owned(), arguments: arguments.to_owned() }
+    Call {
+        name: tool.to_owned(),
+        arguments: arguments.to_owned(),
+    }
 }
 
 pub fn task(subagent: &str, prompt: impl Display) -> Call {
-    call("Task", json!({"subagent_type": subagent, "description": "A small job", "prompt": prompt.to_string()}))
+    call(
+        "Task",
+        json!({"subagent_type": subagent, "description": "A small job", "prompt": prompt.to_string()}),
+    )
 }
 
 impl Call {
@@ -81,36 +96,57 @@ impl Call {
 
 impl Step {
     pub fn saying(self, text: impl Display) -> Self {
-        Self { text: text.to_string(), ..self }
+        Self {
+            text: text.to_string(),
+            ..self
+        }
     }
 
     /// Answers the step's first attempts with these HTTP statuses. They are counted over all runs of the script.
     pub fn failing(self, statuses: impl IntoIterator<Item = u16>) -> Self {
-        Self { failures: statuses.into_iter().collect(), ..self }
+        Self {
+            failures: statuses.into_iter().collect(),
+            ..self
+        }
     }
 
     pub fn always_failing(self, status: u16) -> Self {
-        Self { always_fails: Some(status), ..self }
+        Self {
+            always_fails: Some(status),
+            ..self
+        }
     }
 
     /// As the last step, plays for ever.
     pub fn repeated(self) -> Self {
-        Self { repeats: true, ..self }
+        Self {
+            repeats: true,
+            ..self
+        }
     }
 
     /// Ends as a reply does that has reached its output cap.
     pub fn cut_off(self) -> Self {
-        Self { cut_off: true, ..self }
+        Self {
+            cut_off: true,
+            ..self
+        }
     }
 
     /// Sends nothing until the hold is released.
     pub fn held(self, hold: &Hold) -> Self {
-        Self { hold: Some(hold.clone()), ..self }
+        Self {
+            hold: Some(hold.clone()),
+            ..self
+        }
     }
 
     /// Streams the text, and does not finish the reply until the hold is released.
     pub fn held_after_text(self, hold: &Hold) -> Self {
-        Self { hold_after_text: Some(hold.clone()), ..self }
+        Self {
+            hold_after_text: Some(hold.clone()),
+            ..self
+        }
     }
 }
 
@@ -139,7 +175,10 @@ impl Hold {
     }
 
     pub async fn reached_by(&self, calls: usize) {
-        until("model calls to reach the hold", async || (self.arrivals() >= calls).then_some(())).await;
+        until("model calls to reach the hold", async || {
+            (self.arrivals() >= calls).then_some(())
+        })
+        .await;
     }
 
     /// Lets the waiting calls go on, and all later ones.
@@ -152,6 +191,10 @@ impl Hold {
     pub fn wait(&self) {
         let mut waiting = self.0.0.lock().unwrap();
         waiting.arrivals += 1;
-        drop(self.0.1.wait_timeout_while(waiting, PATIENCE * 2, |waiting| !waiting.released));
+        drop(
+            self.0
+                .1
+                .wait_timeout_while(waiting, PATIENCE * 2, |waiting| !waiting.released),
+        );
     }
 }

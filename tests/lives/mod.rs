@@ -14,7 +14,10 @@ fn write(file: &str, content: &str) -> Call {
 }
 
 async fn content(team: &Team, agent: &str, file: &str) -> Value {
-    team.get(&format!("/agents/{agent}/workspace/{file}")).await.ok()["content"].clone()
+    team.get(&format!("/agents/{agent}/workspace/{file}"))
+        .await
+        .ok()["content"]
+        .clone()
 }
 
 /// The fields of a run that goes on from this one, and is waited for.

@@ -9,7 +9,9 @@ use crate::harness::*;
 
 /// A node with two places for each team, and room for two more to wait.
 async fn small_node() -> (TestApp, Team) {
-    let app = TestApp::with(|settings| (settings.worker.max_runs, settings.worker.max_queued) = (4, 2)).await;
+    let app =
+        TestApp::with(|settings| (settings.worker.max_runs, settings.worker.max_queued) = (4, 2))
+            .await;
     let team = app.team().await;
     team.agent("lead", json!({})).await;
     (app, team)
@@ -27,9 +29,15 @@ async fn a_team_that_floods_the_queue_is_refused_and_holds_up_no_other() {
         accepted.push(flooding.start("lead", &slow).await);
     }
 
-    let refusal = flooding.post("/agents/lead/runs", json!({"input": "One more"})).await.refused(429, "2 runs waiting");
+    let refusal = flooding
+        .post("/agents/lead/runs", json!({"input": "One more"}))
+        .await
+        .refused(429, "2 runs waiting");
     assert_eq!(refusal["code"], "queue_full");
-    assert_eq!(quiet.run("lead", app.model.script([say("At once.")])).await["output"], "At once.");
+    assert_eq!(
+        quiet.run("lead", app.model.script([say("At once.")])).await["output"],
+        "At once."
+    );
     hold.reached_by(2).await;
     assert_eq!(flooding.items("/runs?status=queued").await.len(), 2);
 
@@ -45,8 +53,13 @@ async fn waiting_parents_leave_room_for_their_children() {
     team.subagent("lead", "dba", json!({})).await;
     let hold = Hold::new();
     let child = app.model.script([say("Fine.").held(&hold)]);
-    let parent = app.model.script([calls((0..3).map(|_| task("dba", &child))), say("Done.")]);
-    let runs = [team.start("lead", &parent).await, team.start("lead", &parent).await];
+    let parent = app
+        .model
+        .script([calls((0..3).map(|_| task("dba", &child))), say("Done.")]);
+    let runs = [
+        team.start("lead", &parent).await,
+        team.start("lead", &parent).await,
+    ];
 
     hold.reached_by(6).await;
     hold.release();
@@ -60,7 +73,9 @@ async fn requests_with_one_idempotency_key_make_one_run_and_another_body_is_refu
     let (app, team) = TestApp::with_team().await;
     let script = app.model.script([say("Once.")]);
     let send = |input: String| {
-        let request = team.request(Method::POST, "/agents/lead/runs").header("Idempotency-Key", "nightly-42");
+        let request = team
+            .request(Method::POST, "/agents/lead/runs")
+            .header("Idempotency-Key", "nightly-42");
         Response::to(request.json(&json!({"input": input, "wait": true})))
     };
 
@@ -71,27 +86,35 @@ async fn requests_with_one_idempotency_key_make_one_run_and_another_body_is_refu
         assert_eq!(answer.ok(), run);
     }
     assert_eq!(script.requests().len(), 1);
-    send("Something else".to_owned()).await.refused(409, "another request");
+    send("Something else".to_owned())
+        .await
+        .refused(409, "another request");
 }
 
 #[tokio::test]
 async fn a_shutdown_keeps_the_reply_in_flight_and_hands_the_run_back() {
     let adjust = |settings: &mut delegant::ServerSettings| {
         // Only a run that was handed back can resume within the test's patience.
-        (settings.worker.drain, settings.worker.lease) = (Duration::from_secs(60), Duration::from_secs(3600));
+        (settings.worker.drain, settings.worker.lease) =
+            (Duration::from_secs(60), Duration::from_secs(3600));
     };
     let mut app = TestApp::with(adjust).await;
     let team = app.team().await;
     team.agent("lead", json!({})).await;
     let hold = Hold::new();
-    let script =
-        app.model.script([calls([call("MemorySave", json!({"content": "Paid for"}))]).held(&hold), say("Done.")]);
+    let script = app.model.script([
+        calls([call("MemorySave", json!({"content": "Paid for"}))]).held(&hold),
+        say("Done."),
+    ]);
     let run = team.start("lead", &script).await;
     hold.reached().await;
 
     let runtime = app.runtime().clone();
     let release = async {
-        until("the drain to begin", async || runtime.is_draining().then_some(())).await;
+        until("the drain to begin", async || {
+            runtime.is_draining().then_some(())
+        })
+        .await;
         hold.release();
     };
     tokio::join!(app.shut_down(), release);
@@ -99,5 +122,12 @@ async fn a_shutdown_keeps_the_reply_in_flight_and_hands_the_run_back() {
     app.boot().await;
 
     assert_eq!(team.finished(&run).await["output"], "Done.");
-    assert_eq!(script.requests().iter().map(|request| request.step).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(
+        script
+            .requests()
+            .iter()
+            .map(|request| request.step)
+            .collect::<Vec<_>>(),
+        [0, 1]
+    );
 }

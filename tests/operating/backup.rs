@@ -17,7 +17,10 @@ async fn on_sqlite() -> (TestApp, Arc<OnceLock<PathBuf>>) {
     let folder = restored.clone();
     let app = TestApp::with(move |settings| {
         settings.platform.database_url = None;
-        folder.get().into_iter().for_each(|folder| settings.platform.data_dir.clone_from(folder));
+        folder
+            .get()
+            .into_iter()
+            .for_each(|folder| settings.platform.data_dir.clone_from(folder));
     });
     (app.await, restored)
 }
@@ -35,13 +38,17 @@ async fn a_backup_taken_during_writes_restores_to_one_moment_and_its_runs_resume
     let agent = team.as_agent("dba").await;
     must_work(&app, &team).await;
     let earlier = export(&team).await;
-    let unfinished = team.start("lead", app.model.script([say("Resumed.").held(&hold)])).await;
+    let unfinished = team
+        .start("lead", app.model.script([say("Resumed.").held(&hold)]))
+        .await;
     hold.reached().await;
 
     let mut command = backup(&app, "saved --with-secret-key");
     let copying = spawn_blocking(move || outcome(&mut command, ""));
     while !copying.is_finished() {
-        team.post("/agents/dba/memory", json!({"content": "Meanwhile"})).await.ok();
+        team.post("/agents/dba/memory", json!({"content": "Meanwhile"}))
+            .await
+            .ok();
     }
     copying.await.unwrap().unwrap();
     team.agent("too-late", json!({})).await;
@@ -51,7 +58,10 @@ async fn a_backup_taken_during_writes_restores_to_one_moment_and_its_runs_resume
     app.boot().await;
 
     team.get("/agents/too-late").await.refused(404, "no agent");
-    assert_eq!(agent.items("/agents/dba/memory").await.len(), team.audit("dba", "memory.saved").await.len());
+    assert_eq!(
+        agent.items("/agents/dba/memory").await.len(),
+        team.audit("dba", "memory.saved").await.len()
+    );
     assert_eq!(team.finished(&unfinished).await["output"], "Resumed.");
     must_work(&app, &team).await;
     must_extend(&app, &team, &earlier).await;
@@ -60,15 +70,31 @@ async fn a_backup_taken_during_writes_restores_to_one_moment_and_its_runs_resume
 #[tokio::test]
 async fn a_backup_is_private_and_leaves_the_secret_key_out_unless_asked() {
     let (app, _) = on_sqlite().await;
-    assert!(outcome(&mut backup(&app, "backups/today?"), "").unwrap().contains("secret key is not in it"));
+    assert!(
+        outcome(&mut backup(&app, "backups/today?"), "")
+            .unwrap()
+            .contains("secret key is not in it")
+    );
 
     let folder = app.database.folder().join("backups/today?");
     let files: Vec<_> = folder.read_dir().unwrap().map(Result::unwrap).collect();
-    assert_eq!(files.iter().map(|file| file.file_name()).collect::<Vec<_>>(), ["delegant.db"]);
+    assert_eq!(
+        files
+            .iter()
+            .map(|file| file.file_name())
+            .collect::<Vec<_>>(),
+        ["delegant.db"]
+    );
     #[cfg(unix)]
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&files[0].metadata().unwrap()) & 0o777, 0o600);
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&files[0].metadata().unwrap()) & 0o777,
+        0o600
+    );
     let mut serve = delegant(&app.database, "serve --data-dir backups/today?");
-    must_fail(serve.env_remove("DELEGANT_DATABASE_URL"), "secret key is missing");
+    must_fail(
+        serve.env_remove("DELEGANT_DATABASE_URL"),
+        "secret key is missing",
+    );
 }
 
 #[tokio::test]
@@ -76,8 +102,23 @@ async fn a_backup_overwrites_nothing_and_is_never_of_nothing() {
     let (app, _) = on_sqlite().await;
 
     must_fail(&mut backup(&app, "."), "not empty");
-    must_fail(&mut backup(&app, "saved --data-dir mistyped"), "no installation");
-    must_fail(&mut backup(&app, "saved --database-url postgres://db.invalid/delegant"), "pg_dump");
-    must_fail(backup(&app, "saved --with-secret-key").env("DELEGANT_SECRET_KEY", "x".repeat(32)), "not the one");
-    assert!(!["mistyped", "saved/delegant.db"].iter().any(|name| app.database.folder().join(name).exists()));
+    must_fail(
+        &mut backup(&app, "saved --data-dir mistyped"),
+        "no installation",
+    );
+    must_fail(
+        &mut backup(&app, "saved --database-url postgres://db.invalid/delegant"),
+        "pg_dump",
+    );
+    must_fail(
+        backup(&app, "saved --with-secret-key").env("DELEGANT_SECRET_KEY", "x".repeat(32)),
+        "not the one",
+    );
+    assert!(
+        !["mistyped", "saved/delegant.db"].iter().any(|name| app
+            .database
+            .folder()
+            .join(name)
+            .exists())
+    );
 }

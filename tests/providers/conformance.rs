@@ -14,7 +14,9 @@ use super::mock::{Answer, Ending, KEY, Mock, greeting, tool};
 use super::turns::{Turn, calls_of, fine, transcript};
 
 fn output_cap(body: &Value) -> Option<u64> {
-    body["max_tokens"].as_u64().or(body["max_output_tokens"].as_u64())
+    body["max_tokens"]
+        .as_u64()
+        .or(body["max_output_tokens"].as_u64())
 }
 
 on_every_format! {

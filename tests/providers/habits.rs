@@ -14,7 +14,10 @@ use crate::harness::Service;
 const CHAT: Api = Api::OpenaiChat;
 
 fn capped(cap: u64) -> Request<'static> {
-    Request { max_output_tokens: Some(cap), ..greeting() }
+    Request {
+        max_output_tokens: Some(cap),
+        ..greeting()
+    }
 }
 
 on_every_format! {
@@ -94,9 +97,19 @@ on_every_format! {
 
 #[tokio::test]
 async fn messages_take_turns_only_for_a_server_that_objects_and_from_then_on() {
-    let objection =
-        Answer::json(400, json!({"object": "error", "message": "Unexpected role 'user' after role 'tool'"}));
-    let mock = Mock::new(CHAT, [Turn::calling(&[("read", "{}")]).answer(CHAT), fine(CHAT), objection, fine(CHAT)]);
+    let objection = Answer::json(
+        400,
+        json!({"object": "error", "message": "Unexpected role 'user' after role 'tool'"}),
+    );
+    let mock = Mock::new(
+        CHAT,
+        [
+            Turn::calling(&[("read", "{}")]).answer(CHAT),
+            fine(CHAT),
+            objection,
+            fine(CHAT),
+        ],
+    );
     let reply = mock.reply().await;
     let mut bridged = Vec::new();
 
@@ -124,10 +137,19 @@ async fn every_wording_of_an_overflow_is_known_and_throttling_is_not_one() {
         "Please reduce the length of the messages or completion.",
         "This model's maximum prompt length is 8192 but the request contains 9000 tokens.",
     ];
-    let others = ["Too many tokens, please wait before trying again.", "tools: at most 128, the maximum, are allowed"];
-    for (message, is_overflow) in overflows.map(|said| (said, true)).into_iter().chain(others.map(|said| (said, false)))
+    let others = [
+        "Too many tokens, please wait before trying again.",
+        "tools: at most 128, the maximum, are allowed",
+    ];
+    for (message, is_overflow) in overflows
+        .map(|said| (said, true))
+        .into_iter()
+        .chain(others.map(|said| (said, false)))
     {
-        let error = Mock::new(CHAT, [Answer::error(400, message)]).call_once(&greeting()).await.unwrap_err();
+        let error = Mock::new(CHAT, [Answer::error(400, message)])
+            .call_once(&greeting())
+            .await
+            .unwrap_err();
         assert_eq!(error.is_overflow(), is_overflow, "{message}");
     }
 }
@@ -135,18 +157,34 @@ async fn every_wording_of_an_overflow_is_known_and_throttling_is_not_one() {
 #[tokio::test]
 async fn the_cause_that_a_gateway_hides_is_read() {
     let cause = json!({"error": {"message": "prompt is too long: 210000 tokens"}});
-    for raw in [json!(cause.to_string()), cause, json!("prompt is too long: 210000 tokens")] {
+    for raw in [
+        json!(cause.to_string()),
+        cause,
+        json!("prompt is too long: 210000 tokens"),
+    ] {
         let body = json!({"error": {"message": "Provider returned error", "code": 400, "metadata": {"raw": raw}}});
-        let error = Mock::new(CHAT, [Answer::json(400, body)]).call_once(&greeting()).await.unwrap_err();
-        assert!(error.is_overflow() && error.to_string().ends_with("210000 tokens"), "{error}");
+        let error = Mock::new(CHAT, [Answer::json(400, body)])
+            .call_once(&greeting())
+            .await
+            .unwrap_err();
+        assert!(
+            error.is_overflow() && error.to_string().ends_with("210000 tokens"),
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_cap_that_a_server_objects_to_is_lowered_or_renamed() {
     let cases = [
-        ("max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens for m-20250219", [8192; 2]),
-        ("This model's maximum context length is 16384 tokens. You requested 32000 in the completion.", [8000, 32_000]),
+        (
+            "max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens for m-20250219",
+            [8192; 2],
+        ),
+        (
+            "This model's maximum context length is 16384 tokens. You requested 32000 in the completion.",
+            [8000, 32_000],
+        ),
     ];
     for (message, expected) in cases {
         let mock = Mock::new(CHAT, [Answer::error(400, message), fine(CHAT)]);
@@ -155,20 +193,31 @@ async fn a_cap_that_a_server_objects_to_is_lowered_or_renamed() {
             assert_eq!(mock.last().body["max_tokens"], cap);
         }
     }
-    let renamed =
-        "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
+    let renamed = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
     let mock = Mock::new(CHAT, [Answer::error(400, renamed), fine(CHAT)]);
     mock.call_once(&capped(100)).await.unwrap();
-    assert_eq!((mock.last().body.get("max_tokens"), &mock.last().body["max_completion_tokens"]), (None, &json!(100)));
+    assert_eq!(
+        (
+            mock.last().body.get("max_tokens"),
+            &mock.last().body["max_completion_tokens"]
+        ),
+        (None, &json!(100))
+    );
 }
 
 #[tokio::test]
 async fn thinking_that_shows_only_in_the_total_is_counted_as_output() {
     let usage = json!({"prompt_tokens": 20, "completion_tokens": 424, "total_tokens": 1016});
-    let chunk =
-        json!({"choices": [{"index": 0, "delta": {"content": "Fine."}, "finish_reason": "stop"}], "usage": usage});
+    let chunk = json!({"choices": [{"index": 0, "delta": {"content": "Fine."}, "finish_reason": "stop"}], "usage": usage});
     let mock = Mock::new(CHAT, [Answer::events([chunk, json!("[DONE]")])]);
-    assert_eq!(mock.call(&request(vec![Message::User("Hello.")])).await.unwrap().tokens.output, 996);
+    assert_eq!(
+        mock.call(&request(vec![Message::User("Hello.")]))
+            .await
+            .unwrap()
+            .tokens
+            .output,
+        996
+    );
 }
 
 #[tokio::test]
@@ -176,39 +225,70 @@ async fn a_window_and_a_cap_are_learnt_wherever_a_provider_tells_them() {
     let other = json!({"id": "other", "name": "other", "context_length": 1});
     let loaded = json!([{"config": {"context_length": 9000}}]);
     let cases = [
-        (Api::Anthropic, "/v1/models/m", json!({"max_input_tokens": 9000, "max_tokens": 700}), Some(700)),
+        (
+            Api::Anthropic,
+            "/v1/models/m",
+            json!({"max_input_tokens": 9000, "max_tokens": 700}),
+            Some(700),
+        ),
         (
             CHAT,
             "/v1/models",
             json!({"data": [other, {"id": "m", "context_length": 9000, "top_provider": {"max_completion_tokens": 700}}]}),
             Some(700),
         ),
-        (CHAT, "/v1/models", json!({"data": [{"id": "m", "max_model_len": 9000}]}), None),
+        (
+            CHAT,
+            "/v1/models",
+            json!({"data": [{"id": "m", "max_model_len": 9000}]}),
+            None,
+        ),
         (
             CHAT,
             "/v1/models",
             json!({"data": [{"id": "x.gguf", "meta": {"n_ctx": 9000, "n_ctx_train": 128_000}}]}),
             None,
         ),
-        (CHAT, "/api/ps", json!({"models": [other, {"name": "m:latest", "context_length": 9000}]}), None),
-        (CHAT, "/api/v1/models", json!({"models": [{"key": "m", "loaded_instances": loaded}]}), None),
+        (
+            CHAT,
+            "/api/ps",
+            json!({"models": [other, {"name": "m:latest", "context_length": 9000}]}),
+            None,
+        ),
+        (
+            CHAT,
+            "/api/v1/models",
+            json!({"models": [{"key": "m", "loaded_instances": loaded}]}),
+            None,
+        ),
     ];
     for (api, route, told, max_output_tokens) in cases {
-        let provider = Service::start(move |request| match request.path.strip_suffix("?api-version=1") {
-            _ if request.method == "POST" => fine(api),
-            Some(path) if path == route => Answer::json(200, told.clone()),
-            _ => Answer::error(404, "absent"),
-        });
+        let provider =
+            Service::start(
+                move |request| match request.path.strip_suffix("?api-version=1") {
+                    _ if request.method == "POST" => fine(api),
+                    Some(path) if path == route => Answer::json(200, told.clone()),
+                    _ => Answer::error(404, "absent"),
+                },
+            );
         let mut mock = Mock::new(api, [fine(api)]);
-        mock.endpoint.base_url = format!("{}/v1?api-version=1", provider.url).parse().unwrap();
+        mock.endpoint.base_url = format!("{}/v1?api-version=1", provider.url)
+            .parse()
+            .unwrap();
 
         mock.models.learn_limits(&mock.endpoint, "m", false).await;
         mock.call(&capped(5000)).await.unwrap();
 
         assert_eq!(
             mock.models.limits(&mock.endpoint, "m"),
-            ModelLimits { context_tokens: Some(9000), max_output_tokens }
+            ModelLimits {
+                context_tokens: Some(9000),
+                max_output_tokens
+            }
         );
-        assert_eq!(provider.received().pop().unwrap().body["max_tokens"], max_output_tokens.unwrap_or(5000));
+        assert_eq!(
+            provider.received().pop().unwrap().body["max_tokens"],
+            max_output_tokens.unwrap_or(5000)
+        );
     }
 }

@@ -28,7 +28,13 @@ pub fn tool(name: &str) -> ToolSpec {
 }
 
 pub fn request(messages: Vec<Message<'_>>) -> Request<'_> {
-    Request { model: "m", system: "Be brief.", tools: &*TOOLS, messages, ..Request::default() }
+    Request {
+        model: "m",
+        system: "Be brief.",
+        tools: &*TOOLS,
+        messages,
+        ..Request::default()
+    }
 }
 
 pub fn greeting() -> Request<'static> {
@@ -47,7 +53,9 @@ impl Mock {
     /// Plays the answers in order, and the last one from then on.
     pub fn new(api: Api, answers: impl IntoIterator<Item = Answer>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let base_url = format!("http://{}/v1", listener.local_addr().unwrap()).parse().unwrap();
+        let base_url = format!("http://{}/v1", listener.local_addr().unwrap())
+            .parse()
+            .unwrap();
         let mock = Self {
             endpoint: Endpoint {
                 id: Uuid::nil(),
@@ -67,7 +75,9 @@ impl Mock {
             let mut playing = answers.iter().chain(answers.last().into_iter().cycle());
             for mut connection in listener.incoming().flatten() {
                 // A client with a short timeout may leave before it has asked, and the mock lists no models.
-                let Some(request) = read_request(&connection).filter(|request| request.method != "GET") else {
+                let Some(request) =
+                    read_request(&connection).filter(|request| request.method != "GET")
+                else {
                     continue;
                 };
                 let answer = playing.next().unwrap();
@@ -84,11 +94,16 @@ impl Mock {
 
     /// With the quick retries that a run always makes, and without their waits.
     pub async fn call(&self, request: &Request<'_>) -> Result<Reply, ModelError> {
-        let retries = Retries { first_wait: Duration::ZERO, patience: Duration::ZERO };
+        let retries = Retries {
+            first_wait: Duration::ZERO,
+            patience: Duration::ZERO,
+        };
         let mut retried = 0;
         loop {
             match self.call_once(request).await {
-                Err(error) if retries.wait(&error, retried, Duration::ZERO).is_some() => retried += 1,
+                Err(error) if retries.wait(&error, retried, Duration::ZERO).is_some() => {
+                    retried += 1
+                }
                 outcome => return outcome,
             }
         }
@@ -124,7 +139,15 @@ impl Mock {
 }
 
 pub fn continued(reply: &Reply) -> Vec<Message<'_>> {
-    let results = reply.calls().map(|call| Message::Result { call, content: "contents", is_error: false });
+    let results = reply.calls().map(|call| Message::Result {
+        call,
+        content: "contents",
+        is_error: false,
+    });
     let opening = [Message::User("Hello."), Message::Assistant(reply)];
-    opening.into_iter().chain(results).chain([Message::User("Go on.")]).collect()
+    opening
+        .into_iter()
+        .chain(results)
+        .chain([Message::User("Go on.")])
+        .collect()
 }

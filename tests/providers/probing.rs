@@ -39,7 +39,14 @@ async fn each_preset_leads_to_its_providers_route() {
         let mut mock = Mock::new(preset.api, [fine(preset.api)]);
         let url: url::Url = preset.base_url.parse().unwrap();
         mock.endpoint.base_url.set_path(url.path());
-        assert!(mock.models.probe(&mock.endpoint, preset.default_model).await.ok, "{}", preset.name);
+        assert!(
+            mock.models
+                .probe(&mock.endpoint, preset.default_model)
+                .await
+                .ok,
+            "{}",
+            preset.name
+        );
         routes.push(url.origin().ascii_serialization() + &mock.last().path);
     }
     let expected = [

@@ -19,7 +19,11 @@ const LOOKED: [&str; 6] = [
 ];
 
 fn looking() -> Turn {
-    Turn { reasons: true, text: vec!["Looking."], ..Turn::calling(&[("read", r#"{"path":"a"}"#)]) }
+    Turn {
+        reasons: true,
+        text: vec!["Looking."],
+        ..Turn::calling(&[("read", r#"{"path":"a"}"#)])
+    }
 }
 
 /// The reply that `turn` makes, and the transcript that follows it on its own server and then on each format.
@@ -28,7 +32,9 @@ async fn replayed(api: Api, turn: Turn) -> (Reply, Vec<Vec<String>>) {
     let reply = mock.reply().await;
     let mut transcripts = vec![transcript(&mock.body_after(&reply).await)];
     for other in FORMATS {
-        transcripts.push(transcript(&Mock::new(other, [fine(other)]).body_after(&reply).await));
+        transcripts.push(transcript(
+            &Mock::new(other, [fine(other)]).body_after(&reply).await,
+        ));
     }
     (reply, transcripts)
 }

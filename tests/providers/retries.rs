@@ -55,9 +55,21 @@ on_every_format! {
 
 #[tokio::test]
 async fn the_providers_word_on_retrying_outranks_the_status() {
-    let mock = Mock::new(CHAT, [Answer::error(400, "flaky").header("x-should-retry", true), fine(CHAT)]);
+    let mock = Mock::new(
+        CHAT,
+        [
+            Answer::error(400, "flaky").header("x-should-retry", true),
+            fine(CHAT),
+        ],
+    );
     assert_eq!(mock.reply().await.text(), "Fine.");
-    let mock = Mock::new(CHAT, [Answer::error(500, "for good").header("x-should-retry", false), fine(CHAT)]);
+    let mock = Mock::new(
+        CHAT,
+        [
+            Answer::error(500, "for good").header("x-should-retry", false),
+            fine(CHAT),
+        ],
+    );
     assert!(mock.failure().await.ends_with("for good"));
 }
 
@@ -65,11 +77,20 @@ async fn the_providers_word_on_retrying_outranks_the_status() {
 async fn a_wait_is_read_from_headers_fields_and_words() {
     let limited = |message| Answer::error(429, message);
     let retry_info = json!([{"error": {"code": 429, "message": "Quota.", "details": [{}, {"retryDelay": "38s"}]}}]);
-    let in_stream = json!({"error": {"type": "rate_limit_exceeded", "message": "Please try again in 1.898s."}});
+    let in_stream =
+        json!({"error": {"type": "rate_limit_exceeded", "message": "Please try again in 1.898s."}});
     let cases = [
         (limited("wait").header("retry-after", 7), 7000),
-        (limited("wait").header("retry-after", "Thu, 01 Jan 2015 00:00:00 GMT"), 0),
-        (limited("wait").header("retry-after-ms", 1).header("retry-after", 3600), 1),
+        (
+            limited("wait").header("retry-after", "Thu, 01 Jan 2015 00:00:00 GMT"),
+            0,
+        ),
+        (
+            limited("wait")
+                .header("retry-after-ms", 1)
+                .header("retry-after", 3600),
+            1,
+        ),
         (limited("wait").header("x-ms-retry-after-ms", 1500), 1500),
         (Answer::json(429, retry_info), 38_000),
         (Answer::events([in_stream]), 1898),
@@ -80,33 +101,59 @@ async fn a_wait_is_read_from_headers_fields_and_words() {
         (limited("Please retry after 45 seconds."), 45_000),
     ];
     for (answer, milliseconds) in cases {
-        let error = Mock::new(CHAT, [answer]).call_once(&greeting()).await.unwrap_err();
-        assert_eq!(error.retry_after(), Some(Duration::from_millis(milliseconds)), "{error}");
+        let error = Mock::new(CHAT, [answer])
+            .call_once(&greeting())
+            .await
+            .unwrap_err();
+        assert_eq!(
+            error.retry_after(),
+            Some(Duration::from_millis(milliseconds)),
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_daily_quota_is_not_waited_for() {
-    let details =
-        json!([{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "1s"}]);
-    let mock = Mock::new(CHAT, [Answer::json(429, json!([{"error": {"details": details}}])), fine(CHAT)]);
+    let details = json!([{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "1s"}]);
+    let mock = Mock::new(
+        CHAT,
+        [
+            Answer::json(429, json!([{"error": {"details": details}}])),
+            fine(CHAT),
+        ],
+    );
     assert!(mock.failure().await.contains("run out of credit or quota"));
 }
 
 #[tokio::test]
 async fn a_wait_longer_than_two_minutes_fails_the_call_at_once() {
-    for (name, wait) in
-        [("retry-after", "121"), ("retry-after-ms", "121000"), ("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]
-    {
-        let mock = Mock::new(CHAT, [Answer::error(429, "later").header(name, wait), fine(CHAT)]);
-        assert!(mock.failure().await.contains("(HTTP 429) and asks to wait"), "{name}: {wait}");
+    for (name, wait) in [
+        ("retry-after", "121"),
+        ("retry-after-ms", "121000"),
+        ("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT"),
+    ] {
+        let mock = Mock::new(
+            CHAT,
+            [Answer::error(429, "later").header(name, wait), fine(CHAT)],
+        );
+        assert!(
+            mock.failure().await.contains("(HTTP 429) and asks to wait"),
+            "{name}: {wait}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_senseless_wait_is_ignored() {
     for wait in ["-1", "NaN", "1e400", "soon"] {
-        let mock = Mock::new(CHAT, [Answer::error(429, "wait").header("retry-after", wait), fine(CHAT)]);
+        let mock = Mock::new(
+            CHAT,
+            [
+                Answer::error(429, "wait").header("retry-after", wait),
+                fine(CHAT),
+            ],
+        );
         assert_eq!(mock.reply().await.text(), "Fine.");
     }
 }

@@ -23,11 +23,20 @@ pub struct Turn {
 
 impl Turn {
     pub fn saying(text: &[&'static str]) -> Self {
-        Self { reasons: false, text: text.to_vec(), calls: Vec::new(), stop: Stop::Done, usage: Some([10, 0, 0, 5]) }
+        Self {
+            reasons: false,
+            text: text.to_vec(),
+            calls: Vec::new(),
+            stop: Stop::Done,
+            usage: Some([10, 0, 0, 5]),
+        }
     }
 
     pub fn calling(calls: &[(&'static str, &'static str)]) -> Self {
-        Self { calls: calls.to_vec(), ..Self::saying(&[]) }
+        Self {
+            calls: calls.to_vec(),
+            ..Self::saying(&[])
+        }
     }
 
     pub fn answer(&self, api: Api) -> Answer {
@@ -38,7 +47,13 @@ impl Turn {
     pub fn unfinished(&self, api: Api) -> Vec<Value> {
         let mut events = self.events(api);
         let piece = json!(self.text.last().unwrap()).to_string();
-        events.truncate(events.iter().position(|event| event.to_string().contains(&piece)).unwrap() + 1);
+        events.truncate(
+            events
+                .iter()
+                .position(|event| event.to_string().contains(&piece))
+                .unwrap()
+                + 1,
+        );
         events
     }
 
@@ -55,26 +70,36 @@ impl Turn {
         if self.reasons {
             let thought = json!({"type": "thinking_delta", "thinking": THOUGHT});
             let signature = json!({"type": "signature_delta", "signature": SIGNATURE});
-            blocks.push((json!({"type": "thinking", "thinking": ""}), vec![thought, signature]));
+            blocks.push((
+                json!({"type": "thinking", "thinking": ""}),
+                vec![thought, signature],
+            ));
         }
         if !self.text.is_empty() {
-            let deltas = self.text.iter().map(|text| json!({"type": "text_delta", "text": text}));
+            let deltas = self
+                .text
+                .iter()
+                .map(|text| json!({"type": "text_delta", "text": text}));
             blocks.push((json!({"type": "text", "text": ""}), deltas.collect()));
         }
         for (index, (name, arguments)) in self.calls.iter().enumerate() {
-            let deltas = halves(arguments).map(|json| json!({"type": "input_json_delta", "partial_json": json}));
+            let deltas = halves(arguments)
+                .map(|json| json!({"type": "input_json_delta", "partial_json": json}));
             let block = json!({"type": "tool_use", "id": format!("call_{index}"), "name": name, "input": {}});
             blocks.push((block, deltas.to_vec()));
         }
         let input = self.usage.map(|[input, read, written, _]| {
             json!({"input_tokens": input, "cache_read_input_tokens": read, "cache_creation_input_tokens": written})
         });
-        let mut events = vec![json!({"type": "message_start", "message": {"id": "msg_1", "usage": input}})];
+        let mut events =
+            vec![json!({"type": "message_start", "message": {"id": "msg_1", "usage": input}})];
         for (index, (block, deltas)) in blocks.into_iter().enumerate() {
-            events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
-            events.extend(
-                deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})),
+            events.push(
+                json!({"type": "content_block_start", "index": index, "content_block": block}),
             );
+            events.extend(deltas.iter().map(
+                |delta| json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            ));
             events.push(json!({"type": "content_block_stop", "index": index}));
         }
         let reason = match self.stop {
@@ -87,8 +112,12 @@ impl Turn {
                 "max_tokens"
             }
         };
-        let output = self.usage.map(|[.., output]| json!({"output_tokens": output}));
-        events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": output}));
+        let output = self
+            .usage
+            .map(|[.., output]| json!({"output_tokens": output}));
+        events.push(
+            json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": output}),
+        );
         events.push(json!({"type": "message_stop"}));
         events
     }
@@ -98,7 +127,12 @@ impl Turn {
         let mut items = Vec::new();
         if self.reasons {
             let done = json!({"summary": [{"type": "summary_text", "text": THOUGHT}], "encrypted_content": SIGNATURE});
-            items.push((json!({"type": "reasoning", "id": "rs_1"}), vec![THOUGHT], "reasoning_summary_text", done));
+            items.push((
+                json!({"type": "reasoning", "id": "rs_1"}),
+                vec![THOUGHT],
+                "reasoning_summary_text",
+                done,
+            ));
         }
         if !self.text.is_empty() {
             let item = json!({"type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary"});
@@ -108,16 +142,32 @@ impl Turn {
         for (index, (name, arguments)) in self.calls.iter().enumerate() {
             let (id, call_id) = (format!("fc_{index}"), format!("call_{index}"));
             let item = json!({"type": "function_call", "id": id, "call_id": call_id, "name": name});
-            items.push((item, halves(arguments).to_vec(), "function_call_arguments", json!({"arguments": arguments})));
+            items.push((
+                item,
+                halves(arguments).to_vec(),
+                "function_call_arguments",
+                json!({"arguments": arguments}),
+            ));
         }
-        let mut events = vec![json!({"type": "response.created", "response": {"id": "resp_1", "error": null}})];
+        let mut events =
+            vec![json!({"type": "response.created", "response": {"id": "resp_1", "error": null}})];
         let mut output = Vec::new();
         for (index, (mut item, pieces, kind, done)) in items.into_iter().enumerate() {
-            events.push(json!({"type": "response.output_item.added", "output_index": index, "item": item}));
+            events.push(
+                json!({"type": "response.output_item.added", "output_index": index, "item": item}),
+            );
             let kind = format!("response.{kind}.delta");
-            events.extend(pieces.iter().map(|piece| json!({"type": kind, "output_index": index, "delta": piece})));
-            item.as_object_mut().unwrap().extend(done.as_object().unwrap().clone());
-            events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+            events.extend(
+                pieces
+                    .iter()
+                    .map(|piece| json!({"type": kind, "output_index": index, "delta": piece})),
+            );
+            item.as_object_mut()
+                .unwrap()
+                .extend(done.as_object().unwrap().clone());
+            events.push(
+                json!({"type": "response.output_item.done", "output_index": index, "item": item}),
+            );
             output.push(item);
         }
         let (status, reason) = match self.stop {
@@ -126,8 +176,7 @@ impl Turn {
             Stop::Done | Stop::Paused => ("completed", None),
         };
         let usage = self.openai_usage("input_tokens", "output_tokens");
-        let response =
-            json!({"status": status, "incomplete_details": {"reason": reason}, "output": output, "usage": usage});
+        let response = json!({"status": status, "incomplete_details": {"reason": reason}, "output": output, "usage": usage});
         events.push(json!({"type": format!("response.{status}"), "response": response}));
         events
     }
@@ -136,14 +185,23 @@ impl Turn {
         let mut events = vec![delta(json!({"role": "assistant", "content": ""}))];
         if self.reasons {
             let details = [json!({"type": "reasoning.encrypted", "data": SIGNATURE})];
-            events.push(delta(json!({"reasoning": THOUGHT, "reasoning_details": details})));
+            events.push(delta(
+                json!({"reasoning": THOUGHT, "reasoning_details": details}),
+            ));
         }
         events.extend(self.text.iter().map(|text| delta(json!({"content": text}))));
         for (index, (name, arguments)) in self.calls.iter().enumerate() {
             let [start, rest] = halves(arguments);
-            let (id, function) = (format!("call_{index}"), json!({"name": name, "arguments": start}));
-            events.push(fragment(json!({"index": index, "id": id, "type": "function", "function": function})));
-            events.push(fragment(json!({"index": index, "function": {"arguments": rest}})));
+            let (id, function) = (
+                format!("call_{index}"),
+                json!({"name": name, "arguments": start}),
+            );
+            events.push(fragment(
+                json!({"index": index, "id": id, "type": "function", "function": function}),
+            ));
+            events.push(fragment(
+                json!({"index": index, "function": {"arguments": rest}}),
+            ));
         }
         events.push(finish(match self.stop {
             Stop::Truncated => "length",
@@ -152,7 +210,9 @@ impl Turn {
             _ => "tool_calls",
         }));
         let usage = self.openai_usage("prompt_tokens", "completion_tokens");
-        events.extend(usage.map(|usage| json!({"object": "chat.completion.chunk", "choices": [], "usage": usage})));
+        events.extend(usage.map(
+            |usage| json!({"object": "chat.completion.chunk", "choices": [], "usage": usage}),
+        ));
         events.push(json!("[DONE]"));
         events
     }
@@ -189,7 +249,10 @@ pub fn finish(reason: &str) -> Value {
 
 /// Each call of a reply as `name arguments`.
 pub fn calls_of(reply: &Reply) -> Vec<String> {
-    reply.calls().map(|call| format!("{} {}", call.name, call.arguments)).collect()
+    reply
+        .calls()
+        .map(|call| format!("{} {}", call.name, call.arguments))
+        .collect()
 }
 
 /// The conversation in a request's body, a line for each text, call and result. Reasoning is left out.
@@ -197,14 +260,24 @@ pub fn transcript(body: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     let system = [text(&body["system"]), text(&body["instructions"])].concat();
     lines.extend((!system.is_empty()).then(|| format!("system: {system}")));
-    for message in body.get("messages").unwrap_or(&body["input"]).as_array().unwrap() {
+    for message in body
+        .get("messages")
+        .unwrap_or(&body["input"])
+        .as_array()
+        .unwrap()
+    {
         let role = text(&message["role"]);
         let mut parts = match &message["content"] {
             _ if role.is_empty() || role == "tool" => vec![message.clone()],
             Value::String(text) => vec![json!({"text": text})],
             content => content.as_array().cloned().unwrap_or_default(),
         };
-        parts.extend(message["tool_calls"].as_array().cloned().unwrap_or_default());
+        parts.extend(
+            message["tool_calls"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default(),
+        );
         assert!(!parts.is_empty(), "providers reject an empty message");
         lines.extend(parts.iter().filter_map(|part| line(&role, part)));
     }

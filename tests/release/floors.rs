@@ -3,21 +3,44 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-const FLOORS: [&str; 9] =
-    ["model", "kernel", "people", "resources", "agents", "work", "automation", "lifecycle", "operating"];
+const FLOORS: [&str; 9] = [
+    "model",
+    "kernel",
+    "people",
+    "resources",
+    "agents",
+    "work",
+    "automation",
+    "lifecycle",
+    "operating",
+];
 
 type Module = Vec<String>;
 type Imports = BTreeMap<Module, BTreeSet<Module>>;
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let files = entries.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|ending| ending == "rs")).collect()
+    let entries = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let files = entries.flat_map(|path| {
+        if path.is_dir() {
+            sources(&path)
+        } else {
+            vec![path]
+        }
+    });
+    files
+        .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
+        .collect()
 }
 
 /// Each path in a source, with a group such as `a::{b, c::d}` written out as `a::b` and `a::c::d`.
 fn paths(source: &str) -> Vec<String> {
-    let code = source.lines().take_while(|line| *line != "#[cfg(test)]").filter(|line| !line.trim().starts_with("//"));
+    let code = source
+        .lines()
+        .take_while(|line| *line != "#[cfg(test)]")
+        .filter(|line| !line.trim().starts_with("//"));
     let mut found = Vec::new();
     let mut groups = vec![String::new()];
     let mut word = String::new();
@@ -45,9 +68,14 @@ fn imports(folder: &str, depth: usize) -> Imports {
     let mut all = Imports::new();
     for file in sources(&root) {
         let relative = file.strip_prefix(&root).unwrap().with_extension("");
-        let own: Module =
-            relative.iter().map(|part| part.to_str().unwrap().to_owned()).filter(|part| part != "mod").collect();
-        let imported = all.entry(own.iter().take(depth).cloned().collect()).or_default();
+        let own: Module = relative
+            .iter()
+            .map(|part| part.to_str().unwrap().to_owned())
+            .filter(|part| part != "mod")
+            .collect();
+        let imported = all
+            .entry(own.iter().take(depth).cloned().collect())
+            .or_default();
         for path in paths(&std::fs::read_to_string(&file).unwrap()) {
             let parts: Vec<_> = path.split("::").collect();
             let ups = parts.iter().take_while(|part| **part == "super").count();
@@ -56,7 +84,13 @@ fn imports(folder: &str, depth: usize) -> Imports {
                 "super" => (&own[..own.len() - ups], &parts[ups..]),
                 _ => continue,
             };
-            imported.insert(base.iter().cloned().chain(rest.iter().map(|part| part.to_string())).take(depth).collect());
+            imported.insert(
+                base.iter()
+                    .cloned()
+                    .chain(rest.iter().map(|part| part.to_string()))
+                    .take(depth)
+                    .collect(),
+            );
         }
     }
     all
@@ -65,9 +99,15 @@ fn imports(folder: &str, depth: usize) -> Imports {
 /// The modules that are in a circle, or that import from one.
 fn in_circles(mut imports: Imports) -> Vec<String> {
     let is_leaf = |imports: &Imports, module: &Module| {
-        imports[module].iter().all(|other| other == module || !imports.contains_key(other))
+        imports[module]
+            .iter()
+            .all(|other| other == module || !imports.contains_key(other))
     };
-    while let Some(leaf) = imports.keys().find(|module| is_leaf(&imports, module)).cloned() {
+    while let Some(leaf) = imports
+        .keys()
+        .find(|module| is_leaf(&imports, module))
+        .cloned()
+    {
         imports.remove(&leaf);
     }
     imports.keys().map(|module| module.join("::")).collect()
@@ -88,9 +128,12 @@ fn no_import_in_the_platform_points_up() {
                 && !other[1].is_empty()
                 && !imports.contains_key(other)
         };
-        let wrong =
-            imported.iter().filter(|other| !other.is_empty() && (floor(other) > floor(module) || is_hidden(other)));
-        faults.extend(wrong.map(|other| format!("{} imports {}", module.join("::"), other.join("::"))));
+        let wrong = imported.iter().filter(|other| {
+            !other.is_empty() && (floor(other) > floor(module) || is_hidden(other))
+        });
+        faults.extend(
+            wrong.map(|other| format!("{} imports {}", module.join("::"), other.join("::"))),
+        );
     }
 
     assert_eq!(faults, [""; 0]);
@@ -105,8 +148,16 @@ fn no_two_modules_import_each_other() {
 #[test]
 fn the_check_sees_grouped_imports_and_circles() {
     let found = paths("use crate::{a::{b, c}, d};");
-    assert!(["crate::a::b", "crate::a::c", "crate::d"].iter().all(|path| found.contains(&path.to_string())));
+    assert!(
+        ["crate::a::b", "crate::a::c", "crate::d"]
+            .iter()
+            .all(|path| found.contains(&path.to_string()))
+    );
 
-    let edge = |from: &str, to: &str| (vec![from.to_owned()], BTreeSet::from([vec![to.to_owned()]]));
-    assert_eq!(in_circles([edge("a", "b"), edge("b", "a"), edge("c", "d")].into()), ["a", "b"]);
+    let edge =
+        |from: &str, to: &str| (vec![from.to_owned()], BTreeSet::from([vec![to.to_owned()]]));
+    assert_eq!(
+        in_circles([edge("a", "b"), edge("b", "a"), edge("c", "d")].into()),
+        ["a", "b"]
+    );
 }

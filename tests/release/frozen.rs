@@ -33,27 +33,61 @@ async fn the_data_folder_opens_whole_and_its_run_resumes() {
         settings.platform.clock = Clock::set_back_to(WRITTEN.parse().unwrap());
     })
     .await;
-    let team = app.nobody.sign_in(OPERATOR, PASSWORD).await.under("/api/v1/teams/sample");
-    let [finished, unfinished] = team.items("/runs?agent=platform-lead").await.try_into().unwrap();
+    let team = app
+        .nobody
+        .sign_in(OPERATOR, PASSWORD)
+        .await
+        .under("/api/v1/teams/sample");
+    let [finished, unfinished] = team
+        .items("/runs?agent=platform-lead")
+        .await
+        .try_into()
+        .unwrap();
 
     let [request] = team.items("/approvals").await.try_into().unwrap();
-    let decided = team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "deny"})).await;
+    let decided = team
+        .post(
+            &format!("/approvals/{}", text(&request["id"])),
+            json!({"decision": "deny"}),
+        )
+        .await;
     assert_eq!(decided.ok()["status"], "denied");
     let has_ended = |run: &Value| !run["finished_at"].is_null();
-    let resumed =
-        until("the run", async || Some(team.get(&Team::run_path(&unfinished, "")).await.ok()).filter(has_ended)).await;
+    let resumed = until("the run", async || {
+        Some(team.get(&Team::run_path(&unfinished, "")).await.ok()).filter(has_ended)
+    })
+    .await;
 
     assert_eq!(text(&resumed["finished_at"])[..15], WRITTEN[..15]);
     assert_eq!(each(&[finished, resumed], "status"), ["completed"; 2]);
-    assert_eq!(team.items("/agents/platform-lead/audit?action=delegation.finished").await.len(), 2);
+    assert_eq!(
+        team.items("/agents/platform-lead/audit?action=delegation.finished")
+            .await
+            .len(),
+        2
+    );
     for agent in team.items("/agents").await {
-        let export = team.get(&format!("/agents/{}/audit/export", text(&agent["name"]))).await.text;
+        let export = team
+            .get(&format!("/agents/{}/audit/export", text(&agent["name"])))
+            .await
+            .text;
         let earlier = (agent["name"] == "platform-lead").then(|| read("export.jsonl"));
         verify_export(export.as_bytes(), &read("jwks.json"), earlier.as_deref()).unwrap();
     }
     let agent = team.holding(read("agent-token").trim());
-    assert!(!agent.items("/agents/platform-lead/workspace").await.is_empty());
-    let listed = ["/schedules", "/policies", "/connections", "/repositories", "/webhooks"];
+    assert!(
+        !agent
+            .items("/agents/platform-lead/workspace")
+            .await
+            .is_empty()
+    );
+    let listed = [
+        "/schedules",
+        "/policies",
+        "/connections",
+        "/repositories",
+        "/webhooks",
+    ];
     for list in listed {
         assert_eq!(team.items(list).await.len(), 1, "{list}");
     }

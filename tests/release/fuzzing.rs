@@ -18,8 +18,11 @@ async fn schemathesis_meets_no_server_error() {
         "team": team.name, "agent": "lead", "subagent": "dba", "file": "soul", "connection": "prometheus", "tool": "get",
         "run": run["id"], "conversation": run["conversation_id"],
     });
-    let lines =
-        known.as_object().unwrap().iter().map(|(name, value)| format!("\"path.{name}\" = \"{}\"\n", text(value)));
+    let lines = known
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, value)| format!("\"path.{name}\" = \"{}\"\n", text(value)));
     std::fs::write(
         app.database.folder().join("schemathesis.toml"),
         format!("[parameters]\n{}", lines.collect::<String>()),
@@ -27,7 +30,14 @@ async fn schemathesis_meets_no_server_error() {
     .unwrap();
 
     let mut fuzzer = Command::new("schemathesis");
-    fuzzer.args(["run", &app.url("/api/v1/openapi.json"), "--url", &app.url(""), "--checks", "not_a_server_error"]);
+    fuzzer.args([
+        "run",
+        &app.url("/api/v1/openapi.json"),
+        "--url",
+        &app.url(""),
+        "--checks",
+        "not_a_server_error",
+    ]);
     fuzzer.args([
         "--phases",
         "examples,fuzzing",
@@ -44,10 +54,22 @@ async fn schemathesis_meets_no_server_error() {
         "--exclude-method",
         "DELETE",
     ]);
-    fuzzer.args(["--header", &format!("Authorization: Bearer {}", team.token.as_ref().unwrap())]);
-    let output = fuzzer.env("NO_PROXY", "127.0.0.1").current_dir(app.database.folder()).output().await.unwrap();
+    fuzzer.args([
+        "--header",
+        &format!("Authorization: Bearer {}", team.token.as_ref().unwrap()),
+    ]);
+    let output = fuzzer
+        .env("NO_PROXY", "127.0.0.1")
+        .current_dir(app.database.folder())
+        .output()
+        .await
+        .unwrap();
 
     let said = String::from_utf8_lossy(&output.stdout);
     println!("{said}");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }

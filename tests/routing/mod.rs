@@ -16,13 +16,17 @@ use crate::harness::{Team, TestApp, each, until};
 
 /// Outlives the tests, so that the model is downloaded once.
 fn model_dir() -> PathBuf {
-    std::env::var_os("DELEGANT_MODEL_DIR").map_or_else(|| PathBuf::from(env!("CARGO_TARGET_TMPDIR")), PathBuf::from)
+    std::env::var_os("DELEGANT_MODEL_DIR")
+        .map_or_else(|| PathBuf::from(env!("CARGO_TARGET_TMPDIR")), PathBuf::from)
 }
 
 async fn with_model() -> (TestApp, Team) {
     let app = TestApp::with(|settings| settings.platform.model_dir = Some(model_dir())).await;
     let team = with_lead(&app).await;
-    until("the embedding model", async || (rank(&team, "Hello").await["method"] == "semantic").then_some(())).await;
+    until("the embedding model", async || {
+        (rank(&team, "Hello").await["method"] == "semantic").then_some(())
+    })
+    .await;
     (app, team)
 }
 
@@ -46,11 +50,18 @@ async fn link(team: &Team, name: &str, capability: &str, examples: &[&str]) {
 }
 
 async fn relink(team: &Team, name: &str, capability: &str, examples: &[&str]) {
-    team.put(&format!("/agents/lead/links/{name}"), json!({"capability": capability, "examples": examples})).await.ok();
+    team.put(
+        &format!("/agents/lead/links/{name}"),
+        json!({"capability": capability, "examples": examples}),
+    )
+    .await
+    .ok();
 }
 
 async fn rank(team: &Team, task: &str) -> Value {
-    team.post("/agents/lead/match", json!({"task": task})).await.ok()
+    team.post("/agents/lead/match", json!({"task": task}))
+        .await
+        .ok()
 }
 
 /// One text field of each item of a JSON array.

@@ -12,7 +12,11 @@ async fn a_parent_does_not_finish_until_it_has_read_a_background_report_once() {
     let (app, team) = TestApp::with_team().await;
     let hold = Hold::new();
     let child = app.model.script([say("a late finding").held(&hold)]);
-    let parent = app.model.script([calls([in_background(task("dba", &child))]), say("Started."), say("Now I know.")]);
+    let parent = app.model.script([
+        calls([in_background(task("dba", &child))]),
+        say("Started."),
+        say("Now I know."),
+    ]);
 
     let run = team.start("lead", &parent).await;
     until_status(&team, &run, "waiting").await;
@@ -21,8 +25,18 @@ async fn a_parent_does_not_finish_until_it_has_read_a_background_report_once() {
     assert_eq!(team.finished(&run).await["output"], "Now I know.");
     assert_eq!(json_results(&parent.last_request())[0]["status"], "running");
     let message = parent.last_request().said_by("user").pop().unwrap();
-    assert!(message.starts_with("The background task of dba") && !message.contains(&child.to_string()));
-    assert_eq!(parent.last_request().body.to_string().matches("a late finding").count(), 1);
+    assert!(
+        message.starts_with("The background task of dba") && !message.contains(&child.to_string())
+    );
+    assert_eq!(
+        parent
+            .last_request()
+            .body
+            .to_string()
+            .matches("a late finding")
+            .count(),
+        1
+    );
 }
 
 #[tokio::test]
@@ -37,7 +51,10 @@ async fn a_parent_sees_progress_steers_and_waits_and_is_not_told_again() {
     let parent = app.model.script([
         calls([in_background(task("dba", &child))]),
         about_newest("TaskOutput", json!({})).held(&looking),
-        about_newest("TaskMessage", json!({"message": "Just the orders database."})),
+        about_newest(
+            "TaskMessage",
+            json!({"message": "Just the orders database."}),
+        ),
         about_newest("TaskOutput", json!({"wait_seconds": 600})),
         say("Done."),
     ]);
@@ -50,11 +67,20 @@ async fn a_parent_sees_progress_steers_and_waits_and_is_not_told_again() {
 
     assert_eq!(team.finished(&run).await["output"], "Done.");
     let [_, progress, _, report] = json_results(&parent.last_request()).try_into().unwrap();
-    assert_eq!((text(&progress["status"]), text(&progress["summary"])), ("running", "Two of five so far."));
-    assert_eq!((text(&report["status"]), text(&report["summary"])), ("complete", "Only orders."));
+    assert_eq!(
+        (text(&progress["status"]), text(&progress["summary"])),
+        ("running", "Two of five so far.")
+    );
+    assert_eq!(
+        (text(&report["status"]), text(&report["summary"])),
+        ("complete", "Only orders.")
+    );
     assert!(child.last_request().mentions("Just the orders database."));
     assert_eq!(parent.last_request().said_by("user").len(), 1);
-    assert_eq!(team.audit("dba", "run.steered").await[0]["actor"]["name"], "lead");
+    assert_eq!(
+        team.audit("dba", "run.steered").await[0]["actor"]["name"],
+        "lead"
+    );
 }
 
 #[tokio::test]
@@ -63,7 +89,11 @@ async fn a_wait_that_runs_out_gives_the_progress() {
     let (at_work, answered) = (Hold::new(), Hold::new());
     let child = app.model.script([say("Late.").held(&at_work)]);
     let wait = about_newest("TaskOutput", json!({"wait_seconds": 60}));
-    let parent = app.model.script([calls([in_background(task("dba", &child))]), wait, say("Not yet.").held(&answered)]);
+    let parent = app.model.script([
+        calls([in_background(task("dba", &child))]),
+        wait,
+        say("Not yet.").held(&answered),
+    ]);
     let run = team.start("lead", &parent).await;
     until_status(&team, &run, "waiting").await;
 
@@ -77,9 +107,16 @@ async fn a_wait_that_runs_out_gives_the_progress() {
 async fn a_task_that_its_parent_stops_returns_what_it_had_found() {
     let (app, team) = TestApp::with_team().await;
     let (at_work, stopping) = (Hold::new(), Hold::new());
-    let child = app.model.script([calls([read("soul")]).saying("orders is stale."), say("Never.").held(&at_work)]);
+    let child = app.model.script([
+        calls([read("soul")]).saying("orders is stale."),
+        say("Never.").held(&at_work),
+    ]);
     let stop = about_newest("TaskStop", json!({})).held(&stopping);
-    let parent = app.model.script([calls([in_background(task("dba", &child))]), stop, say("Done.")]);
+    let parent = app.model.script([
+        calls([in_background(task("dba", &child))]),
+        stop,
+        say("Done."),
+    ]);
 
     let run = team.start("lead", &parent).await;
     at_work.reached().await;
@@ -87,14 +124,23 @@ async fn a_task_that_its_parent_stops_returns_what_it_had_found() {
 
     assert_eq!(team.finished(&run).await["output"], "Done.");
     let report = json_results(&parent.last_request()).pop().unwrap();
-    assert_eq!((text(&report["status"]), text(&report["summary"])), ("cancelled", "orders is stale."));
+    assert_eq!(
+        (text(&report["status"]), text(&report["summary"])),
+        ("cancelled", "orders is stale.")
+    );
 }
 
 #[tokio::test]
 async fn a_task_id_means_nothing_in_another_conversation() {
     let (app, team) = TestApp::with_team().await;
-    let id =
-        delegate(&app, &team, &app.model.script([say("For one person only.")]), json!({})).await["task_id"].clone();
+    let id = delegate(
+        &app,
+        &team,
+        &app.model.script([say("For one person only.")]),
+        json!({}),
+    )
+    .await["task_id"]
+        .clone();
     let pry = delegating(
         &app,
         [
@@ -108,7 +154,10 @@ async fn a_task_id_means_nothing_in_another_conversation() {
     team.run("lead", &pry).await;
 
     assert!(
-        pry.last_request().results().iter().all(|result| result.starts_with("There is no task in this conversation"))
+        pry.last_request()
+            .results()
+            .iter()
+            .all(|result| result.starts_with("There is no task in this conversation"))
     );
 }
 
@@ -116,10 +165,18 @@ async fn a_task_id_means_nothing_in_another_conversation() {
 async fn a_person_steers_a_run_that_was_about_to_finish() {
     let (app, team) = TestApp::with_team().await;
     let hold = Hold::new();
-    let script = app.model.script([say("In English.").held(&hold), say("Auf Deutsch.")]);
+    let script = app
+        .model
+        .script([say("In English.").held(&hold), say("Auf Deutsch.")]);
     let run = team.start("lead", &script).await;
     hold.reached().await;
-    let steer = async || team.post(&Team::run_path(&run, "/messages"), json!({"message": "In German, please."})).await;
+    let steer = async || {
+        team.post(
+            &Team::run_path(&run, "/messages"),
+            json!({"message": "In German, please."}),
+        )
+        .await
+    };
 
     steer().await.ok();
     hold.release();

@@ -7,18 +7,46 @@ use crate::harness::*;
 async fn told_with(context: Value) -> (String, Vec<ChatRequest>) {
     let (app, team) = TestApp::with_team().await;
     write_file(&team, "lead", "vision", "private-file").await;
-    team.post("/agents/lead/memory", json!({"content": "private-memory about orders"})).await.ok();
+    team.post(
+        "/agents/lead/memory",
+        json!({"content": "private-memory about orders"}),
+    )
+    .await
+    .ok();
     let earlier_task = task("dba", app.model.script([say("an earlier report")]));
-    let private = [read("vision"), call("MemorySearch", json!({"query": "orders"})), save("private-argument")];
-    let first = app.model.script([calls(private), calls([earlier_task]), say("an earlier answer")]);
-    let run = team.run("lead", format!("{first} an earlier question")).await;
+    let private = [
+        read("vision"),
+        call("MemorySearch", json!({"query": "orders"})),
+        save("private-argument"),
+    ];
+    let first = app.model.script([
+        calls(private),
+        calls([earlier_task]),
+        say("an earlier answer"),
+    ]);
+    let run = team
+        .run("lead", format!("{first} an earlier question"))
+        .await;
     let child = app.model.script([say("Fine.")]);
-    let delegation = calls(vec![task("dba", &child).with(json!({"context": context})); 2]);
+    let delegation = calls(vec![
+        task("dba", &child).with(json!({"context": context}));
+        2
+    ]);
     let second = app.model.script([delegation, say("Done.")]);
 
-    team.start_with("lead", &second, json!({"wait": true, "conversation_id": run["conversation_id"]})).await;
+    team.start_with(
+        "lead",
+        &second,
+        json!({"wait": true, "conversation_id": run["conversation_id"]}),
+    )
+    .await;
 
-    let summaries = app.model.requests().into_iter().filter(|request| request.tools().is_empty()).collect();
+    let summaries = app
+        .model
+        .requests()
+        .into_iter()
+        .filter(|request| request.tools().is_empty())
+        .collect();
     (child.last_request().said_by("user").concat(), summaries)
 }
 
@@ -33,7 +61,15 @@ async fn by_default_a_subagent_is_told_only_its_prompt() {
 async fn the_full_context_has_the_conversation_and_nothing_private() {
     let (told, summaries) = told_with(json!("full")).await;
 
-    assert!(["an earlier question", "an earlier report", "an earlier answer"].iter().all(|words| told.contains(words)));
+    assert!(
+        [
+            "an earlier question",
+            "an earlier report",
+            "an earlier answer"
+        ]
+        .iter()
+        .all(|words| told.contains(words))
+    );
     assert!(!told.contains("private-") && summaries.is_empty());
 }
 
@@ -52,11 +88,17 @@ async fn the_summary_reaches_the_subagent_and_is_not_a_step() {
     set_limits(&team, "lead", json!({"max_steps": 2})).await;
     let child = app.model.script([say("Fine.")]);
     let delegation = calls([task("dba", &child).with(json!({"context": "summary"}))]);
-    let step = computed(
-        move |request| if request.tools().is_empty() { say("They want a restore.") } else { delegation.clone() },
-    );
+    let step = computed(move |request| {
+        if request.tools().is_empty() {
+            say("They want a restore.")
+        } else {
+            delegation.clone()
+        }
+    });
 
-    let run = team.run("lead", app.model.script([step, say("Done.")])).await;
+    let run = team
+        .run("lead", app.model.script([step, say("Done.")]))
+        .await;
 
     assert_eq!(run["output"], "Done.");
     assert!(child.last_request().mentions("They want a restore."));

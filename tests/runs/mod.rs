@@ -22,11 +22,18 @@ mod swarm;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Call, ChatRequest, Script, Step, Team, TestApp, call, calls, merged, say, task, until};
+use crate::harness::{
+    Call, ChatRequest, Script, Step, Team, TestApp, call, calls, merged, say, task, until,
+};
 
 /// Has `lead` hand `dba` one task, with more of `Task`'s arguments, and gives the report.
 pub async fn delegate(app: &TestApp, team: &Team, child: &Script, arguments: Value) -> Value {
-    let run = team.run("lead", delegating(app, [task("dba", child).with(arguments)])).await;
+    let run = team
+        .run(
+            "lead",
+            delegating(app, [task("dba", child).with(arguments)]),
+        )
+        .await;
     assert_eq!(run["status"], "completed", "{run}");
     only_child(team, &run).await["report"].clone()
 }
@@ -48,15 +55,25 @@ pub async fn only_child(team: &Team, run: &Value) -> Value {
 }
 
 pub async fn until_status(team: &Team, run: &Value, status: &str) {
-    until(status, async || (team.get(&Team::run_path(run, "")).await.ok()["status"] == status).then_some(())).await;
+    until(status, async || {
+        (team.get(&Team::run_path(run, "")).await.ok()["status"] == status).then_some(())
+    })
+    .await;
 }
 
 pub async fn set_limits(team: &Team, agent: &str, limits: Value) {
-    team.patch(&format!("/agents/{agent}"), json!({"limits": limits})).await.ok();
+    team.patch(&format!("/agents/{agent}"), json!({"limits": limits}))
+        .await
+        .ok();
 }
 
 pub async fn write_file(team: &Team, agent: &str, file: &str, content: &str) {
-    team.put(&format!("/agents/{agent}/workspace/{file}"), json!({"content": content})).await.ok();
+    team.put(
+        &format!("/agents/{agent}/workspace/{file}"),
+        json!({"content": content}),
+    )
+    .await
+    .ok();
 }
 
 pub fn read(file: &str) -> Call {
@@ -69,7 +86,10 @@ pub fn save(content: &str) -> Call {
 
 /// A `Report` that claims to be complete, unless `more` says otherwise.
 pub fn claim(summary: &str, more: Value) -> Call {
-    call("Report", merged(json!({"status": "complete", "summary": summary}), more))
+    call(
+        "Report",
+        merged(json!({"status": "complete", "summary": summary}), more),
+    )
 }
 
 fn in_background(task: Call) -> Call {
@@ -77,15 +97,25 @@ fn in_background(task: Call) -> Call {
 }
 
 fn batch(stages: Value) -> Call {
-    call("TaskBatch", json!({"description": "A big job", "stages": stages}))
+    call(
+        "TaskBatch",
+        json!({"description": "A big job", "stages": stages}),
+    )
 }
 
 /// The tool results in a request, which must all be JSON.
 pub fn json_results(request: &ChatRequest) -> Vec<Value> {
-    request.results().iter().map(|result| serde_json::from_str(result).expect(result)).collect()
+    request
+        .results()
+        .iter()
+        .map(|result| serde_json::from_str(result).expect(result))
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_says(value: &Value, words: &str) {
-    assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} does not say {words:?}");
+    assert!(
+        value.as_str().is_some_and(|text| text.contains(words)),
+        "{value} does not say {words:?}"
+    );
 }

@@ -6,26 +6,50 @@ use super::*;
 use crate::harness::*;
 
 async fn until_parked(app: &TestApp) {
-    until("the node to hold no run", async || (app.runtime().runs_held() == 0).then_some(())).await;
+    until("the node to hold no run", async || {
+        (app.runtime().runs_held() == 0).then_some(())
+    })
+    .await;
 }
 
 async fn requests(team: &Team, count: usize) -> Vec<Value> {
-    until("the requests", async || Some(team.items("/approvals").await).filter(|open| open.len() == count)).await
+    until("the requests", async || {
+        Some(team.items("/approvals").await).filter(|open| open.len() == count)
+    })
+    .await
 }
 
 async fn approve(team: &Team, request: &Value) {
-    team.post(&format!("/approvals/{}", text(&request["id"])), json!({"decision": "approve"})).await.ok();
+    team.post(
+        &format!("/approvals/{}", text(&request["id"])),
+        json!({"decision": "approve"}),
+    )
+    .await
+    .ok();
 }
 
 /// A parent whose child is about to wait for an admin.
 async fn start_asking(app: &TestApp, team: &Team) -> Value {
     set_limits(team, "dba", json!({"ask_before": ["MemorySave"]})).await;
-    team.start("lead", delegating(app, [task("dba", app.model.script([calls([save("A fact")]), say("Saved.")]))])).await
+    team.start(
+        "lead",
+        delegating(
+            app,
+            [task(
+                "dba",
+                app.model.script([calls([save("A fact")]), say("Saved.")]),
+            )],
+        ),
+    )
+    .await
 }
 
 #[tokio::test]
 async fn trees_that_wait_for_an_admin_leave_their_places_to_others() {
-    let (app, team) = TestApp::with(|settings| settings.worker.max_runs = 2).await.staffed().await;
+    let (app, team) = TestApp::with(|settings| settings.worker.max_runs = 2)
+        .await
+        .staffed()
+        .await;
     let mut runs = Vec::new();
     for _ in 0..3 {
         runs.push(start_asking(&app, &team).await);
@@ -51,9 +75,18 @@ async fn stopping_a_parked_child_wakes_its_parent() {
     requests(&team, 1).await;
     until_parked(&app).await;
 
-    let child = team.post(&Team::run_path(&only_child(&team, &run).await, "/cancel"), json!({})).await.ok();
+    let child = team
+        .post(
+            &Team::run_path(&only_child(&team, &run).await, "/cancel"),
+            json!({}),
+        )
+        .await
+        .ok();
 
-    assert_eq!([&child["status"], &team.finished(&run).await["status"]], ["cancelled", "completed"]);
+    assert_eq!(
+        [&child["status"], &team.finished(&run).await["status"]],
+        ["cancelled", "completed"]
+    );
 }
 
 #[tokio::test]
@@ -79,7 +112,12 @@ async fn a_parked_runs_children_wait_their_turn_as_before() {
     set_limits(&team, "lead", json!({"max_parallel": 1})).await;
     set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
     let child = app.model.script([calls([save("A fact")]), say("Saved.")]);
-    let run = team.start("lead", delegating(&app, [task("dba", &child), task("dba", &child)])).await;
+    let run = team
+        .start(
+            "lead",
+            delegating(&app, [task("dba", &child), task("dba", &child)]),
+        )
+        .await;
 
     for _ in 0..2 {
         let open = requests(&team, 1).await;

@@ -66,7 +66,17 @@ prop_compose! {
 
 const FINALES: [Finale; 9] = {
     use Finale::*;
-    [Answer, Answer, Report, Report, Silence, CutOff, ProviderError, Endless, Hang]
+    [
+        Answer,
+        Answer,
+        Report,
+        Report,
+        Silence,
+        CutOff,
+        ProviderError,
+        Endless,
+        Hang,
+    ]
 };
 
 fn cases() -> impl Strategy<Value = Case> {
@@ -74,17 +84,26 @@ fn cases() -> impl Strategy<Value = Case> {
         |(parallel, steps, tokens)| json!({"max_parallel": parallel, "max_steps": steps, "max_tokens": tokens}),
     );
     let stop = weighted(0.33, (0..8_usize, any::<bool>()));
-    (vec(children(), 1..5), limits, stop).prop_map(|(children, limits, stop)| Case { children, limits, stop })
+    (vec(children(), 1..5), limits, stop).prop_map(|(children, limits, stop)| Case {
+        children,
+        limits,
+        stop,
+    })
 }
 
 impl Child {
     fn script(&self, app: &TestApp) -> String {
-        let looks = self.looks.iter().map(|sees| calls([save("A note"), read(if *sees { "soul" } else { "diary" })]));
+        let looks = self
+            .looks
+            .iter()
+            .map(|sees| calls([save("A note"), read(if *sees { "soul" } else { "diary" })]));
         let finale = match self.finale {
             Finale::Answer => say("the end").failing((self.failure == 500).then_some(500)),
             Finale::Report => calls([claim("the end", json!({}))]),
             Finale::Silence => say(""),
-            Finale::CutOff => calls([claim("the end", json!({}))]).saying("the end").cut_off(),
+            Finale::CutOff => calls([claim("the end", json!({}))])
+                .saying("the end")
+                .cut_off(),
             Finale::ProviderError => say("the end").always_failing(self.failure),
             Finale::Endless => calls([read("soul")]).repeated(),
             Finale::Hang => say("the end").held_after_text(&Hold::new()),
@@ -94,7 +113,8 @@ impl Child {
 
     fn call(&self, script: &str) -> Call {
         let limits = json!({"max_steps": self.max_steps, "timeout_seconds": 60});
-        let stage = json!({"id": "a", "subagent_type": "dba", "prompt": script, "items": ["x", "y"]});
+        let stage =
+            json!({"id": "a", "subagent_type": "dba", "prompt": script, "items": ["x", "y"]});
         match self.start {
             Start::Plainly => task("dba", script).with(limits),
             Start::InBackground => in_background(task("dba", script)).with(limits),
@@ -105,42 +125,68 @@ impl Child {
 
     fn ends_well(&self, replies: usize) -> bool {
         let is_blind = self.looks.last() == Some(&false);
-        matches!(self.finale, Finale::Answer | Finale::Report) && replies == self.looks.len() + 1 && !is_blind
+        matches!(self.finale, Finale::Answer | Finale::Report)
+            && replies == self.looks.len() + 1
+            && !is_blind
     }
 }
 
 /// Gives the run as it ended, and each child with its script.
 async fn play(app: &TestApp, team: &Team, case: Case) -> (Value, Vec<(String, Child)>) {
-    let children = Vec::from_iter(case.children.into_iter().map(|child| (child.script(app), child)));
+    let children = Vec::from_iter(
+        case.children
+            .into_iter()
+            .map(|child| (child.script(app), child)),
+    );
     set_limits(team, "lead", case.limits).await;
     let tasks = children.iter().map(|(script, child)| child.call(script));
     let before = app.model.requests().len();
-    let run = team.start("lead", app.model.script([calls(tasks), say("Done.").repeated()])).await;
+    let run = team
+        .start(
+            "lead",
+            app.model.script([calls(tasks), say("Done.").repeated()]),
+        )
+        .await;
 
     let mut stop = case.stop.map(|(after, whole)| (before + after, whole));
     let (mut seen, mut quiet_polls) = (before, 0);
     let ended = until("the run to end", async || {
         let calls = app.model.requests().len();
         if let Some((_, whole)) = stop.take_if(|(after, _)| calls >= *after) {
-            let victim = if whole { None } else { team.children(&run).await.pop() };
+            let victim = if whole {
+                None
+            } else {
+                team.children(&run).await.pop()
+            };
             team.cancel(victim.as_ref().unwrap_or(&run)).await;
         }
         // Only the clock ends a child that hangs.
-        quiet_polls = if std::mem::replace(&mut seen, calls) == calls { quiet_polls + 1 } else { 0 };
+        quiet_polls = if std::mem::replace(&mut seen, calls) == calls {
+            quiet_polls + 1
+        } else {
+            0
+        };
         if quiet_polls % 8 == 7 {
             app.clock.advance(Duration::from_secs(61));
         }
-        Some(team.get(&Team::run_path(&run, "")).await.ok()).filter(|run| !run["finished_at"].is_null())
+        Some(team.get(&Team::run_path(&run, "")).await.ok())
+            .filter(|run| !run["finished_at"].is_null())
     });
     (ended.await, children)
 }
 
 #[track_caller]
 fn assert_each_call_has_one_result(transcript: &[Value]) {
-    let made = transcript.iter().flat_map(|message| message["tool_calls"].as_array().into_iter().flatten());
-    let answered = transcript.iter().filter(|message| message["role"] == "tool");
-    let (made, answered): (Vec<_>, Vec<_>) =
-        (made.map(|call| &call["id"]).collect(), answered.map(|result| &result["tool_call_id"]).collect());
+    let made = transcript
+        .iter()
+        .flat_map(|message| message["tool_calls"].as_array().into_iter().flatten());
+    let answered = transcript
+        .iter()
+        .filter(|message| message["role"] == "tool");
+    let (made, answered): (Vec<_>, Vec<_>) = (
+        made.map(|call| &call["id"]).collect(),
+        answered.map(|result| &result["tool_call_id"]).collect(),
+    );
     assert_eq!(made, answered);
 }
 
@@ -156,21 +202,39 @@ async fn no_child_that_was_cut_short_is_complete_and_every_call_has_one_result()
         for task in &tasks {
             let (transcript, report) = (team.transcript(task).await, &task["report"]);
             assert_each_call_has_one_result(&transcript);
-            let (_, child) =
-                children.iter().find(|(script, _)| text(&transcript[0]["content"]).starts_with(script)).unwrap();
-            let ended_well =
-                child.ends_well(transcript.iter().filter(|message| message["role"] == "assistant").count());
+            let (_, child) = children
+                .iter()
+                .find(|(script, _)| text(&transcript[0]["content"]).starts_with(script))
+                .unwrap();
+            let ended_well = child.ends_well(
+                transcript
+                    .iter()
+                    .filter(|message| message["role"] == "assistant")
+                    .count(),
+            );
             if report["status"] == "complete" {
-                assert!(ended_well && report["summary"] == "the end" && task["status"] == "completed", "{task}");
+                assert!(
+                    ended_well && report["summary"] == "the end" && task["status"] == "completed",
+                    "{task}"
+                );
             } else {
                 assert!(report["incomplete_because"].is_string(), "{task}");
                 assert!(!ended_well || task["status"] != "completed", "{task}");
             }
-            statuses.borrow_mut().insert(text(&report["status"]).to_owned());
+            statuses
+                .borrow_mut()
+                .insert(text(&report["status"]).to_owned());
         }
-        let finished = format!("/agents/lead/audit?action=delegation.finished&run_id={}", text(&run["id"]));
+        let finished = format!(
+            "/agents/lead/audit?action=delegation.finished&run_id={}",
+            text(&run["id"])
+        );
         assert_eq!(team.items(&finished).await.len(), tasks.len());
     })
     .await;
-    assert_eq!(statuses.borrow().len(), 5, "the cases no longer reach every ending: {statuses:?}");
+    assert_eq!(
+        statuses.borrow().len(),
+        5,
+        "the cases no longer reach every ending: {statuses:?}"
+    );
 }

@@ -19,7 +19,12 @@ async fn saying(team: &Team, replies: &'static [&'static str]) -> Service {
         let choice = json!({"index": 0, "delta": {"role": "assistant", "content": reply}, "finish_reason": "stop"});
         Answer::events([json!({"choices": [choice]}), json!("[DONE]")])
     });
-    team.patch("/providers/main", json!({"base_url": model.url, "api_key": "another"})).await.ok();
+    team.patch(
+        "/providers/main",
+        json!({"base_url": model.url, "api_key": "another"}),
+    )
+    .await
+    .ok();
     model
 }
 
@@ -28,32 +33,68 @@ async fn it_is_off_until_set_and_at_least_a_minute_apart() {
     let (_app, team) = TestApp::with_team().await;
 
     assert!(team.get(HEARTBEAT).await.ok()["next_run_at"].is_null());
-    team.put(HEARTBEAT, json!({"every_seconds": 59})).await.refused(422, "such as 1800");
-    team.post(&format!("{HEARTBEAT}/run"), json!({})).await.refused(409, "is off");
-    team.member("member").await.put(HEARTBEAT, json!({"every_seconds": 60})).await.refused(403, "");
+    team.put(HEARTBEAT, json!({"every_seconds": 59}))
+        .await
+        .refused(422, "such as 1800");
+    team.post(&format!("{HEARTBEAT}/run"), json!({}))
+        .await
+        .refused(409, "is off");
+    team.member("member")
+        .await
+        .put(HEARTBEAT, json!({"every_seconds": 60}))
+        .await
+        .refused(403, "");
 }
 
 #[tokio::test]
 async fn it_stays_quiet_unless_it_has_news_that_it_has_not_told_in_the_last_day() {
     let (app, team) = app_at("2040-01-01T00:00:00Z").await;
-    let replies =
-        &["**HEARTBEAT_OK**", "The disk is full.", "the disk  is full.", "HEARTBEAT_OK, but hot", "The disk is full."];
+    let replies = &[
+        "**HEARTBEAT_OK**",
+        "The disk is full.",
+        "the disk  is full.",
+        "HEARTBEAT_OK, but hot",
+        "The disk is full.",
+    ];
     let model = saying(&team, replies).await;
-    team.put("/agents/lead/workspace/heartbeat", json!({"content": "Watch the disks."})).await.ok();
-    team.put(HEARTBEAT, json!({"every_seconds": 10 * HOUR.as_secs()})).await.ok();
+    team.put(
+        "/agents/lead/workspace/heartbeat",
+        json!({"content": "Watch the disks."}),
+    )
+    .await
+    .ok();
+    team.put(HEARTBEAT, json!({"every_seconds": 10 * HOUR.as_secs()}))
+        .await
+        .ok();
 
     for _ in replies {
         fire(&app, &team, HEARTBEAT).await;
     }
 
-    assert!(model.received().pop().unwrap().body.to_string().contains("Watch the disks."));
-    assert_eq!(each(&team.items("/inbox").await, "body"), [replies[1], replies[3], replies[4]]);
+    assert!(
+        model
+            .received()
+            .pop()
+            .unwrap()
+            .body
+            .to_string()
+            .contains("Watch the disks.")
+    );
+    assert_eq!(
+        each(&team.items("/inbox").await, "body"),
+        [replies[1], replies[3], replies[4]]
+    );
 }
 
 #[tokio::test]
 async fn a_beat_is_skipped_when_the_budget_is_spent() {
     let (app, team) = app_at("2040-01-01T00:00:00Z").await;
-    team.put(&format!("/prices/{MODEL}"), json!({"input": 100, "output": 100})).await.ok();
+    team.put(
+        &format!("/prices/{MODEL}"),
+        json!({"input": 100, "output": 100}),
+    )
+    .await
+    .ok();
     team.run("lead", "Spend something.").await;
     team.put("/budget", json!({"daily_usd": 0.0001})).await.ok();
     team.put(HEARTBEAT, json!({"every_seconds": 60})).await.ok();
@@ -68,8 +109,16 @@ async fn a_beat_is_skipped_when_the_budget_is_spent() {
 async fn results_and_failures_land_in_the_inbox_of_their_owner_and_of_admins() {
     let (app, team) = TestApp::with_team().await;
     let (owner, other) = (team.member("member").await, team.member("member").await);
-    for (when, step) in [("in 1 minute", say("All is well.")), ("in 2 minutes", say("").always_failing(400))] {
-        fire(&app, &team, &path(&schedule(&owner, when, app.model.script([step]), json!({})).await)).await;
+    for (when, step) in [
+        ("in 1 minute", say("All is well.")),
+        ("in 2 minutes", say("").always_failing(400)),
+    ] {
+        fire(
+            &app,
+            &team,
+            &path(&schedule(&owner, when, app.model.script([step]), json!({})).await),
+        )
+        .await;
     }
     team.run("lead", "A chat is no news.").await;
 
@@ -78,7 +127,10 @@ async fn results_and_failures_land_in_the_inbox_of_their_owner_and_of_admins() {
     other.get(&notice).await.refused(404, "notice");
     owner.patch(&notice, json!({"read": true})).await.ok();
 
-    assert_eq!((text(&result["body"]), &failure["failed"]), ("All is well.", &json!(true)));
+    assert_eq!(
+        (text(&result["body"]), &failure["failed"]),
+        ("All is well.", &json!(true))
+    );
     assert_eq!(team.items("/inbox?read=false").await, [failure]);
     assert!(other.items("/inbox").await.is_empty());
 }

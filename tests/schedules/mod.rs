@@ -22,13 +22,19 @@ const HOUR: Duration = Duration::from_secs(3600);
 /// A server whose clock shows this time, which must be in the future, and a team as in [`TestApp::with_team`].
 async fn app_at(time: &str) -> (TestApp, Team) {
     let (app, team) = TestApp::with_team().await;
-    let team = team.with_token(text(&team.post("/api-keys", json!({"name": "Lasting"})).await.ok()["token"]));
+    let team = team.with_token(text(
+        &team
+            .post("/api-keys", json!({"name": "Lasting"}))
+            .await
+            .ok()["token"],
+    ));
     advance_to(&app, &json!(time));
     (app, team)
 }
 
 fn advance_to(app: &TestApp, time: &Value) {
-    app.clock.advance(text(time).parse::<Time>().unwrap().since(app.clock.now()));
+    app.clock
+        .advance(text(time).parse::<Time>().unwrap().since(app.clock.now()));
 }
 
 /// A schedule of `lead`. `more` are more fields.
@@ -38,14 +44,21 @@ async fn schedule(team: &Team, when: &str, instruction: impl Display, more: Valu
 }
 
 fn path(schedule: &Value) -> String {
-    format!("/agents/{}/schedules/{}", text(&schedule["agent"]), text(&schedule["id"]))
+    format!(
+        "/agents/{}/schedules/{}",
+        text(&schedule["agent"]),
+        text(&schedule["id"])
+    )
 }
 
 /// Moves the clock to the next time of the schedule or heartbeat at this path, and gives it as it is once it was due.
 async fn come_due(app: &TestApp, team: &Team, path: &str) -> Value {
     let due = team.get(path).await.ok()["next_run_at"].clone();
     advance_to(app, &due);
-    until("it to come due", async || Some(team.get(path).await.ok()).filter(|now| now["next_run_at"] != due)).await
+    until("it to come due", async || {
+        Some(team.get(path).await.ok()).filter(|now| now["next_run_at"] != due)
+    })
+    .await
 }
 
 /// The same, but gives the run once it has ended.
@@ -58,7 +71,12 @@ async fn fire(app: &TestApp, team: &Team, path: &str) -> Value {
 /// Returns once the scheduler has looked at everything that is due, by having it fire something later.
 async fn let_the_scheduler_look(app: &TestApp, team: &Team) {
     let marker = json!({"name": "marker", "when": "in 5 seconds", "instruction": "Nothing."});
-    fire(app, team, &path(&team.post("/agents/dba/schedules", marker).await.ok())).await;
+    fire(
+        app,
+        team,
+        &path(&team.post("/agents/dba/schedules", marker).await.ok()),
+    )
+    .await;
 }
 
 async fn runs(team: &Team) -> Vec<Value> {

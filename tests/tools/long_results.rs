@@ -8,7 +8,16 @@ use crate::runs::{claim, read, set_limits, write_file};
 
 fn log(lines: usize) -> String {
     (0..lines)
-        .map(|line| format!("línea {line} is {}\n", if line == lines - 2 { "a PANIC osprey" } else { "fine" }))
+        .map(|line| {
+            format!(
+                "línea {line} is {}\n",
+                if line == lines - 2 {
+                    "a PANIC osprey"
+                } else {
+                    "fine"
+                }
+            )
+        })
         .collect()
 }
 
@@ -16,7 +25,12 @@ fn log(lines: usize) -> String {
 async fn serving(text: String) -> (TestApp, Team, Service) {
     let (app, team) = TestApp::with_team().await;
     let api = Service::start(move |_| Answer::new(200, "text/plain", &text));
-    team.put("/connections/api", json!({"kind": "http", "address": api.url})).await.ok();
+    team.put(
+        "/connections/api",
+        json!({"kind": "http", "address": api.url}),
+    )
+    .await
+    .ok();
     for agent in ["lead", "dba"] {
         grant(&team, agent, json!({"api": ["get"]})).await;
     }
@@ -34,13 +48,29 @@ fn read_on(more: Value) -> Call {
 #[tokio::test]
 async fn the_end_of_four_megabytes_is_found_and_a_quote_from_there_is_verified() {
     let (app, team, api) = serving(log(180_000)).await;
-    let found = json!({"found": [{"claim": "It panicked", "evidence": "e1", "quote": "a PANIC osprey"}]});
+    let found =
+        json!({"found": [{"claim": "It panicked", "evidence": "e1", "quote": "a PANIC osprey"}]});
 
-    let (told, report) = attempt(&app, &team, [fetch(), read_on(json!({"find": "panic"})), claim("Bad.", found)]).await;
+    let (told, report) = attempt(
+        &app,
+        &team,
+        [
+            fetch(),
+            read_on(json!({"find": "panic"})),
+            claim("Bad.", found),
+        ],
+    )
+    .await;
 
     assert!(!told[0].contains("osprey") && told[1].contains("osprey") && told[1].len() < 1000);
-    assert_eq!((&report["status"], &report["found"][0]["verified"]), (&json!("complete"), &json!(true)));
-    assert_eq!((failures(&report), api.received().len()), (vec!["truncated"], 1));
+    assert_eq!(
+        (&report["status"], &report["found"][0]["verified"]),
+        (&json!("complete"), &json!(true))
+    );
+    assert_eq!(
+        (failures(&report), api.received().len()),
+        (vec!["truncated"], 1)
+    );
 }
 
 #[tokio::test]
@@ -53,13 +83,20 @@ async fn a_parent_pages_through_its_own_cut_result_with_nothing_lost_or_repeated
             None => say("That is all."),
         }
     };
-    let script = app.model.script([calls([fetch()]), calls([read_on(json!({}))]), computed(next_page).repeated()]);
+    let script = app.model.script([
+        calls([fetch()]),
+        calls([read_on(json!({}))]),
+        computed(next_page).repeated(),
+    ]);
 
     team.run("lead", &script).await;
 
     let results = script.last_request().results();
     let (start, mark) = results[0].rsplit_once('\n').unwrap();
-    let rest: String = results[1..].iter().map(|page| page.split_once('\n').unwrap().1).collect();
+    let rest: String = results[1..]
+        .iter()
+        .map(|page| page.split_once('\n').unwrap().1)
+        .collect();
     assert!(mark.contains("ResultRead with the evidence e1"), "{mark}");
     assert!(format!("{start}{rest}") == format!("HTTP 200 OK\n{}", log(8000)));
 }
@@ -79,19 +116,42 @@ async fn what_was_read_on_in_a_private_result_stays_private_and_goes_with_its_co
     let (app, team) = TestApp::with_team().await;
     write_file(&team, "dba", "vision", &log(4000)).await;
     let found = json!({"found": [{"claim": "So", "evidence": "e2", "quote": "fine"}]});
-    let steps = [read("vision"), read_on(json!({"find": "PANIC"})), claim("Read.", found)];
+    let steps = [
+        read("vision"),
+        read_on(json!({"find": "PANIC"})),
+        claim("Read.", found),
+    ];
     let child = app.model.script(steps.map(|step| calls([step])));
-    let reopen = call("TaskOutput", json!({"task_id": NEWEST_TASK, "evidence": "e2"}));
-    let parent = app.model.script([calls([task("dba", &child)]), calls([reopen])]);
+    let reopen = call(
+        "TaskOutput",
+        json!({"task_id": NEWEST_TASK, "evidence": "e2"}),
+    );
+    let parent = app
+        .model
+        .script([calls([task("dba", &child)]), calls([reopen])]);
 
     let run = team.run("lead", &parent).await;
 
     assert!(
-        parent.last_request().results()[1].contains("files or memory") && !parent.last_request().mentions("osprey")
+        parent.last_request().results()[1].contains("files or memory")
+            && !parent.last_request().mentions("osprey")
     );
-    assert_eq!(app.database.texts("SELECT content FROM long_results").await, [log(4000)]);
-    team.delete(&format!("/conversations/{}", run["conversation_id"].as_str().unwrap())).await.ok();
-    assert!(app.database.texts("SELECT content FROM long_results").await.is_empty());
+    assert_eq!(
+        app.database.texts("SELECT content FROM long_results").await,
+        [log(4000)]
+    );
+    team.delete(&format!(
+        "/conversations/{}",
+        run["conversation_id"].as_str().unwrap()
+    ))
+    .await
+    .ok();
+    assert!(
+        app.database
+            .texts("SELECT content FROM long_results")
+            .await
+            .is_empty()
+    );
 }
 
 #[tokio::test]
@@ -99,8 +159,17 @@ async fn what_was_read_on_in_a_private_result_stays_private_and_goes_with_its_co
 async fn a_command_shows_its_start_and_its_end_and_the_middle_can_be_read() {
     let (app, team) = sandboxed().await;
 
-    let (told, _) = attempt(&app, &team, [shell("seq 200000"), read_on(json!({"find": "\n111111\n"}))]).await;
+    let (told, _) = attempt(
+        &app,
+        &team,
+        [shell("seq 200000"), read_on(json!({"find": "\n111111\n"}))],
+    )
+    .await;
 
-    assert!(told[0].starts_with("[e1] 1\n2\n") && told[0].ends_with("\n200000\n") && !told[0].contains("111111"));
+    assert!(
+        told[0].starts_with("[e1] 1\n2\n")
+            && told[0].ends_with("\n200000\n")
+            && !told[0].contains("111111")
+    );
     assert!(told[1].contains("111110\n111111\n111112"), "{}", told[1]);
 }

@@ -7,9 +7,19 @@ use crate::harness::{Hold, OPERATOR, Service, call, task, text};
 use crate::runs::{delegating, only_child};
 
 pub async fn sandboxed() -> (TestApp, Team) {
-    let limits = SandboxLimits { memory_mib: 128, processes: 32, disk_mib: 16 };
-    let (app, team) = TestApp::with(move |settings| settings.worker.sandbox = Some(limits)).await.staffed().await;
-    assert_eq!(team.get("/sandbox").await.ok(), json!({"available": true, "problem": null}));
+    let limits = SandboxLimits {
+        memory_mib: 128,
+        processes: 32,
+        disk_mib: 16,
+    };
+    let (app, team) = TestApp::with(move |settings| settings.worker.sandbox = Some(limits))
+        .await
+        .staffed()
+        .await;
+    assert_eq!(
+        team.get("/sandbox").await.ok(),
+        json!({"available": true, "problem": null})
+    );
     (app, team)
 }
 
@@ -21,10 +31,20 @@ pub fn shell(command: impl std::fmt::Display) -> Call {
 async fn without_a_sandbox_there_is_no_shell() {
     let (app, team) = TestApp::with_team().await;
 
-    let (_, report) = attempt(&app, &team, [shell("true"), call("FileRead", json!({"path": "a"}))]).await;
+    let (_, report) = attempt(
+        &app,
+        &team,
+        [shell("true"), call("FileRead", json!({"path": "a"}))],
+    )
+    .await;
 
     assert_eq!(failures(&report), ["denied"; 2]);
-    assert!(app.model.requests().iter().all(|request| !request.tools().contains(&"Shell")));
+    assert!(
+        app.model
+            .requests()
+            .iter()
+            .all(|request| !request.tools().contains(&"Shell"))
+    );
     assert_eq!(team.get("/sandbox").await.ok()["available"], false);
 }
 
@@ -33,13 +53,21 @@ async fn without_a_sandbox_there_is_no_shell() {
 async fn files_are_written_edited_searched_and_read_and_an_exit_status_is_in_the_receipt() {
     let (app, team) = sandboxed().await;
     let name = "-a b/$(odd).txt";
-    let edit = |old: &str| call("FileEdit", json!({"path": name, "old_string": old, "new_string": "two\nthree"}));
+    let edit = |old: &str| {
+        call(
+            "FileEdit",
+            json!({"path": name, "old_string": old, "new_string": "two\nthree"}),
+        )
+    };
 
     let (told, report) = attempt(
         &app,
         &team,
         [
-            call("FileWrite", json!({"path": name, "content": "one\r\none\r\n2\r\n"})),
+            call(
+                "FileWrite",
+                json!({"path": name, "content": "one\r\none\r\n2\r\n"}),
+            ),
             edit("one"),
             edit("2"),
             call("FileSearch", json!({"pattern": "^thr"})),
@@ -62,17 +90,25 @@ async fn files_are_written_edited_searched_and_read_and_an_exit_status_is_in_the
     );
     assert_eq!(failures(&report), ["failed", "exited"]);
     let directory = &report["receipt"]["directory"];
-    assert_eq!((&directory["changed"], &directory["patch"]), (&json!([name]), &json!(false)));
+    assert_eq!(
+        (&directory["changed"], &directory["patch"]),
+        (&json!([name]), &json!(false))
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs bubblewrap"]
 async fn a_command_sees_nothing_of_the_server_and_has_a_network_only_from_an_operator() {
     let (app, team) = sandboxed().await;
-    let (service, data) = (Service::agreeable(), app.database.folder().display().to_string());
+    let (service, data) = (
+        Service::agreeable(),
+        app.database.folder().display().to_string(),
+    );
     let port = service.url.rsplit(':').next().unwrap();
     let connect = || {
-        shell(format!("exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET / HTTP/1.1\\r\\n\\r\\n' >&3 && head -1 <&3"))
+        shell(format!(
+            "exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET / HTTP/1.1\\r\\n\\r\\n' >&3 && head -1 <&3"
+        ))
     };
 
     let (told, _) = attempt(
@@ -88,14 +124,29 @@ async fn a_command_sees_nothing_of_the_server_and_has_a_network_only_from_an_ope
     .await;
     assert_told(
         &told,
-        &["No such file", "link", "[]\ntouch: cannot touch '/usr/planted': Read-only", "Connection refused"],
+        &[
+            "No such file",
+            "link",
+            "[]\ntouch: cannot touch '/usr/planted': Read-only",
+            "Connection refused",
+        ],
     );
     assert!(!app.database.folder().join("planted").exists() && service.received().is_empty());
 
-    team.patch("/agents/dba", json!({"network": true})).await.refused(403, "operator");
-    team.put(&format!("/members/{OPERATOR}"), json!({"role": "admin"})).await.ok();
-    team.with_token(app.operator.token.as_ref().unwrap()).patch("/agents/dba", json!({"network": true})).await.ok();
-    assert_told(&attempt(&app, &team, [connect()]).await.0, &["HTTP/1.1 200"]);
+    team.patch("/agents/dba", json!({"network": true}))
+        .await
+        .refused(403, "operator");
+    team.put(&format!("/members/{OPERATOR}"), json!({"role": "admin"}))
+        .await
+        .ok();
+    team.with_token(app.operator.token.as_ref().unwrap())
+        .patch("/agents/dba", json!({"network": true}))
+        .await
+        .ok();
+    assert_told(
+        &attempt(&app, &team, [connect()]).await.0,
+        &["HTTP/1.1 200"],
+    );
 }
 
 #[tokio::test]
@@ -118,7 +169,13 @@ async fn time_memory_processes_disk_and_output_are_capped_and_the_run_goes_on() 
 
     assert_told(
         &told,
-        &["after 1 seconds.\nbegun", "128 MiB of memory", "32 processes", "16 MiB of disk", "bytes are left out"],
+        &[
+            "after 1 seconds.\nbegun",
+            "128 MiB of memory",
+            "32 processes",
+            "16 MiB of disk",
+            "bytes are left out",
+        ],
     );
     assert!(told[4].len() < 50_000 && told[4].contains("200000"));
 }
@@ -127,9 +184,14 @@ async fn time_memory_processes_disk_and_output_are_capped_and_the_run_goes_on() 
 #[ignore = "needs bubblewrap"]
 async fn a_child_works_in_a_copy_unless_its_link_lets_it_share_and_a_reader_cannot_write() {
     let (app, team) = sandboxed().await;
-    team.subagent("lead", "scout", json!({"profile": "explore"})).await;
-    let (writing, shared) = (delegating(&app, [shell("echo child >>note; cat note")]), json!({"isolation": "shared"}));
-    let [forked, refused] = [json!({}), shared.clone()].map(|how| calls([task("dba", &writing).with(how)]));
+    team.subagent("lead", "scout", json!({"profile": "explore"}))
+        .await;
+    let (writing, shared) = (
+        delegating(&app, [shell("echo child >>note; cat note")]),
+        json!({"isolation": "shared"}),
+    );
+    let [forked, refused] =
+        [json!({}), shared.clone()].map(|how| calls([task("dba", &writing).with(how)]));
     let steps = [
         calls([shell("echo parent >note")]),
         forked,
@@ -141,12 +203,26 @@ async fn a_child_works_in_a_copy_unless_its_link_lets_it_share_and_a_reader_cann
 
     team.run("lead", &parent).await;
     assert_told(&writing.requests()[1].results(), &["parent\nchild"]);
-    assert_told(&writing.last_request().results(), &["Read-only file system"]);
+    assert_told(
+        &writing.last_request().results(),
+        &["Read-only file system"],
+    );
     let told = parent.last_request().results();
-    assert!(told[2].contains("share") && !told[4].contains("child"), "{told:#?}");
+    assert!(
+        told[2].contains("share") && !told[4].contains("child"),
+        "{told:#?}"
+    );
 
-    team.put("/agents/lead/links/dba", json!({"capability": "Notes", "shares_directory": true})).await.ok();
-    let parent = app.model.script([calls([task("dba", &writing).with(shared)]), calls([shell("cat note")])]);
+    team.put(
+        "/agents/lead/links/dba",
+        json!({"capability": "Notes", "shares_directory": true}),
+    )
+    .await
+    .ok();
+    let parent = app.model.script([
+        calls([task("dba", &writing).with(shared)]),
+        calls([shell("cat note")]),
+    ]);
     team.run("lead", &parent).await;
     assert!(parent.last_request().results()[1].contains("child"));
 }
@@ -162,7 +238,9 @@ async fn a_directory_outlives_a_crash_and_its_loss_is_told_to_the_model_and_in_t
         calls([shell("cat note")]).held(&second),
     ];
     let child = app.model.script(steps);
-    let run = team.start("lead", delegating(&app, [task("dba", &child)])).await;
+    let run = team
+        .start("lead", delegating(&app, [task("dba", &child)]))
+        .await;
 
     first.reached().await;
     app.crash().await;
@@ -174,21 +252,41 @@ async fn a_directory_outlives_a_crash_and_its_loss_is_told_to_the_model_and_in_t
     second.release();
 
     team.finished(&run).await;
-    assert_told(&child.last_request().results()[1..], &["kept", "No such file"]);
+    assert_told(
+        &child.last_request().results()[1..],
+        &["kept", "No such file"],
+    );
     assert!(child.last_request().mentions("lost"));
-    assert_eq!(only_child(&team, &run).await["report"]["receipt"]["directory"]["lost"], true);
+    assert_eq!(
+        only_child(&team, &run).await["report"]["receipt"]["directory"]["lost"],
+        true
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs bubblewrap"]
 async fn a_search_takes_the_globs_that_models_write_and_a_bad_pattern_is_no_empty_result() {
     let (app, team) = sandboxed().await;
-    let search = |pattern: &str, glob: &str| call("FileSearch", json!({"pattern": pattern, "glob": glob}));
-    let searches = ["src/*.rs", "src/**/*.rs", "*.{toml,rs}", "*.toml"].map(|glob| search("here", glob));
-    let made =
-        [shell("mkdir src; echo here >src/a.rs; echo made")].into_iter().chain(searches).chain([search("(", "*")]);
+    let search =
+        |pattern: &str, glob: &str| call("FileSearch", json!({"pattern": pattern, "glob": glob}));
+    let searches =
+        ["src/*.rs", "src/**/*.rs", "*.{toml,rs}", "*.toml"].map(|glob| search("here", glob));
+    let made = [shell("mkdir src; echo here >src/a.rs; echo made")]
+        .into_iter()
+        .chain(searches)
+        .chain([search("(", "*")]);
 
     let (told, _) = attempt(&app, &team, made).await;
 
-    assert_told(&told, &["made", "src/a.rs:1", "src/a.rs:1", "src/a.rs:1", "Nothing matches", "Unmatched"]);
+    assert_told(
+        &told,
+        &[
+            "made",
+            "src/a.rs:1",
+            "src/a.rs:1",
+            "src/a.rs:1",
+            "Nothing matches",
+            "Unmatched",
+        ],
+    );
 }

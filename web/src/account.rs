@@ -22,18 +22,31 @@ pub async fn act(visit: &Person) -> Answer {
     match visit.action() {
         "password" => {
             let typed = |name| visit.form.get(name).into();
-            let change =
-                PasswordChange { current_password: typed("current_password"), new_password: typed("new_password") };
+            let change = PasswordChange {
+                current_password: typed("current_password"),
+                new_password: typed("new_password"),
+            };
             users::change_password(&visit.caller, change).await?;
             visit.done("Your password is changed.")
         }
-        "begin-codes" => {
-            second_factor::begin(&visit.caller).await.and_then(|_| visit.done("Add the secret to your authenticator."))
-        }
+        "begin-codes" => second_factor::begin(&visit.caller)
+            .await
+            .and_then(|_| visit.done("Add the secret to your authenticator.")),
         action @ ("codes-on" | "codes-off") => {
             let enabled = action == "codes-on";
-            second_factor::switch(&visit.caller, FactorSwitch { enabled, code: visit.form.text("code") }).await?;
-            visit.done(if enabled { "Signing in now takes a code." } else { "Codes are off." })
+            second_factor::switch(
+                &visit.caller,
+                FactorSwitch {
+                    enabled,
+                    code: visit.form.text("code"),
+                },
+            )
+            .await?;
+            visit.done(if enabled {
+                "Signing in now takes a code."
+            } else {
+                "Codes are off."
+            })
         }
         "sign-out" => {
             logins::sign_out(&visit.caller).await?;
@@ -49,15 +62,24 @@ pub async fn keys(visit: &InTeam) -> Answer {
 
 async fn keys_with(visit: &InTeam, token: Option<String>) -> Answer {
     let keys = api_keys::list(&visit.access, &visit.newest(50)).await?;
-    let people = visit.people(keys.items.iter().map(|key| key.user_id)).await?;
-    visit.render(Keys { frame: visit.frame().await?, keys, people, token })
+    let people = visit
+        .people(keys.items.iter().map(|key| key.user_id))
+        .await?;
+    visit.render(Keys {
+        frame: visit.frame().await?,
+        keys,
+        people,
+        token,
+    })
 }
 
 pub async fn change_keys(visit: &InTeam) -> Answer {
     match visit.action() {
         "create" => {
-            let new =
-                NewApiKey { name: visit.form.text("name"), expires_in_days: visit.form.number("expires_in_days")? };
+            let new = NewApiKey {
+                name: visit.form.text("name"),
+                expires_in_days: visit.form.number("expires_in_days")?,
+            };
             keys_with(visit, api_keys::create(&visit.access, new).await?.token).await
         }
         "revoke" => {

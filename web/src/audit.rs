@@ -30,7 +30,10 @@ const YOUNG_LOG_PERIODS: [Duration; 2] = [Duration::from_mins(5), Duration::from
 
 fn filter(visit: &Visit) -> Result<Filter> {
     let (query, now) = (&visit.query, visit.platform().clock.now());
-    let period = PERIODS.iter().find(|period| period.0 == query.get("period")).map(|period| now.before(period.2));
+    let period = PERIODS
+        .iter()
+        .find(|period| period.0 == query.get("period"))
+        .map(|period| now.before(period.2));
     let time = |name| query.parsed::<Time>(name, "a time such as 2026-03-01T09:30:00Z");
     Ok(Filter {
         action: query.given("action"),
@@ -53,10 +56,17 @@ async fn read(
     list: impl AsyncFn(&Filter, &Paging) -> Result<Page<Listed>>,
 ) -> Result<(Page<Listed>, i64)> {
     // The tail moves past entries that don't match too, so that it never searches them again.
-    let head = list(&Filter::default(), &Paging::newest(1)).await?.items.first().map_or(0, |newest| newest.cursor);
+    let head = list(&Filter::default(), &Paging::newest(1))
+        .await?
+        .items
+        .first()
+        .map_or(0, |newest| newest.cursor);
     let after = visit.query.given("after");
     let paging = if after.is_some() {
-        Paging { cursor: after.clone(), ..Paging::first(200) }
+        Paging {
+            cursor: after.clone(),
+            ..Paging::first(200)
+        }
     } else {
         visit.newest(ENTRIES_PER_PAGE)
     };
@@ -69,7 +79,10 @@ async fn read(
 
 fn people_in(Listed { entry, .. }: &Listed) -> impl Iterator<Item = UserId> {
     let mentioned = ["user_id", "invited_by"].map(|name| entry.detail[name].as_str()?.parse().ok());
-    mentioned.into_iter().chain([person_in(&entry.actor), entry.on_behalf_of]).flatten()
+    mentioned
+        .into_iter()
+        .chain([person_in(&entry.actor), entry.on_behalf_of])
+        .flatten()
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
@@ -78,12 +91,22 @@ pub async fn show(visit: &InTeam) -> Answer {
 
 async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, ChainCheck)>) -> Answer {
     let (access, agent) = (&visit.access, visit.agent_if_any().await?);
-    let found = read(visit, async |filter, paging| audit::list(access, name(&agent), filter, paging).await).await;
+    let found = read(visit, async |filter, paging| {
+        audit::list(access, name(&agent), filter, paging).await
+    })
+    .await;
     // An entry that can't be read is when "Verify" is needed most, so the page is shown all the same.
     let ((page, cursor), damage) = match found {
-        Err(error) if error.code == "audit_chain_broken" && !visit.query.has("after") => {
-            ((Page { items: Vec::new(), next_cursor: None }, 0), Some(error.detail))
-        }
+        Err(error) if error.code == "audit_chain_broken" && !visit.query.has("after") => (
+            (
+                Page {
+                    items: Vec::new(),
+                    next_cursor: None,
+                },
+                0,
+            ),
+            Some(error.detail),
+        ),
         found => (found?, None),
     };
     let entries = Entries {
@@ -99,7 +122,15 @@ async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, ChainCheck)>) ->
     }
     let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
     let activity = activity(visit, name(&agent), &entries.listed, next_cursor.is_none()).await?;
-    visit.render(Log { frame, agent, entries, next_cursor, activity, verdicts, damage })
+    visit.render(Log {
+        frame,
+        agent,
+        entries,
+        next_cursor,
+        activity,
+        verdicts,
+        damage,
+    })
 }
 
 fn name(agent: &Option<Agent>) -> Option<&str> {
@@ -107,20 +138,48 @@ fn name(agent: &Option<Agent>) -> Option<&str> {
 }
 
 /// Over the filter's period, or else the shortest one that reaches back to the oldest entry on the page.
-async fn activity(visit: &InTeam, agent: Option<&str>, listed: &[Listed], is_all: bool) -> Result<Option<Activity>> {
-    let (Some(oldest), filter, now) = (listed.last(), filter(visit)?, visit.platform().clock.now()) else {
+async fn activity(
+    visit: &InTeam,
+    agent: Option<&str>,
+    listed: &[Listed],
+    is_all: bool,
+) -> Result<Option<Activity>> {
+    let (Some(oldest), filter, now) = (listed.last(), filter(visit)?, visit.platform().clock.now())
+    else {
         return Ok(None);
     };
     let (end, [.., longest]) = (filter.until.unwrap_or(now).min(now), PERIODS);
-    let mut lengths = YOUNG_LOG_PERIODS.into_iter().filter(|_| is_all).chain(PERIODS.map(|period| period.2));
-    let reaching = lengths.find(|length| end.since(oldest.entry.time) <= *length).unwrap_or(longest.2);
-    let start = filter.since.unwrap_or(end.before(reaching)).max(end.before(longest.2));
+    let mut lengths = YOUNG_LOG_PERIODS
+        .into_iter()
+        .filter(|_| is_all)
+        .chain(PERIODS.map(|period| period.2));
+    let reaching = lengths
+        .find(|length| end.since(oldest.entry.time) <= *length)
+        .unwrap_or(longest.2);
+    let start = filter
+        .since
+        .unwrap_or(end.before(reaching))
+        .max(end.before(longest.2));
     let affordable = audit::start_of_latest(&visit.access, agent, &filter, CHARTED_ENTRIES).await?;
     let start = affordable.map_or(start, |affordable| affordable.max(start));
     let width = (end.0 - start.0).max(0) / i64::from(BARS) + 1;
     let span = Time(width).since(Time(0));
-    let buckets = audit::activity(&visit.access, agent, &Filter { since: Some(start), ..filter }, span).await?;
-    Ok(Some(Activity { from: Time(start.0 / width * width), to: Time((end.0 / width + 1) * width), span, buckets }))
+    let buckets = audit::activity(
+        &visit.access,
+        agent,
+        &Filter {
+            since: Some(start),
+            ..filter
+        },
+        span,
+    )
+    .await?;
+    Ok(Some(Activity {
+        from: Time(start.0 / width * width),
+        to: Time((end.0 / width + 1) * width),
+        span,
+        buckets,
+    }))
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -140,13 +199,21 @@ pub async fn act(visit: &InTeam) -> Answer {
             show_with(visit, verdicts).await
         }
         "export" => {
-            let format = visit.subject().parse().map_err(|_| Error::malformed("The formats are ndjson and csv."))?;
+            let format = visit
+                .subject()
+                .parse()
+                .map_err(|_| Error::malformed("The formats are ndjson and csv."))?;
             let (media_type, extension) = match format {
                 Format::Ndjson => ("application/x-ndjson", "jsonl"),
                 Format::Csv => ("text/csv; charset=utf-8", "csv"),
             };
-            let pieces = audit::export(access, name(&agent), format).await?.map_ok(Into::into);
-            let file = format!("{}-audit.{extension}", name(&agent).unwrap_or(&access.team_name));
+            let pieces = audit::export(access, name(&agent), format)
+                .await?
+                .map_ok(Into::into);
+            let file = format!(
+                "{}-audit.{extension}",
+                name(&agent).unwrap_or(&access.team_name)
+            );
             Ok(HttpResponse::Ok()
                 .content_type(media_type)
                 .insert_header(ContentDisposition::attachment(file))
@@ -158,15 +225,37 @@ pub async fn act(visit: &InTeam) -> Answer {
 
 pub async fn of_installation(visit: &Person) -> Answer {
     let caller = &visit.caller;
-    let (page, cursor) =
-        read(visit, async |filter, paging| audit::list_installation(caller, filter, paging).await).await?;
-    let people =
-        People(users::list(caller, &all()).await?.items.into_iter().map(|user| (user.id, user.email)).collect());
-    let entries =
-        Entries { team: String::new(), listed: page.items, cursor, people, agents: HashMap::new(), mixed: false };
+    let (page, cursor) = read(visit, async |filter, paging| {
+        audit::list_installation(caller, filter, paging).await
+    })
+    .await?;
+    let people = People(
+        users::list(caller, &all())
+            .await?
+            .items
+            .into_iter()
+            .map(|user| (user.id, user.email))
+            .collect(),
+    );
+    let entries = Entries {
+        team: String::new(),
+        listed: page.items,
+        cursor,
+        people,
+        agents: HashMap::new(),
+        mixed: false,
+    };
     if visit.query.has("after") {
         return visit.render(entries);
     }
     let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
-    visit.render(Log { frame, agent: None, entries, next_cursor, activity: None, verdicts: Vec::new(), damage: None })
+    visit.render(Log {
+        frame,
+        agent: None,
+        entries,
+        next_cursor,
+        activity: None,
+        verdicts: Vec::new(),
+        damage: None,
+    })
 }

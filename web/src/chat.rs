@@ -9,7 +9,9 @@ use delegant_platform::model::page::{Page, Paging};
 use delegant_platform::model::transcript::{Item, Source};
 use delegant_platform::model::zones;
 use delegant_platform::resources::repositories;
-use delegant_platform::work::conversations::{self, Conversation, ConversationChange, ConversationFilter};
+use delegant_platform::work::conversations::{
+    self, Conversation, ConversationChange, ConversationFilter,
+};
 use delegant_platform::work::runs::{self, RunFilter, control};
 use delegant_platform::{Result, lifecycle, random_text};
 use delegant_runtime::RunRequest;
@@ -24,11 +26,25 @@ const TURNS_PER_PAGE: u64 = 20;
 
 async fn listed(visit: &InTeam) -> Result<Conversations> {
     let only = |whose| (visit.query.get("whose") == whose).then_some(true);
-    let filter = ConversationFilter { agent: None, mine: only("mine"), shared: only("shared") };
-    let paging = Paging { cursor: visit.query.given("older"), ..Paging::newest(30) };
+    let filter = ConversationFilter {
+        agent: None,
+        mine: only("mine"),
+        shared: only("shared"),
+    };
+    let paging = Paging {
+        cursor: visit.query.given("older"),
+        ..Paging::newest(30)
+    };
     let page = conversations::list(&visit.access, &filter, &paging).await?;
-    let others = page.items.iter().map(|listed| listed.owner_id).filter(|owner| *owner != visit.caller.id());
-    Ok(Conversations { others: visit.people(others.map(UserId)).await?, page })
+    let others = page
+        .items
+        .iter()
+        .map(|listed| listed.owner_id)
+        .filter(|owner| *owner != visit.caller.id());
+    Ok(Conversations {
+        others: visit.people(others.map(UserId)).await?,
+        page,
+    })
 }
 
 pub async fn start(visit: &InTeam) -> Answer {
@@ -59,9 +75,18 @@ async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationI
         read_only: form.has("read_only"),
         repository: form.given("repository"),
         // The browser fills it in, so the person could not mend one that we don't know.
-        timezone: form.given("timezone").filter(|zone| zones::named(zone).is_ok()),
+        timezone: form
+            .given("timezone")
+            .filter(|zone| zones::named(zone).is_ok()),
     };
-    back_to(visit, visit.runtime.start_run(&visit.access, agent, request, form.given("key")).await?.conversation_id)
+    back_to(
+        visit,
+        visit
+            .runtime
+            .start_run(&visit.access, agent, request, form.given("key"))
+            .await?
+            .conversation_id,
+    )
 }
 
 pub fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
@@ -69,32 +94,58 @@ pub fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
 }
 
 fn turns_of(conversation: ConversationId) -> RunFilter {
-    RunFilter { conversation_id: Some(conversation), delegated: Some(false), ..RunFilter::default() }
+    RunFilter {
+        conversation_id: Some(conversation),
+        delegated: Some(false),
+        ..RunFilter::default()
+    }
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let conversation = conversations::get(access, visit.part("conversation").parse()?).await?;
-    let latest = runs::list(access, &turns_of(conversation.id), &visit.newest(TURNS_PER_PAGE)).await?;
+    let latest = runs::list(
+        access,
+        &turns_of(conversation.id),
+        &visit.newest(TURNS_PER_PAGE),
+    )
+    .await?;
     let mut is_bootstrap = false;
-    let mut turns = Page { items: Vec::new(), next_cursor: latest.next_cursor };
+    let mut turns = Page {
+        items: Vec::new(),
+        next_cursor: latest.next_cursor,
+    };
     for run in latest.items.into_iter().rev() {
         let transcript = runs::transcript(access, run.id).await?;
-        is_bootstrap |=
-            transcript.iter().any(|recorded| matches!(recorded.item, Item::Message { source: Source::Bootstrap, .. }));
-        turns.items.push(turns::load(access, &visit.team, run, &transcript, "").await?);
+        is_bootstrap |= transcript.iter().any(|recorded| {
+            matches!(
+                recorded.item,
+                Item::Message {
+                    source: Source::Bootstrap,
+                    ..
+                }
+            )
+        });
+        turns
+            .items
+            .push(turns::load(access, &visit.team, run, &transcript, "").await?);
     }
     let other = Some(UserId(conversation.owner_id)).filter(|owner| owner.0 != visit.caller.id());
     let email = visit.people(other).await?.0.into_values().next();
     let agent = agents::get(access, &conversation.agent).await?;
-    let shows_files =
-        (is_bootstrap || agent.state == State::Bootstrapping) && access.can_on(Action::ConfigureAgent, &agent);
+    let shows_files = (is_bootstrap || agent.state == State::Bootstrapping)
+        && access.can_on(Action::ConfigureAgent, &agent);
     visit.render(Thread {
-        bootstrap: if shows_files { Some(bootstrap(visit, &agent).await?) } else { None },
+        bootstrap: if shows_files {
+            Some(bootstrap(visit, &agent).await?)
+        } else {
+            None
+        },
         frame: visit.frame().await?,
         conversations: listed(visit).await?,
         agent,
-        owner: other.map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
+        owner: other
+            .map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
         may_change: conversation.can_be_changed_by(access),
         message_key: random_text()?,
         conversation,
@@ -103,21 +154,33 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 async fn bootstrap(visit: &InTeam, agent: &Agent) -> Result<Bootstrap> {
-    let linked = links::list_all(&visit.access, Some(&agent.name), &all()).await?.items;
+    let linked = links::list_all(&visit.access, Some(&agent.name), &all())
+        .await?
+        .items;
     let has_line = |parent: &Agent| {
-        linked
-            .iter()
-            .any(|link| link.parent == parent.name && Some(&link.capability) == agent.proposed_capability.as_ref())
+        linked.iter().any(|link| {
+            link.parent == parent.name
+                && Some(&link.capability) == agent.proposed_capability.as_ref()
+        })
     };
-    let parents =
-        visit.agents().await?.into_iter().filter(|other| other.kind == Kind::Agent && agent.kind == Kind::Subagent);
-    let parents = parents.map(|parent| (has_line(&parent), parent.name)).collect();
-    Ok(Bootstrap { files: workspace::list(&visit.access, &agent.name).await?, parents })
+    let parents = visit
+        .agents()
+        .await?
+        .into_iter()
+        .filter(|other| other.kind == Kind::Agent && agent.kind == Kind::Subagent);
+    let parents = parents
+        .map(|parent| (has_line(&parent), parent.name))
+        .collect();
+    Ok(Bootstrap {
+        files: workspace::list(&visit.access, &agent.name).await?,
+        parents,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
     let (access, form) = (&visit.access, &visit.form);
-    let Conversation { id, agent, .. } = conversations::get(access, visit.part("conversation").parse()?).await?;
+    let Conversation { id, agent, .. } =
+        conversations::get(access, visit.part("conversation").parse()?).await?;
     let (title, shared, notice) = match visit.action() {
         "send" if form.has("steer") => {
             control::steer(access, form.get("steer").parse()?, form.text("input"))
@@ -128,7 +191,9 @@ pub async fn act(visit: &InTeam) -> Answer {
         "send" => return send(visit, &agent, Some(id)).await,
         "stop" => {
             // Newest first, so that a queued message does not start when the run before it stops.
-            let latest = runs::list(access, &turns_of(id), &Paging::newest(TURNS_PER_PAGE)).await?.items;
+            let latest = runs::list(access, &turns_of(id), &Paging::newest(TURNS_PER_PAGE))
+                .await?
+                .items;
             for run in latest.iter().filter(|run| !run.status.has_ended()) {
                 control::cancel(access, run.id).await?;
             }
@@ -136,13 +201,28 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         "decide" => return crate::inbox::decide(visit).await,
         "link" => {
-            let capability = agents::get(access, &agent).await?.proposed_capability.unwrap_or_default();
-            links::put(access, visit.subject(), &agent, LinkTerms { capability, ..LinkTerms::default() }).await?;
+            let capability = agents::get(access, &agent)
+                .await?
+                .proposed_capability
+                .unwrap_or_default();
+            links::put(
+                access,
+                visit.subject(),
+                &agent,
+                LinkTerms {
+                    capability,
+                    ..LinkTerms::default()
+                },
+            )
+            .await?;
             return visit.done(&format!("{} can now delegate to {agent}.", visit.subject()));
         }
         "delete" => {
             lifecycle::conversations::delete(access, id).await?;
-            return visit.go(&format!("{}/chat", visit.team), "The conversation is deleted.");
+            return visit.go(
+                &format!("{}/chat", visit.team),
+                "The conversation is deleted.",
+            );
         }
         "rename" => (Some(form.text("title")), None, "The title is saved."),
         "share" => (None, Some(true), "Everybody in the team can read it now."),

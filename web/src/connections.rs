@@ -1,6 +1,8 @@
 //! What a team's agents reach outside: MCP servers, HTTP APIs and git repositories.
 
-use delegant_platform::resources::connections::{self, ConnectionKind, ConnectionTerms, ToolReview};
+use delegant_platform::resources::connections::{
+    self, ConnectionKind, ConnectionTerms, ToolReview,
+};
 use delegant_platform::resources::repositories::{self, RepositoryTerms};
 use delegant_platform::{Result, lifecycle};
 use delegant_templates::connections::{Detail, List};
@@ -27,12 +29,16 @@ pub async fn change_repositories(visit: &InTeam) -> Answer {
     visit.done(match visit.action() {
         "register" => {
             must_be_new(repositories::get(access, form.get("name")).await)?;
-            repositories::put(access, form.get("name"), terms).await.map(|_| "The repository is registered.")?
+            repositories::put(access, form.get("name"), terms)
+                .await
+                .map(|_| "The repository is registered.")?
         }
-        "edit" => repositories::put(access, visit.subject(), terms).await.map(|_| "The repository is saved.")?,
-        "delete" => {
-            lifecycle::repositories::delete(access, visit.subject()).await.map(|()| "The repository is removed.")?
-        }
+        "edit" => repositories::put(access, visit.subject(), terms)
+            .await
+            .map(|_| "The repository is saved.")?,
+        "delete" => lifecycle::repositories::delete(access, visit.subject())
+            .await
+            .map(|()| "The repository is removed.")?,
         _ => return Err(no_such_form()),
     })
 }
@@ -43,7 +49,12 @@ fn new_kind(visit: &InTeam) -> Result<ConnectionKind> {
 
 pub async fn new(visit: &InTeam) -> Answer {
     visit.must_manage()?;
-    visit.render(Detail { frame: visit.frame().await?, kind: new_kind(visit)?, connection: None, agents: Vec::new() })
+    visit.render(Detail {
+        frame: visit.frame().await?,
+        kind: new_kind(visit)?,
+        connection: None,
+        agents: Vec::new(),
+    })
 }
 
 async fn save(visit: &InTeam, name: &str, kind: ConnectionKind) -> Answer {
@@ -53,13 +64,24 @@ async fn save(visit: &InTeam, name: &str, kind: ConnectionKind) -> Answer {
         address: form.text("address"),
         arguments: form.lines("arguments"),
         description: form.text("description"),
-        methods: (kind == ConnectionKind::Http).then(|| form.all("methods").map(str::to_owned).collect()),
+        methods: (kind == ConnectionKind::Http)
+            .then(|| form.all("methods").map(str::to_owned).collect()),
         secret_name: form.given("secret_name"),
-        secret: if form.has("no_secret") { Some("".into()) } else { form.given("secret").map(Into::into) },
+        secret: if form.has("no_secret") {
+            Some("".into())
+        } else {
+            form.given("secret").map(Into::into)
+        },
         sends_identity: form.has("sends_identity"),
     };
-    let connection = visit.runtime.put_connection(&visit.access, name, terms).await?;
-    visit.go(&format!("{}/connections/{}", visit.team, connection.name), "The connection is saved.")
+    let connection = visit
+        .runtime
+        .put_connection(&visit.access, name, terms)
+        .await?;
+    visit.go(
+        &format!("{}/connections/{}", visit.team, connection.name),
+        "The connection is saved.",
+    )
 }
 
 pub async fn create(visit: &InTeam) -> Answer {
@@ -69,9 +91,18 @@ pub async fn create(visit: &InTeam) -> Answer {
 
 pub async fn show(visit: &InTeam) -> Answer {
     let connection = connections::get(&visit.access, visit.part("connection")).await?;
-    let agents =
-        visit.agents().await?.into_iter().filter(|agent| agent.connections.contains_key(&connection.name)).collect();
-    visit.render(Detail { frame: visit.frame().await?, kind: connection.kind, connection: Some(connection), agents })
+    let agents = visit
+        .agents()
+        .await?
+        .into_iter()
+        .filter(|agent| agent.connections.contains_key(&connection.name))
+        .collect();
+    visit.render(Detail {
+        frame: visit.frame().await?,
+        kind: connection.kind,
+        connection: Some(connection),
+        agents,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -87,10 +118,19 @@ pub async fn act(visit: &InTeam) -> Answer {
         }
         "delete" => {
             lifecycle::connections::delete(access, name).await?;
-            return visit.go(&format!("{}/connections", visit.team), "The connection is deleted.");
+            return visit.go(
+                &format!("{}/connections", visit.team),
+                "The connection is deleted.",
+            );
         }
-        "accept" => ToolReview { accept: Some(visit.form.text("digest")), read_only: None },
-        action @ ("read-only" | "writing") => ToolReview { accept: None, read_only: Some(action == "read-only") },
+        "accept" => ToolReview {
+            accept: Some(visit.form.text("digest")),
+            read_only: None,
+        },
+        action @ ("read-only" | "writing") => ToolReview {
+            accept: None,
+            read_only: Some(action == "read-only"),
+        },
         _ => return Err(no_such_form()),
     };
     connections::review(access, name, visit.subject(), review).await?;

@@ -20,11 +20,21 @@ fn credentials(visit: &Visit) -> Credentials {
 
 pub async fn setup(visit: &Visit) -> Answer {
     setup::check_token(visit.platform(), visit.query.get("token")).await?;
-    visit.render(Setup { frame: visit.guest_frame() })
+    visit.render(Setup {
+        frame: visit.guest_frame(),
+    })
 }
 
 pub async fn complete_setup(visit: &Visit) -> Answer {
-    visit.signed_in(&setup::complete(visit.platform(), visit.query.get("token"), credentials(visit)).await?, "/")
+    visit.signed_in(
+        &setup::complete(
+            visit.platform(),
+            visit.query.get("token"),
+            credentials(visit),
+        )
+        .await?,
+        "/",
+    )
 }
 
 pub async fn sign_in(visit: &Visit) -> Answer {
@@ -38,26 +48,42 @@ pub async fn sign_in(visit: &Visit) -> Answer {
 
 pub async fn check_password(visit: &Visit) -> Answer {
     let next = Some(visit.query.get("next")).filter(|next| is_on_this_site(next));
-    visit.signed_in(&logins::sign_in(visit.platform(), credentials(visit)).await?, next.unwrap_or("/"))
+    visit.signed_in(
+        &logins::sign_in(visit.platform(), credentials(visit)).await?,
+        next.unwrap_or("/"),
+    )
 }
 
 fn provider(visit: &Visit) -> Result<(&OpenIdSettings, String)> {
-    let settings =
-        visit.settings.openid.as_ref().ok_or_else(|| Error::not_found("single sign-on at", visit.origin()))?;
-    Ok((settings, format!("{}/sign-in/oidc/callback", visit.origin())))
+    let settings = visit
+        .settings
+        .openid
+        .as_ref()
+        .ok_or_else(|| Error::not_found("single sign-on at", visit.origin()))?;
+    Ok((
+        settings,
+        format!("{}/sign-in/oidc/callback", visit.origin()),
+    ))
 }
 
 pub async fn begin_sign_on(visit: &Visit) -> Answer {
     let (settings, callback) = provider(visit)?;
     let (address, flow) = visit.runtime.begin_sign_on(settings, callback).await?;
-    visit.leave_for(address.as_str(), &serde_json::to_string(&(flow, text::clip(visit.query.get("next"), 1000)))?)
+    visit.leave_for(
+        address.as_str(),
+        &serde_json::to_string(&(flow, text::clip(visit.query.get("next"), 1000)))?,
+    )
 }
 
 pub async fn finish_sign_on(visit: &Visit) -> Answer {
     let ((settings, callback), query) = (provider(visit)?, &visit.query);
-    let kept = visit.kept_while_away().and_then(|kept| serde_json::from_str::<(Flow, String)>(&kept).ok());
+    let kept = visit
+        .kept_while_away()
+        .and_then(|kept| serde_json::from_str::<(Flow, String)>(&kept).ok());
     let (flow, next) = kept.ok_or_else(|| {
-        Error::forbidden("This sign-in took too long, or was begun in another browser. Begin it again.")
+        Error::forbidden(
+            "This sign-in took too long, or was begun in another browser. Begin it again.",
+        )
     })?;
     if query.has("error") {
         return Err(Error::forbidden(format!(
@@ -65,7 +91,16 @@ pub async fn finish_sign_on(visit: &Visit) -> Answer {
             text::headline(query.get("error"), 60)
         )));
     }
-    let login = visit.runtime.finish_sign_on(settings, callback, flow, query.get("state"), query.text("code")).await?;
+    let login = visit
+        .runtime
+        .finish_sign_on(
+            settings,
+            callback,
+            flow,
+            query.get("state"),
+            query.text("code"),
+        )
+        .await?;
     visit.signed_in(&login, if is_on_this_site(&next) { &next } else { "/" })
 }
 
@@ -73,7 +108,9 @@ pub async fn finish_sign_on(visit: &Visit) -> Answer {
 fn is_on_this_site(address: &str) -> bool {
     address.starts_with('/')
         && !address.starts_with("//")
-        && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+        && address
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }
 
 pub async fn invitation(visit: &Visit) -> Answer {
@@ -84,7 +121,9 @@ pub async fn invitation(visit: &Visit) -> Answer {
 }
 
 pub async fn join(visit: &Visit) -> Answer {
-    let team = invitations::offer(visit.platform(), visit.part("token")).await?.team;
+    let team = invitations::offer(visit.platform(), visit.part("token"))
+        .await?
+        .team;
     let login = invitations::accept(
         visit.platform(),
         visit.part("token"),

@@ -18,21 +18,37 @@ async fn read(visit: &InTeam, version: Option<i64>) -> Result<File> {
 
 async fn write(visit: &InTeam, edit: Edit) -> Answer {
     let file = workspace::write(&visit.access, visit.part("agent"), name(visit)?, edit).await?;
-    let editor = format!("{}/agents/{}/files/{}", visit.team, visit.agent().await?.name, file.name);
+    let editor = format!(
+        "{}/agents/{}/files/{}",
+        visit.team,
+        visit.agent().await?.name,
+        file.name
+    );
     visit.go(&editor, &format!("Saved as version {}.", file.version))
 }
 
 pub async fn editor(visit: &InTeam) -> Answer {
     let file = read(visit, None).await?;
     let people = visit.people(person_in(&file.author)).await?;
-    visit.render(Editor { frame: visit.frame().await?, agent: visit.agent().await?, file, people })
+    visit.render(Editor {
+        frame: visit.frame().await?,
+        agent: visit.agent().await?,
+        file,
+        people,
+    })
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
     match visit.action() {
         "save" => {
-            write(visit, Edit { content: visit.form.text("content"), version: Some(visit.form.chosen("version")?) })
-                .await
+            write(
+                visit,
+                Edit {
+                    content: visit.form.text("content"),
+                    version: Some(visit.form.chosen("version")?),
+                },
+            )
+            .await
         }
         "preview" => editor(visit).await,
         _ => Err(no_such_form()),
@@ -41,9 +57,27 @@ pub async fn edit(visit: &InTeam) -> Answer {
 
 pub async fn history(visit: &InTeam) -> Answer {
     let file = read(visit, visit.query.number("version")?).await?;
-    let before = if file.version > 1 { read(visit, Some(file.version - 1)).await?.content } else { String::new() };
-    let revisions = workspace::revisions(&visit.access, visit.part("agent"), file.name, &visit.newest(20)).await?;
-    let people = visit.people(revisions.items.iter().chain([&file]).filter_map(|file| person_in(&file.author))).await?;
+    let before = if file.version > 1 {
+        read(visit, Some(file.version - 1)).await?.content
+    } else {
+        String::new()
+    };
+    let revisions = workspace::revisions(
+        &visit.access,
+        visit.part("agent"),
+        file.name,
+        &visit.newest(20),
+    )
+    .await?;
+    let people = visit
+        .people(
+            revisions
+                .items
+                .iter()
+                .chain([&file])
+                .filter_map(|file| person_in(&file.author)),
+        )
+        .await?;
     let newest = read(visit, None).await?.version;
     visit.render(History {
         frame: visit.frame().await?,
@@ -58,6 +92,16 @@ pub async fn history(visit: &InTeam) -> Answer {
 
 /// Adds the old text as a new version, so nothing is lost and nothing needs asking.
 pub async fn restore(visit: &InTeam) -> Answer {
-    let version = visit.subject().parse().map_err(|_| Error::not_found("version", visit.subject()))?;
-    write(visit, Edit { content: read(visit, Some(version)).await?.content, version: None }).await
+    let version = visit
+        .subject()
+        .parse()
+        .map_err(|_| Error::not_found("version", visit.subject()))?;
+    write(
+        visit,
+        Edit {
+            content: read(visit, Some(version)).await?.content,
+            version: None,
+        },
+    )
+    .await
 }

@@ -27,17 +27,34 @@ pub async fn choose_team(visit: &Person) -> Answer {
 
 pub async fn show(visit: &InTeam) -> Answer {
     let (access, now) = (&visit.access, visit.platform().clock.now());
-    let this_week = OutcomeQuery { since: Some(now.before(DAY * 7)), ..OutcomeQuery::default() };
-    let lacks_provider = visit.if_inspecting(providers::of_team(visit)).await?.is_some_and(|found| found.is_empty());
+    let this_week = OutcomeQuery {
+        since: Some(now.before(DAY * 7)),
+        ..OutcomeQuery::default()
+    };
+    let lacks_provider = visit
+        .if_inspecting(providers::of_team(visit))
+        .await?
+        .is_some_and(|found| found.is_empty());
     visit.render(Home {
         frame: visit.frame().await?,
         agents: visit.agents().await?,
         links: links::list_all(access, None, &all()).await?.items,
-        runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS)).await?.items,
-        approvals: approvals::list(access, &Default::default(), &Paging::first(4)).await?.items,
-        outcomes: visit.if_inspecting(link_outcomes::outcomes(access, &this_week)).await?.unwrap_or_default(),
+        runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS))
+            .await?
+            .items,
+        approvals: approvals::list(access, &Default::default(), &Paging::first(4))
+            .await?
+            .items,
+        outcomes: visit
+            .if_inspecting(link_outcomes::outcomes(access, &this_week))
+            .await?
+            .unwrap_or_default(),
         budget: visit.if_inspecting(budgets::get(access, None)).await?,
-        offers: if lacks_provider { providers::offers(visit, &[]) } else { Vec::new() },
+        offers: if lacks_provider {
+            providers::offers(visit, &[])
+        } else {
+            Vec::new()
+        },
         lacks_provider,
         now,
     })

@@ -2,7 +2,9 @@
 
 use delegant_platform::Result;
 use delegant_platform::agents::workspace;
-use delegant_platform::agents::workspace::proposals::{self, ProposalDecision, ProposalFilter, Review};
+use delegant_platform::agents::workspace::proposals::{
+    self, ProposalDecision, ProposalFilter, Review,
+};
 use delegant_platform::automation::inbox::{self, NoticeFilter};
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling};
@@ -15,31 +17,53 @@ const UNREAD: NoticeFilter = NoticeFilter { read: Some(false) };
 
 pub async fn show(visit: &InTeam) -> Answer {
     let (access, first) = (&visit.access, Paging::first(50));
-    let approvals = approvals::list(access, &ApprovalFilter::default(), &first).await?.items;
-    let proposals = visit.if_inspecting(proposals::list(access, &ProposalFilter::default(), &first)).await?;
+    let approvals = approvals::list(access, &ApprovalFilter::default(), &first)
+        .await?
+        .items;
+    let proposals = visit
+        .if_inspecting(proposals::list(access, &ProposalFilter::default(), &first))
+        .await?;
     let proposals = proposals.map(|page| page.items).unwrap_or_default();
-    let notices = inbox::list(access, &NoticeFilter { read: Some(visit.query.has("read")) }, &visit.newest(30)).await?;
+    let notices = inbox::list(
+        access,
+        &NoticeFilter {
+            read: Some(visit.query.has("read")),
+        },
+        &visit.newest(30),
+    )
+    .await?;
     let asked_for = approvals
         .iter()
         .map(|approval| approval.on_behalf_of)
         .chain(proposals.iter().map(|proposal| proposal.on_behalf_of));
     let people = visit.people(asked_for.flatten()).await?;
-    visit.render(Inbox { frame: visit.frame().await?, approvals, proposals, notices, people })
+    visit.render(Inbox {
+        frame: visit.frame().await?,
+        approvals,
+        proposals,
+        notices,
+        people,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
     match visit.action() {
         "decide" => decide(visit).await,
-        "read" => {
-            inbox::mark(&visit.access, visit.subject().parse()?, true).await.and_then(|_| visit.done("Marked as read."))
-        }
-        "read-all" => read_all(visit).await.and_then(|()| visit.done("Marked as read.")),
+        "read" => inbox::mark(&visit.access, visit.subject().parse()?, true)
+            .await
+            .and_then(|_| visit.done("Marked as read.")),
+        "read-all" => read_all(visit)
+            .await
+            .and_then(|()| visit.done("Marked as read.")),
         _ => Err(no_such_form()),
     }
 }
 
 async fn read_all(visit: &InTeam) -> Result<()> {
-    for notice in inbox::list(&visit.access, &UNREAD, &visit.newest(30)).await?.items {
+    for notice in inbox::list(&visit.access, &UNREAD, &visit.newest(30))
+        .await?
+        .items
+    {
         inbox::mark(&visit.access, notice.id, true).await?;
     }
     Ok(())
@@ -47,10 +71,25 @@ async fn read_all(visit: &InTeam) -> Result<()> {
 
 /// The button that was pressed has the decision as its name, and the request as its value.
 pub async fn decide(visit: &InTeam) -> Answer {
-    let decision = if visit.form.has("approve") { Decision::Approve } else { Decision::Deny };
-    let ruling = Ruling { decision, reason: visit.form.given("reason") };
-    let approval = approvals::decide(&visit.access, visit.form.get(decision.as_str()).parse()?, ruling).await?;
-    visit.done(&format!("The call of {} is {}.", approval.agent, approval.status))
+    let decision = if visit.form.has("approve") {
+        Decision::Approve
+    } else {
+        Decision::Deny
+    };
+    let ruling = Ruling {
+        decision,
+        reason: visit.form.given("reason"),
+    };
+    let approval = approvals::decide(
+        &visit.access,
+        visit.form.get(decision.as_str()).parse()?,
+        ruling,
+    )
+    .await?;
+    visit.done(&format!(
+        "The call of {} is {}.",
+        approval.agent, approval.status
+    ))
 }
 
 pub async fn proposal(visit: &InTeam) -> Answer {
@@ -66,7 +105,14 @@ pub async fn proposal(visit: &InTeam) -> Answer {
 
 pub async fn review(visit: &InTeam) -> Answer {
     let decision: ProposalDecision = visit.form.chosen("decision")?;
-    let review = Review { decision, version: visit.form.number("version")? };
-    let proposal = proposals::review(&visit.access, visit.part("proposal").parse()?, review).await?;
-    visit.go(&format!("{}/inbox", visit.team), &format!("The proposal is {}.", proposal.status))
+    let review = Review {
+        decision,
+        version: visit.form.number("version")?,
+    };
+    let proposal =
+        proposals::review(&visit.access, visit.part("proposal").parse()?, review).await?;
+    visit.go(
+        &format!("{}/inbox", visit.team),
+        &format!("The proposal is {}.", proposal.status),
+    )
 }

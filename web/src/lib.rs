@@ -72,9 +72,17 @@ pub fn configure(
         forms("/import", import::show, import::act),
         forms("/inbox", inbox::show, inbox::act),
         forms("/inbox/{proposal}", inbox::proposal, inbox::review),
-        forms("/connections", connections::list, connections::change_repositories),
+        forms(
+            "/connections",
+            connections::list,
+            connections::change_repositories,
+        ),
         forms("/new-connection", connections::new, connections::create),
-        forms("/connections/{connection}", connections::show, connections::act),
+        forms(
+            "/connections/{connection}",
+            connections::show,
+            connections::act,
+        ),
         forms("/policies", policies::list, policies::act),
         forms("/policies/{policy}", policies::show, policies::edit),
         forms("/webhooks", webhooks::show, webhooks::act),
@@ -94,19 +102,28 @@ pub fn configure(
         forms("/members", members::show, members::act),
         forms("/keys", account::keys, account::change_keys),
     ]);
-    let console = scope("").app_data(Data::new(settings.clone())).service(team).service(vec![
-        page("/", home::choose_team),
-        forms("/setup", entrance::setup, entrance::complete_setup),
-        forms("/sign-in", entrance::sign_in, entrance::check_password),
-        page("/sign-in/oidc", entrance::begin_sign_on),
-        page("/sign-in/oidc/callback", entrance::finish_sign_on),
-        page("/reference", async move |visit: &Visit| visit.render(Reference::of(api_description()))),
-        forms("/join/{token}", entrance::invitation, entrance::join),
-        forms("/account", account::show, account::act),
-        forms("/operator/teams", operator::teams, operator::create_team),
-        forms("/operator/users", operator::users, operator::change_users),
-        page("/operator/audit", audit::of_installation),
-        page("/assets/{version}/{name}", assets::show),
-    ]);
-    config.service(console.wrap(routing::protective_headers()).wrap(NormalizePath::trim()));
+    let console = scope("")
+        .app_data(Data::new(settings.clone()))
+        .service(team)
+        .service(vec![
+            page("/", home::choose_team),
+            forms("/setup", entrance::setup, entrance::complete_setup),
+            forms("/sign-in", entrance::sign_in, entrance::check_password),
+            page("/sign-in/oidc", entrance::begin_sign_on),
+            page("/sign-in/oidc/callback", entrance::finish_sign_on),
+            page("/reference", async move |visit: &Visit| {
+                visit.render(Reference::of(api_description()))
+            }),
+            forms("/join/{token}", entrance::invitation, entrance::join),
+            forms("/account", account::show, account::act),
+            forms("/operator/teams", operator::teams, operator::create_team),
+            forms("/operator/users", operator::users, operator::change_users),
+            page("/operator/audit", audit::of_installation),
+            page("/assets/{version}/{name}", assets::show),
+        ]);
+    config.service(
+        console
+            .wrap(routing::protective_headers())
+            .wrap(NormalizePath::trim()),
+    );
 }

@@ -22,7 +22,13 @@ pub async fn of(visit: &InTeam, agent: &Agent) -> Result<(Vec<Link>, Vec<LinkOut
         query.subagent = Some(name.to_owned());
         links::list_all(access, Some(name), &all()).await?
     };
-    Ok((found.items, visit.if_inspecting(link_outcomes::outcomes(access, &query)).await?.unwrap_or_default()))
+    Ok((
+        found.items,
+        visit
+            .if_inspecting(link_outcomes::outcomes(access, &query))
+            .await?
+            .unwrap_or_default(),
+    ))
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
@@ -35,23 +41,47 @@ async fn show_with(visit: &InTeam, trial: Option<Trial>) -> Answer {
         return Ok(redirect(&format!("{}/agents/{}", visit.team, agent.name)));
     }
     let (links, outcomes) = of(visit, &agent).await?;
-    let is_free = |other: &Agent| other.kind == Kind::Subagent && links.iter().all(|link| link.subagent != other.name);
+    let is_free = |other: &Agent| {
+        other.kind == Kind::Subagent && links.iter().all(|link| link.subagent != other.name)
+    };
     let unlinked = visit.agents().await?.into_iter().filter(is_free).collect();
     let roster = delegant_runtime::roster(&visit.access, &agent.name).await?;
     let checkup = routing::check(&visit.access, &agent.name).await?;
     let ranking = match visit.query.given("task") {
-        Some(task) => {
-            Some(routing::match_task(&visit.access, &agent.name, &MatchRequest { task, limit: Some(5) }).await?)
-        }
+        Some(task) => Some(
+            routing::match_task(
+                &visit.access,
+                &agent.name,
+                &MatchRequest {
+                    task,
+                    limit: Some(5),
+                },
+            )
+            .await?,
+        ),
         None => None,
     };
     let (frame, whole_roster) = (visit.frame().await?, delegant_runtime::WHOLE_ROSTER);
-    visit.render(Links { frame, agent, links, outcomes, unlinked, roster, whole_roster, checkup, ranking, trial })
+    visit.render(Links {
+        frame,
+        agent,
+        links,
+        outcomes,
+        unlinked,
+        roster,
+        whole_roster,
+        checkup,
+        ranking,
+        trial,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
     let (parent, form) = (visit.part("agent"), &visit.form);
-    let subagent = visit.query.given("of").unwrap_or_else(|| form.text("subagent"));
+    let subagent = visit
+        .query
+        .given("of")
+        .unwrap_or_else(|| form.text("subagent"));
     match visit.action() {
         "link" => save(visit, parent, &subagent).await,
         "example" => {
@@ -61,10 +91,29 @@ pub async fn act(visit: &InTeam) -> Answer {
         "ask" => {
             let tried = visit
                 .runtime
-                .try_routing(&visit.access, parent, TrialRequest { task: visit.query.text("task") })
+                .try_routing(
+                    &visit.access,
+                    parent,
+                    TrialRequest {
+                        task: visit.query.text("task"),
+                    },
+                )
                 .await?;
-            let chosen = tried.choices.into_iter().map(|choice| choice.subagent).collect();
-            show_with(visit, Some(Trial { run_id: tried.run_id, chosen, text: tried.text, error: tried.error })).await
+            let chosen = tried
+                .choices
+                .into_iter()
+                .map(|choice| choice.subagent)
+                .collect();
+            show_with(
+                visit,
+                Some(Trial {
+                    run_id: tried.run_id,
+                    chosen,
+                    text: tried.text,
+                    error: tried.error,
+                }),
+            )
+            .await
         }
         "unlink" => {
             lifecycle::links::remove(&visit.access, parent, &subagent).await?;
@@ -77,8 +126,11 @@ pub async fn act(visit: &InTeam) -> Answer {
 pub async fn save(visit: &InTeam, parent: &str, subagent: &str) -> Answer {
     let form = &visit.form;
     // An example that came through the API may span lines, and must survive a save that did not touch it.
-    let stored = links::get(&visit.access, parent, subagent).await.map(|link| link.examples.join("\n"));
-    let examples = (!stored.is_ok_and(|stored| stored == form.get("examples"))).then(|| form.lines("examples"));
+    let stored = links::get(&visit.access, parent, subagent)
+        .await
+        .map(|link| link.examples.join("\n"));
+    let examples = (!stored.is_ok_and(|stored| stored == form.get("examples")))
+        .then(|| form.lines("examples"));
     let mut terms = LinkTerms {
         capability: form.text("capability"),
         examples,
@@ -86,8 +138,10 @@ pub async fn save(visit: &InTeam, parent: &str, subagent: &str) -> Answer {
         ..LinkTerms::default()
     };
     if form.all("node_label").next().is_some() {
-        (terms.shares_directory, terms.node_label) =
-            (Some(form.has("shares_directory")), form.given("node_label").into());
+        (terms.shares_directory, terms.node_label) = (
+            Some(form.has("shares_directory")),
+            form.given("node_label").into(),
+        );
     }
     links::put(&visit.access, parent, subagent, terms).await?;
     visit.done(&format!("The link from {parent} to {subagent} is saved."))

@@ -16,7 +16,12 @@ pub async fn show(visit: &InTeam) -> Answer {
 async fn show_with(visit: &InTeam, link: Option<String>) -> Answer {
     let members = members::list(&visit.access, &visit.oldest(100)).await?;
     let invitations = invitations::list(&visit.access, &all()).await?.items;
-    visit.render(Members { frame: visit.frame().await?, members, invitations, link })
+    visit.render(Members {
+        frame: visit.frame().await?,
+        members,
+        invitations,
+        link,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -25,18 +30,30 @@ pub async fn act(visit: &InTeam) -> Answer {
     let is_oneself = visit.caller.user().is_some_and(|user| user.email == email);
     match visit.action() {
         "invite" => {
-            let new = NewInvitation { email: visit.form.text("email"), role: visit.form.chosen("role")? };
+            let new = NewInvitation {
+                email: visit.form.text("email"),
+                role: visit.form.chosen("role")?,
+            };
             let token = invitations::create(access, new).await?.token;
-            show_with(visit, token.map(|token| format!("{}/join/{token}", visit.origin()))).await
+            show_with(
+                visit,
+                token.map(|token| format!("{}/join/{token}", visit.origin())),
+            )
+            .await
         }
         "revoke" => {
             invitations::revoke(access, visit.subject().parse()?).await?;
             visit.done("The invitation is revoked.")
         }
         "role" => {
-            let Member { email, role, .. } = lifecycle::members::put(access, email, visit.form.chosen("role")?).await?;
+            let Member { email, role, .. } =
+                lifecycle::members::put(access, email, visit.form.chosen("role")?).await?;
             let notice = format!("The role of {email} is now {role}.");
-            if is_oneself { visit.go(&visit.team, &notice) } else { visit.done(&notice) }
+            if is_oneself {
+                visit.go(&visit.team, &notice)
+            } else {
+                visit.done(&notice)
+            }
         }
         "remove" => {
             lifecycle::members::remove(access, email).await?;

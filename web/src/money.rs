@@ -20,9 +20,25 @@ const MAX_DAYS: u32 = 366;
 
 pub async fn usage(visit: &InTeam) -> Answer {
     let (access, now) = (&visit.access, visit.platform().clock.now());
-    let days_back = |days: u32| now.start_of_day().before(DAY * (days.clamp(1, MAX_DAYS) - 1));
-    let since = visit.query.number("days")?.map_or(now.start_of_month(), days_back);
-    let grouped = async |by| spend::usage(access, &UsageQuery { by, since: Some(since), until: None }).await;
+    let days_back = |days: u32| {
+        now.start_of_day()
+            .before(DAY * (days.clamp(1, MAX_DAYS) - 1))
+    };
+    let since = visit
+        .query
+        .number("days")?
+        .map_or(now.start_of_month(), days_back);
+    let grouped = async |by| {
+        spend::usage(
+            access,
+            &UsageQuery {
+                by,
+                since: Some(since),
+                until: None,
+            },
+        )
+        .await
+    };
     let by = visit.query.choice("by")?.unwrap_or(Grouping::Agent);
     let mut lines = grouped(by).await?;
     lines.sort_by_key(|line| Reverse((line.cost_usd, line.input_tokens + line.output_tokens)));
@@ -30,8 +46,14 @@ pub async fn usage(visit: &InTeam) -> Answer {
         frame: visit.frame().await?,
         total: grouped(Grouping::Team).await?.pop().unwrap_or_default(),
         days: grouped(Grouping::Day).await?,
-        outcomes: link_outcomes::outcomes(access, &OutcomeQuery { since: Some(since), ..OutcomeQuery::default() })
-            .await?,
+        outcomes: link_outcomes::outcomes(
+            access,
+            &OutcomeQuery {
+                since: Some(since),
+                ..OutcomeQuery::default()
+            },
+        )
+        .await?,
         budget: budgets::get(access, None).await?,
         since,
         now,
@@ -55,7 +77,13 @@ pub async fn act(visit: &InTeam) -> Answer {
     let (access, form) = (&visit.access, &visit.form);
     match visit.action() {
         "rename" => {
-            teams::update(access, TeamChange { title: form.text("title") }).await?;
+            teams::update(
+                access,
+                TeamChange {
+                    title: form.text("title"),
+                },
+            )
+            .await?;
             visit.done("The title is saved.")
         }
         "budget" => set_budget(visit, None).await,
@@ -64,10 +92,23 @@ pub async fn act(visit: &InTeam) -> Answer {
             visit.done("The price follows the catalogue, for calls from now on.")
         }
         "vary" => {
-            let Rates { input, output, cache_read, cache_write, .. } = rates(visit)?;
+            let Rates {
+                input,
+                output,
+                cache_read,
+                cache_write,
+                ..
+            } = rates(visit)?;
             let above_tokens = form.number("above_tokens")?;
             let from = form.parsed("from", "a date such as 2027-01-01")?;
-            let new = Variant { above_tokens, from, input, output, cache_read, cache_write };
+            let new = Variant {
+                above_tokens,
+                from,
+                input,
+                output,
+                cache_read,
+                cache_write,
+            };
             let replace = |variants: &mut Vec<Variant>| {
                 variants.retain(|old| (old.above_tokens, old.from) != (above_tokens, from));
                 variants.push(new);
@@ -80,7 +121,15 @@ pub async fn act(visit: &InTeam) -> Answer {
             visit.done("The other rates are removed.")
         }
         "price" => {
-            prices::put(access, &visit.query.given("of").unwrap_or_else(|| form.text("model")), rates(visit)?).await?;
+            prices::put(
+                access,
+                &visit
+                    .query
+                    .given("of")
+                    .unwrap_or_else(|| form.text("model")),
+                rates(visit)?,
+            )
+            .await?;
             visit.done("The price is saved. It holds for calls from now on.")
         }
         "unprice" => {
@@ -93,7 +142,10 @@ pub async fn act(visit: &InTeam) -> Answer {
 
 fn rates(visit: &InTeam) -> Result<Rates> {
     let form = &visit.form;
-    let required = |name| form.money(name)?.ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."));
+    let required = |name| {
+        form.money(name)?
+            .ok_or_else(|| Error::invalid(name, "Enter a price, or 0 if it is free."))
+    };
     Ok(Rates {
         input: required("input")?,
         output: required("output")?,
@@ -104,7 +156,10 @@ fn rates(visit: &InTeam) -> Result<Rates> {
 }
 
 pub async fn set_budget(visit: &InTeam, agent: Option<&str>) -> Answer {
-    let caps = Caps { daily_usd: visit.form.money("daily_usd")?, monthly_usd: visit.form.money("monthly_usd")? };
+    let caps = Caps {
+        daily_usd: visit.form.money("daily_usd")?,
+        monthly_usd: visit.form.money("monthly_usd")?,
+    };
     budgets::put(&visit.access, agent, caps).await?;
     visit.done("The budget is saved.")
 }

@@ -14,8 +14,16 @@ pub async fn list(visit: &InTeam) -> Answer {
 }
 
 async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
-    let policies = guards::check_policies(&visit.access, policies::list(&visit.access, &all()).await?).await?.items;
-    visit.render(List { frame: visit.frame().await?, policies, agents: visit.agents().await?, answer })
+    let policies =
+        guards::check_policies(&visit.access, policies::list(&visit.access, &all()).await?)
+            .await?
+            .items;
+    visit.render(List {
+        frame: visit.frame().await?,
+        policies,
+        agents: visit.agents().await?,
+        answer,
+    })
 }
 
 fn question(visit: &InTeam) -> Result<PolicyQuestion> {
@@ -24,8 +32,9 @@ fn question(visit: &InTeam) -> Result<PolicyQuestion> {
     Ok(PolicyQuestion {
         agent: form.text("agent"),
         tool: form.text("tool"),
-        arguments: arguments
-            .map_err(|error| Error::invalid("arguments", format!("That is not a JSON object: {error}.")))?,
+        arguments: arguments.map_err(|error| {
+            Error::invalid("arguments", format!("That is not a JSON object: {error}."))
+        })?,
         person: form.given("person"),
         parent: form.given("parent"),
         unattended: form.has("unattended"),
@@ -38,9 +47,18 @@ pub async fn act(visit: &InTeam) -> Answer {
         "add" => {
             must_be_new(policies::get(access, form.get("name")).await)?;
             let policy = policies::put(access, form.get("name"), form.text("source")).await?;
-            visit.go(&format!("{}/policies", visit.team), &format!("{} is in force.", policy.name))
+            visit.go(
+                &format!("{}/policies", visit.team),
+                &format!("{} is in force.", policy.name),
+            )
         }
-        "ask" => list_with(visit, Some(policy_questions::ask(access, question(visit)?).await?)).await,
+        "ask" => {
+            list_with(
+                visit,
+                Some(policy_questions::ask(access, question(visit)?).await?),
+            )
+            .await
+        }
         _ => Err(no_such_form()),
     }
 }
@@ -48,10 +66,30 @@ pub async fn act(visit: &InTeam) -> Answer {
 pub async fn show(visit: &InTeam) -> Answer {
     let name = visit.part("policy");
     let revisions = policies::revisions(&visit.access, name, &visit.newest(20)).await?;
-    let newest = revisions.items.first().cloned().ok_or_else(|| Error::not_found("policy", name))?;
-    let people = visit.people(revisions.items.iter().filter_map(|revision| person_in(&revision.author))).await?;
-    let CheckedPolicy { policy: newest, warnings } = guards::check_policy(&visit.access, newest).await?;
-    visit.render(Detail { frame: visit.frame().await?, newest, warnings, revisions, people })
+    let newest = revisions
+        .items
+        .first()
+        .cloned()
+        .ok_or_else(|| Error::not_found("policy", name))?;
+    let people = visit
+        .people(
+            revisions
+                .items
+                .iter()
+                .filter_map(|revision| person_in(&revision.author)),
+        )
+        .await?;
+    let CheckedPolicy {
+        policy: newest,
+        warnings,
+    } = guards::check_policy(&visit.access, newest).await?;
+    visit.render(Detail {
+        frame: visit.frame().await?,
+        newest,
+        warnings,
+        revisions,
+        people,
+    })
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
@@ -59,11 +97,16 @@ pub async fn edit(visit: &InTeam) -> Answer {
     match visit.action() {
         "save" => visit.done(&format!(
             "Revision {} is in force.",
-            policies::put(access, name, visit.form.text("source")).await?.revision
+            policies::put(access, name, visit.form.text("source"))
+                .await?
+                .revision
         )),
         "delete" => {
             policies::delete(access, name).await?;
-            visit.go(&format!("{}/policies", visit.team), "The policy is deleted.")
+            visit.go(
+                &format!("{}/policies", visit.team),
+                "The policy is deleted.",
+            )
         }
         _ => Err(no_such_form()),
     }

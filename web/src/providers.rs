@@ -2,7 +2,9 @@
 
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::endpoint::Api;
-use delegant_platform::resources::providers::{self, Headers, NewProvider, Provider, ProviderChange};
+use delegant_platform::resources::providers::{
+    self, Headers, NewProvider, Provider, ProviderChange,
+};
 use delegant_platform::{Error, Result, lifecycle};
 use delegant_runtime::model::{ModelLimits, PRESETS, Preset, Probe};
 use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
@@ -16,17 +18,39 @@ pub async fn of_team(visit: &InTeam) -> Result<Vec<Provider>> {
 }
 
 /// The environment's keys belong to the installation, so only an operator may give one to a team.
-fn offered_keys(visit: &InTeam) -> impl Iterator<Item = (&'static str, &'static Preset, &SecretString)> {
-    let may_use = visit.caller.can(Action::ManageInstallation) && visit.access.can(Action::ManageTeam);
-    visit.settings.offered_keys.iter().filter(move |_| may_use).filter_map(|(variable, key)| {
-        Some((*variable, PRESETS.iter().find(|preset| preset.key_variable == Some(variable))?, key))
-    })
+fn offered_keys(
+    visit: &InTeam,
+) -> impl Iterator<Item = (&'static str, &'static Preset, &SecretString)> {
+    let may_use =
+        visit.caller.can(Action::ManageInstallation) && visit.access.can(Action::ManageTeam);
+    visit
+        .settings
+        .offered_keys
+        .iter()
+        .filter(move |_| may_use)
+        .filter_map(|(variable, key)| {
+            Some((
+                *variable,
+                PRESETS
+                    .iter()
+                    .find(|preset| preset.key_variable == Some(variable))?,
+                key,
+            ))
+        })
 }
 
 pub fn offers(visit: &InTeam, existing: &[Provider]) -> Vec<KeyOffer> {
-    let unused =
-        offered_keys(visit).filter(|(_, preset, _)| existing.iter().all(|provider| &*provider.name != preset.name));
-    unused.map(|(variable, preset, _)| KeyOffer { variable, title: preset.title }).collect()
+    let unused = offered_keys(visit).filter(|(_, preset, _)| {
+        existing
+            .iter()
+            .all(|provider| &*provider.name != preset.name)
+    });
+    unused
+        .map(|(variable, preset, _)| KeyOffer {
+            variable,
+            title: preset.title,
+        })
+        .collect()
 }
 
 pub async fn list(visit: &InTeam) -> Answer {
@@ -35,7 +59,12 @@ pub async fn list(visit: &InTeam) -> Answer {
 
 async fn list_with(visit: &InTeam, test: Option<Test>) -> Answer {
     let providers = of_team(visit).await?;
-    visit.render(Providers { frame: visit.frame().await?, offers: offers(visit, &providers), providers, test })
+    visit.render(Providers {
+        frame: visit.frame().await?,
+        offers: offers(visit, &providers),
+        providers,
+        test,
+    })
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -43,16 +72,42 @@ pub async fn act(visit: &InTeam) -> Answer {
     match visit.action() {
         "offer" => {
             let offered = offered_keys(visit).find(|(variable, ..)| *variable == name);
-            let (_, preset, key) = offered.ok_or_else(|| Error::forbidden("No such key is offered to you."))?;
-            let Start { name, api, base_url, default_model, .. } = start(preset);
-            add(visit, NewProvider { name, api, base_url, api_key: Some(key.clone()), headers: None, default_model })
-                .await
+            let (_, preset, key) =
+                offered.ok_or_else(|| Error::forbidden("No such key is offered to you."))?;
+            let Start {
+                name,
+                api,
+                base_url,
+                default_model,
+                ..
+            } = start(preset);
+            add(
+                visit,
+                NewProvider {
+                    name,
+                    api,
+                    base_url,
+                    api_key: Some(key.clone()),
+                    headers: None,
+                    default_model,
+                },
+            )
+            .await
         }
         "test" => {
-            let Probe { ok, calls_tools, model, detail, milliseconds, limits } =
-                visit.runtime.test_provider(access, name).await?;
+            let Probe {
+                ok,
+                calls_tools,
+                model,
+                detail,
+                milliseconds,
+                limits,
+            } = visit.runtime.test_provider(access, name).await?;
             let (provider, milliseconds) = (name.to_owned(), milliseconds.cast_signed());
-            let ModelLimits { context_tokens, max_output_tokens } = limits;
+            let ModelLimits {
+                context_tokens,
+                max_output_tokens,
+            } = limits;
             let test = Test {
                 provider,
                 answered: ok,
@@ -66,8 +121,15 @@ pub async fn act(visit: &InTeam) -> Answer {
             list_with(visit, Some(test)).await
         }
         "default" => {
-            providers::update(access, name, ProviderChange { default: Some(true), ..ProviderChange::default() })
-                .await?;
+            providers::update(
+                access,
+                name,
+                ProviderChange {
+                    default: Some(true),
+                    ..ProviderChange::default()
+                },
+            )
+            .await?;
             visit.done(&format!("{name} is the default."))
         }
         "delete" => {
@@ -79,7 +141,14 @@ pub async fn act(visit: &InTeam) -> Answer {
 }
 
 fn start(preset: &Preset) -> Start {
-    let Preset { name, api, base_url, default_model, needs_key, .. } = *preset;
+    let Preset {
+        name,
+        api,
+        base_url,
+        default_model,
+        needs_key,
+        ..
+    } = *preset;
     Start {
         name: name.into(),
         api,
@@ -92,12 +161,25 @@ fn start(preset: &Preset) -> Start {
 
 async fn form(visit: &InTeam, start: Start, is_new: bool) -> Answer {
     visit.must_manage()?;
-    let presets = PRESETS.iter().map(|preset| (preset.name, preset.title)).collect();
-    visit.render(ProviderForm { frame: visit.frame().await?, presets, start, is_new })
+    let presets = PRESETS
+        .iter()
+        .map(|preset| (preset.name, preset.title))
+        .collect();
+    visit.render(ProviderForm {
+        frame: visit.frame().await?,
+        presets,
+        start,
+        is_new,
+    })
 }
 
 pub async fn new(visit: &InTeam) -> Answer {
-    let preset = PRESETS.iter().find(|preset| visit.query.given("preset").is_none_or(|chosen| chosen == preset.name));
+    let preset = PRESETS.iter().find(|preset| {
+        visit
+            .query
+            .given("preset")
+            .is_none_or(|chosen| chosen == preset.name)
+    });
     let blank = || Start {
         name: "".into(),
         api: Api::OpenaiChat,
@@ -111,11 +193,22 @@ pub async fn new(visit: &InTeam) -> Answer {
 
 pub async fn create(visit: &InTeam) -> Answer {
     let form = &visit.form;
-    let (name, base_url, default_model) = (form.text("name"), form.text("base_url"), form.text("default_model"));
+    let (name, base_url, default_model) = (
+        form.text("name"),
+        form.text("base_url"),
+        form.text("default_model"),
+    );
     let api_key = form.given("api_key").map(Into::into);
     add(
         visit,
-        NewProvider { name, api: form.chosen("api")?, base_url, api_key, headers: headers(visit)?, default_model },
+        NewProvider {
+            name,
+            api: form.chosen("api")?,
+            base_url,
+            api_key,
+            headers: headers(visit)?,
+            default_model,
+        },
     )
     .await
 }
@@ -124,8 +217,12 @@ pub async fn create(visit: &InTeam) -> Answer {
 fn headers(visit: &InTeam) -> Result<Option<Headers>> {
     let mut headers = Headers::new();
     for (line, number) in visit.form.lines("headers").iter().zip(1..) {
-        let unreadable =
-            || Error::invalid("headers", format!("Write each header as Name: value. Number {number} has no colon."));
+        let unreadable = || {
+            Error::invalid(
+                "headers",
+                format!("Write each header as Name: value. Number {number} has no colon."),
+            )
+        };
         let (name, value) = line.split_once(':').ok_or_else(unreadable)?;
         headers.insert(name.to_owned(), value.into());
     }
@@ -133,21 +230,49 @@ fn headers(visit: &InTeam) -> Result<Option<Headers>> {
 }
 
 async fn add(visit: &InTeam, new: NewProvider) -> Answer {
-    let Provider { name, default_model, .. } = providers::create(&visit.access, new).await?;
+    let Provider {
+        name,
+        default_model,
+        ..
+    } = providers::create(&visit.access, new).await?;
     let offers = lifecycle::price_offers::offers(&visit.access).await?;
     let mut price = "";
-    if offers.iter().any(|offer| offer.model == default_model && offer.by_address) {
+    if offers
+        .iter()
+        .any(|offer| offer.model == default_model && offer.by_address)
+    {
         lifecycle::price_offers::take_offer(&visit.access, &default_model).await?;
         price = ", at its list price";
     }
-    visit.go(&format!("{}/providers", visit.team), &format!("Added {name}{price}. Test it to see that it answers."))
+    visit.go(
+        &format!("{}/providers", visit.team),
+        &format!("Added {name}{price}. Test it to see that it answers."),
+    )
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
-    let Provider { name, api, base_url, default_model, has_key, header_names, .. } =
-        providers::get(&visit.access, visit.part("provider")).await?;
-    form(visit, Start { name: name.to_string(), api, base_url, default_model, keyed: has_key, header_names }, false)
-        .await
+    let Provider {
+        name,
+        api,
+        base_url,
+        default_model,
+        has_key,
+        header_names,
+        ..
+    } = providers::get(&visit.access, visit.part("provider")).await?;
+    form(
+        visit,
+        Start {
+            name: name.to_string(),
+            api,
+            base_url,
+            default_model,
+            keyed: has_key,
+            header_names,
+        },
+        false,
+    )
+    .await
 }
 
 pub async fn save(visit: &InTeam) -> Answer {
@@ -155,11 +280,19 @@ pub async fn save(visit: &InTeam) -> Answer {
     let change = ProviderChange {
         api: form.choice("api")?,
         base_url: Some(form.text("base_url")),
-        api_key: form.given("api_key").or_else(|| form.has("no_key").then(String::new)).map(Into::into),
+        api_key: form
+            .given("api_key")
+            .or_else(|| form.has("no_key").then(String::new))
+            .map(Into::into),
         default_model: Some(form.text("default_model")),
         headers: headers(visit)?,
         default: None,
     };
-    let name = providers::update(&visit.access, visit.part("provider"), change).await?.name;
-    visit.go(&format!("{}/providers", visit.team), &format!("Saved {name}."))
+    let name = providers::update(&visit.access, visit.part("provider"), change)
+        .await?
+        .name;
+    visit.go(
+        &format!("{}/providers", visit.team),
+        &format!("Saved {name}."),
+    )
 }

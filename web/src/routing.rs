@@ -54,7 +54,9 @@ pub fn forms<V: Visitor>(
                 done => done,
             }
         };
-        answer.await.unwrap_or_else(|error| problem(&request, &error))
+        answer
+            .await
+            .unwrap_or_else(|error| problem(&request, &error))
     })
 }
 
@@ -63,8 +65,15 @@ pub fn no_such_form() -> Error {
 }
 
 pub async fn no_such_page(request: HttpRequest, body: web::Payload) -> HttpResponse {
-    let absent = Error::new(ErrorKind::NotFound, "not_found", "There is no page at this address.");
-    let refused = Visit::read(request.clone(), body).await.err().filter(|error| error.code == "subagent");
+    let absent = Error::new(
+        ErrorKind::NotFound,
+        "not_found",
+        "There is no page at this address.",
+    );
+    let refused = Visit::read(request.clone(), body)
+        .await
+        .err()
+        .filter(|error| error.code == "subagent");
     problem(&request, &refused.unwrap_or(absent))
 }
 
@@ -84,17 +93,35 @@ fn log(request: &HttpRequest, error: &Error) -> Option<String> {
 /// The error as a form shows it.
 fn reported(request: &HttpRequest, error: Error) -> Error {
     match log(request, &error) {
-        Some(id) => Error { detail: format!("{} The log has this request as {id}.", error.public_detail()), ..error },
+        Some(id) => Error {
+            detail: format!(
+                "{} The log has this request as {id}.",
+                error.public_detail()
+            ),
+            ..error
+        },
         None => error,
     }
 }
 
 fn problem(request: &HttpRequest, error: &Error) -> HttpResponse {
     if error.kind == ErrorKind::Unauthenticated {
-        let wanted = request.uri().path_and_query().map(|wanted| wanted.as_str()).filter(|wanted| *wanted != "/");
-        let query = Fields::default().with("next", wanted.unwrap_or_default()).encode();
+        let wanted = request
+            .uri()
+            .path_and_query()
+            .map(|wanted| wanted.as_str())
+            .filter(|wanted| *wanted != "/");
+        let query = Fields::default()
+            .with("next", wanted.unwrap_or_default())
+            .encode();
         return redirect(format!("/sign-in?{query}").trim_end_matches('?'));
     }
-    let page = Problem { status: error.http_status(), detail: error.public_detail(), request_id: log(request, error) };
-    HttpResponse::build(status(error)).content_type(ContentType::html()).body(page.render().unwrap_or_default())
+    let page = Problem {
+        status: error.http_status(),
+        detail: error.public_detail(),
+        request_id: log(request, error),
+    };
+    HttpResponse::build(status(error))
+        .content_type(ContentType::html())
+        .body(page.render().unwrap_or_default())
 }

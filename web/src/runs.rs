@@ -35,16 +35,34 @@ pub async fn show(visit: &InTeam) -> Answer {
         Err(deleted) if deleted.kind == ErrorKind::NotFound => None,
         found => Some(found?),
     };
-    let children =
-        RunFilter { parent_run_id: Some(run.id), status: visit.query.choice("status")?, ..RunFilter::default() };
-    let started = Filter { run_id: Some(run.id), action: Some("run.started".to_owned()), ..Filter::default() };
-    let start = visit.if_inspecting(audit::list(access, Some(&run.agent), &started, &Paging::first(1))).await?;
+    let children = RunFilter {
+        parent_run_id: Some(run.id),
+        status: visit.query.choice("status")?,
+        ..RunFilter::default()
+    };
+    let started = Filter {
+        run_id: Some(run.id),
+        action: Some("run.started".to_owned()),
+        ..Filter::default()
+    };
+    let start = visit
+        .if_inspecting(audit::list(
+            access,
+            Some(&run.agent),
+            &started,
+            &Paging::first(1),
+        ))
+        .await?;
     let patch = match patches::read(access, run.id).await {
         Err(none) if none.kind == ErrorKind::NotFound => None,
         diff => Some(String::from_utf8_lossy(&diff?).into_owned()).filter(|diff| !diff.is_empty()),
     };
     let approvals = approvals::of_run_and_children(access, run.id).await?;
-    let named: Vec<_> = approvals.iter().filter_map(|approval| approval.decided_by).chain(run.on_behalf_of).collect();
+    let named: Vec<_> = approvals
+        .iter()
+        .filter_map(|approval| approval.decided_by)
+        .chain(run.on_behalf_of)
+        .collect();
     visit.render(Detail {
         patch,
         approvals,
@@ -52,9 +70,13 @@ pub async fn show(visit: &InTeam) -> Answer {
         now: visit.platform().clock.now(),
         transcript: runs::transcript(access, run.id).await?,
         children: runs::list(access, &children, &visit.oldest(40)).await?,
-        start: start.and_then(|mut page| page.items.pop()).map(|listed| listed.entry),
+        start: start
+            .and_then(|mut page| page.items.pop())
+            .map(|listed| listed.entry),
         people: visit.people(named).await?,
-        may_control: conversation.as_ref().is_some_and(|conversation| conversation.can_be_changed_by(access)),
+        may_control: conversation
+            .as_ref()
+            .is_some_and(|conversation| conversation.can_be_changed_by(access)),
         conversation,
         run,
     })
@@ -66,10 +88,12 @@ pub async fn act(visit: &InTeam) -> Answer {
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await
             .map(|_| "It will read that before its next step.")?,
-        "example" => {
-            lifecycle::links::learn_from(access, id).await.map(|_| "Its prompt is now an example on its link.")?
-        }
-        "stop" => control::cancel(access, id).await.map(|_| "The run takes no further step.")?,
+        "example" => lifecycle::links::learn_from(access, id)
+            .await
+            .map(|_| "Its prompt is now an example on its link.")?,
+        "stop" => control::cancel(access, id)
+            .await
+            .map(|_| "The run takes no further step.")?,
         _ => return Err(no_such_form()),
     })
 }
@@ -85,8 +109,17 @@ pub async fn download_patch(visit: &InTeam) -> Answer {
 
 pub async fn instructions(visit: &InTeam) -> Answer {
     let stored = runs::instructions(&visit.access, visit.part("run").parse()?).await?;
-    let tools = stored["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str());
-    let text =
-        format!("{}\n\nTools: {}\n", stored["system"].as_str().unwrap_or_default(), Vec::from_iter(tools).join(", "));
-    Ok(HttpResponse::Ok().content_type(ContentType::plaintext()).body(text))
+    let tools = stored["tools"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|tool| tool["name"].as_str());
+    let text = format!(
+        "{}\n\nTools: {}\n",
+        stored["system"].as_str().unwrap_or_default(),
+        Vec::from_iter(tools).join(", ")
+    );
+    Ok(HttpResponse::Ok()
+        .content_type(ContentType::plaintext())
+        .body(text))
 }

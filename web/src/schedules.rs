@@ -1,7 +1,9 @@
 //! What starts an agent's runs with nobody there: its schedules, its heartbeat and its inbound webhook.
 
 use delegant_platform::automation::schedules::heartbeat::{self, HeartbeatTerms};
-use delegant_platform::automation::schedules::{self, NewSchedule, ScheduleChange, ScheduleState, firing};
+use delegant_platform::automation::schedules::{
+    self, NewSchedule, ScheduleChange, ScheduleState, firing,
+};
 use delegant_platform::automation::webhooks::inbound::{self, InboundTerms};
 use delegant_templates::schedules::Schedules;
 
@@ -18,8 +20,13 @@ async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
     visit.render(Schedules {
         frame: visit.frame().await?,
         schedules: schedules::list(access, Some(&agent.name), &visit.oldest(50)).await?,
-        heartbeat: visit.if_inspecting(heartbeat::get(access, &agent.name)).await?,
-        inbound: visit.if_inspecting(inbound::get(access, &agent.name)).await?.flatten(),
+        heartbeat: visit
+            .if_inspecting(heartbeat::get(access, &agent.name))
+            .await?,
+        inbound: visit
+            .if_inspecting(inbound::get(access, &agent.name))
+            .await?
+            .flatten(),
         origin: visit.origin(),
         secret,
         agent,
@@ -27,9 +34,17 @@ async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, agent, form, which) = (&visit.access, visit.part("agent"), &visit.form, visit.subject());
+    let (access, agent, form, which) = (
+        &visit.access,
+        visit.part("agent"),
+        &visit.form,
+        visit.subject(),
+    );
     let (timezone, may_delegate) = (form.given("timezone"), form.has("may_delegate"));
-    let to_state = |state| ScheduleChange { state: Some(state), ..ScheduleChange::default() };
+    let to_state = |state| ScheduleChange {
+        state: Some(state),
+        ..ScheduleChange::default()
+    };
     let saved = match visit.action() {
         "create" => {
             let new = NewSchedule {
@@ -42,26 +57,47 @@ pub async fn act(visit: &InTeam) -> Answer {
             schedules::create(access, agent, new).await?
         }
         "edit" => {
-            let (name, when, instruction) =
-                (Some(form.text("name")), Some(form.text("when")), Some(form.text("instruction")));
+            let (name, when, instruction) = (
+                Some(form.text("name")),
+                Some(form.text("when")),
+                Some(form.text("instruction")),
+            );
             let may_delegate = visit.must_manage().ok().map(|()| may_delegate);
             schedules::update(
                 access,
                 agent,
                 which,
-                ScheduleChange { name, when, timezone, instruction, may_delegate, state: None },
+                ScheduleChange {
+                    name,
+                    when,
+                    timezone,
+                    instruction,
+                    may_delegate,
+                    state: None,
+                },
             )
             .await?
         }
         "pause" => schedules::update(access, agent, which, to_state(ScheduleState::Paused)).await?,
-        "resume" => schedules::update(access, agent, which, to_state(ScheduleState::Active)).await?,
-        "run" => return chat::back_to(visit, firing::run_now(access, agent, which).await?.conversation_id),
+        "resume" => {
+            schedules::update(access, agent, which, to_state(ScheduleState::Active)).await?
+        }
+        "run" => {
+            return chat::back_to(
+                visit,
+                firing::run_now(access, agent, which).await?.conversation_id,
+            );
+        }
         "delete" => {
-            return schedules::delete(access, agent, which).await.and_then(|()| visit.done("The schedule is deleted."));
+            return schedules::delete(access, agent, which)
+                .await
+                .and_then(|()| visit.done("The schedule is deleted."));
         }
         _ => return act_as_admin(visit).await,
     };
-    let next = saved.next_on_the_clock().map(|next| format!("It next runs on {next}."));
+    let next = saved
+        .next_on_the_clock()
+        .map(|next| format!("It next runs on {next}."));
     visit.done(&next.unwrap_or_else(|| format!("The schedule is {}.", saved.state)))
 }
 
@@ -70,11 +106,28 @@ async fn act_as_admin(visit: &InTeam) -> Answer {
     let may_delegate = form.has("may_delegate");
     match visit.action() {
         "heartbeat" => {
-            let every_seconds = form.number::<u32>("every_seconds")?.map(|minutes| i64::from(minutes) * 60);
-            heartbeat::put(access, agent, HeartbeatTerms { every_seconds, may_delegate }).await?;
-            visit.done(if every_seconds.is_some() { "The heartbeat is set." } else { "The heartbeat is off." })
+            let every_seconds = form
+                .number::<u32>("every_seconds")?
+                .map(|minutes| i64::from(minutes) * 60);
+            heartbeat::put(
+                access,
+                agent,
+                HeartbeatTerms {
+                    every_seconds,
+                    may_delegate,
+                },
+            )
+            .await?;
+            visit.done(if every_seconds.is_some() {
+                "The heartbeat is set."
+            } else {
+                "The heartbeat is off."
+            })
         }
-        "beat" => chat::back_to(visit, heartbeat::beat_now(access, agent).await?.conversation_id),
+        "beat" => chat::back_to(
+            visit,
+            heartbeat::beat_now(access, agent).await?.conversation_id,
+        ),
         "webhook" => {
             let terms = InboundTerms {
                 instruction: form.text("instruction"),
@@ -86,7 +139,9 @@ async fn act_as_admin(visit: &InTeam) -> Answer {
                 secret => show_with(visit, secret).await,
             }
         }
-        "delete-webhook" => inbound::delete(access, agent).await.and_then(|()| visit.done("The webhook is deleted.")),
+        "delete-webhook" => inbound::delete(access, agent)
+            .await
+            .and_then(|()| visit.done("The webhook is deleted.")),
         _ => Err(no_such_form()),
     }
 }

@@ -37,15 +37,27 @@ pub async fn with_progress(access: &Access, id: RunId) -> Result<Run> {
     Ok(run)
 }
 
-pub async fn load(access: &Access, team: &str, run: Run, transcript: &[Recorded], draft: &str) -> Result<Turn> {
+pub async fn load(
+    access: &Access,
+    team: &str,
+    run: Run,
+    transcript: &[Recorded],
+    draft: &str,
+) -> Result<Turn> {
     let mut turn = Turn::new(team, run, transcript, draft);
     for card in turn.cards() {
         card.run = Some(with_progress(access, card.task.task_id).await?);
     }
     if let Some((conversation, id)) = turn.unfinished() {
-        let filter = ApprovalFilter { conversation_id: Some(conversation), ..ApprovalFilter::default() };
-        turn.approvals = approvals::list(access, &filter, &Paging::first(20)).await?.items;
-        turn.approvals.retain(|approval| approval.parent_run_id.unwrap_or(approval.run_id) == id);
+        let filter = ApprovalFilter {
+            conversation_id: Some(conversation),
+            ..ApprovalFilter::default()
+        };
+        turn.approvals = approvals::list(access, &filter, &Paging::first(20))
+            .await?
+            .items;
+        turn.approvals
+            .retain(|approval| approval.parent_run_id.unwrap_or(approval.run_id) == id);
         turn.may_decide = access.can(Action::ManageTeam);
     }
     Ok(turn)

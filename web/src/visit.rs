@@ -45,7 +45,11 @@ pub struct Visit {
 impl Visit {
     pub async fn read(request: HttpRequest, body: Payload) -> Result<Self> {
         if request.headers().contains_key(SUBAGENT_MARKER) {
-            return Err(Error::new(ErrorKind::Forbidden, "subagent", "A subagent's calls can't reach this server."));
+            return Err(Error::new(
+                ErrorKind::Forbidden,
+                "subagent",
+                "A subagent's calls can't reach this server.",
+            ));
         }
         let unwired = || Error::internal("the app lacks the runtime or the console's settings");
         let held = cookie(&request, LOGIN).or_else(|| cookie(&request, GUEST));
@@ -55,14 +59,21 @@ impl Visit {
             query: Fields::decode(request.query_string().as_bytes())?,
             form: Fields::default(),
             uploads: Vec::new(),
-            binding: held.map_or_else(|| random_text().map(|fresh| (fresh, true)), |held| Ok((held, false)))?,
+            binding: held.map_or_else(
+                || random_text().map(|fresh| (fresh, true)),
+                |held| Ok((held, false)),
+            )?,
             refusal: OnceCell::new(),
             request,
         };
         match *visit.request.method() {
             Method::GET | Method::HEAD => {}
             Method::POST => (visit.form, visit.uploads) = visit.genuine_form(body).await?,
-            _ => return Err(Error::malformed("The console takes GET and POST. The API is under /api/v1.")),
+            _ => {
+                return Err(Error::malformed(
+                    "The console takes GET and POST. The API is under /api/v1.",
+                ));
+            }
         }
         Ok(visit)
     }
@@ -70,9 +81,16 @@ impl Visit {
     async fn genuine_form(&self, body: Payload) -> Result<(Fields, Uploads)> {
         let (form, uploads) = crate::posted::read(&self.request, body).await?;
         // A neighbouring host or port can plant a cookie, and then knows its token too.
-        let is_foreign =
-            self.request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none");
-        if is_foreign || !self.platform().is_form_token(&self.binding.0, form.get("csrf")) {
+        let is_foreign = self
+            .request
+            .headers()
+            .get("sec-fetch-site")
+            .is_some_and(|site| site != "same-origin" && site != "none");
+        if is_foreign
+            || !self
+                .platform()
+                .is_form_token(&self.binding.0, form.get("csrf"))
+        {
             return Err(Error::forbidden(
                 "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
             ));
@@ -100,18 +118,27 @@ impl Visit {
     }
 
     pub fn newest(&self, limit: u64) -> Paging {
-        Paging { cursor: self.query.given("cursor"), ..Paging::newest(limit) }
+        Paging {
+            cursor: self.query.given("cursor"),
+            ..Paging::newest(limit)
+        }
     }
 
     pub fn oldest(&self, limit: u64) -> Paging {
-        Paging { order: None, ..self.newest(limit) }
+        Paging {
+            order: None,
+            ..self.newest(limit)
+        }
     }
 
     /// For links that people copy.
     pub fn origin(&self) -> String {
         let connection = self.request.connection_info();
         let as_asked = || format!("{}://{}", connection.scheme(), connection.host());
-        self.settings.public_url.as_ref().map_or_else(as_asked, |url| url.origin().ascii_serialization())
+        self.settings
+            .public_url
+            .as_ref()
+            .map_or_else(as_asked, |url| url.origin().ascii_serialization())
     }
 
     pub fn login_token(&self) -> Option<String> {
@@ -147,10 +174,16 @@ impl Visit {
 
     /// Signed, so that nobody else can put words on a page. A script's refresh leaves it for the next page.
     fn notice(&self) -> Option<String> {
-        let is_script = self.request.headers().get("sec-fetch-dest").is_some_and(|destination| destination == "empty");
+        let is_script = self
+            .request
+            .headers()
+            .get("sec-fetch-dest")
+            .is_some_and(|destination| destination == "empty");
         let signed = cookie(&self.request, NOTICE).filter(|_| !is_script)?;
         let (signature, notice) = signed.split_once(' ')?;
-        self.platform().is_form_token(&format!("notice {notice}"), signature).then(|| notice.to_owned())
+        self.platform()
+            .is_form_token(&format!("notice {notice}"), signature)
+            .then(|| notice.to_owned())
     }
 
     pub fn render(&self, page: impl Template) -> Answer {
@@ -161,27 +194,41 @@ impl Visit {
         if self.notice().is_some() {
             answer.append_header(self.set_cookie(NOTICE, "", Some(0)));
         }
-        Ok(answer.content_type(ContentType::html()).body(page.render().map_err(Error::internal)?))
+        Ok(answer
+            .content_type(ContentType::html())
+            .body(page.render().map_err(Error::internal)?))
     }
 
     /// Back to the page that the form was on.
     pub fn done(&self, notice: &str) -> Answer {
-        self.go(format!("{}?{}", self.request.path(), self.page_query().encode()).trim_end_matches('?'), notice)
+        self.go(
+            format!("{}?{}", self.request.path(), self.page_query().encode()).trim_end_matches('?'),
+            notice,
+        )
     }
 
     pub fn go(&self, address: &str, notice: &str) -> Answer {
-        let signed = format!("{} {notice}", self.platform().form_token(&format!("notice {notice}")));
-        Ok(see_other(address).append_header(self.set_cookie(NOTICE, &signed, Some(60))).finish())
+        let signed = format!(
+            "{} {notice}",
+            self.platform().form_token(&format!("notice {notice}"))
+        );
+        Ok(see_other(address)
+            .append_header(self.set_cookie(NOTICE, &signed, Some(60)))
+            .finish())
     }
 
     pub fn signed_in(&self, login: &Login, address: &str) -> Answer {
         let seconds = logins::LIFETIME.as_secs().cast_signed();
-        Ok(see_other(address).append_header(self.set_cookie(LOGIN, &login.token, Some(seconds))).finish())
+        Ok(see_other(address)
+            .append_header(self.set_cookie(LOGIN, &login.token, Some(seconds)))
+            .finish())
     }
 
     /// Sends the browser to another site, and keeps something for its return.
     pub fn leave_for(&self, address: &str, kept: &str) -> Answer {
-        Ok(see_other(address).append_header(self.set_cookie(FLOW, kept, Some(FLOW_SECONDS))).finish())
+        Ok(see_other(address)
+            .append_header(self.set_cookie(FLOW, kept, Some(FLOW_SECONDS)))
+            .finish())
     }
 
     pub fn kept_while_away(&self) -> Option<String> {
@@ -189,13 +236,24 @@ impl Visit {
     }
 
     pub fn signed_out(&self) -> Answer {
-        Ok(see_other("/sign-in").append_header(self.set_cookie(LOGIN, "", Some(0))).finish())
+        Ok(see_other("/sign-in")
+            .append_header(self.set_cookie(LOGIN, "", Some(0)))
+            .finish())
     }
 
-    fn set_cookie(&self, name: &str, value: &str, seconds: Option<i64>) -> (header::HeaderName, String) {
+    fn set_cookie(
+        &self,
+        name: &str,
+        value: &str,
+        seconds: Option<i64>,
+    ) -> (header::HeaderName, String) {
         let is_https = self.origin().starts_with("https:");
-        let mut cookie =
-            Cookie::build(name, value).path("/").http_only(true).same_site(SameSite::Lax).secure(is_https).finish();
+        let mut cookie = Cookie::build(name, value)
+            .path("/")
+            .http_only(true)
+            .same_site(SameSite::Lax)
+            .secure(is_https)
+            .finish();
         cookie.set_max_age(seconds.map(time::Duration::seconds));
         (header::SET_COOKIE, cookie.encoded().to_string())
     }
@@ -203,11 +261,18 @@ impl Visit {
 
 /// Other programs on the same host set cookies too, and one that is malformed must not hide ours.
 fn cookie(request: &HttpRequest, name: &str) -> Option<String> {
-    let lines = request.headers().get_all(header::COOKIE).map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let lines = request
+        .headers()
+        .get_all(header::COOKIE)
+        .map(|line| String::from_utf8_lossy(line.as_bytes()));
     let all = lines.collect::<Vec<_>>().join(";");
-    let found =
-        all.split(';').filter_map(|pair| Cookie::parse_encoded(pair.trim()).ok()).find(|cookie| cookie.name() == name);
-    found.map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty())
+    let found = all
+        .split(';')
+        .filter_map(|pair| Cookie::parse_encoded(pair.trim()).ok())
+        .find(|cookie| cookie.name() == name);
+    found
+        .map(|cookie| cookie.value().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 fn see_other(address: &str) -> actix_web::HttpResponseBuilder {

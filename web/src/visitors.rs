@@ -29,7 +29,9 @@ pub fn all() -> Paging {
 
 /// A form that adds something must not replace what already has the name.
 pub fn must_be_new<T>(existing: Result<T>) -> Result<()> {
-    existing.map_or(Ok(()), |_| Err(Error::conflict("name_taken", "That name is taken.").on("name")))
+    existing.map_or(Ok(()), |_| {
+        Err(Error::conflict("name_taken", "That name is taken.").on("name"))
+    })
 }
 
 impl Visitor for Visit {
@@ -50,9 +52,16 @@ pub struct Person {
 impl Visitor for Person {
     async fn admit(visit: Visit) -> Result<Self> {
         let stranger = || Error::unauthenticated("Sign in first.");
-        let caller = visit.platform().authenticate(&visit.login_token().ok_or_else(stranger)?).await?;
+        let caller = visit
+            .platform()
+            .authenticate(&visit.login_token().ok_or_else(stranger)?)
+            .await?;
         // Neither an API key nor an agent's token may manage an account, and neither is a login.
-        if caller.can(Action::ManageAccount) { Ok(Self { visit, caller }) } else { Err(stranger()) }
+        if caller.can(Action::ManageAccount) {
+            Ok(Self { visit, caller })
+        } else {
+            Err(stranger())
+        }
     }
 
     fn visit(&self) -> &Visit {
@@ -70,11 +79,20 @@ impl Deref for Person {
 
 impl Person {
     pub async fn own_teams(&self) -> Result<Vec<Team>> {
-        Ok(teams::list(&self.caller, &all()).await?.items.into_iter().filter(|team| team.role.is_some()).collect())
+        Ok(teams::list(&self.caller, &all())
+            .await?
+            .items
+            .into_iter()
+            .filter(|team| team.role.is_some())
+            .collect())
     }
 
     pub async fn frame(&self) -> Result<Frame> {
-        Ok(Frame { user: self.caller.user().cloned(), teams: self.own_teams().await?, ..self.guest_frame() })
+        Ok(Frame {
+            user: self.caller.user().cloned(),
+            teams: self.own_teams().await?,
+            ..self.guest_frame()
+        })
     }
 }
 
@@ -89,7 +107,11 @@ impl Visitor for InTeam {
     async fn admit(visit: Visit) -> Result<Self> {
         let person = Person::admit(visit).await?;
         let access = person.caller.enter(person.part("team")).await?;
-        Ok(Self { team: format!("/t/{}", access.team_name), person, access })
+        Ok(Self {
+            team: format!("/t/{}", access.team_name),
+            person,
+            access,
+        })
     }
 
     fn visit(&self) -> &Visit {
@@ -124,8 +146,15 @@ impl InTeam {
     }
 
     /// The parts of a page that only admins and auditors get.
-    pub async fn if_inspecting<T>(&self, part: impl Future<Output = Result<T>>) -> Result<Option<T>> {
-        if self.access.can(Action::InspectTeam) { part.await.map(Some) } else { Ok(None) }
+    pub async fn if_inspecting<T>(
+        &self,
+        part: impl Future<Output = Result<T>>,
+    ) -> Result<Option<T>> {
+        if self.access.can(Action::InspectTeam) {
+            part.await.map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     /// The agent in the path.
@@ -135,20 +164,33 @@ impl InTeam {
 
     /// For a page that the team has, and each agent too.
     pub async fn agent_if_any(&self) -> Result<Option<Agent>> {
-        if self.part("agent").is_empty() { Ok(None) } else { self.agent().await.map(Some) }
+        if self.part("agent").is_empty() {
+            Ok(None)
+        } else {
+            self.agent().await.map(Some)
+        }
     }
 
     /// The team's agents that are not archived.
     pub async fn agents(&self) -> Result<Vec<Agent>> {
         let listed = agents::list(&self.access, &AgentFilter::default(), &all()).await?;
-        Ok(listed.items.into_iter().filter(|agent| agent.state != State::Archived).collect())
+        Ok(listed
+            .items
+            .into_iter()
+            .filter(|agent| agent.state != State::Archived)
+            .collect())
     }
 
     pub async fn people(&self, ids: impl IntoIterator<Item = UserId>) -> Result<People> {
-        Ok(People(accounts::emails(&self.access, BTreeSet::from_iter(ids)).await?))
+        Ok(People(
+            accounts::emails(&self.access, BTreeSet::from_iter(ids)).await?,
+        ))
     }
 }
 
 pub fn person_in(actor: &Actor) -> Option<UserId> {
-    actor.id.filter(|_| actor.kind == ActorType::User).map(UserId)
+    actor
+        .id
+        .filter(|_| actor.kind == ActorType::User)
+        .map(UserId)
 }

@@ -15,15 +15,24 @@ pub async fn show(visit: &InTeam) -> Answer {
 async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
     let mut webhooks = Vec::new();
     for webhook in webhooks::list(&visit.access, &all()).await?.items {
-        let latest = deliveries::list(&visit.access, &webhook.name, &Paging::newest(4)).await?.items;
+        let latest = deliveries::list(&visit.access, &webhook.name, &Paging::newest(4))
+            .await?
+            .items;
         webhooks.push((webhook, latest));
     }
-    visit.render(Webhooks { frame: visit.frame().await?, webhooks, secret })
+    visit.render(Webhooks {
+        frame: visit.frame().await?,
+        webhooks,
+        secret,
+    })
 }
 
 fn terms(visit: &InTeam) -> Result<WebhookTerms> {
-    let events =
-        visit.form.all("events").map(|event| event.parse().map_err(|_| Error::invalid("events", "That is no event.")));
+    let events = visit.form.all("events").map(|event| {
+        event
+            .parse()
+            .map_err(|_| Error::invalid("events", "That is no event."))
+    });
     Ok(WebhookTerms {
         url: visit.form.given("url"),
         format: visit.form.chosen("format")?,
@@ -37,11 +46,21 @@ pub async fn act(visit: &InTeam) -> Answer {
         "create" => {
             let name = visit.form.get("name");
             must_be_new(webhooks::get(access, name).await)?;
-            return show_with(visit, webhooks::put(access, name, terms(visit)?).await?.secret).await;
+            return show_with(
+                visit,
+                webhooks::put(access, name, terms(visit)?).await?.secret,
+            )
+            .await;
         }
-        "edit" => webhooks::put(access, name, terms(visit)?).await.map(|_| "The webhook is saved.")?,
-        "test" => deliveries::test(access, name).await.map(|_| "A test message is on its way.")?,
-        "delete" => webhooks::delete(access, name).await.map(|()| "The webhook is deleted.")?,
+        "edit" => webhooks::put(access, name, terms(visit)?)
+            .await
+            .map(|_| "The webhook is saved.")?,
+        "test" => deliveries::test(access, name)
+            .await
+            .map(|_| "A test message is on its way.")?,
+        "delete" => webhooks::delete(access, name)
+            .await
+            .map(|()| "The webhook is deleted.")?,
         _ => return Err(no_such_form()),
     })
 }

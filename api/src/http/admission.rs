@@ -32,11 +32,17 @@ impl Audience {
         if self == Self::Anybody {
             return Ok(());
         }
-        let runtime = request.app_data::<Data<Runtime>>().ok_or_else(|| Error::internal("the app has no runtime"))?;
-        let missing = || Error::unauthenticated("Send a token in the header `Authorization: Bearer <token>`.");
+        let runtime = request
+            .app_data::<Data<Runtime>>()
+            .ok_or_else(|| Error::internal("the app has no runtime"))?;
+        let missing = || {
+            Error::unauthenticated("Send a token in the header `Authorization: Bearer <token>`.")
+        };
         let (platform, token) = (runtime.platform(), bearer(request).ok_or_else(missing)?);
         if self == Self::Team {
-            let access = platform.admit(token, request.match_info().query("team")).await?;
+            let access = platform
+                .admit(token, request.match_info().query("team"))
+                .await?;
             request.extensions_mut().insert(InTeam(access));
         } else {
             let caller = platform.authenticate(token).await?;
@@ -59,7 +65,12 @@ impl FromRequest for Bearer {
 }
 
 fn bearer(request: &HttpRequest) -> Option<&str> {
-    let (scheme, token) = request.headers().get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let (scheme, token) = request
+        .headers()
+        .get(AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
@@ -87,10 +98,18 @@ impl FromRequest for InTeam {
 }
 
 /// Keeps delegation flat when a subagent's provider is pointed back at this server.
-pub async fn refuse_subagents(request: ServiceRequest, next: Next<BoxBody>) -> actix_web::Result<ServiceResponse> {
+pub async fn refuse_subagents(
+    request: ServiceRequest,
+    next: Next<BoxBody>,
+) -> actix_web::Result<ServiceResponse> {
     if request.headers().contains_key(SUBAGENT_MARKER) {
-        let refusal = Error::forbidden("This request was made for a subagent, and a subagent can't delegate.");
-        return Ok(request.error_response(Problem::from(Error { code: "subagent_request", ..refusal })));
+        let refusal = Error::forbidden(
+            "This request was made for a subagent, and a subagent can't delegate.",
+        );
+        return Ok(request.error_response(Problem::from(Error {
+            code: "subagent_request",
+            ..refusal
+        })));
     }
     next.call(request).await
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::RequestBodyBuilder;
 use utoipa::openapi::{
-    ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema, SecurityRequirement,
+    ArrayBuilder, Content, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema,
+    SecurityRequirement,
 };
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
@@ -31,15 +32,60 @@ const REFUSALS: [(u16, &str, &str, &str); 10] = [
         "malformed",
         "The body is not JSON: expected value at line 1 column 1.",
     ),
-    (401, "No valid token", "unauthenticated", "The token is unknown, revoked or expired."),
-    (403, "Not allowed", "forbidden", "A team member may not change the team."),
-    (404, "Absent, or another team's", "not_found", "There is no agent \"dba\"."),
-    (409, "It conflicts with the present state", "name_taken", "There is already an agent named dba."),
-    (413, "Too large", "too_large", "The body is over the limit of 4 MiB."),
-    (422, "A field or parameter is not valid", "invalid", "The capability is empty."),
-    (429, "Too fast", "queue_full", "The team already has 2000 runs waiting. Try again when some have started."),
-    (500, "The server failed", "internal", "The server failed. Its log has the cause."),
-    (503, "The database is out of reach", "unavailable", "The database can't be reached. Try again shortly."),
+    (
+        401,
+        "No valid token",
+        "unauthenticated",
+        "The token is unknown, revoked or expired.",
+    ),
+    (
+        403,
+        "Not allowed",
+        "forbidden",
+        "A team member may not change the team.",
+    ),
+    (
+        404,
+        "Absent, or another team's",
+        "not_found",
+        "There is no agent \"dba\".",
+    ),
+    (
+        409,
+        "It conflicts with the present state",
+        "name_taken",
+        "There is already an agent named dba.",
+    ),
+    (
+        413,
+        "Too large",
+        "too_large",
+        "The body is over the limit of 4 MiB.",
+    ),
+    (
+        422,
+        "A field or parameter is not valid",
+        "invalid",
+        "The capability is empty.",
+    ),
+    (
+        429,
+        "Too fast",
+        "queue_full",
+        "The team already has 2000 runs waiting. Try again when some have started.",
+    ),
+    (
+        500,
+        "The server failed",
+        "internal",
+        "The server failed. Its log has the cause.",
+    ),
+    (
+        503,
+        "The database is out of reach",
+        "unavailable",
+        "The database can't be reached. Try again shortly.",
+    ),
 ];
 
 /// The answers that routes share.
@@ -49,7 +95,11 @@ pub fn refusals() -> impl Iterator<Item = (String, RefOr<Response>)> {
         content.example = Some(Problem::example(status, code, detail));
         (
             status.to_string(),
-            ResponseBuilder::new().description(meaning).content(problem::MEDIA_TYPE, content).build().into(),
+            ResponseBuilder::new()
+                .description(meaning)
+                .content(problem::MEDIA_TYPE, content)
+                .build()
+                .into(),
         )
     })
 }
@@ -75,22 +125,32 @@ impl Description {
 
     pub fn header(&mut self, name: &str, description: &str) {
         let header = text_parameter(name, ParameterIn::Header).required(Required::False);
-        self.parameters.push(header.description(Some(description)).build());
+        self.parameters
+            .push(header.description(Some(description)).build());
     }
 
     pub fn path_parameter(&mut self, name: &str) {
-        self.parameters.push(text_parameter(name, ParameterIn::Path).required(Required::True).build());
+        self.parameters.push(
+            text_parameter(name, ParameterIn::Path)
+                .required(Required::True)
+                .build(),
+        );
     }
 
     pub fn body(&mut self, media_type: &str, schema: Option<RefOr<Schema>>, name: &str) {
-        let mut content = Content::new(schema.or_else(|| (media_type != JSON).then(String::schema)));
+        let mut content =
+            Content::new(schema.or_else(|| (media_type != JSON).then(String::schema)));
         content.example = EXAMPLES.get(name).cloned();
-        let body = RequestBodyBuilder::new().content(media_type, content).required(Some(Required::True));
+        let body = RequestBodyBuilder::new()
+            .content(media_type, content)
+            .required(Some(Required::True));
         self.operation.request_body = Some(body.build().into());
     }
 
     pub fn stream(&mut self, media_types: &[&str]) {
-        let contents = media_types.iter().map(|media_type| (*media_type, String::schema()));
+        let contents = media_types
+            .iter()
+            .map(|media_type| (*media_type, String::schema()));
         self.answer("200", "Written as it is read", contents);
     }
 
@@ -110,12 +170,18 @@ impl Description {
         for (media_type, schema) in contents {
             response = response.content(media_type, Content::new(Some(schema)));
         }
-        self.operation.responses.responses.insert(status.to_owned(), response.build().into());
+        self.operation
+            .responses
+            .responses
+            .insert(status.to_owned(), response.build().into());
     }
 }
 
 fn text_parameter(name: &str, place: ParameterIn) -> ParameterBuilder {
-    ParameterBuilder::new().name(name).parameter_in(place).schema(Some(String::schema()))
+    ParameterBuilder::new()
+        .name(name)
+        .parameter_in(place)
+        .schema(Some(String::schema()))
 }
 
 impl Described for SignedIn {}
@@ -132,7 +198,9 @@ impl<T> Described for Data<T> {}
 
 impl<T: IntoParams> Described for Query<T> {
     fn describe(description: &mut Description) {
-        description.parameters.extend(T::into_params(|| Some(ParameterIn::Query)));
+        description
+            .parameters
+            .extend(T::into_params(|| Some(ParameterIn::Query)));
     }
 }
 
@@ -148,9 +216,16 @@ impl<T: Described> Described for Answer<T> {
         T::describe(description);
         description.reference::<Problem>();
         let has_body = description.operation.request_body.is_some();
-        for (status, ..) in REFUSALS.into_iter().filter(|(status, ..)| has_body || ![413, 429].contains(status)) {
+        for (status, ..) in REFUSALS
+            .into_iter()
+            .filter(|(status, ..)| has_body || ![413, 429].contains(status))
+        {
             let shared = Ref::from_response_name(status.to_string());
-            description.operation.responses.responses.insert(status.to_string(), shared.into());
+            description
+                .operation
+                .responses
+                .responses
+                .insert(status.to_string(), shared.into());
         }
     }
 }
@@ -172,7 +247,10 @@ impl<T: ToSchema> Described for Made<T> {
 impl<T: ToSchema> Described for List<T> {
     fn describe(description: &mut Description) {
         let page = ObjectBuilder::new()
-            .property("items", ArrayBuilder::new().items(description.reference::<T>()))
+            .property(
+                "items",
+                ArrayBuilder::new().items(description.reference::<T>()),
+            )
             .required("items")
             .property("next_cursor", Option::<String>::schema());
         description.answer("200", "A page of the list", [(JSON, page.into())]);

@@ -26,18 +26,40 @@ pub async fn observe(
     let (id, began, method) = (Uuid::now_v7(), Instant::now(), label(request.method()));
     // At the highest level, so that it names the request whatever the log's level is.
     let span = tracing::error_span!("request", request_id = %id);
-    let mut response = request_id::during(id, async { next.call(request).await }).instrument(span.clone()).await?;
+    let mut response = request_id::during(id, async { next.call(request).await })
+        .instrument(span.clone())
+        .await?;
 
     // The route stands for the path, which may hold a secret.
     let route = response.request().match_pattern();
-    let (route, status, took) = (route.as_deref().unwrap_or(OTHER), response.status().as_u16(), began.elapsed());
-    runtime.platform().metrics.answered(method, route, status, took);
-    span.in_scope(|| tracing::info!(method, route, status, milliseconds = took.as_millis() as u64, "answered"));
-    response.headers_mut().insert(REQUEST_ID, HeaderValue::try_from(id.to_string())?);
+    let (route, status, took) = (
+        route.as_deref().unwrap_or(OTHER),
+        response.status().as_u16(),
+        began.elapsed(),
+    );
+    runtime
+        .platform()
+        .metrics
+        .answered(method, route, status, took);
+    span.in_scope(|| {
+        tracing::info!(
+            method,
+            route,
+            status,
+            milliseconds = took.as_millis() as u64,
+            "answered"
+        )
+    });
+    response
+        .headers_mut()
+        .insert(REQUEST_ID, HeaderValue::try_from(id.to_string())?);
     Ok(response)
 }
 
 fn label(method: &Method) -> &'static str {
     let known = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
-    known.into_iter().find(|name| *name == method.as_str()).unwrap_or(OTHER)
+    known
+        .into_iter()
+        .find(|name| *name == method.as_str())
+        .unwrap_or(OTHER)
 }

@@ -69,11 +69,15 @@ fn text(segment: &str) -> Result<String> {
 }
 
 fn seq(segment: &str) -> Result<i64> {
-    segment.parse().map_err(|_| Error::not_found("audit entry", segment))
+    segment
+        .parse()
+        .map_err(|_| Error::not_found("audit entry", segment))
 }
 
 fn version(segment: &str) -> Result<i64> {
-    segment.parse().map_err(|_| Error::not_found("version", segment))
+    segment
+        .parse()
+        .map_err(|_| Error::not_found("version", segment))
 }
 
 /// For handlers that serve both an agent and, on a path without `{agent}`, the team itself.
@@ -90,7 +94,9 @@ impl FromRequest for AgentOrTeam {
     type Future = Ready<Result<Self, Infallible>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(Ok(Self(request.match_info().get("agent").map(str::to_owned))))
+        ready(Ok(Self(
+            request.match_info().get("agent").map(str::to_owned),
+        )))
     }
 }
 

@@ -26,7 +26,15 @@ impl FromRequest for ForPerson {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let (caller, whose) = (InTeam::extract(request), Query::<Whose>::extract(request));
-        Box::pin(async { Ok(Self(caller.await?.0.for_person(whose.await?.0.person.as_deref()).await?)) })
+        Box::pin(async {
+            Ok(Self(
+                caller
+                    .await?
+                    .0
+                    .for_person(whose.await?.0.person.as_deref())
+                    .await?,
+            ))
+        })
     }
 }
 

@@ -32,12 +32,26 @@ impl Problem {
     fn new(status: StatusCode, code: &'static str, detail: String) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
         let request_id = request_id::current().filter(|_| status.is_server_error());
-        Self { status: status.as_u16(), title, code, detail, field: None, request_id }
+        Self {
+            status: status.as_u16(),
+            title,
+            code,
+            detail,
+            field: None,
+            request_id,
+        }
     }
 
     pub(super) fn example(status: u16, code: &'static str, detail: &str) -> serde_json::Value {
-        let problem = Self::new(StatusCode::from_u16(status).unwrap_or_default(), code, detail.to_owned());
-        serde_json::json!(Self { request_id: (status >= 500).then(Uuid::nil), ..problem })
+        let problem = Self::new(
+            StatusCode::from_u16(status).unwrap_or_default(),
+            code,
+            detail.to_owned(),
+        );
+        serde_json::json!(Self {
+            request_id: (status >= 500).then(Uuid::nil),
+            ..problem
+        })
     }
 
     pub fn run_failed(detail: String) -> Self {
@@ -48,7 +62,10 @@ impl Problem {
     pub fn invalid(field: &str, complaint: impl ToString) -> Self {
         let field = clip(field, 200);
         let detail = format!("{field}: {}.", clip(&complaint.to_string(), 500));
-        Self { field: Some(field.to_owned()), ..Error::new(ErrorKind::Invalid, "invalid", detail).into() }
+        Self {
+            field: Some(field.to_owned()),
+            ..Error::new(ErrorKind::Invalid, "invalid", detail).into()
+        }
     }
 }
 
@@ -57,8 +74,12 @@ impl From<Error> for Problem {
         if error.is_ours() {
             tracing::error!(%error, "a request failed");
         }
-        let status = StatusCode::from_u16(error.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        Self { field: error.field.map(str::to_owned), ..Self::new(status, error.code, error.public_detail().into()) }
+        let status =
+            StatusCode::from_u16(error.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        Self {
+            field: error.field.map(str::to_owned),
+            ..Self::new(status, error.code, error.public_detail().into())
+        }
     }
 }
 
@@ -77,7 +98,10 @@ impl ResponseError for Problem {
 }
 
 pub async fn no_such_route(request: HttpRequest) -> HttpResponse {
-    let detail = format!("There is no route {}. /api/v1/openapi.json lists them.", clip(request.path(), 200));
+    let detail = format!(
+        "There is no route {}. /api/v1/openapi.json lists them.",
+        clip(request.path(), 200)
+    );
     Problem::new(StatusCode::NOT_FOUND, "no_such_route", detail).error_response()
 }
 
@@ -85,5 +109,8 @@ pub fn wrong_method(allowed: &[Method]) -> HttpResponse {
     let allow = header::Allow(allowed.to_vec());
     let detail = format!("This route takes {allow}.");
     let problem = Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", detail);
-    HttpResponse::MethodNotAllowed().insert_header(allow).content_type(MEDIA_TYPE).json(problem)
+    HttpResponse::MethodNotAllowed()
+        .insert_header(allow)
+        .content_type(MEDIA_TYPE)
+        .json(problem)
 }

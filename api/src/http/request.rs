@@ -40,9 +40,16 @@ macro_rules! raw_body {
             type Error = $crate::http::problem::Problem;
             type Future = futures_util::future::LocalBoxFuture<'static, Result<Self, Self::Error>>;
 
-            fn from_request(request: &actix_web::HttpRequest, payload: &mut actix_web::dev::Payload) -> Self::Future {
+            fn from_request(
+                request: &actix_web::HttpRequest,
+                payload: &mut actix_web::dev::Payload,
+            ) -> Self::Future {
                 let bytes = actix_web::web::Bytes::from_request(request, payload);
-                Box::pin(async { Ok(Self(bytes.await.map_err($crate::http::request::unreadable)?)) })
+                Box::pin(async {
+                    Ok(Self(
+                        bytes.await.map_err($crate::http::request::unreadable)?,
+                    ))
+                })
             }
         }
 
@@ -57,30 +64,34 @@ pub(crate) use raw_body;
 
 pub fn unreadable(error: actix_web::Error) -> Error {
     match error.as_error() {
-        Some(PayloadError::Overflow) => {
-            Error::new(ErrorKind::TooLarge, "too_large", format!("The body is over the limit of {MAX_BODY_MIB} MiB."))
-        }
+        Some(PayloadError::Overflow) => Error::new(
+            ErrorKind::TooLarge,
+            "too_large",
+            format!("The body is over the limit of {MAX_BODY_MIB} MiB."),
+        ),
         _ => Error::malformed(format!("The body can't be read: {error}.")),
     }
 }
 
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
-    let text = str::from_utf8(body).map_err(|error| Error::malformed(format!("The body is not UTF-8: {error}.")))?;
+    let text = str::from_utf8(body)
+        .map_err(|error| Error::malformed(format!("The body is not UTF-8: {error}.")))?;
     let text = text.trim_start_matches('\u{feff}');
-    let not_json = |error: &serde_json::Error| Error::malformed(format!("The body is not JSON: {error}."));
+    let not_json =
+        |error: &serde_json::Error| Error::malformed(format!("The body is not JSON: {error}."));
     // Broken syntax is reported as such even when a wrong field comes before it.
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
     // serde would fill a struct from an array, by position.
     if !text.trim_start().starts_with('{') {
         return Err(Problem::invalid("body", "expected a JSON object"));
     }
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
-        match error.inner() {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(
+        |error| match error.inner() {
             inner if !inner.is_data() => not_json(inner).into(),
             inner if error.path().iter().next().is_none() => Problem::invalid("body", inner),
             inner => Problem::invalid(&error.path().to_string(), inner),
-        }
-    })
+        },
+    )
 }
 
 /// Some of the query's parameters. A handler may take several of these.
@@ -92,19 +103,31 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let pairs = serde_urlencoded::Deserializer::new(query_pairs(request));
-        ready(serde_path_to_error::deserialize(pairs).map(Self).map_err(|error| match error.path().iter().next() {
-            Some(name) => Problem::invalid(&name.to_string(), error.inner()),
-            None => Problem::invalid("query", error.inner()),
-        }))
+        ready(
+            serde_path_to_error::deserialize(pairs)
+                .map(Self)
+                .map_err(|error| match error.path().iter().next() {
+                    Some(name) => Problem::invalid(&name.to_string(), error.inner()),
+                    None => Problem::invalid("query", error.inner()),
+                }),
+        )
     }
 }
 
 /// A misspelt filter would otherwise widen a list without a word.
-pub(super) fn refuse_unknown_parameters(request: &HttpRequest, known: &[String]) -> Result<(), Problem> {
+pub(super) fn refuse_unknown_parameters(
+    request: &HttpRequest,
+    known: &[String],
+) -> Result<(), Problem> {
     match query_pairs(request).find(|(name, _)| !known.iter().any(|known| known == name)) {
         None => Ok(()),
-        Some((name, _)) if known.is_empty() => Err(Problem::invalid(&name, "this route takes no parameters")),
-        Some((name, _)) => Err(Problem::invalid(&name, format!("unknown parameter, expected {}", known.join(", ")))),
+        Some((name, _)) if known.is_empty() => {
+            Err(Problem::invalid(&name, "this route takes no parameters"))
+        }
+        Some((name, _)) => Err(Problem::invalid(
+            &name,
+            format!("unknown parameter, expected {}", known.join(", ")),
+        )),
     }
 }
 
@@ -121,7 +144,10 @@ macro_rules! optional_header {
             type Error = $crate::http::problem::Problem;
             type Future = std::future::Ready<Result<Self, Self::Error>>;
 
-            fn from_request(request: &actix_web::HttpRequest, _: &mut actix_web::dev::Payload) -> Self::Future {
+            fn from_request(
+                request: &actix_web::HttpRequest,
+                _: &mut actix_web::dev::Payload,
+            ) -> Self::Future {
                 std::future::ready($crate::http::request::header(request, $name).map(Self))
             }
         }
@@ -135,9 +161,14 @@ macro_rules! optional_header {
 }
 pub(crate) use optional_header;
 
-pub fn header<T: std::str::FromStr<Err: ToString>>(request: &HttpRequest, name: &str) -> Result<Option<T>, Problem> {
+pub fn header<T: std::str::FromStr<Err: ToString>>(
+    request: &HttpRequest,
+    name: &str,
+) -> Result<Option<T>, Problem> {
     let parse = |value: &actix_web::http::header::HeaderValue| {
-        let text = value.to_str().map_err(|_| Problem::invalid(name, "expected ASCII"))?;
+        let text = value
+            .to_str()
+            .map_err(|_| Problem::invalid(name, "expected ASCII"))?;
         text.parse().map_err(|error| Problem::invalid(name, error))
     };
     request.headers().get(name).map(parse).transpose()

@@ -52,7 +52,11 @@ macro_rules! methods {
 
 impl Table {
     pub fn new(audience: Audience) -> Self {
-        Self { audience, section: "", rows: Vec::new() }
+        Self {
+            audience,
+            section: "",
+            rows: Vec::new(),
+        }
     }
 
     /// The heading of the routes that follow.
@@ -71,26 +75,53 @@ impl Table {
             let resource = web::resource(path)
                 .app_data(body_limit())
                 .default_service(web::to(move || std::future::ready(wrong_method(&allowed))));
-            resources.push(same_path.into_iter().map(|row| row.guarded(self.audience)).fold(resource, Resource::route));
+            resources.push(
+                same_path
+                    .into_iter()
+                    .map(|row| row.guarded(self.audience))
+                    .fold(resource, Resource::route),
+            );
         }
         resources
     }
 
     pub fn describe(self, prefix: &str, document: &mut OpenApi) {
-        for Row { method, path, section, summary, describe, .. } in self.rows {
+        for Row {
+            method,
+            path,
+            section,
+            summary,
+            describe,
+            ..
+        } in self.rows
+        {
             let mut description = Description::made_by(describe);
             let path = format!("{prefix}{}", path.replace(":.+", ""));
-            for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
+            for name in path
+                .split('/')
+                .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+            {
                 description.path_parameter(name);
             }
-            let Description { mut operation, parameters, schemas } = description;
-            (operation.summary, operation.tags) = (Some(summary.to_owned()), Some(vec![section.to_owned()]));
+            let Description {
+                mut operation,
+                parameters,
+                schemas,
+            } = description;
+            (operation.summary, operation.tags) =
+                (Some(summary.to_owned()), Some(vec![section.to_owned()]));
             operation.parameters = Some(parameters.into_iter().map(Into::into).collect());
             if self.audience != Audience::Anybody {
                 operation.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
             }
-            document.components.get_or_insert_default().schemas.extend(schemas);
-            document.paths.add_path_operation(path, vec![method.1], operation);
+            document
+                .components
+                .get_or_insert_default()
+                .schemas
+                .extend(schemas);
+            document
+                .paths
+                .add_path_operation(path, vec![method.1], operation);
         }
     }
 }
@@ -102,16 +133,27 @@ impl Row {
             let in_query = parameters.filter(|found| found.parameter_in == ParameterIn::Query);
             in_query.map(|parameter| parameter.name).collect::<Vec<_>>()
         }));
-        self.route.wrap(from_fn(move |request: ServiceRequest, next: Next<BoxBody>| {
-            let known = known.clone();
-            async move {
-                let admitted = audience.admit(request.request()).await.map_err(Problem::from);
-                let known: &[String] = if request.query_string().is_empty() { &[] } else { &known };
-                match admitted.and_then(|()| refuse_unknown_parameters(request.request(), known)) {
-                    Ok(()) => next.call(request).await,
-                    Err(problem) => Ok(request.error_response(problem)),
+        self.route.wrap(from_fn(
+            move |request: ServiceRequest, next: Next<BoxBody>| {
+                let known = known.clone();
+                async move {
+                    let admitted = audience
+                        .admit(request.request())
+                        .await
+                        .map_err(Problem::from);
+                    let known: &[String] = if request.query_string().is_empty() {
+                        &[]
+                    } else {
+                        &known
+                    };
+                    match admitted
+                        .and_then(|()| refuse_unknown_parameters(request.request(), known))
+                    {
+                        Ok(()) => next.call(request).await,
+                        Err(problem) => Ok(request.error_response(problem)),
+                    }
                 }
-            }
-        }))
+            },
+        ))
     }
 }

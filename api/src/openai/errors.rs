@@ -21,10 +21,18 @@ pub(super) fn object(problem: &Problem) -> Value {
     json!({"message": problem.detail, "type": kind, "param": problem.field, "code": problem.code})
 }
 
-pub async fn in_its_shape(request: ServiceRequest, next: Next<BoxBody>) -> actix_web::Result<ServiceResponse> {
+pub async fn in_its_shape(
+    request: ServiceRequest,
+    next: Next<BoxBody>,
+) -> actix_web::Result<ServiceResponse> {
     let mut answer = next.call(request).await?;
-    let problem = answer.response().error().and_then(|error| error.as_error::<Problem>());
-    let Some(problem) = problem.filter(|_| answer.request().path().split('/').nth(5) == Some("openai")) else {
+    let problem = answer
+        .response()
+        .error()
+        .and_then(|error| error.as_error::<Problem>());
+    let Some(problem) =
+        problem.filter(|_| answer.request().path().split('/').nth(5) == Some("openai"))
+    else {
         return Ok(answer);
     };
     let mut body = json!(problem);
@@ -34,8 +42,16 @@ pub async fn in_its_shape(request: ServiceRequest, next: Next<BoxBody>) -> actix
         (body["status"], body["title"]) = (json!(400), json!("Bad Request"));
     }
     // Those clients would repeat a failed run, with all its effects.
-    if ![StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&answer.status()) {
-        answer.headers_mut().insert(HeaderName::from_static("x-should-retry"), HeaderValue::from_static("false"));
+    if ![
+        StatusCode::TOO_MANY_REQUESTS,
+        StatusCode::SERVICE_UNAVAILABLE,
+    ]
+    .contains(&answer.status())
+    {
+        answer.headers_mut().insert(
+            HeaderName::from_static("x-should-retry"),
+            HeaderValue::from_static("false"),
+        );
     }
     Ok(answer.map_body(|_, _| BoxBody::new(body.to_string())))
 }

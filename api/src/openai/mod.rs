@@ -57,12 +57,18 @@ impl Model {
 }
 
 pub async fn model(InTeam(access): InTeam, AgentName(name): AgentName) -> Answer<One<Model>> {
-    Ok(One(Model::of(agents::get(&access, &name).await.map_err(about_the_model)?, &access)))
+    Ok(One(Model::of(
+        agents::get(&access, &name).await.map_err(about_the_model)?,
+        &access,
+    )))
 }
 
 fn about_the_model(error: Error) -> Error {
     match error.kind {
-        ErrorKind::NotFound => Error { code: "model_not_found", ..error.on("model") },
+        ErrorKind::NotFound => Error {
+            code: "model_not_found",
+            ..error.on("model")
+        },
         _ => error,
     }
 }
@@ -70,10 +76,25 @@ fn about_the_model(error: Error) -> Error {
 pub async fn models(InTeam(access): InTeam) -> Answer<One<Models>> {
     let agents = match &access.caller().identity() {
         Identity::Agent(itself) => vec![Agent::clone(itself)],
-        _ => agents::list(&access, &AgentFilter::default(), &Paging::first(Paging::MAX)).await?.items,
+        _ => {
+            agents::list(
+                &access,
+                &AgentFilter::default(),
+                &Paging::first(Paging::MAX),
+            )
+            .await?
+            .items
+        }
     };
     let model = |agent| Model::of(agent, &access);
-    Ok(One(Models { object: "list", data: agents.into_iter().filter(Agent::can_run).map(model).collect() }))
+    Ok(One(Models {
+        object: "list",
+        data: agents
+            .into_iter()
+            .filter(Agent::can_run)
+            .map(model)
+            .collect(),
+    }))
 }
 
 streamed!(Completion as "application/json", EVENT_STREAM);
@@ -88,20 +109,39 @@ pub async fn complete(
     if let Some(format) = &format {
         input = format!("{input}\n\n{}", format.instruction());
     }
-    let request = RunRequest { input, ..RunRequest::default() };
-    let run = runtime.start_run(&access, &chat.model, request, None).await.map_err(about_the_model)?;
+    let request = RunRequest {
+        input,
+        ..RunRequest::default()
+    };
+    let run = runtime
+        .start_run(&access, &chat.model, request, None)
+        .await
+        .map_err(about_the_model)?;
     // This protocol has no other way to cancel.
     let cancel = runtime.cancel_on_drop(&access, run.id);
     if chat.stream.unwrap_or_default() {
         let events = runs::events(&access, run.id, 0).await?;
-        let streaming = Streaming { access, run, format, wants_usage: chat.wants_usage(), cancel };
-        return Ok(Completion(event_stream().streaming(chunks(streaming, events))));
+        let streaming = Streaming {
+            access,
+            run,
+            format,
+            wants_usage: chat.wants_usage(),
+            cancel,
+        };
+        return Ok(Completion(
+            event_stream().streaming(chunks(streaming, events)),
+        ));
     }
     let ended = runs::wait(&access, run.id).await;
     cancel.defuse();
     let run = completed(ended?, format.as_ref())?;
     let choice = json!({"index": 0, "message": {"role": "assistant", "content": run.output}, "finish_reason": "stop"});
-    Ok(Completion(HttpResponse::Ok().json(envelope(&run, "chat.completion", json!([choice]), true))))
+    Ok(Completion(HttpResponse::Ok().json(envelope(
+        &run,
+        "chat.completion",
+        json!([choice]),
+        true,
+    ))))
 }
 
 /// The run, with its output as the client asked for it.
@@ -111,9 +151,17 @@ fn completed(mut run: Run, format: Option<&JsonFormat>) -> Answer<Run> {
     }
     if let Some(format) = format {
         let unfit = |why| {
-            Error::invalid("response_format", format!("The agent's answer does not fit the response_format. {why}"))
+            Error::invalid(
+                "response_format",
+                format!("The agent's answer does not fit the response_format. {why}"),
+            )
         };
-        run.output = Some(format.json_in(run.output.as_deref().unwrap_or_default()).map_err(unfit)?.to_owned());
+        run.output = Some(
+            format
+                .json_in(run.output.as_deref().unwrap_or_default())
+                .map_err(unfit)?
+                .to_owned(),
+        );
     }
     Ok(run)
 }
@@ -136,8 +184,17 @@ fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value 
     })
 }
 
-fn chunks(streaming: Streaming, events: impl Stream<Item = Result<Update>>) -> impl Stream<Item = Answer<Bytes>> {
-    let Streaming { access, run, format, wants_usage, cancel } = streaming;
+fn chunks(
+    streaming: Streaming,
+    events: impl Stream<Item = Result<Update>>,
+) -> impl Stream<Item = Answer<Bytes>> {
+    let Streaming {
+        access,
+        run,
+        format,
+        wants_usage,
+        cancel,
+    } = streaming;
     const CHUNK: &str = "chat.completion.chunk";
     let frame = |data: &dyn std::fmt::Display| Ok(Bytes::from(format!("data: {data}\n\n")));
     stream! {
@@ -190,7 +247,9 @@ impl Replies {
             Update::Text(text) => self.draft += &text,
             Update::Restart => self.draft.clear(),
             Update::Item(recorded) => {
-                let Item::Replied { reply, .. } = recorded.item else { return None };
+                let Item::Replied { reply, .. } = recorded.item else {
+                    return None;
+                };
                 (self.draft, is_whole) = (reply.text(), true);
             }
             Update::Idle => {}
@@ -198,7 +257,11 @@ impl Replies {
         let new = match self.draft.strip_prefix(&self.sent) {
             Some(rest) if !self.sent.is_empty() => rest.to_owned(),
             _ if self.draft.is_empty() || self.sent.starts_with(&self.draft) => String::new(),
-            _ => format!("{}{}", if self.has_sent_any { "\n\n" } else { "" }, self.draft),
+            _ => format!(
+                "{}{}",
+                if self.has_sent_any { "\n\n" } else { "" },
+                self.draft
+            ),
         };
         if is_whole {
             (self.draft, self.sent) = (String::new(), String::new());

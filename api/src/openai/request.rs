@@ -33,10 +33,17 @@ struct ChatMessage {
 
 impl ChatMessage {
     fn text(&self) -> Result<String> {
-        let parts = self.content.as_array().map_or(std::slice::from_ref(&self.content), Vec::as_slice);
-        let texts = parts.iter().filter(|part| !part.is_null()).map(|part| part.as_str().or(part["text"].as_str()));
-        let texts =
-            texts.collect::<Option<Vec<_>>>().ok_or_else(|| Error::invalid("messages", "An agent takes text only."))?;
+        let parts = self
+            .content
+            .as_array()
+            .map_or(std::slice::from_ref(&self.content), Vec::as_slice);
+        let texts = parts
+            .iter()
+            .filter(|part| !part.is_null())
+            .map(|part| part.as_str().or(part["text"].as_str()));
+        let texts = texts
+            .collect::<Option<Vec<_>>>()
+            .ok_or_else(|| Error::invalid("messages", "An agent takes text only."))?;
         Ok(texts.join("\n"))
     }
 }
@@ -52,11 +59,17 @@ impl ChatRequest {
             return Err(Error::invalid("n", "An agent gives one answer."));
         }
         let unasked = || Error::invalid("messages", "The last message must be the user's.");
-        let (last, earlier) = self.messages.split_last().filter(|(last, _)| last.role == "user").ok_or_else(unasked)?;
+        let (last, earlier) = self
+            .messages
+            .split_last()
+            .filter(|(last, _)| last.role == "user")
+            .ok_or_else(unasked)?;
         if earlier.is_empty() {
             return last.text();
         }
-        let earlier = earlier.iter().map(|message| Ok(format!("{}: {}", message.role, message.text()?)));
+        let earlier = earlier
+            .iter()
+            .map(|message| Ok(format!("{}: {}", message.role, message.text()?)));
         let earlier = earlier.collect::<Result<Vec<_>>>()?.join("\n\n");
         Ok(format!(
             "{}\n\nThe conversation before that message:\n<conversation>\n{earlier}\n</conversation>",

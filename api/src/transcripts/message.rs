@@ -64,35 +64,82 @@ pub struct Reader {
 impl Reader {
     /// The message that an item is, if it is one.
     pub fn read(&mut self, recorded: &Recorded) -> Option<Message> {
-        let Recorded { seq, time, ref item } = *recorded;
-        let tool_calls = item.calls().into_iter().map(|call| self.number(call, seq)).collect();
+        let Recorded {
+            seq,
+            time,
+            ref item,
+        } = *recorded;
+        let tool_calls = item
+            .calls()
+            .into_iter()
+            .map(|call| self.number(call, seq))
+            .collect();
         let (content, speaker) = match item {
             Item::Message { source, content } => (content.to_string(), user(*source)),
-            Item::Compacted { text: Some(text), .. } => {
-                (text.clone(), Speaker::User { source: "compaction", task_id: None })
-            }
-            Item::Replied { reply, .. } => {
-                (reply.text(), Speaker::Assistant { tool_calls, stop: reply.stop, tokens: reply.tokens })
-            }
-            Item::Requested { .. } => {
-                (String::new(), Speaker::Assistant { tool_calls, stop: Stop::Done, tokens: Tokens::default() })
-            }
+            Item::Compacted {
+                text: Some(text), ..
+            } => (
+                text.clone(),
+                Speaker::User {
+                    source: "compaction",
+                    task_id: None,
+                },
+            ),
+            Item::Replied { reply, .. } => (
+                reply.text(),
+                Speaker::Assistant {
+                    tool_calls,
+                    stop: reply.stop,
+                    tokens: reply.tokens,
+                },
+            ),
+            Item::Requested { .. } => (
+                String::new(),
+                Speaker::Assistant {
+                    tool_calls,
+                    stop: Stop::Done,
+                    tokens: Tokens::default(),
+                },
+            ),
             Item::Returned(result) => {
-                let (call, name, failure, cut) = (result.call, result.tool.clone(), result.failure, result.cut);
+                let (call, name, failure, cut) =
+                    (result.call, result.tool.clone(), result.failure, result.cut);
                 let tool_call_id = self.call(call)?.0.clone();
-                (result.content.clone(), Speaker::Tool { call, tool_call_id, name, failure, cut })
+                (
+                    result.content.clone(),
+                    Speaker::Tool {
+                        call,
+                        tool_call_id,
+                        name,
+                        failure,
+                        cut,
+                    },
+                )
             }
             _ => return None,
         };
-        Some(Message { seq, time, content, speaker })
+        Some(Message {
+            seq,
+            time,
+            content,
+            speaker,
+        })
     }
 
     /// The messages as the model reads them: each reply is followed by its results, in the order of its calls.
     pub fn in_order(items: &[Recorded]) -> Vec<Message> {
         let mut reader = Self::default();
-        let mut messages: Vec<_> = items.iter().filter_map(|recorded| reader.read(recorded)).collect();
+        let mut messages: Vec<_> = items
+            .iter()
+            .filter_map(|recorded| reader.read(recorded))
+            .collect();
         messages.sort_by_key(|message| match message.speaker {
-            Speaker::Tool { call, .. } => (reader.call(call).map_or(message.seq, |(_, made_in)| *made_in), call),
+            Speaker::Tool { call, .. } => (
+                reader
+                    .call(call)
+                    .map_or(message.seq, |(_, made_in)| *made_in),
+                call,
+            ),
             _ => (message.seq, 0),
         });
         messages

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -28,7 +30,15 @@ pub async fn list(access: &Access, filter: &AgentFilter, paging: &Paging) -> Res
     let wanted = Condition::all()
         .add_option(filter.kind.map(|kind| Column::Kind.eq(kind)))
         .add_option(filter.state.map(|state| Column::State.eq(state)));
-    Ok(paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?.map(Agent::from))
+    Ok(paging
+        .fetch(
+            grant.db(),
+            of_team(grant.team()).filter(wanted),
+            Column::Id,
+            |row| row.id,
+        )
+        .await?
+        .map(Agent::from))
 }
 
 pub async fn get(access: &Access, name: &str) -> Result<Agent> {
@@ -38,7 +48,10 @@ pub async fn get(access: &Access, name: &str) -> Result<Agent> {
 /// The names of all the team's agents, for records that hold only ids.
 pub async fn names(access: &Access) -> Result<HashMap<AgentId, Name>> {
     let grant = access.on_team(Action::ViewTeam)?;
-    let pairs = of_team(grant.team()).select_only().columns([Column::Id, Column::Name]).into_tuple();
+    let pairs = of_team(grant.team())
+        .select_only()
+        .columns([Column::Id, Column::Name])
+        .into_tuple();
     Ok(HashMap::from_iter(pairs.all(grant.db()).await?))
 }
 
@@ -46,6 +59,10 @@ pub(crate) fn of_team(team: TeamId) -> Select<agents::Entity> {
     agents::Entity::find().filter(Column::TeamId.eq(team))
 }
 
-pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Agent> {
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<Agent> {
     Ok(agent_row(database, team, name).await?.into())
 }

@@ -17,9 +17,13 @@ use crate::{Error, Result};
 
 pub fn finish_own(permit: &ToolPermit, capability: Option<&str>) -> Result<Effect> {
     let capability = capability.filter(|line| !line.trim().is_empty());
-    let capability =
-        capability.map(|line| text::phrase("capability", line, links::MAX_CAPABILITY_CHARS)).transpose()?;
-    Ok(Effect::of(Finishing { grant: permit.grant.clone(), capability }))
+    let capability = capability
+        .map(|line| text::phrase("capability", line, links::MAX_CAPABILITY_CHARS))
+        .transpose()?;
+    Ok(Effect::of(Finishing {
+        grant: permit.grant.clone(),
+        capability,
+    }))
 }
 
 #[derive(Clone)]
@@ -31,10 +35,24 @@ pub(crate) struct Finishing {
 impl PendingWrite for Finishing {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let id = self.grant.agent()?;
-        let row = agents::Entity::find_by_id(id).one(commit).await?.ok_or_else(|| Error::not_found("agent", id))?;
+        let row = agents::Entity::find_by_id(id)
+            .one(commit)
+            .await?
+            .ok_or_else(|| Error::not_found("agent", id))?;
         if row.state == State::Bootstrapping {
-            commit.record(&self.grant, Event::BootstrapFinished { capability: self.capability.as_deref() });
-            commit.save(agents::Model { state: State::Active, proposed_capability: self.capability, ..row }).await?;
+            commit.record(
+                &self.grant,
+                Event::BootstrapFinished {
+                    capability: self.capability.as_deref(),
+                },
+            );
+            commit
+                .save(agents::Model {
+                    state: State::Active,
+                    proposed_capability: self.capability,
+                    ..row
+                })
+                .await?;
             commit.revise(self.grant.team())?;
         }
         Ok(())

@@ -106,17 +106,28 @@ pub async fn create(access: &Access, new: NewAgent) -> Result<Created> {
     let mut commit = Commit::begin(&grant).await?;
     let created = establish(&mut commit, &grant, new).await?;
     commit.finish_if_recorded().await?;
-    let warnings = super::guards::check_agent(access, created.agent.clone()).await?.warnings;
-    Ok(Created { warnings, ..created })
+    let warnings = super::guards::check_agent(access, created.agent.clone())
+        .await?
+        .warnings;
+    Ok(Created {
+        warnings,
+        ..created
+    })
 }
 
-pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent) -> Result<Created> {
+pub(crate) async fn establish(
+    commit: &mut Commit,
+    grant: &Grant,
+    new: NewAgent,
+) -> Result<Created> {
     let template = new.template.as_deref().map(templates::find).transpose()?;
     let name = Name::new(&new.name)?;
     let blank = agents::Model {
         id: AgentId::generate(),
         team_id: grant.team(),
-        title: template.map_or(name.as_str(), |template| template.title).to_owned(),
+        title: template
+            .map_or(name.as_str(), |template| template.title)
+            .to_owned(),
         name,
         kind: new.kind,
         state: State::Active,
@@ -125,7 +136,9 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
         task_models: AsJson(Vec::new()),
         tuning: AsJson(Tuning::default()),
         delegation: Delegation::default(),
-        profile: template.map(|template| template.profile).unwrap_or_default(),
+        profile: template
+            .map(|template| template.profile)
+            .unwrap_or_default(),
         tools: None,
         limits: AsJson(Limits::default()),
         memory_scope: MemoryScope::default(),
@@ -139,7 +152,10 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
     };
     let chosen = AgentChange {
         title: new.title,
-        state: new.bootstrap.unwrap_or(template.is_none()).then_some(State::Bootstrapping),
+        state: new
+            .bootstrap
+            .unwrap_or(template.is_none())
+            .then_some(State::Bootstrapping),
         provider: new.provider.into(),
         model: new.model.into(),
         task_models: new.task_models,
@@ -155,15 +171,39 @@ pub(crate) async fn establish(commit: &mut Commit, grant: &Grant, new: NewAgent)
     };
     let row = chosen.apply(commit, blank).await?;
     let files = FileName::ALL.iter().map(|&file| {
-        let given = new.files.iter().find(|(name, _)| *name == file).map(|(_, content)| content.as_str());
+        let given = new
+            .files
+            .iter()
+            .find(|(name, _)| *name == file)
+            .map(|(_, content)| content.as_str());
         let given = given.or_else(|| template?.file(file));
-        (file, given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned))
+        (
+            file,
+            given.map_or_else(|| file.default_for(&row.title, row.profile), str::to_owned),
+        )
     });
-    let mut created =
-        insert(commit, grant, row.clone(), files.collect(), AgentOrigin::Template(new.template.as_deref())).await?;
-    if let Some(FirstLink { parent, capability, grant_connections }) = new.link {
-        let parent = agent::find(commit, grant.team(), &parent).await.map_err(|error| error.on("parent"))?;
-        let terms = LinkTerms { capability, grant_connections, ..LinkTerms::default() };
+    let mut created = insert(
+        commit,
+        grant,
+        row.clone(),
+        files.collect(),
+        AgentOrigin::Template(new.template.as_deref()),
+    )
+    .await?;
+    if let Some(FirstLink {
+        parent,
+        capability,
+        grant_connections,
+    }) = new.link
+    {
+        let parent = agent::find(commit, grant.team(), &parent)
+            .await
+            .map_err(|error| error.on("parent"))?;
+        let terms = LinkTerms {
+            capability,
+            grant_connections,
+            ..LinkTerms::default()
+        };
         links::join(commit, grant, &parent, &created.agent, terms).await?;
         created.agent = agent::find(commit, grant.team(), &row.name).await?;
     }
@@ -178,9 +218,26 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
     let files = workspace::current(&commit, grant.team(), source.id).await?;
     let original = source.name.clone();
     let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
-    let row = agents::Model { id, name, state: State::Active, network: false, created_at, ..source };
-    let files = files.into_iter().map(|file| (file.name, file.content)).collect();
-    let created = insert(&mut commit, &grant, row, files, AgentOrigin::CopyOf(&original)).await?;
+    let row = agents::Model {
+        id,
+        name,
+        state: State::Active,
+        network: false,
+        created_at,
+        ..source
+    };
+    let files = files
+        .into_iter()
+        .map(|file| (file.name, file.content))
+        .collect();
+    let created = insert(
+        &mut commit,
+        &grant,
+        row,
+        files,
+        AgentOrigin::CopyOf(&original),
+    )
+    .await?;
     commit.finish_if_recorded().await?;
     Ok(created)
 }
@@ -193,20 +250,40 @@ async fn insert(
     origin: AgentOrigin<'_>,
 ) -> Result<Created> {
     if RESERVED_NAMES.contains(&row.name.as_str()) {
-        return Err(Error::invalid("name", format!("The name {} is reserved.", row.name)));
+        return Err(Error::invalid(
+            "name",
+            format!("The name {} is reserved.", row.name),
+        ));
     }
-    if agent::of_team(row.team_id).filter(agents::Column::Name.eq(row.name.clone())).count(commit).await? > 0 {
-        let detail = format!("There is already an agent named {}. An archived agent keeps its name.", row.name);
+    if agent::of_team(row.team_id)
+        .filter(agents::Column::Name.eq(row.name.clone()))
+        .count(commit)
+        .await?
+        > 0
+    {
+        let detail = format!(
+            "There is already an agent named {}. An archived agent keeps its name.",
+            row.name
+        );
         return Err(Error::conflict("name_taken", detail).on("name"));
     }
     let (grant, token_id) = (grant.about(row.id), Uuid::now_v7());
-    let row = agents::Model { token_id: Some(token_id), ..row };
+    let row = agents::Model {
+        token_id: Some(token_id),
+        ..row
+    };
     commit.insert(row.clone()).await?;
     commit.open_chain(row.team_id, row.id.0).await?;
     let files = workspace::begin(commit, &grant, files).await?;
     commit.record(
         &grant,
-        Event::AgentCreated { name: &row.name, kind: row.kind, settings: settings(&row), files, origin },
+        Event::AgentCreated {
+            name: &row.name,
+            kind: row.kind,
+            settings: settings(&row),
+            files,
+            origin,
+        },
     );
     Ok(Created {
         token: agent_tokens::sign(&commit.platform, &row, token_id)?,

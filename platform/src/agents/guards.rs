@@ -45,7 +45,12 @@ pub async fn check_agent(access: &Access, agent: Agent) -> Result<CheckedAgent> 
             None => tools.contains(*name),
         };
         warnings.extend(
-            agent.limits.ask_before.iter().filter(|name| !stands_for_one(name)).map(|name| unknown("tool", name)),
+            agent
+                .limits
+                .ask_before
+                .iter()
+                .filter(|name| !stands_for_one(name))
+                .map(|name| unknown("tool", name)),
         );
     }
     Ok(CheckedAgent { agent, warnings })
@@ -55,7 +60,10 @@ pub async fn check_policy(access: &Access, policy: Policy) -> Result<CheckedPoli
     Ok(Known::in_team(access).await?.check(policy))
 }
 
-pub async fn check_policies(access: &Access, policies: Page<Policy>) -> Result<Page<CheckedPolicy>> {
+pub async fn check_policies(
+    access: &Access,
+    policies: Page<Policy>,
+) -> Result<Page<CheckedPolicy>> {
     let known = Known::in_team(access).await?;
     Ok(policies.map(|policy| known.check(policy)))
 }
@@ -68,28 +76,49 @@ struct Known {
 impl Known {
     async fn in_team(access: &Access) -> Result<Self> {
         let tools = tools_of(&access.on_team(Action::InspectTeam)?).await?;
-        let agents = agent::names(access).await?.values().map(ToString::to_string).collect();
+        let agents = agent::names(access)
+            .await?
+            .values()
+            .map(ToString::to_string)
+            .collect();
         Ok(Self { tools, agents })
     }
 
     fn check(&self, policy: Policy) -> CheckedPolicy {
         let named = TeamPolicies::names_in(&policy.source);
-        let tools = named.tools.difference(&self.tools).map(|name| unknown("tool", name));
-        let agents = named.agents.difference(&self.agents).map(|name| unknown("agent", name));
-        CheckedPolicy { warnings: tools.chain(agents).collect(), policy }
+        let tools = named
+            .tools
+            .difference(&self.tools)
+            .map(|name| unknown("tool", name));
+        let agents = named
+            .agents
+            .difference(&self.agents)
+            .map(|name| unknown("agent", name));
+        CheckedPolicy {
+            warnings: tools.chain(agents).collect(),
+            policy,
+        }
     }
 }
 
 /// By the names that models see.
 async fn tools_of(grant: &Grant) -> Result<BTreeSet<String>> {
     let mut names: BTreeSet<_> = Tool::ALL.iter().map(ToString::to_string).collect();
-    for reach in &TeamSettings::of(grant.platform(), grant.team(), grant.revision).await?.connections {
+    for reach in &TeamSettings::of(grant.platform(), grant.team(), grant.revision)
+        .await?
+        .connections
+    {
         let offered = reach.connection.tools.iter().filter(|tool| !tool.gone);
-        names.extend(offered.map(|tool| format!("{}{SEPARATOR}{}", reach.connection.name, tool.name)));
+        names.extend(
+            offered.map(|tool| format!("{}{SEPARATOR}{}", reach.connection.name, tool.name)),
+        );
     }
     Ok(names)
 }
 
 fn unknown(what: &str, name: &str) -> String {
-    format!("The team has no {what} {:?}, so that name guards nothing.", clip(name, 200))
+    format!(
+        "The team has no {what} {:?}, so that name guards nothing.",
+        clip(name, 200)
+    )
 }

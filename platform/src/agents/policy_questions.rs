@@ -43,32 +43,62 @@ pub struct PolicyAnswer {
 /// Would this be allowed?
 pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnswer> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let (_, snapshot) =
-        access.on_snapshot(Action::ViewAgent, &question.agent).await.map_err(|error| error.on("agent"))?;
+    let (_, snapshot) = access
+        .on_snapshot(Action::ViewAgent, &question.agent)
+        .await
+        .map_err(|error| error.on("agent"))?;
     let name = question.tool.trim();
-    let unknown = || Error::invalid("tool", format!("The team has no tool {:?}.", text::clip(name, 80)));
+    let unknown = || {
+        Error::invalid(
+            "tool",
+            format!("The team has no tool {:?}.", text::clip(name, 80)),
+        )
+    };
     let tool = snapshot.tool(name).ok_or_else(unknown)?;
     let (mut person, mut parent) = (None, None);
     if let Some(email) = &question.person {
-        person = Some(members::find(grant.db(), &grant, email).await.map_err(|error| error.on("person"))?);
+        person = Some(
+            members::find(grant.db(), &grant, email)
+                .await
+                .map_err(|error| error.on("person"))?,
+        );
     }
     if let Some(name) = &question.parent {
-        parent = Some(agent::find(grant.db(), grant.team(), name).await.map_err(|error| error.on("parent"))?);
+        parent = Some(
+            agent::find(grant.db(), grant.team(), name)
+                .await
+                .map_err(|error| error.on("parent"))?,
+        );
     }
     let occasion = Occasion {
         agent: snapshot.agent.party(),
         parent: parent.as_ref().map(Agent::party),
-        person: person.as_ref().map(|member| (member.email.as_str(), member.role.as_str())),
+        person: person
+            .as_ref()
+            .map(|member| (member.email.as_str(), member.role.as_str())),
         unattended: question.unattended,
     };
     let arguments = Value::from(question.arguments);
     let mut verdict = snapshot.team.check_call(&occasion, tool, arguments.clone());
-    if let Some(linked) = snapshot.links.iter().find(|linked| arguments["subagent_type"] == *linked.subagent.name) {
-        verdict = verdict.and(snapshot.team.policies.check(&occasion, &Attempt::Delegate(linked.subagent.party())));
+    if let Some(linked) = snapshot
+        .links
+        .iter()
+        .find(|linked| arguments["subagent_type"] == *linked.subagent.name)
+    {
+        verdict = verdict.and(
+            snapshot
+                .team
+                .policies
+                .check(&occasion, &Attempt::Delegate(linked.subagent.party())),
+        );
     }
     let (policy, reason) = match verdict {
         Err(prohibition) => (Some(prohibition.policy), Some(prohibition.message)),
-        Ok(()) => (None, (!has(&snapshot, &tool)).then(|| format!("{} does not have {name}.", snapshot.agent.name))),
+        Ok(()) => (
+            None,
+            (!has(&snapshot, &tool))
+                .then(|| format!("{} does not have {name}.", snapshot.agent.name)),
+        ),
     };
     Ok(PolicyAnswer {
         allowed: reason.is_none(),
@@ -82,6 +112,8 @@ fn has(snapshot: &Snapshot, tool: &ToolFacts<'_>) -> bool {
     match tool.name.parse::<Tool>() {
         Ok(tool) if Tool::CHOOSABLE.contains(&tool) => snapshot.agent.tools().contains(&tool),
         Ok(tool) => !tool.delegates() || snapshot.agent.kind == Kind::Agent,
-        Err(_) => snapshot.granted_tools().any(|granted| granted.name == tool.name),
+        Err(_) => snapshot
+            .granted_tools()
+            .any(|granted| granted.name == tool.name),
     }
 }

@@ -26,8 +26,13 @@ impl Access {
         let (grant, agent) = self.on_agent(action, name).await?;
         if let Identity::Agent(_) = self.caller().identity() {
             let read_only = agent.profile.is_read_only();
-            self.decide(Action::UseTool, &tool.facts(read_only).resource(agent.tools().contains(&tool), read_only))
-                .map_err(|_| token_limit(format!(", and {name} has no {tool}.")))?;
+            self.decide(
+                Action::UseTool,
+                &tool
+                    .facts(read_only)
+                    .resource(agent.tools().contains(&tool), read_only),
+            )
+            .map_err(|_| token_limit(format!(", and {name} has no {tool}.")))?;
             self.must_be_free_to_call(tool, arguments).await?;
         }
         if tool.writes() {
@@ -38,14 +43,27 @@ impl Access {
 
     /// An agent's token does nothing that the tool for it would need approval for, or that a policy forbids it.
     pub(crate) async fn must_be_free_to_call(&self, tool: Tool, arguments: Value) -> Result<()> {
-        let Identity::Agent(agent) = self.caller().identity() else { return Ok(()) };
+        let Identity::Agent(agent) = self.caller().identity() else {
+            return Ok(());
+        };
         if agent.limits.asks_before(tool.as_str()) {
-            return Err(token_limit(format!(", and {tool} needs an admin's approval.")));
+            return Err(token_limit(format!(
+                ", and {tool} needs an admin's approval."
+            )));
         }
-        let occasion = Occasion { agent: agent.party(), parent: None, person: None, unattended: false };
+        let occasion = Occasion {
+            agent: agent.party(),
+            parent: None,
+            person: None,
+            unattended: false,
+        };
         let grant = self.decide(Action::ViewAgent, &Resource::Agent(agent.facts()))?;
         let team = TeamSettings::of(grant.platform(), grant.team(), grant.revision).await?;
-        let checked = team.check_call(&occasion, tool.facts(agent.profile.is_read_only()), arguments);
+        let checked = team.check_call(
+            &occasion,
+            tool.facts(agent.profile.is_read_only()),
+            arguments,
+        );
         checked.map_err(|prohibition| token_limit(format!(". {}", prohibition.message)))
     }
 }

@@ -8,7 +8,9 @@ use utoipa::ToSchema;
 
 use crate::kernel::access::{Grant, agent_row};
 use crate::kernel::commit::Commit;
-use crate::model::agents::{Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning};
+use crate::model::agents::{
+    Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning,
+};
 use crate::model::audit::Event;
 use crate::model::audit::details::SettingValues;
 use crate::model::columns::AsJson;
@@ -63,7 +65,12 @@ pub struct AgentChange {
 }
 
 /// A change of state goes through `lifecycle::agents`, which also stops the agent's runs.
-pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change: AgentChange) -> Result<Agent> {
+pub(crate) async fn amend(
+    commit: &mut Commit,
+    grant: &Grant,
+    name: &str,
+    change: AgentChange,
+) -> Result<Agent> {
     let before = agent_row(commit, grant.team(), name).await?;
     if change.state.is_none() {
         Agent::from(before.clone()).must_not_be_archived()?;
@@ -71,7 +78,10 @@ pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change
     let mut row = change.apply(commit, before.clone()).await?;
 
     let (old, new) = (settings(&before), settings(&row));
-    let changed: SettingValues = new.into_iter().filter(|(name, value)| old.get(name) != Some(value)).collect();
+    let changed: SettingValues = new
+        .into_iter()
+        .filter(|(name, value)| old.get(name) != Some(value))
+        .collect();
     if !changed.is_empty() {
         commit.record(grant, Event::AgentUpdated(changed));
     }
@@ -93,7 +103,11 @@ pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change
 }
 
 impl AgentChange {
-    pub(super) async fn apply(self, commit: &Commit, mut row: agents::Model) -> Result<agents::Model> {
+    pub(super) async fn apply(
+        self,
+        commit: &Commit,
+        mut row: agents::Model,
+    ) -> Result<agents::Model> {
         if let Some(title) = self.title {
             row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
         }
@@ -107,17 +121,27 @@ impl AgentChange {
             Patch::Clear => None,
             Patch::Set(name) if name == REHEARSAL => Some(Name::new(REHEARSAL)?),
             Patch::Set(name) => match providers::find(commit, row.team_id, &name).await {
-                Err(absent) if absent.kind == ErrorKind::NotFound => return Err(Error::invalid("provider", absent)),
+                Err(absent) if absent.kind == ErrorKind::NotFound => {
+                    return Err(Error::invalid("provider", absent));
+                }
                 found => Some(found?.name),
             },
         };
-        row.model =
-            self.model.over(row.model).map(|model| text::phrase("model", &model, MAX_MODEL_CHARS)).transpose()?;
+        row.model = self
+            .model
+            .over(row.model)
+            .map(|model| text::phrase("model", &model, MAX_MODEL_CHARS))
+            .transpose()?;
         if let Some(models) = self.task_models {
             if models.len() > MAX_TASK_MODELS {
-                return Err(Error::invalid("task_models", format!("At most {MAX_TASK_MODELS} models can be listed.")));
+                return Err(Error::invalid(
+                    "task_models",
+                    format!("At most {MAX_TASK_MODELS} models can be listed."),
+                ));
             }
-            let checked = models.iter().map(|model| text::phrase("task_models", model, MAX_MODEL_CHARS));
+            let checked = models
+                .iter()
+                .map(|model| text::phrase("task_models", model, MAX_MODEL_CHARS));
             row.task_models = AsJson(checked.collect::<Result<_>>()?);
         }
         let tuning = Tuning {
@@ -129,9 +153,13 @@ impl AgentChange {
         row.delegation = self.delegation.unwrap_or(row.delegation);
         row.profile = self.profile.unwrap_or(row.profile);
         let narrowed = self.tools.over(row.tools.map(|tools| tools.0));
-        row.tools = narrowed.map(|names| tools::checked_names("tools", names)).transpose()?.map(AsJson);
+        row.tools = narrowed
+            .map(|names| tools::checked_names("tools", names))
+            .transpose()?
+            .map(AsJson);
         if let Some(wanted) = self.connections {
-            row.connections = AsJson(connections::checked_grants(commit, row.team_id, wanted).await?);
+            row.connections =
+                AsJson(connections::checked_grants(commit, row.team_id, wanted).await?);
         }
         row.repository = match self.repository {
             Patch::Keep => row.repository,
@@ -153,7 +181,14 @@ pub(super) fn settings(row: &agents::Model) -> SettingValues {
         ("provider", json!(row.provider)),
         ("model", json!(row.model)),
         ("task_models", json!(row.task_models.0)),
-        ("temperature", json!(tuning.temperature.map(|temperature| temperature.to_string()))),
+        (
+            "temperature",
+            json!(
+                tuning
+                    .temperature
+                    .map(|temperature| temperature.to_string())
+            ),
+        ),
         ("effort", json!(tuning.effort)),
         ("max_output_tokens", json!(tuning.max_output_tokens)),
         ("delegation", json!(row.delegation)),
@@ -168,8 +203,14 @@ pub(super) fn settings(row: &agents::Model) -> SettingValues {
         ("max_parallel", json!(limits.max_parallel)),
         ("context_tokens", json!(limits.context_tokens)),
         ("max_tokens", json!(limits.max_tokens)),
-        ("max_cost_micros", json!(limits.max_cost_usd.map(|cost| cost.0))),
+        (
+            "max_cost_micros",
+            json!(limits.max_cost_usd.map(|cost| cost.0)),
+        ),
         ("ask_before", json!(limits.ask_before)),
     ];
-    values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    values
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }

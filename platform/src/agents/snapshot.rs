@@ -49,7 +49,11 @@ pub struct Snapshot {
 /// Where an agent's replies come from.
 pub enum Source {
     Rehearsal,
-    Provider { name: Name, endpoint: Endpoint, model: String },
+    Provider {
+        name: Name,
+        endpoint: Endpoint,
+        model: String,
+    },
 }
 
 impl Source {
@@ -65,19 +69,28 @@ impl Source {
 impl Snapshot {
     /// The subagents that can be delegated to now.
     pub fn roster(&self) -> impl Iterator<Item = &Linked> {
-        self.links.iter().filter(|linked| linked.subagent.state == State::Active)
+        self.links
+            .iter()
+            .filter(|linked| linked.subagent.state == State::Active)
     }
 
     /// Whether its conversations can hold what it, or one of its subagents, keeps for one person.
     pub(crate) fn is_personal(&self) -> bool {
-        with_subagents(&self.agent, &self.links).any(|agent| agent.memory_scope == MemoryScope::Personal)
+        with_subagents(&self.agent, &self.links)
+            .any(|agent| agent.memory_scope == MemoryScope::Personal)
     }
 
     /// The rates for a call with so many input tokens, if the model has a price.
     pub fn tariff(&self, model: &str, input_tokens: u64, now: Time) -> Option<Tariff> {
         match self.source {
             Ok(Source::Rehearsal) => Some(Tariff::default()),
-            _ => Some(self.team.prices.iter().find(|price| price.model == model)?.tariff(input_tokens, now)),
+            _ => Some(
+                self.team
+                    .prices
+                    .iter()
+                    .find(|price| price.model == model)?
+                    .tariff(input_tokens, now),
+            ),
         }
     }
 }
@@ -100,15 +113,27 @@ pub(crate) struct Snapshots {
 
 impl PerNode for Snapshots {
     fn new(_: &Settings) -> Self {
-        Self { by_id: Cache::new(MAX_CACHED), ids: Cache::new(MAX_CACHED) }
+        Self {
+            by_id: Cache::new(MAX_CACHED),
+            ids: Cache::new(MAX_CACHED),
+        }
     }
 }
 
 impl Platform {
     /// A snapshot that is at least as new as the given revision.
-    pub(crate) async fn snapshot(&self, team: TeamId, agent: AgentId, revision: i64) -> Result<Arc<Snapshot>> {
+    pub(crate) async fn snapshot(
+        &self,
+        team: TeamId,
+        agent: AgentId,
+        revision: i64,
+    ) -> Result<Arc<Snapshot>> {
         let cache = self.per_node::<Snapshots>();
-        if let Some(snapshot) = cache.by_id.get(&agent).filter(|cached| cached.revision >= revision) {
+        if let Some(snapshot) = cache
+            .by_id
+            .get(&agent)
+            .filter(|cached| cached.revision >= revision)
+        {
             return Ok(snapshot);
         }
         let snapshot = Arc::new(load(self, team, agent).await?);
@@ -117,8 +142,17 @@ impl Platform {
         Ok(snapshot)
     }
 
-    async fn snapshot_by_name(&self, team: TeamId, name: &str, revision: i64) -> Result<Arc<Snapshot>> {
-        let agent = match self.per_node::<Snapshots>().ids.get(&(team, Name::of("agent", name)?)) {
+    async fn snapshot_by_name(
+        &self,
+        team: TeamId,
+        name: &str,
+        revision: i64,
+    ) -> Result<Arc<Snapshot>> {
+        let agent = match self
+            .per_node::<Snapshots>()
+            .ids
+            .get(&(team, Name::of("agent", name)?))
+        {
             Some(agent) => agent,
             None => agent::find(self.db(), team, name).await?.id,
         };
@@ -129,9 +163,17 @@ impl Platform {
 async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot> {
     let (database, absent) = (platform.db(), || Error::not_found("agent", id));
     // The revision is read first. What is read after it may be newer, which costs a refused step, but never older.
-    let revision = ledgers::Entity::find_by_id(team).one(database).await?.ok_or_else(absent)?.revision;
-    let agent: Agent =
-        agent::of_team(team).filter(agents::Column::Id.eq(id)).one(database).await?.ok_or_else(absent)?.into();
+    let revision = ledgers::Entity::find_by_id(team)
+        .one(database)
+        .await?
+        .ok_or_else(absent)?
+        .revision;
+    let agent: Agent = agent::of_team(team)
+        .filter(agents::Column::Id.eq(id))
+        .one(database)
+        .await?
+        .ok_or_else(absent)?
+        .into();
     let holders: [Uuid; 2] = [team.0, id.0];
     let budgets = budgets::Entity::find().filter(budgets::Column::TeamId.eq(team));
     let links = links::with_subagents(database, &agent).await?;
@@ -143,14 +185,22 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
         may_ask,
         source: source(platform, &agent).await?,
         team: TeamSettings::of(platform, team, revision).await?,
-        budgets: budgets.filter(budgets::Column::HolderId.is_in(holders)).all(database).await?,
+        budgets: budgets
+            .filter(budgets::Column::HolderId.is_in(holders))
+            .all(database)
+            .await?,
         agent,
     })
 }
 
 async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {
     let rows = providers::of_team(agent.team_id).all(platform.db()).await?;
-    let chosen = rows.into_iter().find(|row| agent.provider.as_ref().map_or(row.is_default, |name| *name == row.name));
+    let chosen = rows.into_iter().find(|row| {
+        agent
+            .provider
+            .as_ref()
+            .map_or(row.is_default, |name| *name == row.name)
+    });
     Ok(match (chosen, &agent.provider) {
         (Some(row), _) => match row.endpoint(platform) {
             Ok(endpoint) => Ok(Source::Provider {
@@ -161,8 +211,13 @@ async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, Str
             Err(error) => Err(error.public_detail().to_owned()),
         },
         (None, Some(name)) if name.as_str() == REHEARSAL => Ok(Source::Rehearsal),
-        (None, Some(name)) => Err(format!("The provider {name}, which {} uses, no longer exists.", agent.name)),
-        (None, None) if teams::row(platform.db(), agent.team_id).await?.rehearses => Ok(Source::Rehearsal),
+        (None, Some(name)) => Err(format!(
+            "The provider {name}, which {} uses, no longer exists.",
+            agent.name
+        )),
+        (None, None) if teams::row(platform.db(), agent.team_id).await?.rehearses => {
+            Ok(Source::Rehearsal)
+        }
         (None, None) => Err(format!(
             "The team has no model provider. Add one, or set the provider of {} to {REHEARSAL} to try it without a model.",
             agent.name
@@ -183,7 +238,11 @@ impl Snapshot {
             .agent
             .connections
             .iter()
-            .flat_map(|(connection, tools)| tools.iter().map(move |tool| format!("{connection}{SEPARATOR}{tool}")));
+            .flat_map(|(connection, tools)| {
+                tools
+                    .iter()
+                    .map(move |tool| format!("{connection}{SEPARATOR}{tool}"))
+            });
         let known = names.filter_map(|name| self.outside_tool(&name));
         known.filter(move |OutsideTool { tool, .. }| {
             !tool.gone && tool.changed.is_none() && (may_write || tool.read_only)
@@ -192,16 +251,25 @@ impl Snapshot {
 
     /// A built-in tool or a connection's, by the name that models see.
     pub(crate) fn tool<'a>(&'a self, name: &'a str) -> Option<ToolFacts<'a>> {
-        let built_in = name.parse::<Tool>().ok().map(|tool| tool.facts(self.agent.profile.is_read_only()));
+        let built_in = name
+            .parse::<Tool>()
+            .ok()
+            .map(|tool| tool.facts(self.agent.profile.is_read_only()));
         built_in.or_else(|| Some(self.outside_tool(name)?.facts(name)))
     }
 }
 
 impl Access {
     /// Asks about an agent from the snapshot that its runs share, so that starting one reads nothing again.
-    pub(crate) async fn on_snapshot(&self, action: Action, name: &str) -> Result<(Grant, Arc<Snapshot>)> {
-        let load = async |team, revision| self.platform().snapshot_by_name(team, name, revision).await;
-        self.on_loaded_agent(action, load, |snapshot| &snapshot.agent).await
+    pub(crate) async fn on_snapshot(
+        &self,
+        action: Action,
+        name: &str,
+    ) -> Result<(Grant, Arc<Snapshot>)> {
+        let load =
+            async |team, revision| self.platform().snapshot_by_name(team, name, revision).await;
+        self.on_loaded_agent(action, load, |snapshot| &snapshot.agent)
+            .await
     }
 }
 
@@ -211,5 +279,9 @@ pub async fn must_allow(access: &Access, action: Action, name: &str) -> Result<(
 
 /// The file as the run already holds it, unless the person that the run is for may have their own.
 pub fn own_in<'a>(snapshot: &'a Snapshot, permit: &ToolPermit, file: FileName) -> Option<&'a File> {
-    snapshot.files.iter().find(|held| held.name == file).filter(|_| permit.grant.person.is_none())
+    snapshot
+        .files
+        .iter()
+        .find(|held| held.name == file)
+        .filter(|_| permit.grant.person.is_none())
 }

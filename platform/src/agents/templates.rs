@@ -79,13 +79,19 @@ pub const ALL: &[Template] = &[
 ];
 
 pub fn find(name: &str) -> Result<&'static Template> {
-    ALL.iter().find(|template| template.name == name).ok_or_else(|| {
-        let known: Vec<_> = ALL.iter().map(|template| template.name).collect();
-        Error::invalid(
-            "template",
-            format!("{:?} is no template. Choose from {}.", text::clip(name, 80), known.join(", ")),
-        )
-    })
+    ALL.iter()
+        .find(|template| template.name == name)
+        .ok_or_else(|| {
+            let known: Vec<_> = ALL.iter().map(|template| template.name).collect();
+            Error::invalid(
+                "template",
+                format!(
+                    "{:?} is no template. Choose from {}.",
+                    text::clip(name, 80),
+                    known.join(", ")
+                ),
+            )
+        })
 }
 
 impl Template {
@@ -99,7 +105,13 @@ impl Template {
     }
 
     fn section(&self, name: &str) -> Option<&'static str> {
-        let sections = self.text.split("=== ").filter_map(|section| section.split_once('\n'));
-        sections.into_iter().find(|(heading, _)| heading.trim() == name).map(|(_, body)| body.trim())
+        let sections = self
+            .text
+            .split("=== ")
+            .filter_map(|section| section.split_once('\n'));
+        sections
+            .into_iter()
+            .find(|(heading, _)| heading.trim() == name)
+            .map(|(_, body)| body.trim())
     }
 }

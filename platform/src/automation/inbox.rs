@@ -61,9 +61,32 @@ pub struct Notice {
 
 impl From<Model> for Notice {
     fn from(
-        Model { id, agent, kind, title, body, failed, read, run_id, conversation_id, created_at, .. }: Model,
+        Model {
+            id,
+            agent,
+            kind,
+            title,
+            body,
+            failed,
+            read,
+            run_id,
+            conversation_id,
+            created_at,
+            ..
+        }: Model,
     ) -> Self {
-        Self { id, agent, kind, title, body, failed, read, run_id, conversation_id, created_at }
+        Self {
+            id,
+            agent,
+            kind,
+            title,
+            body,
+            failed,
+            read,
+            run_id,
+            conversation_id,
+            created_at,
+        }
     }
 }
 
@@ -76,25 +99,43 @@ pub struct NoticeFilter {
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
     let grant = access.on_team(Action::ViewTeam)?;
     let own = (!access.can(Action::InspectTeam)).then(|| Column::OwnerId.eq(access.caller().id()));
-    let rows = Entity::find().filter(Condition::all().add(Column::TeamId.eq(grant.team())).add_option(own));
+    let rows = Entity::find().filter(
+        Condition::all()
+            .add(Column::TeamId.eq(grant.team()))
+            .add_option(own),
+    );
     Ok((grant, rows))
 }
 
 pub async fn list(access: &Access, filter: &NoticeFilter, paging: &Paging) -> Result<Page<Notice>> {
     let (grant, rows) = visible(access)?;
-    let rows = rows.filter(Condition::all().add_option(filter.read.map(|read| Column::Read.eq(read))));
-    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Notice::from))
+    let rows =
+        rows.filter(Condition::all().add_option(filter.read.map(|read| Column::Read.eq(read))));
+    Ok(paging
+        .fetch(grant.db(), rows, Column::Id, |row| row.id)
+        .await?
+        .map(Notice::from))
 }
 
 /// How many unread notices, open approvals and open proposals the caller has, counting at most a hundred of each.
 pub async fn waiting(access: &Access) -> Result<usize> {
     let (grant, rows) = visible(access)?;
-    let unread =
-        rows.filter(Column::Read.eq(false)).select_only().column(Column::Id).limit(100).into_tuple::<NoticeId>();
+    let unread = rows
+        .filter(Column::Read.eq(false))
+        .select_only()
+        .column(Column::Id)
+        .limit(100)
+        .into_tuple::<NoticeId>();
     let mut count = unread.all(grant.db()).await?.len();
     if access.can(Action::ManageTeam) {
-        count += approvals::list(access, &Default::default(), &Paging::default()).await?.items.len();
-        count += proposals::list(access, &Default::default(), &Paging::default()).await?.items.len();
+        count += approvals::list(access, &Default::default(), &Paging::default())
+            .await?
+            .items
+            .len();
+        count += proposals::list(access, &Default::default(), &Paging::default())
+            .await?
+            .items
+            .len();
     }
     Ok(count)
 }
@@ -105,18 +146,33 @@ pub async fn get(access: &Access, id: NoticeId) -> Result<Notice> {
 
 /// The mark is the notice's, so an admin who reads one has read it for all.
 pub async fn mark(access: &Access, id: NoticeId, read: bool) -> Result<Notice> {
-    let row = Model { read, ..find(access, id).await? };
-    let (grant, _) = conversations::authorize(access, Action::ControlRun, row.conversation_id).await?;
+    let row = Model {
+        read,
+        ..find(access, id).await?
+    };
+    let (grant, _) =
+        conversations::authorize(access, Action::ControlRun, row.conversation_id).await?;
     let commit = Commit::begin(&grant).await?;
     let marked = Entity::update_many().col_expr(Column::Read, read.into());
     marked.filter(Column::Id.eq(id)).exec(&commit).await?;
-    commit.finish(&grant, Event::NoticeMarked { notice_id: id, read }).await?;
+    commit
+        .finish(
+            &grant,
+            Event::NoticeMarked {
+                notice_id: id,
+                read,
+            },
+        )
+        .await?;
     Ok(row.into())
 }
 
 async fn find(access: &Access, id: NoticeId) -> Result<Model> {
     let (grant, rows) = visible(access)?;
-    rows.filter(Column::Id.eq(id)).one(grant.db()).await?.ok_or_else(|| Error::not_found("notice", id))
+    rows.filter(Column::Id.eq(id))
+        .one(grant.db())
+        .await?
+        .ok_or_else(|| Error::not_found("notice", id))
 }
 
 /// A run whose end somebody should hear of: it failed, or nobody was watching it.
@@ -130,7 +186,11 @@ pub(crate) struct Ended {
 
 /// What is to be told of a run that ends so, if anything.
 pub fn notice_of_end(journal: &Journal, conclusion: &Conclusion) -> Option<Effect> {
-    let kind = journal.assignment().trigger.as_ref().map(|trigger| trigger.kind);
+    let kind = journal
+        .assignment()
+        .trigger
+        .as_ref()
+        .map(|trigger| trigger.kind);
     let output = conclusion.output.as_deref();
     let body = match conclusion.status {
         _ if journal.parent().is_some() => None,
@@ -143,7 +203,12 @@ pub fn notice_of_end(journal: &Journal, conclusion: &Conclusion) -> Option<Effec
     };
     let body = text::storable(text::clip(body?.trim(), MAX_BODY_CHARS));
     let failed = conclusion.status == RunStatus::Failed;
-    Some(Effect::of(Ended { team: journal.team(), run: journal.run(), failed, body }))
+    Some(Effect::of(Ended {
+        team: journal.team(),
+        run: journal.run(),
+        failed,
+        body,
+    }))
 }
 
 /// The arguments stay out of the announcement, because they may be private.
@@ -169,12 +234,26 @@ pub fn announce_approval(team: TeamId, approval: Approval) -> Effect {
 
 impl PendingWrite for Ended {
     async fn write(self, commit: &mut Commit) -> Result<()> {
-        let Self { team, run, failed, body } = self;
+        let Self {
+            team,
+            run,
+            failed,
+            body,
+        } = self;
         let trigger = run.trigger.as_ref();
         if let Some(trigger) = trigger {
-            let words = body.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-            let digest = commit.platform.keys.digest(&format!("{} {words}", trigger.id));
-            let same = Entity::find().filter(Column::TeamId.eq(team)).filter(Column::Digest.eq(&digest));
+            let words = body
+                .to_lowercase()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            let digest = commit
+                .platform
+                .keys
+                .digest(&format!("{} {words}", trigger.id));
+            let same = Entity::find()
+                .filter(Column::TeamId.eq(team))
+                .filter(Column::Digest.eq(&digest));
             let today = same.filter(Column::CreatedAt.gt(commit.now.before(DAY)));
             if trigger.kind == TriggerKind::Heartbeat && today.one(commit).await?.is_some() {
                 return Ok(());
@@ -198,11 +277,22 @@ impl PendingWrite for Ended {
         }
         let what = trigger.map_or("A run", |trigger| &trigger.name);
         let (event, headline, field) = match failed {
-            true => (Topic::Failure, format!("{}: {what} failed", run.agent), "error"),
+            true => (
+                Topic::Failure,
+                format!("{}: {what} failed", run.agent),
+                "error",
+            ),
             false => (Topic::Result, format!("{}: {what}", run.agent), "output"),
         };
         let data = json!({"agent": run.agent, "run_id": run.id, "trigger": trigger, field: body});
-        let announcement = Announcement { team, event, headline, text: body, page: format!("runs/{}", run.id), data };
+        let announcement = Announcement {
+            team,
+            event,
+            headline,
+            text: body,
+            page: format!("runs/{}", run.id),
+            data,
+        };
         announcement.write(commit).await
     }
 }

@@ -17,7 +17,10 @@ pub struct Clock {
 impl Clock {
     /// A clock that goes on from a time in the past.
     pub fn set_back_to(time: Time) -> Self {
-        Self { behind: Self::default().now().since(time), ..Self::default() }
+        Self {
+            behind: Self::default().now().since(time),
+            ..Self::default()
+        }
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the clock")]

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, EntityTrait, ExecResult, ModelTrait,
-    QueryFilter, QueryOrder, QueryResult, QuerySelect, QueryTrait, Statement,
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, EntityTrait, ExecResult,
+    ModelTrait, QueryFilter, QueryOrder, QueryResult, QuerySelect, QueryTrait, Statement,
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
@@ -48,7 +48,9 @@ impl Commit {
     /// Opens a commit in several teams, which takes a grant that holds for the whole installation.
     pub async fn across(grant: &Grant, teams: impl IntoIterator<Item = TeamId>) -> Result<Self> {
         if grant.team() != TeamId::INSTALLATION {
-            return Err(Error::internal("a grant for one team can't open a commit in others"));
+            return Err(Error::internal(
+                "a grant for one team can't open a commit in others",
+            ));
         }
         Self::lock(grant.platform(), teams.into_iter().collect()).await
     }
@@ -74,7 +76,10 @@ impl Commit {
             began,
             transaction,
             _turns: turns,
-            ledgers: locked.into_iter().map(|ledger| (ledger.team_id, ledger)).collect(),
+            ledgers: locked
+                .into_iter()
+                .map(|ledger| (ledger.team_id, ledger))
+                .collect(),
             drafts: Vec::new(),
             signals: Vec::new(),
         })
@@ -82,17 +87,27 @@ impl Commit {
 
     /// Starts the ledger and the chain of a new team.
     pub async fn open_ledger(&mut self, team: TeamId) -> Result<()> {
-        self.ledgers.insert(team, ledgers::Model { team_id: team, revision: 0, entries: 0 });
+        self.ledgers.insert(
+            team,
+            ledgers::Model {
+                team_id: team,
+                revision: 0,
+                entries: 0,
+            },
+        );
         self.open_chain(team, team.0).await
     }
 
     /// Only a new team or agent starts a chain, so that one whose head was deleted can't begin again.
     pub async fn open_chain(&self, team: TeamId, chain: Uuid) -> Result<()> {
-        self.insert(chain::empty_head(&self.platform.keys, team, chain)).await
+        self.insert(chain::empty_head(&self.platform.keys, team, chain))
+            .await
     }
 
     fn ledger(&mut self, team: TeamId) -> Result<&mut ledgers::Model> {
-        self.ledgers.get_mut(&team).ok_or_else(|| Error::internal(format!("the ledger of team {team} is not locked")))
+        self.ledgers
+            .get_mut(&team)
+            .ok_or_else(|| Error::internal(format!("the ledger of team {team} is not locked")))
     }
 
     pub fn revision(&mut self, team: TeamId) -> Result<i64> {
@@ -120,7 +135,10 @@ impl Commit {
         self.save_all([row]).await
     }
 
-    pub async fn save_all<M: ModelTrait + Sync>(&self, rows: impl IntoIterator<Item = M>) -> Result<()> {
+    pub async fn save_all<M: ModelTrait + Sync>(
+        &self,
+        rows: impl IntoIterator<Item = M>,
+    ) -> Result<()> {
         store::insert(&self.transaction, rows, SameKey::Replace).await
     }
 
@@ -142,7 +160,10 @@ impl Commit {
     pub async fn tell(&mut self, told: &[RunId], control: Control) -> Result<()> {
         for ids in told.chunks(ROWS_PER_STATEMENT) {
             let named = || runs::Column::Id.is_in(ids.iter().copied());
-            let parents = runs::Entity::find().filter(named()).select_only().column(runs::Column::ParentRunId);
+            let parents = runs::Entity::find()
+                .filter(named())
+                .select_only()
+                .column(runs::Column::ParentRunId);
             runs::Entity::update_many()
                 .col_expr(runs::Column::WakesAt, Expr::value(self.now))
                 .filter(named().or(runs::Column::Id.in_subquery(parents.into_query())))
@@ -150,7 +171,10 @@ impl Commit {
                 .exec(&self.transaction)
                 .await?;
         }
-        self.signals.extend(told.iter().map(|run| Signal::Control(*run, control.clone())));
+        self.signals.extend(
+            told.iter()
+                .map(|run| Signal::Control(*run, control.clone())),
+        );
         // A run that is parked or queued has nobody to hear that, so a worker must take it up.
         self.signals.push(Signal::Queued);
         Ok(())
@@ -164,7 +188,11 @@ impl Commit {
 
     /// For an operation whose parts record what they change. If none has, nothing is stored.
     pub async fn finish_if_recorded(self) -> Result<()> {
-        if self.drafts.is_empty() { Ok(self.transaction.rollback().await?) } else { self.store().await }
+        if self.drafts.is_empty() {
+            Ok(self.transaction.rollback().await?)
+        } else {
+            self.store().await
+        }
     }
 
     /// Stores the change even with no entry, for what is nobody's action. clippy.toml has each caller say why.
@@ -183,8 +211,12 @@ impl Commit {
         chain::append(&self.transaction, &self.platform.keys, self.now, placed).await?;
         self.save_all(self.ledgers.values().cloned()).await?;
         self.transaction.commit().await?;
-        self.platform.metrics.committed(counted, self.began.elapsed());
-        self.signals.into_iter().for_each(|signal| self.platform.signals.send(signal));
+        self.platform
+            .metrics
+            .committed(counted, self.began.elapsed());
+        self.signals
+            .into_iter()
+            .for_each(|signal| self.platform.signals.send(signal));
         Ok(())
     }
 }
@@ -201,7 +233,9 @@ impl ConnectionTrait for Commit {
     }
 
     async fn execute_unprepared(&self, _: &str) -> Result<ExecResult, DbErr> {
-        Err(DbErr::Custom("a commit takes only prepared statements".to_owned()))
+        Err(DbErr::Custom(
+            "a commit takes only prepared statements".to_owned(),
+        ))
     }
 
     async fn query_one_raw(&self, statement: Statement) -> Result<Option<QueryResult>, DbErr> {
@@ -227,8 +261,15 @@ impl Turns {
 
     async fn take(&self, team: TeamId) -> Result<OwnedMutexGuard<()>> {
         let turn = self.0.lock().entry(team).or_default().clone();
-        let stalled =
-            |_| Error::new(ErrorKind::Unavailable, "unavailable", format!("the commits of team {team} are stalled"));
-        tokio::time::timeout(Self::PATIENCE, turn.lock_owned()).await.map_err(stalled)
+        let stalled = |_| {
+            Error::new(
+                ErrorKind::Unavailable,
+                "unavailable",
+                format!("the commits of team {team} are stalled"),
+            )
+        };
+        tokio::time::timeout(Self::PATIENCE, turn.lock_owned())
+            .await
+            .map_err(stalled)
     }
 }

@@ -20,7 +20,9 @@ type Write = dyn Fn(&mut Commit) -> BoxFuture<'_, Result<()>> + Send + Sync;
 
 impl Effect {
     pub(crate) fn of(pending: impl PendingWrite) -> Self {
-        Self(Arc::new(move |commit| Box::pin(pending.clone().write(commit))))
+        Self(Arc::new(move |commit| {
+            Box::pin(pending.clone().write(commit))
+        }))
     }
 
     pub(crate) async fn apply(&self, commit: &mut Commit) -> Result<()> {

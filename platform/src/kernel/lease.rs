@@ -25,11 +25,19 @@ impl Lease {
     /// Opens a commit of its own for the holder of this lease, for a change whose answer it needs at once.
     pub async fn begin(self, platform: &Platform) -> Result<Commit> {
         let commit = Commit::begin(&platform.on_own_account(self.team)?).await?;
-        if Standing::lock(&commit, vec![self]).await?.holds(&self) { Ok(commit) } else { Err(Self::lost()) }
+        if Standing::lock(&commit, vec![self]).await?.holds(&self) {
+            Ok(commit)
+        } else {
+            Err(Self::lost())
+        }
     }
 
     pub fn lost() -> Error {
-        Error::new(crate::ErrorKind::Internal, "lease_lost", "another worker has taken over the run")
+        Error::new(
+            crate::ErrorKind::Internal,
+            "lease_lost",
+            "another worker has taken over the run",
+        )
     }
 }
 
@@ -38,7 +46,10 @@ pub(crate) struct Standing(HashMap<RunId, (i64, Control)>);
 
 impl Standing {
     pub async fn lock(commit: &Commit, leases: Vec<Lease>) -> Result<Self> {
-        let ids: BTreeSet<RunId> = leases.iter().flat_map(|lease| [lease.run, lease.holder]).collect();
+        let ids: BTreeSet<RunId> = leases
+            .iter()
+            .flat_map(|lease| [lease.run, lease.holder])
+            .collect();
         if ids.is_empty() {
             return Ok(Self(HashMap::new()));
         }
@@ -49,20 +60,41 @@ impl Standing {
             Column::Inbox,
             Column::Decisions,
         ]);
-        let locked = query.filter(Column::Id.is_in(ids)).order_by_asc(Column::Id).lock_exclusive();
-        let rows: Vec<(RunId, i64, Option<String>, i64, i64)> = locked.into_tuple().all(commit).await?;
+        let locked = query
+            .filter(Column::Id.is_in(ids))
+            .order_by_asc(Column::Id)
+            .lock_exclusive();
+        let rows: Vec<(RunId, i64, Option<String>, i64, i64)> =
+            locked.into_tuple().all(commit).await?;
         Ok(Self(
             rows.into_iter()
-                .map(|(id, epoch, stop, steering, decisions)| (id, (epoch, Control { stop, steering, decisions })))
+                .map(|(id, epoch, stop, steering, decisions)| {
+                    (
+                        id,
+                        (
+                            epoch,
+                            Control {
+                                stop,
+                                steering,
+                                decisions,
+                            },
+                        ),
+                    )
+                })
                 .collect(),
         ))
     }
 
     pub fn holds(&self, lease: &Lease) -> bool {
-        self.0.get(&lease.holder).is_some_and(|(epoch, _)| *epoch == lease.epoch)
+        self.0
+            .get(&lease.holder)
+            .is_some_and(|(epoch, _)| *epoch == lease.epoch)
     }
 
     pub fn control(&self, lease: &Lease) -> Result<Control> {
-        self.0.get(&lease.run).map(|(_, control)| control.clone()).ok_or_else(|| Error::not_found("run", lease.run))
+        self.0
+            .get(&lease.run)
+            .map(|(_, control)| control.clone())
+            .ok_or_else(|| Error::not_found("run", lease.run))
     }
 }

@@ -40,18 +40,30 @@ impl ToolPermit {
         resource: &Resource<'_>,
         otherwise: impl FnOnce() -> String,
     ) -> Result<()> {
-        let decision = self.grant.platform().authorizer.decide(&Principal::Agent(self.agent), action, resource);
-        decision.map(drop).map_err(|denial| refusal(denial, otherwise()))
+        let decision = self.grant.platform().authorizer.decide(
+            &Principal::Agent(self.agent),
+            action,
+            resource,
+        );
+        decision
+            .map(drop)
+            .map_err(|denial| refusal(denial, otherwise()))
     }
 
     /// The team's revision, if its settings have changed since this permit was given.
     pub async fn newer_revision(&self) -> Result<Option<i64>> {
-        let ledger = ledgers::Entity::find_by_id(self.grant.team()).one(self.grant.db()).await?;
-        Ok(ledger.map(|ledger| ledger.revision).filter(|revision| *revision > self.grant.revision))
+        let ledger = ledgers::Entity::find_by_id(self.grant.team())
+            .one(self.grant.db())
+            .await?;
+        Ok(ledger
+            .map(|ledger| ledger.revision)
+            .filter(|revision| *revision > self.grant.revision))
     }
 
     pub fn may_write(&self, file: FileName) -> Result<()> {
-        self.ask(file.write_action(), &Resource::Agent(self.agent), || format!("You may not write {file}."))
+        self.ask(file.write_action(), &Resource::Agent(self.agent), || {
+            format!("You may not write {file}.")
+        })
     }
 
     pub(crate) async fn begin(&self) -> Result<Commit> {

@@ -76,9 +76,22 @@ impl Platform {
         let keys = Keys::load(&transaction, &settings).await?;
         if is_new {
             let own = TeamId::INSTALLATION;
-            store::insert(&transaction, [ledgers::Model { team_id: own, revision: 0, entries: 0 }], SameKey::Fail)
-                .await?;
-            store::insert(&transaction, [chain::empty_head(&keys, own, own.0)], SameKey::Fail).await?;
+            store::insert(
+                &transaction,
+                [ledgers::Model {
+                    team_id: own,
+                    revision: 0,
+                    entries: 0,
+                }],
+                SameKey::Fail,
+            )
+            .await?;
+            store::insert(
+                &transaction,
+                [chain::empty_head(&keys, own, own.0)],
+                SameKey::Fail,
+            )
+            .await?;
         }
         transaction.commit().await?;
 
@@ -101,7 +114,9 @@ impl Platform {
 
     pub(crate) fn per_node<T: PerNode>(&self) -> Arc<T> {
         let mut all = self.per_node.lock();
-        let known = all.get(&TypeId::of::<T>()).and_then(|known| known.clone().downcast().ok());
+        let known = all
+            .get(&TypeId::of::<T>())
+            .and_then(|known| known.clone().downcast().ok());
         known.unwrap_or_else(|| {
             let new = Arc::new(T::new(&self.settings));
             all.insert(TypeId::of::<T>(), new.clone());
@@ -114,7 +129,10 @@ impl Platform {
     }
 
     pub async fn is_ready(&self) -> bool {
-        matches!(tokio::time::timeout(READY_WITHIN, self.db().execute_unprepared("SELECT 1")).await, Ok(Ok(_)))
+        matches!(
+            tokio::time::timeout(READY_WITHIN, self.db().execute_unprepared("SELECT 1")).await,
+            Ok(Ok(_))
+        )
     }
 
     /// The JWKS against which agents' tokens and audit checkpoints are verified.
@@ -137,7 +155,12 @@ pub fn make_private_folder(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
     let made = folder.recursive(true).create(path);
-    made.map_err(|error| Error::internal(format!("Can't make the folder {}: {error}.", path.display())))
+    made.map_err(|error| {
+        Error::internal(format!(
+            "Can't make the folder {}: {error}.",
+            path.display()
+        ))
+    })
 }
 
 impl Deref for Platform {
@@ -151,6 +174,9 @@ impl Deref for Platform {
 impl Platform {
     pub(crate) fn destination(&self, url: &str, entered_by_operator: bool) -> Result<Destination> {
         let url: Url = url.parse().map_err(Error::internal)?;
-        Ok(Destination { may_be_private: entered_by_operator || self.allowed_hosts.contains(&url), url })
+        Ok(Destination {
+            may_be_private: entered_by_operator || self.allowed_hosts.contains(&url),
+            url,
+        })
     }
 }

@@ -24,13 +24,29 @@ const RECONNECT: Duration = Duration::from_secs(1);
 
 /// Relays from now on, for as long as the tokio runtime lasts. SQLite has nobody to relay to.
 pub async fn start(platform: &Platform) -> Result<()> {
-    let Some(pool) = platform.store.postgres_pool() else { return Ok(()) };
-    let mut listener = PgListener::connect_with(&pool).await.map_err(Error::internal)?;
+    let Some(pool) = platform.store.postgres_pool() else {
+        return Ok(());
+    };
+    let mut listener = PgListener::connect_with(&pool)
+        .await
+        .map_err(Error::internal)?;
     listener.listen(CHANNEL).await.map_err(Error::internal)?;
     let (outbox, unsent) = mpsc::channel(OUTBOX);
-    platform.signals.outbox.set(outbox).map_err(|_| Error::internal("the relay was started twice"))?;
-    let (signals, node) = (platform.signals.clone(), Uuid::now_v7().simple().to_string());
-    tokio::spawn(async move { tokio::join!(listen(listener, &signals, &node), notify(&pool, unsent, &node)) });
+    platform
+        .signals
+        .outbox
+        .set(outbox)
+        .map_err(|_| Error::internal("the relay was started twice"))?;
+    let (signals, node) = (
+        platform.signals.clone(),
+        Uuid::now_v7().simple().to_string(),
+    );
+    tokio::spawn(async move {
+        tokio::join!(
+            listen(listener, &signals, &node),
+            notify(&pool, unsent, &node)
+        )
+    });
     Ok(())
 }
 
@@ -40,7 +56,11 @@ async fn listen(mut listener: PgListener, signals: &Signals, node: &str) {
         match listener.recv().await {
             Ok(heard) if heard.payload().starts_with(node) => {}
             Ok(heard) => {
-                let known = heard.payload().lines().skip(1).filter_map(|line| serde_json::from_str(line).ok());
+                let known = heard
+                    .payload()
+                    .lines()
+                    .skip(1)
+                    .filter_map(|line| serde_json::from_str(line).ok());
                 known.for_each(|signal| signals.deliver(signal));
             }
             Err(error) => {
@@ -54,13 +74,22 @@ async fn listen(mut listener: PgListener, signals: &Signals, node: &str) {
 async fn notify(pool: &PgPool, mut unsent: mpsc::Receiver<Signal>, node: &str) {
     let mut signals = Vec::new();
     while unsent.recv_many(&mut signals, OUTBOX).await > 0 {
-        let mut lines = signals.drain(..).filter_map(|signal| serde_json::to_string(&signal).ok()).peekable();
+        let mut lines = signals
+            .drain(..)
+            .filter_map(|signal| serde_json::to_string(&signal).ok())
+            .peekable();
         while let Some(first) = lines.next() {
             let mut payload = format!("{node}\n{first}");
-            while let Some(line) = lines.next_if(|line| payload.len() + line.len() < MAX_PAYLOAD_BYTES) {
+            while let Some(line) =
+                lines.next_if(|line| payload.len() + line.len() < MAX_PAYLOAD_BYTES)
+            {
                 payload.extend(["\n", &line]);
             }
-            if let Err(error) = sqlx::query("SELECT pg_notify($1, $2)").bind(CHANNEL).bind(payload).execute(pool).await
+            if let Err(error) = sqlx::query("SELECT pg_notify($1, $2)")
+                .bind(CHANNEL)
+                .bind(payload)
+                .execute(pool)
+                .await
             {
                 tracing::warn!(%error, "can't tell other nodes");
                 break;

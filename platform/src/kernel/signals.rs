@@ -85,9 +85,18 @@ impl Deref for Signals {
 impl Signals {
     pub(crate) fn tune(&self, run: RunId) -> Subscription {
         let mut channels = self.channels.lock();
-        let channel = channels.get(&run).and_then(Weak::upgrade).unwrap_or_default();
+        let channel = channels
+            .get(&run)
+            .and_then(Weak::upgrade)
+            .unwrap_or_default();
         channels.insert(run, Arc::downgrade(&channel));
-        Subscription { channel, entry: Arc::new(Entry { run, signals: self.clone() }) }
+        Subscription {
+            channel,
+            entry: Arc::new(Entry {
+                run,
+                signals: self.clone(),
+            }),
+        }
     }
 
     /// To this process and all others.
@@ -111,12 +120,16 @@ impl Signals {
         };
         // Held throughout, so that this is never the last holder of a channel, which would leave its entry behind.
         let channels = self.channels.lock();
-        let Some(channel) = channels.get(&run).and_then(Weak::upgrade) else { return };
+        let Some(channel) = channels.get(&run).and_then(Weak::upgrade) else {
+            return;
+        };
         match signal {
             Signal::Control(_, control) => channel.hear(control),
             Signal::Advanced { ended, .. } => {
                 channel.live.send_modify(|live| live.commits += 1);
-                channel.ended.send_if_modified(|had| ended && !std::mem::replace(had, true));
+                channel
+                    .ended
+                    .send_if_modified(|had| ended && !std::mem::replace(had, true));
             }
             Signal::Watching(_) => {
                 channel.is_watched_elsewhere.store(true, Ordering::SeqCst);
@@ -124,7 +137,11 @@ impl Signals {
             }
             // A piece that is known already, or that would leave a gap, adds nothing.
             Signal::Text { offset, text, .. } => channel.live.send_modify(|live| {
-                let unknown = live.text.len().checked_sub(offset).and_then(|known| text.get(known..));
+                let unknown = live
+                    .text
+                    .len()
+                    .checked_sub(offset)
+                    .and_then(|known| text.get(known..));
                 live.text.push_str(unknown.unwrap_or_default());
             }),
             Signal::Cleared(_) => drop(channel.clear()),
@@ -135,7 +152,11 @@ impl Signals {
     fn send_text(&self, run: RunId, mut offset: usize, mut text: &str) {
         while !text.is_empty() {
             let (piece, rest) = text.split_at(text.floor_char_boundary(TEXT_PIECE_BYTES));
-            self.send_elsewhere(|| Signal::Text { run, offset, text: piece.to_owned() });
+            self.send_elsewhere(|| Signal::Text {
+                run,
+                offset,
+                text: piece.to_owned(),
+            });
             (offset, text) = (offset + piece.len(), rest);
         }
     }
@@ -156,7 +177,9 @@ impl Channel {
 
     fn clear(&self) -> String {
         let mut text = String::new();
-        self.live.send_modify(|live| (text, live.draft) = (std::mem::take(&mut live.text), live.draft + 1));
+        self.live.send_modify(|live| {
+            (text, live.draft) = (std::mem::take(&mut live.text), live.draft + 1)
+        });
         text
     }
 }
@@ -177,7 +200,10 @@ struct Entry {
 impl Drop for Entry {
     fn drop(&mut self) {
         let mut channels = self.signals.channels.lock();
-        if channels.get(&self.run).is_some_and(|channel| channel.strong_count() == 0) {
+        if channels
+            .get(&self.run)
+            .is_some_and(|channel| channel.strong_count() == 0)
+        {
             channels.remove(&self.run);
         }
     }
@@ -209,7 +235,10 @@ impl Typing {
     pub fn clear(&self) -> String {
         let text = self.0.clear();
         if self.0.is_watched_elsewhere.load(Ordering::SeqCst) {
-            self.0.entry.signals.send_elsewhere(|| Signal::Cleared(self.0.entry.run));
+            self.0
+                .entry
+                .signals
+                .send_elsewhere(|| Signal::Cleared(self.0.entry.run));
         }
         text
     }

@@ -13,8 +13,13 @@ use crate::{Access, Error, Result};
 
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
-    if change.network == Some(true) && !agent.network && !access.caller().can(Action::EnterPrivateAddress) {
-        return Err(Error::forbidden("Only an operator may give a shell the network.").on("network"));
+    if change.network == Some(true)
+        && !agent.network
+        && !access.caller().can(Action::EnterPrivateAddress)
+    {
+        return Err(
+            Error::forbidden("Only an operator may give a shell the network.").on("network"),
+        );
     }
     let mut commit = Commit::begin(&grant).await?;
     let changed = amend(&mut commit, &grant, name, change).await?;
@@ -22,7 +27,12 @@ pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<
     Ok(changed)
 }
 
-pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change: AgentChange) -> Result<Agent> {
+pub(crate) async fn amend(
+    commit: &mut Commit,
+    grant: &Grant,
+    name: &str,
+    change: AgentChange,
+) -> Result<Agent> {
     let agent = agents::amend(commit, grant, name, change).await?;
     if !agent.can_run() {
         let reason = format!("{} was {}.", agent.name, agent.state);
@@ -33,17 +43,36 @@ pub(crate) async fn amend(commit: &mut Commit, grant: &Grant, name: &str, change
 
 /// Agents are never deleted, so that their audit trails stay readable.
 pub async fn archive(access: &Access, name: &str) -> Result<Agent> {
-    update(access, name, AgentChange { state: Some(State::Archived), ..AgentChange::default() }).await
+    update(
+        access,
+        name,
+        AgentChange {
+            state: Some(State::Archived),
+            ..AgentChange::default()
+        },
+    )
+    .await
 }
 
 /// Puts the agent in the state `bootstrapping`, and gives the caller's latest run of it since that began, if any.
 pub async fn resume_bootstrap(access: &Access, name: &str) -> Result<Option<Run>> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
     if agent.state == State::Active {
-        update(access, name, AgentChange { state: Some(State::Bootstrapping), ..AgentChange::default() }).await?;
+        update(
+            access,
+            name,
+            AgentChange {
+                state: Some(State::Bootstrapping),
+                ..AgentChange::default()
+            },
+        )
+        .await?;
         return Ok(None);
     }
-    let began = agent_row(grant.db(), grant.team(), name).await?.bootstrap_began_at.unwrap_or_default();
+    let began = agent_row(grant.db(), grant.team(), name)
+        .await?
+        .bootstrap_began_at
+        .unwrap_or_default();
     let own = conversations::Entity::find()
         .filter(conversations::Column::TeamId.eq(grant.team()))
         .filter(conversations::Column::OwnerId.eq(access.caller().id()))
@@ -51,6 +80,16 @@ pub async fn resume_bootstrap(access: &Access, name: &str) -> Result<Option<Run>
     let turns = of_team(grant.team())
         .filter(Column::AgentId.eq(agent.id))
         .filter(Column::ParentRunId.is_null())
-        .filter(Column::ConversationId.in_subquery(own.select_only().column(conversations::Column::Id).into_query()));
-    Ok(turns.order_by_desc(Column::Id).one(grant.db()).await?.map(Run::from))
+        .filter(
+            Column::ConversationId.in_subquery(
+                own.select_only()
+                    .column(conversations::Column::Id)
+                    .into_query(),
+            ),
+        );
+    Ok(turns
+        .order_by_desc(Column::Id)
+        .one(grant.db())
+        .await?
+        .map(Run::from))
 }

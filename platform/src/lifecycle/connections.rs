@@ -19,12 +19,15 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let row = connections::find(&commit, grant.team(), name).await?;
     for mut agent in agents::of_team(grant.team()).all(&commit).await? {
         if agent.connections.0.remove(&row.name).is_some() {
-            let changed = SettingValues::from_iter([("connections".to_owned(), json!(agent.connections.0))]);
+            let changed =
+                SettingValues::from_iter([("connections".to_owned(), json!(agent.connections.0))]);
             commit.record(&grant.about(agent.id), Event::AgentUpdated(changed));
             commit.save::<tables::agents::Model>(agent).await?;
         }
     }
     Entity::delete_by_id(row.id).exec(&commit).await?;
     commit.revise(grant.team())?;
-    commit.finish(&grant, Event::ConnectionDeleted { name: &row.name }).await
+    commit
+        .finish(&grant, Event::ConnectionDeleted { name: &row.name })
+        .await
 }

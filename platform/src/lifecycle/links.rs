@@ -24,16 +24,29 @@ pub async fn remove(access: &Access, parent: &str, subagent: &str) -> Result<()>
     commit.finish_if_recorded().await
 }
 
-pub(crate) async fn sever(commit: &mut Commit, grant: &Grant, parent: &Agent, subagent: &Agent) -> Result<()> {
-    let row = between(commit, parent, subagent).await?.ok_or_else(|| unlinked(subagent))?;
+pub(crate) async fn sever(
+    commit: &mut Commit,
+    grant: &Grant,
+    parent: &Agent,
+    subagent: &Agent,
+) -> Result<()> {
+    let row = between(commit, parent, subagent)
+        .await?
+        .ok_or_else(|| unlinked(subagent))?;
     before_edit::keep(commit, parent, subagent, Some(&row)).await?;
     links::Entity::delete_by_id(row.id).exec(commit).await?;
     commit.revise(grant.team())?;
-    let tasks = runs::Column::ParentAgentId.eq(parent.id).and(runs::Column::AgentId.eq(subagent.id));
+    let tasks = runs::Column::ParentAgentId
+        .eq(parent.id)
+        .and(runs::Column::AgentId.eq(subagent.id));
     let reason = format!("{} was unlinked from {}.", subagent.name, parent.name);
     control::stop_where(commit, grant.team(), tasks, &reason).await?;
     for end in [parent, subagent] {
-        let event = Event::LinkRemoved { parent: &parent.name, subagent: &subagent.name, revision: row.revision };
+        let event = Event::LinkRemoved {
+            parent: &parent.name,
+            subagent: &subagent.name,
+            revision: row.revision,
+        };
         commit.record(&grant.about(end.id), event);
     }
     Ok(())
@@ -42,20 +55,44 @@ pub(crate) async fn sever(commit: &mut Commit, grant: &Grant, parent: &Agent, su
 /// Makes the prompt of a past delegation an example on the link that it went over.
 pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
     let run = work::runs::get(access, task).await?;
-    let undelegated = || Error::invalid("run", "Only a run that a parent delegated can become an example.");
-    let parent = work::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?).await?.agent;
-    let prompt =
-        crate::work::runs::transcript(access, task).await?.into_iter().find_map(|recorded| match recorded.item {
-            Item::Message { source: Source::Input, content } => Some(content.to_string()),
+    let undelegated = || {
+        Error::invalid(
+            "run",
+            "Only a run that a parent delegated can become an example.",
+        )
+    };
+    let parent = work::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?)
+        .await?
+        .agent;
+    let prompt = crate::work::runs::transcript(access, task)
+        .await?
+        .into_iter()
+        .find_map(|recorded| match recorded.item {
+            Item::Message {
+                source: Source::Input,
+                content,
+            } => Some(content.to_string()),
             _ => None,
         });
-    let prompt = prompt.ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
-    add_example(access, &parent, &run.agent, text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS)).await
+    let prompt = prompt
+        .ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
+    add_example(
+        access,
+        &parent,
+        &run.agent,
+        text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS),
+    )
+    .await
 }
 
 /// A parent may append its conversation, earlier reports and a schema to a prompt, each as a paragraph of its own. They are no
 /// part of the task, and every member can read a link's examples.
 fn without_background(prompt: &str) -> &str {
-    let first = ["\n<conversation>\n", "\n<reports>\n", "\n<schema>\n"].iter().filter_map(|tag| prompt.find(tag)).min();
-    first.map_or(prompt, |tag| &prompt[..prompt[..tag].rfind("\n\n").unwrap_or(tag)])
+    let first = ["\n<conversation>\n", "\n<reports>\n", "\n<schema>\n"]
+        .iter()
+        .filter_map(|tag| prompt.find(tag))
+        .min();
+    first.map_or(prompt, |tag| {
+        &prompt[..prompt[..tag].rfind("\n\n").unwrap_or(tag)]
+    })
 }

@@ -32,24 +32,46 @@ pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
 pub async fn remove(access: &Access, email: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
-    let user = accounts::existing(&commit, &people::members::find(&commit, &grant, email).await?.email).await?;
+    let user = accounts::existing(
+        &commit,
+        &people::members::find(&commit, &grant, email).await?.email,
+    )
+    .await?;
     set_role(&mut commit, &grant, &user.into(), None).await?;
     commit.finish_if_recorded().await
 }
 
 /// With no role, the person is no longer in the team.
-pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, role: Option<Role>) -> Result<()> {
-    let present = members::Entity::find_by_id((grant.team(), user.id)).one(commit).await?;
+pub(crate) async fn set_role(
+    commit: &mut Commit,
+    grant: &Grant,
+    user: &User,
+    role: Option<Role>,
+) -> Result<()> {
+    let present = members::Entity::find_by_id((grant.team(), user.id))
+        .one(commit)
+        .await?;
     match (present, role) {
-        (None, Some(role)) => people::members::admit(commit, grant, user, role).await.map(drop)?,
+        (None, Some(role)) => people::members::admit(commit, grant, user, role)
+            .await
+            .map(drop)?,
         (Some(row), Some(role)) if row.role != role => {
             withdraw_powers(commit, grant, user.id, row.role, Some(role)).await?;
-            commit.record(grant, Event::MemberUpdated { user_id: user.id, role, was: row.role });
+            commit.record(
+                grant,
+                Event::MemberUpdated {
+                    user_id: user.id,
+                    role,
+                    was: row.role,
+                },
+            );
             commit.save(members::Model { role, ..row }).await?;
         }
         (Some(row), None) => {
             withdraw_powers(commit, grant, user.id, row.role, None).await?;
-            members::Entity::delete_by_id((grant.team(), user.id)).exec(commit).await?;
+            members::Entity::delete_by_id((grant.team(), user.id))
+                .exec(commit)
+                .await?;
             commit.record(grant, Event::MemberRemoved { user_id: user.id });
         }
         _ => {}
@@ -58,33 +80,77 @@ pub(crate) async fn set_role(commit: &mut Commit, grant: &Grant, user: &User, ro
 }
 
 /// Undoes what a person set going that their new role, if they have one, could not.
-async fn withdraw_powers(commit: &mut Commit, grant: &Grant, user: UserId, was: Role, now: Option<Role>) -> Result<()> {
+async fn withdraw_powers(
+    commit: &mut Commit,
+    grant: &Grant,
+    user: UserId,
+    was: Role,
+    now: Option<Role>,
+) -> Result<()> {
     if was == Role::Admin {
-        if people::members::of_team(grant).filter(members::Column::Role.eq(Role::Admin)).count(commit).await? == 1 {
-            return Err(Error::conflict("last_admin", "A team needs an admin. Appoint another first.").on("role"));
+        if people::members::of_team(grant)
+            .filter(members::Column::Role.eq(Role::Admin))
+            .count(commit)
+            .await?
+            == 1
+        {
+            return Err(Error::conflict(
+                "last_admin",
+                "A team needs an admin. Appoint another first.",
+            )
+            .on("role"));
         }
-        let theirs = invitations::Entity::delete_many().filter(invitations::Column::InvitedBy.eq(user));
-        theirs.filter(invitations::Column::TeamId.eq(grant.team())).exec(commit).await?;
+        let theirs =
+            invitations::Entity::delete_many().filter(invitations::Column::InvitedBy.eq(user));
+        theirs
+            .filter(invitations::Column::TeamId.eq(grant.team()))
+            .exec(commit)
+            .await?;
     }
     commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {
         let reason = "The person it was for may no longer run this team's agents.";
-        control::stop_where(commit, grant.team(), tables::runs::Column::PersonId.eq(user), reason).await?;
-        schedules::pause_all_of(commit, grant, user.0, "Its owner may no longer run this team's agents.").await?;
+        control::stop_where(
+            commit,
+            grant.team(),
+            tables::runs::Column::PersonId.eq(user),
+            reason,
+        )
+        .await?;
+        schedules::pause_all_of(
+            commit,
+            grant,
+            user.0,
+            "Its owner may no longer run this team's agents.",
+        )
+        .await?;
     }
     Ok(())
 }
 
 /// Signs in a person whom an OpenID provider has vouched for, with the roles that their groups stand for.
-pub async fn sign_in(platform: &Platform, vouched: Vouched, mapping: &[GroupRole]) -> Result<Login> {
+pub async fn sign_in(
+    platform: &Platform,
+    vouched: Vouched,
+    mapping: &[GroupRole],
+) -> Result<Login> {
     let named = teams::Column::Name.is_in(mapping.iter().map(|rule| rule.team.clone()));
     let mut roles = BTreeMap::new();
-    for team in teams::Entity::find().filter(named).all(platform.db()).await? {
-        let held = mapping.iter().filter(|rule| rule.team == team.name && vouched.groups.contains(&rule.group));
+    for team in teams::Entity::find()
+        .filter(named)
+        .all(platform.db())
+        .await?
+    {
+        let held = mapping
+            .iter()
+            .filter(|rule| rule.team == team.name && vouched.groups.contains(&rule.group));
         roles.insert(team.id, held.map(|rule| rule.role).min());
     }
-    let grant = platform.system().on_installation(Action::ManageInstallation)?;
-    let mut commit = Commit::across(&grant, roles.keys().copied().chain([TeamId::INSTALLATION])).await?;
+    let grant = platform
+        .system()
+        .on_installation(Action::ManageInstallation)?;
+    let mut commit =
+        Commit::across(&grant, roles.keys().copied().chain([TeamId::INSTALLATION])).await?;
     let user = single_sign_on::account_of(&mut commit, &grant, vouched).await?;
     for (team, role) in roles {
         match set_role(&mut commit, &grant.within(team), &user, role).await {

@@ -33,14 +33,20 @@ pub async fn offers(access: &Access) -> Result<Vec<PriceOffer>> {
         in_use.remove(&priced.model);
     }
     let now = grant.platform().clock.now();
-    Ok(in_use.into_iter().map(|(model, base_url)| offer(model, &base_url, now)).collect())
+    Ok(in_use
+        .into_iter()
+        .map(|(model, base_url)| offer(model, &base_url, now))
+        .collect())
 }
 
 /// Makes a model's price follow the catalogue.
 pub async fn take_offer(access: &Access, model: &str) -> Result<Price> {
     let grant = access.on_team(Action::ManageTeam)?;
     let model = text::phrase("model", model, MAX_MODEL_CHARS)?;
-    let base_url = models_in_use(grant.db(), grant.team()).await?.remove(&model).unwrap_or_default();
+    let base_url = models_in_use(grant.db(), grant.team())
+        .await?
+        .remove(&model)
+        .unwrap_or_default();
     let offered = offer(model.clone(), &base_url, grant.platform().clock.now()).price;
     let price = offered.ok_or_else(|| Error::not_found("model in the catalogue named", model))?;
     save(Commit::begin(&grant).await?, &grant, price).await
@@ -49,23 +55,54 @@ pub async fn take_offer(access: &Access, model: &str) -> Result<Price> {
 fn offer(model: String, base_url: &str, now: Time) -> PriceOffer {
     let at_address = catalog::provider_at(base_url, &model);
     let by_address = at_address.is_some();
-    let price = at_address.or_else(|| catalog::maker_of(&model)).and_then(|provider| {
-        let usual = catalog::tariff(&provider, &model, 0, now)?;
-        Some(Price { model: model.clone(), usual, variants: Vec::new(), catalog: Some(provider) })
-    });
-    PriceOffer { model, price, by_address }
+    let price = at_address
+        .or_else(|| catalog::maker_of(&model))
+        .and_then(|provider| {
+            let usual = catalog::tariff(&provider, &model, 0, now)?;
+            Some(Price {
+                model: model.clone(),
+                usual,
+                variants: Vec::new(),
+                catalog: Some(provider),
+            })
+        });
+    PriceOffer {
+        model,
+        price,
+        by_address,
+    }
 }
 
 /// The base URL of a provider that serves each.
-async fn models_in_use(database: &impl ConnectionTrait, team: TeamId) -> Result<BTreeMap<String, String>> {
+async fn models_in_use(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+) -> Result<BTreeMap<String, String>> {
     let providers = providers::of_team(team).all(database).await?;
-    let mut in_use: BTreeMap<_, _> =
-        providers.iter().map(|row| (row.default_model.clone(), row.base_url.clone())).collect();
-    for agent in agents::of_team(team).all(database).await?.into_iter().filter(|agent| agent.state != State::Archived) {
-        let own = providers.iter().find(|row| agent.provider.as_ref().map_or(row.is_default, |name| *name == row.name));
+    let mut in_use: BTreeMap<_, _> = providers
+        .iter()
+        .map(|row| (row.default_model.clone(), row.base_url.clone()))
+        .collect();
+    for agent in agents::of_team(team)
+        .all(database)
+        .await?
+        .into_iter()
+        .filter(|agent| agent.state != State::Archived)
+    {
+        let own = providers.iter().find(|row| {
+            agent
+                .provider
+                .as_ref()
+                .map_or(row.is_default, |name| *name == row.name)
+        });
         let Some(provider) = own else { continue };
-        in_use
-            .extend(agent.model.into_iter().chain(agent.task_models.0).map(|model| (model, provider.base_url.clone())));
+        in_use.extend(
+            agent
+                .model
+                .into_iter()
+                .chain(agent.task_models.0)
+                .map(|model| (model, provider.base_url.clone())),
+        );
     }
     Ok(in_use)
 }

@@ -15,20 +15,41 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let row = find(&commit, grant.team(), name).await?;
-    let users = crate::agents::of_team(grant.team()).filter(agents::Column::Provider.eq(row.name.clone()));
-    if let Some(agent) = users.filter(agents::Column::State.ne(State::Archived)).one(&commit).await? {
-        let detail = format!("The agent {} uses {name}. Give it another provider first.", agent.name);
+    let users =
+        crate::agents::of_team(grant.team()).filter(agents::Column::Provider.eq(row.name.clone()));
+    if let Some(agent) = users
+        .filter(agents::Column::State.ne(State::Archived))
+        .one(&commit)
+        .await?
+    {
+        let detail = format!(
+            "The agent {} uses {name}. Give it another provider first.",
+            agent.name
+        );
         return Err(Error::conflict("provider_in_use", detail));
     }
-    providers::Entity::delete_by_id(row.id).exec(&commit).await?;
-    let oldest = of_team(grant.team()).order_by_asc(Column::Id).one(&commit).await?;
-    let heir = oldest.filter(|_| row.is_default).map(|heir| providers::Model { is_default: true, ..heir });
+    providers::Entity::delete_by_id(row.id)
+        .exec(&commit)
+        .await?;
+    let oldest = of_team(grant.team())
+        .order_by_asc(Column::Id)
+        .one(&commit)
+        .await?;
+    let heir = oldest
+        .filter(|_| row.is_default)
+        .map(|heir| providers::Model {
+            is_default: true,
+            ..heir
+        });
     commit.save_all(heir.clone()).await?;
     commit.revise(grant.team())?;
     commit
         .finish(
             &grant,
-            Event::ProviderDeleted { provider: &row.name, new_default: heir.as_ref().map(|heir| heir.name.as_str()) },
+            Event::ProviderDeleted {
+                provider: &row.name,
+                new_default: heir.as_ref().map(|heir| heir.name.as_str()),
+            },
         )
         .await
 }

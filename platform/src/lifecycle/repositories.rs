@@ -15,10 +15,23 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
     let row = find(&commit, grant.team(), name).await?;
-    let users = agents::of_team(grant.team()).filter(tables::agents::Column::Repository.eq(row.name.clone()));
-    if let Some(agent) = users.filter(tables::agents::Column::State.ne(State::Archived)).one(&commit).await? {
-        return Err(Error::conflict("in_use", format!("The agent {} works in {name}. Change that first.", agent.name)));
+    let users = agents::of_team(grant.team())
+        .filter(tables::agents::Column::Repository.eq(row.name.clone()));
+    if let Some(agent) = users
+        .filter(tables::agents::Column::State.ne(State::Archived))
+        .one(&commit)
+        .await?
+    {
+        return Err(Error::conflict(
+            "in_use",
+            format!(
+                "The agent {} works in {name}. Change that first.",
+                agent.name
+            ),
+        ));
     }
     Entity::delete_by_id(row.id).exec(&commit).await?;
-    commit.finish(&grant, Event::RepositoryDeleted { name: &row.name }).await
+    commit
+        .finish(&grant, Event::RepositoryDeleted { name: &row.name })
+        .await
 }

@@ -24,18 +24,41 @@ pub async fn rotate(access: &Access, name: &str) -> Result<String> {
 
 /// Leaves the agent without a token.
 pub async fn revoke(access: &Access, name: &str) -> Result<()> {
-    replace(access, name, None).await?.0.finish_if_recorded().await
+    replace(access, name, None)
+        .await?
+        .0
+        .finish_if_recorded()
+        .await
 }
 
-async fn replace(access: &Access, name: &str, token_id: Option<Uuid>) -> Result<(Commit, agents::Model)> {
+async fn replace(
+    access: &Access,
+    name: &str,
+    token_id: Option<Uuid>,
+) -> Result<(Commit, agents::Model)> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, name).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let row = agents::Model { token_id, ..agent_row(&commit, grant.team(), name).await? };
+    let row = agents::Model {
+        token_id,
+        ..agent_row(&commit, grant.team(), name).await?
+    };
     Agent::from(row.clone()).must_not_be_archived()?;
     commit.save(row.clone()).await?;
     let started_with_it = runs::Column::OwnerId.eq(row.id);
-    control::stop_where(&mut commit, grant.team(), started_with_it, "The token that started it was revoked.").await?;
-    schedules::pause_all_of(&mut commit, &grant, row.id.0, "The token that made it was revoked.").await?;
+    control::stop_where(
+        &mut commit,
+        grant.team(),
+        started_with_it,
+        "The token that started it was revoked.",
+    )
+    .await?;
+    schedules::pause_all_of(
+        &mut commit,
+        &grant,
+        row.id.0,
+        "The token that made it was revoked.",
+    )
+    .await?;
     let event = match token_id {
         Some(token_id) => Event::TokenRotated { token_id },
         None => Event::TokenRevoked { token_id },

@@ -54,14 +54,18 @@ impl<T: Serialize> From<AsJson<T>> for Value {
 impl<T: DeserializeOwned> TryGetable for AsJson<T> {
     fn try_get_by<I: ColIdx>(row: &QueryResult, index: I) -> Result<Self, TryGetError> {
         let text = String::try_get_by(row, index)?;
-        serde_json::from_str(&text).map(Self).map_err(|error| DbErr::Json(error.to_string()).into())
+        serde_json::from_str(&text)
+            .map(Self)
+            .map_err(|error| DbErr::Json(error.to_string()).into())
     }
 }
 
 impl<T: DeserializeOwned> ValueType for AsJson<T> {
     fn try_from(value: Value) -> Result<Self, ValueTypeErr> {
         let text = <String as ValueType>::try_from(value)?;
-        serde_json::from_str(&text).map(Self).map_err(|_| ValueTypeErr)
+        serde_json::from_str(&text)
+            .map(Self)
+            .map_err(|_| ValueTypeErr)
     }
 
     fn type_name() -> String {

@@ -35,11 +35,19 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: ErrorKind, code: &'static str, detail: impl Display) -> Self {
-        Self { kind, code, field: None, detail: detail.to_string() }
+        Self {
+            kind,
+            code,
+            field: None,
+            detail: detail.to_string(),
+        }
     }
 
     pub fn on(self, field: &'static str) -> Self {
-        Self { field: Some(field), ..self }
+        Self {
+            field: Some(field),
+            ..self
+        }
     }
 
     pub fn malformed(detail: impl Display) -> Self {
@@ -56,7 +64,11 @@ impl Error {
 
     pub fn not_found(what: &str, name: impl Display) -> Self {
         let name: String = name.to_string().chars().take(80).collect();
-        Self::new(ErrorKind::NotFound, "not_found", format!("There is no {what} {name:?}."))
+        Self::new(
+            ErrorKind::NotFound,
+            "not_found",
+            format!("There is no {what} {name:?}."),
+        )
     }
 
     pub fn conflict(code: &'static str, detail: impl Display) -> Self {
@@ -104,7 +116,8 @@ impl From<DbErr> for Error {
     fn from(error: DbErr) -> Self {
         let unreachable = match &error {
             DbErr::Conn(_) | DbErr::ConnectionAcquire(_) => true,
-            DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
+            DbErr::Exec(RuntimeErr::SqlxError(cause))
+            | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
                 // PostgreSQL's codes for a failed connection, and for a server that is shutting down or starting.
                 let is_outage = |code: &str| code.starts_with("08") || code.starts_with("57P");
                 let code = cause.as_database_error().and_then(|refusal| refusal.code());
@@ -112,7 +125,11 @@ impl From<DbErr> for Error {
             }
             _ => false,
         };
-        if unreachable { Self::new(ErrorKind::Unavailable, "unavailable", error) } else { Self::internal(error) }
+        if unreachable {
+            Self::new(ErrorKind::Unavailable, "unavailable", error)
+        } else {
+            Self::internal(error)
+        }
     }
 }
 

@@ -48,7 +48,11 @@ impl FileName {
     }
 
     pub(crate) fn write_action(self) -> Action {
-        if self == Self::AgentGuide { Action::WriteGuide } else { Action::WritePrivate }
+        if self == Self::AgentGuide {
+            Action::WriteGuide
+        } else {
+            Action::WritePrivate
+        }
     }
 }
 

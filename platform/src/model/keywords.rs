@@ -23,7 +23,10 @@ impl Stems {
     pub fn of(text: &str) -> Self {
         let mut stems = Self::default();
         let spaced = text.replace(is_unspaced, " ");
-        for stem in Tokenizer::tokenize(&*TOKENIZER, &spaced).into_iter().chain(pieces(text)) {
+        for stem in Tokenizer::tokenize(&*TOKENIZER, &spaced)
+            .into_iter()
+            .chain(pieces(text))
+        {
             *stems.0.entry(stem).or_default() += 1;
         }
         stems
@@ -31,7 +34,11 @@ impl Stems {
 
     /// The share of the two texts' stems that both have.
     pub fn overlap(&self, other: &Self) -> f32 {
-        let shared = self.0.keys().filter(|stem| other.0.contains_key(*stem)).count();
+        let shared = self
+            .0
+            .keys()
+            .filter(|stem| other.0.contains_key(*stem))
+            .count();
         shared as f32 / (self.0.len() + other.0.len() - shared).max(1) as f32
     }
 
@@ -48,8 +55,10 @@ fn is_ideograph(character: char) -> bool {
 /// Korean has spaces, but joins its particles to the word before them.
 fn is_unspaced(character: char) -> bool {
     let is_thai_lao_or_tibetan = matches!(character, '\u{0e00}'..='\u{0fff}');
-    let is_burmese_or_khmer = matches!(character, '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
-    let is_kana = matches!(character, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}');
+    let is_burmese_or_khmer =
+        matches!(character, '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    let is_kana =
+        matches!(character, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}');
     let is_hangul = matches!(character, '\u{ac00}'..='\u{d7af}');
     is_ideograph(character) || is_thai_lao_or_tibetan || is_burmese_or_khmer || is_kana || is_hangul
 }
@@ -57,7 +66,10 @@ fn is_unspaced(character: char) -> bool {
 /// Each pair of neighbours in those scripts, and each character that can be a word or stands alone.
 fn pieces(text: &str) -> Vec<String> {
     let mut pieces = Vec::new();
-    for run in text.split(|character| !is_unspaced(character)).filter(|run| !run.is_empty()) {
+    for run in text
+        .split(|character| !is_unspaced(character))
+        .filter(|run| !run.is_empty())
+    {
         let characters: Vec<char> = run.chars().collect();
         pieces.extend(characters.windows(2).map(String::from_iter));
         let is_word = |character: &&char| characters.len() == 1 || is_ideograph(**character);
@@ -68,8 +80,15 @@ fn pieces(text: &str) -> Vec<String> {
 
 /// Whether most of a text's letters are in those scripts, of which the English embedding model knows next to nothing.
 pub(crate) fn is_mostly_unspaced(text: &str) -> bool {
-    let unspaced = text.chars().filter(|character| is_unspaced(*character)).count();
-    unspaced * 2 > text.chars().filter(|character| character.is_alphabetic()).count()
+    let unspaced = text
+        .chars()
+        .filter(|character| is_unspaced(*character))
+        .count();
+    unspaced * 2
+        > text
+            .chars()
+            .filter(|character| character.is_alphabetic())
+            .count()
 }
 
 /// Documents are numbered from 0, in the order in which they were added.
@@ -109,16 +128,20 @@ impl Index {
         self.lengths = lengths;
         self.postings.retain(|_, postings| {
             postings.retain(|posting| kept[posting.document as usize]);
-            postings.iter_mut().for_each(|posting| posting.document = numbers[posting.document as usize]);
+            postings
+                .iter_mut()
+                .for_each(|posting| posting.document = numbers[posting.document as usize]);
             !postings.is_empty()
         });
     }
 
     /// A score for each document. If the query is itself a part of one, `part_of` names it, and that part is left out.
     pub fn scores(&self, query: &Stems, part_of: Option<usize>) -> Vec<f32> {
-        let left_out = |document: usize, count: u32| if part_of == Some(document) { count } else { 0 };
+        let left_out =
+            |document: usize, count: u32| if part_of == Some(document) { count } else { 0 };
         let (documents, query_length) = (self.lengths.len() as f32, query.length());
-        let length = |document: usize| (self.lengths[document] - left_out(document, query_length)) as f32;
+        let length =
+            |document: usize| (self.lengths[document] - left_out(document, query_length)) as f32;
         let mean_length = (0..self.lengths.len()).map(length).sum::<f32>() / documents;
 
         let mut scores = vec![0.0; self.lengths.len()];
@@ -131,8 +154,10 @@ impl Index {
             let holders = counts.clone().count() as f32;
             let rarity = (1.0 + (documents - holders + 0.5) / (holders + 0.5)).ln();
             for (document, count) in counts {
-                let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length(document) / mean_length);
-                scores[document] += rarity * count as f32 * (SATURATION + 1.0) / (count as f32 + damping);
+                let damping = SATURATION
+                    * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length(document) / mean_length);
+                scores[document] +=
+                    rarity * count as f32 * (SATURATION + 1.0) / (count as f32 + damping);
             }
         }
         scores

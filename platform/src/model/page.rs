@@ -15,11 +15,17 @@ pub struct Page<T> {
 
 impl<T> Page<T> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        Page { items: self.items.into_iter().map(convert).collect(), next_cursor: self.next_cursor }
+        Page {
+            items: self.items.into_iter().map(convert).collect(),
+            next_cursor: self.next_cursor,
+        }
     }
 
     pub(crate) fn try_map<U>(self, convert: impl FnMut(T) -> Result<U>) -> Result<Page<U>> {
-        Ok(Page { items: self.items.into_iter().map(convert).collect::<Result<_>>()?, next_cursor: self.next_cursor })
+        Ok(Page {
+            items: self.items.into_iter().map(convert).collect::<Result<_>>()?,
+            next_cursor: self.next_cursor,
+        })
     }
 }
 
@@ -47,11 +53,17 @@ impl Paging {
     pub const MAX: u64 = 1000;
 
     pub fn first(limit: u64) -> Self {
-        Self { limit: Some(limit), ..Self::default() }
+        Self {
+            limit: Some(limit),
+            ..Self::default()
+        }
     }
 
     pub fn newest(limit: u64) -> Self {
-        Self { order: Some(Order::Desc), ..Self::first(limit) }
+        Self {
+            order: Some(Order::Desc),
+            ..Self::first(limit)
+        }
     }
 
     pub(crate) fn is_descending(&self) -> bool {
@@ -66,8 +78,14 @@ impl Paging {
     }
 
     pub(crate) fn position<K: FromStr>(&self) -> Result<Option<K>> {
-        let unknown = |_| Error::malformed("The cursor is not one that this list gave.").on("cursor");
-        self.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose().map_err(unknown)
+        let unknown =
+            |_| Error::malformed("The cursor is not one that this list gave.").on("cursor");
+        self.cursor
+            .as_deref()
+            .filter(|cursor| !cursor.is_empty())
+            .map(str::parse)
+            .transpose()
+            .map_err(unknown)
     }
 
     /// A page of a list that is already in memory and in order.
@@ -78,6 +96,9 @@ impl Paging {
         let (start, size) = (self.position::<usize>()?.unwrap_or(0), self.size()?);
         let end = start.saturating_add(size);
         let next_cursor = (end < all.len()).then(|| end.to_string());
-        Ok(Page { items: all.into_iter().skip(start).take(size).collect(), next_cursor })
+        Ok(Page {
+            items: all.into_iter().skip(start).take(size).collect(),
+            next_cursor,
+        })
     }
 }

@@ -95,7 +95,12 @@ impl AddAssign for Tokens {
 impl Reply {
     /// A reply that no provider wrote.
     pub fn of(parts: Vec<Part>) -> Self {
-        Self { parts, stop: Stop::Done, tokens: Tokens::default(), origin: None }
+        Self {
+            parts,
+            stop: Stop::Done,
+            tokens: Tokens::default(),
+            origin: None,
+        }
     }
 
     pub fn text(&self) -> String {

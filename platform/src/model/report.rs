@@ -120,7 +120,10 @@ pub struct Handle {
 
 impl Handle {
     pub fn own(call: u32) -> Self {
-        Self { earlier_task: None, call }
+        Self {
+            earlier_task: None,
+            call,
+        }
     }
 
     /// However loosely a model wrote it.
@@ -131,7 +134,10 @@ impl Handle {
             "" => None,
             task => Some(task.strip_prefix(['t', 'T'])?.parse().ok()?),
         };
-        Some(Self { earlier_task, call: call.parse().ok()? })
+        Some(Self {
+            earlier_task,
+            call: call.parse().ok()?,
+        })
     }
 }
 

@@ -89,10 +89,17 @@ impl Approval {
     pub fn denial(&self) -> Option<String> {
         match self {
             Self::Pending { .. } | Self::Decided(ApprovalStatus::Approved, _) => None,
-            Self::Decided(ApprovalStatus::Denied, reason) => {
-                Some(format!("An admin denied this call. {}", reason.as_deref().unwrap_or_default()).trim().to_owned())
+            Self::Decided(ApprovalStatus::Denied, reason) => Some(
+                format!(
+                    "An admin denied this call. {}",
+                    reason.as_deref().unwrap_or_default()
+                )
+                .trim()
+                .to_owned(),
+            ),
+            Self::Decided(..) => {
+                Some("No admin answered the request in time, so this call is denied.".to_owned())
             }
-            Self::Decided(..) => Some("No admin answered the request in time, so this call is denied.".to_owned()),
         }
     }
 }
@@ -109,7 +116,11 @@ impl Call {
 
     /// Until when it waits for an admin, if it does.
     pub fn waits_until(&self) -> Option<Time> {
-        if let Some(Approval::Pending { expires_at }) = self.approval { Some(expires_at) } else { None }
+        if let Some(Approval::Pending { expires_at }) = self.approval {
+            Some(expires_at)
+        } else {
+            None
+        }
     }
 
     pub fn result(&self) -> Option<&Returned> {
@@ -133,13 +144,19 @@ impl State {
         match item {
             Item::Message { source, content } => self.add_message(*source, content),
             Item::Requested { .. } => self.is_external = true,
-            Item::Started { occasion, files, .. } => {
+            Item::Started {
+                occasion, files, ..
+            } => {
                 self.started_at = Some(*time);
                 self.occasion.clone_from(occasion);
                 self.files_in_prompt.clone_from(files);
             }
             Item::Replied { reply, .. } => self.add_reply(reply),
-            Item::Unanswered { error, retry_at: Some(at), .. } => {
+            Item::Unanswered {
+                error,
+                retry_at: Some(at),
+                ..
+            } => {
                 self.retrying = Some(Retrying {
                     at: *at,
                     error: error.clone(),
@@ -147,7 +164,11 @@ impl State {
                     first_failed_at: retried.map_or(*time, |earlier| earlier.first_failed_at),
                 });
             }
-            Item::Unanswered { error, overflow: true, .. } => self.overflow = Some(error.clone()),
+            Item::Unanswered {
+                error,
+                overflow: true,
+                ..
+            } => self.overflow = Some(error.clone()),
             Item::Unanswered { error, .. } => {
                 self.steps += 1;
                 self.unanswered = Some(error.clone());
@@ -155,19 +176,32 @@ impl State {
             Item::Compacted { text: Some(_), .. } => self.overflow = None,
             Item::Compacted { text: None, .. } => self.failed_compactions += 1,
             Item::Summarized { text, .. } => self.summary = Some(text.clone()),
-            Item::Called { call, tool, writes, unconfined } => {
+            Item::Called {
+                call,
+                tool,
+                writes,
+                unconfined,
+            } => {
                 let is_confined = !unconfined && tool.parse().is_ok_and(Tool::is_sandboxed);
                 if let Some(call) = self.call_mut(*call) {
                     call.admitted_at = Some(*time);
                     call.writes_outside = *writes && !is_confined;
                 }
             }
-            Item::Asked { call, expires_at, .. } => {
+            Item::Asked {
+                call, expires_at, ..
+            } => {
                 if let Some(call) = self.call_mut(*call) {
-                    call.approval = Some(Approval::Pending { expires_at: *expires_at });
+                    call.approval = Some(Approval::Pending {
+                        expires_at: *expires_at,
+                    });
                 }
             }
-            Item::Decided { call, status, reason } => {
+            Item::Decided {
+                call,
+                status,
+                reason,
+            } => {
                 self.decisions_read += 1;
                 if let Some(call) = self.call_mut(*call) {
                     call.approval = Some(Approval::Decided(*status, reason.clone()));
@@ -182,7 +216,10 @@ impl State {
             }
             Item::TaskStarted(started) => {
                 self.task_places.insert(started.task_id, self.tasks.len());
-                self.tasks.push(Task { started: started.clone(), ended: None });
+                self.tasks.push(Task {
+                    started: started.clone(),
+                    ended: None,
+                });
             }
             Item::TaskEnded(ended) => {
                 if let Some(&place) = self.task_places.get(&ended.task_id) {
@@ -206,7 +243,9 @@ impl State {
     }
 
     fn add_reply(&mut self, reply: &Arc<Reply>) {
-        let is_empty = reply.stop == Stop::Done && reply.calls().next().is_none() && reply.text().trim().is_empty();
+        let is_empty = reply.stop == Stop::Done
+            && reply.calls().next().is_none()
+            && reply.text().trim().is_empty();
         self.empty_replies = if is_empty { self.empty_replies + 1 } else { 0 };
         self.reply = Some(reply.clone());
         self.steps += 1;
@@ -243,10 +282,20 @@ impl State {
     /// The newest version of a file that the model knew when it wrote its latest reply, or has written itself since.
     /// `None` for a run that began before versions were noted.
     pub fn version_seen(&self, file: FileName) -> Option<i64> {
-        let is_known = |call: &&Call| call.step < self.steps || (call.is(Tool::WorkspaceWrite) && call.succeeded());
-        let shown = self.calls.iter().filter(is_known).filter_map(|call| call.result()?.file);
-        let versions = shown.filter(|(name, _)| *name == file).map(|(_, version)| version);
-        versions.chain(self.files_in_prompt.get(&file).copied()).max()
+        let is_known = |call: &&Call| {
+            call.step < self.steps || (call.is(Tool::WorkspaceWrite) && call.succeeded())
+        };
+        let shown = self
+            .calls
+            .iter()
+            .filter(is_known)
+            .filter_map(|call| call.result()?.file);
+        let versions = shown
+            .filter(|(name, _)| *name == file)
+            .map(|(_, version)| version);
+        versions
+            .chain(self.files_in_prompt.get(&file).copied())
+            .max()
     }
 
     fn call_mut(&mut self, number: u32) -> Option<&mut Call> {
@@ -259,7 +308,11 @@ impl State {
 
     /// The run's own call that an evidence handle names.
     pub fn evidence(&self, typed: &str) -> Option<&Call> {
-        self.call(Handle::read(typed).filter(|handle| handle.earlier_task.is_none())?.call)
+        self.call(
+            Handle::read(typed)
+                .filter(|handle| handle.earlier_task.is_none())?
+                .call,
+        )
     }
 
     /// How the latest reply ended.
@@ -273,13 +326,17 @@ impl State {
 
     /// The calls that have no result yet.
     pub fn open_calls(&self) -> impl Iterator<Item = &Call> {
-        self.latest_calls().iter().filter(|call| call.result.is_none())
+        self.latest_calls()
+            .iter()
+            .filter(|call| call.result.is_none())
     }
 
     /// Whether the run has said its last word, in plain text or in an accepted `Report`.
     pub fn has_answered(&self) -> bool {
         let calls = self.latest_calls();
-        let reported = calls.iter().any(|call| call.is(Tool::Report) && call.succeeded());
+        let reported = calls
+            .iter()
+            .any(|call| call.is(Tool::Report) && call.succeeded());
         let in_text = calls.is_empty() && self.stop() == Some(Stop::Done);
         self.is_external || (!self.was_spoken_to && (reported || in_text))
     }
@@ -289,17 +346,27 @@ impl State {
     }
 
     pub fn running_tasks(&self) -> impl Iterator<Item = RunId> {
-        self.tasks.iter().filter(|task| task.ended.is_none()).map(|task| task.started.task_id)
+        self.tasks
+            .iter()
+            .filter(|task| task.ended.is_none())
+            .map(|task| task.started.task_id)
     }
 
     /// Background tasks that have ended, and whose report the model has not been given.
     pub fn unread_reports(&self) -> impl Iterator<Item = RunId> {
-        let ended = self.tasks.iter().filter(|task| task.started.background && task.ended.is_some());
-        ended.map(|task| task.started.task_id).filter(|id| !self.delivered.contains(id))
+        let ended = self
+            .tasks
+            .iter()
+            .filter(|task| task.started.background && task.ended.is_some());
+        ended
+            .map(|task| task.started.task_id)
+            .filter(|id| !self.delivered.contains(id))
     }
 
     /// The budget that stopped a child, if this run draws on it too.
     pub fn exhausted_by_child(&self) -> Option<&str> {
-        self.tasks.iter().find_map(|task| task.ended.as_ref()?.1.exhausted.as_deref())
+        self.tasks
+            .iter()
+            .find_map(|task| task.ended.as_ref()?.1.exhausted.as_deref())
     }
 }

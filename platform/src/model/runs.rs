@@ -47,7 +47,9 @@ impl Assignment {
     /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children.
     pub fn withholds(&self, tool: Tool) -> bool {
         self.trigger.as_ref().is_some_and(|trigger| {
-            tool.schedules() || tool == Tool::WorkspaceWrite || (tool.delegates() && !trigger.may_delegate)
+            tool.schedules()
+                || tool == Tool::WorkspaceWrite
+                || (tool.delegates() && !trigger.may_delegate)
         })
     }
 }

@@ -2,7 +2,9 @@
 
 use uuid::Uuid;
 
-use crate::model::agents::{Agent, Delegation, Grants, Kind, Limits, MemoryScope, Profile, State, Tuning};
+use crate::model::agents::{
+    Agent, Delegation, Grants, Kind, Limits, MemoryScope, Profile, State, Tuning,
+};
 use crate::model::audit::{Actor, Outcome};
 use crate::model::columns::{AsJson, table};
 use crate::model::endpoint::Api;
@@ -317,7 +319,12 @@ table!(audit_blocks "audit_blocks" { team_id: TeamId, series_id: Uuid, last_numb
 
 impl From<users::Model> for User {
     fn from(row: users::Model) -> Self {
-        Self { id: row.id, email: row.email, operator: row.operator, created_at: row.created_at }
+        Self {
+            id: row.id,
+            email: row.email,
+            operator: row.operator,
+            created_at: row.created_at,
+        }
     }
 }
 

@@ -12,7 +12,19 @@ use utoipa::ToSchema;
 use crate::{Error, ErrorKind, Result};
 
 /// The permanent lowercase slug by which a team, agent or provider is addressed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema, DeriveValueType)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    DeriveValueType,
+)]
 pub struct Name(String);
 
 impl Name {
@@ -22,11 +34,17 @@ impl Name {
         let name = typed.trim();
         let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
         let hyphen_outside = name.starts_with('-') || name.ends_with('-');
-        if (1..=Self::MAX_CHARS).contains(&name.len()) && name.bytes().all(allowed) && !hyphen_outside {
+        if (1..=Self::MAX_CHARS).contains(&name.len())
+            && name.bytes().all(allowed)
+            && !hyphen_outside
+        {
             return Ok(Self(name.to_owned()));
         }
         let rule = "A name is 1 to 64 lowercase letters, digits and inner hyphens, such as \"cost-analyst\"";
-        Err(Error::invalid("name", format!("{rule}. {:?} is not one.", clip(name, 80))))
+        Err(Error::invalid(
+            "name",
+            format!("{rule}. {:?} is not one.", clip(name, 80)),
+        ))
     }
 
     /// A name to look up. One that is ill-formed names nothing.
@@ -58,18 +76,28 @@ pub(crate) fn email(field: &'static str, typed: &str) -> Result<String> {
     let address = typed.trim().to_lowercase();
     match EmailAddress::parse_with_options(&address, Options::default().without_display_text()) {
         Ok(_) if !address.contains(char::is_control) => Ok(address),
-        _ => Err(Error::invalid(field, format!("{:?} is not an email address.", clip(typed, 80)))),
+        _ => Err(Error::invalid(
+            field,
+            format!("{:?} is not an email address.", clip(typed, 80)),
+        )),
     }
 }
 
 /// Text that may be empty. NUL is refused because PostgreSQL can't store it.
 pub(crate) fn document(field: &'static str, text: &str, max_bytes: usize) -> Result<()> {
     if text.len() > max_bytes {
-        let detail = format!("The {field} is {} bytes, over the limit of {} KiB.", text.len(), max_bytes / 1024);
+        let detail = format!(
+            "The {field} is {} bytes, over the limit of {} KiB.",
+            text.len(),
+            max_bytes / 1024
+        );
         return Err(Error::new(ErrorKind::TooLarge, "too_large", detail).on(field));
     }
     if text.contains('\0') {
-        return Err(Error::invalid(field, format!("The {field} holds a NUL character, so it is not text.")));
+        return Err(Error::invalid(
+            field,
+            format!("The {field} holds a NUL character, so it is not text."),
+        ));
     }
     Ok(())
 }
@@ -77,7 +105,11 @@ pub(crate) fn document(field: &'static str, text: &str, max_bytes: usize) -> Res
 /// A document that must say something.
 pub(crate) fn message(field: &'static str, text: &str, max_bytes: usize) -> Result<()> {
     document(field, text, max_bytes)?;
-    if text.trim().is_empty() { Err(Error::invalid(field, format!("The {field} is empty."))) } else { Ok(()) }
+    if text.trim().is_empty() {
+        Err(Error::invalid(field, format!("The {field} is empty.")))
+    } else {
+        Ok(())
+    }
 }
 
 /// A short text, without the space around it.
@@ -85,7 +117,10 @@ pub(crate) fn phrase(field: &'static str, typed: &str, max_chars: usize) -> Resu
     let text = typed.trim();
     let chars = text.chars().count();
     if chars > max_chars {
-        return Err(Error::invalid(field, format!("The {field} has {chars} characters; the limit is {max_chars}.")));
+        return Err(Error::invalid(
+            field,
+            format!("The {field} has {chars} characters; the limit is {max_chars}."),
+        ));
     }
     message(field, text, usize::MAX)?;
     Ok(text.to_owned())
@@ -94,8 +129,15 @@ pub(crate) fn phrase(field: &'static str, typed: &str, max_chars: usize) -> Resu
 /// A key or token as it was pasted, fit to be sent in a header.
 pub(crate) fn credential(field: &'static str, typed: &SecretString) -> Result<SecretString> {
     let secret = typed.expose_secret().trim();
-    if secret.len() > 8192 || !secret.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
-        return Err(Error::invalid(field, "A secret is one line of ASCII. Copy it again."));
+    if secret.len() > 8192
+        || !secret
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() || byte == b' ')
+    {
+        return Err(Error::invalid(
+            field,
+            "A secret is one line of ASCII. Copy it again.",
+        ));
     }
     Ok(secret.into())
 }
@@ -107,12 +149,22 @@ pub(crate) fn storable(text: &str) -> String {
 
 /// The first `max_chars` characters.
 pub fn clip(text: &str, max_chars: usize) -> &str {
-    text.char_indices().nth(max_chars).map_or(text, |(end, _)| &text[..end])
+    text.char_indices()
+        .nth(max_chars)
+        .map_or(text, |(end, _)| &text[..end])
 }
 
 /// The text as one line of at most `max_chars` characters, with an ellipsis where it was cut.
 pub fn headline(text: &str, max_chars: usize) -> String {
-    let words = clip(text.trim(), max_chars * 4).split(|c: char| c.is_whitespace() || c.is_control());
-    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    if line.chars().count() <= max_chars { line } else { format!("{}…", clip(&line, max_chars - 1).trim_end()) }
+    let words =
+        clip(text.trim(), max_chars * 4).split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    if line.chars().count() <= max_chars {
+        line
+    } else {
+        format!("{}…", clip(&line, max_chars - 1).trim_end())
+    }
 }

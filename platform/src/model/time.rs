@@ -15,7 +15,9 @@ pub const MINUTE: Duration = Duration::from_secs(60);
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Stored as milliseconds since 1970, and written as RFC 3339 in UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema, DeriveValueType)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema, DeriveValueType,
+)]
 #[schema(value_type = String, format = DateTime)]
 pub struct Time(pub i64);
 
@@ -64,10 +66,17 @@ impl std::str::FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let date = || text.parse::<NaiveDate>().map(|date| date.and_time(NaiveTime::MIN).and_utc());
+        let date = || {
+            text.parse::<NaiveDate>()
+                .map(|date| date.and_time(NaiveTime::MIN).and_utc())
+        };
         let time = text.parse::<DateTime<Utc>>().or_else(|_| date());
-        time.map(|time| Self(time.timestamp_millis()))
-            .map_err(|_| format!("{:?} is not a time such as 2026-03-01T09:30:00Z", text::clip(text, 40)))
+        time.map(|time| Self(time.timestamp_millis())).map_err(|_| {
+            format!(
+                "{:?} is not a time such as 2026-03-01T09:30:00Z",
+                text::clip(text, 40)
+            )
+        })
     }
 }
 
@@ -79,6 +88,8 @@ impl Serialize for Time {
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }

@@ -75,7 +75,12 @@ impl Tool {
     pub fn is_sandboxed(self) -> bool {
         matches!(
             self,
-            Self::Shell | Self::FileRead | Self::FileWrite | Self::FileEdit | Self::FileSearch | Self::TaskPatch
+            Self::Shell
+                | Self::FileRead
+                | Self::FileWrite
+                | Self::FileEdit
+                | Self::FileSearch
+                | Self::TaskPatch
         )
     }
 
@@ -93,7 +98,10 @@ impl Tool {
     }
 
     pub fn schedules(self) -> bool {
-        matches!(self, Self::ScheduleCreate | Self::ScheduleList | Self::ScheduleDelete)
+        matches!(
+            self,
+            Self::ScheduleCreate | Self::ScheduleList | Self::ScheduleDelete
+        )
     }
 
     /// Whether a read-only run must do without it. Such a run keeps `Shell`, on a directory that it can't write.
@@ -115,14 +123,23 @@ impl Tool {
     pub fn is_private(self) -> bool {
         matches!(
             self,
-            Self::WorkspaceRead | Self::WorkspaceWrite | Self::MemorySave | Self::MemorySearch | Self::MemoryForget
+            Self::WorkspaceRead
+                | Self::WorkspaceWrite
+                | Self::MemorySave
+                | Self::MemorySearch
+                | Self::MemoryForget
         ) || self.schedules()
     }
 
     /// `Shell` counts as writing wherever it could.
     pub fn facts(self, read_only: bool) -> ToolFacts<'static> {
         let writes = self.writes() || (matches!(self, Self::Shell | Self::TaskPatch) && !read_only);
-        ToolFacts { name: self.as_str(), writes, delegates: self.delegates(), connection: "" }
+        ToolFacts {
+            name: self.as_str(),
+            writes,
+            delegates: self.delegates(),
+            connection: "",
+        }
     }
 }
 
@@ -138,25 +155,45 @@ pub struct ToolFacts<'a> {
 
 impl<'a> ToolFacts<'a> {
     pub(crate) fn resource(self, granted: bool, read_only: bool) -> Resource<'a> {
-        Resource::Tool { name: self.name, writes: self.writes, delegates: self.delegates, granted, read_only }
+        Resource::Tool {
+            name: self.name,
+            writes: self.writes,
+            delegates: self.delegates,
+            granted,
+            read_only,
+        }
     }
 
     pub(crate) fn attempt(self, arguments: &'a Value) -> Attempt<'a> {
-        Attempt::UseTool { name: self.name, writes: self.writes, connection: self.connection, arguments }
+        Attempt::UseTool {
+            name: self.name,
+            writes: self.writes,
+            connection: self.connection,
+            arguments,
+        }
     }
 }
 
 /// Names of built-in tools or of connections' tools, without repeats.
 pub(crate) fn checked_names(field: &'static str, typed: Vec<String>) -> Result<Vec<String>> {
     if typed.len() > MAX_LISTED {
-        return Err(Error::invalid(field, format!("At most {MAX_LISTED} tools can be listed.")));
+        return Err(Error::invalid(
+            field,
+            format!("At most {MAX_LISTED} tools can be listed."),
+        ));
     }
     let mut names = Vec::new();
     for name in typed {
         let name = text::phrase(field, &name, 200)?;
         if name.parse::<Tool>().is_err() && !name.contains(SEPARATOR) {
             let known = Tool::CHOOSABLE.map(Tool::as_str).join(", ");
-            return Err(Error::invalid(field, format!("{:?} is no tool. Choose from {known}.", text::clip(&name, 80))));
+            return Err(Error::invalid(
+                field,
+                format!(
+                    "{:?} is no tool. Choose from {known}.",
+                    text::clip(&name, 80)
+                ),
+            ));
         }
         if !names.contains(&name) {
             names.push(name);

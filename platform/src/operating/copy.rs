@@ -19,7 +19,8 @@ use crate::{Error, Platform, Result, Settings};
 /// A few large rows, such as transcripts, fill a statement before many small ones do.
 const BYTES_PER_STATEMENT: usize = 8 << 20;
 
-const TABLES: &str = "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename";
+const TABLES: &str =
+    "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename";
 const COLUMNS: &str = "SELECT column_name::text, udt_name::text FROM information_schema.columns \
     WHERE table_schema = current_schema() AND table_name = $1 AND is_generated = 'NEVER' ORDER BY ordinal_position";
 /// For each foreign key, the statement that drops it and the one that makes it again.
@@ -36,32 +37,53 @@ pub struct Copied {
 
 /// Copies the SQLite database in the data folder to the empty one at the URL, all or nothing, and checks every chain.
 pub async fn copy_to_postgres(settings: Settings) -> Result<Copied> {
-    let unnamed = || Error::invalid("database_url", "Name the PostgreSQL database with --database-url.");
+    let unnamed = || {
+        Error::invalid(
+            "database_url",
+            "Name the PostgreSQL database with --database-url.",
+        )
+    };
     let url = settings.database_url.as_ref().ok_or_else(unnamed)?;
     let source = Store::existing_sqlite(&settings.data_dir, Sharing::Alone).await?;
     let target = Store::open(&settings.data_dir, Some(url)).await?;
     if let Some(table) = catalog::<String>(&target.reader, TABLES, []).await?.first() {
-        let detail = format!("The PostgreSQL database is not empty: it has the table {table}. Copy to a new one.");
+        let detail = format!(
+            "The PostgreSQL database is not empty: it has the table {table}. Copy to a new one."
+        );
         return Err(Error::conflict("not_empty", detail));
     }
     let migrated = source.migrate().await?;
     Keys::load(&migrated, &settings).await?;
     migrated.commit().await?;
 
-    let mut from = source.reader.get_sqlite_connection_pool().acquire().await.map_err(Error::internal)?;
+    let mut from = source
+        .reader
+        .get_sqlite_connection_pool()
+        .acquire()
+        .await
+        .map_err(Error::internal)?;
     let rows = fill(&mut from, target.migrate().await?).await?;
     target.reader.execute_unprepared("ANALYZE").await?;
 
     let system = Platform::open(settings).await?.system();
     let verdicts = audit::check_all(&system).await?;
-    if let Some((chain, fault)) = verdicts.iter().find_map(|(chain, verdict)| Some((chain, verdict.fault.as_ref()?))) {
-        let detail = format!("Every row was copied, but the audit chain {chain} is not whole. {fault}");
+    if let Some((chain, fault)) = verdicts
+        .iter()
+        .find_map(|(chain, verdict)| Some((chain, verdict.fault.as_ref()?)))
+    {
+        let detail =
+            format!("Every row was copied, but the audit chain {chain} is not whole. {fault}");
         return Err(Error::conflict("audit_chain_broken", detail));
     }
     let grant = system.on_installation(Action::ManageInstallation)?;
     let commit = Commit::begin(&grant).await?;
-    commit.finish(&grant, Event::DatabaseCopied { rows }).await?;
-    Ok(Copied { rows, chains: verdicts.len() })
+    commit
+        .finish(&grant, Event::DatabaseCopied { rows })
+        .await?;
+    Ok(Copied {
+        rows,
+        chains: verdicts.len(),
+    })
 }
 
 async fn fill(from: &mut SqliteConnection, to: DatabaseTransaction) -> Result<u64> {
@@ -71,8 +93,16 @@ async fn fill(from: &mut SqliteConnection, to: DatabaseTransaction) -> Result<u6
         to.execute_unprepared(drop).await?;
     }
     let mut rows = 0;
-    for table in catalog::<String>(&to, TABLES, []).await?.into_iter().filter(|table| table != MIGRATIONS) {
-        let failed = |error| Error::internal(format!("Nothing was copied, because of the table {table}: {error}."));
+    for table in catalog::<String>(&to, TABLES, [])
+        .await?
+        .into_iter()
+        .filter(|table| table != MIGRATIONS)
+    {
+        let failed = |error| {
+            Error::internal(format!(
+                "Nothing was copied, because of the table {table}: {error}."
+            ))
+        };
         rows += copy_table(from, &to, &table).await.map_err(failed)?;
     }
     for (_, add) in &foreign_keys {
@@ -82,20 +112,33 @@ async fn fill(from: &mut SqliteConnection, to: DatabaseTransaction) -> Result<u6
     Ok(rows)
 }
 
-async fn copy_table(from: &mut SqliteConnection, to: &DatabaseTransaction, table: &str) -> Result<u64> {
+async fn copy_table(
+    from: &mut SqliteConnection,
+    to: &DatabaseTransaction,
+    table: &str,
+) -> Result<u64> {
     let columns = catalog::<(String, String)>(to, COLUMNS, [table.into()]).await?;
     let names = || columns.iter().map(|(name, _)| name.clone());
-    let select = Query::select().columns(names()).from(table.to_owned()).to_owned();
+    let select = Query::select()
+        .columns(names())
+        .from(table.to_owned())
+        .to_owned();
     let mut rows = sqlx::query(AssertSqlSafe(DbBackend::Sqlite.build(&select).sql)).fetch(from);
     let mut copied = 0;
     loop {
-        let mut insert = Query::insert().into_table(table.to_owned()).columns(names()).to_owned();
+        let mut insert = Query::insert()
+            .into_table(table.to_owned())
+            .columns(names())
+            .to_owned();
         let (mut count, mut bytes) = (0, 0);
         while count < ROWS_PER_STATEMENT
             && bytes < BYTES_PER_STATEMENT
             && let Some(row) = rows.try_next().await.map_err(Error::internal)?
         {
-            let values = columns.iter().map(|(name, kind)| value(&row, name, kind)).collect::<Result<Vec<_>>>()?;
+            let values = columns
+                .iter()
+                .map(|(name, kind)| value(&row, name, kind))
+                .collect::<Result<Vec<_>>>()?;
             (count, bytes) = (count + 1, bytes + values.iter().map(length).sum::<usize>());
             insert.values_panic(values.into_iter().map(Into::into));
         }
@@ -115,7 +158,11 @@ fn value(row: &SqliteRow, column: &str, kind: &str) -> Result<Value> {
         "int2" | "int4" | "int8" => row.try_get::<Option<i64>, _>(column).map(Value::from),
         "float4" | "float8" => row.try_get::<Option<f64>, _>(column).map(Value::from),
         "bytea" => row.try_get::<Option<Vec<u8>>, _>(column).map(Value::from),
-        _ => return Err(Error::internal(format!("its column {column} has the type {kind}, which can't be copied"))),
+        _ => {
+            return Err(Error::internal(format!(
+                "its column {column} has the type {kind}, which can't be copied"
+            )));
+        }
     };
     read.map_err(Error::internal)
 }
@@ -133,6 +180,14 @@ async fn catalog<T: TryGetableMany>(
     query: &str,
     values: impl IntoIterator<Item = Value>,
 ) -> Result<Vec<T>> {
-    let rows = database.query_all_raw(Statement::from_sql_and_values(DbBackend::Postgres, query, values)).await?;
-    rows.iter().map(|row| Ok(row.try_get_many_by_index()?)).collect()
+    let rows = database
+        .query_all_raw(Statement::from_sql_and_values(
+            DbBackend::Postgres,
+            query,
+            values,
+        ))
+        .await?;
+    rows.iter()
+        .map(|row| Ok(row.try_get_many_by_index()?))
+        .collect()
 }

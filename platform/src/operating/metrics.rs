@@ -21,8 +21,15 @@ const DATABASE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The figures as OpenMetrics text, for whoever holds the metrics token. Without one set, that is nobody.
 pub async fn scrape(platform: &Platform, token: Option<&str>) -> Result<String> {
-    let expected = platform.metrics.token.as_ref().map(|token| token.expose_secret().trim());
-    if !expected.zip(token).is_some_and(|(expected, token)| !token.is_empty() && keys::same(expected, token)) {
+    let expected = platform
+        .metrics
+        .token
+        .as_ref()
+        .map(|token| token.expose_secret().trim());
+    if !expected
+        .zip(token)
+        .is_some_and(|(expected, token)| !token.is_empty() && keys::same(expected, token))
+    {
         let detail = "Send the server's DELEGANT_METRICS_TOKEN in the header `Authorization: Bearer <token>`.";
         return Err(Error::unauthenticated(detail));
     }
@@ -34,20 +41,47 @@ pub async fn scrape(platform: &Platform, token: Option<&str>) -> Result<String> 
 
 /// What the database says now, which is the same on every node.
 async fn of_installation(platform: &Platform) -> Registry {
-    let unfinished = runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(Column::ParentRunId.is_null());
-    let by_status = unfinished.select_only().column(Column::Status).group_by(Column::Status);
-    let query = by_status.expr(Column::Id.count()).expr(Column::CreatedAt.min()).into_tuple::<(RunStatus, i64, Time)>();
-    let rows = tokio::time::timeout(DATABASE_PATIENCE, query.all(platform.db())).await.ok().and_then(Result::ok);
+    let unfinished = runs::Entity::find()
+        .filter(Column::FinishedAt.is_null())
+        .filter(Column::ParentRunId.is_null());
+    let by_status = unfinished
+        .select_only()
+        .column(Column::Status)
+        .group_by(Column::Status);
+    let query = by_status
+        .expr(Column::Id.count())
+        .expr(Column::CreatedAt.min())
+        .into_tuple::<(RunStatus, i64, Time)>();
+    let rows = tokio::time::timeout(DATABASE_PATIENCE, query.all(platform.db()))
+        .await
+        .ok()
+        .and_then(Result::ok);
 
     let mut registry = Registry::with_prefix(PREFIX);
-    registry.register("database_up", "Whether the database answers", ConstGauge::new(i64::from(rows.is_some())));
+    registry.register(
+        "database_up",
+        "Whether the database answers",
+        ConstGauge::new(i64::from(rows.is_some())),
+    );
     let Some(rows) = rows else { return registry };
     let find = |wanted: RunStatus| rows.iter().find(|(status, ..)| *status == wanted);
-    let runs = add(&mut registry, "runs", "Unfinished runs, without children", Family::<Words<1>, Gauge>::default());
+    let runs = add(
+        &mut registry,
+        "runs",
+        "Unfinished runs, without children",
+        Family::<Words<1>, Gauge>::default(),
+    );
     for status in [RunStatus::Queued, RunStatus::Running, RunStatus::Waiting] {
-        runs.get_or_create(&[("status", status.as_str())]).set(find(status).map_or(0, |(_, count, _)| *count));
+        runs.get_or_create(&[("status", status.as_str())])
+            .set(find(status).map_or(0, |(_, count, _)| *count));
     }
-    let waited = find(RunStatus::Queued).map_or(0.0, |(.., oldest)| platform.clock.now().since(*oldest).as_secs_f64());
-    registry.register("oldest_queued_seconds", "How long the oldest queued run has waited", ConstGauge::new(waited));
+    let waited = find(RunStatus::Queued).map_or(0.0, |(.., oldest)| {
+        platform.clock.now().since(*oldest).as_secs_f64()
+    });
+    registry.register(
+        "oldest_queued_seconds",
+        "How long the oldest queued run has waited",
+        ConstGauge::new(waited),
+    );
     registry
 }

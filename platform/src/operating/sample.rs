@@ -13,7 +13,9 @@ const PARENT: &str = "platform-lead";
 
 /// Adds the team, with the operators as its admins, unless a team of that name exists.
 pub async fn install(platform: &Platform) -> Result<()> {
-    let grant = platform.system().on_installation(Action::ManageInstallation)?;
+    let grant = platform
+        .system()
+        .on_installation(Action::ManageInstallation)?;
     let mut commit = Commit::begin(&grant).await?;
     let grant = match teams::found(&mut commit, &grant, TEAM, Some("Sample team"), true).await {
         Err(error) if error.kind == ErrorKind::Conflict => return Ok(()),
@@ -35,7 +37,9 @@ pub async fn install(platform: &Platform) -> Result<()> {
         };
         let agent = agents::establish(&mut commit, &grant, new).await?.agent;
         for content in template.sample_memories() {
-            memory::Saving::new(&grant.about(agent.id), content.to_owned())?.apply(&mut commit).await?;
+            memory::Saving::new(&grant.about(agent.id), content.to_owned())?
+                .apply(&mut commit)
+                .await?;
         }
     }
     commit.finish_if_recorded().await

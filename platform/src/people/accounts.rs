@@ -36,26 +36,51 @@ impl NewUser {
         let email = text::email("email", &self.email)?;
         let password_hash = passwords::hash("password", self.password).await?;
         let (id, operator) = (UserId::generate(), self.operator);
-        Ok(Prepared(users::Model { id, email, password_hash, operator, created_at: Time::default() }))
+        Ok(Prepared(users::Model {
+            id,
+            email,
+            password_hash,
+            operator,
+            created_at: Time::default(),
+        }))
     }
 }
 
 impl Prepared {
     pub(crate) async fn add(self, commit: &mut Commit, grant: &Grant) -> Result<User> {
-        let row = users::Model { created_at: commit.now, ..self.0 };
+        let row = users::Model {
+            created_at: commit.now,
+            ..self.0
+        };
         if by_email(commit, &row.email).await?.is_some() {
-            return Err(Error::conflict("email_taken", format!("{} already has an account.", row.email)).on("email"));
+            return Err(Error::conflict(
+                "email_taken",
+                format!("{} already has an account.", row.email),
+            )
+            .on("email"));
         }
         commit.insert(row.clone()).await?;
-        commit.record(grant, Event::UserCreated { user_id: row.id, operator: row.operator });
+        commit.record(
+            grant,
+            Event::UserCreated {
+                user_id: row.id,
+                operator: row.operator,
+            },
+        );
         Ok(row.into())
     }
 }
 
 /// The emails of people whom the team's records name by id, including those who have left it.
-pub async fn emails(access: &Access, ids: impl IntoIterator<Item = UserId>) -> Result<HashMap<UserId, String>> {
+pub async fn emails(
+    access: &Access,
+    ids: impl IntoIterator<Item = UserId>,
+) -> Result<HashMap<UserId, String>> {
     let grant = access.on_team(Action::ViewTeam)?;
-    let rows = users::Entity::find().filter(users::Column::Id.is_in(ids)).all(grant.db()).await?;
+    let rows = users::Entity::find()
+        .filter(users::Column::Id.is_in(ids))
+        .all(grant.db())
+        .await?;
     Ok(rows.into_iter().map(|row| (row.id, row.email)).collect())
 }
 
@@ -63,11 +88,21 @@ pub(crate) fn operators() -> sea_orm::Select<users::Entity> {
     users::Entity::find().filter(users::Column::Operator.eq(true))
 }
 
-pub(crate) async fn by_email(database: &impl ConnectionTrait, typed: &str) -> Result<Option<users::Model>> {
-    let Ok(email) = text::email("email", typed) else { return Ok(None) };
-    Ok(users::Entity::find().filter(users::Column::Email.eq(email)).one(database).await?)
+pub(crate) async fn by_email(
+    database: &impl ConnectionTrait,
+    typed: &str,
+) -> Result<Option<users::Model>> {
+    let Ok(email) = text::email("email", typed) else {
+        return Ok(None);
+    };
+    Ok(users::Entity::find()
+        .filter(users::Column::Email.eq(email))
+        .one(database)
+        .await?)
 }
 
 pub(crate) async fn existing(database: &impl ConnectionTrait, typed: &str) -> Result<users::Model> {
-    by_email(database, typed).await?.ok_or_else(|| Error::not_found("user", typed.trim()).on("email"))
+    by_email(database, typed)
+        .await?
+        .ok_or_else(|| Error::not_found("user", typed.trim()).on("email"))
 }

@@ -29,8 +29,22 @@ pub struct ApiKey {
 
 impl From<credentials::Model> for ApiKey {
     fn from(row: credentials::Model) -> Self {
-        let credentials::Model { id, name, user_id, expires_at, created_at, .. } = row;
-        Self { id, name, user_id, expires_at, created_at, token: None }
+        let credentials::Model {
+            id,
+            name,
+            user_id,
+            expires_at,
+            created_at,
+            ..
+        } = row;
+        Self {
+            id,
+            name,
+            user_id,
+            expires_at,
+            created_at,
+            token: None,
+        }
     }
 }
 
@@ -53,27 +67,56 @@ pub async fn create(access: &Access, new: NewApiKey) -> Result<ApiKey> {
         user_id: access.caller().user_id()?,
         team_id: Some(grant.team()),
         name: text::phrase("name", &new.name, 100)?,
-        expires_at: new.expires_in_days.map(|days| commit.now + DAY * days.get().into()),
+        expires_at: new
+            .expires_in_days
+            .map(|days| commit.now + DAY * days.get().into()),
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.finish(&grant, Event::ApiKeyCreated { api_key: row.id, name: &row.name }).await?;
-    Ok(ApiKey { token: Some(token), ..row.into() })
+    commit
+        .finish(
+            &grant,
+            Event::ApiKeyCreated {
+                api_key: row.id,
+                name: &row.name,
+            },
+        )
+        .await?;
+    Ok(ApiKey {
+        token: Some(token),
+        ..row.into()
+    })
 }
 
 /// The caller's own keys, or everybody's for those who may inspect the team.
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<ApiKey>> {
     let (grant, keys) = reachable(access, Action::InspectTeam)?;
-    Ok(paging.fetch(grant.db(), keys, Column::Id, |row| row.id).await?.map(ApiKey::from))
+    Ok(paging
+        .fetch(grant.db(), keys, Column::Id, |row| row.id)
+        .await?
+        .map(ApiKey::from))
 }
 
 /// Revokes one of the caller's own keys, or anybody's for an admin.
 pub async fn revoke(access: &Access, id: CredentialId) -> Result<()> {
     let (grant, keys) = reachable(access, Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
-    let key = keys.filter(Column::Id.eq(id)).one(&commit).await?.ok_or_else(|| Error::not_found("API key", id))?;
+    let key = keys
+        .filter(Column::Id.eq(id))
+        .one(&commit)
+        .await?
+        .ok_or_else(|| Error::not_found("API key", id))?;
     credentials::Entity::delete_by_id(id).exec(&commit).await?;
-    commit.finish(&grant, Event::ApiKeyRevoked { api_key: id, name: &key.name, user_id: key.user_id }).await
+    commit
+        .finish(
+            &grant,
+            Event::ApiKeyRevoked {
+                api_key: id,
+                name: &key.name,
+                user_id: key.user_id,
+            },
+        )
+        .await
 }
 
 fn reachable(access: &Access, over_all: Action) -> Result<(Grant, Select<credentials::Entity>)> {

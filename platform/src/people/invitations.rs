@@ -33,7 +33,13 @@ pub struct Invitation {
 
 impl From<invitations::Model> for Invitation {
     fn from(row: invitations::Model) -> Self {
-        Self { id: row.id, email: row.email, role: row.role, expires_at: row.expires_at, token: None }
+        Self {
+            id: row.id,
+            email: row.email,
+            role: row.role,
+            expires_at: row.expires_at,
+            token: None,
+        }
     }
 }
 
@@ -62,25 +68,44 @@ pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
-    commit.finish(&grant, Event::InvitationCreated { invitation_id: row.id, role: row.role }).await?;
-    Ok(Invitation { token: Some(token), ..row.into() })
+    commit
+        .finish(
+            &grant,
+            Event::InvitationCreated {
+                invitation_id: row.id,
+                role: row.role,
+            },
+        )
+        .await?;
+    Ok(Invitation {
+        token: Some(token),
+        ..row.into()
+    })
 }
 
 /// Those that can still be accepted.
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Invitation>> {
     let grant = access.on_team(Action::InspectTeam)?;
     let open = open(access.platform()).filter(Column::TeamId.eq(grant.team()));
-    Ok(paging.fetch(grant.db(), open, Column::Id, |row| row.id).await?.map(Invitation::from))
+    Ok(paging
+        .fetch(grant.db(), open, Column::Id, |row| row.id)
+        .await?
+        .map(Invitation::from))
 }
 
 pub async fn revoke(access: &Access, id: InvitationId) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
-    let deleted = invitations::Entity::delete_by_id(id).filter(Column::TeamId.eq(grant.team())).exec(&commit).await?;
+    let deleted = invitations::Entity::delete_by_id(id)
+        .filter(Column::TeamId.eq(grant.team()))
+        .exec(&commit)
+        .await?;
     if deleted.rows_affected == 0 {
         return Err(Error::not_found("invitation", id));
     }
-    commit.finish(&grant, Event::InvitationRevoked { invitation_id: id }).await
+    commit
+        .finish(&grant, Event::InvitationRevoked { invitation_id: id })
+        .await
 }
 
 /// What the holder of a link is told before accepting.
@@ -97,35 +122,78 @@ pub struct Offer {
 pub async fn offer(platform: &Platform, token: &str) -> Result<Offer> {
     let row = by_token(platform, platform.db(), token).await?;
     let team = teams::row(platform.db(), row.team_id).await?;
-    let has_account = accounts::by_email(platform.db(), &row.email).await?.is_some();
-    Ok(Offer { team: team.name, team_title: team.title, email: row.email, role: row.role, has_account })
+    let has_account = accounts::by_email(platform.db(), &row.email)
+        .await?
+        .is_some();
+    Ok(Offer {
+        team: team.name,
+        team_title: team.title,
+        email: row.email,
+        role: row.role,
+        has_account,
+    })
 }
 
 /// Joins the team and signs in. The link alone never opens an existing account, since the admin who made it has it too.
-pub async fn accept(platform: &Platform, token: &str, password: SecretString, code: Option<&str>) -> Result<Login> {
+pub async fn accept(
+    platform: &Platform,
+    token: &str,
+    password: SecretString,
+    code: Option<&str>,
+) -> Result<Login> {
     platform.must_take_passwords()?;
     let row = by_token(platform, platform.db(), token).await?;
-    let account = if accounts::by_email(platform.db(), &row.email).await?.is_some() {
+    let account = if accounts::by_email(platform.db(), &row.email)
+        .await?
+        .is_some()
+    {
         let checked = attempts::check_password(platform, &row.email, password).await?;
-        Ok(User::from(checked.ok_or_else(|| Error::invalid("password", "That is not this account's password."))?))
+        Ok(User::from(checked.ok_or_else(|| {
+            Error::invalid("password", "That is not this account's password.")
+        })?))
     } else {
-        Err(NewUser { email: row.email.clone(), password, operator: false }.prepare().await?)
+        Err(NewUser {
+            email: row.email.clone(),
+            password,
+            operator: false,
+        }
+        .prepare()
+        .await?)
     };
 
-    let mut commit =
-        Commit::across(&platform.on_own_account(TeamId::INSTALLATION)?, [TeamId::INSTALLATION, row.team_id]).await?;
+    let mut commit = Commit::across(
+        &platform.on_own_account(TeamId::INSTALLATION)?,
+        [TeamId::INSTALLATION, row.team_id],
+    )
+    .await?;
     by_token(platform, &commit, token).await?;
     let user = match account {
         Ok(existing) => existing,
-        Err(new) => new.add(&mut commit, &platform.system().on_installation(Action::ManageInstallation)?).await?,
+        Err(new) => {
+            new.add(
+                &mut commit,
+                &platform
+                    .system()
+                    .on_installation(Action::ManageInstallation)?,
+            )
+            .await?
+        }
     };
     second_factor::require(&commit, user.id, code).await?;
-    let grant =
-        platform.caller(Identity::User(user.clone())).on_installation(Action::ManageAccount)?.within(row.team_id);
+    let grant = platform
+        .caller(Identity::User(user.clone()))
+        .on_installation(Action::ManageAccount)?
+        .within(row.team_id);
     if members::find(&commit, &grant, &row.email).await.is_ok() {
         return Err(already_member(&row.email));
     }
-    commit.record(&grant, Event::InvitationAccepted { invitation_id: row.id, invited_by: row.invited_by });
+    commit.record(
+        &grant,
+        Event::InvitationAccepted {
+            invitation_id: row.id,
+            invited_by: row.invited_by,
+        },
+    );
     members::admit(&mut commit, &grant, &user, row.role).await?;
     attempts::forget_attempts(&commit, &row.email).await?;
     let login = logins::open(&mut commit, user).await?;
@@ -137,9 +205,17 @@ fn open(platform: &Platform) -> sea_orm::Select<invitations::Entity> {
     invitations::Entity::find().filter(Column::ExpiresAt.gt(platform.clock.now()))
 }
 
-async fn by_token(platform: &Platform, database: &impl ConnectionTrait, token: &str) -> Result<invitations::Model> {
-    let found = open(platform).filter(Column::Digest.eq(platform.keys.fingerprint(token))).one(database).await?;
-    let detail = "This invitation is wrong, used, revoked or expired. Ask the team's admin for a new one.";
+async fn by_token(
+    platform: &Platform,
+    database: &impl ConnectionTrait,
+    token: &str,
+) -> Result<invitations::Model> {
+    let found = open(platform)
+        .filter(Column::Digest.eq(platform.keys.fingerprint(token)))
+        .one(database)
+        .await?;
+    let detail =
+        "This invitation is wrong, used, revoked or expired. Ask the team's admin for a new one.";
     found.ok_or_else(|| Error::new(ErrorKind::NotFound, "invitation_invalid", detail))
 }
 

@@ -38,14 +38,29 @@ pub struct Login {
 }
 
 pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Login> {
-    let wrong = || Error::new(ErrorKind::Unauthenticated, "wrong_credentials", "The email or the password is wrong.");
-    let checked = check_password(platform, &credentials.email, credentials.password).await?.ok_or_else(wrong)?;
+    let wrong = || {
+        Error::new(
+            ErrorKind::Unauthenticated,
+            "wrong_credentials",
+            "The email or the password is wrong.",
+        )
+    };
+    let checked = check_password(platform, &credentials.email, credentials.password)
+        .await?
+        .ok_or_else(wrong)?;
     let mut commit = Commit::begin(&account_grant(platform, checked.clone().into())?).await?;
     // The password may have been reset while it was being checked.
-    if users::Entity::find_by_id(checked.id).one(&commit).await?.as_ref() != Some(&checked) {
+    if users::Entity::find_by_id(checked.id)
+        .one(&commit)
+        .await?
+        .as_ref()
+        != Some(&checked)
+    {
         return Err(wrong());
     }
-    if let Err(refusal) = second_factor::require(&commit, checked.id, credentials.code.as_deref()).await {
+    if let Err(refusal) =
+        second_factor::require(&commit, checked.id, credentials.code.as_deref()).await
+    {
         drop(commit);
         if refusal.code == "wrong_code" {
             super::attempts::record_failure(platform, Some(checked.id)).await?;
@@ -59,14 +74,21 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
 }
 
 fn account_grant(platform: &Platform, user: User) -> Result<Grant> {
-    platform.caller(Identity::User(user)).on_installation(Action::ManageAccount)
+    platform
+        .caller(Identity::User(user))
+        .on_installation(Action::ManageAccount)
 }
 
 /// Signs in a person who has just proved who they are.
 pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
-    let login = Login { token: format!("dlu_{}", keys::random_text()?), expires_at: commit.now + LIFETIME };
+    let login = Login {
+        token: format!("dlu_{}", keys::random_text()?),
+        expires_at: commit.now + LIFETIME,
+    };
     super::attempts::forget_failures(commit, user.id).await?;
-    let expired = credentials::Column::UserId.eq(user.id).and(credentials::Column::ExpiresAt.lt(commit.now));
+    let expired = credentials::Column::UserId
+        .eq(user.id)
+        .and(credentials::Column::ExpiresAt.lt(commit.now));
     credentials::Entity::delete_many()
         .filter(expired)
         .filter(credentials::Column::TeamId.is_null())
@@ -81,7 +103,10 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
         expires_at: Some(login.expires_at),
         created_at: commit.now,
     };
-    commit.record(&account_grant(&commit.platform, user)?, Event::LoginStarted { login_id: row.id });
+    commit.record(
+        &account_grant(&commit.platform, user)?,
+        Event::LoginStarted { login_id: row.id },
+    );
     commit.insert(row).await?;
     Ok(login)
 }
@@ -90,6 +115,16 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
 pub async fn sign_out(caller: &Caller) -> Result<()> {
     let grant = caller.on_installation(Action::ManageAccount)?;
     let commit = Commit::begin(&grant).await?;
-    credentials::Entity::delete_many().filter(credentials::Column::Id.is_in(caller.login)).exec(&commit).await?;
-    commit.finish(&grant, Event::LoginEnded { login_id: caller.login }).await
+    credentials::Entity::delete_many()
+        .filter(credentials::Column::Id.is_in(caller.login))
+        .exec(&commit)
+        .await?;
+    commit
+        .finish(
+            &grant,
+            Event::LoginEnded {
+                login_id: caller.login,
+            },
+        )
+        .await
 }

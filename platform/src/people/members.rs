@@ -16,14 +16,30 @@ use crate::{Access, Error, Result};
 
 impl Member {
     fn new(row: members::Model, email: String) -> Self {
-        Self { user_id: row.user_id, email, role: row.role, created_at: row.created_at }
+        Self {
+            user_id: row.user_id,
+            email,
+            role: row.role,
+            created_at: row.created_at,
+        }
     }
 }
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Member>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let rows = paging.fetch(grant.db(), of_team(&grant), members::Column::UserId, |row| row.user_id).await?;
-    let mut emails = accounts::emails(access, rows.items.iter().map(|row| row.user_id).collect::<Vec<_>>()).await?;
+    let rows = paging
+        .fetch(
+            grant.db(),
+            of_team(&grant),
+            members::Column::UserId,
+            |row| row.user_id,
+        )
+        .await?;
+    let mut emails = accounts::emails(
+        access,
+        rows.items.iter().map(|row| row.user_id).collect::<Vec<_>>(),
+    )
+    .await?;
     Ok(rows.map(|row| Member::new(row.clone(), emails.remove(&row.user_id).unwrap_or_default())))
 }
 
@@ -32,34 +48,75 @@ pub async fn get(access: &Access, email: &str) -> Result<Member> {
     find(grant.db(), &grant, email).await
 }
 
-pub(crate) async fn admit(commit: &mut Commit, grant: &Grant, user: &User, role: Role) -> Result<members::Model> {
+pub(crate) async fn admit(
+    commit: &mut Commit,
+    grant: &Grant,
+    user: &User,
+    role: Role,
+) -> Result<members::Model> {
     // An invitation that stayed open would let the person back in after being removed.
-    let spent = invitations::Entity::delete_many().filter(invitations::Column::TeamId.eq(grant.team()));
-    spent.filter(invitations::Column::Email.eq(&user.email)).exec(commit).await?;
-    let row = members::Model { team_id: grant.team(), user_id: user.id, role, created_at: commit.now };
+    let spent =
+        invitations::Entity::delete_many().filter(invitations::Column::TeamId.eq(grant.team()));
+    spent
+        .filter(invitations::Column::Email.eq(&user.email))
+        .exec(commit)
+        .await?;
+    let row = members::Model {
+        team_id: grant.team(),
+        user_id: user.id,
+        role,
+        created_at: commit.now,
+    };
     commit.insert(row.clone()).await?;
     commit.revise(grant.team())?;
-    commit.record(grant, Event::MemberAdded { user_id: user.id, role });
+    commit.record(
+        grant,
+        Event::MemberAdded {
+            user_id: user.id,
+            role,
+        },
+    );
     Ok(row)
 }
 
 /// Everybody in the team.
-pub(crate) async fn all(database: &impl ConnectionTrait, team: TeamId) -> Result<HashMap<UserId, Member>> {
-    let user =
-        members::Entity::belongs_to(tables::users::Entity).from(members::Column::UserId).to(tables::users::Column::Id);
-    let rows = members::Entity::find().filter(members::Column::TeamId.eq(team)).join(JoinType::InnerJoin, user.into());
-    let rows = rows.select_also(tables::users::Entity).all(database).await?;
-    Ok(rows.into_iter().filter_map(|(row, user)| Some((row.user_id, Member::new(row, user?.email)))).collect())
+pub(crate) async fn all(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+) -> Result<HashMap<UserId, Member>> {
+    let user = members::Entity::belongs_to(tables::users::Entity)
+        .from(members::Column::UserId)
+        .to(tables::users::Column::Id);
+    let rows = members::Entity::find()
+        .filter(members::Column::TeamId.eq(team))
+        .join(JoinType::InnerJoin, user.into());
+    let rows = rows
+        .select_also(tables::users::Entity)
+        .all(database)
+        .await?;
+    Ok(rows
+        .into_iter()
+        .filter_map(|(row, user)| Some((row.user_id, Member::new(row, user?.email))))
+        .collect())
 }
 
 pub(crate) fn of_team(grant: &Grant) -> sea_orm::Select<members::Entity> {
     members::Entity::find().filter(members::Column::TeamId.eq(grant.team()))
 }
 
-pub(crate) async fn find(database: &impl ConnectionTrait, grant: &Grant, email: &str) -> Result<Member> {
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+    email: &str,
+) -> Result<Member> {
     let absent = || Error::not_found("member", email.trim());
-    let user = accounts::by_email(database, email).await?.ok_or_else(absent)?;
-    let row = members::Entity::find_by_id((grant.team(), user.id)).one(database).await?.ok_or_else(absent)?;
+    let user = accounts::by_email(database, email)
+        .await?
+        .ok_or_else(absent)?;
+    let row = members::Entity::find_by_id((grant.team(), user.id))
+        .one(database)
+        .await?
+        .ok_or_else(absent)?;
     Ok(Member::new(row, user.email))
 }
 
@@ -67,7 +124,9 @@ impl Access {
     /// The same caller, reaching what agents with personal memory keep for somebody else: a member by their email,
     /// anybody by their id, or nobody in particular with `shared`.
     pub async fn for_person(self, who: Option<&str>) -> Result<Self> {
-        let Some(who) = who.map(str::trim).filter(|who| !who.is_empty()) else { return Ok(self) };
+        let Some(who) = who.map(str::trim).filter(|who| !who.is_empty()) else {
+            return Ok(self);
+        };
         let grant = self.on_team(Action::InspectTeam)?;
         let person = match who.parse() {
             _ if who == "shared" => None,

@@ -26,14 +26,20 @@ fn hasher() -> Argon2<'static> {
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     let _turn = HASHING.acquire().await.map_err(Error::internal)?;
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::internal)
 }
 
 pub async fn hash(field: &'static str, password: SecretString) -> Result<String> {
     if !(MIN_CHARS..=MAX_CHARS).contains(&password.expose_secret().chars().count()) {
-        return Err(Error::invalid(field, format!("A password has {MIN_CHARS} to {MAX_CHARS} characters.")));
+        return Err(Error::invalid(
+            field,
+            format!("A password has {MIN_CHARS} to {MAX_CHARS} characters."),
+        ));
     }
-    let hashed = off_thread(move || hasher().hash_password(password.expose_secret().as_bytes())).await?;
+    let hashed =
+        off_thread(move || hasher().hash_password(password.expose_secret().as_bytes())).await?;
     Ok(hashed.map_err(Error::internal)?.to_string())
 }
 

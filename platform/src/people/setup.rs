@@ -17,13 +17,19 @@ pub async fn is_needed(platform: &Platform) -> Result<bool> {
 }
 
 /// A new secret for the set-up link, or `None` once there is an operator.
-#[expect(clippy::disallowed_methods, reason = "nobody acts until the link is used")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "nobody acts until the link is used"
+)]
 pub async fn issue_token(platform: &Platform) -> Result<Option<String>> {
     if !is_needed(platform).await? {
         return Ok(None);
     }
     let token = keys::random_text()?;
-    let link = setup_links::Model { digest: platform.keys.fingerprint(&token), expires_at: platform.clock.now() + DAY };
+    let link = setup_links::Model {
+        digest: platform.keys.fingerprint(&token),
+        expires_at: platform.clock.now() + DAY,
+    };
     let transaction = platform.store.transaction().await?;
     store::insert(&transaction, [link], SameKey::Fail).await?;
     transaction.commit().await?;
@@ -36,19 +42,35 @@ pub async fn check_token(platform: &Platform, token: &str) -> Result<()> {
 
 async fn check(platform: &Platform, database: &impl ConnectionTrait, token: &str) -> Result<()> {
     let link = setup_links::Entity::find_by_id(platform.keys.fingerprint(token));
-    let fresh = link.filter(setup_links::Column::ExpiresAt.gt(platform.clock.now())).count(database).await? > 0;
+    let fresh = link
+        .filter(setup_links::Column::ExpiresAt.gt(platform.clock.now()))
+        .count(database)
+        .await?
+        > 0;
     if fresh && accounts::operators().count(database).await? == 0 {
         return Ok(());
     }
     let detail = "This set-up link is wrong, used or expired. Until there is an operator, each start prints a new one.";
-    Err(Error::new(ErrorKind::NotFound, "setup_link_invalid", detail))
+    Err(Error::new(
+        ErrorKind::NotFound,
+        "setup_link_invalid",
+        detail,
+    ))
 }
 
 /// Makes the first operator, gives them the teams that wait for an admin, and signs them in.
 pub async fn complete(platform: &Platform, token: &str, account: Credentials) -> Result<Login> {
     check_token(platform, token).await?;
-    let grant = platform.system().on_installation(Action::ManageInstallation)?;
-    let prepared = NewUser { email: account.email, password: account.password, operator: true }.prepare().await?;
+    let grant = platform
+        .system()
+        .on_installation(Action::ManageInstallation)?;
+    let prepared = NewUser {
+        email: account.email,
+        password: account.password,
+        operator: true,
+    }
+    .prepare()
+    .await?;
     let (mut commit, unowned) = Unowned::begin(platform).await?;
     check(platform, &commit, token).await?;
     setup_links::Entity::delete_many().exec(&commit).await?;

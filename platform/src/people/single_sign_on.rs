@@ -44,26 +44,46 @@ impl FromStr for GroupRole {
         let read = || {
             let (group, place) = text.rsplit_once('=')?;
             let (team, role) = place.split_once(':')?;
-            Some(Self { group: group.trim().to_owned(), team: Name::new(team).ok()?, role: role.trim().parse().ok()? })
+            Some(Self {
+                group: group.trim().to_owned(),
+                team: Name::new(team).ok()?,
+                role: role.trim().parse().ok()?,
+            })
         };
         read().ok_or("expected GROUP=TEAM:ROLE, where the role is admin, member or auditor")
     }
 }
 
-pub(crate) async fn account_of(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Result<User> {
-    let identity = Entity::find_by_id((vouched.issuer.clone(), vouched.subject.clone())).one(commit).await?;
-    let Some(known) = identity else { return first_time(commit, grant, vouched).await };
+pub(crate) async fn account_of(
+    commit: &mut Commit,
+    grant: &Grant,
+    vouched: Vouched,
+) -> Result<User> {
+    let identity = Entity::find_by_id((vouched.issuer.clone(), vouched.subject.clone()))
+        .one(commit)
+        .await?;
+    let Some(known) = identity else {
+        return first_time(commit, grant, vouched).await;
+    };
     let user = users::Entity::find_by_id(known.user_id).one(commit).await?;
-    user.map(User::from).ok_or_else(|| Error::internal("an identity has lost its user"))
+    user.map(User::from)
+        .ok_or_else(|| Error::internal("an identity has lost its user"))
 }
 
 /// The email is used this once, to name a new account or to find the one that the person already has.
 async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Result<User> {
-    let unusable = || Error::forbidden("The provider gave no verified email address, and an account needs one.");
-    let email = vouched.email.filter(|_| vouched.email_verified != Some(false)).ok_or_else(unusable)?;
+    let unusable = || {
+        Error::forbidden("The provider gave no verified email address, and an account needs one.")
+    };
+    let email = vouched
+        .email
+        .filter(|_| vouched.email_verified != Some(false))
+        .ok_or_else(unusable)?;
     let row = match accounts::by_email(commit, &email).await? {
         Some(row) => {
-            let linked = Entity::find().filter(Column::UserId.eq(row.id)).filter(Column::Issuer.eq(&vouched.issuer));
+            let linked = Entity::find()
+                .filter(Column::UserId.eq(row.id))
+                .filter(Column::Issuer.eq(&vouched.issuer));
             if vouched.email_verified != Some(true) || linked.one(commit).await?.is_some() {
                 return Err(Error::forbidden(format!(
                     "{} belongs to an account that this sign-in can't be shown to own.",
@@ -71,18 +91,48 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
                 )));
             }
             // Nobody had proved the address when the account was made, so whoever made it must not keep a way in.
-            credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(commit).await?;
+            credentials::Entity::delete_many()
+                .filter(credentials::Column::UserId.eq(row.id))
+                .exec(commit)
+                .await?;
             second_factor::remove(commit, row.id).await?;
-            users::Model { password_hash: String::new(), ..row }
+            users::Model {
+                password_hash: String::new(),
+                ..row
+            }
         }
         None => {
             let (id, email) = (UserId::generate(), text::email("email", &email)?);
-            commit.record(grant, Event::UserCreated { user_id: id, operator: false });
-            users::Model { id, email, password_hash: String::new(), operator: false, created_at: commit.now }
+            commit.record(
+                grant,
+                Event::UserCreated {
+                    user_id: id,
+                    operator: false,
+                },
+            );
+            users::Model {
+                id,
+                email,
+                password_hash: String::new(),
+                operator: false,
+                created_at: commit.now,
+            }
         }
     };
     commit.save(row.clone()).await?;
-    commit.record(grant, Event::IdentityLinked { user_id: row.id, issuer: &vouched.issuer });
-    commit.insert(Model { issuer: vouched.issuer, subject: text::storable(&vouched.subject), user_id: row.id }).await?;
+    commit.record(
+        grant,
+        Event::IdentityLinked {
+            user_id: row.id,
+            issuer: &vouched.issuer,
+        },
+    );
+    commit
+        .insert(Model {
+            issuer: vouched.issuer,
+            subject: text::storable(&vouched.subject),
+            user_id: row.id,
+        })
+        .await?;
     Ok(row.into())
 }

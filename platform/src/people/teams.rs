@@ -58,11 +58,23 @@ pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
     let mut commit = Commit::begin(&grant).await?;
     let row = found(&mut commit, &grant, &new.name, new.title.as_deref(), false).await?;
-    let unknown = || Error::invalid("admin", format!("No user has the email {:?}.", text::clip(&new.admin, 80)));
-    let admin = User::from(accounts::by_email(&commit, &new.admin).await?.ok_or_else(unknown)?);
+    let unknown = || {
+        Error::invalid(
+            "admin",
+            format!("No user has the email {:?}.", text::clip(&new.admin, 80)),
+        )
+    };
+    let admin = User::from(
+        accounts::by_email(&commit, &new.admin)
+            .await?
+            .ok_or_else(unknown)?,
+    );
     admit(&mut commit, &grant.within(row.id), &admin, Role::Admin).await?;
     commit.finish_if_recorded().await?;
-    Ok(Team::new(row, (admin.id.0 == caller.id()).then_some(Role::Admin)))
+    Ok(Team::new(
+        row,
+        (admin.id.0 == caller.id()).then_some(Role::Admin),
+    ))
 }
 
 /// Adds a team that has no members yet.
@@ -75,34 +87,70 @@ pub(crate) async fn found(
 ) -> Result<teams::Model> {
     let name = Name::new(name)?;
     let title = text::phrase("title", title.unwrap_or(&name), MAX_TITLE_CHARS)?;
-    if teams::Entity::find().filter(teams::Column::Name.eq(name.clone())).one(commit).await?.is_some() {
-        return Err(Error::conflict("name_taken", format!("There is already a team named {name}.")).on("name"));
+    if teams::Entity::find()
+        .filter(teams::Column::Name.eq(name.clone()))
+        .one(commit)
+        .await?
+        .is_some()
+    {
+        return Err(Error::conflict(
+            "name_taken",
+            format!("There is already a team named {name}."),
+        )
+        .on("name"));
     }
-    let row = teams::Model { id: TeamId::generate(), name, title, rehearses, created_at: commit.now };
+    let row = teams::Model {
+        id: TeamId::generate(),
+        name,
+        title,
+        rehearses,
+        created_at: commit.now,
+    };
     commit.insert(row.clone()).await?;
     commit.open_ledger(row.id).await?;
-    commit.record(&grant.within(row.id), Event::TeamCreated { name: &row.name });
+    commit.record(
+        &grant.within(row.id),
+        Event::TeamCreated { name: &row.name },
+    );
     Ok(row)
 }
 
 /// The teams that the caller can enter and, for an operator, all the others.
 pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<Team>> {
     let database = caller.platform().db();
-    let mut memberships = members::Entity::find().filter(members::Column::UserId.eq(caller.id())).all(database).await?;
-    memberships.retain(|member| caller.api_key.is_none_or(|(_, team)| team == member.team_id));
+    let mut memberships = members::Entity::find()
+        .filter(members::Column::UserId.eq(caller.id()))
+        .all(database)
+        .await?;
+    memberships.retain(|member| {
+        caller
+            .api_key
+            .is_none_or(|(_, team)| team == member.team_id)
+    });
     let query = match caller.identity() {
         _ if caller.can(Action::ManageInstallation) => teams::Entity::find(),
         Identity::Agent(agent) => teams::Entity::find_by_id(agent.team_id),
-        _ => teams::Entity::find().filter(teams::Column::Id.is_in(memberships.iter().map(|member| member.team_id))),
+        _ => teams::Entity::find()
+            .filter(teams::Column::Id.is_in(memberships.iter().map(|member| member.team_id))),
     };
-    let role_in = |team| memberships.iter().find(|member| member.team_id == team).map(|member| member.role);
-    let rows = paging.fetch(database, query, teams::Column::Id, |row| row.id).await?;
+    let role_in = |team| {
+        memberships
+            .iter()
+            .find(|member| member.team_id == team)
+            .map(|member| member.role)
+    };
+    let rows = paging
+        .fetch(database, query, teams::Column::Id, |row| row.id)
+        .await?;
     Ok(rows.map(|row| Team::new(row.clone(), role_in(row.id))))
 }
 
 pub async fn get(access: &Access) -> Result<Team> {
     let grant = access.on_team(Action::ViewTeam)?;
-    Ok(Team::new(row(grant.db(), grant.team()).await?, access.role()))
+    Ok(Team::new(
+        row(grant.db(), grant.team()).await?,
+        access.role(),
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -115,14 +163,22 @@ pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     let grant = access.on_team(Action::ManageTeam)?;
     let title = text::phrase("title", &change.title, MAX_TITLE_CHARS)?;
     let commit = Commit::begin(&grant).await?;
-    let row = teams::Model { title, ..row(&commit, grant.team()).await? };
+    let row = teams::Model {
+        title,
+        ..row(&commit, grant.team()).await?
+    };
     commit.save(row.clone()).await?;
-    commit.finish(&grant, Event::TeamUpdated { title: &row.title }).await?;
+    commit
+        .finish(&grant, Event::TeamUpdated { title: &row.title })
+        .await?;
     Ok(Team::new(row, access.role()))
 }
 
 pub(crate) async fn row(database: &impl ConnectionTrait, team: TeamId) -> Result<teams::Model> {
-    teams::Entity::find_by_id(team).one(database).await?.ok_or_else(|| Error::not_found("team", team))
+    teams::Entity::find_by_id(team)
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("team", team))
 }
 
 /// Teams that were made before there was an operator, as the sample team can be. They go to the first.
@@ -131,8 +187,14 @@ pub(crate) struct Unowned(Vec<TeamId>);
 impl Unowned {
     /// Opens a commit in the installation and in these teams.
     pub async fn begin(platform: &Platform) -> Result<(Commit, Self)> {
-        let peopled = Query::select().column(members::Column::TeamId).from(members::Entity).to_owned();
-        let rows = teams::Entity::find().filter(teams::Column::Id.not_in_subquery(peopled)).all(platform.db()).await?;
+        let peopled = Query::select()
+            .column(members::Column::TeamId)
+            .from(members::Entity)
+            .to_owned();
+        let rows = teams::Entity::find()
+            .filter(teams::Column::Id.not_in_subquery(peopled))
+            .all(platform.db())
+            .await?;
         let teams: Vec<_> = rows.into_iter().map(|row| row.id).collect();
         Ok((
             Commit::across(

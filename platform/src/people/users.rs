@@ -28,7 +28,15 @@ pub async fn create(caller: &Caller, new: NewUser) -> Result<User> {
 
 pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<User>> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
-    Ok(paging.fetch(grant.db(), users::Entity::find(), users::Column::Id, |row| row.id).await?.map(User::from))
+    Ok(paging
+        .fetch(
+            grant.db(),
+            users::Entity::find(),
+            users::Column::Id,
+            |row| row.id,
+        )
+        .await?
+        .map(User::from))
 }
 
 pub async fn get(caller: &Caller, email: &str) -> Result<User> {
@@ -55,15 +63,27 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
     let mut row = existing(&commit, email).await?;
     if let Some(operator) = change.operator.filter(|operator| *operator != row.operator) {
         if !operator && operators().count(&commit).await? == 1 {
-            return Err(Error::conflict("last_operator", "The last operator can't step down. Appoint another first."));
+            return Err(Error::conflict(
+                "last_operator",
+                "The last operator can't step down. Appoint another first.",
+            ));
         }
         row.operator = operator;
-        commit.record(&grant, Event::UserUpdated { user_id: row.id, operator });
+        commit.record(
+            &grant,
+            Event::UserUpdated {
+                user_id: row.id,
+                operator,
+            },
+        );
     }
     if let Some(hash) = hash {
         row.password_hash = hash;
         // A reset may be the answer to a stolen account, and the thief may have made keys.
-        credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(row.id)).exec(&commit).await?;
+        credentials::Entity::delete_many()
+            .filter(credentials::Column::UserId.eq(row.id))
+            .exec(&commit)
+            .await?;
         second_factor::remove(&commit, row.id).await?;
         attempts::forget_attempts(&commit, &row.email).await?;
         commit.record(&grant, Event::PasswordReset { user_id: row.id });
@@ -85,16 +105,27 @@ pub struct PasswordChange {
 /// Whether the caller can sign in with one.
 pub async fn has_password(caller: &Caller) -> Result<bool> {
     let grant = caller.on_installation(Action::ManageAccount)?;
-    let row = users::Entity::find_by_id(caller.user_id()?).one(grant.db()).await?;
+    let row = users::Entity::find_by_id(caller.user_id()?)
+        .one(grant.db())
+        .await?;
     Ok(!caller.platform().no_passwords && row.is_some_and(|row| !row.password_hash.is_empty()))
 }
 
 /// Changes the caller's own password, and ends their other logins.
 pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<()> {
     let grant = caller.on_installation(Action::ManageAccount)?;
-    let email = &caller.user().ok_or_else(|| Error::forbidden("Only a person has a password."))?.email;
-    if attempts::check_password(caller.platform(), email, change.current_password).await?.is_none() {
-        return Err(Error::invalid("current_password", "That is not your current password."));
+    let email = &caller
+        .user()
+        .ok_or_else(|| Error::forbidden("Only a person has a password."))?
+        .email;
+    if attempts::check_password(caller.platform(), email, change.current_password)
+        .await?
+        .is_none()
+    {
+        return Err(Error::invalid(
+            "current_password",
+            "That is not your current password.",
+        ));
     }
     let password_hash = passwords::hash("new_password", change.new_password).await?;
     let commit = Commit::begin(&grant).await?;
@@ -105,6 +136,13 @@ pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<
         .filter(credentials::Column::Id.is_not_in(caller.login));
     others.exec(&commit).await?;
     attempts::forget_attempts(&commit, email).await?;
-    commit.save(users::Model { password_hash, ..row }).await?;
-    commit.finish(&grant, Event::PasswordChanged { user_id: row.id }).await
+    commit
+        .save(users::Model {
+            password_hash,
+            ..row
+        })
+        .await?;
+    commit
+        .finish(&grant, Event::PasswordChanged { user_id: row.id })
+        .await
 }

@@ -40,8 +40,25 @@ pub struct Policy {
 }
 
 impl From<Model> for Policy {
-    fn from(Model { name, source, revision, in_force, author, created_at, .. }: Model) -> Self {
-        Self { name, source, revision, in_force, author: author.0, updated_at: created_at }
+    fn from(
+        Model {
+            name,
+            source,
+            revision,
+            in_force,
+            author,
+            created_at,
+            ..
+        }: Model,
+    ) -> Self {
+        Self {
+            name,
+            source,
+            revision,
+            in_force,
+            author: author.0,
+            updated_at: created_at,
+        }
     }
 }
 
@@ -52,15 +69,23 @@ pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Policy>> {
 
 pub async fn get(access: &Access, name: &str) -> Result<Policy> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let found = history(grant.team(), &Name::of("policy", name)?).filter(Column::InForce.eq(true)).one(grant.db());
-    found.await?.map(Policy::from).ok_or_else(|| Error::not_found("policy", name))
+    let found = history(grant.team(), &Name::of("policy", name)?)
+        .filter(Column::InForce.eq(true))
+        .one(grant.db());
+    found
+        .await?
+        .map(Policy::from)
+        .ok_or_else(|| Error::not_found("policy", name))
 }
 
 /// Those of a deleted policy too.
 pub async fn revisions(access: &Access, name: &str, paging: &Paging) -> Result<Page<Policy>> {
     let grant = access.on_team(Action::InspectTeam)?;
     let all = history(grant.team(), &Name::of("policy", name)?);
-    Ok(paging.fetch(grant.db(), all, Column::Revision, |row| row.revision).await?.map(Policy::from))
+    Ok(paging
+        .fetch(grant.db(), all, Column::Revision, |row| row.revision)
+        .await?
+        .map(Policy::from))
 }
 
 pub async fn put(access: &Access, name: &str, source: String) -> Result<Policy> {
@@ -71,21 +96,56 @@ pub async fn put(access: &Access, name: &str, source: String) -> Result<Policy> 
     Ok(policy)
 }
 
-pub(crate) async fn enact(commit: &mut Commit, grant: &Grant, name: &str, source: String) -> Result<Policy> {
+pub(crate) async fn enact(
+    commit: &mut Commit,
+    grant: &Grant,
+    name: &str,
+    source: String,
+) -> Result<Policy> {
     let name = Name::new(name)?;
     text::message("source", &source, MAX_BYTES)?;
-    TeamPolicies::validate(&source)
-        .map_err(|why| Error::invalid("source", format!("The policy is not valid: {}.", text::clip(&why, 600))))?;
-    let newest = history(grant.team(), &name).order_by_desc(Column::Revision).one(commit).await?;
-    if let Some(same) = newest.clone().filter(|row| row.in_force && row.source == source) {
+    TeamPolicies::validate(&source).map_err(|why| {
+        Error::invalid(
+            "source",
+            format!("The policy is not valid: {}.", text::clip(&why, 600)),
+        )
+    })?;
+    let newest = history(grant.team(), &name)
+        .order_by_desc(Column::Revision)
+        .one(commit)
+        .await?;
+    if let Some(same) = newest
+        .clone()
+        .filter(|row| row.in_force && row.source == source)
+    {
         return Ok(same.into());
     }
-    if !retire(commit, grant, &name).await? && in_force(commit, grant.team()).await?.len() >= MAX_POLICIES {
-        return Err(Error::conflict("too_many", format!("A team has at most {MAX_POLICIES} policies.")));
+    if !retire(commit, grant, &name).await?
+        && in_force(commit, grant.team()).await?.len() >= MAX_POLICIES
+    {
+        return Err(Error::conflict(
+            "too_many",
+            format!("A team has at most {MAX_POLICIES} policies."),
+        ));
     }
-    let (revision, author) = (newest.map_or(1, |row| row.revision + 1), AsJson(grant.author.actor.clone()));
-    let row = Model { team_id: grant.team(), name, revision, source, in_force: true, author, created_at: commit.now };
-    let event = Event::PolicyUpdated { name: &row.name, revision, digest: grant.digest(&row.source) };
+    let (revision, author) = (
+        newest.map_or(1, |row| row.revision + 1),
+        AsJson(grant.author.actor.clone()),
+    );
+    let row = Model {
+        team_id: grant.team(),
+        name,
+        revision,
+        source,
+        in_force: true,
+        author,
+        created_at: commit.now,
+    };
+    let event = Event::PolicyUpdated {
+        name: &row.name,
+        revision,
+        digest: grant.digest(&row.source),
+    };
     commit.record(grant, event);
     commit.insert(row.clone()).await?;
     Ok(row.into())
@@ -110,16 +170,30 @@ pub(crate) async fn repeal(commit: &mut Commit, grant: &Grant, name: &str) -> Re
 /// Says whether a revision was in force.
 async fn retire(commit: &mut Commit, grant: &Grant, name: &Name) -> Result<bool> {
     commit.revise(grant.team())?;
-    let retired = Entity::update_many().col_expr(Column::InForce, Expr::value(false)).filter(Column::InForce.eq(true));
-    let retired = retired.filter(Column::TeamId.eq(grant.team())).filter(Column::Name.eq(name.clone()));
+    let retired = Entity::update_many()
+        .col_expr(Column::InForce, Expr::value(false))
+        .filter(Column::InForce.eq(true));
+    let retired = retired
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::Name.eq(name.clone()));
     Ok(retired.exec(commit).await?.rows_affected > 0)
 }
 
 pub(crate) async fn in_force(database: &impl ConnectionTrait, team: TeamId) -> Result<Vec<Policy>> {
-    let rows = Entity::find().filter(Column::TeamId.eq(team)).filter(Column::InForce.eq(true));
-    Ok(rows.order_by_asc(Column::Name).all(database).await?.into_iter().map(Policy::from).collect())
+    let rows = Entity::find()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::InForce.eq(true));
+    Ok(rows
+        .order_by_asc(Column::Name)
+        .all(database)
+        .await?
+        .into_iter()
+        .map(Policy::from)
+        .collect())
 }
 
 fn history(team: TeamId, name: &Name) -> Select<Entity> {
-    Entity::find().filter(Column::TeamId.eq(team)).filter(Column::Name.eq(name.clone()))
+    Entity::find()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::Name.eq(name.clone()))
 }

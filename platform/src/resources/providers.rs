@@ -49,7 +49,15 @@ pub struct Provider {
 
 impl From<providers::Model> for Provider {
     fn from(row: providers::Model) -> Self {
-        let providers::Model { id, name, api, base_url, default_model, created_at, .. } = row;
+        let providers::Model {
+            id,
+            name,
+            api,
+            base_url,
+            default_model,
+            created_at,
+            ..
+        } = row;
         Self {
             id,
             name,
@@ -101,7 +109,11 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     let commit = Commit::begin(&grant).await?;
     let others = of_team(grant.team()).all(&commit).await?;
     if name.as_str() == REHEARSAL || others.iter().any(|other| other.name == name) {
-        return Err(Error::conflict("name_taken", format!("There is already a provider named {name}.")).on("name"));
+        return Err(Error::conflict(
+            "name_taken",
+            format!("There is already a provider named {name}."),
+        )
+        .on("name"));
     }
     let mut row = providers::Model {
         id: Uuid::now_v7(),
@@ -120,8 +132,20 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     row.point_at(access, &new.base_url, new.api_key, new.headers)?;
     // From here on a missing provider is an error: the rehearsal never stands in for a real one.
     let team = people::teams::row(&commit, grant.team()).await?;
-    commit.save(teams::Model { rehearses: false, ..team }).await?;
-    save(commit, &grant, |detail| Event::ProviderCreated(detail), row, true).await
+    commit
+        .save(teams::Model {
+            rehearses: false,
+            ..team
+        })
+        .await?;
+    save(
+        commit,
+        &grant,
+        |detail| Event::ProviderCreated(detail),
+        row,
+        true,
+    )
+    .await
 }
 
 pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Result<Provider> {
@@ -130,20 +154,40 @@ pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Resu
     let mut row = find(&commit, grant.team(), name).await?;
     let key_changed = change.api_key.is_some() || change.headers.is_some();
     row.api = change.api.unwrap_or(row.api);
-    row.point_at(access, &change.base_url.unwrap_or_else(|| row.base_url.clone()), change.api_key, change.headers)?;
+    row.point_at(
+        access,
+        &change.base_url.unwrap_or_else(|| row.base_url.clone()),
+        change.api_key,
+        change.headers,
+    )?;
     if let Some(model) = change.default_model {
         row.default_model = text::phrase("default_model", &model, MAX_MODEL_CHARS)?;
     }
     match change.default {
         Some(true) => {
-            let none = providers::Entity::update_many().col_expr(Column::IsDefault, Expr::value(false));
-            none.filter(Column::TeamId.eq(grant.team())).exec(&commit).await?;
+            let none =
+                providers::Entity::update_many().col_expr(Column::IsDefault, Expr::value(false));
+            none.filter(Column::TeamId.eq(grant.team()))
+                .exec(&commit)
+                .await?;
             row.is_default = true;
         }
-        Some(false) if row.is_default => return Err(Error::invalid("default", "Make another provider the default.")),
+        Some(false) if row.is_default => {
+            return Err(Error::invalid(
+                "default",
+                "Make another provider the default.",
+            ));
+        }
         _ => {}
     }
-    save(commit, &grant, |detail| Event::ProviderUpdated(detail), row, key_changed).await
+    save(
+        commit,
+        &grant,
+        |detail| Event::ProviderUpdated(detail),
+        row,
+        key_changed,
+    )
+    .await
 }
 
 async fn save(
@@ -170,7 +214,10 @@ async fn save(
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Provider>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Provider::from))
+    Ok(paging
+        .fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id)
+        .await?
+        .map(Provider::from))
 }
 
 pub async fn get(access: &Access, name: &str) -> Result<Provider> {
@@ -184,7 +231,15 @@ pub async fn begin_test(access: &Access, name: &str) -> Result<(Endpoint, String
     let commit = Commit::begin(&grant).await?;
     let row = find(&commit, grant.team(), name).await?;
     let endpoint = row.endpoint(access.platform())?;
-    commit.finish(&grant, Event::ProviderTested { provider: &row.name, model: &row.default_model }).await?;
+    commit
+        .finish(
+            &grant,
+            Event::ProviderTested {
+                provider: &row.name,
+                model: &row.default_model,
+            },
+        )
+        .await?;
     Ok((endpoint, row.default_model))
 }
 
@@ -192,32 +247,62 @@ pub(crate) fn of_team(team: TeamId) -> Select<providers::Entity> {
     providers::Entity::find().filter(Column::TeamId.eq(team))
 }
 
-pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<providers::Model> {
-    let found = of_team(team).filter(Column::Name.eq(Name::of("provider", name)?)).one(database).await?;
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<providers::Model> {
+    let found = of_team(team)
+        .filter(Column::Name.eq(Name::of("provider", name)?))
+        .one(database)
+        .await?;
     found.ok_or_else(|| Error::not_found("provider", name))
 }
 
 impl providers::Model {
     pub(crate) fn endpoint(&self, platform: &Platform) -> Result<Endpoint> {
-        let Destination { url: base_url, may_be_private } =
-            platform.destination(&self.base_url, self.entered_by_operator)?;
-        let key = self.sealed_key.as_ref().map(|sealed| platform.keys.decrypt(sealed, &self.key_context(&base_url)));
+        let Destination {
+            url: base_url,
+            may_be_private,
+        } = platform.destination(&self.base_url, self.entered_by_operator)?;
+        let key = self
+            .sealed_key
+            .as_ref()
+            .map(|sealed| platform.keys.decrypt(sealed, &self.key_context(&base_url)));
         let unreadable = |_| {
-            let detail = format!("The stored key of the provider {} can't be opened. Enter it again.", self.name);
+            let detail = format!(
+                "The stored key of the provider {} can't be opened. Enter it again.",
+                self.name
+            );
             Error::conflict("key_unreadable", detail)
         };
         let api_key = key.transpose().map_err(unreadable)?.unwrap_or_default();
         let mut headers = Vec::new();
         if let Some(sealed) = &self.sealed_headers {
-            let opened = platform.keys.decrypt(sealed, &self.headers_context(&base_url)).map_err(unreadable)?;
+            let opened = platform
+                .keys
+                .decrypt(sealed, &self.headers_context(&base_url))
+                .map_err(unreadable)?;
             headers = serde_json::from_str(opened.expose_secret())?;
         }
-        Ok(Endpoint { id: self.id, api: self.api, base_url, api_key, headers, may_be_private })
+        Ok(Endpoint {
+            id: self.id,
+            api: self.api,
+            base_url,
+            api_key,
+            headers,
+            may_be_private,
+        })
     }
 
     /// A key is bound to its host, so that nobody can read it by pointing the provider at a server of their own.
     fn key_context(&self, url: &Url) -> String {
-        format!("{} {} {}", self.team_id, self.id, url.origin().ascii_serialization())
+        format!(
+            "{} {} {}",
+            self.team_id,
+            self.id,
+            url.origin().ascii_serialization()
+        )
     }
 
     fn headers_context(&self, url: &Url) -> String {
@@ -226,18 +311,22 @@ impl providers::Model {
 
     fn keep_headers(&mut self, platform: &Platform, url: &Url, headers: Headers) -> Result<()> {
         if headers.len() > MAX_HEADERS {
-            return Err(Error::invalid("headers", format!("A provider has at most {MAX_HEADERS} headers.")));
+            return Err(Error::invalid(
+                "headers",
+                format!("A provider has at most {MAX_HEADERS} headers."),
+            ));
         }
         let mut kept = Vec::new();
         for (name, value) in &headers {
             let name = name.trim();
             if !addresses::is_settable_header(name) {
-                let detail =
-                    "A header's name has only letters, digits and hyphens, and is not one that HTTP itself sets.";
+                let detail = "A header's name has only letters, digits and hyphens, and is not one that HTTP itself sets.";
                 return Err(Error::invalid("headers", detail));
             }
             // Anthropic rejects a call with a blank workspace id.
-            let value = text::credential("headers", value)?.expose_secret().to_owned();
+            let value = text::credential("headers", value)?
+                .expose_secret()
+                .to_owned();
             kept.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
         }
         let plain = serde_json::to_string(&kept)?.into();
@@ -257,7 +346,10 @@ impl providers::Model {
         let url = addresses::plain_url_with_query("base_url", typed, "https://api.openai.com/v1")?;
         if url.as_str() != self.base_url {
             self.entered_by_operator = access.vouch_for("base_url", &url)?;
-            let same_host = self.base_url.parse::<Url>().is_ok_and(|old| old.origin() == url.origin());
+            let same_host = self
+                .base_url
+                .parse::<Url>()
+                .is_ok_and(|old| old.origin() == url.origin());
             if !same_host && self.sealed_key.is_some() && key.is_none() {
                 return Err(Error::invalid(
                     "api_key",
@@ -278,9 +370,17 @@ impl providers::Model {
         if let Some(key) = key {
             let key = key.expose_secret().trim();
             if key.len() > 8192 || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-                return Err(Error::invalid("api_key", "A key is ASCII without spaces or line breaks. Copy it again."));
+                return Err(Error::invalid(
+                    "api_key",
+                    "A key is ASCII without spaces or line breaks. Copy it again.",
+                ));
             }
-            let sealed = || access.platform().keys.encrypt(&key.into(), &self.key_context(&url));
+            let sealed = || {
+                access
+                    .platform()
+                    .keys
+                    .encrypt(&key.into(), &self.key_context(&url))
+            };
             self.sealed_key = (!key.is_empty()).then(sealed).transpose()?;
         }
         Ok(())

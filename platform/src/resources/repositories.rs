@@ -41,8 +41,23 @@ pub struct Repository {
 }
 
 impl From<Model> for Repository {
-    fn from(Model { name, url, branch, sealed_token, created_at, .. }: Model) -> Self {
-        Self { name, url, branch, has_token: sealed_token.is_some(), created_at }
+    fn from(
+        Model {
+            name,
+            url,
+            branch,
+            sealed_token,
+            created_at,
+            ..
+        }: Model,
+    ) -> Self {
+        Self {
+            name,
+            url,
+            branch,
+            has_token: sealed_token.is_some(),
+            created_at,
+        }
     }
 }
 
@@ -59,7 +74,10 @@ pub struct RepositoryTerms {
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Repository>> {
     let grant = access.on_team(Action::ViewTeam)?;
-    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Repository::from))
+    Ok(paging
+        .fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id)
+        .await?
+        .map(Repository::from))
 }
 
 pub async fn get(access: &Access, name: &str) -> Result<Repository> {
@@ -72,33 +90,53 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
     let grant = access.on_team(Action::ManageTeam)?;
     let (name, typed) = (Name::new(name)?, text::phrase("url", &terms.url, 2000)?);
     let commit = Commit::begin(&grant).await?;
-    let old = of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&commit).await?;
+    let old = of_team(grant.team())
+        .filter(Column::Name.eq(name.clone()))
+        .one(&commit)
+        .await?;
     let (url, entered_by_operator) = match &old {
         Some(old) if old.url == typed => (typed, old.entered_by_operator),
         _ if !typed.starts_with('/') => {
-            let url = addresses::plain_url("url", &typed, "https://github.com/example/project.git")?;
+            let url =
+                addresses::plain_url("url", &typed, "https://github.com/example/project.git")?;
             (url.to_string(), access.vouch_for("url", &url)?)
         }
         _ if access.caller().can(Action::EnterPrivateAddress) => (typed, true),
-        _ => return Err(Error::forbidden("Only an operator may register a folder of the server.").on("url")),
+        _ => {
+            return Err(
+                Error::forbidden("Only an operator may register a folder of the server.").on("url"),
+            );
+        }
     };
     let mut row = Model {
         id: old.as_ref().map_or_else(Uuid::now_v7, |old| old.id),
         team_id: grant.team(),
         name,
         url,
-        branch: terms.branch.map(|branch| text::phrase("branch", &branch, 200)).transpose()?,
+        branch: terms
+            .branch
+            .map(|branch| text::phrase("branch", &branch, 200))
+            .transpose()?,
         sealed_token: None,
         entered_by_operator,
         created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
     };
-    row.sealed_token = match (&terms.token, old.as_ref().filter(|old| old.sealed_token.is_some())) {
+    row.sealed_token = match (
+        &terms.token,
+        old.as_ref().filter(|old| old.sealed_token.is_some()),
+    ) {
         (Some(token), _) if token.expose_secret().trim().is_empty() => None,
-        (Some(token), _) => {
-            Some(grant.platform().keys.encrypt(&text::credential("token", token)?, &row.token_context())?)
-        }
+        (Some(token), _) => Some(
+            grant
+                .platform()
+                .keys
+                .encrypt(&text::credential("token", token)?, &row.token_context())?,
+        ),
         (None, Some(old)) if old.token_context() != row.token_context() => {
-            return Err(Error::invalid("token", "The stored token is not sent to another host. Enter one for it."));
+            return Err(Error::invalid(
+                "token",
+                "The stored token is not sent to another host. Enter one for it.",
+            ));
         }
         (None, old) => old.and_then(|old| old.sealed_token.clone()),
     };
@@ -108,7 +146,11 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
         branch: row.branch.as_deref(),
         token_changed: terms.token.is_some(),
     };
-    let event = if old.is_some() { Event::RepositoryUpdated } else { Event::RepositoryCreated };
+    let event = if old.is_some() {
+        Event::RepositoryUpdated
+    } else {
+        Event::RepositoryCreated
+    };
     commit.save(row.clone()).await?;
     commit.finish(&grant, event(detail)).await?;
     Ok(row.into())
@@ -125,9 +167,16 @@ pub struct Remote {
 
 impl ToolPermit {
     pub async fn remote(&self, name: &str) -> Result<Remote> {
-        let (platform, row) = (self.grant.platform(), find(self.grant.db(), self.grant.team(), name).await?);
-        let destination = (!row.url.starts_with('/')).then(|| platform.destination(&row.url, row.entered_by_operator));
-        let token = row.sealed_token.as_ref().map(|sealed| platform.keys.decrypt(sealed, &row.token_context()));
+        let (platform, row) = (
+            self.grant.platform(),
+            find(self.grant.db(), self.grant.team(), name).await?,
+        );
+        let destination = (!row.url.starts_with('/'))
+            .then(|| platform.destination(&row.url, row.entered_by_operator));
+        let token = row
+            .sealed_token
+            .as_ref()
+            .map(|sealed| platform.keys.decrypt(sealed, &row.token_context()));
         Ok(Remote {
             destination: destination.transpose()?,
             token: token.transpose()?,
@@ -139,14 +188,25 @@ impl ToolPermit {
 
 impl Model {
     fn token_context(&self) -> String {
-        format!("{} {} {}", self.team_id, self.id, addresses::origin_of(&self.url))
+        format!(
+            "{} {} {}",
+            self.team_id,
+            self.id,
+            addresses::origin_of(&self.url)
+        )
     }
 }
 
 /// For a setting or a request that names one.
-pub(crate) async fn named(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Name> {
+pub(crate) async fn named(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<Name> {
     match find(database, team, name).await {
-        Err(absent) if absent.kind == ErrorKind::NotFound => Err(Error::invalid("repository", absent)),
+        Err(absent) if absent.kind == ErrorKind::NotFound => {
+            Err(Error::invalid("repository", absent))
+        }
         found => Ok(found?.name),
     }
 }
@@ -155,7 +215,14 @@ fn of_team(team: TeamId) -> Select<Entity> {
     Entity::find().filter(Column::TeamId.eq(team))
 }
 
-pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
-    let found = of_team(team).filter(Column::Name.eq(Name::of("repository", name)?)).one(database).await?;
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<Model> {
+    let found = of_team(team)
+        .filter(Column::Name.eq(Name::of("repository", name)?))
+        .one(database)
+        .await?;
     found.ok_or_else(|| Error::not_found("repository", name))
 }

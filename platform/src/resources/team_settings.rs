@@ -41,15 +41,25 @@ impl TeamSettings {
     /// Settings that are at least as new as the given revision.
     pub async fn of(platform: &Platform, team: TeamId, revision: i64) -> Result<Arc<Self>> {
         let ByTeam(cache) = &*platform.per_node();
-        if let Some(settings) = cache.get(&team).filter(|cached| cached.revision >= revision) {
+        if let Some(settings) = cache
+            .get(&team)
+            .filter(|cached| cached.revision >= revision)
+        {
             return Ok(settings);
         }
         let rules = policies::in_force(platform.db(), team).await?;
         let settings = Arc::new(TeamSettings {
             revision,
             connections: connections::reaches(platform, team).await?,
-            policies: TeamPolicies::new(rules.iter().map(|policy| (policy.name.as_str(), policy.source.as_str()))),
-            policy_revisions: rules.iter().map(|policy| (policy.name.to_string(), policy.revision)).collect(),
+            policies: TeamPolicies::new(
+                rules
+                    .iter()
+                    .map(|policy| (policy.name.as_str(), policy.source.as_str())),
+            ),
+            policy_revisions: rules
+                .iter()
+                .map(|policy| (policy.name.to_string(), policy.revision))
+                .collect(),
             prices: prices::of_team(team)
                 .all(platform.db())
                 .await?
@@ -65,9 +75,20 @@ impl TeamSettings {
     /// A tool of one of the team's connections, by the name that models see.
     pub fn outside_tool(&self, name: &str) -> Option<OutsideTool<'_>> {
         let (connection, tool) = name.split_once(SEPARATOR)?;
-        let reach = self.connections.iter().find(|reach| *reach.connection.name == *connection)?;
-        let tool = reach.connection.tools.iter().find(|known| known.name == tool)?;
-        Some(OutsideTool { name: name.to_owned(), reach, tool })
+        let reach = self
+            .connections
+            .iter()
+            .find(|reach| *reach.connection.name == *connection)?;
+        let tool = reach
+            .connection
+            .tools
+            .iter()
+            .find(|known| known.name == tool)?;
+        Some(OutsideTool {
+            name: name.to_owned(),
+            reach,
+            tool,
+        })
     }
 
     /// Puts a call before the team's policies in the one spelling that they are written for, so that another way of
@@ -78,19 +99,30 @@ impl TeamSettings {
         tool: ToolFacts<'_>,
         mut arguments: Value,
     ) -> Result<(), Prohibition> {
-        if self.outside_tool(tool.name).is_some_and(|outside| outside.reach.connection.kind == ConnectionKind::Http) {
+        if self
+            .outside_tool(tool.name)
+            .is_some_and(|outside| outside.reach.connection.kind == ConnectionKind::Http)
+        {
             if let Some(Value::String(path)) = arguments.get_mut("path") {
                 *path = format!("/{}", path.trim_start_matches('/'));
             }
             if let Some(body) = arguments.get_mut("body")
-                && let Some(Ok(members @ Value::Object(_))) = body.as_str().map(serde_json::from_str)
+                && let Some(Ok(members @ Value::Object(_))) =
+                    body.as_str().map(serde_json::from_str)
             {
                 *body = members;
             }
         }
-        let check = |tool: ToolFacts<'_>, arguments| self.policies.check(occasion, &tool.attempt(arguments));
-        let stages = arguments["stages"].as_array().filter(|_| tool.name == Tool::TaskBatch.as_str());
-        stages.into_iter().flatten().try_for_each(|stage| check(Tool::Task.facts(false), stage))?;
+        let check = |tool: ToolFacts<'_>, arguments| {
+            self.policies.check(occasion, &tool.attempt(arguments))
+        };
+        let stages = arguments["stages"]
+            .as_array()
+            .filter(|_| tool.name == Tool::TaskBatch.as_str());
+        stages
+            .into_iter()
+            .flatten()
+            .try_for_each(|stage| check(Tool::Task.facts(false), stage))?;
         check(tool, &arguments)
     }
 }

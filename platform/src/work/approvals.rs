@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    Select,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -110,9 +113,15 @@ pub struct Ruling {
 
 /// Sharing a conversation does not share what the agent keeps for its owner.
 fn shown(access: &Access, row: Model) -> Approval {
-    let is_own = row.person_id.is_some_and(|person| person.0 == access.caller().id());
+    let is_own = row
+        .person_id
+        .is_some_and(|person| person.0 == access.caller().id());
     if row.tool.parse().is_ok_and(Tool::is_private) && !is_own && !access.can(Action::InspectTeam) {
-        return Model { arguments: String::new(), ..row }.into();
+        return Model {
+            arguments: String::new(),
+            ..row
+        }
+        .into();
     }
     row.into()
 }
@@ -120,66 +129,142 @@ fn shown(access: &Access, row: Model) -> Approval {
 /// A member sees those of the conversations that are open to them.
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
     let grant = access.on_team(Action::ViewTeam)?;
-    let open = || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
-    let wanted =
-        Condition::all().add(Column::TeamId.eq(grant.team())).add_option((!access.can(Action::InspectTeam)).then(open));
+    let open =
+        || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let wanted = Condition::all()
+        .add(Column::TeamId.eq(grant.team()))
+        .add_option((!access.can(Action::InspectTeam)).then(open));
     Ok((grant, Entity::find().filter(wanted)))
 }
 
-pub async fn list(access: &Access, filter: &ApprovalFilter, paging: &Paging) -> Result<Page<Approval>> {
+pub async fn list(
+    access: &Access,
+    filter: &ApprovalFilter,
+    paging: &Paging,
+) -> Result<Page<Approval>> {
     let (grant, rows) = visible(access)?;
     let wanted = Condition::all().add(Column::Status.eq(filter.status.unwrap_or_default()));
-    let rows = rows.filter(wanted.add_option(filter.conversation_id.map(|id| Column::ConversationId.eq(id))));
-    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(|row| shown(access, row)))
+    let rows = rows.filter(
+        wanted.add_option(
+            filter
+                .conversation_id
+                .map(|id| Column::ConversationId.eq(id)),
+        ),
+    );
+    Ok(paging
+        .fetch(grant.db(), rows, Column::Id, |row| row.id)
+        .await?
+        .map(|row| shown(access, row)))
 }
 
 /// The latest hundred that a run or its children asked for, whatever became of them.
 pub async fn of_run_and_children(access: &Access, run: RunId) -> Result<Vec<Approval>> {
     let (grant, rows) = visible(access)?;
-    let rows = rows.filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_desc(Column::Id).limit(100);
-    Ok(rows.all(grant.db()).await?.into_iter().rev().map(|row| shown(access, row)).collect())
+    let rows = rows
+        .filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run)))
+        .order_by_desc(Column::Id)
+        .limit(100);
+    Ok(rows
+        .all(grant.db())
+        .await?
+        .into_iter()
+        .rev()
+        .map(|row| shown(access, row))
+        .collect())
 }
 
 pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
     let (grant, rows) = visible(access)?;
     let found = rows.filter(Column::Id.eq(id)).one(grant.db()).await?;
-    found.map(|row| shown(access, row)).ok_or_else(|| Error::not_found("approval", id))
+    found
+        .map(|row| shown(access, row))
+        .ok_or_else(|| Error::not_found("approval", id))
 }
 
 pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<Approval> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, &get(access, id).await?.agent).await?;
+    let (grant, _) = access
+        .on_agent(Action::ConfigureAgent, &get(access, id).await?.agent)
+        .await?;
     let reason = ruling.reason.filter(|reason| !reason.trim().is_empty());
-    let reason = reason.map(|reason| text::phrase("reason", &reason, 1000)).transpose()?;
+    let reason = reason
+        .map(|reason| text::phrase("reason", &reason, 1000))
+        .transpose()?;
     let mut commit = Commit::begin(&grant).await?;
-    let row = Entity::find_by_id(id).one(&commit).await?.ok_or_else(|| Error::not_found("approval", id))?;
+    let row = Entity::find_by_id(id)
+        .one(&commit)
+        .await?
+        .ok_or_else(|| Error::not_found("approval", id))?;
     if row.status != ApprovalStatus::Pending || row.expires_at <= commit.now {
-        let status = if row.status == ApprovalStatus::Pending { ApprovalStatus::Expired } else { row.status };
-        return Err(Error::conflict("already_decided", format!("The request is already {status}.")));
+        let status = if row.status == ApprovalStatus::Pending {
+            ApprovalStatus::Expired
+        } else {
+            row.status
+        };
+        return Err(Error::conflict(
+            "already_decided",
+            format!("The request is already {status}."),
+        ));
     }
-    let status = if ruling.decision == Decision::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
-    let row =
-        settle(&mut commit, &grant, Model { status, reason, decided_by: grant.author.on_behalf_of, ..row }).await?;
+    let status = if ruling.decision == Decision::Approve {
+        ApprovalStatus::Approved
+    } else {
+        ApprovalStatus::Denied
+    };
+    let row = settle(
+        &mut commit,
+        &grant,
+        Model {
+            status,
+            reason,
+            decided_by: grant.author.on_behalf_of,
+            ..row
+        },
+    )
+    .await?;
     commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
 /// Stores how a request ended, and wakes its run.
 async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model> {
-    let row = Model { decided_at: Some(Ord::min(commit.now, row.expires_at)), ..row };
-    let detail = DecisionDetail { approval: row.detail(grant), reason: row.reason.as_deref() };
+    let row = Model {
+        decided_at: Some(Ord::min(commit.now, row.expires_at)),
+        ..row
+    };
+    let detail = DecisionDetail {
+        approval: row.detail(grant),
+        reason: row.reason.as_deref(),
+    };
     let event = match row.status {
         ApprovalStatus::Approved => Event::ApprovalApproved(detail),
         ApprovalStatus::Denied => Event::ApprovalDenied(detail),
         ApprovalStatus::Expired => Event::ApprovalExpired(detail),
         ApprovalStatus::Pending | ApprovalStatus::Withdrawn => Event::ApprovalWithdrawn(detail),
     };
-    let mut draft = grant.about(row.agent_id).draft(event).in_run(row.run_id, row.parent_run_id);
+    let mut draft = grant
+        .about(row.agent_id)
+        .draft(event)
+        .in_run(row.run_id, row.parent_run_id);
     draft.author.on_behalf_of = row.person_id;
     commit.record_all([draft]);
-    let counted =
-        runs::Entity::update_many().col_expr(runs::Column::Decisions, Expr::col(runs::Column::Decisions).add(1));
-    for run in counted.filter(runs::Column::Id.eq(row.run_id)).exec_with_returning(commit).await? {
-        commit.tell(&[run.id], Control { decisions: run.decisions, ..Control::default() }).await?;
+    let counted = runs::Entity::update_many().col_expr(
+        runs::Column::Decisions,
+        Expr::col(runs::Column::Decisions).add(1),
+    );
+    for run in counted
+        .filter(runs::Column::Id.eq(row.run_id))
+        .exec_with_returning(commit)
+        .await?
+    {
+        commit
+            .tell(
+                &[run.id],
+                Control {
+                    decisions: run.decisions,
+                    ..Control::default()
+                },
+            )
+            .await?;
     }
     commit.save(row.clone()).await?;
     Ok(row)
@@ -188,7 +273,12 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
 impl Model {
     fn detail(&self, grant: &Grant) -> ApprovalDetail<'_> {
         let arguments_digest = grant.digest(&self.arguments);
-        ApprovalDetail { approval_id: self.id, tool: &self.tool, call: self.call, arguments_digest }
+        ApprovalDetail {
+            approval_id: self.id,
+            tool: &self.tool,
+            call: self.call,
+            arguments_digest,
+        }
     }
 }
 
@@ -215,28 +305,61 @@ impl PendingWrite for Withdrawal {
 }
 
 /// Ends a run's open requests: those whose time is up or, if the run is ending, all.
-pub(crate) async fn close(commit: &mut Commit, team: TeamId, run: RunId, is_ending: bool) -> Result<()> {
+pub(crate) async fn close(
+    commit: &mut Commit,
+    team: TeamId,
+    run: RunId,
+    is_ending: bool,
+) -> Result<()> {
     let grant = commit.platform.on_own_account(team)?;
-    for row in of_run(run).filter(Column::Status.eq(ApprovalStatus::Pending)).all(commit).await? {
+    for row in of_run(run)
+        .filter(Column::Status.eq(ApprovalStatus::Pending))
+        .all(commit)
+        .await?
+    {
         if row.expires_at <= commit.now {
-            settle(commit, &grant, Model { status: ApprovalStatus::Expired, ..row }).await?;
+            settle(
+                commit,
+                &grant,
+                Model {
+                    status: ApprovalStatus::Expired,
+                    ..row
+                },
+            )
+            .await?;
         } else if is_ending {
-            settle(commit, &grant, Model { status: ApprovalStatus::Withdrawn, ..row }).await?;
+            settle(
+                commit,
+                &grant,
+                Model {
+                    status: ApprovalStatus::Withdrawn,
+                    ..row
+                },
+            )
+            .await?;
         }
     }
     Ok(())
 }
 
 pub(crate) async fn decided(database: &impl ConnectionTrait, run: RunId) -> Result<Vec<Model>> {
-    Ok(of_run(run).filter(Column::Status.ne(ApprovalStatus::Pending)).all(database).await?)
+    Ok(of_run(run)
+        .filter(Column::Status.ne(ApprovalStatus::Pending))
+        .all(database)
+        .await?)
 }
 
 /// For how long a run or any of its children has waited for an admin, and whether one still does.
 pub(crate) async fn time_waited(platform: &Platform, run: RunId) -> Result<(Duration, bool)> {
-    let own =
-        Entity::find().filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run))).order_by_asc(Column::CreatedAt);
-    let waits: Vec<(Time, Option<Time>)> =
-        own.select_only().columns([Column::CreatedAt, Column::DecidedAt]).into_tuple().all(platform.db()).await?;
+    let own = Entity::find()
+        .filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run)))
+        .order_by_asc(Column::CreatedAt);
+    let waits: Vec<(Time, Option<Time>)> = own
+        .select_only()
+        .columns([Column::CreatedAt, Column::DecidedAt])
+        .into_tuple()
+        .all(platform.db())
+        .await?;
     let (mut total, mut counted_to) = (Duration::ZERO, Time::default());
     for (start, end) in &waits {
         let end = end.unwrap_or_else(|| platform.clock.now());

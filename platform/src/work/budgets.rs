@@ -31,28 +31,55 @@ pub struct Budget {
 
 /// An agent's budget, or the team's.
 pub async fn get(access: &Access, agent: Option<&str>) -> Result<Budget> {
-    read(&access.on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam).await?).await
+    read(
+        &access
+            .on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam)
+            .await?,
+    )
+    .await
 }
 
 pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Budget> {
-    let grant = access.on_agent_or_team(agent, Action::ConfigureAgent, Action::ManageTeam).await?;
+    let grant = access
+        .on_agent_or_team(agent, Action::ConfigureAgent, Action::ManageTeam)
+        .await?;
     let (daily, monthly) = (caps.daily_usd, caps.monthly_usd);
     let mut commit = Commit::begin(&grant).await?;
-    commit.save(budgets::Model { team_id: grant.team(), holder_id: grant.chain(), daily, monthly }).await?;
+    commit
+        .save(budgets::Model {
+            team_id: grant.team(),
+            holder_id: grant.chain(),
+            daily,
+            monthly,
+        })
+        .await?;
     commit.revise(grant.team())?;
     let micros = |cap: Option<Money>| cap.map(|cap| cap.0);
     commit
-        .finish(&grant, Event::BudgetUpdated { daily_micros: micros(daily), monthly_micros: micros(monthly) })
+        .finish(
+            &grant,
+            Event::BudgetUpdated {
+                daily_micros: micros(daily),
+                monthly_micros: micros(monthly),
+            },
+        )
         .await?;
     read(&grant).await
 }
 
 async fn read(grant: &Grant) -> Result<Budget> {
-    let row = budgets::Entity::find_by_id((grant.team(), grant.chain())).one(grant.db()).await?;
+    let row = budgets::Entity::find_by_id((grant.team(), grant.chain()))
+        .one(grant.db())
+        .await?;
     let now = grant.platform().clock.now();
     let since = |start| spend::since(grant.db(), grant.team(), grant.agent().ok(), start);
     Ok(Budget {
-        caps: row.map(|row| Caps { daily_usd: row.daily, monthly_usd: row.monthly }).unwrap_or_default(),
+        caps: row
+            .map(|row| Caps {
+                daily_usd: row.daily,
+                monthly_usd: row.monthly,
+            })
+            .unwrap_or_default(),
         spent_today_usd: since(now.start_of_day()).await?,
         spent_this_month_usd: since(now.start_of_month()).await?,
     })
@@ -61,10 +88,20 @@ async fn read(grant: &Grant) -> Result<Budget> {
 /// Names a budget of the team or the agent that has no room left for a call like those that it has paid for.
 pub(crate) async fn spent(commit: &Commit, team: TeamId, agent: AgentId) -> Result<Option<String>> {
     for (holder, agent, whose) in [(team.0, None, "The team's"), (agent.0, Some(agent), "Its")] {
-        let Some(row) = budgets::Entity::find_by_id((team, holder)).one(commit).await? else { continue };
-        let periods =
-            [("daily", row.daily, commit.now.start_of_day()), ("monthly", row.monthly, commit.now.start_of_month())];
-        for (period, cap, start) in periods.into_iter().filter_map(|(period, cap, start)| Some((period, cap?, start))) {
+        let Some(row) = budgets::Entity::find_by_id((team, holder))
+            .one(commit)
+            .await?
+        else {
+            continue;
+        };
+        let periods = [
+            ("daily", row.daily, commit.now.start_of_day()),
+            ("monthly", row.monthly, commit.now.start_of_month()),
+        ];
+        for (period, cap, start) in periods
+            .into_iter()
+            .filter_map(|(period, cap, start)| Some((period, cap?, start)))
+        {
             let (cost, calls) = spend::with_calls_since(commit, team, agent, start).await?;
             if cost.0 + cost.0 / calls.max(1) >= cap.0 {
                 return Ok(Some(format!("{whose} {period} budget is spent.")));

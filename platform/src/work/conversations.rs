@@ -37,8 +37,24 @@ pub struct Conversation {
 impl From<conversations::Model> for Conversation {
     fn from(row: conversations::Model) -> Self {
         let facts = row.facts(row.agent_id);
-        let conversations::Model { id, agent, title, shared, owner_id, created_at, .. } = row;
-        Self { id, agent, title, shared, owner_id, created_at, facts }
+        let conversations::Model {
+            id,
+            agent,
+            title,
+            shared,
+            owner_id,
+            created_at,
+            ..
+        } = row;
+        Self {
+            id,
+            agent,
+            title,
+            shared,
+            owner_id,
+            created_at,
+            facts,
+        }
     }
 }
 
@@ -53,7 +69,13 @@ impl conversations::Model {
     /// `agent` is the one whose run is asked for, which for a task is the subagent.
     pub(crate) fn facts(&self, agent: AgentId) -> Resource<'static> {
         let (id, team, owner) = (self.id.0, self.team_id.0, self.owner_id);
-        Resource::Conversation { id, team, agent: agent.0, owner, shared: self.shared }
+        Resource::Conversation {
+            id,
+            team,
+            agent: agent.0,
+            owner,
+            shared: self.shared,
+        }
     }
 }
 
@@ -66,19 +88,31 @@ pub struct ConversationFilter {
     pub shared: Option<bool>,
 }
 
-pub async fn list(access: &Access, filter: &ConversationFilter, paging: &Paging) -> Result<Page<Conversation>> {
+pub async fn list(
+    access: &Access,
+    filter: &ConversationFilter,
+    paging: &Paging,
+) -> Result<Page<Conversation>> {
     let (grant, sees_all) = access.on_run_list()?;
     let own = || Column::OwnerId.eq(access.caller().id());
     let mut wanted = Condition::all()
         .add(Column::TeamId.eq(grant.team()))
         .add_option((!sees_all).then(|| open_to(access)))
-        .add_option(filter.mine.map(|mine| if mine { own() } else { own().not() }))
+        .add_option(
+            filter
+                .mine
+                .map(|mine| if mine { own() } else { own().not() }),
+        )
         .add_option(filter.shared.map(|shared| Column::Shared.eq(shared)));
     if let Some(name) = &filter.agent {
-        wanted = wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
+        wanted =
+            wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
     }
     let query = conversations::Entity::find().filter(wanted);
-    Ok(paging.fetch(grant.db(), query, Column::Id, |row| row.id).await?.map(Conversation::from))
+    Ok(paging
+        .fetch(grant.db(), query, Column::Id, |row| row.id)
+        .await?
+        .map(Conversation::from))
 }
 
 pub async fn get(access: &Access, id: ConversationId) -> Result<Conversation> {
@@ -92,19 +126,33 @@ pub struct ConversationChange {
     pub shared: Option<bool>,
 }
 
-pub async fn update(access: &Access, id: ConversationId, change: ConversationChange) -> Result<Conversation> {
+pub async fn update(
+    access: &Access,
+    id: ConversationId,
+    change: ConversationChange,
+) -> Result<Conversation> {
     let (grant, _) = authorize(access, Action::ControlRun, id).await?;
     let mut commit = Commit::begin(&grant).await?;
     let mut row = existing(&commit, grant.team(), id).await?;
     if let Some(title) = change.title {
         row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
-        commit.record(&grant, Event::ConversationRenamed { conversation_id: id, digest: grant.digest(&row.title) });
+        commit.record(
+            &grant,
+            Event::ConversationRenamed {
+                conversation_id: id,
+                digest: grant.digest(&row.title),
+            },
+        );
     }
     if let Some(shared) = change.shared.filter(|shared| *shared != row.shared) {
         row.shared = shared;
         let event = match shared {
-            true => Event::ConversationShared { conversation_id: id },
-            false => Event::ConversationUnshared { conversation_id: id },
+            true => Event::ConversationShared {
+                conversation_id: id,
+            },
+            false => Event::ConversationUnshared {
+                conversation_id: id,
+            },
         };
         commit.record(&grant, event);
     }
@@ -122,7 +170,9 @@ pub(crate) async fn authorize(
         let row = existing(access.platform().db(), team, id).await?;
         Ok((row.clone(), row.facts(row.agent_id)))
     };
-    let (grant, row) = access.on_owned(action, || Error::not_found("conversation", id), load).await?;
+    let (grant, row) = access
+        .on_owned(action, || Error::not_found("conversation", id), load)
+        .await?;
     Ok((grant.about(row.agent_id), row))
 }
 
@@ -131,7 +181,10 @@ pub(crate) async fn find(
     team: TeamId,
     id: ConversationId,
 ) -> Result<Option<conversations::Model>> {
-    Ok(conversations::Entity::find_by_id(id).filter(Column::TeamId.eq(team)).one(database).await?)
+    Ok(conversations::Entity::find_by_id(id)
+        .filter(Column::TeamId.eq(team))
+        .one(database)
+        .await?)
 }
 
 pub(crate) async fn existing(
@@ -139,17 +192,26 @@ pub(crate) async fn existing(
     team: TeamId,
     id: ConversationId,
 ) -> Result<conversations::Model> {
-    find(database, team, id).await?.ok_or_else(|| Error::not_found("conversation", id))
+    find(database, team, id)
+        .await?
+        .ok_or_else(|| Error::not_found("conversation", id))
 }
 
 /// The policies' rule for someone who may not read everybody's conversations, as a filter.
 fn open_to(access: &Access) -> Expr {
     let own = Column::OwnerId.eq(access.caller().id());
-    if access.role().is_some() { own.or(Column::Shared.eq(true)) } else { own }
+    if access.role().is_some() {
+        own.or(Column::Shared.eq(true))
+    } else {
+        own
+    }
 }
 
 pub(crate) fn ids_open_to(access: &Access, team: TeamId) -> SelectStatement {
     let mut ids = Query::select();
-    ids.column(Column::Id).from(conversations::Entity).and_where(Column::TeamId.eq(team)).and_where(open_to(access));
+    ids.column(Column::Id)
+        .from(conversations::Entity)
+        .and_where(Column::TeamId.eq(team))
+        .and_where(open_to(access));
     ids
 }

@@ -71,22 +71,38 @@ struct Group {
 /// One line for each pair of parent and subagent between which a task has ended.
 pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkOutcomes>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let since = query.since.unwrap_or_else(|| access.platform().clock.now().before(DAY * 30));
-    let mut wanted = Condition::all().add(Column::ReportStatus.is_not_null()).add(Column::CreatedAt.gte(since));
-    for (name, column) in [(&query.parent, Column::ParentAgentId), (&query.subagent, Column::AgentId)] {
+    let since = query
+        .since
+        .unwrap_or_else(|| access.platform().clock.now().before(DAY * 30));
+    let mut wanted = Condition::all()
+        .add(Column::ReportStatus.is_not_null())
+        .add(Column::CreatedAt.gte(since));
+    for (name, column) in [
+        (&query.parent, Column::ParentAgentId),
+        (&query.subagent, Column::AgentId),
+    ] {
         if let Some(name) = name {
             wanted = wanted.add(column.eq(agents::find(grant.db(), grant.team(), name).await?.id));
         }
     }
     let keys = [Column::ParentAgentId, Column::AgentId, Column::ReportStatus];
-    let grouped = keys.into_iter().fold(runs::of_team(grant.team()).filter(wanted), QuerySelect::group_by);
+    let grouped = keys.into_iter().fold(
+        runs::of_team(grant.team()).filter(wanted),
+        QuerySelect::group_by,
+    );
     let groups: Vec<Group> = grouped
         .select_only()
         .columns(keys)
         .expr_as(Column::Id.count(), "tasks")
-        .expr_as(total(Expr::col(Column::FinishedAt).sub(Expr::col(Column::StartedAt))), "milliseconds")
+        .expr_as(
+            total(Expr::col(Column::FinishedAt).sub(Expr::col(Column::StartedAt))),
+            "milliseconds",
+        )
         .expr_as(total(Expr::col(Column::Cost)), "spent")
-        .expr_as(total(Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens))), "consumed")
+        .expr_as(
+            total(Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens))),
+            "consumed",
+        )
         .expr_as(total(Expr::col(Column::TokensReturned)), "returned")
         .expr_as(total(Expr::col(Column::TokensWorked)), "worked")
         .expr_as(Column::CreatedAt.max(), "latest")
@@ -97,32 +113,48 @@ pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkO
     let names = agents::names(access).await?;
     let mut by_link = BTreeMap::<(&Name, &Name), Vec<Group>>::new();
     for group in groups {
-        if let Some(ends) = names.get(&group.parent_agent_id).zip(names.get(&group.agent_id)) {
+        if let Some(ends) = names
+            .get(&group.parent_agent_id)
+            .zip(names.get(&group.agent_id))
+        {
             by_link.entry(ends).or_default().push(group);
         }
     }
-    Ok(by_link.into_iter().map(|((parent, subagent), groups)| summarize(parent, subagent, &groups)).collect())
+    Ok(by_link
+        .into_iter()
+        .map(|((parent, subagent), groups)| summarize(parent, subagent, &groups))
+        .collect())
 }
 
 fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
     let sum = |of: fn(&Group) -> i64| groups.iter().map(of).sum::<i64>();
-    let (tasks, consumed, returned) =
-        (sum(|group| group.tasks), sum(|group| group.consumed), sum(|group| group.returned));
+    let (tasks, consumed, returned) = (
+        sum(|group| group.tasks),
+        sum(|group| group.consumed),
+        sum(|group| group.returned),
+    );
     let worked = sum(|group| group.worked);
     let ratio = (worked as f64 / Ord::max(returned, 1) as f64 * 10.0).round() / 10.0;
     let cheaper_inline = consumed > 0 && ratio < RATIO_NEAR_ONE;
     let verdict = if consumed == 0 {
         "No model has worked on these tasks, so there is nothing to compare.".to_owned()
     } else if cheaper_inline {
-        format!("{subagent} returns about as much as it reads, so this work would be cheaper done inline by {parent}.")
+        format!(
+            "{subagent} returns about as much as it reads, so this work would be cheaper done inline by {parent}."
+        )
     } else {
-        format!("{subagent} works through {ratio} tokens for each one that reaches the context of {parent}.")
+        format!(
+            "{subagent} works through {ratio} tokens for each one that reaches the context of {parent}."
+        )
     };
     LinkOutcomes {
         parent: parent.clone(),
         subagent: subagent.clone(),
         tasks,
-        outcomes: groups.iter().map(|group| (group.report_status, group.tasks)).collect(),
+        outcomes: groups
+            .iter()
+            .map(|group| (group.report_status, group.tasks))
+            .collect(),
         mean_milliseconds: sum(|group| group.milliseconds) / Ord::max(tasks, 1),
         cost_usd: Money(sum(|group| group.spent.0)),
         tokens_consumed: consumed,
@@ -131,6 +163,10 @@ fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
         ratio,
         cheaper_inline,
         verdict,
-        last_task_at: groups.iter().map(|group| group.latest).max().unwrap_or_default(),
+        last_task_at: groups
+            .iter()
+            .map(|group| group.latest)
+            .max()
+            .unwrap_or_default(),
     }
 }

@@ -70,9 +70,18 @@ pub struct UsageLine {
 /// The team's usage. Each call is counted once, under the agent that made it.
 pub async fn usage(access: &Access, query: &UsageQuery) -> Result<Vec<UsageLine>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let start = query.since.map_or_else(|| access.platform().clock.now().start_of_month(), Time::start_of_day);
-    let days = Condition::all().add(Column::Day.gte(start)).add_option(query.until.map(|end| Column::Day.lt(end)));
-    let rows = spend::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(days).all(grant.db()).await?;
+    let start = query.since.map_or_else(
+        || access.platform().clock.now().start_of_month(),
+        Time::start_of_day,
+    );
+    let days = Condition::all()
+        .add(Column::Day.gte(start))
+        .add_option(query.until.map(|end| Column::Day.lt(end)));
+    let rows = spend::Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(days)
+        .all(grant.db())
+        .await?;
     let names = agents::names(access).await?;
     let name = |id: AgentId| names.get(&id).cloned();
 
@@ -80,11 +89,24 @@ pub async fn usage(access: &Access, query: &UsageQuery) -> Result<Vec<UsageLine>
     for row in rows {
         let group = match query.by {
             Grouping::Team => Group::default(),
-            Grouping::Agent => Group { agent: name(row.agent_id), ..Group::default() },
+            Grouping::Agent => Group {
+                agent: name(row.agent_id),
+                ..Group::default()
+            },
             Grouping::Link if row.parent_id == NOT_DELEGATED => continue,
-            Grouping::Link => Group { parent: name(row.parent_id), agent: name(row.agent_id), ..Group::default() },
-            Grouping::Model => Group { model: Some(row.model), ..Group::default() },
-            Grouping::Day => Group { day: Some(row.day), ..Group::default() },
+            Grouping::Link => Group {
+                parent: name(row.parent_id),
+                agent: name(row.agent_id),
+                ..Group::default()
+            },
+            Grouping::Model => Group {
+                model: Some(row.model),
+                ..Group::default()
+            },
+            Grouping::Day => Group {
+                day: Some(row.day),
+                ..Group::default()
+            },
         };
         let line = lines.entry(group).or_default();
         line.calls += row.calls;
@@ -94,7 +116,10 @@ pub async fn usage(access: &Access, query: &UsageQuery) -> Result<Vec<UsageLine>
         line.cache_write_tokens += row.cache_write_tokens;
         line.cost_usd += row.cost;
     }
-    Ok(lines.into_iter().map(|(group, line)| UsageLine { group, ..line }).collect())
+    Ok(lines
+        .into_iter()
+        .map(|(group, line)| UsageLine { group, ..line })
+        .collect())
 }
 
 /// What the team has spent from a day on, or what one agent has, with the subagents that worked for it.
@@ -114,7 +139,10 @@ pub(super) async fn with_calls_since(
     day: Time,
 ) -> Result<(Money, i64)> {
     let theirs = agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentId.eq(agent)));
-    let rows = Condition::all().add(Column::TeamId.eq(team)).add(Column::Day.gte(day)).add_option(theirs);
+    let rows = Condition::all()
+        .add(Column::TeamId.eq(team))
+        .add(Column::Day.gte(day))
+        .add_option(theirs);
     let sum = spend::Entity::find()
         .filter(rows)
         .select_only()
@@ -124,7 +152,10 @@ pub(super) async fn with_calls_since(
 }
 
 /// Adds calls to their days' rows.
-pub(crate) async fn add(commit: &Commit, calls: impl IntoIterator<Item = spend::Model>) -> Result<()> {
+pub(crate) async fn add(
+    commit: &Commit,
+    calls: impl IntoIterator<Item = spend::Model>,
+) -> Result<()> {
     // One statement may not update a row twice.
     let mut merged = BTreeMap::new();
     for call in calls {
@@ -139,6 +170,13 @@ pub(crate) async fn add(commit: &Commit, calls: impl IntoIterator<Item = spend::
         };
         merged.entry(key).and_modify(merge).or_insert(call);
     }
-    let sums = &["calls", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost"];
+    let sums = &[
+        "calls",
+        "input_tokens",
+        "output_tokens",
+        "cache_read_tokens",
+        "cache_write_tokens",
+        "cost",
+    ];
     store::insert(commit, merged.into_values(), store::SameKey::AddTo(sums)).await
 }

@@ -86,7 +86,9 @@ impl ToolError {
     /// The failure as the call's result. Anything else stays an error.
     pub fn into_answer(self) -> ToolResult<Answer> {
         match self {
-            Self::Failed(failure, told) => Ok(Answer::failed(failure, clip(&told, MAX_COMPLAINT_CHARS))),
+            Self::Failed(failure, told) => {
+                Ok(Answer::failed(failure, clip(&told, MAX_COMPLAINT_CHARS)))
+            }
             other => Err(other),
         }
     }
@@ -98,7 +100,10 @@ impl From<Error> for ToolError {
         match error.kind {
             ErrorKind::Internal | ErrorKind::Unavailable => Self::Ours(error),
             ErrorKind::Forbidden | ErrorKind::Unauthenticated => Self::denied(error),
-            ErrorKind::Malformed | ErrorKind::Invalid | ErrorKind::NotFound | ErrorKind::TooLarge => Self::slip(error),
+            ErrorKind::Malformed
+            | ErrorKind::Invalid
+            | ErrorKind::NotFound
+            | ErrorKind::TooLarge => Self::slip(error),
             ErrorKind::Conflict | ErrorKind::TooFast => Self::no_answer(error),
         }
     }
@@ -116,17 +121,26 @@ impl From<ToolError> for Error {
 
 impl From<String> for Answer {
     fn from(content: String) -> Self {
-        Self { content, ..Self::default() }
+        Self {
+            content,
+            ..Self::default()
+        }
     }
 }
 
 impl Answer {
     pub fn with_effect(content: String, effect: Effect) -> Self {
-        Self { effect: Some(Box::new(effect)), ..content.into() }
+        Self {
+            effect: Some(Box::new(effect)),
+            ..content.into()
+        }
     }
 
     pub fn failed(failure: ToolFailure, content: impl Into<String>) -> Self {
-        Self { failure: Some(failure), ..content.into().into() }
+        Self {
+            failure: Some(failure),
+            ..content.into().into()
+        }
     }
 
     /// Puts what the model must know first before the content.

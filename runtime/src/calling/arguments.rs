@@ -23,14 +23,20 @@ pub fn members(text: &str) -> Result<Arguments, String> {
 /// The arguments, with each text that stands for a value of the type that the schema asks for replaced by that value.
 pub fn read(text: &str, schema: &Value) -> Result<Arguments, String> {
     let mut members = members(text)?;
-    conform_members(&mut members, &schemas::alternatives([schema], schema), schema);
+    conform_members(
+        &mut members,
+        &schemas::alternatives([schema], schema),
+        schema,
+    );
     members.retain(|name, value| !value.is_null() || !is_left_out_by_null(name, schema));
     Ok(members)
 }
 
 /// Models write `null` for an optional argument that they have no use for, and servers refuse that.
 fn is_left_out_by_null(name: &str, schema: &Value) -> bool {
-    let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name));
+    let is_required = schema["required"]
+        .as_array()
+        .is_some_and(|names| names.iter().any(|required| required == name));
     let types = schemas::types(&schema["properties"][name]);
     !is_required && !types.is_empty() && !types.contains(&"null")
 }
@@ -47,8 +53,14 @@ fn drop_nulls(members: &mut Arguments, schema: &Value) {
     members.retain(|_, value| !value.is_null());
     for (name, value) in members {
         let of_items = &schema["properties"][name]["items"];
-        let items = value.as_array_mut().filter(|_| of_items["properties"].is_object());
-        items.into_iter().flatten().filter_map(Value::as_object_mut).for_each(|item| drop_nulls(item, of_items));
+        let items = value
+            .as_array_mut()
+            .filter(|_| of_items["properties"].is_object());
+        items
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_object_mut)
+            .for_each(|item| drop_nulls(item, of_items));
     }
 }
 
@@ -64,8 +76,13 @@ fn conform_to(value: &mut Value, alternatives: &[&Value], root: &Value) {
     match value {
         Value::Object(members) => conform_members(members, alternatives, root),
         Value::Array(items) => {
-            let of_items = schemas::alternatives(alternatives.iter().filter_map(|schema| schema.get("items")), root);
-            items.iter_mut().for_each(|item| conform_to(item, &of_items, root));
+            let of_items = schemas::alternatives(
+                alternatives.iter().filter_map(|schema| schema.get("items")),
+                root,
+            );
+            items
+                .iter_mut()
+                .for_each(|item| conform_to(item, &of_items, root));
         }
         _ => {}
     }
@@ -73,15 +90,20 @@ fn conform_to(value: &mut Value, alternatives: &[&Value], root: &Value) {
 
 fn conform_members(members: &mut Arguments, alternatives: &[&Value], root: &Value) {
     for (name, member) in members {
-        let declared = alternatives
-            .iter()
-            .filter_map(|schema| schema["properties"].get(name).or_else(|| schema.get("additionalProperties")));
+        let declared = alternatives.iter().filter_map(|schema| {
+            schema["properties"]
+                .get(name)
+                .or_else(|| schema.get("additionalProperties"))
+        });
         conform_to(member, &schemas::alternatives(declared, root), root);
     }
 }
 
 fn meant_by(text: &str, alternatives: &[&Value]) -> Option<Value> {
-    let types: Vec<_> = alternatives.iter().flat_map(|schema| schemas::types(schema)).collect();
+    let types: Vec<_> = alternatives
+        .iter()
+        .flat_map(|schema| schemas::types(schema))
+        .collect();
     if types.is_empty() || types.contains(&"string") {
         return None;
     }
@@ -91,7 +113,10 @@ fn meant_by(text: &str, alternatives: &[&Value]) -> Option<Value> {
         "False" => Value::Bool(false),
         json => serde_json::from_str(json).ok()?,
     };
-    types.iter().any(|name| schemas::is_of_type(&parsed, name)).then_some(parsed)
+    types
+        .iter()
+        .any(|name| schemas::is_of_type(&parsed, name))
+        .then_some(parsed)
 }
 
 /// One thing that is wrong with an argument.
@@ -113,13 +138,26 @@ pub fn faults(arguments: &Arguments, schema: &Value) -> Vec<Fault> {
 }
 
 fn member_faults(members: &Arguments, schema: &Value, within: &str) -> Vec<(String, String)> {
-    let Some(properties) = schema["properties"].as_object() else { return Vec::new() };
+    let Some(properties) = schema["properties"].as_object() else {
+        return Vec::new();
+    };
     let mut faults = Vec::new();
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let required = schema["required"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
     let required: Vec<_> = required.collect();
-    for name in required.iter().copied().filter(|name| !members.contains_key(*name)) {
+    for name in required
+        .iter()
+        .copied()
+        .filter(|name| !members.contains_key(*name))
+    {
         let wanted = in_words(&schema["properties"][name]);
-        faults.push((name.to_owned(), format!("`{within}{name}` is missing: give it as {wanted}.")));
+        faults.push((
+            name.to_owned(),
+            format!("`{within}{name}` is missing: give it as {wanted}."),
+        ));
     }
     for (name, value) in members.iter().filter(|(_, value)| !value.is_null()) {
         let path = format!("{within}{}", clip(name, 60));
@@ -131,7 +169,9 @@ fn member_faults(members: &Arguments, schema: &Value, within: &str) -> Vec<(Stri
                 }
                 cures
             }
-            None => vec![format!("`{path}` is no argument of this tool: leave it out.")],
+            None => vec![format!(
+                "`{path}` is no argument of this tool: leave it out."
+            )],
         };
         faults.extend(cures.into_iter().map(|cure| (name.clone(), cure)));
     }
@@ -141,16 +181,30 @@ fn member_faults(members: &Arguments, schema: &Value, within: &str) -> Vec<(Stri
 fn value_faults(value: &Value, schema: &Value, path: &str) -> Vec<String> {
     let types = schemas::types(schema);
     let has_type = types.is_empty() || types.iter().any(|name| schemas::is_of_type(value, name));
-    let is_listed = schema["enum"].as_array().is_none_or(|choices| choices.contains(value));
-    let is_too_small = value.as_f64().zip(schema["minimum"].as_f64()).is_some_and(|(given, least)| given < least);
+    let is_listed = schema["enum"]
+        .as_array()
+        .is_none_or(|choices| choices.contains(value));
+    let is_too_small = value
+        .as_f64()
+        .zip(schema["minimum"].as_f64())
+        .is_some_and(|(given, least)| given < least);
     match value {
-        _ if !has_type || !is_listed || is_too_small => vec![format!("`{path}` must be {}.", in_words(schema))],
-        Value::Object(members) => {
-            member_faults(members, schema, &format!("{path}.")).into_iter().map(|(_, cure)| cure).collect()
+        _ if !has_type || !is_listed || is_too_small => {
+            vec![format!("`{path}` must be {}.", in_words(schema))]
         }
+        Value::Object(members) => member_faults(members, schema, &format!("{path}."))
+            .into_iter()
+            .map(|(_, cure)| cure)
+            .collect(),
         Value::Array(items) => {
-            let of_item = |(index, item)| value_faults(item, &schema["items"], &format!("{path}[{index}]"));
-            items.iter().enumerate().flat_map(of_item).take(MAX_FAULTS).collect()
+            let of_item =
+                |(index, item)| value_faults(item, &schema["items"], &format!("{path}[{index}]"));
+            items
+                .iter()
+                .enumerate()
+                .flat_map(of_item)
+                .take(MAX_FAULTS)
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -158,16 +212,33 @@ fn value_faults(value: &Value, schema: &Value, path: &str) -> Vec<String> {
 
 fn in_words(schema: &Value) -> String {
     if let Some(choices) = schema["enum"].as_array() {
-        return format!("one of {}", choices.iter().map(Value::to_string).collect::<Vec<_>>().join(", "));
+        return format!(
+            "one of {}",
+            choices
+                .iter()
+                .map(Value::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
     }
     match schema["type"].as_str() {
         Some("string") => "text".to_owned(),
         Some("boolean") => "true or false".to_owned(),
-        Some("integer") => format!("a whole number from {}", schema["minimum"].as_u64().unwrap_or(0)),
+        Some("integer") => format!(
+            "a whole number from {}",
+            schema["minimum"].as_u64().unwrap_or(0)
+        ),
         Some("array") => format!("a list, each item {}", in_words(&schema["items"])),
         _ => match schema["required"].as_array() {
             Some(names) => {
-                format!("an object with {}", names.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+                format!(
+                    "an object with {}",
+                    names
+                        .iter()
+                        .map(Value::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             None => "an object".to_owned(),
         },
@@ -192,7 +263,11 @@ mod tests {
             (json!({"type": "number"}), " 0.5", json!(0.5)),
             (json!({"type": ["boolean", "null"]}), "True", json!(true)),
             (json!({"enum": [1, 2]}), "2", json!(2)),
-            (json!({"anyOf": [{"type": "array", "items": {"type": "integer"}}]}), r#"["1", 2]"#, json!([1, 2])),
+            (
+                json!({"anyOf": [{"type": "array", "items": {"type": "integer"}}]}),
+                r#"["1", 2]"#,
+                json!([1, 2]),
+            ),
             (
                 json!({"$ref": "#/$defs/n", "$defs": {"n": {"properties": {"a": {"type": "integer"}}}}}),
                 r#"{"a": "3"}"#,
@@ -206,7 +281,10 @@ mod tests {
 
     #[test]
     fn null_leaves_out_an_optional_argument_that_cannot_be_null() {
-        let [text, nullable] = [json!({"type": "string"}), json!({"type": ["string", "null"]})];
+        let [text, nullable] = [
+            json!({"type": "string"}),
+            json!({"type": ["string", "null"]}),
+        ];
         let schema = json!({"properties": {"a": text, "b": text, "c": nullable, "d": {}}, "required": ["b"]});
 
         let read = read(r#"{"a": null, "b": null, "c": null, "d": null}"#, &schema).unwrap();

@@ -13,7 +13,10 @@ pub fn of<T: JsonSchema>() -> Value {
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
     schema.remove("description");
-    schema.ensure_object().entry("properties").or_insert(json!({}));
+    schema
+        .ensure_object()
+        .entry("properties")
+        .or_insert(json!({}));
     schema.into()
 }
 
@@ -30,7 +33,13 @@ fn simplify(schema: &mut Schema) {
         schema.remove(keyword);
     }
     if let Some(Value::Array(types)) = schema.get("type").cloned() {
-        schema.insert("type".to_owned(), types.into_iter().find(|name| name != "null").unwrap_or_default());
+        schema.insert(
+            "type".to_owned(),
+            types
+                .into_iter()
+                .find(|name| name != "null")
+                .unwrap_or_default(),
+        );
     }
     if let Some(Value::Array(choices)) = schema.get_mut("enum") {
         choices.retain(|choice| !choice.is_null());

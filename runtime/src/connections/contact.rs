@@ -37,28 +37,45 @@ impl Contact {
             Ok::<_, ToolError>(value)
         };
         if let Some((name, value)) = &self.reach.secret {
-            headers.insert(HeaderName::try_from(name).map_err(failure)?, secret(value.expose_secret())?);
+            headers.insert(
+                HeaderName::try_from(name).map_err(failure)?,
+                secret(value.expose_secret())?,
+            );
         }
         if let Some(token) = self.identity.as_ref().map(ExposeSecret::expose_secret) {
             headers.insert(IDENTITY_HEADER, secret(token)?);
-            headers.entry(AUTHORIZATION).or_insert(secret(&format!("Bearer {token}"))?);
+            headers
+                .entry(AUTHORIZATION)
+                .or_insert(secret(&format!("Bearer {token}"))?);
         }
         Ok(headers)
     }
 
     pub fn scrubbed(&self, text: &str) -> String {
-        let secrets = self.reach.secret.iter().map(|(_, secret)| secret).chain(&self.identity);
+        let secrets = self
+            .reach
+            .secret
+            .iter()
+            .map(|(_, secret)| secret)
+            .chain(&self.identity);
         secrets::scrub(text, secrets.map(ExposeSecret::expose_secret))
     }
 
     pub fn scrubbed_answer(&self, outcome: ToolResult<Answer>) -> ToolResult<Answer> {
         match outcome {
-            Ok(answer) => Ok(Answer { content: self.scrubbed(&answer.content), ..answer }),
+            Ok(answer) => Ok(Answer {
+                content: self.scrubbed(&answer.content),
+                ..answer
+            }),
             Err(error) => error.reworded(|told| self.scrubbed(&told)).into_answer(),
         }
     }
 
-    pub async fn within<T>(&self, patience: Duration, work: impl Future<Output = ToolResult<T>>) -> ToolResult<T> {
+    pub async fn within<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = ToolResult<T>>,
+    ) -> ToolResult<T> {
         tokio::select! {
             outcome = work => outcome,
             () = self.clock.sleep_until(self.clock.now() + patience) => Err(self.silence(patience)),

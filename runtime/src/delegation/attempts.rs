@@ -30,7 +30,12 @@ impl<'a> Attempts<'a> {
     /// The attempts at each of a call's tasks.
     pub fn by_slot(context: &ToolContext<'a>, call: u32) -> HashMap<u32, Self> {
         let mut slots = HashMap::<u32, Self>::new();
-        for task in context.state.tasks.iter().filter(|task| task.started.call == call) {
+        for task in context
+            .state
+            .tasks
+            .iter()
+            .filter(|task| task.started.call == call)
+        {
             slots.entry(task.started.slot).or_default().0.push(task);
         }
         slots
@@ -42,19 +47,36 @@ impl<'a> Attempts<'a> {
 
     /// How those before the latest ended.
     pub fn earlier(&self) -> Vec<&'a TaskEnded> {
-        self.0.iter().rev().skip(1).rev().filter_map(|task| Some(&task.ended.as_ref()?.1)).collect()
+        self.0
+            .iter()
+            .rev()
+            .skip(1)
+            .rev()
+            .filter_map(|task| Some(&task.ended.as_ref()?.1))
+            .collect()
     }
 
     pub fn standing(&self, context: &ToolContext<'_>, retries: u32, may_start: bool) -> Standing {
         let Some(Task { started, ended }) = self.0.last() else {
-            return if may_start { Standing::Due(1) } else { Standing::Barred };
+            return if may_start {
+                Standing::Due(1)
+            } else {
+                Standing::Barred
+            };
         };
-        let Some((ended_at, ended)) = ended else { return Standing::Running };
-        let is_retryable = matches!(ended.status, ReportStatus::Failed | ReportStatus::TimedOut) && !ended.wrote;
+        let Some((ended_at, ended)) = ended else {
+            return Standing::Running;
+        };
+        let is_retryable =
+            matches!(ended.status, ReportStatus::Failed | ReportStatus::TimedOut) && !ended.wrote;
         if !(is_retryable && may_start && started.attempt <= retries) {
             return Standing::Ended(started.task_id);
         }
         let due = *ended_at + context.retry_wait * 2_u32.pow(started.attempt);
-        if context.now < due { Standing::Resting(due) } else { Standing::Due(started.attempt + 1) }
+        if context.now < due {
+            Standing::Resting(due)
+        } else {
+            Standing::Due(started.attempt + 1)
+        }
     }
 }

@@ -41,11 +41,14 @@ pub enum OnFailure {
 impl Stage {
     /// How many tasks it has.
     pub fn size(&self) -> usize {
-        self.workers.or(self.items.as_ref().map(Vec::len)).unwrap_or(1)
+        self.workers
+            .or(self.items.as_ref().map(Vec::len))
+            .unwrap_or(1)
     }
 
     pub fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit, problems: &mut Problems) {
-        self.order.check(context, permit, &self.order.prompt, problems);
+        self.order
+            .check(context, permit, &self.order.prompt, problems);
         let fault = match (&self.items, self.workers) {
             _ if !(1..=MAX_ID_CHARS).contains(&self.id.chars().count()) => {
                 format!("an id of 1 to {MAX_ID_CHARS} characters")
@@ -53,11 +56,15 @@ impl Stage {
             (Some(items), _) if !(1..=board::MAX_ITEMS).contains(&items.len()) => {
                 format!("1 to {} items", board::MAX_ITEMS)
             }
-            (_, Some(workers)) if !(1..=MAX_WORKERS).contains(&workers) => format!("1 to {MAX_WORKERS} workers"),
+            (_, Some(workers)) if !(1..=MAX_WORKERS).contains(&workers) => {
+                format!("1 to {MAX_WORKERS} workers")
+            }
             (None, Some(_)) => "items for its workers".to_owned(),
             // A second attempt would find the first one's items claimed, and look complete without having done them.
             (_, Some(_)) if self.order.retries > 0 => "workers or retries, not both".to_owned(),
-            (Some(items), Some(_)) => return board::check(items).unwrap_or_else(|unfit| problems.note(unfit)),
+            (Some(items), Some(_)) => {
+                return board::check(items).unwrap_or_else(|unfit| problems.note(unfit));
+            }
             _ => return,
         };
         problems.add(format!("A stage has {fault}."));
@@ -83,7 +90,9 @@ pub struct Planned<'a> {
 
 impl Planned<'_> {
     fn has_ended(&self) -> bool {
-        self.tasks.iter().all(|task| matches!(task, Standing::Ended(_) | Standing::Barred))
+        self.tasks
+            .iter()
+            .all(|task| matches!(task, Standing::Ended(_) | Standing::Barred))
     }
 
     fn ended<'a>(&self, context: &ToolContext<'a>) -> impl Iterator<Item = &'a EndedTask> {
@@ -110,23 +119,47 @@ impl<'a> Plan<'a> {
         let survey = |is_stopped: bool| {
             let (mut next_slot, none) = (0, Attempts::default());
             let plan = |stage: &'a Stage| {
-                let (first_slot, refusal) =
-                    (next_slot, stage.order.authorize(context, permit).err().map(|error| error.to_string()));
+                let (first_slot, refusal) = (
+                    next_slot,
+                    stage
+                        .order
+                        .authorize(context, permit)
+                        .err()
+                        .map(|error| error.to_string()),
+                );
                 next_slot += stage.size() as u32;
                 let may_start = !is_stopped && !context.is_closing && refusal.is_none();
-                let standing =
-                    |slot| attempts.get(&slot).unwrap_or(&none).standing(context, stage.order.retries, may_start);
-                Planned { stage, first_slot, tasks: (first_slot..next_slot).map(standing).collect(), refusal }
+                let standing = |slot| {
+                    attempts.get(&slot).unwrap_or(&none).standing(
+                        context,
+                        stage.order.retries,
+                        may_start,
+                    )
+                };
+                Planned {
+                    stage,
+                    first_slot,
+                    tasks: (first_slot..next_slot).map(standing).collect(),
+                    refusal,
+                }
             };
             stages.iter().map(plan).collect::<Vec<_>>()
         };
         let planned = survey(false);
         let has_failed = |stage: &Planned<'_>| {
             stage.tasks.contains(&Standing::Barred)
-                || stage.reports(context).any(|report| report.status != ReportStatus::Complete)
+                || stage
+                    .reports(context)
+                    .any(|report| report.status != ReportStatus::Complete)
         };
         let is_stopped = policy == OnFailure::Stop && planned.iter().any(has_failed);
-        Self { context, permit, description, stages: if is_stopped { survey(true) } else { planned }, is_stopped }
+        Self {
+            context,
+            permit,
+            description,
+            stages: if is_stopped { survey(true) } else { planned },
+            is_stopped,
+        }
     }
 
     /// `None` once every task has ended or never will start.
@@ -134,8 +167,16 @@ impl<'a> Plan<'a> {
         if self.stages.iter().all(Planned::has_ended) {
             return Ok(None);
         }
-        let own = self.context.state.tasks.iter().filter(|task| task.started.call == self.permit.call());
-        let running: Vec<_> = own.filter(|task| task.ended.is_none()).map(|task| task.started.task_id).collect();
+        let own = self
+            .context
+            .state
+            .tasks
+            .iter()
+            .filter(|task| task.started.call == self.permit.call());
+        let running: Vec<_> = own
+            .filter(|task| task.ended.is_none())
+            .map(|task| task.started.task_id)
+            .collect();
         if self.is_stopped {
             return Ok(Some(Advance::Stop(
                 running,
@@ -143,33 +184,52 @@ impl<'a> Plan<'a> {
             )));
         }
         // Tasks are made only as there is room for them, so that stopping leaves the rest unmade.
-        let room = (self.context.snapshot.agent.limits.max_parallel as usize).saturating_sub(running.len());
-        for planned in self.stages.iter().filter(|planned| self.sources(planned.stage).all(Planned::has_ended)) {
-            let due = planned.tasks.iter().enumerate().filter_map(|(index, task)| match task {
-                Standing::Due(attempt) => Some((index, *attempt)),
-                _ => None,
-            });
+        let room = (self.context.snapshot.agent.limits.max_parallel as usize)
+            .saturating_sub(running.len());
+        for planned in self
+            .stages
+            .iter()
+            .filter(|planned| self.sources(planned.stage).all(Planned::has_ended))
+        {
+            let due = planned
+                .tasks
+                .iter()
+                .enumerate()
+                .filter_map(|(index, task)| match task {
+                    Standing::Due(attempt) => Some((index, *attempt)),
+                    _ => None,
+                });
             let due: Vec<_> = due.take(room).collect();
             if !due.is_empty() {
                 return self.start(planned, &due).map(Some);
             }
         }
-        let rests = self.stages.iter().flat_map(|stage| &stage.tasks).filter_map(|task| match task {
-            Standing::Resting(until) => Some(*until),
-            _ => None,
-        });
+        let rests = self
+            .stages
+            .iter()
+            .flat_map(|stage| &stage.tasks)
+            .filter_map(|task| match task {
+                Standing::Resting(until) => Some(*until),
+                _ => None,
+            });
         Ok(Some(Advance::Wait(rests.min())))
     }
 
     /// The stages whose reports a stage is given.
     fn sources(&self, stage: &Stage) -> impl Iterator<Item = &Planned<'a>> {
-        let earlier = self.stages.iter().take_while(|planned| planned.stage.id != stage.id);
+        let earlier = self
+            .stages
+            .iter()
+            .take_while(|planned| planned.stage.id != stage.id);
         earlier.filter(|planned| stage.input_from.contains(&planned.stage.id))
     }
 
     /// Whether a stage's reports go to the parent, because no later stage takes them.
     pub fn is_last(&self, stage: &Stage) -> bool {
-        !self.stages.iter().any(|planned| planned.stage.input_from.contains(&stage.id))
+        !self
+            .stages
+            .iter()
+            .any(|planned| planned.stage.input_from.contains(&stage.id))
     }
 
     fn start(&self, planned: &Planned<'_>, due: &[(usize, u32)]) -> ToolResult<Advance> {
@@ -177,40 +237,69 @@ impl<'a> Plan<'a> {
         if stage.order.awaits_summary(context) {
             return Ok(Advance::Summarize);
         }
-        let mut inputs: Vec<_> = stage.input_from.iter().filter_map(|id| context.ended_task(id).ok()).collect();
+        let mut inputs: Vec<_> = stage
+            .input_from
+            .iter()
+            .filter_map(|id| context.ended_task(id).ok())
+            .collect();
         inputs.extend(self.sources(stage).flat_map(|source| source.ended(context)));
-        let unmade =
-            self.sources(stage).flat_map(|source| &source.tasks).filter(|task| **task == Standing::Barred).count();
+        let unmade = self
+            .sources(stage)
+            .flat_map(|source| &source.tasks)
+            .filter(|task| **task == Standing::Barred)
+            .count();
         let task = |&(index, attempt): &(usize, u32)| {
             let (label, mut prompt) = match (&stage.items, stage.workers) {
-                (_, Some(workers)) => (format!(" worker {}/{workers}", index + 1), stage.order.prompt.clone()),
-                (Some(items), _) => {
-                    (format!(" {}/{}", index + 1, items.len()), with_item(&stage.order.prompt, &items[index]))
-                }
+                (_, Some(workers)) => (
+                    format!(" worker {}/{workers}", index + 1),
+                    stage.order.prompt.clone(),
+                ),
+                (Some(items), _) => (
+                    format!(" {}/{}", index + 1, items.len()),
+                    with_item(&stage.order.prompt, &items[index]),
+                ),
                 _ => (String::new(), stage.order.prompt.clone()),
             };
             if unmade > 0 {
-                prompt += &format!("\n\n{unmade} of the earlier tasks never started, so their reports are missing.");
+                prompt += &format!(
+                    "\n\n{unmade} of the earlier tasks never started, so their reports are missing."
+                );
             }
-            let mut task =
-                stage.order.task(context, &format!("{}{label}: {}", stage.id, self.description), prompt, &inputs);
+            let mut task = stage.order.task(
+                context,
+                &format!("{}{label}: {}", stage.id, self.description),
+                prompt,
+                &inputs,
+            );
             task.terms.board = stage.workers.map(|_| self.permit.call());
-            NewTask { slot: planned.first_slot + index as u32, attempt, ..task }
+            NewTask {
+                slot: planned.first_slot + index as u32,
+                attempt,
+                ..task
+            }
         };
         let tasks = due.iter().map(task).collect();
-        Ok(match stage.items.clone().filter(|_| stage.workers.is_some()) {
-            Some(items) => {
-                let permit = self.permit.clone();
-                Advance::Prepare(
-                    Box::pin(async move { Ok(board::add(&permit, permit.call(), items).await.map(drop)?) }),
-                    tasks,
-                )
-            }
-            None => Advance::Start(tasks),
-        })
+        Ok(
+            match stage.items.clone().filter(|_| stage.workers.is_some()) {
+                Some(items) => {
+                    let permit = self.permit.clone();
+                    Advance::Prepare(
+                        Box::pin(async move {
+                            Ok(board::add(&permit, permit.call(), items).await.map(drop)?)
+                        }),
+                        tasks,
+                    )
+                }
+                None => Advance::Start(tasks),
+            },
+        )
     }
 }
 
 fn with_item(prompt: &str, item: &str) -> String {
-    if prompt.contains("{item}") { prompt.replace("{item}", item) } else { format!("{prompt}\n\nYour item: {item}") }
+    if prompt.contains("{item}") {
+        prompt.replace("{item}", item)
+    } else {
+        format!("{prompt}\n\nYour item: {item}")
+    }
 }

@@ -40,10 +40,16 @@ struct Tally {
 
 impl BatchResult {
     pub fn of(context: &ToolContext<'_>, call: u32, plan: &Plan<'_>) -> Self {
-        let all =
-            || plan.stages.iter().flat_map(|planned| planned.reports(context).map(move |report| (planned, report)));
+        let all = || {
+            plan.stages.iter().flat_map(|planned| {
+                planned
+                    .reports(context)
+                    .map(move |report| (planned, report))
+            })
+        };
         let is_complete = |report: &Report| report.status == ReportStatus::Complete;
-        let last = all().filter(|(planned, report)| is_complete(report) && plan.is_last(planned.stage));
+        let last =
+            all().filter(|(planned, report)| is_complete(report) && plan.is_last(planned.stage));
         let (mut failed, mut last) = (all().filter(|(_, report)| !is_complete(report)), last);
         // A few failures lead, and the rest follow the results, so that neither crowds the other out of one page.
         let leading: Vec<_> = failed.by_ref().take(3).collect();
@@ -51,20 +57,38 @@ impl BatchResult {
         Self {
             id: batch_id(call),
             is_stopped: plan.is_stopped,
-            stages: plan.stages.iter().map(|planned| Tally::of(context, planned)).collect(),
+            stages: plan
+                .stages
+                .iter()
+                .map(|planned| Tally::of(context, planned))
+                .collect(),
             reports: shown.map(|(_, report)| report.clone()).collect(),
-            complete: all().filter(|(_, report)| is_complete(report)).map(|(_, report)| report.task_id).collect(),
+            complete: all()
+                .filter(|(_, report)| is_complete(report))
+                .map(|(_, report)| report.task_id)
+                .collect(),
         }
     }
 
     /// A board's item counts as done only if the worker that claimed it ended complete.
     pub fn text(&self, board: &[BoardItem]) -> String {
-        let is_done = |item: &&BoardItem| item.claimed_by.is_some_and(|worker| self.complete.contains(&worker));
+        let is_done = |item: &&BoardItem| {
+            item.claimed_by
+                .is_some_and(|worker| self.complete.contains(&worker))
+        };
         let undone: Vec<_> = board.iter().filter(|item| !is_done(item)).collect();
-        let unclaimed = undone.iter().filter(|item| item.claimed_by.is_none()).count();
+        let unclaimed = undone
+            .iter()
+            .filter(|item| item.claimed_by.is_none())
+            .count();
         let missing = self.stages.iter().map(|stage| stage.missing).sum::<usize>() + unclaimed;
-        let said_something = |stage: &Tally| stage.complete > 0 || stage.outcomes.contains_key(&ReportStatus::Partial);
-        let status = match (missing + undone.len(), self.stages.iter().any(said_something)) {
+        let said_something = |stage: &Tally| {
+            stage.complete > 0 || stage.outcomes.contains_key(&ReportStatus::Partial)
+        };
+        let status = match (
+            missing + undone.len(),
+            self.stages.iter().any(said_something),
+        ) {
             (0, _) => ReportStatus::Complete,
             (_, true) => ReportStatus::Partial,
             (_, false) => ReportStatus::Failed,
@@ -73,10 +97,12 @@ impl BatchResult {
             "batch_id": self.id, "status": status, "missing": missing, "stopped_early": self.is_stopped, "stages": self.stages,
         });
         if !board.is_empty() {
-            let named: Vec<_> =
-                undone.iter().take(MAX_MISSING_NAMED).map(|item| text::headline(&item.text, 80)).collect();
-            result["board"] =
-                json!({"items": board.len(), "missing": undone.len(), "unclaimed": unclaimed, "first_missing": named});
+            let named: Vec<_> = undone
+                .iter()
+                .take(MAX_MISSING_NAMED)
+                .map(|item| text::headline(&item.text, 80))
+                .collect();
+            result["board"] = json!({"items": board.len(), "missing": undone.len(), "unclaimed": unclaimed, "first_missing": named});
         }
         let shown = fill(&mut result, &self.reports.iter().collect::<Vec<_>>());
         if shown < self.reports.len() {
@@ -90,8 +116,13 @@ impl BatchResult {
 impl Tally {
     fn of(context: &ToolContext<'_>, planned: &Planned<'_>) -> Self {
         let mut outcomes = BTreeMap::new();
-        planned.reports(context).for_each(|report| *outcomes.entry(report.status).or_default() += 1);
-        let (tasks, complete) = (planned.tasks.len(), outcomes.get(&ReportStatus::Complete).copied().unwrap_or(0));
+        planned
+            .reports(context)
+            .for_each(|report| *outcomes.entry(report.status).or_default() += 1);
+        let (tasks, complete) = (
+            planned.tasks.len(),
+            outcomes.get(&ReportStatus::Complete).copied().unwrap_or(0),
+        );
         let not_started = tasks - outcomes.values().sum::<usize>();
         Self {
             id: planned.stage.id.clone(),
@@ -116,10 +147,18 @@ fn batch_id(call: u32) -> String {
 /// A page of all the tasks of one of this run's batches, every attempt included, if `id` names one.
 pub fn more(context: &ToolContext<'_>, id: &str, offset: usize) -> Option<String> {
     let call: u32 = id.trim().strip_prefix("batch-")?.parse().ok()?;
-    let mut tasks: Vec<_> =
-        context.state.tasks.iter().map(|task| &task.started).filter(|task| task.call == call).collect();
+    let mut tasks: Vec<_> = context
+        .state
+        .tasks
+        .iter()
+        .map(|task| &task.started)
+        .filter(|task| task.call == call)
+        .collect();
     tasks.sort_by_key(|task| (task.slot, task.attempt));
-    let all: Vec<_> = tasks.iter().filter_map(|task| context.report(task.task_id)).collect();
+    let all: Vec<_> = tasks
+        .iter()
+        .filter_map(|task| context.report(task.task_id))
+        .collect();
     let mut page = json!({"batch_id": batch_id(call), "tasks": all.len(), "offset": offset});
     let end = offset.saturating_add(fill(&mut page, all.get(offset..).unwrap_or_default()));
     page["next_offset"] = json!((end < all.len()).then_some(end));
@@ -130,11 +169,16 @@ pub fn more(context: &ToolContext<'_>, id: &str, offset: usize) -> Option<String
 fn fill(page: &mut Value, reports: &[&Report]) -> usize {
     const CLOSING_CHARS: usize = 200;
     let mut room = PAGE_CHARS.saturating_sub(reports::chars(page) + CLOSING_CHARS);
-    let share = (room / reports.len().max(1)).saturating_sub(1).max(MIN_REPORT_CHARS);
-    let fitting = reports.iter().map(|report| reports::within(report, share)).map_while(|report| {
-        room = room.checked_sub(reports::chars(&report) + 1)?;
-        Some(report)
-    });
+    let share = (room / reports.len().max(1))
+        .saturating_sub(1)
+        .max(MIN_REPORT_CHARS);
+    let fitting = reports
+        .iter()
+        .map(|report| reports::within(report, share))
+        .map_while(|report| {
+            room = room.checked_sub(reports::chars(&report) + 1)?;
+            Some(report)
+        });
     let shown: Vec<_> = fitting.collect();
     let count = shown.len();
     page["reports"] = shown.into();

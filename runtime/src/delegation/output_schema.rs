@@ -20,49 +20,86 @@ pub fn check(schema: &Value) -> Result<()> {
     }
     check_shape(schema, 0)?;
     let patterns = patterns(schema);
-    if patterns.len() > MAX_PATTERNS || patterns.iter().any(|pattern| pattern.chars().count() > MAX_PATTERN_CHARS) {
-        return Err(invalid(format!("may have {MAX_PATTERNS} patterns of {MAX_PATTERN_CHARS} characters at most")));
+    if patterns.len() > MAX_PATTERNS
+        || patterns
+            .iter()
+            .any(|pattern| pattern.chars().count() > MAX_PATTERN_CHARS)
+    {
+        return Err(invalid(format!(
+            "may have {MAX_PATTERNS} patterns of {MAX_PATTERN_CHARS} characters at most"
+        )));
     }
     validator(schema).map(drop)
 }
 
 pub fn check_data(schema: &Value, data: &Value) -> Result<()> {
     let validator = validator(schema)?;
-    let describe = |error: jsonschema::ValidationError<'_>| format!("data{}: {}", error.instance_path(), error);
-    let faults: Vec<_> =
-        validator.iter_errors(data).take(5).map(|error| text::headline(&describe(error), 300)).collect();
+    let describe = |error: jsonschema::ValidationError<'_>| {
+        format!("data{}: {}", error.instance_path(), error)
+    };
+    let faults: Vec<_> = validator
+        .iter_errors(data)
+        .take(5)
+        .map(|error| text::headline(&describe(error), 300))
+        .collect();
     if faults.is_empty() {
         return Ok(());
     }
     Err(Error::invalid(
         "data",
-        format!("The data does not fit the schema. Mend it and send it again. {}", faults.join("; ")),
+        format!(
+            "The data does not fit the schema. Mend it and send it again. {}",
+            faults.join("; ")
+        ),
     ))
 }
 
 fn check_shape(schema: &Value, depth: usize) -> Result<()> {
     match schema {
         _ if depth > MAX_DEPTH => Err(invalid(format!("is nested more than {MAX_DEPTH} deep"))),
-        Value::Object(members) if REFERENCES.iter().any(|name| members.get(*name).is_some_and(Value::is_string)) => {
+        Value::Object(members)
+            if REFERENCES
+                .iter()
+                .any(|name| members.get(*name).is_some_and(Value::is_string)) =>
+        {
             Err(invalid("uses $ref. Write each part out in place"))
         }
-        Value::Object(members) => members.values().try_for_each(|member| check_shape(member, depth + 1)),
-        Value::Array(items) => items.iter().try_for_each(|item| check_shape(item, depth + 1)),
+        Value::Object(members) => members
+            .values()
+            .try_for_each(|member| check_shape(member, depth + 1)),
+        Value::Array(items) => items
+            .iter()
+            .try_for_each(|item| check_shape(item, depth + 1)),
         _ => Ok(()),
     }
 }
 
 fn patterns(schema: &Value) -> Vec<&str> {
-    let of_names = schema["patternProperties"].as_object().into_iter().flat_map(|members| members.keys());
-    let members = schema.as_object().into_iter().flat_map(|members| members.values());
-    let within = members.chain(schema.as_array().into_iter().flatten()).flat_map(patterns);
-    schema["pattern"].as_str().into_iter().chain(of_names.map(String::as_str)).chain(within).collect()
+    let of_names = schema["patternProperties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.keys());
+    let members = schema
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.values());
+    let within = members
+        .chain(schema.as_array().into_iter().flatten())
+        .flat_map(patterns);
+    schema["pattern"]
+        .as_str()
+        .into_iter()
+        .chain(of_names.map(String::as_str))
+        .chain(within)
+        .collect()
 }
 
 fn validator(schema: &Value) -> Result<Validator> {
-    let linear_time =
-        jsonschema::options().with_pattern_options(PatternOptions::regex().size_limit(MAX_COMPILED_PATTERN_BYTES));
-    linear_time.build(schema).map_err(|error| invalid(format!("is not a JSON Schema: {error}")))
+    let linear_time = jsonschema::options()
+        .with_pattern_options(PatternOptions::regex().size_limit(MAX_COMPILED_PATTERN_BYTES));
+    linear_time
+        .build(schema)
+        .map_err(|error| invalid(format!("is not a JSON Schema: {error}")))
 }
 
 fn invalid(why: impl std::fmt::Display) -> Error {

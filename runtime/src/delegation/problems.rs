@@ -27,7 +27,11 @@ impl Problems {
         if self.told.is_empty() {
             return Ok(());
         }
-        let failure = if self.is_denial { ToolFailure::Denied } else { ToolFailure::Slip };
+        let failure = if self.is_denial {
+            ToolFailure::Denied
+        } else {
+            ToolFailure::Slip
+        };
         Err(ToolError::Failed(failure, self.told.join(" ")))
     }
 }

@@ -46,39 +46,66 @@ impl Instructions {
         let agent = &snapshot.agent;
         let assignment = journal.assignment();
         let tools = offered_tools(journal, snapshot, shortlist.is_none(), has_sandbox);
-        let mut instructions = Self { tools, ..Self::default() };
+        let mut instructions = Self {
+            tools,
+            ..Self::default()
+        };
 
-        let mut sections =
-            vec![include_str!("agent.md").replace("{name}", &agent.name).replace("{title}", &agent.title)];
+        let mut sections = vec![
+            include_str!("agent.md")
+                .replace("{name}", &agent.name)
+                .replace("{title}", &agent.title),
+        ];
         // Under headings, because a small model that is shown tags answers by copying what is in them.
-        let section = |file: &File| format!("# Your {}\n\n{}", file.name.title(), file.content.trim());
+        let section =
+            |file: &File| format!("# Your {}\n\n{}", file.name.title(), file.content.trim());
         // An unwritten file only says what to write in it.
-        let is_of_use = |file: &&File| !file.is_unwritten() || instructions.offer(Tool::WorkspaceWrite);
-        let (guide, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.name == FileName::AgentGuide);
+        let is_of_use =
+            |file: &&File| !file.is_unwritten() || instructions.offer(Tool::WorkspaceWrite);
+        let (guide, others): (Vec<_>, Vec<_>) = files
+            .iter()
+            .partition(|file| file.name == FileName::AgentGuide);
         sections.extend(others.into_iter().filter(is_of_use).map(section));
         if instructions.offer(Tool::Task) {
             let roster = roster::roster_of(&snapshot.links, shortlist, agent.delegation);
-            sections.push(format!("{}\nYour subagents, by name:\n{roster}", how_to_delegate(agent.delegation)));
+            sections.push(format!(
+                "{}\nYour subagents, by name:\n{roster}",
+                how_to_delegate(agent.delegation)
+            ));
         }
         if let Some(task) = &assignment.task {
             sections.push(include_str!("task.md").to_owned());
             sections.extend(task.board.map(|_| include_str!("worker.md").to_owned()));
-            sections.extend(task.resumes.first().map(|_| include_str!("resumed.md").to_owned()));
+            sections.extend(
+                task.resumes
+                    .first()
+                    .map(|_| include_str!("resumed.md").to_owned()),
+            );
         } else if let Some(trigger) = &assignment.trigger {
-            sections.push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
+            sections
+                .push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
         }
         if is_bootstrap(journal, snapshot) {
             sections.push(include_str!("bootstrap.md").to_owned());
-            sections.extend((agent.kind == Kind::Subagent).then(|| include_str!("capability.md").to_owned()));
+            sections.extend(
+                (agent.kind == Kind::Subagent).then(|| include_str!("capability.md").to_owned()),
+            );
         }
         if journal.is_read_only(snapshot) {
-            sections.push("This run is read-only: nothing that you or a subagent does may change anything.".to_owned());
+            sections.push(
+                "This run is read-only: nothing that you or a subagent does may change anything."
+                    .to_owned(),
+            );
         }
         sections.extend(instructions.advice_on_tools(journal, snapshot));
         // Last, where a small model heeds it most.
         sections.push(include_str!("guide.md").to_owned());
         sections.extend(guide.into_iter().map(section));
-        instructions.system = sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n");
+        instructions.system = sections
+            .iter()
+            .map(|section| section.trim_end())
+            .collect::<Vec<_>>()
+            .join("\n\n");
         instructions
     }
 
@@ -87,13 +114,25 @@ impl Instructions {
         if self.offer(Tool::MemorySearch) {
             let search = "Search your memory when a task may touch what you have learnt before.";
             let save = " Save to it what you are told to remember, and lasting facts that took work to find.";
-            advice.push(format!("{search}{}", if self.offer(Tool::MemorySave) { save } else { "" }));
+            advice.push(format!(
+                "{search}{}",
+                if self.offer(Tool::MemorySave) {
+                    save
+                } else {
+                    ""
+                }
+            ));
         }
-        if Tool::ALL.iter().any(|tool| tool.is_sandboxed() && self.offer(*tool)) {
+        if Tool::ALL
+            .iter()
+            .any(|tool| tool.is_sandboxed() && self.offer(*tool))
+        {
             advice.push(directory_in_words(journal, snapshot));
         }
         let names = self.tools.iter().map(|spec| spec.name.as_str());
-        let guarded: Vec<_> = names.filter(|name| snapshot.agent.limits.asks_before(name)).collect();
+        let guarded: Vec<_> = names
+            .filter(|name| snapshot.agent.limits.asks_before(name))
+            .collect();
         if !guarded.is_empty() {
             let names = guarded.join(", ");
             advice.push(format!(
@@ -106,7 +145,12 @@ impl Instructions {
     /// For a parent that runs elsewhere, which has its own prompt and makes one call.
     pub fn external() -> Self {
         let named = |tool: Tool| ToolSpec::new(tool, "", &serde_json::Value::Null);
-        Self { tools: [Tool::Task, Tool::TaskOutput, Tool::FindSubagent].map(named).into(), ..Self::default() }
+        Self {
+            tools: [Tool::Task, Tool::TaskOutput, Tool::FindSubagent]
+                .map(named)
+                .into(),
+            ..Self::default()
+        }
     }
 
     pub fn offer(&self, tool: Tool) -> bool {
@@ -126,8 +170,14 @@ pub fn how_to_delegate(delegation: Delegation) -> &'static str {
 pub fn occasion(journal: &Journal, snapshot: &Snapshot, now: Time) -> String {
     let assignment = journal.assignment();
     let time = zones::in_words(now, assignment.timezone.as_deref());
-    let person = journal.person(snapshot).map(|person| format!("{} ({})", person.email, person.role));
-    let parent = assignment.task.as_ref().and_then(|task| task.parent.as_ref()).map(|(name, ..)| name.to_string());
+    let person = journal
+        .person(snapshot)
+        .map(|person| format!("{} ({})", person.email, person.role));
+    let parent = assignment
+        .task
+        .as_ref()
+        .and_then(|task| task.parent.as_ref())
+        .map(|(name, ..)| name.to_string());
     let sender = parent.or_else(|| Some(format!("a {}", assignment.trigger.as_ref()?.kind)));
     let speaker = match (sender, person) {
         (Some(sender), Some(person)) => format!("{sender} for {person}"),
@@ -138,14 +188,31 @@ pub fn occasion(journal: &Journal, snapshot: &Snapshot, now: Time) -> String {
 }
 
 /// The tools that the run is granted and that are of any use to it.
-fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, has_sandbox: bool) -> Vec<ToolSpec> {
+fn offered_tools(
+    journal: &Journal,
+    snapshot: &Snapshot,
+    is_whole_roster: bool,
+    has_sandbox: bool,
+) -> Vec<ToolSpec> {
     let delegation = snapshot.agent.delegation;
-    let offer = Offer { links: &snapshot.links, is_whole_roster, has_sandbox, delegation };
-    let granted: Vec<_> =
-        Tool::ALL.iter().copied().filter(|tool| is_granted(*tool, journal, snapshot, has_sandbox)).collect();
+    let offer = Offer {
+        links: &snapshot.links,
+        is_whole_roster,
+        has_sandbox,
+        delegation,
+    };
+    let granted: Vec<_> = Tool::ALL
+        .iter()
+        .copied()
+        .filter(|tool| is_granted(*tool, journal, snapshot, has_sandbox))
+        .collect();
     let outside: Vec<_> = outside_tools(journal, snapshot)
         .map(|OutsideTool { name, tool, .. }| {
-            ToolSpec::new(name, &tool.definition.description, &tool.definition.parameters)
+            ToolSpec::new(
+                name,
+                &tool.definition.description,
+                &tool.definition.parameters,
+            )
         })
         .collect();
     let is_of_use = |tool: Tool| match tool {
@@ -158,12 +225,27 @@ fn offered_tools(journal: &Journal, snapshot: &Snapshot, is_whole_roster: bool, 
         Tool::TaskPatch => offer.has_patches(),
         _ => true,
     };
-    let has_schema = journal.assignment().task.as_ref().is_some_and(|task| task.output_schema.is_some());
-    let spec = |tool: Tool| if tool == Tool::Report { report::spec(has_schema) } else { offer.spec(tool) };
+    let has_schema = journal
+        .assignment()
+        .task
+        .as_ref()
+        .is_some_and(|task| task.output_schema.is_some());
+    let spec = |tool: Tool| {
+        if tool == Tool::Report {
+            report::spec(has_schema)
+        } else {
+            offer.spec(tool)
+        }
+    };
     // In the order of their use: a small model reaches for the first tool that it is shown.
     const LATER: [Tool; 2] = [Tool::ResultRead, Tool::Report];
     let is_offered = |tool: &Tool| granted.contains(tool) && is_of_use(*tool);
-    let first = Tool::ALL.iter().copied().filter(|tool| !LATER.contains(tool)).filter(is_offered).map(spec);
+    let first = Tool::ALL
+        .iter()
+        .copied()
+        .filter(|tool| !LATER.contains(tool))
+        .filter(is_offered)
+        .map(spec);
     let later = LATER.into_iter().filter(is_offered).map(spec);
     Vec::from_iter(first.chain(outside.iter().cloned()).chain(later))
 }
@@ -175,7 +257,12 @@ pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, has_sandbo
         _ if journal.assignment().withholds(tool) => false,
         _ if tool.is_sandboxed() && !has_sandbox => false,
         Tool::TaskPatch => {
-            snapshot.agent.kind == Kind::Agent && snapshot.agent.tools().iter().any(|tool| tool.is_sandboxed())
+            snapshot.agent.kind == Kind::Agent
+                && snapshot
+                    .agent
+                    .tools()
+                    .iter()
+                    .any(|tool| tool.is_sandboxed())
         }
         _ if tool.delegates() => snapshot.agent.kind == Kind::Agent,
         _ if tool.writes() && journal.is_read_only(snapshot) => false,
@@ -188,21 +275,31 @@ pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, has_sandbo
 }
 
 /// The same for the tools of connections.
-pub fn outside_tools<'a>(journal: &'a Journal, snapshot: &'a Snapshot) -> impl Iterator<Item = OutsideTool<'a>> {
+pub fn outside_tools<'a>(
+    journal: &'a Journal,
+    snapshot: &'a Snapshot,
+) -> impl Iterator<Item = OutsideTool<'a>> {
     let may_write = !journal.is_read_only(snapshot);
-    snapshot
-        .granted_tools()
-        .filter(move |granted| (may_write || granted.tool.read_only) && task_allows(journal, &granted.name))
+    snapshot.granted_tools().filter(move |granted| {
+        (may_write || granted.tool.read_only) && task_allows(journal, &granted.name)
+    })
 }
 
 fn task_allows(journal: &Journal, tool: &str) -> bool {
-    let narrowed = journal.assignment().task.as_ref().and_then(|task| task.tools.as_ref());
+    let narrowed = journal
+        .assignment()
+        .task
+        .as_ref()
+        .and_then(|task| task.tools.as_ref());
     narrowed.is_none_or(|names| names.iter().any(|name| name == tool))
 }
 
 fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
     let assignment = journal.assignment();
-    let holds = assignment.repository.as_ref().map(|name| format!(" It holds the repository {name}."));
+    let holds = assignment
+        .repository
+        .as_ref()
+        .map(|name| format!(" It holds the repository {name}."));
     let fate = match assignment.task.as_ref().map(|task| task.isolation) {
         Some(Isolation::Shared) => "is your parent's own",
         Some(Isolation::Fork) => "is a private copy, and what you change in it is thrown away",
@@ -212,10 +309,24 @@ fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
         None if holds.is_some() => "keeps its changes as a patch, for a person to review",
         None => "is erased when you answer",
     };
-    let network = if snapshot.agent.network && !journal.is_read_only(snapshot) { "" } else { " It has no network." };
-    let is_patched = assignment.task.as_ref().is_some_and(|task| !task.starts_from.is_empty());
-    let patches = if is_patched { " It already has the changes of the earlier tasks." } else { "" };
-    format!("Your directory {fate}.{}{patches}{network}", holds.unwrap_or_default())
+    let network = if snapshot.agent.network && !journal.is_read_only(snapshot) {
+        ""
+    } else {
+        " It has no network."
+    };
+    let is_patched = assignment
+        .task
+        .as_ref()
+        .is_some_and(|task| !task.starts_from.is_empty());
+    let patches = if is_patched {
+        " It already has the changes of the earlier tasks."
+    } else {
+        ""
+    };
+    format!(
+        "Your directory {fate}.{}{patches}{network}",
+        holds.unwrap_or_default()
+    )
 }
 
 /// Only an admin's word shapes an agent, so for anybody else a bootstrapping one works from its files as they are.

@@ -35,17 +35,24 @@ impl Offer<'_> {
 
     /// Whether a task can leave a patch.
     pub fn has_patches(&self) -> bool {
-        self.isolations().iter().any(|isolation| matches!(isolation, Isolation::Worktree | Isolation::Remote))
+        self.isolations()
+            .iter()
+            .any(|isolation| matches!(isolation, Isolation::Worktree | Isolation::Remote))
     }
 
     fn active(&self) -> impl Iterator<Item = &Linked> {
-        self.links.iter().filter(|linked| linked.subagent.state == State::Active)
+        self.links
+            .iter()
+            .filter(|linked| linked.subagent.state == State::Active)
     }
 
     fn task(&self, mut schema: Value) -> Value {
         if let Some(options) = schema["properties"].as_object_mut() {
             self.narrow(options);
-            let mut offered: Map<_, _> = SIMPLE.iter().filter_map(|name| options.shift_remove_entry(*name)).collect();
+            let mut offered: Map<_, _> = SIMPLE
+                .iter()
+                .filter_map(|name| options.shift_remove_entry(*name))
+                .collect();
             if self.delegation == Delegation::Full {
                 offered.append(options);
             }
@@ -63,10 +70,13 @@ impl Offer<'_> {
             options.shift_remove("resume");
             // `Task` has described them.
             let of_task = &tools::spec(Tool::Task).parameters["properties"];
-            for (_, option) in
-                options.iter_mut().filter(|(name, _)| *name != "input_from" && of_task.get(name).is_some())
+            for (_, option) in options
+                .iter_mut()
+                .filter(|(name, _)| *name != "input_from" && of_task.get(name).is_some())
             {
-                option.as_object_mut().and_then(|option| option.shift_remove("description"));
+                option
+                    .as_object_mut()
+                    .and_then(|option| option.shift_remove("description"));
             }
         }
         schema
@@ -79,7 +89,10 @@ impl Offer<'_> {
         }
         options["tools"]["minItems"] = json!(1);
 
-        let models: BTreeSet<_> = self.active().flat_map(|linked| &linked.subagent.task_models).collect();
+        let models: BTreeSet<_> = self
+            .active()
+            .flat_map(|linked| &linked.subagent.task_models)
+            .collect();
         if models.is_empty() {
             options.shift_remove("model");
         } else if self.is_whole_roster {
@@ -90,9 +103,13 @@ impl Offer<'_> {
         if isolations.len() < 2 {
             options.shift_remove("isolation");
         } else {
-            let meanings: Vec<_> = isolations.iter().map(|isolation| meaning(*isolation)).collect();
+            let meanings: Vec<_> = isolations
+                .iter()
+                .map(|isolation| meaning(*isolation))
+                .collect();
             let description = format!("Its directory. {}", meanings.join(" "));
-            options["isolation"] = json!({"type": "string", "enum": isolations, "description": description});
+            options["isolation"] =
+                json!({"type": "string", "enum": isolations, "description": description});
         }
     }
 
@@ -101,13 +118,22 @@ impl Offer<'_> {
             let has_directory = subagent.tools().iter().any(|tool| tool.is_sandboxed());
             match isolation {
                 Isolation::Fork => true,
-                Isolation::Worktree => self.has_sandbox && has_directory && !subagent.profile.is_read_only(),
+                Isolation::Worktree => {
+                    self.has_sandbox && has_directory && !subagent.profile.is_read_only()
+                }
                 Isolation::Shared => self.has_sandbox && has_directory && link.shares_directory,
                 Isolation::Remote => link.node_label.is_some(),
             }
         };
-        let all = [Isolation::Fork, Isolation::Worktree, Isolation::Shared, Isolation::Remote];
-        all.into_iter().filter(|isolation| self.active().any(|linked| works_for(*isolation, linked))).collect()
+        let all = [
+            Isolation::Fork,
+            Isolation::Worktree,
+            Isolation::Shared,
+            Isolation::Remote,
+        ];
+        all.into_iter()
+            .filter(|isolation| self.active().any(|linked| works_for(*isolation, linked)))
+            .collect()
     }
 }
 

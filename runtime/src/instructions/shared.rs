@@ -18,12 +18,17 @@ pub struct Shared(Mutex<HashMap<AgentId, Weak<Instructions>>>);
 impl Shared {
     pub fn share(&self, agent: AgentId, new: Instructions) -> Arc<Instructions> {
         let mut latest = self.0.lock();
-        let same = |known: &Arc<Instructions>| known.system == new.system && known.tools == new.tools;
-        latest.get(&agent).and_then(Weak::upgrade).filter(same).unwrap_or_else(|| {
-            let new = Arc::new(new);
-            latest.insert(agent, Arc::downgrade(&new));
-            new
-        })
+        let same =
+            |known: &Arc<Instructions>| known.system == new.system && known.tools == new.tools;
+        latest
+            .get(&agent)
+            .and_then(Weak::upgrade)
+            .filter(same)
+            .unwrap_or_else(|| {
+                let new = Arc::new(new);
+                latest.insert(agent, Arc::downgrade(&new));
+                new
+            })
     }
 }
 

@@ -26,7 +26,11 @@ pub(super) enum Kind {
 
 impl ModelError {
     pub(super) fn new(kind: Kind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), quote: String::new() }
+        Self {
+            kind,
+            cause: cause.into(),
+            quote: String::new(),
+        }
     }
 
     pub(super) fn lasting(cause: impl Into<String>) -> Self {
@@ -38,7 +42,10 @@ impl ModelError {
     }
 
     pub(super) fn quoting(self, quote: impl ToString) -> Self {
-        Self { quote: quote.to_string(), ..self }
+        Self {
+            quote: quote.to_string(),
+            ..self
+        }
     }
 
     /// The conversation does not fit the model's context window.
@@ -66,8 +73,13 @@ impl ModelError {
     pub(super) fn fit_to_show<'a>(self, secrets: impl Iterator<Item = &'a str>) -> Self {
         let secrets = secrets.filter(|secret| !secret.is_empty());
         let quote = secrets.fold(self.quote, |quote, secret| quote.replace(secret, "[key]"));
-        let words = quote.split(|character: char| character.is_whitespace() || character.is_control());
-        let mut quote = words.filter(|word| !word.is_empty()).take(LONGEST_QUOTE).collect::<Vec<_>>().join(" ");
+        let words =
+            quote.split(|character: char| character.is_whitespace() || character.is_control());
+        let mut quote = words
+            .filter(|word| !word.is_empty())
+            .take(LONGEST_QUOTE)
+            .collect::<Vec<_>>()
+            .join(" ");
         if let Some((end, _)) = quote.char_indices().nth(LONGEST_QUOTE) {
             quote.replace_range(end.., "…");
         }
@@ -109,9 +121,13 @@ impl From<ProviderError> for ModelError {
         match error {
             ProviderError::Request(cause) => match cause.downcast_ref::<Self>() {
                 Some(ours) => ours.clone(),
-                None => Self::lasting("the request to the provider could not be written").quoting(cause),
+                None => {
+                    Self::lasting("the request to the provider could not be written").quoting(cause)
+                }
             },
-            ProviderError::Truncated => Self::transient("the provider's reply broke off before its end"),
+            ProviderError::Truncated => {
+                Self::transient("the provider's reply broke off before its end")
+            }
             other => Self::transient("the provider's reply could not be read").quoting(other),
         }
     }

@@ -27,7 +27,10 @@ const USUAL_OUTPUT_CAP: u64 = 32_000;
 /// The Responses API rejects anything less.
 const LEAST_RESPONSES_OUTPUT: u64 = 16;
 
-pub trait Format: Wire<Op = Completion, Payload = Encoded, Frame = WireFrame> + ReplayTarget {}
+pub trait Format:
+    Wire<Op = Completion, Payload = Encoded, Frame = WireFrame> + ReplayTarget
+{
+}
 
 impl Format for Messages {}
 impl Format for Responses {}
@@ -43,9 +46,18 @@ pub struct Setup<F> {
 
 /// The lowest of the caps that the request has, held to what the provider allows.
 pub fn output_cap(api: Api, request: &Request<'_>, limits: ModelLimits) -> Option<u64> {
-    let wanted = request.max_output_tokens.into_iter().chain(request.tuning.max_output_tokens).min();
-    let required = (api == Api::Anthropic).then(|| limits.max_output_tokens.unwrap_or(USUAL_OUTPUT_CAP));
-    Some(wanted.or(required)?.clamp(1, limits.max_output_tokens.unwrap_or(u64::MAX)))
+    let wanted = request
+        .max_output_tokens
+        .into_iter()
+        .chain(request.tuning.max_output_tokens)
+        .min();
+    let required =
+        (api == Api::Anthropic).then(|| limits.max_output_tokens.unwrap_or(USUAL_OUTPUT_CAP));
+    Some(
+        wanted
+            .or(required)?
+            .clamp(1, limits.max_output_tokens.unwrap_or(u64::MAX)),
+    )
 }
 
 pub fn messages(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> Setup<Messages> {
@@ -56,7 +68,10 @@ pub fn messages(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> Se
     if claude_generation(request.model) >= Some(5) && claude_spec(request.model).is_none() {
         provider = provider.with_beta(THINKING_BINDING_BETA);
         let binding = json!({"prefix_mismatch_behavior": "drop_block"});
-        extra.insert("thinking".into(), json!({"type": "adaptive", "block_binding": binding}));
+        extra.insert(
+            "thinking".into(),
+            json!({"type": "adaptive", "block_binding": binding}),
+        );
     }
     if let Some(effort) = request.tuning.effort {
         extra.insert("output_config".into(), json!({"effort": effort}));
@@ -72,7 +87,12 @@ pub fn messages(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> Se
         tool_input_streaming: ToolInputStreaming::Off,
     };
     // This version of the API rejects a call that has a temperature.
-    Setup { format, output_cap, temperature: None, extra }
+    Setup {
+        format,
+        output_cap,
+        temperature: None,
+        extra,
+    }
 }
 
 pub fn responses(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> Setup<Responses> {
@@ -82,7 +102,10 @@ pub fn responses(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> S
         extra.insert("reasoning".into(), json!({"effort": effort}));
     }
     Setup {
-        format: Responses::new(OpenAIConfig::new(key).with_auth(Auth::OptionalBearer), request.model),
+        format: Responses::new(
+            OpenAIConfig::new(key).with_auth(Auth::OptionalBearer),
+            request.model,
+        ),
         output_cap: output_cap.map(|cap| cap.max(LEAST_RESPONSES_OUTPUT)),
         temperature: request.tuning.temperature,
         extra,
@@ -102,8 +125,8 @@ pub fn chat(
     quirks.output_cap = OutputCap::OpenAiReasoningFamilies;
     let dialect = Dialect::gateway("openai-compatible", "", "").with_quirks(quirks);
     // rig knows DeepSeek, which wants a reasoning field on every turn, by its host.
-    let provider =
-        OpenAIConfig::with_key(&dialect, key).with_base_url(endpoint.base_url.origin().ascii_serialization());
+    let provider = OpenAIConfig::with_key(&dialect, key)
+        .with_base_url(endpoint.base_url.origin().ascii_serialization());
     let mut extra = Map::new();
     // Behind a gateway, Claude caches only when asked. Other models cache by themselves.
     if request.model.starts_with("anthropic/claude") {
@@ -121,7 +144,12 @@ pub fn chat(
         }
         None => {}
     }
-    Setup { format: Chat::new(provider, request.model), output_cap, temperature: request.tuning.temperature, extra }
+    Setup {
+        format: Chat::new(provider, request.model),
+        output_cap,
+        temperature: request.tuning.temperature,
+        extra,
+    }
 }
 
 /// The headers that rig writes for a call, for a request that it does not write.
@@ -129,10 +157,17 @@ pub fn key_headers(endpoint: &Endpoint) -> HeaderMap {
     let key = endpoint.api_key.expose_secret().trim();
     let mut headers = HeaderMap::new();
     if endpoint.api == Api::Anthropic {
-        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
-        HeaderValue::from_str(key).ok().and_then(|key| headers.insert(ANTHROPIC_KEY, key));
+        headers.insert(
+            "anthropic-version",
+            HeaderValue::from_static(ANTHROPIC_VERSION),
+        );
+        HeaderValue::from_str(key)
+            .ok()
+            .and_then(|key| headers.insert(ANTHROPIC_KEY, key));
     } else if !key.is_empty() {
-        HeaderValue::from_str(&format!("Bearer {key}")).ok().and_then(|key| headers.insert(AUTHORIZATION, key));
+        HeaderValue::from_str(&format!("Bearer {key}"))
+            .ok()
+            .and_then(|key| headers.insert(AUTHORIZATION, key));
     }
     headers
 }
@@ -144,7 +179,14 @@ pub fn address(endpoint: &Endpoint) -> Url {
 
 /// Where the provider lists its models.
 pub fn models_address(endpoint: &Endpoint) -> Url {
-    under_base(endpoint, if endpoint.api == Api::Anthropic { "/v1/models" } else { "/models" })
+    under_base(
+        endpoint,
+        if endpoint.api == Api::Anthropic {
+            "/v1/models"
+        } else {
+            "/models"
+        },
+    )
 }
 
 fn call_route(api: Api) -> &'static str {
@@ -158,7 +200,9 @@ fn call_route(api: Api) -> &'static str {
 /// A base URL may be pasted with a trailing slash, a query or the whole route of a call.
 fn under_base(endpoint: &Endpoint, route: &str) -> Url {
     let typed = endpoint.base_url.path().trim_end_matches('/');
-    let mut base = typed.strip_suffix(call_route(endpoint.api)).unwrap_or(typed);
+    let mut base = typed
+        .strip_suffix(call_route(endpoint.api))
+        .unwrap_or(typed);
     if endpoint.api == Api::Anthropic {
         base = base.strip_suffix("/v1").unwrap_or(base);
     }
@@ -169,5 +213,9 @@ fn under_base(endpoint: &Endpoint, route: &str) -> Url {
 
 /// The 5 of `claude-sonnet-5-6`.
 fn claude_generation(model: &str) -> Option<u8> {
-    model.split_once("claude-")?.1.split(['-', '.']).find_map(|piece| piece.parse().ok())
+    model
+        .split_once("claude-")?
+        .1
+        .split(['-', '.'])
+        .find_map(|piece| piece.parse().ok())
 }

@@ -21,14 +21,20 @@ pub fn screen(frame: String) -> Result<String, ModelError> {
     if !may_fail && !may_count {
         return Ok(frame);
     }
-    let Ok(mut event) = serde_json::from_str::<Value>(&frame) else { return Ok(frame) };
+    let Ok(mut event) = serde_json::from_str::<Value>(&frame) else {
+        return Ok(frame);
+    };
     if let Some(error) = rejection::of_event(&event) {
         return Err(error);
     }
     // rig adds Anthropic's counts without checking for overflow.
     let mut clamped = false;
     for place in ["/usage", "/message/usage"] {
-        let counts = event.pointer_mut(place).and_then(Value::as_object_mut).into_iter().flatten();
+        let counts = event
+            .pointer_mut(place)
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .flatten();
         for (_, count) in counts {
             if count.as_u64().or_else(|| count.as_str()?.parse().ok()) > Some(MOST_TOKENS) {
                 *count = MOST_TOKENS.into();
@@ -55,10 +61,13 @@ impl Reassemble<WireFrame> for Remarks {
         if !may_end && !may_name_ollama {
             return;
         }
-        let Ok(event) = serde_json::from_str::<Value>(&frame) else { return };
+        let Ok(event) = serde_json::from_str::<Value>(&frame) else {
+            return;
+        };
         let refusal = event["choices"][0]["delta"]["refusal"].as_str();
         self.paused |= event.get("delta").unwrap_or(&event)["stop_reason"] == "pause_turn";
-        self.refused |= event["type"] == "response.refusal.delta" || refusal.is_some_and(|text| !text.is_empty());
+        self.refused |= event["type"] == "response.refusal.delta"
+            || refusal.is_some_and(|text| !text.is_empty());
         self.from_ollama |= event["system_fingerprint"] == "fp_ollama";
     }
 

@@ -33,21 +33,40 @@ impl Habits {
     pub fn cure_for(self, error: &ModelError, cap: Option<u64>) -> Option<Cure> {
         let said = error.said();
         if !self.needs_turns && ORDER_SIGNS.iter().any(|sign| said.contains(sign)) {
-            return Some(Cure::Habit(Self { needs_turns: true, ..self }));
+            return Some(Cure::Habit(Self {
+                needs_turns: true,
+                ..self
+            }));
         }
         let cap = cap.filter(|_| !error.is_transient())?;
-        let numbers = || said.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u64>().ok());
+        let numbers = || {
+            said.split(|c: char| !c.is_ascii_digit())
+                .filter_map(|digits| digits.parse::<u64>().ok())
+        };
         let quarter = (cap > LEAST_CAP).then(|| LEAST_CAP.max(cap / 4));
         if error.is_overflow() {
-            return quarter.filter(|_| numbers().any(|number| number == cap)).map(Cure::LowerCap);
+            return quarter
+                .filter(|_| numbers().any(|number| number == cap))
+                .map(Cure::LowerCap);
         }
-        if !self.renames_cap && said.contains("not supported") && said.contains("max_completion_tokens") {
-            return Some(Cure::Habit(Self { renames_cap: true, ..self }));
+        if !self.renames_cap
+            && said.contains("not supported")
+            && said.contains("max_completion_tokens")
+        {
+            return Some(Cure::Habit(Self {
+                renames_cap: true,
+                ..self
+            }));
         }
         if !CAP_FIELDS.iter().any(|field| said.contains(field)) {
             return None;
         }
-        let named = numbers().filter(|number| (LEAST_CAP..cap).contains(number)).max();
-        Some(Cure::Habit(Self { output_cap: Some(named?), ..self }))
+        let named = numbers()
+            .filter(|number| (LEAST_CAP..cap).contains(number))
+            .max();
+        Some(Cure::Habit(Self {
+            output_cap: Some(named?),
+            ..self
+        }))
     }
 }

@@ -5,8 +5,8 @@ use delegant_platform::model::reply::{Part, Reply, ToolCall};
 use rig_core::completion::{CompletionRequest, ToolDefinition};
 use rig_core::message as rig;
 use rig_core::message::{
-    AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName, ToolResult,
-    ToolResultContent,
+    AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName,
+    ToolResult, ToolResultContent,
 };
 use serde_json::{Value, json};
 
@@ -34,14 +34,23 @@ pub fn completion_request(
 ) -> Result<CompletionRequest, ModelError> {
     let format = &setup.format;
     let mut history = Vec::with_capacity(request.messages.len() + 1);
-    history.extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
-    let allowed = if habits.ignores_tool_choice { request.allowed } else { Allowed::Any };
+    history
+        .extend((!request.system.trim().is_empty()).then(|| rig::Message::system(request.system)));
+    let allowed = if habits.ignores_tool_choice {
+        request.allowed
+    } else {
+        Allowed::Any
+    };
     for (index, message) in request.messages.iter().enumerate() {
         match *message {
             // A small model goes on making calls for as long as it is shown its earlier ones.
-            Message::Assistant(reply) if allowed == Allowed::None && reply.calls().next().is_some() => {}
+            Message::Assistant(reply)
+                if allowed == Allowed::None && reply.calls().next().is_some() => {}
             Message::Result { call, content, .. } if allowed == Allowed::None => {
-                let told = format!("You called {} with {}. It returned:\n{content}", call.name, call.arguments);
+                let told = format!(
+                    "You called {} with {}. It returned:\n{content}",
+                    call.name, call.arguments
+                );
                 history.push(rig::Message::user(told));
             }
             Message::User(text) => {
@@ -51,7 +60,10 @@ pub fn completion_request(
                 }
                 // Among results that are told as a user's messages, a model loses sight of what it was asked.
                 if allowed == Allowed::None && index + 1 == request.messages.len() {
-                    history.push(rig::Message::user(format!("{text} The request was: {}", request.asked)));
+                    history.push(rig::Message::user(format!(
+                        "{text} The request was: {}",
+                        request.asked
+                    )));
                 } else {
                     history.push(rig::Message::user(text));
                 }
@@ -61,12 +73,23 @@ pub fn completion_request(
                 let content = blocks(reply, is_own)?;
                 // No provider accepts an empty turn.
                 if !content.is_empty() {
-                    let source = is_own.then(|| Origin::new(format.api(), format.provider(), format.model()));
-                    history.push(rig::Message::Assistant(AssistantMessage::new(content).with_origin(source)));
+                    let source = is_own
+                        .then(|| Origin::new(format.api(), format.provider(), format.model()));
+                    history.push(rig::Message::Assistant(
+                        AssistantMessage::new(content).with_origin(source),
+                    ));
                 }
             }
-            Message::Result { call, content, is_error } => {
-                let text = if content.trim().is_empty() { BLANK_RESULT } else { content };
+            Message::Result {
+                call,
+                content,
+                is_error,
+            } => {
+                let text = if content.trim().is_empty() {
+                    BLANK_RESULT
+                } else {
+                    content
+                };
                 history.push(rig::Message::tool_results(vec![ToolResult {
                     call: CallId::from_wire(&call.id),
                     name: tool_name(&call.name)?,
@@ -86,9 +109,14 @@ pub fn completion_request(
     };
     for tool in request.tools.iter().filter(|tool| is_listed(&tool.name)) {
         let schema = tool_schemas::acceptable(&tool.parameters);
-        body.tools.push(ToolDefinition::new(tool_name(&tool.name)?, tool.description.to_string(), schema));
+        body.tools.push(ToolDefinition::new(
+            tool_name(&tool.name)?,
+            tool.description.to_string(),
+            schema,
+        ));
     }
-    body.tool_choice = (request.allowed == Allowed::None && !body.tools.is_empty()).then_some(ToolChoice::None);
+    body.tool_choice =
+        (request.allowed == Allowed::None && !body.tools.is_empty()).then_some(ToolChoice::None);
     Ok(body)
 }
 
@@ -100,12 +128,17 @@ fn blocks(reply: &Reply, is_own: bool) -> Result<Vec<AssistantContent>, ModelErr
         let (block, native) = match part {
             Part::Text { text, native } => (AssistantContent::text(text), own(native)),
             Part::Call(call) => call_block(call, own(&call.native))?,
-            Part::Reasoning { text, native: native @ Some(_) } if is_own => {
-                (AssistantContent::reasoning(text), own(native))
-            }
-            Part::Other { native } if is_own => {
-                (AssistantContent::Opaque(Opaque { item: native.clone(), replay: true }), None)
-            }
+            Part::Reasoning {
+                text,
+                native: native @ Some(_),
+            } if is_own => (AssistantContent::reasoning(text), own(native)),
+            Part::Other { native } if is_own => (
+                AssistantContent::Opaque(Opaque {
+                    item: native.clone(),
+                    replay: true,
+                }),
+                None,
+            ),
             Part::Reasoning { .. } | Part::Other { .. } => continue,
         };
         blocks.push(match native {
@@ -115,22 +148,33 @@ fn blocks(reply: &Reply, is_own: bool) -> Result<Vec<AssistantContent>, ModelErr
     }
     // Providers reject reasoning that leads to nothing.
     let leads_nowhere = |block: &AssistantContent| matches!(block, AssistantContent::Reasoning(_));
-    while blocks.pop_if(|block| block.is_blank() || leads_nowhere(block)).is_some() {}
+    while blocks
+        .pop_if(|block| block.is_blank() || leads_nowhere(block))
+        .is_some()
+    {}
     Ok(blocks)
 }
 
 /// Servers reject a past call whose arguments are not an object, so a malformed one goes back as far as it was legible.
-fn call_block(call: &ToolCall, mut native: Option<Value>) -> Result<(AssistantContent, Option<Value>), ModelError> {
+fn call_block(
+    call: &ToolCall,
+    mut native: Option<Value>,
+) -> Result<(AssistantContent, Option<Value>), ModelError> {
     let function = ToolFunction::parse(tool_name(&call.name)?, &call.arguments);
     if let Some(name) = native.as_mut().and_then(|native| native.get_mut("name")) {
         *name = function.name.as_str().into();
     }
-    if let Some(arguments) = native.as_mut().and_then(|native| native.get_mut("arguments"))
+    if let Some(arguments) = native
+        .as_mut()
+        .and_then(|native| native.get_mut("arguments"))
         && (function.invalid_arguments.is_some() || function.arguments.is_empty())
     {
         *arguments = function.arguments_value().to_string().into();
     }
-    Ok((AssistantContent::ToolCall(rig::ToolCall::from_wire(&call.id, function)), native))
+    Ok((
+        AssistantContent::ToolCall(rig::ToolCall::from_wire(&call.id, function)),
+        native,
+    ))
 }
 
 fn tool_name(name: &str) -> Result<ToolName, ModelError> {

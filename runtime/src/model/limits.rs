@@ -33,14 +33,18 @@ pub(super) struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     pub async fn limits(&self) -> ModelLimits {
-        tokio::time::timeout(PATIENCE, self.ask()).await.unwrap_or_default()
+        tokio::time::timeout(PATIENCE, self.ask())
+            .await
+            .unwrap_or_default()
     }
 
     async fn ask(&self) -> ModelLimits {
         let listing = formats::models_address(self.endpoint);
         if self.endpoint.api == Api::Anthropic {
             let mut one = listing.clone();
-            one.path_segments_mut().into_iter().for_each(|mut path| _ = path.push(self.model));
+            one.path_segments_mut()
+                .into_iter()
+                .for_each(|mut path| _ = path.push(self.model));
             let told = self.get(one).await;
             let limits = ModelLimits {
                 context_tokens: count(&told["max_input_tokens"]),
@@ -53,15 +57,23 @@ impl Inquiry<'_> {
         let listed = self.get(listing.clone()).await;
         let mut limits = self.in_listing(&listed["data"]);
         // Ollama and LM Studio tell only on routes of their own, beside `/v1`, and only of a model that is loaded.
-        let Some(base) = listing.path().strip_suffix("/v1/models") else { return limits };
-        for (route, window) in
-            [("/api/ps", "/context_length"), ("/api/v1/models", "/loaded_instances/0/config/context_length")]
-        {
+        let Some(base) = listing.path().strip_suffix("/v1/models") else {
+            return limits;
+        };
+        for (route, window) in [
+            ("/api/ps", "/context_length"),
+            (
+                "/api/v1/models",
+                "/loaded_instances/0/config/context_length",
+            ),
+        ] {
             if limits.context_tokens.is_none() {
                 let mut url = listing.clone();
                 url.set_path(&format!("{base}{route}"));
                 let loaded = self.get(url).await;
-                limits.context_tokens = self.entry(&loaded["models"]).and_then(|entry| count(entry.pointer(window)?));
+                limits.context_tokens = self
+                    .entry(&loaded["models"])
+                    .and_then(|entry| count(entry.pointer(window)?));
             }
         }
         limits
@@ -69,11 +81,22 @@ impl Inquiry<'_> {
 
     fn in_listing(&self, models: &Value) -> ModelLimits {
         // llama.cpp answers with the one model that it has, under any name.
-        let only =
-            || models.as_array().filter(|models| models.len() == 1)?.first().filter(|only| only["meta"].is_object());
-        let Some(entry) = self.entry(models).or_else(only) else { return ModelLimits::default() };
+        let only = || {
+            models
+                .as_array()
+                .filter(|models| models.len() == 1)?
+                .first()
+                .filter(|only| only["meta"].is_object())
+        };
+        let Some(entry) = self.entry(models).or_else(only) else {
+            return ModelLimits::default();
+        };
         // OpenRouter's, vLLM's and llama.cpp's. The last also has `n_ctx_train`, which is not what it serves.
-        let windows = [&entry["context_length"], &entry["max_model_len"], &entry["meta"]["n_ctx"]];
+        let windows = [
+            &entry["context_length"],
+            &entry["max_model_len"],
+            &entry["meta"]["n_ctx"],
+        ];
         ModelLimits {
             context_tokens: windows.into_iter().find_map(count),
             max_output_tokens: count(&entry["top_provider"]["max_completion_tokens"]),
@@ -81,9 +104,12 @@ impl Inquiry<'_> {
     }
 
     fn entry<'v>(&self, models: &'v Value) -> Option<&'v Value> {
-        let is_model = |name: &str| name == self.model || name.strip_suffix(":latest") == Some(self.model);
+        let is_model =
+            |name: &str| name == self.model || name.strip_suffix(":latest") == Some(self.model);
         let is_named = |entry: &&Value| {
-            ["id", "name", "model", "key"].iter().any(|field| entry[field].as_str().is_some_and(is_model))
+            ["id", "name", "model", "key"]
+                .iter()
+                .any(|field| entry[field].as_str().is_some_and(is_model))
         };
         models.as_array()?.iter().find(is_named)
     }
@@ -91,7 +117,8 @@ impl Inquiry<'_> {
     /// `null` for a route that fails in any way.
     async fn get(&self, url: Url) -> Value {
         let answer = async {
-            let headers = transport::with_credentials(formats::key_headers(self.endpoint), self.endpoint);
+            let headers =
+                transport::with_credentials(formats::key_headers(self.endpoint), self.endpoint);
             let may_be_private = self.endpoint.may_be_private;
             let call = Call {
                 method: Method::GET,
@@ -101,7 +128,12 @@ impl Inquiry<'_> {
                 may_be_private,
                 for_subagent: self.for_subagent,
             };
-            let mut response = self.outbound.send(call).await.ok().filter(|response| response.status().is_success())?;
+            let mut response = self
+                .outbound
+                .send(call)
+                .await
+                .ok()
+                .filter(|response| response.status().is_success())?;
             serde_json::from_slice(&response.bytes(MAX_LISTING_BYTES).await.ok()?).ok()
         };
         answer.await.unwrap_or_default()

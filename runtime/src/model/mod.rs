@@ -91,12 +91,17 @@ type Listener<'a> = &'a (dyn Fn(Progress<'_>) + Send + Sync);
 
 impl Models {
     pub fn new(outbound: Outbound) -> Self {
-        Self { outbound, known: Arc::new(Cache::new(MAX_KNOWN_MODELS)) }
+        Self {
+            outbound,
+            known: Arc::new(Cache::new(MAX_KNOWN_MODELS)),
+        }
     }
 
     fn known(&self, endpoint: &Endpoint, model: &str) -> Arc<Known> {
         let key = (endpoint.id, endpoint.base_url.clone(), model.to_owned());
-        let Ok(known) = self.known.get_or_insert_with(&key, || Ok::<_, Infallible>(Arc::default()));
+        let Ok(known) = self
+            .known
+            .get_or_insert_with(&key, || Ok::<_, Infallible>(Arc::default()));
         known
     }
 
@@ -109,10 +114,22 @@ impl Models {
     pub async fn learn_limits(&self, endpoint: &Endpoint, model: &str, for_subagent: bool) {
         let known = self.known(endpoint, model);
         let _turn = known.asking.lock().await;
-        if known.facts.lock().asked_at.is_some_and(|time| time.elapsed() < LIMITS_LAST) {
+        if known
+            .facts
+            .lock()
+            .asked_at
+            .is_some_and(|time| time.elapsed() < LIMITS_LAST)
+        {
             return;
         }
-        let told = Inquiry { outbound: &self.outbound, endpoint, model, for_subagent }.limits().await;
+        let told = Inquiry {
+            outbound: &self.outbound,
+            endpoint,
+            model,
+            for_subagent,
+        }
+        .limits()
+        .await;
         let mut facts = known.facts.lock();
         facts.asked_at = Some(Instant::now());
         // A local server tells nothing of a model that it has unloaded.
@@ -130,7 +147,9 @@ impl Models {
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
         let known = self.known(endpoint, request.model);
-        let Facts { limits, mut habits, .. } = *known.facts.lock();
+        let Facts {
+            limits, mut habits, ..
+        } = *known.facts.lock();
         let mut cap = formats::output_cap(endpoint.api, request, limits);
         let mut cures = 0;
         let (reply, from_ollama) = loop {
@@ -152,7 +171,9 @@ impl Models {
         }
         facts.habits.ignores_tool_choice = from_ollama;
         // The first call is what makes a local server load the model, and only then does it tell the window.
-        if !std::mem::replace(&mut facts.has_answered, true) && facts.limits.context_tokens.is_none() {
+        if !std::mem::replace(&mut facts.has_answered, true)
+            && facts.limits.context_tokens.is_none()
+        {
             facts.asked_at = None;
         }
         Ok(reply)
@@ -168,22 +189,42 @@ impl Models {
         progress: Listener<'_>,
     ) -> Result<(Reply, bool), ModelError> {
         let key = endpoint.api_key.expose_secret().trim();
-        if key.chars().any(|character| character.is_control() || !character.is_ascii()) {
-            return Err(ModelError::lasting("the API key holds a line break or another character that no key has"));
+        if key
+            .chars()
+            .any(|character| character.is_control() || !character.is_ascii())
+        {
+            return Err(ModelError::lasting(
+                "the API key holds a line break or another character that no key has",
+            ));
         }
-        let exchange = Exchange { outbound: &self.outbound, endpoint, request, habits, progress };
+        let exchange = Exchange {
+            outbound: &self.outbound,
+            endpoint,
+            request,
+            habits,
+            progress,
+        };
         match endpoint.api {
             Api::Anthropic => exchange.run(formats::messages(key, request, cap)).await,
             Api::OpenaiResponses => exchange.run(formats::responses(key, request, cap)).await,
-            Api::OpenaiChat => exchange.run(formats::chat(key, endpoint, request, cap, habits)).await,
+            Api::OpenaiChat => {
+                exchange
+                    .run(formats::chat(key, endpoint, request, cap, habits))
+                    .await
+            }
         }
     }
 }
 
 fn secrets(endpoint: &Endpoint) -> impl Iterator<Item = &str> {
     // Of `Bearer abc`, a server may echo the last word alone.
-    let values = endpoint.headers.iter().filter_map(|(_, value)| value.expose_secret().rsplit(' ').next());
-    values.filter(|value| value.len() >= LEAST_SCRUBBED).chain([endpoint.api_key.expose_secret().trim()])
+    let values = endpoint
+        .headers
+        .iter()
+        .filter_map(|(_, value)| value.expose_secret().rsplit(' ').next());
+    values
+        .filter(|value| value.len() >= LEAST_SCRUBBED)
+        .chain([endpoint.api_key.expose_secret().trim()])
 }
 
 /// One request and its response.
@@ -197,7 +238,13 @@ struct Exchange<'a> {
 
 impl Exchange<'_> {
     async fn run(self, setup: Setup<impl Format>) -> Result<(Reply, bool), ModelError> {
-        let Self { outbound, endpoint, request, habits, progress } = self;
+        let Self {
+            outbound,
+            endpoint,
+            request,
+            habits,
+            progress,
+        } = self;
         let origin = history::origin(endpoint, request.model);
         let body = history::completion_request(request, &origin, &setup, habits)?;
         let connection = Connection::new(outbound, endpoint, request);

@@ -34,38 +34,67 @@ impl Models {
     /// Makes one call and never retries it, because someone is waiting to learn what is wrong.
     pub async fn probe(&self, endpoint: &Endpoint, model: &str) -> Probe {
         let schema = json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]});
-        let tools = [ToolSpec::new(TOOL, "Confirms that the connection works.", &schema)];
+        let tools = [ToolSpec::new(
+            TOOL,
+            "Confirms that the connection works.",
+            &schema,
+        )];
         // The call is asked for in words, because newer models reject a forced tool choice.
         let request = Request {
             model,
             system: "This is a connection test. Answer with a tool call and nothing else.",
             tools: &tools,
-            messages: vec![Message::User("Call the confirm tool with the word \"ready\".")],
+            messages: vec![Message::User(
+                "Call the confirm tool with the word \"ready\".",
+            )],
             max_output_tokens: Some(OUTPUT_CAP),
             ..Request::default()
         };
         let started = Instant::now();
-        let (ok, calls_tools, detail) =
-            match tokio::time::timeout(PATIENCE, self.call(endpoint, &request, &|_| {})).await {
-                Ok(Ok(reply)) if made_the_call(&reply) => (true, true, "the model answered and called a tool".into()),
-                Ok(Ok(_)) => {
-                    let detail = "the model answered but did not make the tool call it was asked for, \
+        let (ok, calls_tools, detail) = match tokio::time::timeout(
+            PATIENCE,
+            self.call(endpoint, &request, &|_| {}),
+        )
+        .await
+        {
+            Ok(Ok(reply)) if made_the_call(&reply) => {
+                (true, true, "the model answered and called a tool".into())
+            }
+            Ok(Ok(_)) => {
+                let detail = "the model answered but did not make the tool call it was asked for, \
                                   so it may be unable to use tools or delegate";
-                    (true, false, detail.into())
-                }
-                Ok(Err(error)) => (false, false, error.to_string()),
-                Err(_) => (false, false, format!("the model did not answer within {} seconds", PATIENCE.as_secs())),
-            };
+                (true, false, detail.into())
+            }
+            Ok(Err(error)) => (false, false, error.to_string()),
+            Err(_) => (
+                false,
+                false,
+                format!(
+                    "the model did not answer within {} seconds",
+                    PATIENCE.as_secs()
+                ),
+            ),
+        };
         let milliseconds = started.elapsed().as_millis() as u64;
         if ok {
             self.known(endpoint, model).facts.lock().asked_at = None;
             self.learn_limits(endpoint, model, false).await;
         }
-        Probe { ok, calls_tools, model: model.to_owned(), detail, milliseconds, limits: self.limits(endpoint, model) }
+        Probe {
+            ok,
+            calls_tools,
+            model: model.to_owned(),
+            detail,
+            milliseconds,
+            limits: self.limits(endpoint, model),
+        }
     }
 }
 
 fn made_the_call(reply: &Reply) -> bool {
     let is_object = |arguments| matches!(serde_json::from_str(arguments), Ok(Value::Object(_)));
-    reply.stop == Stop::Done && reply.calls().any(|call| call.name == TOOL && is_object(&call.arguments))
+    reply.stop == Stop::Done
+        && reply
+            .calls()
+            .any(|call| call.name == TOOL && is_object(&call.arguments))
 }

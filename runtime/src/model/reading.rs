@@ -29,22 +29,42 @@ pub fn reply(
                      raise OLLAMA_CONTEXT_LENGTH";
         return Err(ModelError::new(Kind::Overflow, cause));
     }
-    let mut parts: Vec<_> = response.choice.into_iter().filter_map(|block| part(block, request)).collect();
+    let mut parts: Vec<_> = response
+        .choice
+        .into_iter()
+        .filter_map(|block| part(block, request))
+        .collect();
     take_out_reasoning(&mut parts);
-    Ok(Reply { tokens: tokens(&response.usage, request, &parts), parts, stop, origin: Some(origin) })
+    Ok(Reply {
+        tokens: tokens(&response.usage, request, &parts),
+        parts,
+        stop,
+        origin: Some(origin),
+    })
 }
 
 /// Only a reply's first part can be reasoning in tags. If reasoning came as a part of its own, the server has split it.
 fn take_out_reasoning(parts: &mut Vec<Part>) {
-    let Some(Part::Text { text, .. }) = parts.first() else { return };
-    let Some((reasoning, answer)) = think_tags::split(text) else { return };
-    let reasoning = Part::Reasoning { text: reasoning.to_owned(), native: None };
-    let answer = (!answer.is_empty()).then(|| Part::Text { text: answer.to_owned(), native: None });
+    let Some(Part::Text { text, .. }) = parts.first() else {
+        return;
+    };
+    let Some((reasoning, answer)) = think_tags::split(text) else {
+        return;
+    };
+    let reasoning = Part::Reasoning {
+        text: reasoning.to_owned(),
+        native: None,
+    };
+    let answer = (!answer.is_empty()).then(|| Part::Text {
+        text: answer.to_owned(),
+        native: None,
+    });
     parts.splice(..1, [reasoning].into_iter().chain(answer));
 }
 
 fn stop(response: &CompletionResponse, remarks: &Remarks) -> Result<Stop, ModelError> {
-    let abandoned = |reason: &str| ModelError::transient("the provider abandoned its reply").quoting(reason);
+    let abandoned =
+        |reason: &str| ModelError::transient("the provider abandoned its reply").quoting(reason);
     match (response.finish_reason(), &response.error) {
         (Some(FinishReason::ContentFilter), _) => Ok(Stop::Refused),
         _ if remarks.refused => Ok(Stop::Refused),
@@ -65,25 +85,35 @@ fn stop(response: &CompletionResponse, remarks: &Remarks) -> Result<Stop, ModelE
 /// Ollama drops what does not fit without an error. The only sign is a count that is half of what the text should
 /// come to. A count too small to be a full window is left alone, since some versions leave out what they had cached.
 fn was_cut_to_fit(usage: &Usage, request: &Request<'_>) -> bool {
-    usage.input_tokens.is_some_and(|counted| (1000..Tokens::estimate(request.bytes()) / 2).contains(&counted))
+    usage
+        .input_tokens
+        .is_some_and(|counted| (1000..Tokens::estimate(request.bytes()) / 2).contains(&counted))
 }
 
 fn part(block: AssistantContent, request: &Request<'_>) -> Option<Part> {
     match block {
-        AssistantContent::Text(text) => Some(Part::Text { text: text.text, native: unless_plain(text.native) }),
-        AssistantContent::Reasoning(reasoning) => {
-            Some(Part::Reasoning { text: reasoning.text, native: reasoning.native.map(|native| native.item) })
-        }
+        AssistantContent::Text(text) => Some(Part::Text {
+            text: text.text,
+            native: unless_plain(text.native),
+        }),
+        AssistantContent::Reasoning(reasoning) => Some(Part::Reasoning {
+            text: reasoning.text,
+            native: reasoning.native.map(|native| native.item),
+        }),
         AssistantContent::ToolCall(call) => {
             let function = call.function;
             Some(Part::Call(ToolCall {
                 id: call.id.to_string(),
                 name: tool_names::from_wire(function.name.into(), request.tools),
-                arguments: function.invalid_arguments.unwrap_or_else(|| Value::Object(function.arguments).to_string()),
+                arguments: function
+                    .invalid_arguments
+                    .unwrap_or_else(|| Value::Object(function.arguments).to_string()),
                 native: unless_plain(call.native),
             }))
         }
-        AssistantContent::Opaque(opaque) if opaque.replay => Some(Part::Other { native: opaque.item }),
+        AssistantContent::Opaque(opaque) if opaque.replay => Some(Part::Other {
+            native: opaque.item,
+        }),
         _ => None,
     }
 }
@@ -91,13 +121,20 @@ fn part(block: AssistantContent, request: &Request<'_>) -> Option<Part> {
 /// Spares the transcript a second copy of most of what a model writes.
 fn unless_plain(native: Option<Native>) -> Option<Value> {
     let item = native?.item;
-    let is_plain = item.as_object()?.keys().all(|field| PLAIN_FIELDS.contains(&field.as_str()));
+    let is_plain = item
+        .as_object()?
+        .keys()
+        .all(|field| PLAIN_FIELDS.contains(&field.as_str()));
     (!is_plain).then_some(item)
 }
 
 /// A count that is missing or zero is estimated, so that token limits bind on servers that don't count.
 fn tokens(usage: &Usage, request: &Request<'_>, parts: &[Part]) -> Tokens {
-    let counted = |count: Option<u64>| count.filter(|&count| count > 0).map(|count| count.min(MOST_TOKENS));
+    let counted = |count: Option<u64>| {
+        count
+            .filter(|&count| count > 0)
+            .map(|count| count.min(MOST_TOKENS))
+    };
     let written = parts.iter().map(|part| match part {
         Part::Text { text, .. } | Part::Reasoning { text, .. } => text.len(),
         Part::Call(call) => call.name.len() + call.arguments.len(),
@@ -106,10 +143,19 @@ fn tokens(usage: &Usage, request: &Request<'_>, parts: &[Part]) -> Tokens {
     let input = counted(usage.input_tokens).unwrap_or_else(|| Tokens::estimate(request.bytes()));
     let output = counted(usage.output_tokens).unwrap_or_else(|| Tokens::estimate(written.sum()));
     // Gemini bills its thinking as output, and counts it only in the total.
-    let beyond_input =
-        counted(usage.total_tokens).zip(counted(usage.input_tokens)).map(|(total, input)| total.saturating_sub(input));
+    let beyond_input = counted(usage.total_tokens)
+        .zip(counted(usage.input_tokens))
+        .map(|(total, input)| total.saturating_sub(input));
     let output = output.max(beyond_input.unwrap_or(0));
     let cache_read = usage.cached_input_tokens.unwrap_or(0).min(input);
-    let cache_write = usage.cache_creation_input_tokens.unwrap_or(0).min(input - cache_read);
-    Tokens { input, output, cache_read, cache_write }
+    let cache_write = usage
+        .cache_creation_input_tokens
+        .unwrap_or(0)
+        .min(input - cache_read);
+    Tokens {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    }
 }

@@ -39,8 +39,11 @@ const EXCESSES: [&str; 10] = [
     "reduce",
 ];
 /// Wordings of overflow that name no such measure.
-const OVERFLOW_SIGNS: [&str; 3] =
-    ["exceeds the maximum number of tokens", "reduce the length of the messages", "model token limit"];
+const OVERFLOW_SIGNS: [&str; 3] = [
+    "exceeds the maximum number of tokens",
+    "reduce the length of the messages",
+    "model token limit",
+];
 /// Limits on rate speak of tokens too, and not always with the status 429.
 const THROTTLING_SIGNS: [&str; 4] = ["please wait", "rate limit", "rate_limit", "throttl"];
 /// The last is in the id of each of Gemini's daily quotas.
@@ -81,10 +84,12 @@ pub fn of_response(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Mode
 
 fn with_wait(kind: Kind, cause: String, wait: Option<Duration>) -> ModelError {
     match (kind, wait) {
-        (Kind::Transient { .. }, Some(wait)) if wait > LONGEST_WAIT => {
-            ModelError::lasting(format!("{cause} and asks to wait {} seconds", wait.as_secs()))
+        (Kind::Transient { .. }, Some(wait)) if wait > LONGEST_WAIT => ModelError::lasting(
+            format!("{cause} and asks to wait {} seconds", wait.as_secs()),
+        ),
+        (Kind::Transient { .. }, retry_after) => {
+            ModelError::new(Kind::Transient { retry_after }, cause)
         }
-        (Kind::Transient { .. }, retry_after) => ModelError::new(Kind::Transient { retry_after }, cause),
         _ => ModelError::new(kind, cause),
     }
 }
@@ -92,7 +97,8 @@ fn with_wait(kind: Kind, cause: String, wait: Option<Duration>) -> ModelError {
 /// The failure that an event of a successful response reports, if it reports one.
 pub fn of_event(event: &Value) -> Option<ModelError> {
     let event = event.get(0).unwrap_or(event);
-    let has_error = event["error"].is_object() || event["error"].as_str().is_some_and(|text| !text.is_empty());
+    let has_error =
+        event["error"].is_object() || event["error"].as_str().is_some_and(|text| !text.is_empty());
     let report = match event["type"].as_str() {
         Some("response.failed") => &event["response"],
         Some("error") => event,
@@ -100,7 +106,12 @@ pub fn of_event(event: &Value) -> Option<ModelError> {
         _ => return None,
     };
     let complaint = Complaint::read(report);
-    let by_label = || STATUS_BY_LABEL.iter().find(|(label, _)| complaint.labels.contains(label)).map(|known| known.1);
+    let by_label = || {
+        STATUS_BY_LABEL
+            .iter()
+            .find(|(label, _)| complaint.labels.contains(label))
+            .map(|known| known.1)
+    };
     let (kind, cause) = complaint.judge(complaint.status.or_else(by_label).unwrap_or(500));
     Some(with_wait(kind, cause.to_owned(), complaint.wait).quoting(complaint.message))
 }
@@ -120,17 +131,33 @@ impl Complaint {
         // Gemini wraps its error in an array.
         let body = body.get(0).unwrap_or(body);
         let error = body.get("error").unwrap_or(body);
-        let message = [&error["message"], error, &body["detail"]].into_iter().find_map(Value::as_str);
+        let message = [&error["message"], error, &body["detail"]]
+            .into_iter()
+            .find_map(Value::as_str);
         let message = message.unwrap_or_default().to_owned();
-        let violations =
-            error["details"].as_array().into_iter().flatten().filter_map(|detail| detail["violations"].as_array());
+        let violations = error["details"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|detail| detail["violations"].as_array());
         let quotas = violations.flatten().map(|violation| &violation["quotaId"]);
-        let labels = [&error["type"], &error["code"], &error["details"]["error_code"]].into_iter().chain(quotas);
-        let status = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        let labels = [
+            &error["type"],
+            &error["code"],
+            &error["details"]["error_code"],
+        ]
+        .into_iter()
+        .chain(quotas);
+        let status = error["code"]
+            .as_u64()
+            .and_then(|code| u16::try_from(code).ok());
         let own = Self {
             wait: waits::in_error(error, &message),
             message,
-            labels: labels.filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+            labels: labels
+                .filter_map(Value::as_str)
+                .collect::<Vec<_>>()
+                .join(" "),
             status: status.filter(|status| (400..600).contains(status)),
         };
         // OpenRouter says only "Provider returned error", and keeps what that provider said in here.
@@ -141,7 +168,9 @@ impl Complaint {
     }
 
     fn caused_by(self, raw: &Value) -> Self {
-        let parsed = raw.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let parsed = raw
+            .as_str()
+            .and_then(|text| serde_json::from_str::<Value>(text).ok());
         let cause = Self::read(parsed.as_ref().unwrap_or(raw));
         Self {
             message: format!("{}: {}", self.message, cause.message),
@@ -161,18 +190,38 @@ impl Complaint {
         let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
         let is_throttled = status == 429 || says(&THROTTLING_SIGNS);
         let is_about_access = matches!(status, 401..=403);
-        if !is_throttled && !is_about_access && (says(&OVERFLOW_SIGNS) || (says(&MEASURES) && says(&EXCESSES))) {
-            return (Kind::Overflow, "the conversation overflows the model's context window");
+        if !is_throttled
+            && !is_about_access
+            && (says(&OVERFLOW_SIGNS) || (says(&MEASURES) && says(&EXCESSES)))
+        {
+            return (
+                Kind::Overflow,
+                "the conversation overflows the model's context window",
+            );
         }
         if status == 402 || self.is_about_quota() {
-            return (Kind::Lasting, "the account with the provider has run out of credit or quota");
+            return (
+                Kind::Lasting,
+                "the account with the provider has run out of credit or quota",
+            );
         }
         match status {
-            300..=399 => (Kind::Lasting, "the provider redirects elsewhere, so check the base URL"),
+            300..=399 => (
+                Kind::Lasting,
+                "the provider redirects elsewhere, so check the base URL",
+            ),
             401 => (Kind::Lasting, "the provider rejected the API key"),
-            403 => (Kind::Lasting, "the provider denied access with this API key"),
-            404 if words.contains("model") => (Kind::Lasting, "the provider does not know this model"),
-            404 | 405 => (Kind::Lasting, "the provider has no such route, so check the base URL and the API format"),
+            403 => (
+                Kind::Lasting,
+                "the provider denied access with this API key",
+            ),
+            404 if words.contains("model") => {
+                (Kind::Lasting, "the provider does not know this model")
+            }
+            404 | 405 => (
+                Kind::Lasting,
+                "the provider has no such route, so check the base URL and the API format",
+            ),
             400 | 429 if is_throttled => (transient, "the provider is limiting the rate of calls"),
             503 | 529 => (transient, "the provider is overloaded or unavailable"),
             408 | 409 | 500.. => (transient, "the provider failed"),

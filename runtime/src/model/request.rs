@@ -43,7 +43,11 @@ pub struct ToolSpec {
 
 impl ToolSpec {
     pub fn new(name: impl ToString, description: &str, parameters: &Value) -> Self {
-        Self { name: name.to_string(), description: description.into(), parameters: parameters.clone().into() }
+        Self {
+            name: name.to_string(),
+            description: description.into(),
+            parameters: parameters.clone().into(),
+        }
     }
 
     /// A copy of the schema, to be changed.
@@ -52,7 +56,10 @@ impl ToolSpec {
     }
 
     pub fn taking(&self, parameters: Value) -> Self {
-        Self { parameters: parameters.into(), ..self.clone() }
+        Self {
+            parameters: parameters.into(),
+            ..self.clone()
+        }
     }
 
     fn bytes(&self) -> usize {
@@ -64,7 +71,11 @@ impl ToolSpec {
 pub enum Message<'a> {
     User(&'a str),
     Assistant(&'a Reply),
-    Result { call: &'a ToolCall, content: &'a str, is_error: bool },
+    Result {
+        call: &'a ToolCall,
+        content: &'a str,
+        is_error: bool,
+    },
 }
 
 impl Request<'_> {
@@ -74,7 +85,11 @@ impl Request<'_> {
         let messages = self.messages.iter().map(|message| match message {
             Message::User(text) | Message::Result { content: text, .. } => text.len(),
             Message::Assistant(reply) => {
-                reply.text().len() + reply.calls().map(|call| call.arguments.len()).sum::<usize>()
+                reply.text().len()
+                    + reply
+                        .calls()
+                        .map(|call| call.arguments.len())
+                        .sum::<usize>()
             }
         });
         self.system.len() + tools.chain(messages).sum::<usize>()

@@ -19,12 +19,20 @@ pub struct Retries {
 
 impl Retries {
     /// The wait before the next try, if there is to be one. `retried` counts those that were made.
-    pub fn wait(&self, error: &ModelError, retried: u32, since_first_failure: Duration) -> Option<Duration> {
+    pub fn wait(
+        &self,
+        error: &ModelError,
+        retried: u32,
+        since_first_failure: Duration,
+    ) -> Option<Duration> {
         if !error.is_transient() {
             return None;
         }
         // The jitter keeps runs that failed together from coming back together.
-        let doubled = self.first_wait.saturating_mul(2_u32.saturating_pow(retried)).min(LONGEST_OWN_WAIT);
+        let doubled = self
+            .first_wait
+            .saturating_mul(2_u32.saturating_pow(retried))
+            .min(LONGEST_OWN_WAIT);
         let own = doubled.mul_f64(1.0 + fastrand::f64() / 4.0);
         let is_early = retried < QUICK_RETRIES;
         let asked = error.retry_after();

@@ -11,7 +11,10 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
     match (text.trim_start().strip_prefix(OPEN), end_of_reasoning(text)) {
         (_, Some(end)) => {
             let reasoning = text[..end - CLOSE.len()].trim();
-            Some((reasoning.strip_prefix(OPEN).unwrap_or(reasoning).trim(), text[end..].trim_start()))
+            Some((
+                reasoning.strip_prefix(OPEN).unwrap_or(reasoning).trim(),
+                text[end..].trim_start(),
+            ))
         }
         // The reply was cut off while it was still reasoning.
         (Some(reasoning), None) => Some((reasoning.trim(), "")),
@@ -42,11 +45,17 @@ pub struct Filter {
 impl Filter {
     pub fn add(&mut self, piece: &str, progress: &dyn Fn(Progress<'_>)) {
         // A tag may be spread over several pieces.
-        let recent = self.text.floor_char_boundary(self.text.len().saturating_sub(CLOSE.len()));
+        let recent = self
+            .text
+            .floor_char_boundary(self.text.len().saturating_sub(CLOSE.len()));
         self.text.push_str(piece);
         if !self.has_closed {
             let start = self.text.trim_start();
-            if let Some(end) = self.text[recent..].contains(CLOSE).then(|| end_of_reasoning(&self.text)).flatten() {
+            if let Some(end) = self.text[recent..]
+                .contains(CLOSE)
+                .then(|| end_of_reasoning(&self.text))
+                .flatten()
+            {
                 self.has_closed = true;
                 self.done = end;
                 if std::mem::take(&mut self.has_shown) {
@@ -57,7 +66,11 @@ impl Filter {
             }
         }
         let new = &self.text[self.done..];
-        let new = if self.has_closed && !self.has_shown { new.trim_start() } else { new };
+        let new = if self.has_closed && !self.has_shown {
+            new.trim_start()
+        } else {
+            new
+        };
         if !new.is_empty() {
             progress(Progress::Text(new));
             self.has_shown = true;

@@ -11,16 +11,24 @@ const REFUSED_AT_ROOT: [&str; 4] = ["$ref", "enum", "const", "not"];
 /// An object with properties, into which the branches at the root are merged. The tool's server still checks the rest.
 pub fn acceptable(schema: &Value) -> Value {
     let mut root = schema.as_object().cloned().unwrap_or_default();
-    root.retain(|keyword, _| !COMBINATORS.contains(&keyword.as_str()) && !REFUSED_AT_ROOT.contains(&keyword.as_str()));
+    root.retain(|keyword, _| {
+        !COMBINATORS.contains(&keyword.as_str()) && !REFUSED_AT_ROOT.contains(&keyword.as_str())
+    });
     let mut properties = Map::new();
     for branch in schemas::alternatives([schema], schema) {
         for (name, property) in branch["properties"].as_object().into_iter().flatten() {
-            properties.entry(name).and_modify(|known| widen(known, property)).or_insert_with(|| property.clone());
+            properties
+                .entry(name)
+                .and_modify(|known| widen(known, property))
+                .or_insert_with(|| property.clone());
         }
     }
     properties.values_mut().for_each(give_arrays_items);
     let mut required = always_required(schema, schema, 0);
-    required.retain(|name| name.as_str().is_some_and(|name| properties.contains_key(name)));
+    required.retain(|name| {
+        name.as_str()
+            .is_some_and(|name| properties.contains_key(name))
+    });
     root.insert("type".to_owned(), json!("object"));
     root.insert("properties".to_owned(), properties.into());
     root.shift_remove("required");
@@ -50,7 +58,10 @@ fn always_required<'a>(schema: &'a Value, root: &'a Value, depth: usize) -> Vec<
     }
     let branches = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
     let of_branch = |branch| always_required(branch, root, depth + 1);
-    let mut more: Vec<_> = branches("allOf").chain(schemas::referred_to(schema, root)).flat_map(of_branch).collect();
+    let mut more: Vec<_> = branches("allOf")
+        .chain(schemas::referred_to(schema, root))
+        .flat_map(of_branch)
+        .collect();
     for keyword in ["anyOf", "oneOf"] {
         let common = branches(keyword).map(of_branch).reduce(|mut common, next| {
             common.retain(|name| next.contains(name));
@@ -69,14 +80,20 @@ fn always_required<'a>(schema: &'a Value, root: &'a Value, depth: usize) -> Vec<
 /// OpenAI and Gemini refuse an array that does not say what it holds.
 fn give_arrays_items(schema: &mut Value) {
     let is_array = schemas::types(schema).contains(&"array");
-    let Some(keywords) = schema.as_object_mut() else { return };
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
     if is_array {
         keywords.entry("items").or_insert(json!({}));
     }
     for (keyword, within) in keywords {
         match (keyword.as_str(), within) {
-            ("properties", Value::Object(properties)) => properties.values_mut().for_each(give_arrays_items),
-            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => branches.iter_mut().for_each(give_arrays_items),
+            ("properties", Value::Object(properties)) => {
+                properties.values_mut().for_each(give_arrays_items)
+            }
+            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
+                branches.iter_mut().for_each(give_arrays_items)
+            }
             ("items" | "additionalProperties", within) => give_arrays_items(within),
             _ => {}
         }

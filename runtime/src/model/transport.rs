@@ -28,7 +28,11 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
-        Self { outbound: outbound.clone(), endpoint: endpoint.clone(), for_subagent: request.for_subagent }
+        Self {
+            outbound: outbound.clone(),
+            endpoint: endpoint.clone(),
+            for_subagent: request.for_subagent,
+        }
     }
 }
 
@@ -47,13 +51,20 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
             may_be_private: self.endpoint.may_be_private,
             for_subagent: self.for_subagent,
         };
-        Opening::ready(Opened::new(events(self.outbound.clone(), call).map_ok(WireFrame::Text).err_into()))
+        Opening::ready(Opened::new(
+            events(self.outbound.clone(), call)
+                .map_ok(WireFrame::Text)
+                .err_into(),
+        ))
     }
 }
 
 /// Adds the provider's own headers to those that hold its key, and keeps all of them out of logs.
 pub fn with_credentials(mut headers: HeaderMap, endpoint: &Endpoint) -> HeaderMap {
-    if headers.get(ANTHROPIC_KEY).is_some_and(HeaderValue::is_empty) {
+    if headers
+        .get(ANTHROPIC_KEY)
+        .is_some_and(HeaderValue::is_empty)
+    {
         headers.remove(ANTHROPIC_KEY);
     }
     for (name, value) in &mut headers {
@@ -61,8 +72,10 @@ pub fn with_credentials(mut headers: HeaderMap, endpoint: &Endpoint) -> HeaderMa
     }
     for (name, value) in &endpoint.headers {
         // They were checked when they were stored.
-        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::from_str(value.expose_secret()))
-        else {
+        let (Ok(name), Ok(mut value)) = (
+            HeaderName::try_from(name),
+            HeaderValue::from_str(value.expose_secret()),
+        ) else {
             continue;
         };
         value.set_sensitive(true);

@@ -63,13 +63,18 @@ impl Claim {
     /// What a call says, if it is a `Report` whose arguments fit.
     pub fn of(call: &Call) -> Option<Self> {
         static SCHEMA: LazyLock<Value> = LazyLock::new(schema::of::<Claim>);
-        let arguments = call.is(Tool::Report).then(|| arguments::read_built_in(&call.call.arguments, &SCHEMA))?;
+        let arguments = call
+            .is(Tool::Report)
+            .then(|| arguments::read_built_in(&call.call.arguments, &SCHEMA))?;
         serde_json::from_value(arguments.ok()?.into()).ok()
     }
 
     /// Models that fill in every field leave this one blank.
     pub fn question(&self) -> Option<&str> {
-        self.question.as_deref().map(str::trim).filter(|question| !question.is_empty())
+        self.question
+            .as_deref()
+            .map(str::trim)
+            .filter(|question| !question.is_empty())
     }
 
     /// The tool's own schema can't give `data` a type, so some models send it as text.

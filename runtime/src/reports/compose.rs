@@ -5,7 +5,9 @@ use std::collections::HashMap;
 
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::reply::{Tokens, ToolCall};
-use delegant_platform::model::report::{FailedCall, Finding, Handle, Receipt, Report, ReportStatus};
+use delegant_platform::model::report::{
+    FailedCall, Finding, Handle, Receipt, Report, ReportStatus,
+};
 use delegant_platform::model::run_state::State;
 use delegant_platform::model::runs::{DirectoryReceipt, Failure, TaskTerms};
 use delegant_platform::model::text::Name;
@@ -36,7 +38,13 @@ pub struct Work<'a> {
 /// What a task that is still at work has to show.
 pub fn progress(task_id: RunId, subagent: &Name, items: &[Recorded]) -> Report {
     let state = &State::of(items);
-    let work = Work { task_id, subagent, earlier: &History::default(), items, state };
+    let work = Work {
+        task_id,
+        subagent,
+        earlier: &History::default(),
+        items,
+        state,
+    };
     let mut report = work.draft(state, &TaskTerms::default()).0;
     if let Some(retrying) = &state.retrying {
         report.incomplete_because = Some(format!("Trying again, because {}", retrying.error));
@@ -59,16 +67,27 @@ impl Work<'_> {
             Ending::Failed(reason) => (ReportStatus::Failed, vec![reason.clone()]),
         };
         reasons.extend(open_failures(&report.receipt.failures));
-        reasons.extend(report.receipt.directory.as_ref().and_then(|directory| directory.error.clone()));
-        report.status =
-            if status == ReportStatus::Complete && !reasons.is_empty() { ReportStatus::Partial } else { status };
+        reasons.extend(
+            report
+                .receipt
+                .directory
+                .as_ref()
+                .and_then(|directory| directory.error.clone()),
+        );
+        report.status = if status == ReportStatus::Complete && !reasons.is_empty() {
+            ReportStatus::Partial
+        } else {
+            status
+        };
 
         // The platform's reasons lead, because a long text is cut from its end.
-        let is_news =
-            |own: &String| !own.trim().is_empty() && !reasons.iter().any(|reason| reason.contains(own.trim()));
+        let is_news = |own: &String| {
+            !own.trim().is_empty() && !reasons.iter().any(|reason| reason.contains(own.trim()))
+        };
         reasons.extend(report.incomplete_because.take().filter(is_news));
         if reasons.is_empty() && report.status != ReportStatus::Complete {
-            reasons.push("The subagent said that it did not finish, and gave no reason.".to_owned());
+            reasons
+                .push("The subagent said that it did not finish, and gave no reason.".to_owned());
         }
         report.incomplete_because = (!reasons.is_empty()).then(|| reasons.join(" "));
         measured(report)
@@ -100,7 +119,10 @@ impl Work<'_> {
             receipt: self.receipt(state, &calls, terms),
         };
         // A `Report` that was refused for its data still says what the subagent had found.
-        let claims = state.calls.iter().filter_map(|call| Some((call.succeeded(), Claim::of(call)?)));
+        let claims = state
+            .calls
+            .iter()
+            .filter_map(|call| Some((call.succeeded(), Claim::of(call)?)));
         let Some((is_accepted, claim)) = claims.max_by_key(|(is_accepted, _)| *is_accepted) else {
             return (report, None);
         };
@@ -124,7 +146,12 @@ impl Work<'_> {
                 Item::Replied { reply, .. } => {
                     unfinished = "";
                     notes.push(reply.text());
-                    notes.extend(reply.calls().filter(|call| call.name == Tool::Report.as_str()).map(summary_in));
+                    notes.extend(
+                        reply
+                            .calls()
+                            .filter(|call| call.name == Tool::Report.as_str())
+                            .map(summary_in),
+                    );
                 }
                 Item::Unanswered { written, .. } if !written.is_empty() => unfinished = written,
                 _ => {}
@@ -138,7 +165,10 @@ impl Work<'_> {
 
     fn receipt(&self, state: &State, calls: &Calls<'_>, terms: &TaskTerms) -> Receipt {
         let results = state.calls.iter().filter_map(|call| call.result());
-        let meters = self.items.iter().filter_map(|recorded| recorded.item.meter());
+        let meters = self
+            .items
+            .iter()
+            .filter_map(|recorded| recorded.item.meter());
         Receipt {
             steps: state.steps,
             tool_calls: state.calls.len() as u64,
@@ -156,12 +186,19 @@ impl Work<'_> {
     }
 
     fn directory(&self, state: &State) -> Option<DirectoryReceipt> {
-        let closed = self.items.iter().rev().find_map(|recorded| match &recorded.item {
-            Item::Directory(receipt) => Some(receipt.clone()),
-            _ => None,
-        });
+        let closed = self
+            .items
+            .iter()
+            .rev()
+            .find_map(|recorded| match &recorded.item {
+                Item::Directory(receipt) => Some(receipt.clone()),
+                _ => None,
+            });
         if state.directory_lost_at.is_some() {
-            Some(DirectoryReceipt { lost: true, ..closed.unwrap_or_default() })
+            Some(DirectoryReceipt {
+                lost: true,
+                ..closed.unwrap_or_default()
+            })
         } else {
             closed
         }
@@ -180,16 +217,29 @@ fn judge(
         Some((ClaimedStatus::Complete, summary)) => (ReportStatus::Complete, summary),
         Some((ClaimedStatus::Partial, summary)) => (ReportStatus::Partial, summary),
         Some((ClaimedStatus::Failed, summary)) => (ReportStatus::Failed, summary),
-        None => (ReportStatus::Complete, state.reply.as_ref().map(|reply| reply.text()).unwrap_or_default()),
+        None => (
+            ReportStatus::Complete,
+            state
+                .reply
+                .as_ref()
+                .map(|reply| reply.text())
+                .unwrap_or_default(),
+        ),
     };
     let mut reasons = Vec::new();
     if !last_word.trim().is_empty() {
         report.summary = last_word;
     } else if report.found.is_empty() && report.data.is_null() && report.question.is_none() {
         if report.summary.is_empty() {
-            return (ReportStatus::Failed, vec!["The subagent ended with nothing to say.".to_owned()]);
+            return (
+                ReportStatus::Failed,
+                vec!["The subagent ended with nothing to say.".to_owned()],
+            );
         }
-        reasons.push("The subagent ended without a conclusion. The summary is what it wrote along the way.".to_owned());
+        reasons.push(
+            "The subagent ended without a conclusion. The summary is what it wrote along the way."
+                .to_owned(),
+        );
     }
     if report.question.is_some() {
         reasons.push("The subagent needs an answer to its question.".to_owned());
@@ -205,17 +255,35 @@ fn open_failures(failures: &[FailedCall]) -> Vec<String> {
     let mut open: Vec<_> = failures.iter().filter(|call| !call.recovered).collect();
     open.sort_by_key(|call| (call.kind != Failure::Denied, &call.tool, &call.target));
     open.dedup_by_key(|call| (call.tool.clone(), call.target.clone()));
-    let in_words = |FailedCall { tool, target, kind, detail, .. }: &FailedCall| {
-        let call = if target.is_empty() { tool.clone() } else { format!("{tool} ({target})") };
+    let in_words = |FailedCall {
+                        tool,
+                        target,
+                        kind,
+                        detail,
+                        ..
+                    }: &FailedCall| {
+        let call = if target.is_empty() {
+            tool.clone()
+        } else {
+            format!("{tool} ({target})")
+        };
         match kind {
             Failure::Denied => format!("{call} was denied: {}.", detail.trim_end_matches('.')),
             Failure::Truncated => format!("{call} was not run."),
             _ => format!("{call} failed, and that was not made good."),
         }
     };
-    let mut sentences: Vec<_> = open.iter().copied().take(MAX_NAMED_FAILURES).map(in_words).collect();
+    let mut sentences: Vec<_> = open
+        .iter()
+        .copied()
+        .take(MAX_NAMED_FAILURES)
+        .map(in_words)
+        .collect();
     if open.len() > MAX_NAMED_FAILURES {
-        sentences.push(format!("The receipt lists {} more.", open.len() - MAX_NAMED_FAILURES));
+        sentences.push(format!(
+            "The receipt lists {} more.",
+            open.len() - MAX_NAMED_FAILURES
+        ));
     }
     sentences
 }
@@ -223,19 +291,34 @@ fn open_failures(failures: &[FailedCall]) -> Vec<String> {
 /// The summary in a `Report`'s arguments or, where those were cut off or broken, the arguments as they were written.
 fn summary_in(report: &ToolCall) -> String {
     match arguments::members(&report.arguments) {
-        Ok(members) => members.get("summary").and_then(Value::as_str).unwrap_or_default().to_owned(),
+        Ok(members) => members
+            .get("summary")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned(),
         Err(_) => report.arguments.clone(),
     }
 }
 
 fn verified(found: Vec<ClaimedFinding>, calls: &Calls<'_>) -> Vec<Finding> {
     let mut results = HashMap::<Handle, Vec<Quotable>>::new();
-    let verify = |ClaimedFinding { claim, evidence, quote }| {
+    let verify = |ClaimedFinding {
+                      claim,
+                      evidence,
+                      quote,
+                  }| {
         let verified = Handle::read(&evidence).is_some_and(|handle| {
-            let shown = results.entry(handle).or_insert_with(|| calls.shown_of(handle).map(Quotable::new).collect());
+            let shown = results
+                .entry(handle)
+                .or_insert_with(|| calls.shown_of(handle).map(Quotable::new).collect());
             shown.iter().any(|result| result.holds(&quote))
         });
-        Finding { claim, evidence, quote, verified }
+        Finding {
+            claim,
+            evidence,
+            quote,
+            verified,
+        }
     };
     found.into_iter().map(verify).collect()
 }

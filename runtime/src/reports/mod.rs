@@ -22,5 +22,7 @@ pub async fn report(access: &Access, id: RunId) -> Result<Option<Report>> {
     if run.status.has_ended() || run.parent_run_id.is_none() {
         return Ok(run.report);
     }
-    runs::progress(access, id, |items| progress(id, &run.agent, items)).await.map(Some)
+    runs::progress(access, id, |items| progress(id, &run.agent, items))
+        .await
+        .map(Some)
 }

@@ -30,12 +30,18 @@ pub fn page(report: &Report, offset: usize) -> String {
 pub fn first_page(report: &Report, earlier: &[&TaskEnded], delegation: Delegation) -> String {
     let mut object = for_parent(report, delegation);
     if !earlier.is_empty() {
-        let attempts = earlier.iter().map(|task| json!({"task_id": task.task_id, "status": task.status}));
+        let attempts = earlier
+            .iter()
+            .map(|task| json!({"task_id": task.task_id, "status": task.status}));
         object["earlier_attempts"] = attempts.collect();
     }
     match delegation {
         Delegation::Full => paged(object, 0, READ_ON),
-        Delegation::Simple => paged(object, 0, "The user can open the rest, on the card of this task."),
+        Delegation::Simple => paged(
+            object,
+            0,
+            "The user can open the rest, on the card of this task.",
+        ),
     }
 }
 
@@ -45,14 +51,26 @@ fn for_parent(report: &Report, delegation: Delegation) -> Value {
     let receipt = &mut object["receipt"];
     let counts = LISTS.map(|list| receipt[list].as_array().map_or(0, Vec::len));
     for most in LISTED {
-        for (list, count) in LISTS.into_iter().zip(counts).filter(|(_, count)| *count > most) {
-            receipt[list].as_array_mut().into_iter().for_each(|entries| entries.truncate(most));
+        for (list, count) in LISTS
+            .into_iter()
+            .zip(counts)
+            .filter(|(_, count)| *count > most)
+        {
+            receipt[list]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|entries| entries.truncate(most));
             receipt[format!("{list}_count")] = count.into();
             if delegation == Delegation::Full {
-                receipt["more"] = json!(format!("TaskOutput with the evidence {WHOLE_RECEIPT:?} has the whole lists."));
+                receipt["more"] = json!(format!(
+                    "TaskOutput with the evidence {WHOLE_RECEIPT:?} has the whole lists."
+                ));
             }
         }
-        if let Some(Value::Array(paths)) = receipt.pointer_mut("/directory/changed").filter(|_| most < LISTED[0]) {
+        if let Some(Value::Array(paths)) = receipt
+            .pointer_mut("/directory/changed")
+            .filter(|_| most < LISTED[0])
+        {
             paths.truncate(most);
         }
         if chars(receipt) <= PAGE_CHARS * 3 / 4 {
@@ -67,7 +85,11 @@ fn paged(mut report: Value, offset: usize, how_to_go_on: &str) -> String {
     if offset == 0 && whole.chars().count() <= PAGE_CHARS {
         return whole;
     }
-    let mut text = report["summary"].take().as_str().unwrap_or_default().to_owned();
+    let mut text = report["summary"]
+        .take()
+        .as_str()
+        .unwrap_or_default()
+        .to_owned();
     // Details that would crowd out the summary follow it instead, so that one offset pages through everything.
     if chars(&report) > PAGE_CHARS / 2 {
         let mut details = json!({});
@@ -87,16 +109,26 @@ fn paged(mut report: Value, offset: usize, how_to_go_on: &str) -> String {
 
 /// An object in which `field` holds as much of a text as fits in a page, from the character at `offset`.
 pub fn window(object: Value, field: &str, text: &str, offset: usize, tool: Tool) -> String {
-    fill(object, field, text, offset, &READ_ON.replace("TaskOutput", tool.as_str()))
+    fill(
+        object,
+        field,
+        text,
+        offset,
+        &READ_ON.replace("TaskOutput", tool.as_str()),
+    )
 }
 
 fn fill(mut object: Value, field: &str, text: &str, offset: usize, how_to_go_on: &str) -> String {
     let total = text.chars().count();
     let offset = offset.min(total);
-    (object[field], object["offset"], object["total_chars"]) = (json!(""), json!(offset), json!(total));
+    (object[field], object["offset"], object["total_chars"]) =
+        (json!(""), json!(offset), json!(total));
     object["next_offset"] = json!(total);
     object["truncated"] = json!(how_to_go_on);
-    let shown = fitting(text.chars().skip(offset), PAGE_CHARS.saturating_sub(chars(&object)));
+    let shown = fitting(
+        text.chars().skip(offset),
+        PAGE_CHARS.saturating_sub(chars(&object)),
+    );
     let end = offset + shown.chars().count();
     (object[field], object["next_offset"]) = (json!(shown), json!((end < total).then_some(end)));
     if end == total {
@@ -111,22 +143,29 @@ pub fn within(report: &Report, most: usize) -> Value {
     if chars(&whole) <= most {
         return whole;
     }
-    let mut brief =
-        json!({"task_id": report.task_id, "subagent": report.subagent, "status": report.status, "summary": ""});
+    let mut brief = json!({"task_id": report.task_id, "subagent": report.subagent, "status": report.status, "summary": ""});
     if let Some(reason) = &report.incomplete_because {
         brief["incomplete_because"] = json!(headline(reason, most / 4));
     }
     if let Some(question) = &report.question {
         brief["question"] = json!(headline(question, most / 4));
     }
-    if let Some(changes) = report.receipt.changes.as_ref().filter(|changes| !changes.is_empty()) {
+    if let Some(changes) = report
+        .receipt
+        .changes
+        .as_ref()
+        .filter(|changes| !changes.is_empty())
+    {
         brief["changes_count"] = json!(changes.len());
     }
     if !report.data.is_null() && chars(&report.data) <= most / 2 {
         brief["data"] = report.data.clone();
     }
     brief["truncated"] = json!(true);
-    brief["summary"] = json!(fitting(report.summary.chars(), most.saturating_sub(chars(&brief))));
+    brief["summary"] = json!(fitting(
+        report.summary.chars(),
+        most.saturating_sub(chars(&brief))
+    ));
     brief
 }
 
@@ -138,7 +177,9 @@ fn fitting(text: impl Iterator<Item = char>, mut room: usize) -> String {
             '\0'..='\x1f' => 6,
             _ => 1,
         };
-        room.checked_sub(width).inspect(|left| room = *left).is_some()
+        room.checked_sub(width)
+            .inspect(|left| room = *left)
+            .is_some()
     };
     text.take_while(fits).collect()
 }

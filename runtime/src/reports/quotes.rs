@@ -10,7 +10,9 @@ impl Quotable {
 
     pub fn holds(&self, quote: &str) -> bool {
         let Self(quotes) = Self::new(quote);
-        let occurs = |quote: &String| !quote.is_empty() && self.0.iter().any(|result| result.contains(quote));
+        let occurs = |quote: &String| {
+            !quote.is_empty() && self.0.iter().any(|result| result.contains(quote))
+        };
         quotes.iter().any(occurs)
     }
 }
@@ -38,10 +40,14 @@ fn unescaped(text: &str) -> String {
         plain.push_str(&rest[..place]);
         rest = &rest[place..];
         let one_character = |length: usize| {
-            let character: char = serde_json::from_str(&format!("\"{}\"", rest.get(..length)?)).ok()?;
+            let character: char =
+                serde_json::from_str(&format!("\"{}\"", rest.get(..length)?)).ok()?;
             Some((character, length))
         };
-        let (character, length) = LENGTHS.into_iter().find_map(one_character).unwrap_or(('\\', 1));
+        let (character, length) = LENGTHS
+            .into_iter()
+            .find_map(one_character)
+            .unwrap_or(('\\', 1));
         plain.push(character);
         rest = &rest[length..];
     }
@@ -54,8 +60,9 @@ mod tests {
 
     #[test]
     fn a_quote_holds_whatever_its_white_space_and_escapes() {
-        let result =
-            Quotable::new(r#"{"line":"disk \"orders\"\n    is full","at":"caf\u00e9 \ud83d\ude00 C:\\new","n":10}"#);
+        let result = Quotable::new(
+            r#"{"line":"disk \"orders\"\n    is full","at":"caf\u00e9 \ud83d\ude00 C:\\new","n":10}"#,
+        );
         let faithful = [
             "disk \"orders\" is full",
             r#"disk \"orders\"\n    is full"#,

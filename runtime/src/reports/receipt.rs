@@ -68,7 +68,10 @@ impl Finished<'_> {
 
     /// Whether it only serves the task's own bookkeeping.
     fn is_paperwork(&self) -> bool {
-        matches!(self.tool().parse(), Ok(Tool::Report | Tool::BoardClaim | Tool::BoardAdd))
+        matches!(
+            self.tool().parse(),
+            Ok(Tool::Report | Tool::BoardClaim | Tool::BoardAdd)
+        )
     }
 
     fn look(&self) -> Look {
@@ -82,7 +85,9 @@ impl Finished<'_> {
     fn detail(&self) -> String {
         let is_private = self.tool().parse().is_ok_and(Tool::is_private);
         match self.result.failure {
-            None if self.result.exit.is_none() => "The output was too long to be shown at once.".to_owned(),
+            None if self.result.exit.is_none() => {
+                "The output was too long to be shown at once.".to_owned()
+            }
             // Such a complaint may quote the arguments, which for these tools are the subagent's own.
             Some(_) if is_private && self.remedy() == Some(Remedy::SameTool) => {
                 "The arguments did not fit the tool.".to_owned()
@@ -98,11 +103,20 @@ impl<'a> Calls<'a> {
         let mut first_own = 0;
         for (state, earlier_task) in earlier.iter().zip((1..).map(Some)).chain([(own, None)]) {
             first_own = all.len();
-            let handle = |call: &Call| Handle { earlier_task, call: call.number };
+            let handle = |call: &Call| Handle {
+                earlier_task,
+                call: call.number,
+            };
             all.extend(state.calls.iter().filter_map(|call| {
                 let result = call.result()?;
                 let target = target::of(&call.call);
-                Some(Finished { handle: handle(call), call, result, target, origin: handle(origin(state, call)) })
+                Some(Finished {
+                    handle: handle(call),
+                    call,
+                    result,
+                    target,
+                    origin: handle(origin(state, call)),
+                })
             }));
         }
         Self { all, first_own }
@@ -114,7 +128,10 @@ impl<'a> Calls<'a> {
 
     /// What the subagent was shown of a call's output: its result, and what `ResultRead` gave of the rest.
     pub fn shown_of(&self, handle: Handle) -> impl Iterator<Item = &'a str> {
-        let showing = self.all.iter().filter(move |call| call.handle == handle || call.origin == handle);
+        let showing = self
+            .all
+            .iter()
+            .filter(move |call| call.handle == handle || call.origin == handle);
         showing.map(|call| call.result.content.as_str())
     }
 
@@ -128,7 +145,10 @@ impl<'a> Calls<'a> {
             Ok(tool) => !tool.writes() && !call.is_paperwork(),
             Err(_) => !call.call.writes_outside,
         };
-        self.own().filter(|call| call.call.succeeded() && only_reads(call)).map(Finished::look).collect()
+        self.own()
+            .filter(|call| call.call.succeeded() && only_reads(call))
+            .map(Finished::look)
+            .collect()
     }
 
     pub fn changes(&self) -> Vec<OutsideChange> {
@@ -140,10 +160,22 @@ impl<'a> Calls<'a> {
                 _ if call.call.is(Tool::Shell) => ChangeOutcome::Unknown,
                 _ => ChangeOutcome::Done,
             };
-            let Look { tool, target, evidence } = call.look();
-            Some(OutsideChange { tool, target, evidence, outcome })
+            let Look {
+                tool,
+                target,
+                evidence,
+            } = call.look();
+            Some(OutsideChange {
+                tool,
+                target,
+                evidence,
+                outcome,
+            })
         };
-        self.own().filter(|call| call.call.writes_outside).filter_map(change).collect()
+        self.own()
+            .filter(|call| call.call.writes_outside)
+            .filter_map(change)
+            .collect()
     }
 
     /// The task's own failures, and those that the tasks before it left open: resuming must not wash one away.
@@ -151,12 +183,21 @@ impl<'a> Calls<'a> {
         let failed = self.all.iter().zip(self.made_good()).enumerate();
         let listed = failed.filter_map(|(place, (call, made_good))| {
             let needs_nothing = call.remedy()? == Remedy::NoneNeeded;
-            let was_closed = needs_nothing || made_good.is_some_and(|good| good.at < self.first_own);
+            let was_closed =
+                needs_nothing || made_good.is_some_and(|good| good.at < self.first_own);
             if place < self.first_own && was_closed {
                 return None;
             }
-            let Look { tool, target, evidence } = call.look();
-            let unfailed = if call.result.exit.is_some() { Failure::Exited } else { Failure::Truncated };
+            let Look {
+                tool,
+                target,
+                evidence,
+            } = call.look();
+            let unfailed = if call.result.exit.is_some() {
+                Failure::Exited
+            } else {
+                Failure::Truncated
+            };
             Some(FailedCall {
                 tool,
                 target,
@@ -164,7 +205,9 @@ impl<'a> Calls<'a> {
                 kind: call.result.failure.unwrap_or(unfailed),
                 detail: call.detail(),
                 recovered: needs_nothing || made_good.is_some(),
-                worked_around_by: made_good.and_then(|good| good.worked_around_by).map(|by| by.to_string()),
+                worked_around_by: made_good
+                    .and_then(|good| good.worked_around_by)
+                    .map(|by| by.to_string()),
             })
         });
         listed.collect()
@@ -179,7 +222,12 @@ impl<'a> Calls<'a> {
         let mut made_good = vec![None; self.all.len()];
         for (place, call) in self.all.iter().enumerate().rev() {
             let key = (call.tool(), call.target.as_str());
-            let success = |at: Option<&usize>| at.map(|&at| MadeGood { at, worked_around_by: None });
+            let success = |at: Option<&usize>| {
+                at.map(|&at| MadeGood {
+                    at,
+                    worked_around_by: None,
+                })
+            };
             made_good[place] = match call.remedy() {
                 Some(Remedy::SameTool) => success(by_tool.get(call.tool())),
                 Some(Remedy::SameTarget) => success(by_target.get(&key)),
@@ -198,23 +246,43 @@ impl<'a> Calls<'a> {
 
     /// The claims of accepted reports that name a later call which succeeded, by the place of the failed call.
     fn workarounds(&self) -> HashMap<usize, MadeGood> {
-        let places: HashMap<_, _> = self.all.iter().zip(0..).map(|(call, place)| (call.handle, place)).collect();
+        let places: HashMap<_, _> = self
+            .all
+            .iter()
+            .zip(0..)
+            .map(|(call, place)| (call.handle, place))
+            .collect();
         let mut workarounds = HashMap::new();
         for (at, report) in self.all.iter().enumerate() {
-            let Some(claim) = Claim::of(&report.call).filter(|_| report.call.succeeded()) else { continue };
+            let Some(claim) = Claim::of(&report.call).filter(|_| report.call.succeeded()) else {
+                continue;
+            };
             // To the task that wrote it, a plain `e3` was its own call.
             let place_of = |typed: &str| {
                 let Handle { earlier_task, call } = Handle::read(typed)?;
-                places.get(&Handle { earlier_task: earlier_task.or(report.handle.earlier_task), call }).copied()
+                places
+                    .get(&Handle {
+                        earlier_task: earlier_task.or(report.handle.earlier_task),
+                        call,
+                    })
+                    .copied()
             };
             for claimed in claim.worked_around {
-                let Some((failed, by)): Option<(usize, usize)> = place_of(&claimed.evidence).zip(place_of(&claimed.by))
+                let Some((failed, by)): Option<(usize, usize)> =
+                    place_of(&claimed.evidence).zip(place_of(&claimed.by))
                 else {
                     continue;
                 };
                 let other = &self.all[by];
-                if failed < by && other.call.succeeded() && other.result.exit.is_none() && !other.is_paperwork() {
-                    workarounds.entry(failed).or_insert(MadeGood { at, worked_around_by: Some(other.handle) });
+                if failed < by
+                    && other.call.succeeded()
+                    && other.result.exit.is_none()
+                    && !other.is_paperwork()
+                {
+                    workarounds.entry(failed).or_insert(MadeGood {
+                        at,
+                        worked_around_by: Some(other.handle),
+                    });
                 }
             }
         }
@@ -226,7 +294,9 @@ impl<'a> Calls<'a> {
 pub fn origin<'a>(state: &'a State, mut call: &'a Call) -> &'a Call {
     while call.is(Tool::ResultRead) {
         let arguments = arguments::members(&call.call.arguments).unwrap_or_default();
-        let read = arguments.get("evidence").and_then(|handle| state.evidence(handle.as_str()?));
+        let read = arguments
+            .get("evidence")
+            .and_then(|handle| state.evidence(handle.as_str()?));
         match read.filter(|read| read.number < call.number) {
             Some(read) => call = read,
             None => break,

@@ -15,7 +15,9 @@ const HTTP_ARGUMENTS: [&str; 4] = ["path", "query", "body", "content_type"];
 
 /// Two calls of one tool are about the same thing if their targets are equal, at their whole length.
 pub fn of(call: &ToolCall) -> String {
-    let Ok(mut arguments) = arguments::members(&call.arguments) else { return call.arguments.clone() };
+    let Ok(mut arguments) = arguments::members(&call.arguments) else {
+        return call.arguments.clone();
+    };
     arguments.retain(|_, value| !value.is_null());
     let text = |name: &str| arguments.get(name).and_then(Value::as_str).map(str::trim);
     let particular = match call.name.parse() {
@@ -42,13 +44,20 @@ pub fn shown(tool: &str, target: &str) -> String {
 }
 
 fn file_path(path: &str) -> String {
-    path.strip_prefix("/work/").unwrap_or(path).trim_start_matches("./").to_owned()
+    path.strip_prefix("/work/")
+        .unwrap_or(path)
+        .trim_start_matches("./")
+        .to_owned()
 }
 
 /// An API's tools are known by their shape, so that a receipt needs nothing but the transcript.
 fn request_line(tool: &str, arguments: &Arguments) -> Option<String> {
     let (_, method) = tool.split_once(SEPARATOR)?;
-    if !HTTP_METHODS.contains(&method) || !arguments.keys().all(|name| HTTP_ARGUMENTS.contains(&name.as_str())) {
+    if !HTTP_METHODS.contains(&method)
+        || !arguments
+            .keys()
+            .all(|name| HTTP_ARGUMENTS.contains(&name.as_str()))
+    {
         return None;
     }
     let path = arguments.get("path")?.as_str()?.trim_start_matches('/');
@@ -61,7 +70,10 @@ fn request_line(tool: &str, arguments: &Arguments) -> Option<String> {
     query.extend_pairs(crate::connections::query_pairs(parameters));
     let query = query.finish();
     let separator = if query.is_empty() { "" } else { "?" };
-    Some(format!("{} /{path}{separator}{query}", method.to_uppercase()))
+    Some(format!(
+        "{} /{path}{separator}{query}",
+        method.to_uppercase()
+    ))
 }
 
 #[cfg(test)]
@@ -69,23 +81,48 @@ mod tests {
     use super::*;
 
     fn target(name: &str, arguments: &str) -> String {
-        of(&ToolCall { id: String::new(), name: name.to_owned(), arguments: arguments.to_owned(), native: None })
+        of(&ToolCall {
+            id: String::new(),
+            name: name.to_owned(),
+            arguments: arguments.to_owned(),
+            native: None,
+        })
     }
 
     #[test]
     fn one_thing_has_one_target_however_it_is_written() {
         let cases = [
-            ("k8s__get", r#"{"path": "pods", "query": {"ns": "a b", "limit": 5}}"#, "GET /pods?limit=5&ns=a+b"),
+            (
+                "k8s__get",
+                r#"{"path": "pods", "query": {"ns": "a b", "limit": 5}}"#,
+                "GET /pods?limit=5&ns=a+b",
+            ),
             (
                 "k8s__get",
                 r#"{"query": "{\"limit\": \"5\", \"ns\": \"a b\"}", "path": "/pods"}"#,
                 "GET /pods?limit=5&ns=a+b",
             ),
-            ("k8s__post", r#"{"path": "/scale", "body": {"to": 0}, "query": null}"#, "POST /scale"),
-            ("FileEdit", r#"{"path": "/work/a.rs", "old_string": "x"}"#, "a.rs"),
+            (
+                "k8s__post",
+                r#"{"path": "/scale", "body": {"to": 0}, "query": null}"#,
+                "POST /scale",
+            ),
+            (
+                "FileEdit",
+                r#"{"path": "/work/a.rs", "old_string": "x"}"#,
+                "a.rs",
+            ),
             ("FileRead", r#"{"path": "./a.rs"}"#, "a.rs"),
-            ("Shell", r#"{"command": " make ", "timeout_seconds": 5}"#, "make"),
-            ("db__get", r#"{"path": "a", "branch": "main"}"#, r#"{"branch":"main","path":"a"}"#),
+            (
+                "Shell",
+                r#"{"command": " make ", "timeout_seconds": 5}"#,
+                "make",
+            ),
+            (
+                "db__get",
+                r#"{"path": "a", "branch": "main"}"#,
+                r#"{"branch":"main","path":"a"}"#,
+            ),
             ("db__query", "{broken", "{broken"),
         ];
         for (tool, arguments, expected) in cases {

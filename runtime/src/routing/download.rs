@@ -37,7 +37,9 @@ async fn fetch_all(download: &Download<'_>) -> Outcome<()> {
     let outbound = Outbound::new()?;
     for file in Download::FILES {
         let response = follow(&outbound, download.url(file)?).await?;
-        download.keep(file, read(download, file, response).await?).await?;
+        download
+            .keep(file, read(download, file, response).await?)
+            .await?;
     }
     Ok(())
 }
@@ -46,7 +48,18 @@ async fn fetch_all(download: &Download<'_>) -> Outcome<()> {
 /// with the pinned checksum are kept.
 async fn follow(outbound: &Outbound, url: Url) -> Outcome<Response> {
     let host = url.host_str().unwrap_or_default().to_owned();
-    let response = outbound.follow(Call::to(Destination { url, may_be_private: true }, Method::GET), |_| true).await?;
+    let response = outbound
+        .follow(
+            Call::to(
+                Destination {
+                    url,
+                    may_be_private: true,
+                },
+                Method::GET,
+            ),
+            |_| true,
+        )
+        .await?;
     if response.status().is_success() {
         Ok(response)
     } else {
@@ -54,7 +67,11 @@ async fn follow(outbound: &Outbound, url: Url) -> Outcome<Response> {
     }
 }
 
-async fn read(download: &Download<'_>, file: &ModelFile, mut response: Response) -> Outcome<Vec<u8>> {
+async fn read(
+    download: &Download<'_>,
+    file: &ModelFile,
+    mut response: Response,
+) -> Outcome<Vec<u8>> {
     let (mut content, mut logged) = (Vec::new(), 0);
     while let Some(chunk) = response.chunk().await? {
         content.extend_from_slice(&chunk);

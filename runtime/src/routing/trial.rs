@@ -42,16 +42,29 @@ pub struct Choice {
 }
 
 impl Runtime {
-    pub async fn try_routing(&self, access: &Access, parent: &str, request: TrialRequest) -> Result<Trial> {
+    pub async fn try_routing(
+        &self,
+        access: &Access,
+        parent: &str,
+        request: TrialRequest,
+    ) -> Result<Trial> {
         routing::must_be_parent(access, parent).await?;
-        let (run, _) = self.accept(access, parent, Opening::Trial(request.task).into()).await?;
+        let (run, _) = self
+            .accept(access, parent, Opening::Trial(request.task).into())
+            .await?;
         let run = runs::wait(access, run.id).await?;
 
         let last_reply = runs::transcript(access, run.id)
             .await?
             .into_iter()
             .rev()
-            .find_map(|recorded| if let Item::Replied { reply, .. } = recorded.item { Some(reply) } else { None });
+            .find_map(|recorded| {
+                if let Item::Replied { reply, .. } = recorded.item {
+                    Some(reply)
+                } else {
+                    None
+                }
+            });
         let (delegations, others): (Vec<_>, Vec<_>) = last_reply
             .iter()
             .flat_map(|reply| reply.calls())
@@ -60,7 +73,10 @@ impl Runtime {
             run_id: run.id,
             choices: delegations.into_iter().flat_map(choices).collect(),
             other_tools: others.into_iter().map(|call| call.name.clone()).collect(),
-            text: last_reply.as_ref().map(|reply| reply.text()).unwrap_or_default(),
+            text: last_reply
+                .as_ref()
+                .map(|reply| reply.text())
+                .unwrap_or_default(),
             error: run.error.filter(|_| run.status == RunStatus::Failed),
             usage: run.usage,
         })
@@ -70,10 +86,15 @@ impl Runtime {
 /// `Task` names one subagent, and `TaskBatch` one for each of its stages.
 fn choices(call: &ToolCall) -> Vec<Choice> {
     let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
-    let orders = arguments["stages"].as_array().map_or(std::slice::from_ref(&arguments), Vec::as_slice);
+    let orders = arguments["stages"]
+        .as_array()
+        .map_or(std::slice::from_ref(&arguments), Vec::as_slice);
     let choice = |order: &Value| {
         let prompt = order["prompt"].as_str().unwrap_or_default().to_owned();
-        Some(Choice { subagent: order["subagent_type"].as_str()?.to_owned(), prompt })
+        Some(Choice {
+            subagent: order["subagent_type"].as_str()?.to_owned(),
+            prompt,
+        })
     };
     orders.iter().filter_map(choice).collect()
 }

@@ -50,11 +50,16 @@ impl Children {
         directory: &Arc<Directory>,
     ) {
         // Asked for here, so that children get their places in the order that they were called.
-        let mut place = Box::pin(tokio::task::coop::unconstrained(self.places.clone().acquire_owned()));
+        let mut place = Box::pin(tokio::task::coop::unconstrained(
+            self.places.clone().acquire_owned(),
+        ));
         let at_once = place.as_mut().now_or_never();
         let engine = engine.clone();
         let span = tracing::error_span!("task", task_id = %child.id());
-        let parent = FromParent { directory: directory.clone(), rests: self.rests.clone() };
+        let parent = FromParent {
+            directory: directory.clone(),
+            rests: self.rests.clone(),
+        };
         let run = async move {
             let _place = match at_once {
                 Some(place) => Some(place),
@@ -80,7 +85,8 @@ impl Children {
         let placed = self.tasks.len().min(self.max_parallel);
         let mut rests = self.rests.subscribe();
         async move {
-            let all = rests.wait_for(move |rests| rests.len() == placed && rests.values().all(&is_long));
+            let all =
+                rests.wait_for(move |rests| rests.len() == placed && rests.values().all(&is_long));
             match all.await.map(|rests| rests.clone()) {
                 Ok(rests) => rests,
                 Err(_) => std::future::pending().await,
@@ -106,7 +112,15 @@ impl Children {
 
     /// Asks those that have not been asked yet to stop.
     pub async fn stop(&mut self, parent: &Journal, tasks: &[RunId], reason: &str) -> Result<()> {
-        let unasked: Vec<_> = tasks.iter().copied().filter(|task| self.stopping.insert(*task)).collect();
-        if unasked.is_empty() { Ok(()) } else { control::stop_tasks(parent, &unasked, reason).await }
+        let unasked: Vec<_> = tasks
+            .iter()
+            .copied()
+            .filter(|task| self.stopping.insert(*task))
+            .collect();
+        if unasked.is_empty() {
+            Ok(())
+        } else {
+            control::stop_tasks(parent, &unasked, reason).await
+        }
     }
 }

@@ -22,31 +22,46 @@ const WAITED: Duration = Duration::from_secs(5);
 pub fn stale_steps(state: &State) -> u64 {
     let since_news = (state.steps_at_news + 1..=state.steps).rev();
     let is_stale = |step: &u64| {
-        let (earlier, rest) = state.calls.split_at(state.calls.partition_point(|call| call.step < *step));
+        let (earlier, rest) = state
+            .calls
+            .split_at(state.calls.partition_point(|call| call.step < *step));
         let mut made = rest.iter().take_while(|call| call.step == *step).peekable();
-        made.peek().is_some() && made.all(|call| !waits(call) && earlier.iter().any(|other| repeats(call, other)))
+        made.peek().is_some()
+            && made.all(|call| !waits(call) && earlier.iter().any(|other| repeats(call, other)))
     };
-    since_news.take(STOPPED_AFTER as usize).take_while(is_stale).count() as u64
+    since_news
+        .take(STOPPED_AFTER as usize)
+        .take_while(is_stale)
+        .count() as u64
 }
 
 fn waits(call: &Call) -> bool {
-    let Some(result) = call.result().filter(|result| result.failure.is_none()) else { return false };
+    let Some(result) = call.result().filter(|result| result.failure.is_none()) else {
+        return false;
+    };
     if call.is(Tool::TaskOutput) {
         return field(&result.content, "status").is_some_and(|status| status == "running");
     }
     // A delegation takes long because it is work, and not because it waits.
-    let took = call.admitted_at.zip(call.returned_at).map(|(began, ended)| ended.since(began));
+    let took = call
+        .admitted_at
+        .zip(call.returned_at)
+        .map(|(began, ended)| ended.since(began));
     !call.is(Tool::Task) && took >= Some(WAITED)
 }
 
 fn repeats(call: &Call, other: &Call) -> bool {
-    call.call.name == other.call.name && have_same_arguments(call, other) && gist(call) == gist(other)
+    call.call.name == other.call.name
+        && have_same_arguments(call, other)
+        && gist(call) == gist(other)
 }
 
 /// Some servers write a call's arguments in another order each time.
 fn have_same_arguments(call: &Call, other: &Call) -> bool {
     let (text, other_text) = (&call.call.arguments, &other.call.arguments);
-    text == other_text || arguments::members(text).is_ok_and(|members| arguments::members(other_text) == Ok(members))
+    text == other_text
+        || arguments::members(text)
+            .is_ok_and(|members| arguments::members(other_text) == Ok(members))
 }
 
 /// A result without the id that makes each of its kind look new.
@@ -63,5 +78,9 @@ fn gist(call: &Call) -> Option<Cow<'_, str>> {
 }
 
 fn field(report: &str, name: &str) -> Option<String> {
-    Some(serde_json::from_str::<Value>(report).ok()?[name].as_str()?.to_owned())
+    Some(
+        serde_json::from_str::<Value>(report).ok()?[name]
+            .as_str()?
+            .to_owned(),
+    )
 }

@@ -18,12 +18,20 @@ const CUT: &str = " […] ";
 pub(super) fn window(driver: &Driver) -> u64 {
     let told = thinking::provider(driver)
         .and_then(|(endpoint, model)| driver.engine.models.limits(endpoint, model).context_tokens);
-    driver.snapshot.agent.limits.context_tokens.min(told.unwrap_or(u64::MAX))
+    driver
+        .snapshot
+        .agent
+        .limits
+        .context_tokens
+        .min(told.unwrap_or(u64::MAX))
 }
 
 /// Compacts the conversation if it is about to fill the window, or has. `true` means that no step can be made yet.
 pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
-    let (state, messages) = (driver.journal.state(), thinking::messages(driver, Purpose::Step));
+    let (state, messages) = (
+        driver.journal.state(),
+        thinking::messages(driver, Purpose::Step),
+    );
     let full = window(driver) * FULL_PERCENT / 100;
     let seems_full = state.failed_compactions == 0 && messages.tokens_by_last_count() >= full;
     if state.overflow.is_none() && !seems_full {
@@ -31,8 +39,14 @@ pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
     }
     let mut passages = messages.passages();
     let bytes: usize = passages.iter().map(String::len).sum();
-    let Some(latest_reply) = messages.latest_reply().filter(|_| state.failed_compactions < MAX_ATTEMPTS) else {
-        driver.halt = state.overflow.as_ref().map(|error| Ending::Failed(format!("The model call failed: {error}")));
+    let Some(latest_reply) = messages
+        .latest_reply()
+        .filter(|_| state.failed_compactions < MAX_ATTEMPTS)
+    else {
+        driver.halt = state
+            .overflow
+            .as_ref()
+            .map(|error| Ending::Failed(format!("The model call failed: {error}")));
         return Ok(driver.halt.is_some());
     };
     // Nothing is gained where it is the system prompt that fills the window.
@@ -41,20 +55,29 @@ pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
     }
 
     // The model has yet to act on its latest results, so it gets those as they are.
-    let (room, is_mid_run) =
-        (bytes >> (u32::from(state.overflow.is_some()) + state.failed_compactions), state.reply.is_some());
-    let latest = if is_mid_run { passages.split_off(latest_reply) } else { Vec::new() };
+    let (room, is_mid_run) = (
+        bytes >> (u32::from(state.overflow.is_some()) + state.failed_compactions),
+        state.reply.is_some(),
+    );
+    let latest = if is_mid_run {
+        passages.split_off(latest_reply)
+    } else {
+        Vec::new()
+    };
     let Some((summary, meter)) =
         thinking::summary(driver, include_str!("compaction.md"), &fit(&passages, room)).await?
     else {
         return Ok(true);
     };
     let text = summary.map(|summary| {
-        let heading = "The conversation so far was too long to send. This is your own summary of it:";
+        let heading =
+            "The conversation so far was too long to send. This is your own summary of it:";
         let mut text = format!("{heading}\n<summary>\n{summary}\n</summary>");
         if is_mid_run {
             let latest = fit(&latest, room / 2);
-            text += &format!("\n\nYour latest step, from which you go on:\n<latest>\n{latest}\n</latest>");
+            text += &format!(
+                "\n\nYour latest step, from which you go on:\n<latest>\n{latest}\n</latest>"
+            );
         }
         text
     });
@@ -66,18 +89,27 @@ pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
 fn fit(passages: &[String], mut room: usize) -> String {
     let mut lengths: Vec<_> = passages.iter().map(String::len).collect();
     lengths.sort_unstable();
-    let too_long = lengths.iter().zip((1..=lengths.len()).rev()).find_map(|(&length, left)| {
-        let share = room / left;
-        room = room.saturating_sub(length);
-        (length > share).then_some(share)
-    });
+    let too_long = lengths
+        .iter()
+        .zip((1..=lengths.len()).rev())
+        .find_map(|(&length, left)| {
+            let share = room / left;
+            room = room.saturating_sub(length);
+            (length > share).then_some(share)
+        });
     let shorten = |text: &String| match too_long.filter(|share| text.len() > *share) {
         None => text.clone(),
         Some(share) => {
-            let (start, end) =
-                (text.floor_char_boundary(share * 2 / 3), text.ceil_char_boundary(text.len() - share / 3));
+            let (start, end) = (
+                text.floor_char_boundary(share * 2 / 3),
+                text.ceil_char_boundary(text.len() - share / 3),
+            );
             [&text[..start], CUT, &text[end..]].concat()
         }
     };
-    passages.iter().map(shorten).collect::<Vec<_>>().join("\n\n")
+    passages
+        .iter()
+        .map(shorten)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

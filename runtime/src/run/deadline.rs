@@ -20,13 +20,28 @@ impl Discount {
     async fn of(journal: &Journal) -> Result<Self> {
         let (waited, is_growing) = asking::time_waited(journal).await?;
         // The extra second has a run with little time left look again once a second, and not all the time.
-        Ok(Self { time: waited + Duration::from_secs(is_growing.into()), is_growing })
+        Ok(Self {
+            time: waited + Duration::from_secs(is_growing.into()),
+            is_growing,
+        })
     }
 }
 
 pub(super) fn timeout(driver: &Driver) -> Duration {
-    let asked = driver.journal.assignment().task.as_ref().and_then(|task| task.timeout_seconds);
-    Duration::from_secs(driver.snapshot.agent.limits.timeout_seconds.min(asked.unwrap_or(u64::MAX)))
+    let asked = driver
+        .journal
+        .assignment()
+        .task
+        .as_ref()
+        .and_then(|task| task.timeout_seconds);
+    Duration::from_secs(
+        driver
+            .snapshot
+            .agent
+            .limits
+            .timeout_seconds
+            .min(asked.unwrap_or(u64::MAX)),
+    )
 }
 
 pub(super) fn of(driver: &Driver) -> Time {
@@ -34,7 +49,13 @@ pub(super) fn of(driver: &Driver) -> Time {
 }
 
 fn with(driver: &Driver, discount: Discount) -> Time {
-    driver.journal.state().started_at.unwrap_or_else(|| driver.now()) + timeout(driver) + discount.time
+    driver
+        .journal
+        .state()
+        .started_at
+        .unwrap_or_else(|| driver.now())
+        + timeout(driver)
+        + discount.time
 }
 
 pub(super) async fn discount_waiting(driver: &mut Driver) -> Result<()> {
@@ -53,7 +74,9 @@ pub(super) fn interrupted(driver: &Driver) -> impl Future<Output = ()> + Send + 
 pub(super) async fn interrupted_for_good(driver: &Driver) {
     interrupted(driver).await;
     while driver.discount.is_some() && driver.journal.control().stop.is_none() {
-        let Ok(discount) = Discount::of(&driver.journal).await else { return };
+        let Ok(discount) = Discount::of(&driver.journal).await else {
+            return;
+        };
         let deadline = with(driver, discount);
         if deadline <= driver.now() {
             return;

@@ -67,7 +67,9 @@ impl Driver {
     ) -> Result<Self> {
         let snapshot = journal.snapshot().await?;
         let state = journal.state();
-        let (parents_directory, parents_rests) = parent.map(|parent| (parent.directory, parent.rests)).unzip();
+        let (parents_directory, parents_rests) = parent
+            .map(|parent| (parent.directory, parent.rests))
+            .unzip();
         let directory = Directory::of(&engine.sandbox, &journal, parents_directory);
         let losses_told = directory.losses();
         if !state.calls.is_empty() {
@@ -77,20 +79,32 @@ impl Driver {
         let mut children = Children::new(snapshot.agent.limits.max_parallel);
         let running = Vec::from_iter(state.running_tasks());
         let halt = (journal.takeovers() >= MAX_TAKEOVERS).then(|| {
-            Ending::Failed(format!("The run was given up after its worker was lost {MAX_TAKEOVERS} times in a row."))
+            Ending::Failed(format!(
+                "The run was given up after its worker was lost {MAX_TAKEOVERS} times in a row."
+            ))
         });
         if halt.is_some() {
-            children.stop(&journal, &running, "Its parent was given up.").await?;
+            children
+                .stop(&journal, &running, "Its parent was given up.")
+                .await?;
         }
         for task in running {
-            children.launch(&engine, recall::child(&journal, task).await?, None, &directory);
+            children.launch(
+                &engine,
+                recall::child(&journal, task).await?,
+                None,
+                &directory,
+            );
         }
 
         let instructions = match instructions {
             Some(held) => held,
             None => {
                 let stored = prompt::started_with(&journal).await?;
-                stored.map(|text| serde_json::from_str(&text)).transpose()?.unwrap_or_default()
+                stored
+                    .map(|text| serde_json::from_str(&text))
+                    .transpose()?
+                    .unwrap_or_default()
             }
         };
         let own_tasks = Vec::from_iter(state.tasks.iter().map(|task| task.started.task_id));
@@ -98,7 +112,10 @@ impl Driver {
         Ok(Self {
             instructions,
             history: history::of(&journal).await?,
-            ended_tasks: ended_tasks.into_iter().map(|task| (task.report.task_id, task)).collect(),
+            ended_tasks: ended_tasks
+                .into_iter()
+                .map(|task| (task.report.task_id, task))
+                .collect(),
             calls: Calls::resuming(state),
             sessions: engine.parked_sessions.take(journal.id(), state.calls.len()),
             discount: (!state.calls.is_empty()).then(Discount::default),
@@ -127,12 +144,21 @@ impl Driver {
         Situation {
             state,
             assignment,
-            max_steps: self.snapshot.agent.limits.max_steps.min(asked_steps.unwrap_or(u64::MAX)),
+            max_steps: self
+                .snapshot
+                .agent
+                .limits
+                .max_steps
+                .min(asked_steps.unwrap_or(u64::MAX)),
             timeout: deadline::timeout(self),
             now: self.now(),
             deadline: deadline::of(self),
-            has_outside_news: control.steering > state.steering_read || self.directory.losses() > self.losses_told,
-            halt: control.stop.map(Ending::Stopped).or_else(|| self.halt.clone()),
+            has_outside_news: control.steering > state.steering_read
+                || self.directory.losses() > self.losses_told,
+            halt: control
+                .stop
+                .map(Ending::Stopped)
+                .or_else(|| self.halt.clone()),
         }
     }
 
@@ -143,7 +169,9 @@ impl Driver {
             match self.journal.commit(guard).await {
                 // What is staged may be a reply that was paid for, so it is kept through an outage. If the commit went
                 // through after all, the next try is refused, and the run resumes from what is stored.
-                Err(error) if error.kind == ErrorKind::Unavailable => tokio::time::sleep(OUTAGE_WAIT).await,
+                Err(error) if error.kind == ErrorKind::Unavailable => {
+                    tokio::time::sleep(OUTAGE_WAIT).await
+                }
                 // If the run's own chain is the broken one, the commit that ends it fails in turn.
                 Err(error) if error.code == CHAIN_BROKEN && !instructions.is_empty() => {
                     self.drop_decisions();
@@ -161,14 +189,19 @@ impl Driver {
         self.unsaved = None;
         for child in children {
             let instructions = instructions.remove(&child.id());
-            self.children.launch(&self.engine, child, instructions, &self.directory);
+            self.children
+                .launch(&self.engine, child, instructions, &self.directory);
         }
         Ok(true)
     }
 
     /// The same, for a run that goes on. It is `waiting` if it makes no call of its own meanwhile.
     pub async fn commit_and_go_on(&mut self, waiting: bool) -> Result<bool> {
-        self.commit(Guard::Going { revision: self.snapshot.revision, waiting }).await
+        self.commit(Guard::Going {
+            revision: self.snapshot.revision,
+            waiting,
+        })
+        .await
     }
 
     /// Forgets what was decided and not committed, but not the calls whose intent was.
@@ -198,5 +231,7 @@ fn has_used_directory(state: &State) -> bool {
             .is_ok_and(|given| given.get("apply") == Some(&true.into())),
         tool => tool.is_ok_and(Tool::is_sandboxed),
     };
-    state.calls[state.directory_lost_at.unwrap_or(0)..].iter().any(|call| call.succeeded() && uses_it(call))
+    state.calls[state.directory_lost_at.unwrap_or(0)..]
+        .iter()
+        .any(|call| call.succeeded() && uses_it(call))
 }

@@ -16,10 +16,20 @@ use crate::reports::Work;
 pub(super) async fn end(driver: &mut Driver, ending: Ending) -> Result<()> {
     let Some(reason) = ending.reason() else {
         let state = driver.journal.state();
-        let steering_read = if state.is_external { i64::MAX } else { state.steering_read };
+        let steering_read = if state.is_external {
+            i64::MAX
+        } else {
+            state.steering_read
+        };
         close_directory(driver).await?;
         conclude(driver, &ending);
-        return driver.commit(Guard::Finishing { revision: driver.snapshot.revision, steering_read }).await.map(drop);
+        return driver
+            .commit(Guard::Finishing {
+                revision: driver.snapshot.revision,
+                steering_read,
+            })
+            .await
+            .map(drop);
     };
     if matches!(ending, Ending::Stopped(_)) {
         driver.drop_decisions();
@@ -27,7 +37,14 @@ pub(super) async fn end(driver: &mut Driver, ending: Ending) -> Result<()> {
         return Ok(());
     }
     let running: Vec<_> = driver.journal.state().running_tasks().collect();
-    driver.children.stop(&driver.journal, &running, &format!("Its parent ended. {reason}")).await?;
+    driver
+        .children
+        .stop(
+            &driver.journal,
+            &running,
+            &format!("Its parent ended. {reason}"),
+        )
+        .await?;
     while !driver.children.is_empty() {
         let child = driver.children.next().await?;
         driver.take_in(child)?;
@@ -61,11 +78,23 @@ fn conclusion(driver: &Driver, ending: &Ending) -> Conclusion {
         items: journal.items(),
         state,
     };
-    let report = journal.assignment().task.as_ref().map(|terms| work.report(terms, ending));
-    let output = report.as_ref().map_or_else(|| last_words(driver, state), |report| report.summary.clone());
-    let says_nothing = |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
+    let report = journal
+        .assignment()
+        .task
+        .as_ref()
+        .map(|terms| work.report(terms, ending));
+    let output = report.as_ref().map_or_else(
+        || last_words(driver, state),
+        |report| report.summary.clone(),
+    );
+    let says_nothing =
+        |report: &Report| report.status == ReportStatus::Failed && report.found.is_empty();
     let is_heartbeat = report.is_none()
-        && journal.assignment().trigger.as_ref().is_some_and(|trigger| trigger.kind == TriggerKind::Heartbeat);
+        && journal
+            .assignment()
+            .trigger
+            .as_ref()
+            .is_some_and(|trigger| trigger.kind == TriggerKind::Heartbeat);
     // A task's report says so for itself.
     let lost_changes = match journal.items().last().map(|last| &last.item) {
         Some(Item::Directory(receipt)) if report.is_none() => receipt.error.clone(),
@@ -78,13 +107,22 @@ fn conclusion(driver: &Driver, ending: &Ending) -> Conclusion {
         }
         (Ending::Answered, _) if lost_changes.is_some() => (RunStatus::Failed, lost_changes),
         (Ending::Answered, _) if is_heartbeat => (RunStatus::Completed, None),
-        (Ending::Answered, _) if output.trim().is_empty() && report.as_ref().is_none_or(says_nothing) => {
-            (RunStatus::Failed, Some("The model ended with nothing to say.".to_owned()))
+        (Ending::Answered, _)
+            if output.trim().is_empty() && report.as_ref().is_none_or(says_nothing) =>
+        {
+            (
+                RunStatus::Failed,
+                Some("The model ended with nothing to say.".to_owned()),
+            )
         }
         (Ending::Answered, _) => (RunStatus::Completed, None),
         _ => (RunStatus::Failed, ending.reason().map(str::to_owned)),
     };
-    let exhausted = if let Ending::Exhausted(budget) = ending { Some(budget.clone()) } else { None };
+    let exhausted = if let Ending::Exhausted(budget) = ending {
+        Some(budget.clone())
+    } else {
+        None
+    };
     Conclusion {
         status,
         output: Some(output).filter(|output| !output.is_empty()),
@@ -96,11 +134,16 @@ fn conclusion(driver: &Driver, ending: &Ending) -> Conclusion {
 }
 
 fn last_words(driver: &Driver, state: &State) -> String {
-    let words = driver.journal.items().iter().rev().find_map(|recorded| match &recorded.item {
-        Item::Returned(result) if state.is_external => Some(result.content.clone()),
-        Item::Unanswered { written, .. } if !written.is_empty() => Some(written.clone()),
-        Item::Replied { reply, .. } => Some(reply.text()),
-        _ => None,
-    });
+    let words = driver
+        .journal
+        .items()
+        .iter()
+        .rev()
+        .find_map(|recorded| match &recorded.item {
+            Item::Returned(result) if state.is_external => Some(result.content.clone()),
+            Item::Unanswered { written, .. } if !written.is_empty() => Some(written.clone()),
+            Item::Replied { reply, .. } => Some(reply.text()),
+            _ => None,
+        });
     words.unwrap_or_default()
 }

@@ -16,7 +16,11 @@ pub(super) struct Messages<'a>(Vec<Rendered<'a>>);
 enum Rendered<'a> {
     User(Cow<'a, str>),
     Assistant(&'a Reply),
-    Result { call: &'a ToolCall, content: Cow<'a, str>, is_error: bool },
+    Result {
+        call: &'a ToolCall,
+        content: Cow<'a, str>,
+        is_error: bool,
+    },
 }
 
 impl<'a> Messages<'a> {
@@ -30,7 +34,10 @@ impl<'a> Messages<'a> {
         for (turn, number) in history.turns().zip(1..) {
             // A turn in which the model said nothing was never part of the conversation, and people send it again.
             let says = |recorded: &Recorded| {
-                matches!(recorded.item, Item::Replied { .. } | Item::Compacted { text: Some(_), .. })
+                matches!(
+                    recorded.item,
+                    Item::Replied { .. } | Item::Compacted { text: Some(_), .. }
+                )
             };
             if is_task || turn.iter().any(says) {
                 let start = messages.add(turn, is_task, Some(number));
@@ -45,21 +52,33 @@ impl<'a> Messages<'a> {
     }
 
     /// Adds one turn, and gives where its own messages begin.
-    fn add(&mut self, items: &'a [Recorded], with_handles: bool, earlier_task: Option<usize>) -> usize {
+    fn add(
+        &mut self,
+        items: &'a [Recorded],
+        with_handles: bool,
+        earlier_task: Option<usize>,
+    ) -> usize {
         let mut occasion = "";
         let mut input = Cow::from("");
         // A result is recorded when it is ready, and sent in the order of the calls.
         let mut results = HashMap::new();
         for Recorded { item, .. } in items {
             match item {
-                Item::Message { source: Source::Input | Source::Bootstrap, content } => input = content.text(),
+                Item::Message {
+                    source: Source::Input | Source::Bootstrap,
+                    content,
+                } => input = content.text(),
                 Item::Started { occasion: told, .. } => occasion = told,
                 Item::Returned(result) => drop(results.insert(result.call, result)),
                 _ => {}
             }
         }
         let request = || {
-            Rendered::User(if occasion.is_empty() { input.clone() } else { format!("{input}\n\n{occasion}").into() })
+            Rendered::User(if occasion.is_empty() {
+                input.clone()
+            } else {
+                format!("{input}\n\n{occasion}").into()
+            })
         };
         let mut calls_made = 0;
         let mut earlier_turns = self.0.len();
@@ -67,20 +86,40 @@ impl<'a> Messages<'a> {
         for Recorded { item, .. } in items {
             match item {
                 // The request stays in its own words, before the summary of the work on it or after that of earlier turns.
-                Item::Compacted { text: Some(summary), .. } if has_replied => {
+                Item::Compacted {
+                    text: Some(summary),
+                    ..
+                } if has_replied => {
                     self.0 = vec![request(), Rendered::User(summary.into())];
                     earlier_turns = 0;
                 }
-                Item::Compacted { text: Some(summary), .. } => {
-                    self.0.splice(..std::mem::replace(&mut earlier_turns, 1), [Rendered::User(summary.into())]);
+                Item::Compacted {
+                    text: Some(summary),
+                    ..
+                } => {
+                    self.0.splice(
+                        ..std::mem::replace(&mut earlier_turns, 1),
+                        [Rendered::User(summary.into())],
+                    );
                 }
-                Item::Message { source: Source::Steering { from_parent }, content } => {
-                    let sender = if *from_parent { "your parent" } else { "a person" };
+                Item::Message {
+                    source: Source::Steering { from_parent },
+                    content,
+                } => {
+                    let sender = if *from_parent {
+                        "your parent"
+                    } else {
+                        "a person"
+                    };
                     self.0.push(Rendered::User(
-                        format!("A message from {sender}, sent while you were working:\n{content}").into(),
+                        format!("A message from {sender}, sent while you were working:\n{content}")
+                            .into(),
                     ));
                 }
-                Item::Message { source: Source::Input | Source::Bootstrap, .. } => self.0.push(request()),
+                Item::Message {
+                    source: Source::Input | Source::Bootstrap,
+                    ..
+                } => self.0.push(request()),
                 Item::Message { content, .. } => self.0.push(Rendered::User(content.text())),
                 Item::Replied { reply, .. } => {
                     has_replied = true;
@@ -90,10 +129,27 @@ impl<'a> Messages<'a> {
                         Some((call, *results.get(&calls_made)?))
                     });
                     self.0.extend(answered.map(|(call, result)| {
-                        let handled =
-                            || format!("[{}] {}", Handle { earlier_task, call: result.call }, result.content).into();
-                        let content = if with_handles { handled() } else { Cow::from(&result.content) };
-                        Rendered::Result { call, content, is_error: result.failure.is_some() }
+                        let handled = || {
+                            format!(
+                                "[{}] {}",
+                                Handle {
+                                    earlier_task,
+                                    call: result.call
+                                },
+                                result.content
+                            )
+                            .into()
+                        };
+                        let content = if with_handles {
+                            handled()
+                        } else {
+                            Cow::from(&result.content)
+                        };
+                        Rendered::Result {
+                            call,
+                            content,
+                            is_error: result.failure.is_some(),
+                        }
                     }));
                 }
                 _ => {}
@@ -106,25 +162,45 @@ impl<'a> Messages<'a> {
         let borrowed = self.0.iter().map(|message| match message {
             Rendered::User(text) => Message::User(text),
             Rendered::Assistant(reply) => Message::Assistant(reply),
-            Rendered::Result { call, content, is_error } => Message::Result { call, content, is_error: *is_error },
+            Rendered::Result {
+                call,
+                content,
+                is_error,
+            } => Message::Result {
+                call,
+                content,
+                is_error: *is_error,
+            },
         });
         borrowed.collect()
     }
 
     /// Where the latest reply is, if there is one.
     pub fn latest_reply(&self) -> Option<usize> {
-        self.0.iter().rposition(|message| matches!(message, Rendered::Assistant(_)))
+        self.0
+            .iter()
+            .rposition(|message| matches!(message, Rendered::Assistant(_)))
     }
 
     /// Each message as text for a model to read, without reasoning.
     pub fn passages(&self) -> Vec<String> {
         let passage = |message: &Rendered<'_>| match message {
             Rendered::User(text) => format!("User: {text}"),
-            Rendered::Assistant(reply) => reply.calls().fold(format!("You: {}", reply.text()), |said, call| {
-                format!("{said}\n(You called {} with {})", call.name, call.arguments)
-            }),
-            Rendered::Result { call, content, is_error } => {
-                format!("{} of {}: {content}", if *is_error { "Error" } else { "Result" }, call.name)
+            Rendered::Assistant(reply) => reply
+                .calls()
+                .fold(format!("You: {}", reply.text()), |said, call| {
+                    format!("{said}\n(You called {} with {})", call.name, call.arguments)
+                }),
+            Rendered::Result {
+                call,
+                content,
+                is_error,
+            } => {
+                format!(
+                    "{} of {}: {content}",
+                    if *is_error { "Error" } else { "Result" },
+                    call.name
+                )
             }
         };
         self.0.iter().map(passage).collect()
@@ -134,7 +210,9 @@ impl<'a> Messages<'a> {
     pub fn tokens_by_last_count(&self) -> u64 {
         self.0.iter().fold(0, |tokens, message| match message {
             Rendered::Assistant(reply) => reply.tokens.total(),
-            Rendered::User(text) | Rendered::Result { content: text, .. } => tokens + Tokens::estimate(text.len()),
+            Rendered::User(text) | Rendered::Result { content: text, .. } => {
+                tokens + Tokens::estimate(text.len())
+            }
         })
     }
 }

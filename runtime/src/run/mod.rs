@@ -30,7 +30,11 @@ use crate::instructions::Instructions;
 
 /// Drives a run until it ends or is parked, and gives its journal back. Dropping the future abandons the run and its
 /// children. A run that was started early comes with its instructions.
-pub async fn drive(engine: Arc<Engine>, journal: Journal, instructions: Option<Arc<Instructions>>) -> Result<Journal> {
+pub async fn drive(
+    engine: Arc<Engine>,
+    journal: Journal,
+    instructions: Option<Arc<Instructions>>,
+) -> Result<Journal> {
     drive_under(None, engine, journal, instructions).await
 }
 

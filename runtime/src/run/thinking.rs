@@ -29,7 +29,10 @@ const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy)]
 pub(super) enum Purpose<'a> {
     Step,
-    Summary { instructions: &'static str, conversation: &'a str },
+    Summary {
+        instructions: &'static str,
+        conversation: &'a str,
+    },
 }
 
 /// What a call may spend.
@@ -49,9 +52,15 @@ struct Unanswered {
 
 /// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
 pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a Source) -> &'a str {
-    let chosen = journal.assignment().task.as_ref().and_then(|task| task.model.as_deref());
+    let chosen = journal
+        .assignment()
+        .task
+        .as_ref()
+        .and_then(|task| task.model.as_deref());
     match source {
-        Source::Provider { model, .. } => chosen.filter(|chosen| snapshot.agent.allows_model(chosen)).unwrap_or(model),
+        Source::Provider { model, .. } => chosen
+            .filter(|chosen| snapshot.agent.allows_model(chosen))
+            .unwrap_or(model),
         Source::Rehearsal => source.names().1,
     }
 }
@@ -75,7 +84,11 @@ fn is_subagent(driver: &Driver) -> bool {
 /// One step.
 pub(super) async fn think(driver: &mut Driver) -> Result<()> {
     if let Some((endpoint, model)) = provider(driver) {
-        driver.engine.models.learn_limits(endpoint, model, is_subagent(driver)).await;
+        driver
+            .engine
+            .models
+            .learn_limits(endpoint, model, is_subagent(driver))
+            .await;
     }
     for (source, text) in notices::due(&driver.situation(), &driver.instructions.tools) {
         driver.journal.add_message(source, text);
@@ -86,8 +99,12 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
     if compaction::make_room(driver).await? {
         return Ok(());
     }
-    let Some(room) = reserve(driver, Purpose::Step).await? else { return Ok(()) };
-    if let Some((source, text)) = notices::warning(&driver.situation(), "the budget").filter(|_| room.nearly_spent) {
+    let Some(room) = reserve(driver, Purpose::Step).await? else {
+        return Ok(());
+    };
+    if let Some((source, text)) =
+        notices::warning(&driver.situation(), "the budget").filter(|_| room.nearly_spent)
+    {
         driver.journal.add_message(source, text);
         if !driver.commit_and_go_on(false).await? {
             return Ok(());
@@ -96,12 +113,23 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
     driver.unsaved = Some(driver.engine.drain.call().await);
     match ask(driver, Purpose::Step, &room).await {
         (Ok(reply), meter) => {
-            driver.halt = room.squeezed_by.filter(|_| reply.stop == Stop::Truncated).map(Ending::Exhausted);
+            driver.halt = room
+                .squeezed_by
+                .filter(|_| reply.stop == Stop::Truncated)
+                .map(Ending::Exhausted);
             driver.journal.replied(reply, meter);
         }
-        (Err(Unanswered { error, written, overflow, retry_at }), meter) => {
-            driver.journal.unanswered(error, written, overflow, retry_at, meter)
-        }
+        (
+            Err(Unanswered {
+                error,
+                written,
+                overflow,
+                retry_at,
+            }),
+            meter,
+        ) => driver
+            .journal
+            .unanswered(error, written, overflow, retry_at, meter),
     }
     Ok(())
 }
@@ -121,15 +149,33 @@ pub(super) async fn summary(
     instructions: &'static str,
     conversation: &str,
 ) -> Result<Option<(Option<String>, Meter)>> {
-    let purpose = Purpose::Summary { instructions, conversation };
-    let Some(room) = reserve(driver, purpose).await? else { return Ok(None) };
+    let purpose = Purpose::Summary {
+        instructions,
+        conversation,
+    };
+    let Some(room) = reserve(driver, purpose).await? else {
+        return Ok(None);
+    };
     driver.unsaved = Some(driver.engine.drain.call().await);
     let (reply, meter) = ask(driver, purpose, &room).await;
-    if let Err(Unanswered { error, retry_at: retry_at @ Some(_), .. }) = reply {
-        driver.journal.unanswered(error, String::new(), false, retry_at, meter);
+    if let Err(Unanswered {
+        error,
+        retry_at: retry_at @ Some(_),
+        ..
+    }) = reply
+    {
+        driver
+            .journal
+            .unanswered(error, String::new(), false, retry_at, meter);
         return Ok(None);
     }
-    Ok(Some((reply.ok().map(|reply| reply.text()).filter(|text| !text.trim().is_empty()), meter)))
+    Ok(Some((
+        reply
+            .ok()
+            .map(|reply| reply.text())
+            .filter(|text| !text.trim().is_empty()),
+        meter,
+    )))
 }
 
 /// `None` if the call must not be made, in which case the loop will find out why.
@@ -143,19 +189,33 @@ async fn reserve(driver: &mut Driver, purpose: Purpose<'_>) -> Result<Option<Roo
             return Ok(None);
         }
     };
-    let Some(budgets) = allowance::budgets(&driver.journal, &snapshot).await? else { return Ok(Some(Room::default())) };
+    let Some(budgets) = allowance::budgets(&driver.journal, &snapshot).await? else {
+        return Ok(Some(Room::default()));
+    };
     let input = input_tokens(driver, purpose);
     let mut wait = FIRST_BUSY_WAIT;
     loop {
         match allowance::reserve(&mut driver.journal, &budgets, &snapshot, &model, input).await? {
-            Allowance::Reserved { max_output, squeezed_by, nearly_spent } => {
-                return Ok(Some(Room { max_output: Some(max_output), squeezed_by, nearly_spent }));
+            Allowance::Reserved {
+                max_output,
+                squeezed_by,
+                nearly_spent,
+            } => {
+                return Ok(Some(Room {
+                    max_output: Some(max_output),
+                    squeezed_by,
+                    nearly_spent,
+                }));
             }
             Allowance::Refused(budget) => {
                 driver.halt = Some(Ending::Exhausted(budget));
                 return Ok(None);
             }
-            Allowance::Busy if tokio::time::timeout(wait, deadline::interrupted(driver)).await.is_ok() => {
+            Allowance::Busy
+                if tokio::time::timeout(wait, deadline::interrupted(driver))
+                    .await
+                    .is_ok() =>
+            {
                 return Ok(None);
             }
             Allowance::Busy => wait = LAST_BUSY_WAIT.min(wait * 2),
@@ -165,16 +225,26 @@ async fn reserve(driver: &mut Driver, purpose: Purpose<'_>) -> Result<Option<Roo
 
 pub(super) fn messages<'a>(driver: &'a Driver, purpose: Purpose<'a>) -> Messages<'a> {
     match purpose {
-        Purpose::Step => {
-            Messages::of(&driver.history, driver.journal.items(), driver.journal.assignment().task.is_some())
-        }
+        Purpose::Step => Messages::of(
+            &driver.history,
+            driver.journal.items(),
+            driver.journal.assignment().task.is_some(),
+        ),
         Purpose::Summary { conversation, .. } => Messages::one(conversation),
     }
 }
 
-fn request<'a>(driver: &'a Driver, purpose: Purpose<'_>, model: &'a str, messages: &'a Messages<'_>) -> Request<'a> {
+fn request<'a>(
+    driver: &'a Driver,
+    purpose: Purpose<'_>,
+    model: &'a str,
+    messages: &'a Messages<'_>,
+) -> Request<'a> {
     let (system, tools) = match purpose {
-        Purpose::Step => (driver.instructions.system.as_str(), driver.instructions.tools.as_slice()),
+        Purpose::Step => (
+            driver.instructions.system.as_str(),
+            driver.instructions.tools.as_slice(),
+        ),
         Purpose::Summary { instructions, .. } => (instructions, [].as_slice()),
     };
     let state = driver.journal.state();
@@ -200,7 +270,10 @@ fn request<'a>(driver: &'a Driver, purpose: Purpose<'_>, model: &'a str, message
 fn retry_time(driver: &Driver, error: &ModelError) -> Option<Time> {
     let state = driver.journal.state();
     let now = driver.now();
-    let retries = Retries { first_wait: driver.engine.settings.retry_wait, patience: driver.engine.settings.retry_for };
+    let retries = Retries {
+        first_wait: driver.engine.settings.retry_wait,
+        patience: driver.engine.settings.retry_for,
+    };
     let wait = match &state.retrying {
         Some(earlier) => retries.wait(error, earlier.failures, now.since(earlier.first_failed_at)),
         None => retries.wait(error, 0, Duration::ZERO),
@@ -211,23 +284,41 @@ fn retry_time(driver: &Driver, error: &ModelError) -> Option<Time> {
 
 fn input_tokens(driver: &Driver, purpose: Purpose<'_>) -> u64 {
     let messages = messages(driver, purpose);
-    Tokens::estimate(request(driver, purpose, "", &messages).bytes()).max(messages.tokens_by_last_count())
+    Tokens::estimate(request(driver, purpose, "", &messages).bytes())
+        .max(messages.tokens_by_last_count())
 }
 
-async fn ask(driver: &Driver, purpose: Purpose<'_>, room: &Room) -> (Result<Reply, Unanswered>, Meter) {
+async fn ask(
+    driver: &Driver,
+    purpose: Purpose<'_>,
+    room: &Room,
+) -> (Result<Reply, Unanswered>, Meter) {
     let (began, typing) = (Instant::now(), driver.journal.typing());
-    let model = driver.snapshot.source.as_ref().map_or("", |source| model(&driver.journal, &driver.snapshot, source));
+    let model = driver.snapshot.source.as_ref().map_or("", |source| {
+        model(&driver.journal, &driver.snapshot, source)
+    });
     let (mut sent, mut overflow, mut retry_at) = (0, false, None);
     let outcome = match (&driver.snapshot.source, purpose) {
         (Err(why), _) => Err(why.clone()),
-        (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => Ok(rehearsal::summary(conversation)),
+        (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => {
+            Ok(rehearsal::summary(conversation))
+        }
         (Ok(Source::Rehearsal), Purpose::Step) => {
             let state = driver.journal.state();
-            Ok(rehearsal::reply(&driver.engine.platform, state, &driver.snapshot, &driver.instructions).await)
+            Ok(rehearsal::reply(
+                &driver.engine.platform,
+                state,
+                &driver.snapshot,
+                &driver.instructions,
+            )
+            .await)
         }
         (Ok(Source::Provider { endpoint, .. }), _) => {
             let messages = messages(driver, purpose);
-            let request = Request { max_output_tokens: room.max_output, ..request(driver, purpose, model, &messages) };
+            let request = Request {
+                max_output_tokens: room.max_output,
+                ..request(driver, purpose, model, &messages)
+            };
             let is_shown = matches!(purpose, Purpose::Step);
             let show = |progress: Progress<'_>| match progress {
                 Progress::Text(text) if is_shown => typing.add(text),
@@ -251,12 +342,38 @@ async fn ask(driver: &Driver, purpose: Purpose<'_>, room: &Room) -> (Result<Repl
     let written = typing.clear();
     // A provider bills a call that is dropped or breaks off, and never says for how much.
     let estimated = || {
-        let input = if written.is_empty() { sent } else { input_tokens(driver, purpose) };
-        Tokens { input, output: Tokens::estimate(written.len()), ..Tokens::default() }
+        let input = if written.is_empty() {
+            sent
+        } else {
+            input_tokens(driver, purpose)
+        };
+        Tokens {
+            input,
+            output: Tokens::estimate(written.len()),
+            ..Tokens::default()
+        }
     };
-    let tokens = outcome.as_ref().map_or_else(|_| estimated(), |reply| reply.tokens);
-    let cost =
-        driver.snapshot.tariff(model, tokens.input, driver.now()).map(|tariff| tariff.of(tokens)).unwrap_or_default();
-    let meter = Meter { model: model.to_owned(), tokens, cost, milliseconds: began.elapsed().as_millis() as u64 };
-    (outcome.map_err(|error| Unanswered { error, written, overflow, retry_at }), meter)
+    let tokens = outcome
+        .as_ref()
+        .map_or_else(|_| estimated(), |reply| reply.tokens);
+    let cost = driver
+        .snapshot
+        .tariff(model, tokens.input, driver.now())
+        .map(|tariff| tariff.of(tokens))
+        .unwrap_or_default();
+    let meter = Meter {
+        model: model.to_owned(),
+        tokens,
+        cost,
+        milliseconds: began.elapsed().as_millis() as u64,
+    };
+    (
+        outcome.map_err(|error| Unanswered {
+            error,
+            written,
+            overflow,
+            retry_at,
+        }),
+        meter,
+    )
 }

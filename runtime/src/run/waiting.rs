@@ -31,11 +31,19 @@ pub(super) type Rests = watch::Sender<HashMap<RunId, Rest>>;
 
 /// Waits for background tasks, having said all there is to say without them.
 pub(super) async fn for_tasks(driver: &mut Driver) -> Result<()> {
-    if driver.commit_and_go_on(true).await? { until_news(driver, None).await } else { Ok(()) }
+    if driver.commit_and_go_on(true).await? {
+        until_news(driver, None).await
+    } else {
+        Ok(())
+    }
 }
 
 pub(super) async fn for_retry(driver: &mut Driver, due: Time) -> Result<()> {
-    if driver.commit_and_go_on(false).await? { until_news(driver, Some(due)).await } else { Ok(()) }
+    if driver.commit_and_go_on(false).await? {
+        until_news(driver, Some(due)).await
+    } else {
+        Ok(())
+    }
 }
 
 /// Whatever was staged must be committed first.
@@ -46,15 +54,22 @@ pub(super) async fn until_news(driver: &mut Driver, wake: Option<Time>) -> Resul
     let interrupted = deadline::interrupted(driver);
     let clock = driver.engine.platform.clock.clone();
 
-    let mut rest = driver.calls.is_at_rest().then(|| rest_of(driver, heard, wake));
+    let mut rest = driver
+        .calls
+        .is_at_rest()
+        .then(|| rest_of(driver, heard, wake));
     if let Some(parents) = &driver.parents_rests
         && let Some(rest) = rest.take()
     {
         parents.send_modify(|rests| drop(rests.insert(id, rest)));
     }
     let now = driver.now();
-    let may_park = rest.as_ref().is_some_and(|rest| rest.until.since(now) >= LEAST_PARKED);
-    let children_rest = driver.children.all_at_rest(move |rest| rest.until.since(now) >= LEAST_PARKED);
+    let may_park = rest
+        .as_ref()
+        .is_some_and(|rest| rest.until.since(now) >= LEAST_PARKED);
+    let children_rest = driver
+        .children
+        .all_at_rest(move |rest| rest.until.since(now) >= LEAST_PARKED);
 
     tokio::select! {
         biased;
@@ -78,7 +93,14 @@ fn heard(driver: &Driver) -> Heard {
     let state = driver.journal.state();
     // A message can be read only between steps, so it wakes only a run that has no open call.
     let reads_messages = state.open_calls().next().is_none() && !state.is_external;
-    Heard { steering: if reads_messages { state.steering_read } else { i64::MAX }, decisions: state.decisions_read }
+    Heard {
+        steering: if reads_messages {
+            state.steering_read
+        } else {
+            i64::MAX
+        },
+        decisions: state.decisions_read,
+    }
 }
 
 fn rest_of(driver: &Driver, heard: Heard, wake: Option<Time>) -> Rest {
@@ -86,7 +108,11 @@ fn rest_of(driver: &Driver, heard: Heard, wake: Option<Time>) -> Rest {
     let waits_for_admin = state.open_calls().any(|call| call.waits_until().is_some())
         || driver.discount.is_some_and(|discount| discount.is_growing);
     // The time limit stands still meanwhile, and the request expires within a day.
-    let latest = if waits_for_admin { driver.now() + DAY } else { deadline::of(driver) };
+    let latest = if waits_for_admin {
+        driver.now() + DAY
+    } else {
+        deadline::of(driver)
+    };
     Rest {
         until: latest.min(wake.unwrap_or(latest)),
         heard,
@@ -96,11 +122,20 @@ fn rest_of(driver: &Driver, heard: Heard, wake: Option<Time>) -> Rest {
 }
 
 async fn park(driver: &mut Driver, rests: HashMap<RunId, Rest>) -> Result<()> {
-    let until = rests.values().map(|rest| rest.until).min().unwrap_or_default();
+    let until = rests
+        .values()
+        .map(|rest| rest.until)
+        .min()
+        .unwrap_or_default();
     let heard = rests.iter().map(|(run, rest)| (*run, rest.heard)).collect();
     // Kept first, because the run may be woken as soon as it is parked.
     for (run, rest) in rests {
-        driver.engine.parked_sessions.keep(run, rest.calls_made, rest.sessions, &driver.engine.platform.clock);
+        driver.engine.parked_sessions.keep(
+            run,
+            rest.calls_made,
+            rest.sessions,
+            &driver.engine.platform.clock,
+        );
     }
     driver.is_parked = parking::park(&driver.journal, until, &heard).await?;
     Ok(())

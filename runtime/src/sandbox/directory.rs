@@ -56,8 +56,10 @@ impl Directory {
     /// Touches no file.
     pub fn of(sandbox: &Arc<Sandbox>, journal: &Journal, parents: Option<Arc<Self>>) -> Arc<Self> {
         let (assignment, owner) = (journal.assignment(), journal.id());
-        let (isolation, repository) =
-            (assignment.task.as_ref().map(|task| task.isolation), assignment.repository.clone());
+        let (isolation, repository) = (
+            assignment.task.as_ref().map(|task| task.isolation),
+            assignment.repository.clone(),
+        );
         match parents {
             Some(shared) if isolation == Some(Isolation::Shared) => shared,
             parents => Arc::new(Self {
@@ -67,7 +69,11 @@ impl Directory {
                 owner,
                 repository,
                 isolation,
-                starts_from: assignment.task.as_ref().map(|task| task.starts_from.clone()).unwrap_or_default(),
+                starts_from: assignment
+                    .task
+                    .as_ref()
+                    .map(|task| task.starts_from.clone())
+                    .unwrap_or_default(),
                 opening: Mutex::default(),
                 is_in_use: false.into(),
                 is_full: false.into(),
@@ -87,7 +93,8 @@ impl Directory {
 
     /// For a run that resumes. Its children may have made the directory, so it can be there though it is not expected.
     pub fn take_up(&self, is_expected: bool) {
-        self.is_in_use.fetch_or(is_expected || self.exists(), Ordering::SeqCst);
+        self.is_in_use
+            .fetch_or(is_expected || self.exists(), Ordering::SeqCst);
         self.notice_loss();
     }
 
@@ -108,16 +115,25 @@ impl Directory {
 
     pub async fn run(&self, permit: &ToolPermit, job: Job) -> ToolResult<Finished> {
         self.open(permit).await?;
-        let (most, is_full) = (self.sandbox.limits.disk_mib * MIB, self.is_full.load(Ordering::SeqCst));
+        let (most, is_full) = (
+            self.sandbox.limits.disk_mib * MIB,
+            self.is_full.load(Ordering::SeqCst),
+        );
         let place = self.sandbox.places.take(Some(self.team)).await;
         if place.was_waited_for
             && let Some(revision) = permit.newer_revision().await?
         {
             return Err(ToolError::SettingsChanged(revision));
         }
-        let mut finished = self.sandbox.run_in(place, self, job, Vec::new(), if is_full { 0 } else { most }).await?;
+        let mut finished = self
+            .sandbox
+            .run_in(place, self, job, Vec::new(), if is_full { 0 } else { most })
+            .await?;
         let folder = self.path("");
-        let is_over = spawn_blocking(move || size_of(&folder)).await.map_err(ToolError::ours)? > most;
+        let is_over = spawn_blocking(move || size_of(&folder))
+            .await
+            .map_err(ToolError::ours)?
+            > most;
         self.is_full.store(is_over, Ordering::SeqCst);
         if is_over {
             let limit = self.sandbox.limits.disk_mib;
@@ -131,7 +147,10 @@ impl Directory {
     /// One of the platform's own jobs, which must succeed.
     async fn tend(&self, job: Job, mounts: Vec<Mount>) -> ToolResult<super::watch::Kept> {
         let place = self.sandbox.places.take(Some(self.team)).await;
-        self.sandbox.run_in(place, self, job, mounts, self.sandbox.limits.disk_mib * MIB).await?.output()
+        self.sandbox
+            .run_in(place, self, job, mounts, self.sandbox.limits.disk_mib * MIB)
+            .await?
+            .output()
     }
 
     async fn open(&self, permit: &ToolPermit) -> ToolResult<()> {
@@ -153,21 +172,44 @@ impl Directory {
     }
 
     async fn fill(&self, permit: &ToolPermit) -> ToolResult<()> {
-        let has_own_branch = matches!(self.isolation, Some(Isolation::Worktree | Isolation::Remote));
-        let branch = if has_own_branch { format!("task-{}", self.owner) } else { String::new() };
-        let prepare = |how: &str| Job { writes: true, ..Job::new(PREPARE, [how, &branch]) };
-        match (self.source.as_ref().filter(|source| source.exists() || source.repository.is_some()), &self.repository) {
+        let has_own_branch = matches!(
+            self.isolation,
+            Some(Isolation::Worktree | Isolation::Remote)
+        );
+        let branch = if has_own_branch {
+            format!("task-{}", self.owner)
+        } else {
+            String::new()
+        };
+        let prepare = |how: &str| Job {
+            writes: true,
+            ..Job::new(PREPARE, [how, &branch])
+        };
+        match (
+            self.source
+                .as_ref()
+                .filter(|source| source.exists() || source.repository.is_some()),
+            &self.repository,
+        ) {
             (Some(source), _) => {
                 Box::pin(source.open(permit)).await?;
                 if source.path(BEHIND).exists() {
-                    *self.note.lock() =
-                        Some("The conversation's earlier changes no longer apply, and are not here.".to_owned());
+                    *self.note.lock() = Some(
+                        "The conversation's earlier changes no longer apply, and are not here."
+                            .to_owned(),
+                    );
                 }
                 let how = if has_own_branch { "worktree" } else { "fork" };
-                self.tend(prepare(how), vec![(source.path("work"), "/source", false)]).await?;
+                self.tend(prepare(how), vec![(source.path("work"), "/source", false)])
+                    .await?;
             }
             (None, Some(repository)) => {
-                checkout::clone(permit.remote(repository).await?, &self.path("work"), self.sandbox.limits).await?;
+                checkout::clone(
+                    permit.remote(repository).await?,
+                    &self.path("work"),
+                    self.sandbox.limits,
+                )
+                .await?;
                 self.tend(prepare("clone"), Vec::new()).await?;
             }
             (None, None) if self.isolation.is_none() => return Ok(()),
@@ -175,12 +217,29 @@ impl Directory {
         }
         self.apply_earlier_tasks(permit).await?;
         // A fork works without git, and its receipt then says that its changes are not known.
-        self.ledger("begin").await.map(drop).or_else(|error| if self.keeps_patch() { Err(error) } else { Ok(()) })?;
+        self.ledger("begin").await.map(drop).or_else(|error| {
+            if self.keeps_patch() {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        })?;
         if let (None, Some(repository)) = (self.isolation, &self.repository)
             && let Some(input) = permit.earlier_patch(repository).await?
         {
-            let script = "cat >/tmp/earlier.patch && git apply --whitespace=nowarn /tmp/earlier.patch";
-            if let Err(error) = self.tend(Job { writes: true, input, ..Job::new(script, [""]) }, Vec::new()).await {
+            let script =
+                "cat >/tmp/earlier.patch && git apply --whitespace=nowarn /tmp/earlier.patch";
+            if let Err(error) = self
+                .tend(
+                    Job {
+                        writes: true,
+                        input,
+                        ..Job::new(script, [""])
+                    },
+                    Vec::new(),
+                )
+                .await
+            {
                 std::fs::write(self.path(BEHIND), "").map_err(failure)?;
                 *self.note.lock() = Some(format!(
                     "This conversation's earlier changes no longer apply. They are in /tmp/earlier.patch. {error}"
@@ -193,7 +252,11 @@ impl Directory {
     async fn apply_earlier_tasks(&self, permit: &ToolPermit) -> ToolResult<()> {
         let mut unapplied = Vec::new();
         for task in &self.starts_from {
-            let job = Job { writes: true, input: permit.patch_of(*task).await?, ..Job::new(APPLY_ONCE, [""]) };
+            let job = Job {
+                writes: true,
+                input: permit.patch_of(*task).await?,
+                ..Job::new(APPLY_ONCE, [""])
+            };
             if self.tend(job, Vec::new()).await.is_err() {
                 unapplied.push(task.to_string());
             }
@@ -210,14 +273,25 @@ impl Directory {
     }
 
     fn keeps_patch(&self) -> bool {
-        self.isolation.map_or(self.repository.is_some(), |isolation| isolation != Isolation::Fork)
+        self.isolation
+            .map_or(self.repository.is_some(), |isolation| {
+                isolation != Isolation::Fork
+            })
     }
 
     async fn ledger(&self, what: &str) -> ToolResult<Vec<u8>> {
-        let job = Job { max_output: MAX_PATCH_BYTES, ..Job::new(LEDGER, [what]) };
-        let output = self.tend(job, vec![(self.path("ledger"), "/ledger", true)]).await?;
+        let job = Job {
+            max_output: MAX_PATCH_BYTES,
+            ..Job::new(LEDGER, [what])
+        };
+        let output = self
+            .tend(job, vec![(self.path("ledger"), "/ledger", true)])
+            .await?;
         if output.is_cut() {
-            Err(failure(format!("They are over {} MiB.", MAX_PATCH_BYTES >> 20)))
+            Err(failure(format!(
+                "They are over {} MiB.",
+                MAX_PATCH_BYTES >> 20
+            )))
         } else {
             Ok(output.start)
         }
@@ -230,23 +304,39 @@ impl Directory {
             return Ok(None);
         }
         let (lost, lacked_earlier_changes) = (!self.exists(), self.path(BEHIND).exists());
-        let mut receipt = DirectoryReceipt { lost, lacked_earlier_changes, ..DirectoryReceipt::default() };
+        let mut receipt = DirectoryReceipt {
+            lost,
+            lacked_earlier_changes,
+            ..DirectoryReceipt::default()
+        };
         match self.account(journal, &mut receipt).await {
             Err(error @ ToolError::Ours(_)) => return Err(error),
             Err(error) => receipt.error = Some(format!("Its changes could not be kept. {error}")),
             Ok(()) => {}
         }
         if let Ok(why) = std::fs::read_to_string(self.path(UNAPPLIED)) {
-            receipt.error = Some(receipt.error.map_or(why.clone(), |error| format!("{why} {error}")));
+            receipt.error = Some(
+                receipt
+                    .error
+                    .map_or(why.clone(), |error| format!("{why} {error}")),
+            );
         }
         Ok(Some(receipt).filter(|receipt| *receipt != DirectoryReceipt::default()))
     }
 
     async fn account(&self, journal: &Journal, receipt: &mut DirectoryReceipt) -> ToolResult<()> {
-        let paths =
-            |list: Vec<u8>| Vec::from_iter(String::from_utf8_lossy(&list).split_terminator('\0').map(str::to_owned));
+        let paths = |list: Vec<u8>| {
+            Vec::from_iter(
+                String::from_utf8_lossy(&list)
+                    .split_terminator('\0')
+                    .map(str::to_owned),
+            )
+        };
         let files = paths(self.ledger("names").await?);
-        (receipt.changed_count, receipt.changed) = (files.len(), files.iter().take(LISTED_PATHS).cloned().collect());
+        (receipt.changed_count, receipt.changed) = (
+            files.len(),
+            files.iter().take(LISTED_PATHS).cloned().collect(),
+        );
         // A turn that undid the earlier ones' changes leaves an empty patch, so that the next does not get them back.
         let ends_earlier_changes = self.isolation.is_none() && !receipt.lacked_earlier_changes;
         if self.keeps_patch() && (!files.is_empty() || ends_earlier_changes) {
@@ -257,10 +347,16 @@ impl Directory {
             receipt.overlaps = patches::keep_patch(journal, files, diff).await?;
             receipt.patch = receipt.changed_count > 0;
         }
-        let omitted = if self.keeps_patch() { paths(self.ledger("omitted").await?) } else { Vec::new() };
+        let omitted = if self.keeps_patch() {
+            paths(self.ledger("omitted").await?)
+        } else {
+            Vec::new()
+        };
         if !omitted.is_empty() {
             let named = text::headline(&omitted.join(", "), 500);
-            receipt.error = Some(format!("Its patch leaves out what is too large or can't be read: {named}."));
+            receipt.error = Some(format!(
+                "Its patch leaves out what is too large or can't be read: {named}."
+            ));
         }
         Ok(())
     }
@@ -281,15 +377,26 @@ impl Sandbox {
         mut mounts: Vec<Mount>,
         file_bytes: u64,
     ) -> ToolResult<Finished> {
-        mounts.extend([(directory.path("work"), "/work", job.writes), (directory.path("tmp"), "/tmp", true)]);
-        self.run(place, job, &mounts, Some((&directory.path(""), file_bytes))).await
+        mounts.extend([
+            (directory.path("work"), "/work", job.writes),
+            (directory.path("tmp"), "/tmp", true),
+        ]);
+        self.run(place, job, &mounts, Some((&directory.path(""), file_bytes)))
+            .await
     }
 
     async fn remove(&self, folder: PathBuf) {
         if folder.exists() {
             // Only its owner can open a folder that a command closed, and only in the sandbox is that safe to do.
             let emptying = Job::new("chmod -R u+rwX /work; find /work -mindepth 1 -delete", [""]);
-            self.run(self.places.take(None).await, emptying, &[(folder.clone(), "/work", true)], None).await.ok();
+            self.run(
+                self.places.take(None).await,
+                emptying,
+                &[(folder.clone(), "/work", true)],
+                None,
+            )
+            .await
+            .ok();
             if let Err(error) = tokio::fs::remove_dir_all(&folder).await {
                 tracing::warn!(%error, folder = %folder.display(), "can't remove a run's directory");
             }
@@ -301,7 +408,10 @@ impl Sandbox {
 pub async fn sweep_forever(platform: Platform, sandbox: Arc<Sandbox>) {
     let run_of = |folder: &Path| folder.file_name()?.to_str()?.parse::<RunId>().ok();
     loop {
-        let entries = std::fs::read_dir(&sandbox.folder).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(&sandbox.folder)
+            .into_iter()
+            .flatten()
+            .flatten();
         let runs: Vec<_> = entries.filter_map(|entry| run_of(&entry.path())).collect();
         if let Ok(going) = leases::still_going(&platform, &runs).await {
             for run in runs.iter().filter(|run| !going.contains(run)) {

@@ -22,7 +22,8 @@ use tokio::process::Command;
 use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolError, ToolResult};
 
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
-const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /etc/ssl/certs";
+const SYSTEM: &str =
+    "/usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ld.so.cache /etc/ssl/certs";
 const FOR_NETWORK: &str = "/etc/resolv.conf /etc/hosts /etc/nsswitch.conf";
 const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
                          --hostname sandbox --proc /proc --dev /dev --size 67108864 --tmpfs /dev/shm --remount-ro /dev";
@@ -48,7 +49,11 @@ pub struct SandboxLimits {
 
 impl Default for SandboxLimits {
     fn default() -> Self {
-        Self { memory_mib: 2048, processes: 256, disk_mib: 2048 }
+        Self {
+            memory_mib: 2048,
+            processes: 256,
+            disk_mib: 2048,
+        }
     }
 }
 
@@ -75,10 +80,21 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(script: &'static str, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn new(
+        script: &'static str,
+        arguments: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
         let (patience, max_output) = (Duration::from_secs(120), MAX_OUTPUT_BYTES);
-        Self { script, arguments, input: Vec::new(), writes: false, network: false, patience, max_output }
+        Self {
+            script,
+            arguments,
+            input: Vec::new(),
+            writes: false,
+            network: false,
+            patience,
+            max_output,
+        }
     }
 }
 
@@ -87,25 +103,51 @@ type Mount = (PathBuf, &'static str, bool);
 
 impl Sandbox {
     /// Tries a command, so that the tools are offered only where they work.
-    pub async fn open(data_dir: &Path, limits: Option<SandboxLimits>, labels: Vec<String>) -> ToolResult<Self> {
+    pub async fn open(
+        data_dir: &Path,
+        limits: Option<SandboxLimits>,
+        labels: Vec<String>,
+    ) -> ToolResult<Self> {
         let folder = std::path::absolute(data_dir.join("runs")).map_err(ToolError::ours)?;
         make_private_folder(&folder)?;
-        let (folder, id_file) = (folder.canonicalize().map_err(ToolError::ours)?, folder.join("node"));
+        let (folder, id_file) = (
+            folder.canonicalize().map_err(ToolError::ours)?,
+            folder.join("node"),
+        );
         if !id_file.exists() {
             std::fs::write(&id_file, random_text()?).map_err(ToolError::ours)?;
         }
-        let node = Node { id: std::fs::read_to_string(id_file).map_err(ToolError::ours)?, labels };
+        let node = Node {
+            id: std::fs::read_to_string(id_file).map_err(ToolError::ours)?,
+            labels,
+        };
         let path = std::env::var_os("PATH").unwrap_or_else(|| PATH.into());
-        let found = std::env::split_paths(&path).map(|folder| folder.join("bwrap")).find(|program| program.is_file());
+        let found = std::env::split_paths(&path)
+            .map(|folder| folder.join("bwrap"))
+            .find(|program| program.is_file());
         let bubblewrap = match (limits, found) {
             (None, _) => Err("The operator has turned it off.".to_owned()),
             (_, None) => Err("bubblewrap is not installed.".to_owned()),
             (_, Some(program)) => Ok(program),
         };
-        let mut sandbox =
-            Self { node, bubblewrap, folder, limits: limits.unwrap_or_default(), places: Places::default() };
-        let trial =
-            async { sandbox.run(sandbox.places.take(None).await, Job::new("true", [""]), &[], None).await?.output() };
+        let mut sandbox = Self {
+            node,
+            bubblewrap,
+            folder,
+            limits: limits.unwrap_or_default(),
+            places: Places::default(),
+        };
+        let trial = async {
+            sandbox
+                .run(
+                    sandbox.places.take(None).await,
+                    Job::new("true", [""]),
+                    &[],
+                    None,
+                )
+                .await?
+                .output()
+        };
         if let (Err(error), true) = (trial.await, sandbox.bubblewrap.is_ok()) {
             sandbox.bubblewrap = Err(format!("bubblewrap can't start a command here: {error}"));
         }
@@ -126,32 +168,77 @@ impl Sandbox {
         mounts: &[Mount],
         room: Option<(&Path, u64)>,
     ) -> ToolResult<Finished> {
-        let program =
-            self.bubblewrap.as_ref().map_err(|why| ToolError::denied(format!("There is no sandbox. {why}")))?;
-        if job.arguments.iter().any(|argument| argument.contains('\0') || argument.len() > 100_000) {
-            return Err(ToolError::slip("A command or path has no NUL, and at most 100,000 bytes."));
+        let program = self
+            .bubblewrap
+            .as_ref()
+            .map_err(|why| ToolError::denied(format!("There is no sandbox. {why}")))?;
+        if job
+            .arguments
+            .iter()
+            .any(|argument| argument.contains('\0') || argument.len() > 100_000)
+        {
+            return Err(ToolError::slip(
+                "A command or path has no NUL, and at most 100,000 bytes.",
+            ));
         }
         let mut command = Command::new(program);
-        command.env_clear().envs(ENVIRONMENT).args(ISOLATION.split_whitespace());
-        for path in SYSTEM.split(' ').chain(FOR_NETWORK.split(' ').filter(|_| job.network)) {
+        command
+            .env_clear()
+            .envs(ENVIRONMENT)
+            .args(ISOLATION.split_whitespace());
+        for path in SYSTEM
+            .split(' ')
+            .chain(FOR_NETWORK.split(' ').filter(|_| job.network))
+        {
             command.args(["--ro-bind-try", path, path]);
         }
-        if let Some(data_dir) =
-            self.folder.parent().filter(|data_dir| SYSTEM.split(' ').any(|path| data_dir.starts_with(path)))
+        if let Some(data_dir) = self
+            .folder
+            .parent()
+            .filter(|data_dir| SYSTEM.split(' ').any(|path| data_dir.starts_with(path)))
         {
-            command.arg("--tmpfs").arg(data_dir).arg("--remount-ro").arg(data_dir);
+            command
+                .arg("--tmpfs")
+                .arg(data_dir)
+                .arg("--remount-ro")
+                .arg(data_dir);
         }
-        command.args(job.network.then_some("--share-net")).args(["--dir", "/work"]);
+        command
+            .args(job.network.then_some("--share-net"))
+            .args(["--dir", "/work"]);
         for (folder, place, writes) in mounts {
-            command.arg(if *writes { "--bind" } else { "--ro-bind" }).arg(folder).arg(place);
+            command
+                .arg(if *writes { "--bind" } else { "--ro-bind" })
+                .arg(folder)
+                .arg(place);
         }
         // The kernel holds these for one process, at once. The watch holds the sums, a moment later.
-        let SandboxLimits { memory_mib, processes, .. } = self.limits;
-        let (memory_kib, threads, file_kib) =
-            (memory_mib * 1024, processes * 8, room.map_or(0, |(_, bytes)| bytes / 1024));
-        let limited = format!("ulimit -c 0 -d {memory_kib} -u {threads} -f {file_kib} || exit\n{}", job.script);
+        let SandboxLimits {
+            memory_mib,
+            processes,
+            ..
+        } = self.limits;
+        let (memory_kib, threads, file_kib) = (
+            memory_mib * 1024,
+            processes * 8,
+            room.map_or(0, |(_, bytes)| bytes / 1024),
+        );
+        let limited = format!(
+            "ulimit -c 0 -d {memory_kib} -u {threads} -f {file_kib} || exit\n{}",
+            job.script
+        );
         command
-            .args(["--remount-ro", "/", "--chdir", "/work", "--", "bash", "-c", &limited, "bash"])
+            .args([
+                "--remount-ro",
+                "/",
+                "--chdir",
+                "/work",
+                "--",
+                "bash",
+                "-c",
+                &limited,
+                "bash",
+            ])
             .args(&job.arguments);
         watch::watch(command, job, self.limits, room.map(|(folder, _)| folder)).await
     }

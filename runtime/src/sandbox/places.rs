@@ -30,7 +30,11 @@ impl Places {
         loop {
             let freed = self.freed.notified();
             if self.try_take(holder) {
-                return Place { places: self, holder, was_waited_for };
+                return Place {
+                    places: self,
+                    holder,
+                    was_waited_for,
+                };
             }
             was_waited_for = true;
             freed.await;
@@ -65,7 +69,11 @@ mod tests {
     #[test]
     fn each_team_leaves_half_of_what_it_finds() {
         let places = Places::default();
-        let all_it_can = |team| Vec::from_iter(std::iter::from_fn(|| places.take(Some(team)).now_or_never()));
+        let all_it_can = |team| {
+            Vec::from_iter(std::iter::from_fn(|| {
+                places.take(Some(team)).now_or_never()
+            }))
+        };
 
         let taken = [(); 4].map(|()| all_it_can(TeamId::generate()));
 

@@ -31,14 +31,22 @@ impl Finished {
     /// For a job whose failure says that the model asked wrongly, as for a file that is not there.
     pub fn output_or_slip(self) -> ToolResult<Kept> {
         let has_exited = self.exit.is_ok();
-        self.output().map_err(|error| if has_exited { ToolError::slip(error) } else { error })
+        self.output().map_err(|error| {
+            if has_exited {
+                ToolError::slip(error)
+            } else {
+                error
+            }
+        })
     }
 
     /// For a job that must succeed.
     pub fn output(self) -> ToolResult<Kept> {
         match self.exit {
             Ok(0) => Ok(self.stdout),
-            Ok(status) if self.stderr.total == 0 => Err(failure(format!("It exited with status {status}."))),
+            Ok(status) if self.stderr.total == 0 => {
+                Err(failure(format!("It exited with status {status}.")))
+            }
             Ok(_) => Err(failure(text::headline(&self.stderr.text(), 1000))),
             Err(limit) => Err(failure(limit)),
         }
@@ -55,7 +63,12 @@ pub struct Kept {
 
 impl Kept {
     fn at_most(most: usize) -> Self {
-        Self { start: Vec::new(), end: VecDeque::new(), total: 0, most }
+        Self {
+            start: Vec::new(),
+            end: VecDeque::new(),
+            total: 0,
+            most,
+        }
     }
 
     pub fn is_cut(&self) -> bool {
@@ -66,7 +79,10 @@ impl Kept {
         if !self.is_cut() {
             return String::from_utf8_lossy(&self.start).into_owned();
         }
-        let (start, end) = (&self.start[..self.most - self.end.len()], Vec::from(self.end.clone()));
+        let (start, end) = (
+            &self.start[..self.most - self.end.len()],
+            Vec::from(self.end.clone()),
+        );
         let left_out = self.total - self.most;
         format!(
             "{}\n[{left_out} bytes are left out.]\n{}",
@@ -76,14 +92,21 @@ impl Kept {
     }
 
     async fn fill(&mut self, from: Option<impl AsyncRead + Unpin>) -> Result<(), String> {
-        let (Some(mut from), mut buffer) = (from, vec![0; 16 * 1024]) else { return Ok(()) };
+        let (Some(mut from), mut buffer) = (from, vec![0; 16 * 1024]) else {
+            return Ok(());
+        };
         while let Ok(read @ 1..) = from.read(&mut buffer).await {
-            self.start.extend(&buffer[..read.min(self.most - self.start.len())]);
+            self.start
+                .extend(&buffer[..read.min(self.most - self.start.len())]);
             self.end.extend(&buffer[..read]);
-            self.end.drain(..self.end.len().saturating_sub(self.most / 3));
+            self.end
+                .drain(..self.end.len().saturating_sub(self.most / 3));
             self.total += read;
             if self.total > MAX_WRITTEN_BYTES {
-                return Err(format!("It was stopped for writing over {} MiB of output.", MAX_WRITTEN_BYTES >> 20));
+                return Err(format!(
+                    "It was stopped for writing over {} MiB of output.",
+                    MAX_WRITTEN_BYTES >> 20
+                ));
             }
         }
         Ok(())
@@ -97,11 +120,21 @@ pub(super) async fn watch(
     limits: SandboxLimits,
     folder: Option<&Path>,
 ) -> ToolResult<Finished> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn().map_err(|error| failure(format!("The command can't be started: {error}.")))?;
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true);
+    let mut child = command
+        .spawn()
+        .map_err(|error| failure(format!("The command can't be started: {error}.")))?;
     let (mut stdout, mut stderr) = (Kept::at_most(job.max_output), Kept::at_most(4096));
-    let (id, stdin, out, err) =
-        (child.id().unwrap_or_default(), child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (id, stdin, out, err) = (
+        child.id().unwrap_or_default(),
+        child.stdin.take(),
+        child.stdout.take(),
+        child.stderr.take(),
+    );
     let feed = async {
         if let Some(mut stdin) = stdin {
             // A program need not read its input.
@@ -120,7 +153,11 @@ pub(super) async fn watch(
         excess = excess(id, limits, folder.map(Path::to_owned)) => Err(excess?),
     };
     child.kill().await.ok();
-    Ok(Finished { stdout, stderr, exit })
+    Ok(Finished {
+        stdout,
+        stderr,
+        exit,
+    })
 }
 
 /// Resolves when the program and all that it started are over a limit.
@@ -133,13 +170,24 @@ async fn excess(id: u32, limits: SandboxLimits, folder: Option<PathBuf>) -> Tool
         let measured = spawn_blocking(move || (family(id), folder.map(|folder| size_of(&folder))));
         let ((processes, memory), size) = measured.await.map_err(ToolError::ours)?;
         if processes > limits.processes {
-            return Ok(format!("It was stopped for having over {} processes.", limits.processes));
+            return Ok(format!(
+                "It was stopped for having over {} processes.",
+                limits.processes
+            ));
         }
         if memory > limits.memory_mib * MIB {
-            return Ok(format!("It was stopped for using over {} MiB of memory.", limits.memory_mib));
+            return Ok(format!(
+                "It was stopped for using over {} MiB of memory.",
+                limits.memory_mib
+            ));
         }
-        if size.is_some_and(|size| size > *most_bytes.get_or_insert(size.max(limits.disk_mib * MIB))) {
-            return Ok(format!("It was stopped for filling over {} MiB of disk.", limits.disk_mib));
+        if size
+            .is_some_and(|size| size > *most_bytes.get_or_insert(size.max(limits.disk_mib * MIB)))
+        {
+            return Ok(format!(
+                "It was stopped for filling over {} MiB of disk.",
+                limits.disk_mib
+            ));
         }
     }
     std::future::pending().await
@@ -151,10 +199,19 @@ fn family(root: u32) -> (u64, u64) {
     let parentage = |entry: std::fs::DirEntry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
         // The name comes first, and a process can put anything in it.
-        let stat = String::from_utf8_lossy(&std::fs::read(entry.path().join("stat")).ok()?).into_owned();
-        Some((stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?, id))
+        let stat =
+            String::from_utf8_lossy(&std::fs::read(entry.path().join("stat")).ok()?).into_owned();
+        Some((
+            stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?,
+            id,
+        ))
     };
-    for (parent, id) in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parentage) {
+    for (parent, id) in std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(parentage)
+    {
         children.entry(parent).or_default().push(id);
     }
     let (mut unvisited, mut count, mut kib) = (vec![root], 0, 0);
@@ -168,7 +225,13 @@ fn family(root: u32) -> (u64, u64) {
                 .parse::<u64>()
                 .ok()
         };
-        (count, kib) = (count + 1, kib + String::from_utf8_lossy(&status).lines().filter_map(held).sum::<u64>());
+        (count, kib) = (
+            count + 1,
+            kib + String::from_utf8_lossy(&status)
+                .lines()
+                .filter_map(held)
+                .sum::<u64>(),
+        );
         unvisited.extend(children.remove(&id).unwrap_or_default());
     }
     (count, kib * 1024)
@@ -182,7 +245,9 @@ pub(super) fn size_of(folder: &Path) -> u64 {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return u64::MAX,
             entries => entries.into_iter().flatten().flatten(),
         };
-        for (entry, metadata) in entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))) {
+        for (entry, metadata) in
+            entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?)))
+        {
             bytes = bytes.saturating_add(metadata.len().max(BLOCK_BYTES));
             unvisited.extend(metadata.is_dir().then_some(entry));
         }

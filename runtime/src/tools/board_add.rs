@@ -9,7 +9,8 @@ use super::board_claim::board_of;
 use crate::calling::answer::ToolResult;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str = "Puts further work on the board, for any worker to claim. Each item must stand alone.";
+pub const DESCRIPTION: &str =
+    "Puts further work on the board, for any worker to claim. Each item must stand alone.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +26,10 @@ impl Body for BoardAdd {
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, board, items) = (permit.clone(), board_of(context)?, self.items.clone());
         Advance::work(async move {
-            Ok(format!("Added. The board has had {} items.", board::add(&permit, board, items).await?))
+            Ok(format!(
+                "Added. The board has had {} items.",
+                board::add(&permit, board, items).await?
+            ))
         })
     }
 }

@@ -34,10 +34,19 @@ impl Body for FileRead {
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let first = self.offset.unwrap_or(1).max(1);
         let last = first.saturating_add(self.limit.map_or(USUAL_LINES, NonZeroU32::get) - 1);
-        let job = Job::new(SCRIPT, [self.path.clone(), first.to_string(), last.to_string()]);
-        Ok(Advance::Work(context.in_directory(permit, async |directory, permit| {
-            let lines = directory.run(&permit, job).await?.output_or_slip()?;
-            Ok(Answer { cut: lines.is_cut(), ..lines.text().into() })
-        })))
+        let job = Job::new(
+            SCRIPT,
+            [self.path.clone(), first.to_string(), last.to_string()],
+        );
+        Ok(Advance::Work(context.in_directory(
+            permit,
+            async |directory, permit| {
+                let lines = directory.run(&permit, job).await?.output_or_slip()?;
+                Ok(Answer {
+                    cut: lines.is_cut(),
+                    ..lines.text().into()
+                })
+            },
+        )))
     }
 }

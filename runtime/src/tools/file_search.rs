@@ -24,16 +24,23 @@ fi"#;
 
 /// The tests by which `find` picks what a glob means. Its `*` matches slashes too, and it knows no braces.
 fn tests_for(glob: &str) -> ToolResult<Vec<String>> {
-    let glob = glob.trim_start_matches("./").trim_start_matches("**/").replace("**/", "*");
-    let braced = glob.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    let glob = glob
+        .trim_start_matches("./")
+        .trim_start_matches("**/")
+        .replace("**/", "*");
+    let braced = glob
+        .split_once('{')
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
     let (before, (choices, after)) = braced.unwrap_or((&glob, ("", "")));
     if choices.contains('{') || after.contains('{') {
         return Err(ToolError::slip("A glob has one pair of braces at most."));
     }
     let test = |choice: &str| match format!("{before}{choice}{after}") {
-        path if path.contains('/') => {
-            ["-o".to_owned(), "-path".to_owned(), format!("*/{}", path.trim_start_matches('/'))]
-        }
+        path if path.contains('/') => [
+            "-o".to_owned(),
+            "-path".to_owned(),
+            format!("*/{}", path.trim_start_matches('/')),
+        ],
         name => ["-o".to_owned(), "-name".to_owned(), name],
     };
     Ok(choices.split(',').flat_map(test).skip(1).collect())
@@ -58,12 +65,30 @@ impl Body for FileSearch {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let tests = tests_for(self.glob.as_deref().filter(|glob| !glob.is_empty()).unwrap_or("*"))?;
-        let job = Job::new(SCRIPT, [&self.pattern, &self.path].into_iter().chain(&tests));
-        Ok(Advance::Work(context.in_directory(permit, async |directory, permit| {
-            let found = directory.run(&permit, job).await?.output_or_slip()?;
-            let text = if found.start.is_empty() { "Nothing matches.".to_owned() } else { found.text() };
-            Ok(Answer { cut: found.is_cut(), ..text.into() })
-        })))
+        let tests = tests_for(
+            self.glob
+                .as_deref()
+                .filter(|glob| !glob.is_empty())
+                .unwrap_or("*"),
+        )?;
+        let job = Job::new(
+            SCRIPT,
+            [&self.pattern, &self.path].into_iter().chain(&tests),
+        );
+        Ok(Advance::Work(context.in_directory(
+            permit,
+            async |directory, permit| {
+                let found = directory.run(&permit, job).await?.output_or_slip()?;
+                let text = if found.start.is_empty() {
+                    "Nothing matches.".to_owned()
+                } else {
+                    found.text()
+                };
+                Ok(Answer {
+                    cut: found.is_cut(),
+                    ..text.into()
+                })
+            },
+        )))
     }
 }

@@ -8,7 +8,8 @@ use crate::calling::answer::ToolResult;
 use crate::sandbox::Job;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str = "Makes or replaces a file in your directory, with the folders that lead to it.";
+pub const DESCRIPTION: &str =
+    "Makes or replaces a file in your directory, with the folders that lead to it.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,7 +19,11 @@ pub struct FileWrite {
 }
 
 pub fn job(path: &str, content: Vec<u8>) -> Job {
-    Job { writes: true, input: content, ..Job::new(r#"mkdir -p -- "$(dirname -- "$1")" && cat >"$1""#, [path]) }
+    Job {
+        writes: true,
+        input: content,
+        ..Job::new(r#"mkdir -p -- "$(dirname -- "$1")" && cat >"$1""#, [path])
+    }
 }
 
 impl Body for FileWrite {
@@ -31,10 +36,19 @@ impl Body for FileWrite {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (job, done) =
-            (job(&self.path, self.content.clone().into()), format!("Wrote {} bytes.", self.content.len()));
-        Ok(Advance::Act(context.in_directory(permit, async |directory, permit| {
-            directory.run(&permit, job).await?.output_or_slip().map(|_| done.into())
-        })))
+        let (job, done) = (
+            job(&self.path, self.content.clone().into()),
+            format!("Wrote {} bytes.", self.content.len()),
+        );
+        Ok(Advance::Act(context.in_directory(
+            permit,
+            async |directory, permit| {
+                directory
+                    .run(&permit, job)
+                    .await?
+                    .output_or_slip()
+                    .map(|_| done.into())
+            },
+        )))
     }
 }

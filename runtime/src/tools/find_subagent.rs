@@ -9,7 +9,8 @@ use serde::Deserialize;
 use crate::calling::answer::ToolResult;
 use crate::tool_context::{Advance, Body, ToolContext};
 
-pub const DESCRIPTION: &str = "Finds the subagents that best suit a piece of work, among all that you have.";
+pub const DESCRIPTION: &str =
+    "Finds the subagents that best suit a piece of work, among all that you have.";
 
 const MAX_RESULTS: usize = 8;
 
@@ -30,6 +31,10 @@ impl Body for FindSubagent {
 fn listing(ranking: &Ranking) -> String {
     let best = ranking.items.iter().take(MAX_RESULTS);
     best.fold("The closest, best first:".to_owned(), |text, found| {
-        format!("{text}\n- {}: {}", found.subagent, headline(&found.capability, 1000))
+        format!(
+            "{text}\n- {}: {}",
+            found.subagent,
+            headline(&found.capability, 1000)
+        )
     })
 }

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::calling::answer::{Answer, ToolResult};
 use crate::tool_context::{Advance, Body, ToolContext};
 
-pub const DESCRIPTION: &str = "Ends your bootstrap, once you have written your files. You are then open for work.";
+pub const DESCRIPTION: &str =
+    "Ends your bootstrap, once you have written your files. You are then open for work.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +21,9 @@ pub struct FinishBootstrap {
 impl Body for FinishBootstrap {
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let effect = bootstrap::finish_own(permit, self.capability.as_deref())?;
-        Ok(Advance::Answer(Answer::with_effect("You are now active.".to_owned(), effect)))
+        Ok(Advance::Answer(Answer::with_effect(
+            "You are now active.".to_owned(),
+            effect,
+        )))
     }
 }

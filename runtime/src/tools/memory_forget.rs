@@ -25,7 +25,10 @@ impl Body for MemoryForget {
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, id) = (permit.clone(), self.id.parse()?);
         Advance::work(async move {
-            Ok(Answer::with_effect("Forgotten.".to_owned(), memory::forget_own(&permit, id).await?))
+            Ok(Answer::with_effect(
+                "Forgotten.".to_owned(),
+                memory::forget_own(&permit, id).await?,
+            ))
         })
     }
 }

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::calling::answer::{Answer, ToolResult};
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str = "Saves one fact to your own memory, for later tasks. Write it so that it stands alone.";
+pub const DESCRIPTION: &str =
+    "Saves one fact to your own memory, for later tasks. Write it so that it stands alone.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +24,9 @@ impl Body for MemorySave {
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (id, effect) = memory::save_own(permit, self.content.clone())?;
-        Ok(Advance::Answer(Answer::with_effect(format!("Saved as id={id}"), effect)))
+        Ok(Advance::Answer(Answer::with_effect(
+            format!("Saved as id={id}"),
+            effect,
+        )))
     }
 }

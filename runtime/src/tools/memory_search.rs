@@ -29,7 +29,11 @@ impl Body for MemorySearch {
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, query) = (permit.clone(), self.query.clone());
-        Advance::work(async move { Ok(listing(&memory::search_own(&permit, &query, MAX_RESULTS).await?)) })
+        Advance::work(async move {
+            Ok(listing(
+                &memory::search_own(&permit, &query, MAX_RESULTS).await?,
+            ))
+        })
     }
 }
 
@@ -41,7 +45,9 @@ fn listing(Matches { page, total, basis }: &Matches) -> String {
     };
     heading += match basis.method {
         Method::Semantic => " Searched by meaning and keywords.",
-        Method::Keywords if basis.note.is_some() => " Searched by keywords only, so other words may find more.",
+        Method::Keywords if basis.note.is_some() => {
+            " Searched by keywords only, so other words may find more."
+        }
         // The model would have added nothing.
         Method::Keywords => "",
     };
@@ -57,5 +63,8 @@ fn listing(Matches { page, total, basis }: &Matches) -> String {
 
 /// The memories in one of this tool's results.
 pub fn contents(listing: &str) -> impl Iterator<Item = &str> {
-    listing.split(BEFORE_EACH).skip(1).filter_map(|entry| Some(entry.split_once('\n')?.1))
+    listing
+        .split(BEFORE_EACH)
+        .skip(1)
+        .filter_map(|entry| Some(entry.split_once('\n')?.1))
 }

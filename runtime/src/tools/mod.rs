@@ -49,14 +49,21 @@ struct Definition {
 }
 
 impl Definition {
-    fn of<B: Body + DeserializeOwned + JsonSchema + 'static>(tool: Tool, description: &str) -> Self {
+    fn of<B: Body + DeserializeOwned + JsonSchema + 'static>(
+        tool: Tool,
+        description: &str,
+    ) -> Self {
         let schema = schema::of::<B>();
         let spec = ToolSpec::new(tool, description.trim(), &schema::shown(&schema));
         let parse = |arguments| match serde_path_to_error::deserialize::<_, B>(arguments) {
             Ok(body) => Ok(Box::new(body) as Box<dyn Body>),
             Err(error) => Err(format!("{error}.")),
         };
-        Self { spec, schema, parse }
+        Self {
+            spec,
+            schema,
+            parse,
+        }
     }
 }
 
@@ -65,31 +72,59 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     let define = |&tool: &Tool| match tool {
         Tool::Task => Definition::of::<task::Task>(tool, task::DESCRIPTION),
         Tool::TaskBatch => Definition::of::<task_batch::TaskBatch>(tool, task_batch::DESCRIPTION),
-        Tool::TaskOutput => Definition::of::<task_output::TaskOutput>(tool, task_output::DESCRIPTION),
-        Tool::TaskMessage => Definition::of::<task_message::TaskMessage>(tool, task_message::DESCRIPTION),
+        Tool::TaskOutput => {
+            Definition::of::<task_output::TaskOutput>(tool, task_output::DESCRIPTION)
+        }
+        Tool::TaskMessage => {
+            Definition::of::<task_message::TaskMessage>(tool, task_message::DESCRIPTION)
+        }
         Tool::TaskStop => Definition::of::<task_stop::TaskStop>(tool, task_stop::DESCRIPTION),
         Tool::TaskPatch => Definition::of::<task_patch::TaskPatch>(tool, task_patch::DESCRIPTION),
-        Tool::FindSubagent => Definition::of::<find_subagent::FindSubagent>(tool, find_subagent::DESCRIPTION),
+        Tool::FindSubagent => {
+            Definition::of::<find_subagent::FindSubagent>(tool, find_subagent::DESCRIPTION)
+        }
         Tool::Shell => Definition::of::<shell::Shell>(tool, shell::DESCRIPTION),
         Tool::FileRead => Definition::of::<file_read::FileRead>(tool, file_read::DESCRIPTION),
         Tool::FileWrite => Definition::of::<file_write::FileWrite>(tool, file_write::DESCRIPTION),
         Tool::FileEdit => Definition::of::<file_edit::FileEdit>(tool, file_edit::DESCRIPTION),
-        Tool::FileSearch => Definition::of::<file_search::FileSearch>(tool, file_search::DESCRIPTION),
-        Tool::ResultRead => Definition::of::<result_read::ResultRead>(tool, result_read::DESCRIPTION),
+        Tool::FileSearch => {
+            Definition::of::<file_search::FileSearch>(tool, file_search::DESCRIPTION)
+        }
+        Tool::ResultRead => {
+            Definition::of::<result_read::ResultRead>(tool, result_read::DESCRIPTION)
+        }
         Tool::Report => Definition::of::<Claim>(tool, report::DESCRIPTION),
-        Tool::BoardClaim => Definition::of::<board_claim::BoardClaim>(tool, board_claim::DESCRIPTION),
+        Tool::BoardClaim => {
+            Definition::of::<board_claim::BoardClaim>(tool, board_claim::DESCRIPTION)
+        }
         Tool::BoardAdd => Definition::of::<board_add::BoardAdd>(tool, board_add::DESCRIPTION),
-        Tool::WorkspaceRead => Definition::of::<workspace_read::WorkspaceRead>(tool, workspace_read::DESCRIPTION),
-        Tool::WorkspaceWrite => Definition::of::<workspace_write::WorkspaceWrite>(tool, workspace_write::DESCRIPTION),
-        Tool::MemorySave => Definition::of::<memory_save::MemorySave>(tool, memory_save::DESCRIPTION),
-        Tool::MemorySearch => Definition::of::<memory_search::MemorySearch>(tool, memory_search::DESCRIPTION),
-        Tool::MemoryForget => Definition::of::<memory_forget::MemoryForget>(tool, memory_forget::DESCRIPTION),
+        Tool::WorkspaceRead => {
+            Definition::of::<workspace_read::WorkspaceRead>(tool, workspace_read::DESCRIPTION)
+        }
+        Tool::WorkspaceWrite => {
+            Definition::of::<workspace_write::WorkspaceWrite>(tool, workspace_write::DESCRIPTION)
+        }
+        Tool::MemorySave => {
+            Definition::of::<memory_save::MemorySave>(tool, memory_save::DESCRIPTION)
+        }
+        Tool::MemorySearch => {
+            Definition::of::<memory_search::MemorySearch>(tool, memory_search::DESCRIPTION)
+        }
+        Tool::MemoryForget => {
+            Definition::of::<memory_forget::MemoryForget>(tool, memory_forget::DESCRIPTION)
+        }
         Tool::FinishBootstrap => {
             Definition::of::<finish_bootstrap::FinishBootstrap>(tool, finish_bootstrap::DESCRIPTION)
         }
-        Tool::ScheduleCreate => Definition::of::<schedule_create::ScheduleCreate>(tool, schedule_create::DESCRIPTION),
-        Tool::ScheduleList => Definition::of::<schedule_list::ScheduleList>(tool, schedule_list::DESCRIPTION),
-        Tool::ScheduleDelete => Definition::of::<schedule_delete::ScheduleDelete>(tool, schedule_delete::DESCRIPTION),
+        Tool::ScheduleCreate => {
+            Definition::of::<schedule_create::ScheduleCreate>(tool, schedule_create::DESCRIPTION)
+        }
+        Tool::ScheduleList => {
+            Definition::of::<schedule_list::ScheduleList>(tool, schedule_list::DESCRIPTION)
+        }
+        Tool::ScheduleDelete => {
+            Definition::of::<schedule_delete::ScheduleDelete>(tool, schedule_delete::DESCRIPTION)
+        }
     };
     Tool::ALL.iter().map(define).collect()
 });
@@ -118,11 +153,17 @@ pub fn parse(tool: Tool, mut arguments: Arguments) -> Result<Box<dyn Body>, Unfi
     };
     let faults = arguments::faults(&arguments, schema);
     if faults.is_empty() {
-        return Err(Unfit { why: first_fault, rest: None });
+        return Err(Unfit {
+            why: first_fault,
+            rest: None,
+        });
     }
     arguments.retain(|name, _| faults.iter().all(|fault| fault.argument != *name));
     let cures: Vec<_> = faults.into_iter().map(|fault| fault.cure).collect();
-    Err(Unfit { why: cures.join(" "), rest: parse(arguments.into()).ok() })
+    Err(Unfit {
+        why: cures.join(" "),
+        rest: parse(arguments.into()).ok(),
+    })
 }
 
 pub fn unfit(tool: impl std::fmt::Display, why: &str) -> ToolError {

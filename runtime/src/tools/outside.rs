@@ -6,7 +6,9 @@ use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::agents::Kind;
 use delegant_platform::model::tools::SEPARATOR;
-use delegant_platform::resources::connections::{ConnectionKind, ConnectionTool, OutsideTool, Reach};
+use delegant_platform::resources::connections::{
+    ConnectionKind, ConnectionTool, OutsideTool, Reach,
+};
 
 use crate::calling::answer::ToolResult;
 use crate::calling::arguments::Arguments;
@@ -21,11 +23,18 @@ pub struct OutsideCall {
 }
 
 impl OutsideCall {
-    pub fn new(OutsideTool { reach, tool, .. }: OutsideTool<'_>, arguments: Arguments) -> Result<Self, String> {
+    pub fn new(
+        OutsideTool { reach, tool, .. }: OutsideTool<'_>,
+        arguments: Arguments,
+    ) -> Result<Self, String> {
         if reach.connection.kind == ConnectionKind::Http {
             api::Request::read(&arguments)?;
         }
-        Ok(Self { reach: reach.clone(), tool: tool.clone(), arguments })
+        Ok(Self {
+            reach: reach.clone(),
+            tool: tool.clone(),
+            arguments,
+        })
     }
 }
 
@@ -35,9 +44,17 @@ impl Body for OutsideCall {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let Self { reach, tool, arguments } = self.clone();
+        let Self {
+            reach,
+            tool,
+            arguments,
+        } = self.clone();
         let prefix = format!("{}{SEPARATOR}", reach.connection.name);
-        let was_used = context.state.calls.iter().any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
+        let was_used = context
+            .state
+            .calls
+            .iter()
+            .any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
         let slot = context.sessions.slot(&reach.connection.name);
         let mut contact = Contact {
             outbound: context.outbound.clone(),
@@ -51,7 +68,9 @@ impl Body for OutsideCall {
             contact.identity = permit.identity_for(&contact.reach)?;
             let outcome = match contact.reach.connection.kind {
                 ConnectionKind::Http => {
-                    contact.within(CALL_PATIENCE, api::call(&contact, &tool.name, &arguments)).await
+                    contact
+                        .within(CALL_PATIENCE, api::call(&contact, &tool.name, &arguments))
+                        .await
                 }
                 ConnectionKind::Mcp | ConnectionKind::Stdio => {
                     mcp::call(&contact, &slot, was_used, &permit, &tool, arguments).await

@@ -30,12 +30,24 @@ pub struct ResultRead {
 
 impl Body for ResultRead {
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let Some(result) = context.state.evidence(&self.evidence).and_then(|call| call.result()) else {
-            let cut = context.state.calls.iter().filter(|call| call.result().is_some_and(|result| result.cut));
-            let handles: Vec<_> = cut.map(|call| Handle::own(call.number).to_string()).collect();
+        let Some(result) = context
+            .state
+            .evidence(&self.evidence)
+            .and_then(|call| call.result())
+        else {
+            let cut = context
+                .state
+                .calls
+                .iter()
+                .filter(|call| call.result().is_some_and(|result| result.cut));
+            let handles: Vec<_> = cut
+                .map(|call| Handle::own(call.number).to_string())
+                .collect();
             let typed = clip(&self.evidence, 40);
-            let detail =
-                format!("This run has no result {typed:?}. Those that were cut are: [{}].", handles.join(", "));
+            let detail = format!(
+                "This run has no result {typed:?}. Those that were cut are: [{}].",
+                handles.join(", ")
+            );
             return Err(ToolError::slip(detail));
         };
         let call = result.call;
@@ -46,7 +58,9 @@ impl Body for ResultRead {
         let permit = permit.clone();
         Advance::work(async move {
             let whole = permit.long_result(call).await?;
-            let cut_at = whole.as_ref().map_or(0, |whole| cutting::chars_shown_first(whole, &shown));
+            let cut_at = whole
+                .as_ref()
+                .map_or(0, |whole| cutting::chars_shown_first(whole, &shown));
             let whole = whole.unwrap_or(shown);
             Ok(match find {
                 Some(wanted) => matches(&whole, &wanted, offset.unwrap_or(0), room),
@@ -61,7 +75,11 @@ fn page(whole: &str, offset: usize, room: usize) -> String {
     let start = offset.min(total);
     let end = total.min(start + room);
     let text = clip(&whole[clip(whole, start).len()..], room);
-    let more = if end < total { format!("Go on with offset {end}.") } else { "That is the end.".to_owned() };
+    let more = if end < total {
+        format!("Go on with offset {end}.")
+    } else {
+        "That is the end.".to_owned()
+    };
     format!("[Characters {start} to {end} of {total}. {more}]\n{text}")
 }
 
@@ -78,13 +96,18 @@ fn matches(whole: &str, wanted: &str, offset: usize, mut room: usize) -> String 
         if place + wanted.len() <= shown_bytes {
             continue;
         }
-        let before = rest[..place].char_indices().nth_back(CONTEXT_CHARS - 1).map_or(0, |(start, _)| start);
+        let before = rest[..place]
+            .char_indices()
+            .nth_back(CONTEXT_CHARS - 1)
+            .map_or(0, |(start, _)| start);
         let start = before.max(shown_bytes);
         let passage = clip(&rest[start..], CONTEXT_CHARS * 2 + wanted.chars().count());
         let from = shown_chars + rest[shown_bytes..start].chars().count();
         let entry = format!("[At offset {from}]\n{passage}");
         let Some(left) = room.checked_sub(entry.chars().count() + 1) else {
-            found.push(format!("[There are more. Go on with offset {shown_chars}.]"));
+            found.push(format!(
+                "[There are more. Go on with offset {shown_chars}.]"
+            ));
             break;
         };
         room = left;
@@ -92,5 +115,9 @@ fn matches(whole: &str, wanted: &str, offset: usize, mut room: usize) -> String 
         shown_bytes = start + passage.len();
         shown_chars = from + passage.chars().count();
     }
-    if found.is_empty() { "The text does not occur there.".to_owned() } else { found.join("\n") }
+    if found.is_empty() {
+        "The text does not occur there.".to_owned()
+    } else {
+        found.join("\n")
+    }
 }

@@ -29,13 +29,31 @@ impl Body for ScheduleCreate {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (Self { name, when, timezone, instruction }, permit) = (self.clone(), permit.clone());
+        let (
+            Self {
+                name,
+                when,
+                timezone,
+                instruction,
+            },
+            permit,
+        ) = (self.clone(), permit.clone());
         let usual_zone = context.assignment.timezone.clone();
-        let new = NewSchedule { name, when, timezone, instruction, may_delegate: false };
+        let new = NewSchedule {
+            name,
+            when,
+            timezone,
+            instruction,
+            may_delegate: false,
+        };
         let agent = context.snapshot.agent.name.clone();
         Advance::work(async move {
-            let (schedule, effect) = own::create(&permit, &agent, new, usual_zone.as_deref()).await?;
-            Ok(Answer::with_effect(schedule_list::outline(&schedule).to_string(), effect))
+            let (schedule, effect) =
+                own::create(&permit, &agent, new, usual_zone.as_deref()).await?;
+            Ok(Answer::with_effect(
+                schedule_list::outline(&schedule).to_string(),
+                effect,
+            ))
         })
     }
 }

@@ -24,6 +24,11 @@ impl Body for ScheduleDelete {
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let (permit, name) = (permit.clone(), self.name.clone());
-        Advance::work(async move { Ok(Answer::with_effect("Deleted.".to_owned(), own::delete(&permit, &name).await?)) })
+        Advance::work(async move {
+            Ok(Answer::with_effect(
+                "Deleted.".to_owned(),
+                own::delete(&permit, &name).await?,
+            ))
+        })
     }
 }

@@ -25,7 +25,9 @@ impl Body for ScheduleList {
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let permit = permit.clone();
-        Advance::work(async move { Ok(Value::from_iter(own::list(&permit).await?.iter().map(outline)).to_string()) })
+        Advance::work(async move {
+            Ok(Value::from_iter(own::list(&permit).await?.iter().map(outline)).to_string())
+        })
     }
 }
 

@@ -40,11 +40,17 @@ impl Body for Shell {
             writes: !context.is_read_only,
             // Over the network, a read-only run could change anything.
             network: context.snapshot.agent.network && !context.is_read_only,
-            patience: Duration::from_secs(self.timeout_seconds.unwrap_or(USUAL_SECONDS).clamp(1, MAX_SECONDS)),
+            patience: Duration::from_secs(
+                self.timeout_seconds
+                    .unwrap_or(USUAL_SECONDS)
+                    .clamp(1, MAX_SECONDS),
+            ),
             ..Job::new(SCRIPT, [&self.command])
         };
         Ok(Advance::Act(
-            context.in_directory(permit, async |directory, permit| Ok(answer(directory.run(&permit, job).await?))),
+            context.in_directory(permit, async |directory, permit| {
+                Ok(answer(directory.run(&permit, job).await?))
+            }),
         ))
     }
 }
@@ -55,14 +61,27 @@ fn answer(finished: Finished) -> Answer {
     let missing = finished.stderr.text();
     let (heading, has_run) = match (&finished.exit, missing.lines().next()) {
         (Err(limit), _) => (limit.clone(), false),
-        (Ok(status), Some(program)) => {
-            (format!("The program {} is not installed. It exited with status {status}.", clip(program, 80)), false)
-        }
-        (Ok(0), None) if output.is_empty() => ("It wrote nothing, and exited with status 0.".to_owned(), true),
+        (Ok(status), Some(program)) => (
+            format!(
+                "The program {} is not installed. It exited with status {status}.",
+                clip(program, 80)
+            ),
+            false,
+        ),
+        (Ok(0), None) if output.is_empty() => (
+            "It wrote nothing, and exited with status 0.".to_owned(),
+            true,
+        ),
         (Ok(0), None) => (String::new(), true),
-        (Ok(status), None) => (format!("It exited with status {status}."), !never_ran_to_its_end(*status)),
+        (Ok(status), None) => (
+            format!("It exited with status {status}."),
+            !never_ran_to_its_end(*status),
+        ),
     };
-    let parts: Vec<_> = [heading, output].into_iter().filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> = [heading, output]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
     Answer {
         failure: (!has_run).then_some(ToolFailure::NoAnswer),
         cut: finished.stdout.is_cut(),

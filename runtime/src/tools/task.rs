@@ -48,7 +48,8 @@ impl Task {
 impl Body for Task {
     fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<()> {
         let mut problems = Problems::default();
-        self.order.check(context, permit, self.wording().1, &mut problems);
+        self.order
+            .check(context, permit, self.wording().1, &mut problems);
         if self.run_in_background && self.order.retries > 0 {
             problems
                 .add("A background task can't have retries, since each attempt has its own id: leave one of them out.");
@@ -60,30 +61,57 @@ impl Body for Task {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let attempts = Attempts::by_slot(context, permit.call()).remove(&0).unwrap_or_default();
+        let attempts = Attempts::by_slot(context, permit.call())
+            .remove(&0)
+            .unwrap_or_default();
         if let Some(task) = attempts.latest().filter(|_| self.run_in_background) {
-            return Ok(Advance::Answer(reports::page(&reports::progress(task.task_id, &task.subagent, &[]), 0).into()));
+            return Ok(Advance::Answer(
+                reports::page(&reports::progress(task.task_id, &task.subagent, &[]), 0).into(),
+            ));
         }
-        Ok(match attempts.standing(context, self.order.retries, self.order.may_start(context, permit)) {
-            Standing::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
-            Standing::Due(attempt) => {
-                let inputs = self.inputs().map(|id| context.ended_task(id)).collect::<ToolResult<Vec<_>>>()?;
-                let (description, prompt) = self.wording();
-                let task = self.order.task(context, description, prompt.to_owned(), &inputs);
-                Advance::Start(vec![NewTask { attempt, background: self.run_in_background, ..task }])
-            }
-            Standing::Running => Advance::Wait(None),
-            Standing::Resting(until) => Advance::Wait(Some(until)),
-            Standing::Ended(task) => {
-                let report =
-                    context.report(task).ok_or_else(|| ToolError::ours(format!("task {task} has no report")))?;
-                let content = reports::first_page(report, &attempts.earlier(), context.snapshot.agent.delegation);
-                Advance::Answer(Answer { delivers: Some(task), ..content.into() })
-            }
-            Standing::Barred => {
-                self.order.authorize(context, permit)?;
-                Advance::Wait(None)
-            }
-        })
+        Ok(
+            match attempts.standing(
+                context,
+                self.order.retries,
+                self.order.may_start(context, permit),
+            ) {
+                Standing::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
+                Standing::Due(attempt) => {
+                    let inputs = self
+                        .inputs()
+                        .map(|id| context.ended_task(id))
+                        .collect::<ToolResult<Vec<_>>>()?;
+                    let (description, prompt) = self.wording();
+                    let task = self
+                        .order
+                        .task(context, description, prompt.to_owned(), &inputs);
+                    Advance::Start(vec![NewTask {
+                        attempt,
+                        background: self.run_in_background,
+                        ..task
+                    }])
+                }
+                Standing::Running => Advance::Wait(None),
+                Standing::Resting(until) => Advance::Wait(Some(until)),
+                Standing::Ended(task) => {
+                    let report = context
+                        .report(task)
+                        .ok_or_else(|| ToolError::ours(format!("task {task} has no report")))?;
+                    let content = reports::first_page(
+                        report,
+                        &attempts.earlier(),
+                        context.snapshot.agent.delegation,
+                    );
+                    Advance::Answer(Answer {
+                        delivers: Some(task),
+                        ..content.into()
+                    })
+                }
+                Standing::Barred => {
+                    self.order.authorize(context, permit)?;
+                    Advance::Wait(None)
+                }
+            },
+        )
     }
 }

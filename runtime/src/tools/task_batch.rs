@@ -39,31 +39,61 @@ impl Body for TaskBatch {
         let mut earlier = HashSet::new();
         for stage in self.stages.iter().take(MAX_STAGES) {
             stage.check(context, permit, &mut problems);
-            for input in stage.input_from.iter().filter(|input| !earlier.contains(input)) {
+            for input in stage
+                .input_from
+                .iter()
+                .filter(|input| !earlier.contains(input))
+            {
                 if context.ended_task(input).is_err() {
                     let input = text::clip(input, 80);
-                    problems.add(format!("{input:?} is neither an earlier stage nor a task that has ended."));
+                    problems.add(format!(
+                        "{input:?} is neither an earlier stage nor a task that has ended."
+                    ));
                 }
             }
             if !earlier.insert(&stage.id) {
-                problems.add(format!("Two stages have the id {:?}.", text::clip(&stage.id, 80)));
+                problems.add(format!(
+                    "Two stages have the id {:?}.",
+                    text::clip(&stage.id, 80)
+                ));
             }
         }
-        if self.stages.iter().filter(|stage| stage.workers.is_some()).count() > 1 {
+        if self
+            .stages
+            .iter()
+            .filter(|stage| stage.workers.is_some())
+            .count()
+            > 1
+        {
             problems.add("A batch has one board, so only one stage can have workers.");
         }
-        if self.stages.iter().map(Stage::size).fold(0, usize::saturating_add) > MAX_TASKS {
+        if self
+            .stages
+            .iter()
+            .map(Stage::size)
+            .fold(0, usize::saturating_add)
+            > MAX_TASKS
+        {
             problems.add(format!("A batch has at most {MAX_TASKS} tasks."));
         }
         problems.into_result()
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let plan = Plan::new(context, permit, &self.description, &self.stages, self.on_failure);
+        let plan = Plan::new(
+            context,
+            permit,
+            &self.description,
+            &self.stages,
+            self.on_failure,
+        );
         if let Some(next) = plan.next_move()? {
             return Ok(next);
         }
-        let (result, permit) = (BatchResult::of(context, permit.call(), &plan), permit.clone());
+        let (result, permit) = (
+            BatchResult::of(context, permit.call(), &plan),
+            permit.clone(),
+        );
         if self.stages.iter().all(|stage| stage.workers.is_none()) {
             return Ok(Advance::Answer(result.text(&[]).into()));
         }

@@ -8,8 +8,7 @@ use serde_json::json;
 use crate::calling::answer::{ToolError, ToolResult};
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str =
-    "Sends a running background task a correction or an addition. It reads it before its next step.";
+pub const DESCRIPTION: &str = "Sends a running background task a correction or an addition. It reads it before its next step.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,9 +23,15 @@ impl Body for TaskMessage {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (id, permit, message) = (context.task_id(&self.task_id)?, permit.clone(), self.message.clone());
+        let (id, permit, message) = (
+            context.task_id(&self.task_id)?,
+            permit.clone(),
+            self.message.clone(),
+        );
         if context.report(id).is_some() {
-            return Err(ToolError::no_answer("The task has ended. Call Task with its id as resume."));
+            return Err(ToolError::no_answer(
+                "The task has ended. Call Task with its id as resume.",
+            ));
         }
         Advance::work(async move {
             permit.steer_task(id, message).await?;

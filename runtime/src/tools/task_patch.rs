@@ -10,7 +10,8 @@ use crate::reports;
 use crate::sandbox::Job;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str = "Shows the patch of a worktree or remote task, or applies all of it to your directory.";
+pub const DESCRIPTION: &str =
+    "Shows the patch of a worktree or remote task, or applies all of it to your directory.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +27,9 @@ pub struct TaskPatch {
 impl Body for TaskPatch {
     fn check(&self, context: &ToolContext<'_>, _: &ToolPermit) -> ToolResult<()> {
         if self.apply && context.is_read_only {
-            return Err(ToolError::denied("This run is read-only, so it can't apply a patch."));
+            return Err(ToolError::denied(
+                "This run is read-only, so it can't apply a patch.",
+            ));
         }
         context.ended_task(&self.task_id).map(drop)
     }
@@ -50,19 +53,32 @@ impl Body for TaskPatch {
                 ))
             });
         }
-        let advice = match context.ended_task(&self.task_id)?.terms.starts_from.as_slice() {
+        let advice = match context
+            .ended_task(&self.task_id)?
+            .terms
+            .starts_from
+            .as_slice()
+        {
             [] => String::new(),
-            earlier => format!(" It follows the patches of {}, so apply those first.", serde_json::json!(earlier)),
+            earlier => format!(
+                " It follows the patches of {}, so apply those first.",
+                serde_json::json!(earlier)
+            ),
         };
-        Ok(Advance::Act(context.in_directory(permit, async move |directory, permit| {
-            let job = Job {
-                writes: true,
-                input: permit.patch_of(task).await?,
-                ..Job::new("git apply --whitespace=nowarn", [""])
-            };
-            let applied = directory.run(&permit, job).await?.output();
-            applied.map_err(|error| error.reworded(|told| format!("Nothing was applied.{advice} {told}")))?;
-            Ok("The patch is applied.".to_owned().into())
-        })))
+        Ok(Advance::Act(context.in_directory(
+            permit,
+            async move |directory, permit| {
+                let job = Job {
+                    writes: true,
+                    input: permit.patch_of(task).await?,
+                    ..Job::new("git apply --whitespace=nowarn", [""])
+                };
+                let applied = directory.run(&permit, job).await?.output();
+                applied.map_err(|error| {
+                    error.reworded(|told| format!("Nothing was applied.{advice} {told}"))
+                })?;
+                Ok("The patch is applied.".to_owned().into())
+            },
+        )))
     }
 }

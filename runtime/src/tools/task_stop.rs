@@ -8,7 +8,8 @@ use super::task_output;
 use crate::calling::answer::ToolResult;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str = "Stops a background task that you no longer need, and gives its report so far.";
+pub const DESCRIPTION: &str =
+    "Stops a background task that you no longer need, and gives its report so far.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -28,8 +28,14 @@ impl Body for WorkspaceRead {
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         // The snapshot lacks what another call of this reply has written and not yet committed.
-        let only_reads = context.state.latest_calls().iter().all(|call| call.is(Tool::WorkspaceRead));
-        if let Some(file) = snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads) {
+        let only_reads = context
+            .state
+            .latest_calls()
+            .iter()
+            .all(|call| call.is(Tool::WorkspaceRead));
+        if let Some(file) =
+            snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads)
+        {
             return Ok(Advance::Answer(showing(file.clone())));
         }
         let (permit, file) = (permit.clone(), self.file);
@@ -38,5 +44,8 @@ impl Body for WorkspaceRead {
 }
 
 fn showing(file: File) -> Answer {
-    Answer { file: Some((file.name, file.version)), ..file.content.into() }
+    Answer {
+        file: Some((file.name, file.version)),
+        ..file.content.into()
+    }
 }

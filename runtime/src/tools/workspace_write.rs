@@ -32,13 +32,17 @@ impl Body for WorkspaceWrite {
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
         let file = self.file;
-        let edit = Edit { content: self.content.clone(), version: context.state.version_seen(file) };
+        let edit = Edit {
+            content: self.content.clone(),
+            version: context.state.version_seen(file),
+        };
         let permit = permit.clone();
         Advance::work(async move {
             Ok(match workspace::write_own(&permit, file, edit).await? {
-                OwnEdit::Written(written) => {
-                    Answer { file: Some((file, written.version)), ..format!("Wrote {file}.").into() }
-                }
+                OwnEdit::Written(written) => Answer {
+                    file: Some((file, written.version)),
+                    ..format!("Wrote {file}.").into()
+                },
                 OwnEdit::Proposed(effect) => {
                     let told = format!(
                         "Proposed. {file} stays as it is unless an admin accepts the change. Tell the user so."
@@ -50,7 +54,10 @@ impl Body for WorkspaceWrite {
                         "Not written, because {file} has changed since you saw it. Write it again, keeping what is new in it:\n{}",
                         now.content
                     );
-                    Answer { file: Some((file, now.version)), ..Answer::failed(ToolFailure::Slip, told) }
+                    Answer {
+                        file: Some((file, now.version)),
+                        ..Answer::failed(ToolFailure::Slip, told)
+                    }
                 }
             })
         })

@@ -51,15 +51,31 @@ impl Tracer {
         let (queue, mut queued) = mpsc::channel(QUEUE);
         let mut call = Call {
             headers: settings.headers,
-            ..Call::to(Destination { url: settings.endpoint, may_be_private: true }, Method::POST)
+            ..Call::to(
+                Destination {
+                    url: settings.endpoint,
+                    may_be_private: true,
+                },
+                Method::POST,
+            )
         };
-        call.url.set_path(&format!("{}/v1/traces", call.url.path().trim_end_matches('/')));
-        call.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-protobuf"));
+        call.url.set_path(&format!(
+            "{}/v1/traces",
+            call.url.path().trim_end_matches('/')
+        ));
+        call.headers.insert(
+            CONTENT_TYPE,
+            HeaderValue::from_static("application/x-protobuf"),
+        );
         tokio::spawn(async move {
             let mut parcels = Vec::new();
             while queued.recv_many(&mut parcels, RUNS_PER_REQUEST).await > 0 {
                 let spans = parcels.iter_mut().flat_map(|parcel| {
-                    if let Parcel::Spans(spans) = parcel { std::mem::take(spans) } else { Vec::new() }
+                    if let Parcel::Spans(spans) = parcel {
+                        std::mem::take(spans)
+                    } else {
+                        Vec::new()
+                    }
                 });
                 if let Err(error) = export(&outbound, call.clone(), spans.collect()).await {
                     tracing::warn!(error, "spans were not exported");
@@ -67,11 +83,22 @@ impl Tracer {
                 parcels.clear();
             }
         });
-        Self { queue, with_content: settings.with_content }
+        Self {
+            queue,
+            with_content: settings.with_content,
+        }
     }
 
     pub fn record(&self, journal: &Journal, snapshot: &Snapshot) {
-        if self.queue.try_send(Parcel::Spans(spans::of(journal, snapshot, self.with_content))).is_err() {
+        if self
+            .queue
+            .try_send(Parcel::Spans(spans::of(
+                journal,
+                snapshot,
+                self.with_content,
+            )))
+            .is_err()
+        {
             tracing::warn!("the collector is behind, so a run's spans are dropped");
         }
     }
@@ -94,13 +121,30 @@ async fn export(outbound: &Outbound, call: Call, spans: Vec<Span>) -> Result<(),
         ..Default::default()
     };
     let resource_spans = vec![ResourceSpans {
-        resource: Some(Resource { attributes: vec![spans::text("service.name", "delegant")], ..Default::default() }),
-        scope_spans: vec![ScopeSpans { scope: Some(scope), spans, ..Default::default() }],
+        resource: Some(Resource {
+            attributes: vec![spans::text("service.name", "delegant")],
+            ..Default::default()
+        }),
+        scope_spans: vec![ScopeSpans {
+            scope: Some(scope),
+            spans,
+            ..Default::default()
+        }],
         ..Default::default()
     }];
-    let call = Call { body: ExportTraceServiceRequest { resource_spans }.encode_to_vec().into(), ..call };
-    let response =
-        tokio::time::timeout(PATIENCE, outbound.send(call)).await.map_err(|_| "the collector does not answer")?;
+    let call = Call {
+        body: ExportTraceServiceRequest { resource_spans }
+            .encode_to_vec()
+            .into(),
+        ..call
+    };
+    let response = tokio::time::timeout(PATIENCE, outbound.send(call))
+        .await
+        .map_err(|_| "the collector does not answer")?;
     let status = response.map_err(|error| error.to_string())?.status();
-    if status.is_success() { Ok(()) } else { Err(format!("the collector answered {status}")) }
+    if status.is_success() {
+        Ok(())
+    } else {
+        Err(format!("the collector answered {status}"))
+    }
 }

@@ -43,11 +43,17 @@ pub struct Saved {
 impl Target {
     pub fn login_file(&self) -> Result<PathBuf> {
         let usual = || Some(dirs::config_dir()?.join("delegant").join("login.json"));
-        self.login_file.clone().or_else(usual).context("There is no configuration folder. Set --login-file")
+        self.login_file
+            .clone()
+            .or_else(usual)
+            .context("There is no configuration folder. Set --login-file")
     }
 
     pub fn server(&self) -> Result<Url> {
-        let usual = || self.saved().map_or_else(|| "http://127.0.0.1:8080".parse(), |saved| Ok(saved.server));
+        let usual = || {
+            self.saved()
+                .map_or_else(|| "http://127.0.0.1:8080".parse(), |saved| Ok(saved.server))
+        };
         Ok(self.server.clone().map_or_else(usual, Ok)?)
     }
 
@@ -58,12 +64,27 @@ impl Target {
     pub async fn connect(&self) -> Result<Client> {
         let server = self.server()?;
         // A login is never sent to another server than its own.
-        let saved = self.saved().filter(|saved| saved.server.origin() == server.origin());
-        let token = self.token.clone().or_else(|| Some(saved.as_ref()?.token.clone()));
-        let mut client = Client::new(server, token.context("Sign in with `delegant login`, or set DELEGANT_TOKEN")?)?;
-        let team = match self.team.clone().or_else(|| saved.filter(|_| self.token.is_none())?.team) {
+        let saved = self
+            .saved()
+            .filter(|saved| saved.server.origin() == server.origin());
+        let token = self
+            .token
+            .clone()
+            .or_else(|| Some(saved.as_ref()?.token.clone()));
+        let mut client = Client::new(
+            server,
+            token.context("Sign in with `delegant login`, or set DELEGANT_TOKEN")?,
+        )?;
+        let team = match self
+            .team
+            .clone()
+            .or_else(|| saved.filter(|_| self.token.is_none())?.team)
+        {
             Some(team) => team,
-            None => client.only_team().await?.context("Name the team with --team")?,
+            None => client
+                .only_team()
+                .await?
+                .context("Name the team with --team")?,
         };
         client.base = client.url(&["teams", &team]);
         Ok(client)
@@ -78,11 +99,23 @@ pub struct Client {
 
 impl Client {
     /// Under `/api/v1`.
-    #[expect(clippy::disallowed_methods, reason = "the command line calls only its user's own server")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "the command line calls only its user's own server"
+    )]
     pub fn new(server: Url, token: String) -> Result<Self> {
-        let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).build()?;
-        let base = server.join("/api/v1").ok().filter(|base| base.scheme().starts_with("http"));
-        Ok(Self { http, base: base.context("The server's address begins with https:// or http://")?, token })
+        let http = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(10))
+            .build()?;
+        let base = server
+            .join("/api/v1")
+            .ok()
+            .filter(|base| base.scheme().starts_with("http"));
+        Ok(Self {
+            http,
+            base: base.context("The server's address begins with https:// or http://")?,
+            token,
+        })
     }
 
     fn url(&self, path: &[&str]) -> Url {
@@ -95,8 +128,11 @@ impl Client {
 
     pub fn request(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
         let mut url = self.url(path);
-        url.query_pairs_mut().extend_pairs(query.iter().filter(|(_, value)| !value.is_empty()));
-        self.http.request(method, url).bearer_auth(self.token.trim())
+        url.query_pairs_mut()
+            .extend_pairs(query.iter().filter(|(_, value)| !value.is_empty()));
+        self.http
+            .request(method, url)
+            .bearer_auth(self.token.trim())
     }
 
     pub async fn get(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Value> {
@@ -111,8 +147,16 @@ impl Client {
     pub async fn items(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Vec<Value>> {
         let (mut items, mut page) = (Vec::new(), Value::Null);
         loop {
-            page =
-                self.get(path, &[query, &[("limit", "1000"), ("cursor", text(&page["next_cursor"]))]].concat()).await?;
+            page = self
+                .get(
+                    path,
+                    &[
+                        query,
+                        &[("limit", "1000"), ("cursor", text(&page["next_cursor"]))],
+                    ]
+                    .concat(),
+                )
+                .await?;
             items.extend_from_slice(each(&page["items"]));
             if page["next_cursor"].is_null() {
                 return Ok(items);
@@ -125,7 +169,11 @@ impl Client {
         if teams.len() > 1 {
             teams.retain(|team| !team["role"].is_null());
         }
-        Ok(if let [only] = &teams[..] { Some(text(&only["name"]).to_owned()) } else { None })
+        Ok(if let [only] = &teams[..] {
+            Some(text(&only["name"]).to_owned())
+        } else {
+            None
+        })
     }
 }
 
@@ -146,8 +194,14 @@ impl std::error::Error for Refusal {}
 
 pub async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.map_err(|error| {
-        let origin = error.url().map(|url| url.origin().ascii_serialization()).unwrap_or_default();
-        anyhow!("Can't reach {origin}: {}", anyhow::Error::from(error).root_cause())
+        let origin = error
+            .url()
+            .map(|url| url.origin().ascii_serialization())
+            .unwrap_or_default();
+        anyhow!(
+            "Can't reach {origin}: {}",
+            anyhow::Error::from(error).root_cause()
+        )
     })?;
     match response.status() {
         status if status.is_success() => Ok(response),
@@ -159,5 +213,9 @@ pub async fn send(request: RequestBuilder) -> Result<Response> {
 }
 
 pub async fn json(request: RequestBuilder) -> Result<Value> {
-    send(request).await?.json().await.context("The answer is not JSON. Is that a Delegant server?")
+    send(request)
+        .await?
+        .json()
+        .await
+        .context("The answer is not JSON. Is that a Delegant server?")
 }

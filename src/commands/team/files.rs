@@ -19,9 +19,13 @@ fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = Vec::new();
-    for entry in std::fs::read_dir(path).with_context(|| format!("Can't read {}", path.display()))? {
+    for entry in
+        std::fs::read_dir(path).with_context(|| format!("Can't read {}", path.display()))?
+    {
         let entry = entry?;
-        let is_clutter = [".git", "node_modules"].iter().any(|name| entry.file_name() == *name)
+        let is_clutter = [".git", "node_modules"]
+            .iter()
+            .any(|name| entry.file_name() == *name)
             || entry.file_name().to_string_lossy().starts_with("._");
         if !is_clutter && (entry.file_type()?.is_dir() || entry.path().is_file()) {
             files.extend(files_under(&entry.path())?);
@@ -57,60 +61,108 @@ impl Import {
             client.get(&["agents", parent], &[]).await?;
         }
         let is_wanted = |file: &PathBuf| {
-            self.paths.contains(file) || file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
+            self.paths.contains(file)
+                || file
+                    .extension()
+                    .is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
         };
-        let found = self.paths.iter().map(|path| files_under(path)).collect::<Result<Vec<_>>>()?;
+        let found = self
+            .paths
+            .iter()
+            .map(|path| files_under(path))
+            .collect::<Result<Vec<_>>>()?;
         for file in found.into_iter().flatten().filter(is_wanted) {
-            let (name, shown) = (file.file_name().unwrap_or_default().to_string_lossy(), file.display());
+            let (name, shown) = (
+                file.file_name().unwrap_or_default().to_string_lossy(),
+                file.display(),
+            );
             let query = [
                 ("parent", self.parent.as_deref().unwrap_or_default()),
                 ("filename", &name),
                 ("preview", &self.dry_run.to_string()),
             ];
-            let request =
-                client.request(Method::POST, &["agents", "import"], &query).header("content-type", "text/markdown");
+            let request = client
+                .request(Method::POST, &["agents", "import"], &query)
+                .header("content-type", "text/markdown");
             let (mut record, line) = match client::json(request.body(bytes_of(&file)?))
                 .await
                 .map_err(anyhow::Error::downcast::<Refusal>)
             {
                 Ok(imported) => {
                     made += 1;
-                    let warnings: String =
-                        each(&imported["warnings"]).iter().map(|warning| format!("\n  {}", text(warning))).collect();
+                    let warnings: String = each(&imported["warnings"])
+                        .iter()
+                        .map(|warning| format!("\n  {}", text(warning)))
+                        .collect();
                     let line = format!("{shown}: {}{warnings}", text(&imported["agent"]["name"]));
                     (imported, line)
                 }
-                Err(Ok(Refusal { code, detail })) if code == "not_an_agent" && !self.paths.contains(&file) => {
-                    (json!({"skipped": detail}), format!("{shown}: skipped. {detail}"))
+                Err(Ok(Refusal { code, detail }))
+                    if code == "not_an_agent" && !self.paths.contains(&file) =>
+                {
+                    (
+                        json!({"skipped": detail}),
+                        format!("{shown}: skipped. {detail}"),
+                    )
                 }
-                Err(Ok(refusal)) if ["unauthenticated", "forbidden"].contains(&refusal.code.as_str()) => {
+                Err(Ok(refusal))
+                    if ["unauthenticated", "forbidden"].contains(&refusal.code.as_str()) =>
+                {
                     return Err(refusal.into());
                 }
                 Err(Ok(Refusal { detail, .. })) => {
                     refused += 1;
-                    (json!({"error": detail}), format!("{shown}: refused. {detail}"))
+                    (
+                        json!({"error": detail}),
+                        format!("{shown}: refused. {detail}"),
+                    )
                 }
                 Err(Err(error)) => return Err(error),
             };
             record["file"] = json!(shown.to_string());
-            if self.target.json { say(record) } else { say(line) }?;
+            if self.target.json {
+                say(record)
+            } else {
+                say(line)
+            }?;
         }
-        let verb = if self.dry_run { "Would import" } else { "Imported" };
-        ensure!(refused == 0 && made > 0, "{verb} {made}, and refused {refused}");
-        if self.target.json { Ok(()) } else { say(format!("{verb} {made}.")) }
+        let verb = if self.dry_run {
+            "Would import"
+        } else {
+            "Imported"
+        };
+        ensure!(
+            refused == 0 && made > 0,
+            "{verb} {made}, and refused {refused}"
+        );
+        if self.target.json {
+            Ok(())
+        } else {
+            say(format!("{verb} {made}."))
+        }
     }
 }
 
 /// The files of a folder that are the team's, by their paths in it. Anything else there is the user's own.
 fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut files = BTreeMap::new();
-    for part in ["agents", "policies"].map(|part| folder.join(part)).iter().filter(|part| part.is_dir()) {
+    for part in ["agents", "policies"]
+        .map(|part| folder.join(part))
+        .iter()
+        .filter(|part| part.is_dir())
+    {
         for file in files_under(part)? {
-            let path =
-                file.strip_prefix(folder)?.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            let path = file
+                .strip_prefix(folder)?
+                .iter()
+                .map(|part| part.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join("/");
             // One whose ending an editor has changed is taken too, so that it is refused and not overlooked.
             let meant = path.to_lowercase().trim_end_matches(".txt").to_owned();
-            if [".md", ".yaml", ".yml", ".cedar"].iter().any(|ending| meant.ends_with(ending))
+            if [".md", ".yaml", ".yml", ".cedar"]
+                .iter()
+                .any(|ending| meant.ends_with(ending))
                 && !meant.ends_with("readme.md")
             {
                 files.insert(path, file);
@@ -137,27 +189,50 @@ impl Export {
         let mut overwritten = Vec::new();
         for (path, content) in &files {
             ensure!(
-                Path::new(path).components().all(|part| matches!(part, Component::Normal(_))),
+                Path::new(path)
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(_))),
                 "The server sent the path {path:?}"
             );
             let file = self.folder.join(path);
-            overwritten.extend(std::fs::read(&file).is_ok_and(|old| old != content.as_bytes()).then_some(path));
-            let written =
-                file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, content));
+            overwritten.extend(
+                std::fs::read(&file)
+                    .is_ok_and(|old| old != content.as_bytes())
+                    .then_some(path),
+            );
+            let written = file
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(&file, content));
             written.with_context(|| format!("Can't write {}", file.display()))?;
         }
         let mut stale = team_files(&self.folder)?;
         stale.retain(|path, _| !files.contains_key(path));
-        stale.values().filter(|_| self.prune).try_for_each(std::fs::remove_file)?;
-        let fate = if self.prune { "was deleted" } else { "is not the team's. --prune deletes it" };
+        stale
+            .values()
+            .filter(|_| self.prune)
+            .try_for_each(std::fs::remove_file)?;
+        let fate = if self.prune {
+            "was deleted"
+        } else {
+            "is not the team's. --prune deletes it"
+        };
         if self.target.json {
             return say(
                 json!({"files": Vec::from_iter(files.keys()), "overwritten": overwritten, "stale": Vec::from_iter(stale.keys())}),
             );
         }
-        overwritten.iter().try_for_each(|path| say(format!("{path} differed, and was overwritten.")))?;
-        stale.keys().try_for_each(|path| say(format!("{path} {fate}.")))?;
-        say(format!("Wrote {} files to {}.", files.len(), self.folder.display()))
+        overwritten
+            .iter()
+            .try_for_each(|path| say(format!("{path} differed, and was overwritten.")))?;
+        stale
+            .keys()
+            .try_for_each(|path| say(format!("{path} {fate}.")))?;
+        say(format!(
+            "Wrote {} files to {}.",
+            files.len(),
+            self.folder.display()
+        ))
     }
 }
 
@@ -177,23 +252,38 @@ pub struct Apply {
 impl Apply {
     pub async fn run(self) -> Result<()> {
         let read = |(path, file): (String, PathBuf)| {
-            Ok((path, import::decode(&bytes_of(&file)?).with_context(|| file.display().to_string())?))
+            Ok((
+                path,
+                import::decode(&bytes_of(&file)?).with_context(|| file.display().to_string())?,
+            ))
         };
-        let files = team_files(&self.folder)?.into_iter().map(read).collect::<Result<BTreeMap<_, _>>>()?;
+        let files = team_files(&self.folder)?
+            .into_iter()
+            .map(read)
+            .collect::<Result<BTreeMap<_, _>>>()?;
         ensure!(
             !files.is_empty(),
             "{} has no agents or policies. `delegant export` writes such a folder",
             self.folder.display()
         );
         let request = json!({"files": files, "dry_run": self.dry_run, "prune": self.prune});
-        let outcome = self.target.connect().await?.post(&["apply"], &request).await?;
+        let outcome = self
+            .target
+            .connect()
+            .await?
+            .post(&["apply"], &request)
+            .await?;
         if self.target.json {
             return say(outcome);
         }
-        each(&outcome["changes"]).iter().try_for_each(|change| print(text(&change["diff"])))?;
+        each(&outcome["changes"])
+            .iter()
+            .try_for_each(|change| print(text(&change["diff"])))?;
         say(match each(&outcome["changes"]).len() {
             0 => "The team already matches.".to_owned(),
-            count if self.dry_run => format!("Files that would change: {count}. Nothing was saved."),
+            count if self.dry_run => {
+                format!("Files that would change: {count}. Nothing was saved.")
+            }
             count => format!("Files changed: {count}."),
         })
     }

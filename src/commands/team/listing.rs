@@ -18,14 +18,20 @@ fn table(target: &Target, rows: &[Value], columns: &[&str]) -> Result<()> {
         return say(json!(rows));
     }
     let width = |column: &str| {
-        rows.iter().map(|row| text(&row[column]).chars().count()).fold(column.len(), usize::max).min(100)
+        rows.iter()
+            .map(|row| text(&row[column]).chars().count())
+            .fold(column.len(), usize::max)
+            .min(100)
     };
     let line = |cell: &dyn Fn(&str) -> String| {
-        let cells = columns.iter().map(|column| format!("{:1$}", cell(column), width(column)));
+        let cells = columns
+            .iter()
+            .map(|column| format!("{:1$}", cell(column), width(column)));
         say(cells.collect::<Vec<_>>().join("  ").trim_end())
     };
     line(&|column| column.to_uppercase())?;
-    rows.iter().try_for_each(|row| line(&|column| headline(text(&row[column]), 100)))
+    rows.iter()
+        .try_for_each(|row| line(&|column| headline(text(&row[column]), 100)))
 }
 
 pub async fn agents(target: Target) -> Result<()> {
@@ -46,7 +52,10 @@ pub struct Links {
 
 impl Links {
     pub async fn run(self) -> Result<()> {
-        let path = self.parent.as_ref().map_or(vec!["links"], |parent| vec!["agents", parent, "links"]);
+        let path = self
+            .parent
+            .as_ref()
+            .map_or(vec!["links"], |parent| vec!["agents", parent, "links"]);
         table(
             &self.target,
             &self.target.connect().await?.items(&path, &[]).await?,
@@ -67,14 +76,24 @@ impl RoutingTests {
     pub async fn run(mut self) -> Result<()> {
         let (client, mut failed) = (self.target.connect().await?, 0);
         if self.parents.is_empty() {
-            let parents = client.items(&["agents"], &[("kind", "agent"), ("state", "active")]).await?;
-            self.parents.extend(parents.iter().map(|parent| text(&parent["name"]).to_owned()));
+            let parents = client
+                .items(&["agents"], &[("kind", "agent"), ("state", "active")])
+                .await?;
+            self.parents.extend(
+                parents
+                    .iter()
+                    .map(|parent| text(&parent["name"]).to_owned()),
+            );
         }
         for parent in &self.parents {
             let mut checkup = settled(&client, parent).await?;
             failed += checkup["failed"].as_u64().unwrap_or_default();
             checkup["parent"] = json!(parent);
-            if self.target.json { say(&checkup) } else { show(parent, &checkup) }?;
+            if self.target.json {
+                say(&checkup)
+            } else {
+                show(parent, &checkup)
+            }?;
         }
         ensure!(failed == 0, "{failed} of the routing tests failed");
         Ok(())
@@ -85,7 +104,9 @@ impl RoutingTests {
 async fn settled(client: &Client, parent: &str) -> Result<Value> {
     let mut checkup = Value::Null;
     for _ in 0..MAX_WAITS {
-        checkup = client.get(&["agents", parent, "routing-tests"], &[]).await?;
+        checkup = client
+            .get(&["agents", parent, "routing-tests"], &[])
+            .await?;
         if checkup["improving"] != true {
             break;
         }
@@ -96,11 +117,22 @@ async fn settled(client: &Client, parent: &str) -> Result<Value> {
 }
 
 fn show(parent: &str, checkup: &Value) -> Result<()> {
-    for test in each(&checkup["tests"]).iter().filter(|test| test["passed"] == false) {
-        let (task, chosen) = (headline(text(&test["task"]), 80), test["chosen"].as_str().unwrap_or("nobody"));
-        say(format!("failed: {task:?} is for {} and goes to {chosen}", text(&test["subagent"])))?;
+    for test in each(&checkup["tests"])
+        .iter()
+        .filter(|test| test["passed"] == false)
+    {
+        let (task, chosen) = (
+            headline(text(&test["task"]), 80),
+            test["chosen"].as_str().unwrap_or("nobody"),
+        );
+        say(format!(
+            "failed: {task:?} is for {} and goes to {chosen}",
+            text(&test["subagent"])
+        ))?;
     }
-    each(&checkup["warnings"]).iter().try_for_each(|warning| say(format!("warning: {}", text(&warning["detail"]))))?;
+    each(&checkup["warnings"])
+        .iter()
+        .try_for_each(|warning| say(format!("warning: {}", text(&warning["detail"]))))?;
     say(format!(
         "{parent}: {} passed and {} failed ({}).",
         checkup["passed"],

@@ -30,7 +30,10 @@ impl Login {
     pub async fn run(self) -> Result<()> {
         let (server, file) = (self.target.server()?, self.target.login_file()?);
         let token = match &self.email {
-            Some(email) => self.token_for(&Client::new(server.clone(), String::new())?, email).await?,
+            Some(email) => {
+                self.token_for(&Client::new(server.clone(), String::new())?, email)
+                    .await?
+            }
             None => self.target.token.clone().unwrap_or_default(),
         };
         let client = Client::new(server.clone(), token.clone())?;
@@ -40,16 +43,31 @@ impl Login {
             None => client.only_team().await?,
         };
 
-        let folder = std::path::absolute(&file)?.parent().context("The login file needs a folder")?.to_owned();
+        let folder = std::path::absolute(&file)?
+            .parent()
+            .context("The login file needs a folder")?
+            .to_owned();
         make_private_folder(&folder)?;
         // A temporary file is its owner's alone from the start.
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&serde_json::to_vec(&Saved { server: server.clone(), team: team.clone(), token })?)?;
-        draft.persist(&file).with_context(|| format!("Can't write {}", file.display()))?;
+        draft.write_all(&serde_json::to_vec(&Saved {
+            server: server.clone(),
+            team: team.clone(),
+            token,
+        })?)?;
+        draft
+            .persist(&file)
+            .with_context(|| format!("Can't write {}", file.display()))?;
         match (self.target.json, team) {
             (true, team) => say(json!({"server": server, "name": me["name"], "team": team})),
-            (false, Some(team)) => say(format!("Signed in to {server} as {}, in the team {team}.", text(&me["name"]))),
-            (false, None) => say(format!("Signed in to {server} as {}. Name a team with --team.", text(&me["name"]))),
+            (false, Some(team)) => say(format!(
+                "Signed in to {server} as {}, in the team {team}.",
+                text(&me["name"])
+            )),
+            (false, None) => say(format!(
+                "Signed in to {server} as {}. Name a team with --team.",
+                text(&me["name"])
+            )),
         }
     }
 
@@ -66,7 +84,9 @@ impl Login {
         let mut credentials = json!({"email": email, "password": password, "code": self.code});
         let mut login = client.post(&["auth", "login"], &credentials).await;
         let lacks_code = |error: &anyhow::Error| {
-            error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.code == "code_required")
+            error
+                .downcast_ref()
+                .is_some_and(|refusal: &Refusal| refusal.code == "code_required")
         };
         if !self.password_stdin && login.as_ref().is_err_and(lacks_code) {
             credentials["code"] = rpassword::prompt_password("Code: ")?.into();

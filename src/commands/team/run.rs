@@ -40,11 +40,20 @@ pub struct Run {
 impl Run {
     pub async fn run(self) -> Result<()> {
         let client = self.target.connect().await?;
-        let input = if self.input == "-" { std::io::read_to_string(std::io::stdin())? } else { self.input };
+        let input = if self.input == "-" {
+            std::io::read_to_string(std::io::stdin())?
+        } else {
+            self.input
+        };
         let request = json!({"input": input, "conversation_id": self.conversation, "repository": self.repository, "read_only": self.read_only});
-        let run = client.post(&["agents", &self.agent, "runs"], &request).await?;
+        let run = client
+            .post(&["agents", &self.agent, "runs"], &request)
+            .await?;
         let (id, conversation) = (text(&run["id"]), text(&run["conversation_id"]));
-        let mut screen = Screen { is_quiet: self.target.json, ..Screen::default() };
+        let mut screen = Screen {
+            is_quiet: self.target.json,
+            ..Screen::default()
+        };
         tokio::select! {
             followed = screen.follow(&client, id) => followed?,
             () = show_approvals(&client, conversation) => {}
@@ -54,8 +63,10 @@ impl Run {
         if self.target.json {
             say(&run)?;
         } else {
-            let tokens: u64 =
-                ["input_tokens", "output_tokens"].iter().filter_map(|kind| run["usage"][kind].as_u64()).sum();
+            let tokens: u64 = ["input_tokens", "output_tokens"]
+                .iter()
+                .filter_map(|kind| run["usage"][kind].as_u64())
+                .sum();
             aside(format!(
                 "{tokens} tokens, ${:.4}. Continue with --conversation {conversation}",
                 run["usage"]["cost_usd"].as_f64().unwrap_or_default()
@@ -76,9 +87,19 @@ async fn show_approvals(client: &Client, conversation: &str) {
     let mut shown = HashSet::new();
     loop {
         tokio::time::sleep(LOOK_FOR_APPROVALS).await;
-        let pending = client.items(&["approvals"], &[("conversation_id", conversation)]).await.unwrap_or_default();
-        for request in pending.iter().filter(|request| shown.insert(request["id"].to_string())) {
-            aside(format!("? {} waits for an admin to approve {}", text(&request["agent"]), text(&request["tool"])));
+        let pending = client
+            .items(&["approvals"], &[("conversation_id", conversation)])
+            .await
+            .unwrap_or_default();
+        for request in pending
+            .iter()
+            .filter(|request| shown.insert(request["id"].to_string()))
+        {
+            aside(format!(
+                "? {} waits for an admin to approve {}",
+                text(&request["agent"]),
+                text(&request["tool"])
+            ));
         }
     }
 }
@@ -104,15 +125,17 @@ impl Screen {
                 Err(error) if error.is::<Refusal>() || attempt >= RECONNECTS => return Err(error),
                 Err(_) => {}
                 Ok(response) => {
-                    let mut events = std::pin::pin!(SseStream::from_bytes_stream(response.bytes_stream()));
+                    let mut events =
+                        std::pin::pin!(SseStream::from_bytes_stream(response.bytes_stream()));
                     self.draft.clear();
                     while let Some(Ok(event)) = events.next().await {
                         self.last_event = event.id.unwrap_or_else(|| self.last_event.clone());
                         match event.event.as_deref() {
                             Some("run.ended") => return Ok(()),
-                            Some(name) if !self.is_quiet => {
-                                self.show(name, &serde_json::from_str(&event.data.unwrap_or_default())?)?
-                            }
+                            Some(name) if !self.is_quiet => self.show(
+                                name,
+                                &serde_json::from_str(&event.data.unwrap_or_default())?,
+                            )?,
                             _ => {}
                         }
                     }
@@ -134,17 +157,30 @@ impl Screen {
                     print("\n")?;
                 }
             }
-            "message" if data["failure"].is_string() => {
-                aside(format!("! {}: {}", text(&data["name"]), text(&data["failure"])))
+            "message" if data["failure"].is_string() => aside(format!(
+                "! {}: {}",
+                text(&data["name"]),
+                text(&data["failure"])
+            )),
+            "tool.called" if !text(&data["name"]).starts_with("Task") => {
+                aside(format!("· {}", text(&data["name"])))
             }
-            "tool.called" if !text(&data["name"]).starts_with("Task") => aside(format!("· {}", text(&data["name"]))),
             "task.started" => {
-                self.subagents.insert(text(&data["task_id"]).to_owned(), text(&data["subagent"]).to_owned());
-                aside(format!("→ {}: {}", text(&data["subagent"]), text(&data["description"])));
+                self.subagents.insert(
+                    text(&data["task_id"]).to_owned(),
+                    text(&data["subagent"]).to_owned(),
+                );
+                aside(format!(
+                    "→ {}: {}",
+                    text(&data["subagent"]),
+                    text(&data["description"])
+                ));
             }
             "task.ended" => aside(format!(
                 "← {}: {}",
-                self.subagents.get(text(&data["task_id"])).map_or("", String::as_str),
+                self.subagents
+                    .get(text(&data["task_id"]))
+                    .map_or("", String::as_str),
                 text(&data["status"])
             )),
             _ => {}
@@ -155,7 +191,11 @@ impl Screen {
     /// Prints what is new in the reply. One that starts again with other words starts on a new line.
     fn write(&mut self, reply: String) -> Result<()> {
         if !self.printed.starts_with(&reply) {
-            print(reply.strip_prefix(&self.printed).map_or_else(|| format!("\n{reply}"), str::to_owned))?;
+            print(
+                reply
+                    .strip_prefix(&self.printed)
+                    .map_or_else(|| format!("\n{reply}"), str::to_owned),
+            )?;
             self.printed.clone_from(&reply);
         }
         self.draft = reply;

@@ -18,7 +18,13 @@ pub struct Tail {
     /// Only this agent's entries
     agent: Option<String>,
     /// How many past entries to begin with
-    #[arg(short = 'n', long, env = "DELEGANT_LINES", default_value_t = 20, value_name = "COUNT")]
+    #[arg(
+        short = 'n',
+        long,
+        env = "DELEGANT_LINES",
+        default_value_t = 20,
+        value_name = "COUNT"
+    )]
     lines: usize,
     /// Only this action or family of actions, as in tool.called or tool
     #[arg(long, env = "DELEGANT_ACTION")]
@@ -31,17 +37,31 @@ pub struct Tail {
 }
 
 fn path<'a>(agent: &'a Option<String>, rest: &[&'a str]) -> Vec<&'a str> {
-    agent.iter().flat_map(|agent| ["agents", agent.as_str()]).chain(rest.iter().copied()).collect()
+    agent
+        .iter()
+        .flat_map(|agent| ["agents", agent.as_str()])
+        .chain(rest.iter().copied())
+        .collect()
 }
 
 impl Tail {
     pub async fn run(self) -> Result<()> {
         let client = self.target.connect().await?;
-        let mut entries = self.newest(&client, self.lines.max(1), &Value::Null).await?;
-        let mut last = entries.first().map_or(Value::Null, |entry| entry["hash"].clone());
+        let mut entries = self
+            .newest(&client, self.lines.max(1), &Value::Null)
+            .await?;
+        let mut last = entries
+            .first()
+            .map_or(Value::Null, |entry| entry["hash"].clone());
         entries.truncate(self.lines);
         loop {
-            entries.iter().rev().try_for_each(|entry| if self.target.json { say(entry) } else { say(line(entry)) })?;
+            entries.iter().rev().try_for_each(|entry| {
+                if self.target.json {
+                    say(entry)
+                } else {
+                    say(line(entry))
+                }
+            })?;
             if self.once {
                 return Ok(());
             }
@@ -75,13 +95,28 @@ impl Tail {
 }
 
 fn line(entry: &Value) -> String {
-    let actor =
-        [&entry["actor"]["name"], &entry["actor"]["id"], &entry["actor"]["type"]].into_iter().find_map(Value::as_str);
-    let about =
-        ["tool", "subagent", "model", "file", "name", "status"].iter().filter_map(|key| entry["detail"][key].as_str());
-    let (time, action, outcome) = (text(&entry["time"]), text(&entry["action"]), text(&entry["outcome"]));
+    let actor = [
+        &entry["actor"]["name"],
+        &entry["actor"]["id"],
+        &entry["actor"]["type"],
+    ]
+    .into_iter()
+    .find_map(Value::as_str);
+    let about = ["tool", "subagent", "model", "file", "name", "status"]
+        .iter()
+        .filter_map(|key| entry["detail"][key].as_str());
+    let (time, action, outcome) = (
+        text(&entry["time"]),
+        text(&entry["action"]),
+        text(&entry["outcome"]),
+    );
     let about = about.collect::<Vec<_>>().join(" ").replace('\n', " ");
-    format!("{time}  {outcome:6}  {action:20}  {}  {about}", actor.unwrap_or_default()).trim_end().to_owned()
+    format!(
+        "{time}  {outcome:6}  {action:20}  {}  {about}",
+        actor.unwrap_or_default()
+    )
+    .trim_end()
+    .to_owned()
 }
 
 #[derive(Args)]
@@ -114,8 +149,14 @@ impl Export {
         };
         // An export that breaks off must not replace an earlier one.
         let unwritable = || format!("Can't write {}", file.display());
-        let folder = std::path::absolute(file)?.parent().with_context(unwritable)?.to_owned();
-        let (mut draft, mut bytes) = (tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?, 0);
+        let folder = std::path::absolute(file)?
+            .parent()
+            .with_context(unwritable)?
+            .to_owned();
+        let (mut draft, mut bytes) = (
+            tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?,
+            0,
+        );
         while let Some(chunk) = response.chunk().await? {
             draft.write_all(&chunk)?;
             bytes += chunk.len();

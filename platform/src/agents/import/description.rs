@@ -15,24 +15,45 @@ impl Description {
         let whole = whole.replace("\\\\n", "\n").replace("\\n", "\n");
         let mut parts = whole.split("<example>");
         let lead = one_line(parts.next().unwrap_or_default());
-        let mut examples: Vec<_> = parts.map(asked).filter(|example| !example.is_empty()).collect();
+        let mut examples: Vec<_> = parts
+            .map(asked)
+            .filter(|example| !example.is_empty())
+            .collect();
         examples.truncate(MAX_EXAMPLES);
 
-        let labels = ["<examples>", "-", "Examples:", "Example:", "Examples include:", "For example:"];
-        let lead = labels.iter().fold(lead.as_str(), |lead, label| lead.trim_end_matches(label).trim_end());
+        let labels = [
+            "<examples>",
+            "-",
+            "Examples:",
+            "Example:",
+            "Examples include:",
+            "For example:",
+        ];
+        let lead = labels.iter().fold(lead.as_str(), |lead, label| {
+            lead.trim_end_matches(label).trim_end()
+        });
         let capability = match text::clip(lead, MAX_CAPABILITY_CHARS) {
             "" => title.to_owned(),
             start if start.len() == lead.len() => lead.to_owned(),
             start => {
                 warnings.push("The description is over 1,000 characters, so the capability is its first sentences. The Vision file has all of it.".to_owned());
-                let end =
-                    [". ", "! ", "? ", "。"].iter().filter_map(|stop| Some(start.rfind(stop)? + stop.len())).max();
-                end.map_or_else(|| text::headline(lead, MAX_CAPABILITY_CHARS), |end| start[..end].trim_end().to_owned())
+                let end = [". ", "! ", "? ", "。"]
+                    .iter()
+                    .filter_map(|stop| Some(start.rfind(stop)? + stop.len()))
+                    .max();
+                end.map_or_else(
+                    || text::headline(lead, MAX_CAPABILITY_CHARS),
+                    |end| start[..end].trim_end().to_owned(),
+                )
             }
         };
-        let in_full =
-            (capability != one_line(&whole)).then(|| format!("# What you are called on for\n\n{}\n", whole.trim()));
-        Self { capability, examples, in_full }
+        let in_full = (capability != one_line(&whole))
+            .then(|| format!("# What you are called on for\n\n{}\n", whole.trim()));
+        Self {
+            capability,
+            examples,
+            in_full,
+        }
     }
 }
 
@@ -45,7 +66,14 @@ fn asked(example: &str) -> String {
     let example = example.split("</example>").next().unwrap_or_default();
     let lower = example.to_ascii_lowercase();
     let start = lower.find("user:").map_or(0, |label| label + "user:".len());
-    let ends = ["assistant:", "<commentary>"].iter().filter_map(|label| lower[start..].find(label));
+    let ends = ["assistant:", "<commentary>"]
+        .iter()
+        .filter_map(|label| lower[start..].find(label));
     let said = one_line(&example[start..ends.min().map_or(example.len(), |end| start + end)]);
-    text::clip(said.trim_matches(['"', '\'', '\\', '“', '”', ' ']), MAX_EXAMPLE_CHARS).trim().to_owned()
+    text::clip(
+        said.trim_matches(['"', '\'', '\\', '“', '”', ' ']),
+        MAX_EXAMPLE_CHARS,
+    )
+    .trim()
+    .to_owned()
 }

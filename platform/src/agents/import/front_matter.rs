@@ -5,33 +5,65 @@ use serde_json::{Map, Value};
 use crate::{Error, Result};
 
 /// Words that begin a line of an example dialogue, and that YAML would take for keys.
-const DIALOGUE: [&str; 7] = ["user", "assistant", "context", "commentary", "example", "examples", "human"];
+const DIALOGUE: [&str; 7] = [
+    "user",
+    "assistant",
+    "context",
+    "commentary",
+    "example",
+    "examples",
+    "human",
+];
 const KNOWN: &str = "name description tools disallowedtools allowedtools model color permissionmode maxturns skills \
                      mcpservers hooks memory background effort isolation mode temperature permission handoffs target";
 
 /// The settings, under keys in lower case without hyphens, and the body.
-pub(super) fn split<'a>(text: &'a str, warnings: &mut Vec<String>) -> Result<(Map<String, Value>, &'a str)> {
-    let missing = |why: &str| Error { code: "not_an_agent", ..Error::invalid("file", format!("The file {why}.")) };
+pub(super) fn split<'a>(
+    text: &'a str,
+    warnings: &mut Vec<String>,
+) -> Result<(Map<String, Value>, &'a str)> {
+    let missing = |why: &str| Error {
+        code: "not_an_agent",
+        ..Error::invalid("file", format!("The file {why}."))
+    };
     let text = text.trim_start();
     // Editors that generate these files sometimes leave their code fence around them.
-    let fenced =
-        text.strip_prefix("```").and_then(|rest| Some(rest.split_once('\n')?.1.trim_end().trim_end_matches('`')));
+    let fenced = text
+        .strip_prefix("```")
+        .and_then(|rest| Some(rest.split_once('\n')?.1.trim_end().trim_end_matches('`')));
     let text = fenced.unwrap_or(text);
     let mut lines = text.split_inclusive('\n');
     let is_rule = |line: &str| line.trim_end() == "---";
     let opening = lines.next().filter(|line| is_rule(line)).map(str::len);
-    let opening = opening.ok_or_else(|| missing("has no front matter: it does not begin with a line of ---"))?;
-    let end = opening + lines.take_while(|line| !is_rule(line)).map(str::len).sum::<usize>();
+    let opening = opening
+        .ok_or_else(|| missing("has no front matter: it does not begin with a line of ---"))?;
+    let end = opening
+        + lines
+            .take_while(|line| !is_rule(line))
+            .map(str::len)
+            .sum::<usize>();
     if end == text.len() {
-        return Err(Error::invalid("file", "The file never closes its front matter with a second line of ---."));
+        return Err(Error::invalid(
+            "file",
+            "The file never closes its front matter with a second line of ---.",
+        ));
     }
-    let (source, body) = (&text[opening..end], text[end..].split_once('\n').map_or("", |(_, body)| body));
+    let (source, body) = (
+        &text[opening..end],
+        text[end..].split_once('\n').map_or("", |(_, body)| body),
+    );
 
     let pieces = pieces(source);
-    let as_yaml = yaml(source).filter(|keys| keys.keys().all(|key| !DIALOGUE[..4].contains(&key.as_str())));
+    let as_yaml = yaml(source).filter(|keys| {
+        keys.keys()
+            .all(|key| !DIALOGUE[..4].contains(&key.as_str()))
+    });
     let mut keys = as_yaml.unwrap_or_else(|| {
         warnings.push("The front matter is not valid YAML, so it was read key by key.".to_owned());
-        pieces.iter().map(|(key, text)| (key.clone(), value(text))).collect()
+        pieces
+            .iter()
+            .map(|(key, text)| (key.clone(), value(text)))
+            .collect()
     });
     for (key, text) in &pieces {
         // YAML would end these at " #", which their authors never mean as a comment.
@@ -58,7 +90,11 @@ pub(super) fn split<'a>(text: &'a str, warnings: &mut Vec<String>) -> Result<(Ma
 
 fn yaml(source: &str) -> Option<Map<String, Value>> {
     let keys: Map<String, Value> = serde_saphyr::from_str(source).ok()?;
-    Some(keys.into_iter().map(|(key, value)| (folded(&key), value)).collect())
+    Some(
+        keys.into_iter()
+            .map(|(key, value)| (folded(&key), value))
+            .collect(),
+    )
 }
 
 fn folded(key: &str) -> String {
@@ -71,18 +107,31 @@ fn is_plain(text: &str) -> bool {
 
 /// One key's value as YAML, or else as it stands.
 fn value(text: &str) -> Value {
-    let read = yaml(&format!("value: {text}")).filter(|keys| keys.len() == 1).and_then(|mut keys| keys.remove("value"));
+    let read = yaml(&format!("value: {text}"))
+        .filter(|keys| keys.len() == 1)
+        .and_then(|mut keys| keys.remove("value"));
     let text = text.trim();
-    let unquoted = ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote));
-    let unmarked = text.split_once('\n').filter(|(mark, _)| mark.trim().len() <= 2 && mark.starts_with(['|', '>']));
-    read.unwrap_or_else(|| unquoted.or(unmarked.map(|(_, rest)| rest)).unwrap_or(text).into())
+    let unquoted = ['"', '\'']
+        .iter()
+        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote));
+    let unmarked = text
+        .split_once('\n')
+        .filter(|(mark, _)| mark.trim().len() <= 2 && mark.starts_with(['|', '>']));
+    read.unwrap_or_else(|| {
+        unquoted
+            .or(unmarked.map(|(_, rest)| rest))
+            .unwrap_or(text)
+            .into()
+    })
 }
 
 fn key_of(line: &str) -> Option<(String, &str)> {
     let (key, rest) = line.split_once(':')?;
     let key = key.trim_end().trim_matches(['"', '\'']);
     let is_word = key.starts_with(|c: char| c.is_ascii_alphabetic())
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        && key
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     is_word.then(|| (folded(key), rest))
 }
 
@@ -94,9 +143,12 @@ fn pieces(source: &str) -> Vec<(String, String)> {
         let in_description = pieces.last().is_some_and(|(key, _)| key == "description");
         let begins_piece = |(key, rest): &(String, &str)| {
             let is_known = KNOWN.split(' ').any(|known| known == key);
-            let looks_like_one = line.starts_with(|c: char| c.is_ascii_lowercase()) && rest.starts_with([' ', '\n']);
+            let looks_like_one =
+                line.starts_with(|c: char| c.is_ascii_lowercase()) && rest.starts_with([' ', '\n']);
             !(in_example && offset < last_close)
-                && (is_known || !in_description || (looks_like_one && !DIALOGUE.contains(&key.as_str())))
+                && (is_known
+                    || !in_description
+                    || (looks_like_one && !DIALOGUE.contains(&key.as_str())))
         };
         match (key_of(line).filter(begins_piece), pieces.last_mut()) {
             (Some((key, rest)), _) => pieces.push((key, rest.to_owned())),
@@ -104,7 +156,11 @@ fn pieces(source: &str) -> Vec<(String, String)> {
             (None, _) => {}
         }
         let (opened, closed) = (line.rfind("<example>"), line.rfind("</example>"));
-        in_example = if opened.is_some() || closed.is_some() { opened > closed } else { in_example };
+        in_example = if opened.is_some() || closed.is_some() {
+            opened > closed
+        } else {
+            in_example
+        };
         offset += line.len();
     }
     pieces

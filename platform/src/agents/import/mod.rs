@@ -50,9 +50,16 @@ pub struct Imported {
 }
 
 pub async fn one(access: &Access, options: ImportOptions, content: &[u8]) -> Result<Imported> {
-    let mut outcomes =
-        many(access, options.parent.as_deref(), [(options.filename.as_str(), content)], options.preview).await?;
-    outcomes.pop().ok_or_else(|| Error::internal("a file had no outcome"))?
+    let mut outcomes = many(
+        access,
+        options.parent.as_deref(),
+        [(options.filename.as_str(), content)],
+        options.preview,
+    )
+    .await?;
+    outcomes
+        .pop()
+        .ok_or_else(|| Error::internal("a file had no outcome"))?
 }
 
 /// Each file is imported or refused by itself. A preview does the same work and takes it back.
@@ -66,7 +73,9 @@ pub async fn many<'a>(
     let mut commit = Commit::begin(&grant).await?;
     let mut linking = None;
     if let Some(name) = parent {
-        let parent = agent::find(&commit, grant.team(), name).await.map_err(|error| error.on("parent"))?;
+        let parent = agent::find(&commit, grant.team(), name)
+            .await
+            .map_err(|error| error.on("parent"))?;
         links::must_be_parent(&parent)?;
         linking = Some(parent);
     }
@@ -108,30 +117,48 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
     text::document("file", &text, workspace::MAX_BYTES)?;
     let (mut keys, body) = front_matter::split(&text, &mut warnings)?;
     let words = |keys: &Map<String, Value>, key: &str| match keys.get(key) {
-        Some(Value::String(text)) => Some(text::storable(text.trim())).filter(|text| !text.is_empty()),
+        Some(Value::String(text)) => {
+            Some(text::storable(text.trim())).filter(|text| !text.is_empty())
+        }
         Some(Value::Null) | None => None,
         Some(other) => Some(other.to_string()),
     };
     let undescribed = || Error {
         code: "not_an_agent",
-        ..Error::invalid("file", "The front matter has no description, so this is not an agent file.")
+        ..Error::invalid(
+            "file",
+            "The front matter has no description, so this is not an agent file.",
+        )
     };
     let whole = words(&keys, "description").ok_or_else(undescribed)?;
     let stem = filename.rsplit(['/', '\\']).next().unwrap_or_default();
-    let stem = [".md", ".MD", ".agent", ".chatmode"].iter().fold(stem, |stem, ending| stem.trim_end_matches(ending));
-    let title = text::headline(&words(&keys, "name").unwrap_or_else(|| stem.to_owned()), MAX_TITLE_CHARS);
+    let stem = [".md", ".MD", ".agent", ".chatmode"]
+        .iter()
+        .fold(stem, |stem, ending| stem.trim_end_matches(ending));
+    let title = text::headline(
+        &words(&keys, "name").unwrap_or_else(|| stem.to_owned()),
+        MAX_TITLE_CHARS,
+    );
     let name = free_name(commit, grant, &title, &mut warnings).await?;
 
     let description = Description::read(&whole, &title, &mut warnings);
     let (tools, ask_before) = tools::read(&mut keys, &mut warnings);
-    let turns = ["maxturns", "steps", "maxsteps"].iter().find_map(|key| words(&keys, key));
-    let max_steps = turns.as_ref().and_then(|turns| turns.parse().ok()).filter(|turns| (1..=10_000).contains(turns));
+    let turns = ["maxturns", "steps", "maxsteps"]
+        .iter()
+        .find_map(|key| words(&keys, key));
+    let max_steps = turns
+        .as_ref()
+        .and_then(|turns| turns.parse().ok())
+        .filter(|turns| (1..=10_000).contains(turns));
     if turns.is_some() && max_steps.is_none() {
-        warnings.push("The turn limit is not a number from 1 to 10,000, so the usual one holds.".to_owned());
+        warnings.push(
+            "The turn limit is not a number from 1 to 10,000, so the usual one holds.".to_owned(),
+        );
     }
     let mut new = NewAgent {
         title: Some(title),
-        profile: (words(&keys, "permissionmode").as_deref() == Some("plan")).then_some(Profile::Plan),
+        profile: (words(&keys, "permissionmode").as_deref() == Some("plan"))
+            .then_some(Profile::Plan),
         tools,
         limits: Some(LimitsChange {
             max_steps: max_steps.into(),
@@ -143,7 +170,10 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
     if let Some(wanted) = words(&keys, "model").filter(|model| model != "inherit") {
         (new.provider, new.model) = known_model(commit, grant, &wanted).await?;
         if new.provider.is_none() && new.model.is_none() {
-            warnings.push(format!("The team has no model like {:?}, so it uses the default.", text::clip(&wanted, 80)));
+            warnings.push(format!(
+                "The team has no model like {:?}, so it uses the default.",
+                text::clip(&wanted, 80)
+            ));
         }
     }
     keys.retain(|key, _| !UNDERSTOOD.split(' ').any(|known| known == key));
@@ -151,64 +181,166 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
         warnings.push("Its hooks are left out. Nothing from a file is run.".to_owned());
     }
     if !keys.is_empty() {
-        let names = keys.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-        warnings.push(format!("These settings have no match and are left out: {}.", text::headline(&names, 300)));
+        let names = keys
+            .keys()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
+        warnings.push(format!(
+            "These settings have no match and are left out: {}.",
+            text::headline(&names, 300)
+        ));
     }
-    new.files.extend((!body.trim().is_empty()).then(|| (FileName::Soul, format!("{}\n", body.trim_matches('\n')))));
-    new.files.extend(description.in_full.clone().map(|whole| (FileName::Vision, whole)));
-    new.files.iter().try_for_each(|(_, content)| text::document("file", content, workspace::MAX_BYTES))?;
-    Ok(Draft { new, description, warnings })
+    new.files.extend(
+        (!body.trim().is_empty())
+            .then(|| (FileName::Soul, format!("{}\n", body.trim_matches('\n')))),
+    );
+    new.files.extend(
+        description
+            .in_full
+            .clone()
+            .map(|whole| (FileName::Vision, whole)),
+    );
+    new.files
+        .iter()
+        .try_for_each(|(_, content)| text::document("file", content, workspace::MAX_BYTES))?;
+    Ok(Draft {
+        new,
+        description,
+        warnings,
+    })
 }
 
 /// Two titles that differ only in what a slug drops get two names. The same title again is refused.
-async fn free_name(commit: &Commit, grant: &Grant, title: &str, warnings: &mut Vec<String>) -> Result<String> {
-    let spelt = deunicode::deunicode(title).to_lowercase().replace('#', " sharp ").replace("++", " plus plus ");
-    let words = spelt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = text::clip(&words.collect::<Vec<_>>().join("-"), Name::MAX_CHARS - 4).trim_end_matches('-').to_owned();
+async fn free_name(
+    commit: &Commit,
+    grant: &Grant,
+    title: &str,
+    warnings: &mut Vec<String>,
+) -> Result<String> {
+    let spelt = deunicode::deunicode(title)
+        .to_lowercase()
+        .replace('#', " sharp ")
+        .replace("++", " plus plus ");
+    let words = spelt
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let slug = text::clip(&words.collect::<Vec<_>>().join("-"), Name::MAX_CHARS - 4)
+        .trim_end_matches('-')
+        .to_owned();
     if slug.is_empty() {
-        return Err(Error::invalid("file", "Neither the front matter nor the file's name gives the agent a name."));
+        return Err(Error::invalid(
+            "file",
+            "Neither the front matter nor the file's name gives the agent a name.",
+        ));
     }
     for number in 1..1000 {
-        let name = if number == 1 { slug.clone() } else { format!("{slug}-{number}") };
-        let holder = agent::of_team(grant.team()).filter(tables::agents::Column::Name.eq(&name)).one(commit).await?;
+        let name = if number == 1 {
+            slug.clone()
+        } else {
+            format!("{slug}-{number}")
+        };
+        let holder = agent::of_team(grant.team())
+            .filter(tables::agents::Column::Name.eq(&name))
+            .one(commit)
+            .await?;
         match holder {
             Some(agent) if agent.title.to_lowercase() == title.to_lowercase() || title == name => {
-                let detail = format!("There is already an agent named {name}, and an import never overwrites one.");
+                let detail = format!(
+                    "There is already an agent named {name}, and an import never overwrites one."
+                );
                 return Err(Error::conflict("name_taken", detail));
             }
             None if !RESERVED_NAMES.contains(&name.as_str()) => {
-                warnings.extend((number > 1).then(|| format!("The name {slug} is taken, so this one is {name}.")));
+                warnings.extend(
+                    (number > 1)
+                        .then(|| format!("The name {slug} is taken, so this one is {name}.")),
+                );
                 return Ok(name);
             }
             _ => {}
         }
     }
-    Err(Error::conflict("name_taken", format!("Too many agents are named like {slug}.")))
+    Err(Error::conflict(
+        "name_taken",
+        format!("Too many agents are named like {slug}."),
+    ))
 }
 
 /// A provider whose default, or else a priced model, fits a name such as `sonnet` or `anthropic/claude-opus-5-6`.
-async fn known_model(commit: &Commit, grant: &Grant, wanted: &str) -> Result<(Option<String>, Option<String>)> {
-    let wanted = wanted.rsplit('/').next().unwrap_or_default().to_lowercase().replace([' ', '.'], "-");
-    let fits = |model: &str| !wanted.is_empty() && model.to_lowercase().replace('.', "-").contains(&wanted);
+async fn known_model(
+    commit: &Commit,
+    grant: &Grant,
+    wanted: &str,
+) -> Result<(Option<String>, Option<String>)> {
+    let wanted = wanted
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
+        .replace([' ', '.'], "-");
+    let fits = |model: &str| {
+        !wanted.is_empty() && model.to_lowercase().replace('.', "-").contains(&wanted)
+    };
     let all = providers::of_team(grant.team()).all(commit).await?;
-    if let Some(provider) = all.into_iter().find(|provider| fits(&provider.default_model)) {
-        return Ok((Some(provider.name.to_string()), Some(provider.default_model)));
+    if let Some(provider) = all
+        .into_iter()
+        .find(|provider| fits(&provider.default_model))
+    {
+        return Ok((
+            Some(provider.name.to_string()),
+            Some(provider.default_model),
+        ));
     }
     let priced = prices::of_team(grant.team()).all(commit).await?;
-    Ok((None, priced.into_iter().map(|price| price.model).filter(|model| fits(model)).max()))
+    Ok((
+        None,
+        priced
+            .into_iter()
+            .map(|price| price.model)
+            .filter(|model| fits(model))
+            .max(),
+    ))
 }
 
 impl Draft {
-    async fn save(self, commit: &mut Commit, grant: &Grant, parent: Option<&Agent>) -> Result<Imported> {
-        let Self { mut new, description: Description { capability, examples, .. }, warnings } = self;
+    async fn save(
+        self,
+        commit: &mut Commit,
+        grant: &Grant,
+        parent: Option<&Agent>,
+    ) -> Result<Imported> {
+        let Self {
+            mut new,
+            description:
+                Description {
+                    capability,
+                    examples,
+                    ..
+                },
+            warnings,
+        } = self;
         new.proposed_capability = parent.is_none().then(|| capability.clone());
         let agent = creation::establish(commit, grant, new).await?.agent;
-        commit.record(&grant.about(agent.id), Event::AgentImported { warnings: warnings.len() });
+        commit.record(
+            &grant.about(agent.id),
+            Event::AgentImported {
+                warnings: warnings.len(),
+            },
+        );
         if let Some(parent) = parent {
-            let terms =
-                LinkTerms { capability: capability.clone(), examples: Some(examples.clone()), ..LinkTerms::default() };
+            let terms = LinkTerms {
+                capability: capability.clone(),
+                examples: Some(examples.clone()),
+                ..LinkTerms::default()
+            };
             links::join(commit, grant, parent, &agent, terms).await?;
         }
-        Ok(Imported { agent, capability, examples, warnings })
+        Ok(Imported {
+            agent,
+            capability,
+            examples,
+            warnings,
+        })
     }
 }

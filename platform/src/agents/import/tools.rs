@@ -8,42 +8,77 @@ use crate::model::text;
 use crate::model::tools::Tool;
 
 const MATCHES: [(&str, &[Tool]); 6] = [
-    ("bash shell execute powershell terminal runcommands runinterminal run_in_terminal", &[Tool::Shell]),
-    ("read view readfile read_file notebookread", &[Tool::FileRead]),
-    ("grep glob ls list search codebase textsearch filesearch listdirectory", &[Tool::FileSearch]),
-    ("write createfile create_file write_file", &[Tool::FileWrite]),
+    (
+        "bash shell execute powershell terminal runcommands runinterminal run_in_terminal",
+        &[Tool::Shell],
+    ),
+    (
+        "read view readfile read_file notebookread",
+        &[Tool::FileRead],
+    ),
+    (
+        "grep glob ls list search codebase textsearch filesearch listdirectory",
+        &[Tool::FileSearch],
+    ),
+    (
+        "write createfile create_file write_file",
+        &[Tool::FileWrite],
+    ),
     ("edit multiedit patch notebookedit", &[Tool::FileEdit]),
     ("editfiles", &[Tool::FileWrite, Tool::FileEdit]),
 ];
 const DELEGATING: [&str; 5] = ["task", "agent", "runsubagent", "custom-agent", "taskoutput"];
 
 /// Takes the keys about tools out of the settings. Gives the tools, or `None` for all, and those that need approval.
-pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) -> (Option<Vec<String>>, Vec<String>) {
+pub(super) fn read(
+    keys: &mut Map<String, Value>,
+    warnings: &mut Vec<String>,
+) -> (Option<Vec<String>>, Vec<String>) {
     let everything = || BTreeSet::from(Tool::CHOOSABLE);
-    let mut denied = keys.remove("disallowedtools").map(|value| names(&value)).unwrap_or_default();
+    let mut denied = keys
+        .remove("disallowedtools")
+        .map(|value| names(&value))
+        .unwrap_or_default();
     for name in &denied {
         let shown = text::clip(name, 80);
         if ours(name).is_empty() && !DELEGATING.contains(&bare(name).as_str()) {
-            warnings.push(format!("It disallows {shown:?}, which matches no tool here, so that takes none away."));
+            warnings.push(format!(
+                "It disallows {shown:?}, which matches no tool here, so that takes none away."
+            ));
         } else if name.contains('(') && !ours(name).is_empty() {
             warnings.push(format!(
                 "It disallows {shown:?}. There are no such patterns here, so the whole tool is left out."
             ));
         }
     }
-    let listed = keys.remove("tools").or_else(|| keys.remove("allowedtools")).map(|value| match &value {
-        Value::Object(switches) => {
-            let (on, off): (Vec<_>, Vec<_>) = switches.keys().cloned().partition(|name| switches[name] == true);
-            // In this form a tool that is not named is on, unless the file only turns tools on.
-            let is_open = !off.is_empty() && !off.iter().any(|name| name == "*");
-            denied.extend(off.into_iter().filter(|name| name != "*"));
-            on.into_iter().chain(is_open.then(|| "*".to_owned())).collect()
-        }
-        other => names(other),
-    });
+    let listed = keys
+        .remove("tools")
+        .or_else(|| keys.remove("allowedtools"))
+        .map(|value| match &value {
+            Value::Object(switches) => {
+                let (on, off): (Vec<_>, Vec<_>) = switches
+                    .keys()
+                    .cloned()
+                    .partition(|name| switches[name] == true);
+                // In this form a tool that is not named is on, unless the file only turns tools on.
+                let is_open = !off.is_empty() && !off.iter().any(|name| name == "*");
+                denied.extend(off.into_iter().filter(|name| name != "*"));
+                on.into_iter()
+                    .chain(is_open.then(|| "*".to_owned()))
+                    .collect()
+            }
+            other => names(other),
+        });
     let (forbidden, mut asking) = permissions(keys.remove("permission"));
 
-    let (mut tools, mut unmatched) = (if listed.is_some() { BTreeSet::new() } else { everything() }, Vec::new());
+    let (mut tools, mut unmatched) = (
+        if listed.is_some() {
+            BTreeSet::new()
+        } else {
+            everything()
+        },
+        Vec::new(),
+    );
     for name in listed.iter().flatten() {
         match ours(name) {
             _ if DELEGATING.contains(&bare(name).as_str()) => {
@@ -63,7 +98,9 @@ pub(super) fn read(keys: &mut Map<String, Value>, warnings: &mut Vec<String>) ->
     if keys.remove("memory").is_some() {
         tools.extend([Tool::MemorySave, Tool::MemorySearch, Tool::MemoryForget]);
     }
-    tools.retain(|tool| !forbidden.contains(tool) && !denied.iter().any(|name| ours(name).contains(tool)));
+    tools.retain(|tool| {
+        !forbidden.contains(tool) && !denied.iter().any(|name| ours(name).contains(tool))
+    });
 
     let spelt = |tools: &BTreeSet<Tool>| tools.iter().map(Tool::to_string).collect::<Vec<_>>();
     let asking = spelt(&(&asking & &tools));
@@ -93,7 +130,11 @@ fn permissions(permission: Option<Value>) -> (BTreeSet<Tool>, BTreeSet<Tool>) {
     rules.sort_by_key(|(name, _)| name != "*");
     let mut rule_of = BTreeMap::new();
     for (name, rule) in &rules {
-        rule_of.extend(ours(if name == "edit" { "editfiles" } else { name }).into_iter().map(|tool| (tool, rule)));
+        rule_of.extend(
+            ours(if name == "edit" { "editfiles" } else { name })
+                .into_iter()
+                .map(|tool| (tool, rule)),
+        );
     }
     rule_of.retain(|_, rule| *rule != "allow");
     rule_of.keys().partition(|tool| rule_of[tool] == "deny")
@@ -101,9 +142,18 @@ fn permissions(permission: Option<Value>) -> (BTreeSet<Tool>, BTreeSet<Tool>) {
 
 /// Without its pattern or the group before it, as in `Bash(git:*)` and `edit/editFiles`.
 fn bare(name: &str) -> String {
-    let name = name.split('(').next().unwrap_or_default().trim().to_lowercase();
+    let name = name
+        .split('(')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase();
     let groups = ["read/", "edit/", "search/", "execute/", "agent/"];
-    groups.iter().find_map(|group| name.strip_prefix(group)).unwrap_or(&name).to_owned()
+    groups
+        .iter()
+        .find_map(|group| name.strip_prefix(group))
+        .unwrap_or(&name)
+        .to_owned()
 }
 
 fn ours(name: &str) -> Vec<Tool> {
@@ -111,8 +161,12 @@ fn ours(name: &str) -> Vec<Tool> {
     if ["*", "all", "all tools"].contains(&name.as_str()) {
         return Tool::CHOOSABLE.into();
     }
-    let matched = MATCHES.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
-    let same = Tool::CHOOSABLE.into_iter().filter(|tool| tool.as_str().eq_ignore_ascii_case(&name));
+    let matched = MATCHES
+        .iter()
+        .find(|(names, _)| names.split(' ').any(|known| known == name));
+    let same = Tool::CHOOSABLE
+        .into_iter()
+        .filter(|tool| tool.as_str().eq_ignore_ascii_case(&name));
     matched.map_or_else(|| same.collect(), |(_, tools)| tools.to_vec())
 }
 
@@ -124,11 +178,18 @@ fn names(value: &Value) -> Vec<String> {
         Value::Null => return Vec::new(),
         other => return vec![other.to_string()],
     };
-    let (mut depth, by_space) = (0_u32, !text.contains([',', '\n']) && !text.trim().eq_ignore_ascii_case("all tools"));
+    let (mut depth, by_space) = (
+        0_u32,
+        !text.contains([',', '\n']) && !text.trim().eq_ignore_ascii_case("all tools"),
+    );
     let parts = text.split(|c: char| {
         depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
         depth == 0 && (c == ',' || c == '\n' || (by_space && c == ' '))
     });
-    let trimmed = parts.map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'-“”‘’".contains(c)));
-    trimmed.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    let trimmed = parts
+        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'-“”‘’".contains(c)));
+    trimmed
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

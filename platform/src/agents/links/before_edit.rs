@@ -28,7 +28,9 @@ pub(crate) async fn keep(
     link: Option<&links::Model>,
 ) -> Result<()> {
     let serial = commit.serial(parent.team_id)?;
-    let older = Entity::delete_many().filter(Column::ParentId.eq(parent.id)).filter(Column::Serial.ne(serial));
+    let older = Entity::delete_many()
+        .filter(Column::ParentId.eq(parent.id))
+        .filter(Column::Serial.ne(serial));
     older.exec(commit).await?;
     let row = Model {
         parent_id: parent.id,
@@ -42,5 +44,8 @@ pub(crate) async fn keep(
 }
 
 pub(crate) async fn of(database: &impl ConnectionTrait, parent: &Agent) -> Result<Vec<Model>> {
-    Ok(Entity::find().filter(Column::ParentId.eq(parent.id)).all(database).await?)
+    Ok(Entity::find()
+        .filter(Column::ParentId.eq(parent.id))
+        .all(database)
+        .await?)
 }

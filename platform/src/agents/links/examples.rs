@@ -8,12 +8,19 @@ use crate::model::text;
 use crate::{Access, Result};
 
 /// Adds one example to a link, unless it has it already.
-pub async fn add_example(access: &Access, parent: &str, subagent: &str, example: &str) -> Result<Link> {
+pub async fn add_example(
+    access: &Access,
+    parent: &str,
+    subagent: &str,
+    example: &str,
+) -> Result<Link> {
     let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let example = text::phrase("task", example, MAX_EXAMPLE_CHARS)?;
     let mut commit = Commit::begin(&grant).await?;
     let subagent = agent::find(&commit, grant.team(), subagent).await?;
-    let row = between(&commit, &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    let row = between(&commit, &parent, &subagent)
+        .await?
+        .ok_or_else(|| unlinked(&subagent))?;
     if row.examples.0.contains(&example) {
         return Ok(Link::new(row, &parent, &subagent));
     }

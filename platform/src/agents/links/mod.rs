@@ -6,7 +6,9 @@ mod examples;
 pub use examples::add_example;
 
 use sea_orm::sea_query::ExprTrait;
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -88,15 +90,25 @@ pub struct LinkTerms {
 /// The links from a parent to its subagents.
 pub async fn list(access: &Access, parent: &str, paging: &Paging) -> Result<Page<Link>> {
     let (grant, parent) = access.on_agent(Action::ViewAgent, parent).await?;
-    page(&grant, Condition::all().add(Column::ParentId.eq(parent.id)), paging).await
+    page(
+        &grant,
+        Condition::all().add(Column::ParentId.eq(parent.id)),
+        paging,
+    )
+    .await
 }
 
 /// All the team's links, or those that lead to one subagent.
-pub async fn list_all(access: &Access, subagent: Option<&str>, paging: &Paging) -> Result<Page<Link>> {
+pub async fn list_all(
+    access: &Access,
+    subagent: Option<&str>,
+    paging: &Paging,
+) -> Result<Page<Link>> {
     let grant = access.on_team(Action::ViewTeam)?;
     let mut wanted = Condition::all();
     if let Some(name) = subagent {
-        wanted = wanted.add(Column::SubagentId.eq(agent::find(grant.db(), grant.team(), name).await?.id));
+        wanted = wanted
+            .add(Column::SubagentId.eq(agent::find(grant.db(), grant.team(), name).await?.id));
     }
     page(&grant, wanted, paging).await
 }
@@ -104,15 +116,19 @@ pub async fn list_all(access: &Access, subagent: Option<&str>, paging: &Paging) 
 pub async fn get(access: &Access, parent: &str, subagent: &str) -> Result<Link> {
     let (grant, parent) = access.on_agent(Action::ViewAgent, parent).await?;
     let subagent = agent::find(grant.db(), grant.team(), subagent).await?;
-    let row = between(grant.db(), &parent, &subagent).await?.ok_or_else(|| unlinked(&subagent))?;
+    let row = between(grant.db(), &parent, &subagent)
+        .await?
+        .ok_or_else(|| unlinked(&subagent))?;
     Ok(Link::new(row, &parent, &subagent))
 }
 
 /// Makes a link, or changes it.
 pub async fn put(access: &Access, parent: &str, subagent: &str, terms: LinkTerms) -> Result<Link> {
     let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
-    let (_, subagent) =
-        access.on_agent(Action::ConfigureAgent, subagent).await.map_err(|error| error.on("subagent"))?;
+    let (_, subagent) = access
+        .on_agent(Action::ConfigureAgent, subagent)
+        .await
+        .map_err(|error| error.on("subagent"))?;
     let mut commit = Commit::begin(&grant).await?;
     let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;
     commit.finish_if_recorded().await?;
@@ -121,7 +137,13 @@ pub async fn put(access: &Access, parent: &str, subagent: &str, terms: LinkTerms
 
 pub(crate) fn must_be_parent(agent: &Agent) -> Result<()> {
     if agent.kind != Kind::Agent {
-        return Err(Error::invalid("parent", format!("{} is a subagent, and a subagent can't delegate.", agent.name)));
+        return Err(Error::invalid(
+            "parent",
+            format!(
+                "{} is a subagent, and a subagent can't delegate.",
+                agent.name
+            ),
+        ));
     }
     agent.must_not_be_archived()
 }
@@ -137,13 +159,25 @@ pub(crate) async fn join(
     if subagent.kind != Kind::Subagent {
         return Err(Error::invalid(
             "subagent",
-            format!("{} is a parent, and only a subagent can be linked to.", subagent.name),
+            format!(
+                "{} is a parent, and only a subagent can be linked to.",
+                subagent.name
+            ),
         ));
     }
     subagent.must_not_be_archived()?;
     let existing = between(commit, parent, subagent).await?;
-    let kept = || existing.as_ref().map(|row| row.examples.0.clone()).unwrap_or_default();
-    let label = terms.node_label.over(existing.as_ref().and_then(|row| Some(row.node_label.as_ref()?.to_string())));
+    let kept = || {
+        existing
+            .as_ref()
+            .map(|row| row.examples.0.clone())
+            .unwrap_or_default()
+    };
+    let label = terms.node_label.over(
+        existing
+            .as_ref()
+            .and_then(|row| Some(row.node_label.as_ref()?.to_string())),
+    );
     let row = links::Model {
         id: existing.as_ref().map_or_else(Uuid::now_v7, |row| row.id),
         team_id: grant.team(),
@@ -151,16 +185,27 @@ pub(crate) async fn join(
         subagent_id: subagent.id,
         capability: text::phrase("capability", &terms.capability, MAX_CAPABILITY_CHARS)?,
         examples: AsJson(checked_examples(terms.examples.unwrap_or_else(kept))?),
-        shares_directory: terms.shares_directory.unwrap_or(existing.as_ref().is_some_and(|row| row.shares_directory)),
-        node_label: label.map(|label| Name::new(&label).map_err(|error| error.on("node_label"))).transpose()?,
+        shares_directory: terms
+            .shares_directory
+            .unwrap_or(existing.as_ref().is_some_and(|row| row.shares_directory)),
+        node_label: label
+            .map(|label| Name::new(&label).map_err(|error| error.on("node_label")))
+            .transpose()?,
         revision: commit.revise(grant.team())?,
         created_at: existing.as_ref().map_or(commit.now, |row| row.created_at),
     };
-    if existing.as_ref().is_none_or(|old| (&old.capability, &old.examples) != (&row.capability, &row.examples)) {
+    if existing
+        .as_ref()
+        .is_none_or(|old| (&old.capability, &old.examples) != (&row.capability, &row.examples))
+    {
         before_edit::keep(commit, parent, subagent, existing.as_ref()).await?;
     }
     commit.save(row.clone()).await?;
-    let event = if existing.is_some() { Event::LinkUpdated } else { Event::LinkCreated };
+    let event = if existing.is_some() {
+        Event::LinkUpdated
+    } else {
+        Event::LinkCreated
+    };
     // A link is done to both of its ends, so both chains have it.
     for end in [parent, subagent] {
         let detail = LinkDetail {
@@ -175,8 +220,10 @@ pub(crate) async fn join(
         commit.record(&grant.about(end.id), event(detail));
     }
     if terms.grant_connections {
-        let change =
-            AgentChange { connections: Some(connections::union([parent, subagent])), ..AgentChange::default() };
+        let change = AgentChange {
+            connections: Some(connections::union([parent, subagent])),
+            ..AgentChange::default()
+        };
         return Ok(Link::new(
             row,
             parent,
@@ -188,25 +235,48 @@ pub(crate) async fn join(
 
 fn checked_examples(examples: Vec<String>) -> Result<Vec<String>> {
     if examples.len() > MAX_EXAMPLES {
-        return Err(Error::invalid("examples", format!("A link has at most {MAX_EXAMPLES} examples.")));
+        return Err(Error::invalid(
+            "examples",
+            format!("A link has at most {MAX_EXAMPLES} examples."),
+        ));
     }
-    let checked = examples.iter().map(|example| text::phrase("example", example, MAX_EXAMPLE_CHARS));
-    checked.collect::<Result<_>>().map_err(|error| error.on("examples"))
+    let checked = examples
+        .iter()
+        .map(|example| text::phrase("example", example, MAX_EXAMPLE_CHARS));
+    checked
+        .collect::<Result<_>>()
+        .map_err(|error| error.on("examples"))
 }
 
-pub(crate) async fn with_subagents(database: &impl ConnectionTrait, parent: &Agent) -> Result<Vec<Linked>> {
-    let rows =
-        of_team(parent.team_id).filter(Column::ParentId.eq(parent.id)).order_by_asc(Column::Id).all(database).await?;
+pub(crate) async fn with_subagents(
+    database: &impl ConnectionTrait,
+    parent: &Agent,
+) -> Result<Vec<Linked>> {
+    let rows = of_team(parent.team_id)
+        .filter(Column::ParentId.eq(parent.id))
+        .order_by_asc(Column::Id)
+        .all(database)
+        .await?;
     let ends = Ends::of(database, parent.team_id, &rows).await?;
     let linked = rows.into_iter().map(|row| {
         let subagent = ends.get(row.subagent_id)?.clone();
-        Ok(Linked { link: Link::new(row, parent, &subagent), subagent })
+        Ok(Linked {
+            link: Link::new(row, parent, &subagent),
+            subagent,
+        })
     });
     linked.collect()
 }
 
 async fn page(grant: &Grant, wanted: Condition, paging: &Paging) -> Result<Page<Link>> {
-    let rows = paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?;
+    let rows = paging
+        .fetch(
+            grant.db(),
+            of_team(grant.team()).filter(wanted),
+            Column::Id,
+            |row| row.id,
+        )
+        .await?;
     let ends = Ends::of(grant.db(), grant.team(), &rows.items).await?;
     rows.try_map(|row| {
         let (parent, subagent) = (ends.get(row.parent_id)?, ends.get(row.subagent_id)?);
@@ -218,15 +288,28 @@ async fn page(grant: &Grant, wanted: Condition, paging: &Paging) -> Result<Page<
 struct Ends(std::collections::HashMap<AgentId, Agent>);
 
 impl Ends {
-    async fn of(database: &impl ConnectionTrait, team: TeamId, links: &[links::Model]) -> Result<Self> {
-        let ids: std::collections::BTreeSet<_> =
-            links.iter().flat_map(|row| [row.parent_id, row.subagent_id]).collect();
-        let rows = agent::of_team(team).filter(tables::agents::Column::Id.is_in(ids)).all(database).await?;
-        Ok(Self(rows.into_iter().map(|row| (row.id, row.into())).collect()))
+    async fn of(
+        database: &impl ConnectionTrait,
+        team: TeamId,
+        links: &[links::Model],
+    ) -> Result<Self> {
+        let ids: std::collections::BTreeSet<_> = links
+            .iter()
+            .flat_map(|row| [row.parent_id, row.subagent_id])
+            .collect();
+        let rows = agent::of_team(team)
+            .filter(tables::agents::Column::Id.is_in(ids))
+            .all(database)
+            .await?;
+        Ok(Self(
+            rows.into_iter().map(|row| (row.id, row.into())).collect(),
+        ))
     }
 
     fn get(&self, id: AgentId) -> Result<&Agent> {
-        self.0.get(&id).ok_or_else(|| Error::internal("a link has lost one of its ends"))
+        self.0
+            .get(&id)
+            .ok_or_else(|| Error::internal("a link has lost one of its ends"))
     }
 }
 
@@ -239,7 +322,9 @@ pub(crate) async fn between(
     parent: &Agent,
     subagent: &Agent,
 ) -> Result<Option<links::Model>> {
-    let ends = Column::ParentId.eq(parent.id).and(Column::SubagentId.eq(subagent.id));
+    let ends = Column::ParentId
+        .eq(parent.id)
+        .and(Column::SubagentId.eq(subagent.id));
     Ok(of_team(parent.team_id).filter(ends).one(database).await?)
 }
 

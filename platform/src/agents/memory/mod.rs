@@ -39,8 +39,23 @@ pub struct Memory {
 
 impl From<memories::Model> for Memory {
     fn from(row: memories::Model) -> Self {
-        let memories::Model { id, content, author, run_id, created_at, updated_at, .. } = row;
-        Self { id, content, author: author.0, run_id, created_at, updated_at }
+        let memories::Model {
+            id,
+            content,
+            author,
+            run_id,
+            created_at,
+            updated_at,
+            ..
+        } = row;
+        Self {
+            id,
+            content,
+            author: author.0,
+            run_id,
+            created_at,
+            updated_at,
+        }
     }
 }
 
@@ -59,22 +74,43 @@ pub async fn look_up(
     query: Option<&str>,
     paging: &Paging,
 ) -> Result<(Page<Memory>, Option<Basis>)> {
-    let grant = access.on_private_with(Action::ReadPrivate, agent, Tool::MemorySearch, json!({"query": query})).await?;
+    let grant = access
+        .on_private_with(
+            Action::ReadPrivate,
+            agent,
+            Tool::MemorySearch,
+            json!({"query": query}),
+        )
+        .await?;
     if let Some(query) = query.filter(|query| !query.trim().is_empty()) {
         let Matches { page, basis, .. } = search::search(&grant, query, paging).await?;
         return Ok((page, Some(basis)));
     }
-    Ok((paging.fetch(grant.db(), of_agent(&grant)?, Column::Id, |row| row.id).await?.map(Memory::from), None))
+    Ok((
+        paging
+            .fetch(grant.db(), of_agent(&grant)?, Column::Id, |row| row.id)
+            .await?
+            .map(Memory::from),
+        None,
+    ))
 }
 
 pub async fn get(access: &Access, agent: &str, id: MemoryId) -> Result<Memory> {
-    let grant = access.on_private(Action::ReadPrivate, agent, Tool::MemorySearch).await?;
+    let grant = access
+        .on_private(Action::ReadPrivate, agent, Tool::MemorySearch)
+        .await?;
     Ok(find(grant.db(), &grant, id).await?.into())
 }
 
 pub async fn save(access: &Access, agent: &str, content: String) -> Result<Memory> {
-    let grant =
-        access.on_private_with(Action::WritePrivate, agent, Tool::MemorySave, json!({"content": content})).await?;
+    let grant = access
+        .on_private_with(
+            Action::WritePrivate,
+            agent,
+            Tool::MemorySave,
+            json!({"content": content}),
+        )
+        .await?;
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let saved = saving.apply(&mut commit).await?;
@@ -82,22 +118,47 @@ pub async fn save(access: &Access, agent: &str, content: String) -> Result<Memor
     Ok(saved)
 }
 
-pub async fn correct(access: &Access, agent: &str, id: MemoryId, content: String) -> Result<Memory> {
+pub async fn correct(
+    access: &Access,
+    agent: &str,
+    id: MemoryId,
+    content: String,
+) -> Result<Memory> {
     // A correction both forgets and saves.
-    access.on_private(Action::WritePrivate, agent, Tool::MemoryForget).await?;
-    let grant =
-        access.on_private_with(Action::WritePrivate, agent, Tool::MemorySave, json!({"content": content})).await?;
+    access
+        .on_private(Action::WritePrivate, agent, Tool::MemoryForget)
+        .await?;
+    let grant = access
+        .on_private_with(
+            Action::WritePrivate,
+            agent,
+            Tool::MemorySave,
+            json!({"content": content}),
+        )
+        .await?;
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let created_at = find(&commit, &grant, id).await?.created_at;
     vectors::erase(&commit, id).await?;
-    let corrected = Saving { id, ..saving }.store(&mut commit, created_at).await?;
-    commit.finish(&grant, Event::MemoryCorrected { memory_id: id, digest: grant.digest(&corrected.content) }).await?;
+    let corrected = Saving { id, ..saving }
+        .store(&mut commit, created_at)
+        .await?;
+    commit
+        .finish(
+            &grant,
+            Event::MemoryCorrected {
+                memory_id: id,
+                digest: grant.digest(&corrected.content),
+            },
+        )
+        .await?;
     Ok(corrected)
 }
 
 pub async fn forget(access: &Access, agent: &str, id: MemoryId) -> Result<()> {
-    let grant = access.on_private(Action::WritePrivate, agent, Tool::MemoryForget).await?;
+    let grant = access
+        .on_private(Action::WritePrivate, agent, Tool::MemoryForget)
+        .await?;
     let mut commit = Commit::begin(&grant).await?;
     find(&commit, &grant, id).await?;
     Forgetting { grant, id }.write(&mut commit).await?;
@@ -115,7 +176,10 @@ pub fn save_own(permit: &ToolPermit, content: String) -> Result<(MemoryId, Effec
 
 pub async fn forget_own(permit: &ToolPermit, id: MemoryId) -> Result<Effect> {
     find(permit.grant.db(), &permit.grant, id).await?;
-    Ok(Effect::of(Forgetting { grant: permit.grant.clone(), id }))
+    Ok(Effect::of(Forgetting {
+        grant: permit.grant.clone(),
+        id,
+    }))
 }
 
 /// A memory that is checked and waits for a commit.
@@ -129,12 +193,22 @@ pub(crate) struct Saving {
 impl Saving {
     pub fn new(grant: &Grant, content: String) -> Result<Self> {
         text::message("content", &content, MAX_BYTES)?;
-        Ok(Self { grant: grant.clone(), id: MemoryId::generate(), content })
+        Ok(Self {
+            grant: grant.clone(),
+            id: MemoryId::generate(),
+            content,
+        })
     }
 
     pub async fn apply(self, commit: &mut Commit) -> Result<Memory> {
         let now = commit.now;
-        commit.record(&self.grant, Event::MemorySaved { memory_id: self.id, digest: self.grant.digest(&self.content) });
+        commit.record(
+            &self.grant,
+            Event::MemorySaved {
+                memory_id: self.id,
+                digest: self.grant.digest(&self.content),
+            },
+        );
         self.store(commit, now).await
     }
 
@@ -171,7 +245,8 @@ pub(crate) struct Forgetting {
 
 impl PendingWrite for Forgetting {
     async fn write(self, commit: &mut Commit) -> Result<()> {
-        let own = memories::Entity::delete_by_id(self.id).filter(Column::AgentId.eq(self.grant.agent()?));
+        let own =
+            memories::Entity::delete_by_id(self.id).filter(Column::AgentId.eq(self.grant.agent()?));
         if own.exec(commit).await?.rows_affected > 0 {
             commit.record(&self.grant, Event::MemoryForgotten { memory_id: self.id });
         }
@@ -180,11 +255,23 @@ impl PendingWrite for Forgetting {
 }
 
 fn of_agent(grant: &Grant) -> Result<Select<memories::Entity>> {
-    let own =
-        memories::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(Column::AgentId.eq(grant.agent()?));
-    Ok(own.filter(grant.person.map_or_else(|| Column::PersonId.is_null(), |person| Column::PersonId.eq(person))))
+    let own = memories::Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::AgentId.eq(grant.agent()?));
+    Ok(own.filter(grant.person.map_or_else(
+        || Column::PersonId.is_null(),
+        |person| Column::PersonId.eq(person),
+    )))
 }
 
-async fn find(database: &impl ConnectionTrait, grant: &Grant, id: MemoryId) -> Result<memories::Model> {
-    of_agent(grant)?.filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("memory", id))
+async fn find(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+    id: MemoryId,
+) -> Result<memories::Model> {
+    of_agent(grant)?
+        .filter(Column::Id.eq(id))
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("memory", id))
 }

@@ -24,7 +24,9 @@ table!(memory_vectors "memory_vectors" { memory_id: MemoryId } {
 
 /// Erases the vector of a memory whose content is being replaced.
 pub(super) async fn erase(commit: &Commit, memory: MemoryId) -> Result<()> {
-    memory_vectors::Entity::delete_by_id(memory).exec(commit).await?;
+    memory_vectors::Entity::delete_by_id(memory)
+        .exec(commit)
+        .await?;
     Ok(())
 }
 
@@ -57,37 +59,73 @@ pub(super) async fn fill(
             store(platform, owner.team, &computed).await?;
         }
         let mut index = index.lock().await;
-        found.into_iter().chain(computed).for_each(|(version, vector)| index.set_vector(version, vector));
+        found
+            .into_iter()
+            .chain(computed)
+            .for_each(|(version, vector)| index.set_vector(version, vector));
     }
 }
 
 /// Those that another node has computed meanwhile.
-async fn stored(database: &impl ConnectionTrait, batch: &[Version]) -> Result<HashMap<MemoryId, Vector>> {
+async fn stored(
+    database: &impl ConnectionTrait,
+    batch: &[Version],
+) -> Result<HashMap<MemoryId, Vector>> {
     let theirs = memory_vectors::Column::MemoryId.is_in(batch.iter().map(|(_, id)| *id));
-    let rows = memory_vectors::Entity::find().filter(theirs).all(database).await?;
-    Ok(rows.into_iter().filter_map(|row| Some((row.memory_id, Vector::from_bytes(&row.vector)?))).collect())
+    let rows = memory_vectors::Entity::find()
+        .filter(theirs)
+        .all(database)
+        .await?;
+    Ok(rows
+        .into_iter()
+        .filter_map(|row| Some((row.memory_id, Vector::from_bytes(&row.vector)?)))
+        .collect())
 }
 
 /// The contents of those versions that are still the present ones.
-async fn contents(database: &impl ConnectionTrait, versions: &[Version]) -> Result<Vec<(Version, String)>> {
-    let theirs = memories::Entity::find().filter(Column::Id.is_in(versions.iter().map(|(_, id)| *id)));
-    let rows = theirs.select_only().columns([Column::Serial, Column::Id, Column::Content]).into_tuple();
-    let rows = rows.all(database).await?.into_iter().map(|(serial, id, content)| ((serial, id), content));
-    Ok(rows.filter(|(version, _)| versions.contains(version)).collect())
+async fn contents(
+    database: &impl ConnectionTrait,
+    versions: &[Version],
+) -> Result<Vec<(Version, String)>> {
+    let theirs =
+        memories::Entity::find().filter(Column::Id.is_in(versions.iter().map(|(_, id)| *id)));
+    let rows = theirs
+        .select_only()
+        .columns([Column::Serial, Column::Id, Column::Content])
+        .into_tuple();
+    let rows = rows
+        .all(database)
+        .await?
+        .into_iter()
+        .map(|(serial, id, content)| ((serial, id), content));
+    Ok(rows
+        .filter(|(version, _)| versions.contains(version))
+        .collect())
 }
 
 /// Under the team's lock, so that no vector is stored for a memory that was just corrected or forgotten.
-#[expect(clippy::disallowed_methods, reason = "a vector only repeats its memory")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a vector only repeats its memory"
+)]
 async fn store(platform: &Platform, team: TeamId, vectors: &[(Version, Vector)]) -> Result<()> {
     let commit = Commit::begin(&platform.on_own_account(team)?).await?;
     let versions: Vec<_> = vectors.iter().map(|(version, _)| *version).collect();
-    let present: HashSet<_> = contents(&commit, &versions).await?.into_iter().map(|(version, _)| version).collect();
+    let present: HashSet<_> = contents(&commit, &versions)
+        .await?
+        .into_iter()
+        .map(|(version, _)| version)
+        .collect();
     let row = |((_, id), vector): &(Version, Vector)| memory_vectors::Model {
         memory_id: *id,
         team_id: team,
         vector: vector.to_bytes(),
     };
-    let rows: Vec<_> = vectors.iter().filter(|(version, _)| present.contains(version)).map(row).collect();
+    let rows: Vec<_> = vectors
+        .iter()
+        .filter(|(version, _)| present.contains(version))
+        .map(row)
+        .collect();
     commit.save_all(rows).await?;
     commit.finish_bookkeeping().await
 }

@@ -50,14 +50,26 @@ pub struct RoutingTest {
 
 pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
     let (grant, snapshot) = super::on_parent(access, parent).await?;
-    let (platform, edits) = (grant.platform(), before_edit::of(grant.db(), &snapshot.agent).await?);
+    let (platform, edits) = (
+        grant.platform(),
+        before_edit::of(grant.db(), &snapshot.agent).await?,
+    );
     let present = Lineup::of(platform, &snapshot).await;
     let is_off_roster = |name: &Name| {
-        snapshot.links.iter().any(|linked| linked.subagent.name == *name)
+        snapshot
+            .links
+            .iter()
+            .any(|linked| linked.subagent.name == *name)
             && present.members.iter().all(|member| member.name != *name)
     };
-    let earlier = Arc::new(undo(&present, edits.iter().filter(|edit| !is_off_roster(&edit.subagent))));
-    let headings = present.members.iter().map(|member| Member { examples: Vec::new(), ..member.clone() });
+    let earlier = Arc::new(undo(
+        &present,
+        edits.iter().filter(|edit| !is_off_roster(&edit.subagent)),
+    ));
+    let headings = present.members.iter().map(|member| Member {
+        examples: Vec::new(),
+        ..member.clone()
+    });
     let headings = Arc::new(Lineup::new(headings.collect()));
 
     let mut by_meaning = !present.members.is_empty();
@@ -75,7 +87,14 @@ pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
         let tests = compared(run(&present, by_meaning), &run(&earlier, by_meaning));
         let passed = tests.iter().filter(|test| test.passed).count();
         let warnings = warnings::of(&present, &headings, by_meaning);
-        Checkup { basis, passed, failed: tests.len() - passed, edited, tests, warnings }
+        Checkup {
+            basis,
+            passed,
+            failed: tests.len() - passed,
+            edited,
+            tests,
+            warnings,
+        }
     })
     .await
 }
@@ -85,7 +104,11 @@ fn undo<'a>(present: &Lineup, edits: impl Iterator<Item = &'a links_before_edit:
     let (known, mut members) = (Known::from(Some(present)), present.members.clone());
     for edit in edits {
         members.retain(|member| member.name != edit.subagent);
-        members.extend(edit.capability.as_ref().map(|line| known.member(&edit.subagent, line, &edit.examples.0)));
+        members.extend(
+            edit.capability
+                .as_ref()
+                .map(|line| known.member(&edit.subagent, line, &edit.examples.0)),
+        );
     }
     Lineup::new(members)
 }
@@ -101,7 +124,8 @@ fn run(lineup: &Lineup, by_meaning: bool) -> Vec<RoutingTest> {
                 task: example.text.clone(),
                 passed: first == own,
                 place: scores.iter().filter(|score| **score >= scores[own]).count(),
-                chosen: (first == own || scores[first] > 0.0).then(|| lineup.members[first].name.clone()),
+                chosen: (first == own || scores[first] > 0.0)
+                    .then(|| lineup.members[first].name.clone()),
                 change: None,
             });
         }
@@ -110,9 +134,15 @@ fn run(lineup: &Lineup, by_meaning: bool) -> Vec<RoutingTest> {
 }
 
 fn compared(mut tests: Vec<RoutingTest>, earlier: &[RoutingTest]) -> Vec<RoutingTest> {
-    let earlier: HashMap<_, _> = earlier.iter().map(|test| ((&test.subagent, &test.task), test.passed)).collect();
+    let earlier: HashMap<_, _> = earlier
+        .iter()
+        .map(|test| ((&test.subagent, &test.task), test.passed))
+        .collect();
     for test in &mut tests {
-        test.change = match (earlier.get(&(&test.subagent, &test.task)).copied(), test.passed) {
+        test.change = match (
+            earlier.get(&(&test.subagent, &test.task)).copied(),
+            test.passed,
+        ) {
             (None, _) => Some(TestChange::New),
             (Some(false), true) => Some(TestChange::Fixed),
             (Some(true), false) => Some(TestChange::Broken),

@@ -50,14 +50,25 @@ pub(super) struct Known<'a>(HashMap<&'a str, &'a Arc<Passage>>);
 
 impl<'a> Known<'a> {
     pub fn from(lineup: Option<&'a Lineup>) -> Self {
-        let passages = lineup.into_iter().flat_map(|lineup| &lineup.members).flat_map(Member::passages);
-        Self(passages.map(|passage| (passage.text.as_str(), passage)).collect())
+        let passages = lineup
+            .into_iter()
+            .flat_map(|lineup| &lineup.members)
+            .flat_map(Member::passages);
+        Self(
+            passages
+                .map(|passage| (passage.text.as_str(), passage))
+                .collect(),
+        )
     }
 
     pub fn member(&self, name: &Name, capability: &str, examples: &[String]) -> Member {
         let passage = |text: &str| match self.0.get(text) {
             Some(&known) => known.clone(),
-            None => Arc::new(Passage { text: text.to_owned(), stems: Stems::of(text), vector: OnceCell::new() }),
+            None => Arc::new(Passage {
+                text: text.to_owned(),
+                stems: Stems::of(text),
+                vector: OnceCell::new(),
+            }),
         };
         Member {
             name: name.clone(),
@@ -74,24 +85,46 @@ impl Member {
     }
 
     fn centre(&self, without: Option<usize>) -> Vector {
-        let examples = self.examples.iter().enumerate().filter(|(number, _)| Some(*number) != without);
-        let weighted = once((HEADING_WEIGHT, &self.heading)).chain(examples.map(|(_, example)| (1.0, example)));
-        Vector::blend(weighted.filter_map(|(weight, passage)| Some((weight, passage.vector.get()?.coordinates()))))
+        let examples = self
+            .examples
+            .iter()
+            .enumerate()
+            .filter(|(number, _)| Some(*number) != without);
+        let weighted = once((HEADING_WEIGHT, &self.heading))
+            .chain(examples.map(|(_, example)| (1.0, example)));
+        Vector::blend(
+            weighted.filter_map(|(weight, passage)| {
+                Some((weight, passage.vector.get()?.coordinates()))
+            }),
+        )
     }
 }
 
 impl Lineup {
     pub(super) fn new(members: Vec<Member>) -> Self {
         let mut keywords = keywords::Index::default();
-        members.iter().for_each(|member| keywords.push(member.passages().map(|passage| &passage.stems)));
-        Self { members, revisions: Vec::new(), keywords, centres: OnceCell::new() }
+        members
+            .iter()
+            .for_each(|member| keywords.push(member.passages().map(|passage| &passage.stems)));
+        Self {
+            members,
+            revisions: Vec::new(),
+            keywords,
+            centres: OnceCell::new(),
+        }
     }
 
     pub(super) async fn of(platform: &Platform, snapshot: &Snapshot) -> Arc<Self> {
-        let revisions: Vec<_> = snapshot.roster().map(|linked| linked.link.revision).collect();
+        let revisions: Vec<_> = snapshot
+            .roster()
+            .map(|linked| linked.link.revision)
+            .collect();
         let by_parent = platform.per_node::<Cache<AgentId, Self>>();
         let cached = by_parent.get(snapshot.agent.id);
-        if let Some(same) = cached.as_ref().filter(|cached| cached.revisions == revisions) {
+        if let Some(same) = cached
+            .as_ref()
+            .filter(|cached| cached.revisions == revisions)
+        {
             return same.clone();
         }
         let (known, mut members) = (Known::from(cached.as_deref()), Vec::new());
@@ -101,17 +134,30 @@ impl Lineup {
             tokio::task::coop::consume_budget().await;
         }
         let texts = members.iter().flat_map(Member::passages).count();
-        let lineup = Arc::new(Self { revisions, ..Self::new(members) });
+        let lineup = Arc::new(Self {
+            revisions,
+            ..Self::new(members)
+        });
         by_parent.put(snapshot.agent.id, lineup.clone(), texts);
         lineup
     }
 
     /// The model, if all the passages have their vectors or get them in time.
-    pub(super) async fn embed(self: &Arc<Self>, platform: &Platform, patience: Duration) -> Option<Arc<Encoder>> {
+    pub(super) async fn embed(
+        self: &Arc<Self>,
+        platform: &Platform,
+        patience: Duration,
+    ) -> Option<Arc<Encoder>> {
         let encoder = Embeddings::of(platform).encoder().await?;
         if !self.centres.initialized() {
             let (lineup, encoder) = (self.clone(), encoder.clone());
-            let work = async move { lineup.centres.get_or_try_init(|| lineup.find_centres(&encoder)).await.map(drop) };
+            let work = async move {
+                lineup
+                    .centres
+                    .get_or_try_init(|| lineup.find_centres(&encoder))
+                    .await
+                    .map(drop)
+            };
             in_background(patience, work).await;
         }
         self.centres.initialized().then_some(encoder)
@@ -120,10 +166,17 @@ impl Lineup {
     async fn find_centres(&self, encoder: &Arc<Encoder>) -> Result<Vec<Vector>> {
         for member in &self.members {
             for passage in member.passages() {
-                passage.vector.get_or_try_init(|| encoder.passage(&passage.text)).await?;
+                passage
+                    .vector
+                    .get_or_try_init(|| encoder.passage(&passage.text))
+                    .await?;
             }
         }
-        Ok(self.members.iter().map(|member| member.centre(None)).collect())
+        Ok(self
+            .members
+            .iter()
+            .map(|member| member.centre(None))
+            .collect())
     }
 
     /// One for each member.
@@ -132,25 +185,51 @@ impl Lineup {
     }
 
     /// The scores for one of a member's examples, as if the member did not have it.
-    pub(super) fn scores_without(&self, member: usize, example: usize, by_meaning: bool) -> Vec<f32> {
+    pub(super) fn scores_without(
+        &self,
+        member: usize,
+        example: usize,
+        by_meaning: bool,
+    ) -> Vec<f32> {
         let task = &self.members[member].examples[example];
         let centre = self.members[member].centre(Some(example));
         let meaning = task.vector.get().filter(|_| by_meaning);
-        self.combine(self.keywords.scores(&task.stems, Some(member)), meaning, Some((member, &centre)))
+        self.combine(
+            self.keywords.scores(&task.stems, Some(member)),
+            meaning,
+            Some((member, &centre)),
+        )
     }
 
-    fn combine(&self, by_keywords: Vec<f32>, meaning: Option<&Vector>, moved: Option<(usize, &Vector)>) -> Vec<f32> {
+    fn combine(
+        &self,
+        by_keywords: Vec<f32>,
+        meaning: Option<&Vector>,
+        moved: Option<(usize, &Vector)>,
+    ) -> Vec<f32> {
         let cosine = |member: usize| {
-            let centre = moved.filter(|(which, _)| *which == member).map(|(_, centre)| centre);
+            let centre = moved
+                .filter(|(which, _)| *which == member)
+                .map(|(_, centre)| centre);
             Some(meaning?.cosine(centre.or(self.centres.get()?.get(member))?))
         };
         let scored = by_keywords.into_iter().enumerate();
-        scored.map(|(member, by_keywords)| cosine(member).unwrap_or(0.0) + KEYWORD_WEIGHT * by_keywords).collect()
+        scored
+            .map(|(member, by_keywords)| {
+                cosine(member).unwrap_or(0.0) + KEYWORD_WEIGHT * by_keywords
+            })
+            .collect()
     }
 }
 
 /// The member that does best, unless it is `own` and alone in that. A tie is no win.
 pub(super) fn rival(scores: &[f32], own: usize) -> Option<usize> {
-    let others = scores.iter().enumerate().filter(|(member, score)| *member != own && **score >= scores[own]);
-    others.rev().max_by(|one, other| one.1.total_cmp(other.1)).map(|(member, _)| member)
+    let others = scores
+        .iter()
+        .enumerate()
+        .filter(|(member, score)| *member != own && **score >= scores[own]);
+    others
+        .rev()
+        .max_by(|one, other| one.1.total_cmp(other.1))
+        .map(|(member, _)| member)
 }

@@ -65,37 +65,73 @@ pub async fn match_task(access: &Access, parent: &str, request: &MatchRequest) -
 
 /// All the subagents on a parent's roster, by how well each suits the task. Where the model fails, keywords decide.
 pub async fn rank(platform: &Platform, snapshot: &Snapshot, task: &str) -> Ranking {
-    let (lineup, task) = (Lineup::of(platform, snapshot).await, text::clip(task, MAX_TASK_CHARS));
+    let (lineup, task) = (
+        Lineup::of(platform, snapshot).await,
+        text::clip(task, MAX_TASK_CHARS),
+    );
     let meaning = match lineup.embed(platform, PATIENCE).await {
-        Some(encoder) => encoder.query(task).await.inspect_err(|error| tracing::warn!(%error, "no embedding")).ok(),
+        Some(encoder) => encoder
+            .query(task)
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "no embedding"))
+            .ok(),
         None => None,
     };
     let scores = lineup.scores(&Stems::of(task), meaning.as_ref());
-    let least = if meaning.is_some() { PLAUSIBLE_SCORE } else { 0.0 };
-    let ranked = lineup.members.iter().zip(scores).map(|(member, score)| Ranked {
-        subagent: member.name.clone(),
-        capability: member.capability.clone(),
-        score,
-        plausible: score > least,
-    });
+    let least = if meaning.is_some() {
+        PLAUSIBLE_SCORE
+    } else {
+        0.0
+    };
+    let ranked = lineup
+        .members
+        .iter()
+        .zip(scores)
+        .map(|(member, score)| Ranked {
+            subagent: member.name.clone(),
+            capability: member.capability.clone(),
+            score,
+            plausible: score > least,
+        });
     let mut items: Vec<_> = ranked.collect();
     items.sort_by(|one, other| other.score.total_cmp(&one.score));
-    Ranking { items, basis: meaning.map_or_else(|| Embeddings::of(platform).keywords_only(), |_| Basis::SEMANTIC) }
+    Ranking {
+        items,
+        basis: meaning.map_or_else(
+            || Embeddings::of(platform).keywords_only(),
+            |_| Basis::SEMANTIC,
+        ),
+    }
 }
 
 pub async fn rank_own(permit: &ToolPermit, task: &str) -> Result<Ranking> {
     let grant = &permit.grant;
-    let snapshot = grant.platform().snapshot(grant.team(), grant.agent()?, grant.revision).await?;
+    let snapshot = grant
+        .platform()
+        .snapshot(grant.team(), grant.agent()?, grant.revision)
+        .await?;
     Ok(rank(grant.platform(), &snapshot, task).await)
 }
 
 /// The subagents on the roster that a message names, in any case and with spaces for hyphens.
-pub fn named<'a>(snapshot: &'a Snapshot, message: &str) -> impl Iterator<Item = &'a Name> + use<'a> {
-    let words = |text: &str| format!(" {} ", text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+pub fn named<'a>(
+    snapshot: &'a Snapshot,
+    message: &str,
+) -> impl Iterator<Item = &'a Name> + use<'a> {
+    let words = |text: &str| {
+        format!(
+            " {} ",
+            text.to_lowercase()
+                .replace(|c: char| !c.is_alphanumeric(), " ")
+        )
+    };
     let asked = words(text::clip(message, MAX_TASK_CHARS));
     // Most names fail on their first word, and are not spelt out.
-    let may_occur =
-        |asked: &str, name: &str| name.split(|c: char| !c.is_alphanumeric()).take(1).all(|first| asked.contains(first));
+    let may_occur = |asked: &str, name: &str| {
+        name.split(|c: char| !c.is_alphanumeric())
+            .take(1)
+            .all(|first| asked.contains(first))
+    };
     let names = snapshot.roster().map(|linked| &linked.subagent.name);
     names.filter(move |name| may_occur(&asked, name) && asked.contains(&words(name)))
 }
@@ -103,7 +139,10 @@ pub fn named<'a>(snapshot: &'a Snapshot, message: &str) -> impl Iterator<Item = 
 async fn on_parent(access: &Access, name: &str) -> Result<(Grant, Arc<Snapshot>)> {
     let (grant, snapshot) = access.on_snapshot(Action::ViewAgent, name).await?;
     if snapshot.agent.kind != Kind::Agent {
-        return Err(Error::invalid("parent", format!("{name} is a subagent, and a subagent can't delegate.")));
+        return Err(Error::invalid(
+            "parent",
+            format!("{name} is a subagent, and a subagent can't delegate."),
+        ));
     }
     Ok((grant, snapshot))
 }

@@ -28,32 +28,54 @@ pub struct RoutingWarning {
 
 /// `headings` is the same lineup without its examples.
 pub(super) fn of(lineup: &Lineup, headings: &Lineup, by_meaning: bool) -> Vec<RoutingWarning> {
-    let vague = lineup.members.iter().enumerate().filter_map(|(own, member)| vague(headings, own, member, by_meaning));
+    let vague = lineup
+        .members
+        .iter()
+        .enumerate()
+        .filter_map(|(own, member)| vague(headings, own, member, by_meaning));
     overlaps(&lineup.members, by_meaning).chain(vague).collect()
 }
 
 /// Each line is paired with its closest only, so that many copies of one line give as many warnings and no more.
 fn overlaps(members: &[Member], by_meaning: bool) -> impl Iterator<Item = RoutingWarning> {
-    let stems: Vec<_> = members.iter().map(|member| Stems::of(&member.capability)).collect();
+    let stems: Vec<_> = members
+        .iter()
+        .map(|member| Stems::of(&member.capability))
+        .collect();
     let vector = |member: usize| members[member].heading.vector.get().filter(|_| by_meaning);
     let likeness = |one: usize, other: usize| {
-        let cosine = vector(one).zip(vector(other)).map_or(0.0, |(one, other)| one.cosine(other));
+        let cosine = vector(one)
+            .zip(vector(other))
+            .map_or(0.0, |(one, other)| one.cosine(other));
         (cosine / SAME_MEANING).max(stems[one].overlap(&stems[other]) / SAME_WORDS)
     };
     let closest = |one: usize| {
-        let others = (0..members.len()).filter(|other| *other != one).map(|other| (likeness(one, other), other));
+        let others = (0..members.len())
+            .filter(|other| *other != one)
+            .map(|other| (likeness(one, other), other));
         let (likeness, other) = others.max_by(|one, other| one.0.total_cmp(&other.0))?;
         (likeness >= 1.0).then_some((one.min(other), one.max(other)))
     };
     let pairs: BTreeSet<_> = (0..members.len()).filter_map(closest).collect();
     pairs.into_iter().map(|(one, other)| {
         let (one, other) = (&members[one].name, &members[other].name);
-        let detail = format!("The capability lines of {one} and {other} say much the same. Say what sets them apart.");
-        RoutingWarning { kind: WarningKind::Overlap, subagents: vec![one.clone(), other.clone()], detail }
+        let detail = format!(
+            "The capability lines of {one} and {other} say much the same. Say what sets them apart."
+        );
+        RoutingWarning {
+            kind: WarningKind::Overlap,
+            subagents: vec![one.clone(), other.clone()],
+            detail,
+        }
     })
 }
 
-fn vague(headings: &Lineup, own: usize, member: &Member, by_meaning: bool) -> Option<RoutingWarning> {
+fn vague(
+    headings: &Lineup,
+    own: usize,
+    member: &Member,
+    by_meaning: bool,
+) -> Option<RoutingWarning> {
     let wins = member.examples.iter().filter(|example| {
         let scores = headings.scores(&example.stems, example.vector.get().filter(|_| by_meaning));
         rival(&scores, own).is_none()

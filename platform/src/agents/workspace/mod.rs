@@ -45,7 +45,10 @@ impl FileName {
 
     /// Whose copy of the file a grant reaches.
     fn holder(self, grant: &Grant) -> UserId {
-        grant.person.filter(|_| self.can_be_personal()).unwrap_or(EVERYBODY)
+        grant
+            .person
+            .filter(|_| self.can_be_personal())
+            .unwrap_or(EVERYBODY)
     }
 }
 
@@ -73,9 +76,26 @@ impl File {
 
 impl From<file_revisions::Model> for File {
     fn from(row: file_revisions::Model) -> Self {
-        let file_revisions::Model { file, content, version, person_id, author, run_id, created_at, .. } = row;
+        let file_revisions::Model {
+            file,
+            content,
+            version,
+            person_id,
+            author,
+            run_id,
+            created_at,
+            ..
+        } = row;
         let person_id = (person_id != EVERYBODY).then_some(person_id);
-        Self { name: file, content, version, person_id, author: author.0, run_id, updated_at: created_at }
+        Self {
+            name: file,
+            content,
+            version,
+            person_id,
+            author: author.0,
+            run_id,
+            updated_at: created_at,
+        }
     }
 }
 
@@ -93,23 +113,47 @@ pub async fn list(access: &Access, agent: &str) -> Result<Vec<File>> {
     }
     let grant = readable(access, agent, FileName::Soul).await?;
     let shared = current(grant.db(), grant.team(), grant.agent()?).await?;
-    personalized(grant.db(), shared, grant.team(), grant.agent()?, grant.person).await
+    personalized(
+        grant.db(),
+        shared,
+        grant.team(),
+        grant.agent()?,
+        grant.person,
+    )
+    .await
 }
 
 /// The newest revision, or the one with the given version.
-pub async fn read(access: &Access, agent: &str, file: FileName, version: Option<i64>) -> Result<File> {
+pub async fn read(
+    access: &Access,
+    agent: &str,
+    file: FileName,
+    version: Option<i64>,
+) -> Result<File> {
     let grant = readable(access, agent, file).await?;
     revision(grant.db(), &grant, file, version).await
 }
 
-pub async fn revisions(access: &Access, agent: &str, file: FileName, paging: &Paging) -> Result<Page<File>> {
+pub async fn revisions(
+    access: &Access,
+    agent: &str,
+    file: FileName,
+    paging: &Paging,
+) -> Result<Page<File>> {
     let grant = readable(access, agent, file).await?;
-    Ok(paging.fetch(grant.db(), history(&grant, file)?, Column::Version, |row| row.version).await?.map(File::from))
+    Ok(paging
+        .fetch(grant.db(), history(&grant, file)?, Column::Version, |row| {
+            row.version
+        })
+        .await?
+        .map(File::from))
 }
 
 pub async fn write(access: &Access, agent: &str, file: FileName, edit: Edit) -> Result<File> {
     let arguments = json!({"file": file, "content": edit.content});
-    let grant = access.on_private_with(file.write_action(), agent, Tool::WorkspaceWrite, arguments).await?;
+    let grant = access
+        .on_private_with(file.write_action(), agent, Tool::WorkspaceWrite, arguments)
+        .await?;
     let writing = Writing::new(&grant, file, edit)?;
     let mut commit = Commit::begin(&grant).await?;
     let written = writing.apply(&mut commit).await?;
@@ -133,14 +177,28 @@ pub enum OwnEdit {
 pub async fn write_own(permit: &ToolPermit, file: FileName, edit: Edit) -> Result<OwnEdit> {
     permit.may_write(file)?;
     let writing = Writing::new(&permit.grant, file, edit)?;
-    if permit.needs_review && matches!(file, FileName::Soul | FileName::Heartbeat | FileName::Vision) {
+    if permit.needs_review
+        && matches!(
+            file,
+            FileName::Soul | FileName::Heartbeat | FileName::Vision
+        )
+    {
         return Ok(OwnEdit::Proposed(Effect::of(proposals::Proposing(writing))));
     }
     let mut commit = permit.begin().await?;
     let newest = revision(&commit, &permit.grant, file, None).await?;
-    if writing.edit.version.is_some_and(|seen| seen != newest.version) {
-        let is_this_edit = newest.run_id == permit.grant.author.run && newest.content == writing.edit.content;
-        return Ok(if is_this_edit { OwnEdit::Written(newest) } else { OwnEdit::Stale(newest) });
+    if writing
+        .edit
+        .version
+        .is_some_and(|seen| seen != newest.version)
+    {
+        let is_this_edit =
+            newest.run_id == permit.grant.author.run && newest.content == writing.edit.content;
+        return Ok(if is_this_edit {
+            OwnEdit::Written(newest)
+        } else {
+            OwnEdit::Stale(newest)
+        });
     }
     let written = writing.apply(&mut commit).await?;
     commit.finish_if_recorded().await?;
@@ -158,15 +216,21 @@ pub(crate) struct Writing {
 impl Writing {
     pub fn new(grant: &Grant, file: FileName, edit: Edit) -> Result<Self> {
         text::document("content", &edit.content, MAX_BYTES)?;
-        Ok(Self { grant: grant.clone(), file, edit })
+        Ok(Self {
+            grant: grant.clone(),
+            file,
+            edit,
+        })
     }
 
     pub async fn apply(self, commit: &mut Commit) -> Result<File> {
         let Self { grant, file, edit } = self;
         let newest = revision(commit, &grant, file, None).await?.version;
         if let Some(edited) = edit.version.filter(|edited| *edited != newest) {
-            let detail =
-                format!("{} is at version {newest}, and this edit was made to version {edited}.", file.title());
+            let detail = format!(
+                "{} is at version {newest}, and this edit was made to version {edited}.",
+                file.title()
+            );
             return Err(Error::conflict("stale_version", detail).on("version"));
         }
         let row = row(commit, &grant, file, newest + 1, edit.content)?;
@@ -178,7 +242,13 @@ impl Writing {
         let digest = grant.digest(&row.content);
         commit.record(
             &grant,
-            Event::WorkspaceUpdated { file, version: row.version, bytes: row.content.len(), digest, person_id },
+            Event::WorkspaceUpdated {
+                file,
+                version: row.version,
+                bytes: row.content.len(),
+                digest,
+                person_id,
+            },
         );
         Ok(row.into())
     }
@@ -190,14 +260,23 @@ pub(crate) async fn begin(
     grant: &Grant,
     files: Vec<(FileName, String)>,
 ) -> Result<BTreeMap<FileName, String>> {
-    let digests = files.iter().map(|(file, content)| (*file, grant.digest(content))).collect();
-    let rows = files.into_iter().map(|(file, content)| row(commit, grant, file, 1, content));
+    let digests = files
+        .iter()
+        .map(|(file, content)| (*file, grant.digest(content)))
+        .collect();
+    let rows = files
+        .into_iter()
+        .map(|(file, content)| row(commit, grant, file, 1, content));
     store::insert(commit, rows.collect::<Result<Vec<_>>>()?, SameKey::Fail).await?;
     Ok(digests)
 }
 
 /// The newest revision of each shared file.
-pub(crate) async fn current(database: &impl ConnectionTrait, team: TeamId, agent: AgentId) -> Result<Vec<File>> {
+pub(crate) async fn current(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    agent: AgentId,
+) -> Result<Vec<File>> {
     newest(database, team, agent, EVERYBODY).await
 }
 
@@ -217,22 +296,46 @@ pub(crate) async fn personalized(
     Ok(files)
 }
 
-async fn newest(database: &impl ConnectionTrait, team: TeamId, agent: AgentId, holder: UserId) -> Result<Vec<File>> {
+async fn newest(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    agent: AgentId,
+    holder: UserId,
+) -> Result<Vec<File>> {
     let mut newest = Query::select();
-    newest.column(Column::File).expr(Column::Version.max()).from(file_revisions::Entity);
-    newest.and_where(Column::AgentId.eq(agent)).and_where(Column::PersonId.eq(holder)).group_by_col(Column::File);
-    let is_newest = Expr::tuple([Expr::col(Column::File), Expr::col(Column::Version)]).in_subquery(newest);
-    let mut rows = of_agent(team, agent, holder).filter(is_newest).all(database).await?;
+    newest
+        .column(Column::File)
+        .expr(Column::Version.max())
+        .from(file_revisions::Entity);
+    newest
+        .and_where(Column::AgentId.eq(agent))
+        .and_where(Column::PersonId.eq(holder))
+        .group_by_col(Column::File);
+    let is_newest =
+        Expr::tuple([Expr::col(Column::File), Expr::col(Column::Version)]).in_subquery(newest);
+    let mut rows = of_agent(team, agent, holder)
+        .filter(is_newest)
+        .all(database)
+        .await?;
     rows.sort_by_key(|row| row.file);
     Ok(rows.into_iter().map(File::from).collect())
 }
 
 async fn readable(access: &Access, agent: &str, file: FileName) -> Result<Grant> {
-    access.on_private_with(Action::ReadPrivate, agent, Tool::WorkspaceRead, json!({"file": file})).await
+    access
+        .on_private_with(
+            Action::ReadPrivate,
+            agent,
+            Tool::WorkspaceRead,
+            json!({"file": file}),
+        )
+        .await
 }
 
 fn of_agent(team: TeamId, agent: AgentId, holder: UserId) -> Select<file_revisions::Entity> {
-    let own = file_revisions::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::AgentId.eq(agent));
+    let own = file_revisions::Entity::find()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::AgentId.eq(agent));
     own.filter(Column::PersonId.eq(holder))
 }
 
@@ -246,17 +349,31 @@ pub(crate) async fn revision(
     file: FileName,
     version: Option<i64>,
 ) -> Result<File> {
-    let wanted = sea_orm::Condition::all().add_option(version.map(|version| Column::Version.eq(version)));
-    let find = |history: Select<_>| history.filter(wanted.clone()).order_by_desc(Column::Version).one(database);
+    let wanted =
+        sea_orm::Condition::all().add_option(version.map(|version| Column::Version.eq(version)));
+    let find = |history: Select<_>| {
+        history
+            .filter(wanted.clone())
+            .order_by_desc(Column::Version)
+            .one(database)
+    };
     let mut found = find(history(grant, file)?).await?;
     // A person's own file starts from the shared one, and goes on from its version.
     if found.is_none() && file.holder(grant) != EVERYBODY {
         found = find(history(&grant.clone().kept_for(None), file)?).await?;
     }
-    found.map(File::from).ok_or_else(|| Error::not_found("version", version.unwrap_or_default()))
+    found
+        .map(File::from)
+        .ok_or_else(|| Error::not_found("version", version.unwrap_or_default()))
 }
 
-fn row(commit: &Commit, grant: &Grant, file: FileName, version: i64, content: String) -> Result<file_revisions::Model> {
+fn row(
+    commit: &Commit,
+    grant: &Grant,
+    file: FileName,
+    version: i64,
+    content: String,
+) -> Result<file_revisions::Model> {
     Ok(file_revisions::Model {
         team_id: grant.team(),
         agent_id: grant.agent()?,

@@ -40,8 +40,29 @@ pub struct Proposal {
 
 impl From<proposals::Model> for Proposal {
     fn from(row: proposals::Model) -> Self {
-        let proposals::Model { id, agent, file, version, content, run_id, person_id, status, created_at, .. } = row;
-        Self { id, agent, file, version, content, run_id, on_behalf_of: person_id, status, created_at }
+        let proposals::Model {
+            id,
+            agent,
+            file,
+            version,
+            content,
+            run_id,
+            person_id,
+            status,
+            created_at,
+            ..
+        } = row;
+        Self {
+            id,
+            agent,
+            file,
+            version,
+            content,
+            run_id,
+            on_behalf_of: person_id,
+            status,
+            created_at,
+        }
     }
 }
 
@@ -62,13 +83,25 @@ pub struct Review {
     pub version: Option<i64>,
 }
 
-pub async fn list(access: &Access, filter: &ProposalFilter, paging: &Paging) -> Result<Page<Proposal>> {
+pub async fn list(
+    access: &Access,
+    filter: &ProposalFilter,
+    paging: &Paging,
+) -> Result<Page<Proposal>> {
     let grant = access.on_team(Action::InspectTeam)?;
     let mut wanted = Condition::all().add(Column::Status.eq(filter.status));
     if let Some(name) = &filter.agent {
-        wanted = wanted.add(Column::AgentId.eq(agent::find(grant.db(), grant.team(), name).await?.id));
+        wanted =
+            wanted.add(Column::AgentId.eq(agent::find(grant.db(), grant.team(), name).await?.id));
     }
-    let rows = paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?;
+    let rows = paging
+        .fetch(
+            grant.db(),
+            of_team(grant.team()).filter(wanted),
+            Column::Id,
+            |row| row.id,
+        )
+        .await?;
     Ok(rows.map(Proposal::from))
 }
 
@@ -79,21 +112,43 @@ pub async fn get(access: &Access, id: ProposalId) -> Result<Proposal> {
 
 /// Accepting writes the file in the admin's name, unless it has changed since they saw it.
 pub async fn review(access: &Access, id: ProposalId, review: Review) -> Result<Proposal> {
-    let (grant, agent) = access.on_agent(Action::ConfigureAgent, &get(access, id).await?.agent).await?;
+    let (grant, agent) = access
+        .on_agent(Action::ConfigureAgent, &get(access, id).await?.agent)
+        .await?;
     let mut commit = Commit::begin(&grant).await?;
     let mut row = find(&commit, grant.team(), id).await?;
     if row.status != ProposalStatus::Pending {
-        return Err(Error::conflict("already_decided", format!("The proposal was already {}.", row.status)));
+        return Err(Error::conflict(
+            "already_decided",
+            format!("The proposal was already {}.", row.status),
+        ));
     }
     if review.decision == ProposalDecision::Accept {
         agent.must_not_be_archived()?;
         row.status = ProposalStatus::Accepted;
-        commit.record(&grant, Event::ProposalAccepted { proposal_id: id, file: row.file });
-        let edit = Edit { content: row.content.clone(), version: review.version.or(Some(row.version)) };
-        Writing::new(&grant, row.file, edit)?.apply(&mut commit).await?;
+        commit.record(
+            &grant,
+            Event::ProposalAccepted {
+                proposal_id: id,
+                file: row.file,
+            },
+        );
+        let edit = Edit {
+            content: row.content.clone(),
+            version: review.version.or(Some(row.version)),
+        };
+        Writing::new(&grant, row.file, edit)?
+            .apply(&mut commit)
+            .await?;
     } else {
         row.status = ProposalStatus::Rejected;
-        commit.record(&grant, Event::ProposalRejected { proposal_id: id, file: row.file });
+        commit.record(
+            &grant,
+            Event::ProposalRejected {
+                proposal_id: id,
+                file: row.file,
+            },
+        );
     }
     commit.save(row.clone()).await?;
     commit.finish_if_recorded().await?;
@@ -111,9 +166,16 @@ impl PendingWrite for Proposing {
             id: ProposalId::generate(),
             team_id: grant.team(),
             agent_id: grant.agent()?,
-            agent: grant.author.actor.name.clone().ok_or_else(|| Error::internal("only agents propose"))?,
+            agent: grant
+                .author
+                .actor
+                .name
+                .clone()
+                .ok_or_else(|| Error::internal("only agents propose"))?,
             file,
-            version: edit.version.unwrap_or(super::revision(commit, &grant, file, None).await?.version),
+            version: edit
+                .version
+                .unwrap_or(super::revision(commit, &grant, file, None).await?.version),
             content: edit.content,
             run_id: grant.author.run,
             person_id: grant.author.on_behalf_of,
@@ -129,7 +191,11 @@ impl PendingWrite for Proposing {
             .filter(Column::PersonId.eq(row.person_id))
             .exec(commit)
             .await?;
-        let event = Event::ProposalCreated { proposal_id: row.id, file, digest: grant.digest(&row.content) };
+        let event = Event::ProposalCreated {
+            proposal_id: row.id,
+            file,
+            digest: grant.digest(&row.content),
+        };
         commit.record(&grant, event);
         commit.insert(row).await
     }
@@ -139,6 +205,14 @@ fn of_team(team: TeamId) -> Select<proposals::Entity> {
     proposals::Entity::find().filter(Column::TeamId.eq(team))
 }
 
-async fn find(database: &impl ConnectionTrait, team: TeamId, id: ProposalId) -> Result<proposals::Model> {
-    of_team(team).filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("proposal", id))
+async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    id: ProposalId,
+) -> Result<proposals::Model> {
+    of_team(team)
+        .filter(Column::Id.eq(id))
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("proposal", id))
 }

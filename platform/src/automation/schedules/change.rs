@@ -59,9 +59,10 @@ pub struct ScheduleChange {
 }
 
 pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Schedule> {
-    let arguments =
-        json!({"name": new.name, "when": new.when, "timezone": new.timezone, "instruction": new.instruction});
-    let grant = access.on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments).await?;
+    let arguments = json!({"name": new.name, "when": new.when, "timezone": new.timezone, "instruction": new.instruction});
+    let grant = access
+        .on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments)
+        .await?;
     let (_, agent) = access.on_agent(Action::StartRun, agent).await?;
     if new.may_delegate {
         allow_delegation(access, &agent)?;
@@ -69,14 +70,27 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
     let row = new.into_row(&grant, &agent.name, access.caller().id())?;
     let mut commit = Commit::begin(&grant).await?;
     let replaces = make_room(&commit, &grant, &row).await?;
-    Revision::Add { grant, row: Box::new(row.clone()), replaces }.write(&mut commit).await?;
+    Revision::Add {
+        grant,
+        row: Box::new(row.clone()),
+        replaces,
+    }
+    .write(&mut commit)
+    .await?;
     commit.finish_if_recorded().await?;
     Ok(row.into())
 }
 
-pub async fn update(access: &Access, agent: &str, schedule: &str, change: ScheduleChange) -> Result<Schedule> {
+pub async fn update(
+    access: &Access,
+    agent: &str,
+    schedule: &str,
+    change: ScheduleChange,
+) -> Result<Schedule> {
     let arguments = json!({"name": change.name, "when": change.when, "timezone": change.timezone, "instruction": change.instruction});
-    let grant = access.on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments).await?;
+    let grant = access
+        .on_private_with(Action::StartRun, agent, Tool::ScheduleCreate, arguments)
+        .await?;
     let (_, agent) = access.on_agent(Action::StartRun, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let before = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?;
@@ -85,7 +99,11 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
     if let Some(name) = &change.name {
         row.name = checked_name(name)?;
     }
-    if let Some(instruction) = change.instruction.clone().filter(|new| new.trim() != before.instruction.trim()) {
+    if let Some(instruction) = change
+        .instruction
+        .clone()
+        .filter(|new| new.trim() != before.instruction.trim())
+    {
         text::message("instruction", &instruction, MAX_INSTRUCTION_BYTES)?;
         // Nobody's words run with another's authority, and what an admin allowed was the old instruction.
         (row.instruction, row.owner_id) = (instruction, access.caller().id());
@@ -96,17 +114,30 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
     }
     row.may_delegate = change.may_delegate.unwrap_or(row.may_delegate);
     change.retime(&mut row, commit.now)?;
-    if row.next_run_at.is_some() && super::firing::authority(access.platform(), &row).await?.is_none() {
+    if row.next_run_at.is_some()
+        && super::firing::authority(access.platform(), &row)
+            .await?
+            .is_none()
+    {
         row.owner_id = access.caller().id();
     }
 
     if row != before {
         for id in make_room(&commit, &grant, &row).await? {
-            Revision::Remove { grant: grant.clone(), id }.write(&mut commit).await?;
+            Revision::Remove {
+                grant: grant.clone(),
+                id,
+            }
+            .write(&mut commit)
+            .await?;
         }
         let event: ScheduleEvent = match (before.state(), row.state()) {
-            (ScheduleState::Active, ScheduleState::Paused) => |detail| Event::SchedulePaused(detail),
-            (ScheduleState::Paused, ScheduleState::Active) => |detail| Event::ScheduleResumed(detail),
+            (ScheduleState::Active, ScheduleState::Paused) => {
+                |detail| Event::SchedulePaused(detail)
+            }
+            (ScheduleState::Paused, ScheduleState::Active) => {
+                |detail| Event::ScheduleResumed(detail)
+            }
             _ => |detail| Event::ScheduleUpdated(detail),
         };
         save(&mut commit, &grant, event, row.clone()).await?;
@@ -116,24 +147,48 @@ pub async fn update(access: &Access, agent: &str, schedule: &str, change: Schedu
 }
 
 pub async fn delete(access: &Access, agent: &str, schedule: &str) -> Result<()> {
-    let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleDelete).await?;
+    let grant = access
+        .on_private(Action::StartRun, agent, Tool::ScheduleDelete)
+        .await?;
     let mut commit = Commit::begin(&grant).await?;
-    let id = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?.id;
+    let id = super::visible(&commit, access, &grant, schedule, Action::ControlRun)
+        .await?
+        .id;
     Revision::Remove { grant, id }.write(&mut commit).await?;
     commit.finish_if_recorded().await
 }
 
 /// For an owner who may no longer start the team's runs.
-pub(crate) async fn pause_all_of(commit: &mut Commit, grant: &Grant, owner: Uuid, why: &str) -> Result<()> {
-    let theirs = schedules::Entity::find().filter(Column::TeamId.eq(grant.team())).filter(Column::OwnerId.eq(owner));
-    for row in theirs.filter(Column::NextRunAt.is_not_null()).all(commit).await? {
+pub(crate) async fn pause_all_of(
+    commit: &mut Commit,
+    grant: &Grant,
+    owner: Uuid,
+    why: &str,
+) -> Result<()> {
+    let theirs = schedules::Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::OwnerId.eq(owner));
+    for row in theirs
+        .filter(Column::NextRunAt.is_not_null())
+        .all(commit)
+        .await?
+    {
         pause(commit, &grant.about(row.agent_id), row, why).await?;
     }
     Ok(())
 }
 
-pub(super) async fn pause(commit: &mut Commit, grant: &Grant, row: schedules::Model, why: &str) -> Result<()> {
-    let row = schedules::Model { next_run_at: None, paused_because: Some(why.to_owned()), ..row };
+pub(super) async fn pause(
+    commit: &mut Commit,
+    grant: &Grant,
+    row: schedules::Model,
+    why: &str,
+) -> Result<()> {
+    let row = schedules::Model {
+        next_run_at: None,
+        paused_because: Some(why.to_owned()),
+        ..row
+    };
     save(commit, grant, |detail| Event::SchedulePaused(detail), row).await
 }
 
@@ -157,14 +212,23 @@ pub(super) async fn save(
         instruction_digest: grant.digest(&row.instruction),
     };
     let is_heartbeat = row.kind == TriggerKind::Heartbeat;
-    commit.record(grant, if is_heartbeat { Event::HeartbeatUpdated(detail) } else { event(detail) });
+    commit.record(
+        grant,
+        if is_heartbeat {
+            Event::HeartbeatUpdated(detail)
+        } else {
+            event(detail)
+        },
+    );
     commit.save(row).await
 }
 
 /// Whether the caller may give runs that nobody watches the `Task` tools.
 pub(crate) fn allow_delegation(access: &Access, agent: &Agent) -> Result<()> {
     if !access.can_on(Action::ConfigureAgent, agent) {
-        return Err(Error::forbidden("Only an admin may let a schedule delegate.").on("may_delegate"));
+        return Err(
+            Error::forbidden("Only an admin may let a schedule delegate.").on("may_delegate"),
+        );
     }
     if !access.can_on(Action::DelegateAs, agent) {
         return Err(Error::invalid("may_delegate", "A subagent can't delegate."));
@@ -173,11 +237,17 @@ pub(crate) fn allow_delegation(access: &Access, agent: &Agent) -> Result<()> {
 }
 
 fn checked_name(typed: &str) -> Result<String> {
-    Ok(text::headline(&text::phrase("name", typed, MAX_NAME_CHARS)?, MAX_NAME_CHARS))
+    Ok(text::headline(
+        &text::phrase("name", typed, MAX_NAME_CHARS)?,
+        MAX_NAME_CHARS,
+    ))
 }
 
 fn given_zone(typed: Option<&str>) -> Result<Option<Tz>> {
-    typed.filter(|typed| !typed.trim().is_empty()).map(zones::named).transpose()
+    typed
+        .filter(|typed| !typed.trim().is_empty())
+        .map(zones::named)
+        .transpose()
 }
 
 /// Checks the row's name and the limit, and gives the finished schedules that must go for it.
@@ -186,30 +256,58 @@ pub(super) async fn make_room(
     grant: &Grant,
     row: &schedules::Model,
 ) -> Result<Vec<ScheduleId>> {
-    let others =
-        super::of_agent(database, grant, Some(row.owner_id)).await?.into_iter().filter(|other| other.id != row.id);
-    let (finished, live): (Vec<_>, Vec<_>) = others.partition(|other| other.state() == ScheduleState::Finished);
-    if live.iter().any(|other| super::same_name(&other.name, &row.name)) {
-        return Err(
-            Error::conflict("name_taken", format!("There is already a schedule named {:?}.", row.name)).on("name")
-        );
+    let others = super::of_agent(database, grant, Some(row.owner_id))
+        .await?
+        .into_iter()
+        .filter(|other| other.id != row.id);
+    let (finished, live): (Vec<_>, Vec<_>) =
+        others.partition(|other| other.state() == ScheduleState::Finished);
+    if live
+        .iter()
+        .any(|other| super::same_name(&other.name, &row.name))
+    {
+        return Err(Error::conflict(
+            "name_taken",
+            format!("There is already a schedule named {:?}.", row.name),
+        )
+        .on("name"));
     }
     if live.len() >= MAX_SCHEDULES {
-        let detail = format!("One owner has at most {MAX_SCHEDULES} schedules with an agent. Delete one first.");
+        let detail = format!(
+            "One owner has at most {MAX_SCHEDULES} schedules with an agent. Delete one first."
+        );
         return Err(Error::conflict("too_many_schedules", detail));
     }
     let surplus = (finished.len() + live.len() + 1).saturating_sub(MAX_SCHEDULES);
-    let goes = |(age, other): &(usize, schedules::Model)| *age < surplus || super::same_name(&other.name, &row.name);
-    Ok(finished.into_iter().enumerate().filter(goes).map(|(_, other)| other.id).collect())
+    let goes = |(age, other): &(usize, schedules::Model)| {
+        *age < surplus || super::same_name(&other.name, &row.name)
+    };
+    Ok(finished
+        .into_iter()
+        .enumerate()
+        .filter(goes)
+        .map(|(_, other)| other.id)
+        .collect())
 }
 
 impl NewSchedule {
-    pub(super) fn into_row(self, grant: &Grant, agent: &Name, owner: Uuid) -> Result<schedules::Model> {
+    pub(super) fn into_row(
+        self,
+        grant: &Grant,
+        agent: &Name,
+        owner: Uuid,
+    ) -> Result<schedules::Model> {
         self.into_row_in(Tz::UTC, grant, agent, owner)
     }
 
     /// With the zone that holds if it names none.
-    pub(super) fn into_row_in(self, zone: Tz, grant: &Grant, agent: &Name, owner: Uuid) -> Result<schedules::Model> {
+    pub(super) fn into_row_in(
+        self,
+        zone: Tz,
+        grant: &Grant,
+        agent: &Name,
+        owner: Uuid,
+    ) -> Result<schedules::Model> {
         let (name, now) = (checked_name(&self.name)?, grant.platform().clock.now());
         let reading = timing::read(&self.when, given_zone(self.timezone.as_deref())?, zone, now)?;
         text::message("instruction", &self.instruction, MAX_INSTRUCTION_BYTES)?;
@@ -239,25 +337,44 @@ impl NewSchedule {
 impl ScheduleChange {
     /// A `when` is read again only if it or its zone is new, so that other edits move no run.
     fn retime(&self, row: &mut schedules::Model, now: Time) -> Result<()> {
-        let (was, zone, given) = (row.state(), row.zone()?, given_zone(self.timezone.as_deref())?);
+        let (was, zone, given) = (
+            row.state(),
+            row.zone()?,
+            given_zone(self.timezone.as_deref())?,
+        );
         let when = self.when.as_deref().unwrap_or(&row.typed).trim();
-        let is_set_again = was == ScheduleState::Finished && self.state == Some(ScheduleState::Active);
+        let is_set_again =
+            was == ScheduleState::Finished && self.state == Some(ScheduleState::Active);
         if when != row.typed || given.is_some_and(|given| given != zone) || is_set_again {
-            let Reading { typed, timing, zone, next } = timing::read(when, given, zone, now)?;
+            let Reading {
+                typed,
+                timing,
+                zone,
+                next,
+            } = timing::read(when, given, zone, now)?;
             (row.typed, row.timing, row.timezone) = (typed, AsJson(timing), zone.name().to_owned());
             row.next_run_at = Some(next).filter(|_| was != ScheduleState::Paused);
         }
         match (row.state(), self.state) {
             (ScheduleState::Active, Some(ScheduleState::Paused)) => {
-                (row.next_run_at, row.paused_because) = (None, Some("It was paused on request.".to_owned()));
+                (row.next_run_at, row.paused_because) =
+                    (None, Some("It was paused on request.".to_owned()));
             }
             (ScheduleState::Paused, Some(ScheduleState::Active)) => {
-                let passed = || Error::invalid("when", "Its time passed while it was paused. Give it a new one.");
+                let passed = || {
+                    Error::invalid(
+                        "when",
+                        "Its time passed while it was paused. Give it a new one.",
+                    )
+                };
                 row.next_run_at = Some(row.timing.0.next(now, row.zone()?).ok_or_else(passed)?);
                 row.paused_because = None;
             }
             (_, Some(ScheduleState::Finished)) if was != ScheduleState::Finished => {
-                return Err(Error::invalid("state", "The state can be set to active or paused."));
+                return Err(Error::invalid(
+                    "state",
+                    "The state can be set to active or paused.",
+                ));
             }
             _ => {}
         }
@@ -268,19 +385,36 @@ impl ScheduleChange {
 /// A change that is checked and waits for a commit.
 #[derive(Clone)]
 pub(crate) enum Revision {
-    Add { grant: Grant, row: Box<schedules::Model>, replaces: Vec<ScheduleId> },
-    Remove { grant: Grant, id: ScheduleId },
+    Add {
+        grant: Grant,
+        row: Box<schedules::Model>,
+        replaces: Vec<ScheduleId>,
+    },
+    Remove {
+        grant: Grant,
+        id: ScheduleId,
+    },
 }
 
 impl PendingWrite for Revision {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         match self {
             Self::Remove { grant, id } => remove(commit, &grant, id).await,
-            Self::Add { grant, row, replaces } => {
+            Self::Add {
+                grant,
+                row,
+                replaces,
+            } => {
                 for id in replaces {
                     remove(commit, &grant, id).await?;
                 }
-                save(commit, &grant, |detail| Event::ScheduleCreated(detail), *row).await
+                save(
+                    commit,
+                    &grant,
+                    |detail| Event::ScheduleCreated(detail),
+                    *row,
+                )
+                .await
             }
         }
     }
@@ -289,7 +423,13 @@ impl PendingWrite for Revision {
 async fn remove(commit: &mut Commit, grant: &Grant, id: ScheduleId) -> Result<()> {
     if let Some(row) = schedules::Entity::find_by_id(id).one(commit).await? {
         schedules::Entity::delete_by_id(id).exec(commit).await?;
-        commit.record(grant, Event::ScheduleDeleted { schedule_id: id, name: &row.name });
+        commit.record(
+            grant,
+            Event::ScheduleDeleted {
+                schedule_id: id,
+                name: &row.name,
+            },
+        );
     }
     Ok(())
 }

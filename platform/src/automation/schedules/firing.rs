@@ -35,20 +35,30 @@ pub async fn due(platform: &Platform, by: Time) -> Result<Vec<Due>> {
         .filter(Agents::State.is_not_in([State::Paused, State::Archived]));
     let found = schedules::Entity::find()
         .filter(Column::NextRunAt.lte(by))
-        .filter(Expr::exists(working.select_only().column(Agents::Id).into_query()))
+        .filter(Expr::exists(
+            working.select_only().column(Agents::Id).into_query(),
+        ))
         .order_by_asc(Column::NextRunAt)
         .select_only()
         .columns([Column::Id, Column::NextRunAt, Column::TeamId]);
     let rows = found.into_tuple().all(platform.db()).await?;
-    Ok(rows.into_iter().map(|(id, time, team)| Due { id, time, team }).collect())
+    Ok(rows
+        .into_iter()
+        .map(|(id, time, team)| Due { id, time, team })
+        .collect())
 }
 
 /// Does nothing if the schedule was fired or changed since it was found due.
-#[expect(clippy::disallowed_methods, reason = "skipping again for the same reason only moves the next time")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "skipping again for the same reason only moves the next time"
+)]
 pub async fn fire(platform: &Platform, due: Due) -> Result<()> {
     let mut commit = Commit::begin(&platform.on_own_account(due.team)?).await?;
     let unchanged = schedules::Entity::find_by_id(due.id).filter(Column::NextRunAt.eq(due.time));
-    let Some(mut row) = unchanged.one(&commit).await? else { return Ok(()) };
+    let Some(mut row) = unchanged.one(&commit).await? else {
+        return Ok(());
+    };
     let Some((grant, agent)) = authority(platform, &row).await? else {
         let grant = platform.on_own_account(row.team_id)?.about(row.agent_id);
         change::pause(&mut commit, &grant, row, "Its owner may no longer run it.").await?;
@@ -57,31 +67,53 @@ pub async fn fire(platform: &Platform, due: Due) -> Result<()> {
     if !agent.can_run() {
         return Ok(());
     }
-    row.next_run_at = row.timing.0.next(Ord::max(commit.now, due.time), row.zone()?);
-    let obstacle = if row.timing.0.repeats() { obstacle(&commit, &row).await? } else { None };
+    row.next_run_at = row
+        .timing
+        .0
+        .next(Ord::max(commit.now, due.time), row.zone()?);
+    let obstacle = if row.timing.0.repeats() {
+        obstacle(&commit, &row).await?
+    } else {
+        None
+    };
     if obstacle.is_none() {
         let owner = row.owner_id;
         start(&mut commit, &grant, &agent, owner, row).await?;
     } else {
         // A long outage of one kind is one entry.
         if obstacle != row.skipped_because {
-            let event = Event::ScheduleSkipped { schedule_id: row.id, name: &row.name, reason: obstacle.as_deref() };
+            let event = Event::ScheduleSkipped {
+                schedule_id: row.id,
+                name: &row.name,
+                reason: obstacle.as_deref(),
+            };
             commit.record(&grant, event);
         }
-        commit.save(schedules::Model { skipped_because: obstacle, ..row }).await?;
+        commit
+            .save(schedules::Model {
+                skipped_because: obstacle,
+                ..row
+            })
+            .await?;
     }
     commit.finish_bookkeeping().await
 }
 
 /// Starts a schedule's run at once, as the caller's, and leaves its next time as it is.
 pub async fn run_now(access: &Access, agent: &str, schedule: &str) -> Result<Run> {
-    let grant = access.on_private(Action::StartRun, agent, Tool::ScheduleCreate).await?;
+    let grant = access
+        .on_private(Action::StartRun, agent, Tool::ScheduleCreate)
+        .await?;
     let commit = Commit::begin(&grant).await?;
     let row = super::visible(&commit, access, &grant, schedule, Action::ControlRun).await?;
     start_by_hand(commit, access, row).await
 }
 
-pub(super) async fn start_by_hand(mut commit: Commit, access: &Access, row: schedules::Model) -> Result<Run> {
+pub(super) async fn start_by_hand(
+    mut commit: Commit,
+    access: &Access,
+    row: schedules::Model,
+) -> Result<Run> {
     let (grant, agent) = access.on_agent(Action::StartRun, &row.agent).await?;
     agent.must_be_able_to_run()?;
     if let Some(why) = obstacle(&commit, &row).await? {
@@ -93,13 +125,20 @@ pub(super) async fn start_by_hand(mut commit: Commit, access: &Access, row: sche
 }
 
 /// What the owner may do now, if that is enough for this schedule.
-pub(super) async fn authority(platform: &Platform, row: &schedules::Model) -> Result<Option<(Grant, Agent)>> {
+pub(super) async fn authority(
+    platform: &Platform,
+    row: &schedules::Model,
+) -> Result<Option<(Grant, Agent)>> {
     trigger::authority(platform, row.team_id, &row.agent, row.owner_id, row.kind).await
 }
 
 async fn obstacle(commit: &Commit, row: &schedules::Model) -> Result<Option<String>> {
     let last = runs::of_team(row.team_id).filter(tables::runs::Column::Id.is_in(row.last_run_id));
-    let is_busy = last.filter(tables::runs::Column::FinishedAt.is_null()).one(commit).await?.is_some();
+    let is_busy = last
+        .filter(tables::runs::Column::FinishedAt.is_null())
+        .one(commit)
+        .await?
+        .is_some();
     if is_busy || row.kind != TriggerKind::Heartbeat {
         return Ok(is_busy.then(|| "Its last run has not ended.".to_owned()));
     }
@@ -113,11 +152,27 @@ async fn start(
     owner: uuid::Uuid,
     row: schedules::Model,
 ) -> Result<Run> {
-    let trigger = Trigger { kind: row.kind, id: row.id.0, name: row.name.clone(), may_delegate: row.may_delegate };
-    let triggered =
-        Triggered { trigger, owner, message: row.instruction.clone(), timezone: Some(row.timezone.clone()) };
+    let trigger = Trigger {
+        kind: row.kind,
+        id: row.id.0,
+        name: row.name.clone(),
+        may_delegate: row.may_delegate,
+    };
+    let triggered = Triggered {
+        trigger,
+        owner,
+        message: row.instruction.clone(),
+        timezone: Some(row.timezone.clone()),
+    };
     let run = triggered.queue(commit, grant, agent).await?;
     let (last_run_id, last_run_at) = (Some(run.id), Some(commit.now));
-    commit.save(schedules::Model { last_run_id, last_run_at, skipped_because: None, ..row }).await?;
+    commit
+        .save(schedules::Model {
+            last_run_id,
+            last_run_at,
+            skipped_because: None,
+            ..row
+        })
+        .await?;
     Ok(run)
 }

@@ -48,8 +48,20 @@ impl From<schedules::Model> for Heartbeat {
             skipped_because,
             ..
         } = row;
-        let every_seconds = if let Timing::Every { seconds, .. } = row.timing.0 { Some(seconds) } else { None };
-        Self { every_seconds, may_delegate, next_run_at, last_run_at, last_run_id, paused_because, skipped_because }
+        let every_seconds = if let Timing::Every { seconds, .. } = row.timing.0 {
+            Some(seconds)
+        } else {
+            None
+        };
+        Self {
+            every_seconds,
+            may_delegate,
+            next_run_at,
+            last_run_at,
+            last_run_id,
+            paused_because,
+            skipped_because,
+        }
     }
 }
 
@@ -64,7 +76,10 @@ pub struct HeartbeatTerms {
 
 pub async fn get(access: &Access, agent: &str) -> Result<Heartbeat> {
     let (grant, _) = access.on_agent(Action::ReadAudit, agent).await?;
-    Ok(row(grant.db(), &grant).await?.map(Heartbeat::from).unwrap_or_default())
+    Ok(row(grant.db(), &grant)
+        .await?
+        .map(Heartbeat::from)
+        .unwrap_or_default())
 }
 
 /// Its runs have the authority of the admin who set it last.
@@ -91,7 +106,12 @@ pub(crate) async fn set(
     let Some(seconds) = terms.every_seconds else {
         if let Some(old) = old {
             schedules::Entity::delete_by_id(old.id).exec(commit).await?;
-            commit.record(grant, Event::HeartbeatStopped { schedule_id: old.id });
+            commit.record(
+                grant,
+                Event::HeartbeatStopped {
+                    schedule_id: old.id,
+                },
+            );
         }
         return Ok(Heartbeat::default());
     };
@@ -110,7 +130,10 @@ pub(crate) async fn set(
         owner_id: owner,
         name: "Heartbeat".to_owned(),
         typed: format!("every {seconds} seconds"),
-        timing: AsJson(Timing::Every { from: commit.now, seconds }),
+        timing: AsJson(Timing::Every {
+            from: commit.now,
+            seconds,
+        }),
         timezone: "UTC".to_owned(),
         instruction: format!(
             "Follow your heartbeat file now. If nothing needs anybody's attention, reply {QUIET} and nothing else."
@@ -123,7 +146,13 @@ pub(crate) async fn set(
         last_run_at: old.as_ref().and_then(|old| old.last_run_at),
         created_at: commit.now,
     };
-    change::save(commit, grant, |detail| Event::HeartbeatUpdated(detail), row.clone()).await?;
+    change::save(
+        commit,
+        grant,
+        |detail| Event::HeartbeatUpdated(detail),
+        row.clone(),
+    )
+    .await?;
     Ok(row.into())
 }
 
@@ -131,17 +160,28 @@ pub(crate) async fn set(
 pub async fn beat_now(access: &Access, agent: &str) -> Result<Run> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
     let commit = Commit::begin(&grant).await?;
-    let off = || Error::conflict("not_started", "Its heartbeat is off. Set an interval first.");
+    let off = || {
+        Error::conflict(
+            "not_started",
+            "Its heartbeat is off. Set an interval first.",
+        )
+    };
     let row = row(&commit, &grant).await?.ok_or_else(off)?;
     firing::start_by_hand(commit, access, row).await
 }
 
 /// Models dress the word up, but anything else that they say beside it is news.
 pub(crate) fn is_quiet(reply: &str) -> bool {
-    !reply.to_uppercase().replace(QUIET, "").contains(char::is_alphanumeric)
+    !reply
+        .to_uppercase()
+        .replace(QUIET, "")
+        .contains(char::is_alphanumeric)
 }
 
-pub(super) async fn row(database: &impl ConnectionTrait, grant: &Grant) -> Result<Option<schedules::Model>> {
+pub(super) async fn row(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+) -> Result<Option<schedules::Model>> {
     Ok(super::of_team(grant.team(), TriggerKind::Heartbeat)
         .filter(Column::AgentId.eq(grant.agent()?))
         .one(database)

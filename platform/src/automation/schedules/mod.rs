@@ -16,7 +16,9 @@ pub use change::{NewSchedule, ScheduleChange, create, delete, update};
 
 use chrono_tz::Tz;
 use delegant_policies::Resource;
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -93,7 +95,10 @@ impl Schedule {
 
     /// Its next run on its own zone's clocks, such as "Sat 26 Dec 2026, 06:25 EST".
     pub fn next_on_the_clock(&self) -> Option<String> {
-        let next = self.next_run_at?.utc().with_timezone(&self.timezone.parse::<Tz>().ok()?);
+        let next = self
+            .next_run_at?
+            .utc()
+            .with_timezone(&self.timezone.parse::<Tz>().ok()?);
         Some(next.format("%a %-d %b %Y, %H:%M %Z").to_string())
     }
 }
@@ -113,27 +118,46 @@ impl schedules::Model {
 
     fn facts(&self) -> Resource<'static> {
         let (id, team, agent) = (self.id.0, self.team_id.0, self.agent_id.0);
-        Resource::Conversation { id, team, agent, owner: self.owner_id, shared: false }
+        Resource::Conversation {
+            id,
+            team,
+            agent,
+            owner: self.owner_id,
+            shared: false,
+        }
     }
 }
 
 /// Those of one agent, or of all the team's.
 pub async fn list(access: &Access, agent: Option<&str>, paging: &Paging) -> Result<Page<Schedule>> {
     let grant = match agent {
-        Some(agent) => access.on_private(Action::ViewAgent, agent, Tool::ScheduleList).await?,
+        Some(agent) => {
+            access
+                .on_private(Action::ViewAgent, agent, Tool::ScheduleList)
+                .await?
+        }
         None => access.on_team(Action::ViewTeam)?,
     };
     let wanted = Condition::all()
         .add_option(grant.agent().ok().map(|agent| Column::AgentId.eq(agent)))
         .add_option(only_own(access).map(|owner| Column::OwnerId.eq(owner)));
     let query = of_team(grant.team(), TriggerKind::Schedule).filter(wanted);
-    Ok(paging.fetch(grant.db(), query, Column::Id, |row| row.id).await?.map(Schedule::from))
+    Ok(paging
+        .fetch(grant.db(), query, Column::Id, |row| row.id)
+        .await?
+        .map(Schedule::from))
 }
 
 /// `schedule` is an id or a name, here and below.
 pub async fn get(access: &Access, agent: &str, schedule: &str) -> Result<Schedule> {
-    let grant = access.on_private(Action::ViewAgent, agent, Tool::ScheduleList).await?;
-    Ok(visible(grant.db(), access, &grant, schedule, Action::ViewRun).await?.into())
+    let grant = access
+        .on_private(Action::ViewAgent, agent, Tool::ScheduleList)
+        .await?;
+    Ok(
+        visible(grant.db(), access, &grant, schedule, Action::ViewRun)
+            .await?
+            .into(),
+    )
 }
 
 fn only_own(access: &Access) -> Option<Uuid> {
@@ -141,7 +165,9 @@ fn only_own(access: &Access) -> Option<Uuid> {
 }
 
 fn of_team(team: TeamId, kind: TriggerKind) -> Select<schedules::Entity> {
-    schedules::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::Kind.eq(kind))
+    schedules::Entity::find()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::Kind.eq(kind))
 }
 
 async fn of_agent(
@@ -151,7 +177,11 @@ async fn of_agent(
 ) -> Result<Vec<schedules::Model>> {
     let wanted = Condition::all().add(Column::AgentId.eq(grant.agent()?));
     let wanted = wanted.add_option(owner.map(|owner| Column::OwnerId.eq(owner)));
-    Ok(of_team(grant.team(), TriggerKind::Schedule).filter(wanted).order_by_asc(Column::Id).all(database).await?)
+    Ok(of_team(grant.team(), TriggerKind::Schedule)
+        .filter(wanted)
+        .order_by_asc(Column::Id)
+        .all(database)
+        .await?)
 }
 
 fn same_name(one: &str, other: &str) -> bool {
@@ -162,10 +192,18 @@ fn same_name(one: &str, other: &str) -> bool {
 fn pick(mut rows: Vec<schedules::Model>, typed: &str, asker: Uuid) -> Result<schedules::Model> {
     let id = typed.parse::<ScheduleId>().ok();
     rows.retain(|row| Some(row.id) == id || same_name(&row.name, typed));
-    match (rows.iter().position(|row| row.owner_id == asker), rows.len()) {
+    match (
+        rows.iter().position(|row| row.owner_id == asker),
+        rows.len(),
+    ) {
         (Some(own), _) => Ok(rows.swap_remove(own)),
-        (None, 2..) => Err(Error::conflict("ambiguous_name", "Several schedules have that name. Use the id.")),
-        (None, _) => rows.pop().ok_or_else(|| Error::not_found("schedule", typed)),
+        (None, 2..) => Err(Error::conflict(
+            "ambiguous_name",
+            "Several schedules have that name. Use the id.",
+        )),
+        (None, _) => rows
+            .pop()
+            .ok_or_else(|| Error::not_found("schedule", typed)),
     }
 }
 
@@ -176,7 +214,11 @@ async fn visible(
     typed: &str,
     action: Action,
 ) -> Result<schedules::Model> {
-    let row = pick(of_agent(database, grant, only_own(access)).await?, typed, access.caller().id())?;
+    let row = pick(
+        of_agent(database, grant, only_own(access)).await?,
+        typed,
+        access.caller().id(),
+    )?;
     access.decide(action, &row.facts())?;
     Ok(row)
 }

@@ -22,31 +22,61 @@ pub async fn create(
     usual_zone: Option<&str>,
 ) -> Result<(Schedule, Effect)> {
     let grant = permit.grant.clone();
-    let usual_zone = usual_zone.and_then(|zone| zone.parse().ok()).unwrap_or(Tz::UTC);
-    let row = NewSchedule { may_delegate: false, ..new }.into_row_in(usual_zone, &grant, agent, owner(permit)?)?;
+    let usual_zone = usual_zone
+        .and_then(|zone| zone.parse().ok())
+        .unwrap_or(Tz::UTC);
+    let row = NewSchedule {
+        may_delegate: false,
+        ..new
+    }
+    .into_row_in(usual_zone, &grant, agent, owner(permit)?)?;
     if matches!(row.timing.0, Timing::Every { seconds, .. } if seconds < MIN_SECONDS) {
-        return Err(Error::invalid("when", "You may repeat a schedule at most once a minute."));
+        return Err(Error::invalid(
+            "when",
+            "You may repeat a schedule at most once a minute.",
+        ));
     }
     let replaces = make_room(grant.db(), &grant, &row).await?;
-    Ok((row.clone().into(), Effect::of(Revision::Add { grant, row: Box::new(row), replaces })))
+    Ok((
+        row.clone().into(),
+        Effect::of(Revision::Add {
+            grant,
+            row: Box::new(row),
+            replaces,
+        }),
+    ))
 }
 
 /// Those that have not finished.
 pub async fn list(permit: &ToolPermit) -> Result<Vec<Schedule>> {
     let rows = super::of_agent(permit.grant.db(), &permit.grant, Some(owner(permit)?)).await?;
-    Ok(rows.into_iter().filter(|row| row.state() != ScheduleState::Finished).map(Schedule::from).collect())
+    Ok(rows
+        .into_iter()
+        .filter(|row| row.state() != ScheduleState::Finished)
+        .map(Schedule::from)
+        .collect())
 }
 
 pub async fn delete(permit: &ToolPermit, schedule: &str) -> Result<Effect> {
     let (grant, owner) = (permit.grant.clone(), owner(permit)?);
-    let id = super::pick(super::of_agent(grant.db(), &grant, Some(owner)).await?, schedule, owner)?.id;
+    let id = super::pick(
+        super::of_agent(grant.db(), &grant, Some(owner)).await?,
+        schedule,
+        owner,
+    )?
+    .id;
     Ok(Effect::of(Revision::Remove { grant, id }))
 }
 
 fn owner(permit: &ToolPermit) -> Result<Uuid> {
-    match (permit.grant.author.on_behalf_of, permit.grant.author.parent_run) {
+    match (
+        permit.grant.author.on_behalf_of,
+        permit.grant.author.parent_run,
+    ) {
         (Some(person), _) => Ok(person.0),
         (None, None) => Ok(permit.grant.agent()?.0),
-        (None, Some(_)) => Err(Error::forbidden("This task is done for no person, so a schedule would have no owner.")),
+        (None, Some(_)) => Err(Error::forbidden(
+            "This task is done for no person, so a schedule would have no owner.",
+        )),
     }
 }

@@ -33,26 +33,70 @@ pub(crate) struct Routine {
 }
 
 impl From<Model> for Routine {
-    fn from(Model { typed, timezone, instruction, may_delegate, paused_because, .. }: Model) -> Self {
-        Self { when: typed, timezone: Some(timezone), instruction, may_delegate, paused: paused_because.is_some() }
+    fn from(
+        Model {
+            typed,
+            timezone,
+            instruction,
+            may_delegate,
+            paused_because,
+            ..
+        }: Model,
+    ) -> Self {
+        Self {
+            when: typed,
+            timezone: Some(timezone),
+            instruction,
+            may_delegate,
+            paused: paused_because.is_some(),
+        }
     }
 }
 
 /// By name. Of two admins' schedules with one name, the older counts.
 async fn rows(database: &impl ConnectionTrait, grant: &Grant) -> Result<BTreeMap<String, Model>> {
     let people = members::all(database, grant.team()).await?;
-    let is_admins = |row: &Model| people.get(&UserId(row.owner_id)).is_some_and(|owner| owner.role == Role::Admin);
-    let all = super::of_agent(database, grant, None).await?.into_iter().rev();
-    Ok(all.filter(|row| row.timing.0.repeats() && is_admins(row)).map(|row| (row.name.clone(), row)).collect())
+    let is_admins = |row: &Model| {
+        people
+            .get(&UserId(row.owner_id))
+            .is_some_and(|owner| owner.role == Role::Admin)
+    };
+    let all = super::of_agent(database, grant, None)
+        .await?
+        .into_iter()
+        .rev();
+    Ok(all
+        .filter(|row| row.timing.0.repeats() && is_admins(row))
+        .map(|row| (row.name.clone(), row))
+        .collect())
 }
 
-pub(crate) async fn routines(database: &impl ConnectionTrait, grant: &Grant) -> Result<BTreeMap<String, Routine>> {
-    Ok(rows(database, grant).await?.into_iter().map(|(name, row)| (name, row.into())).collect())
+pub(crate) async fn routines(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+) -> Result<BTreeMap<String, Routine>> {
+    Ok(rows(database, grant)
+        .await?
+        .into_iter()
+        .map(|(name, row)| (name, row.into()))
+        .collect())
 }
 
-pub(crate) async fn pulse(database: &impl ConnectionTrait, grant: &Grant) -> Result<Option<HeartbeatTerms>> {
+pub(crate) async fn pulse(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+) -> Result<Option<HeartbeatTerms>> {
     let found = heartbeat::row(database, grant).await?.map(Heartbeat::from);
-    Ok(found.map(|Heartbeat { every_seconds, may_delegate, .. }| HeartbeatTerms { every_seconds, may_delegate }))
+    Ok(found.map(
+        |Heartbeat {
+             every_seconds,
+             may_delegate,
+             ..
+         }| HeartbeatTerms {
+            every_seconds,
+            may_delegate,
+        },
+    ))
 }
 
 /// Gives the agent these schedules and, with `prune`, no others.
@@ -71,17 +115,33 @@ pub(crate) async fn set(
             present.remove(&name);
             continue;
         }
-        let Routine { when, timezone, instruction, may_delegate, paused } = routine;
-        let mut row =
-            NewSchedule { name, when, timezone, instruction, may_delegate }.into_row(grant, &agent.name, owner)?;
+        let Routine {
+            when,
+            timezone,
+            instruction,
+            may_delegate,
+            paused,
+        } = routine;
+        let mut row = NewSchedule {
+            name,
+            when,
+            timezone,
+            instruction,
+            may_delegate,
+        }
+        .into_row(grant, &agent.name, owner)?;
         if !row.timing.0.repeats() {
             return Err(Error::invalid(
                 "when",
-                format!("The schedule {:?} does not repeat, so it can't be kept in files.", row.name),
+                format!(
+                    "The schedule {:?} does not repeat, so it can't be kept in files.",
+                    row.name
+                ),
             ));
         }
         if paused {
-            (row.next_run_at, row.paused_because) = (None, Some("It was paused on request.".to_owned()));
+            (row.next_run_at, row.paused_because) =
+                (None, Some("It was paused on request.".to_owned()));
         }
         let old = present.remove(&row.name);
         if old.clone().map(Routine::from) != Some(row.clone().into()) {
@@ -91,13 +151,23 @@ pub(crate) async fn set(
             };
             row.id = old.map_or(row.id, |old| old.id);
             for id in change::make_room(commit, grant, &row).await? {
-                Revision::Remove { grant: grant.clone(), id }.write(commit).await?;
+                Revision::Remove {
+                    grant: grant.clone(),
+                    id,
+                }
+                .write(commit)
+                .await?;
             }
             change::save(commit, grant, event, row).await?;
         }
     }
     for row in present.into_values().filter(|_| prune) {
-        Revision::Remove { grant: grant.clone(), id: row.id }.write(commit).await?;
+        Revision::Remove {
+            grant: grant.clone(),
+            id: row.id,
+        }
+        .write(commit)
+        .await?;
     }
     Ok(())
 }

@@ -65,21 +65,43 @@ pub struct Delivery {
 }
 
 impl From<Model> for Delivery {
-    fn from(Model { id, event, attempts, next_attempt_at, error, created_at, .. }: Model) -> Self {
+    fn from(
+        Model {
+            id,
+            event,
+            attempts,
+            next_attempt_at,
+            error,
+            created_at,
+            ..
+        }: Model,
+    ) -> Self {
         let status = match (next_attempt_at, &error) {
             (Some(_), _) => DeliveryStatus::Pending,
             (None, None) => DeliveryStatus::Delivered,
             (None, Some(_)) => DeliveryStatus::Failed,
         };
-        Self { id, event, status, attempts, next_attempt_at, error, created_at }
+        Self {
+            id,
+            event,
+            status,
+            attempts,
+            next_attempt_at,
+            error,
+            created_at,
+        }
     }
 }
 
 /// Those of the last seven days.
 pub async fn list(access: &Access, webhook: &str, paging: &Paging) -> Result<Page<Delivery>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let rows = Entity::find().filter(Column::WebhookId.eq(super::find(grant.db(), grant.team(), webhook).await?.id));
-    Ok(paging.fetch(grant.db(), rows, Column::Id, |row| row.id).await?.map(Delivery::from))
+    let rows = Entity::find()
+        .filter(Column::WebhookId.eq(super::find(grant.db(), grant.team(), webhook).await?.id));
+    Ok(paging
+        .fetch(grant.db(), rows, Column::Id, |row| row.id)
+        .await?
+        .map(Delivery::from))
 }
 
 /// Queues a message that says nothing, to see whether it arrives.
@@ -87,9 +109,21 @@ pub async fn test(access: &Access, webhook: &str) -> Result<Delivery> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let webhook = super::find(&commit, grant.team(), webhook).await?;
-    commit.record(&grant, Event::WebhookTested { name: &webhook.name });
+    commit.record(
+        &grant,
+        Event::WebhookTested {
+            name: &webhook.name,
+        },
+    );
     let data = json!({"team": access.team_name});
-    let row = queue(&commit, &webhook, "webhook.test", &data, "A test message from Delegant.").await?;
+    let row = queue(
+        &commit,
+        &webhook,
+        "webhook.test",
+        &data,
+        "A test message from Delegant.",
+    )
+    .await?;
     commit.finish_if_recorded().await?;
     Ok(row.into())
 }
@@ -107,18 +141,36 @@ pub(crate) struct Announcement {
 
 impl PendingWrite for Announcement {
     async fn write(self, commit: &mut Commit) -> Result<()> {
-        let Self { team, event, headline, text, page, mut data } = self;
+        let Self {
+            team,
+            event,
+            headline,
+            text,
+            page,
+            mut data,
+        } = self;
         let mut listeners = super::of_team(team).all(commit).await?;
         listeners.retain(|webhook| webhook.events.0.contains(&event));
         if listeners.is_empty() {
             return Ok(());
         }
         let name = teams::row(commit, team).await?.name;
-        let url = commit.platform.public_url.as_ref().map(|site| format!("{site}t/{name}/{page}"));
+        let url = commit
+            .platform
+            .public_url
+            .as_ref()
+            .map(|site| format!("{site}t/{name}/{page}"));
         // Slack reads angle brackets as mentions and links.
-        let inert = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let words =
-            [format!("*{}*", inert(&headline)), inert(text::clip(&text, SLACK_CHARS)), url.clone().unwrap_or_default()];
+        let inert = |text: &str| {
+            text.replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;")
+        };
+        let words = [
+            format!("*{}*", inert(&headline)),
+            inert(text::clip(&text, SLACK_CHARS)),
+            url.clone().unwrap_or_default(),
+        ];
         (data["team"], data["url"]) = (json!(name), json!(url));
         let kind = match event {
             Topic::Result => "run.result",
@@ -133,7 +185,13 @@ impl PendingWrite for Announcement {
     }
 }
 
-async fn queue(commit: &Commit, webhook: &webhooks::Model, event: &str, data: &Value, words: &str) -> Result<Model> {
+async fn queue(
+    commit: &Commit,
+    webhook: &webhooks::Model,
+    event: &str,
+    data: &Value,
+    words: &str,
+) -> Result<Model> {
     let body = match webhook.format {
         WebhookFormat::Standard => json!({"type": event, "timestamp": commit.now, "data": data}),
         WebhookFormat::Slack => json!({"text": words}),
@@ -163,31 +221,65 @@ pub struct AuditStream {
 /// Those that have entries to send and none on the way, which keeps their order.
 fn behind() -> Select<webhooks::Entity> {
     use webhooks::Column as Hooks;
-    let written = ledgers::Entity::find()
-        .filter(Expr::col(ledgers::Column::TeamId.as_column_ref()).equals(Hooks::TeamId.as_column_ref()));
-    let written = written.select_only().column(ledgers::Column::Entries).into_query();
-    let on_the_way = Entity::find().filter(Column::NextAttemptAt.is_not_null()).filter(Column::Event.eq(AUDIT_EVENT));
+    let written = ledgers::Entity::find().filter(
+        Expr::col(ledgers::Column::TeamId.as_column_ref()).equals(Hooks::TeamId.as_column_ref()),
+    );
+    let written = written
+        .select_only()
+        .column(ledgers::Column::Entries)
+        .into_query();
+    let on_the_way = Entity::find()
+        .filter(Column::NextAttemptAt.is_not_null())
+        .filter(Column::Event.eq(AUDIT_EVENT));
     webhooks::Entity::find()
         .filter(Expr::col(Hooks::AuditPosition).lt(Expr::from(written)))
-        .filter(Hooks::Id.not_in_subquery(on_the_way.select_only().column(Column::WebhookId).into_query()))
+        .filter(
+            Hooks::Id.not_in_subquery(
+                on_the_way
+                    .select_only()
+                    .column(Column::WebhookId)
+                    .into_query(),
+            ),
+        )
 }
 
 pub async fn streams_behind(platform: &Platform) -> Result<Vec<AuditStream>> {
     let rows = behind().all(platform.db()).await?;
-    Ok(rows.into_iter().map(|row| AuditStream { team: row.team_id, webhook: row.id }).collect())
+    Ok(rows
+        .into_iter()
+        .map(|row| AuditStream {
+            team: row.team_id,
+            webhook: row.id,
+        })
+        .collect())
 }
 
 /// Queues a stream's next entries, unless another node has.
-#[expect(clippy::disallowed_methods, reason = "an entry for sending entries would never end")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "an entry for sending entries would never end"
+)]
 pub async fn queue_audit(platform: &Platform, stream: AuditStream) -> Result<()> {
     let commit = Commit::begin(&platform.on_own_account(stream.team)?).await?;
-    let Some(webhook) = behind().filter(webhooks::Column::Id.eq(stream.webhook)).one(&commit).await? else {
+    let Some(webhook) = behind()
+        .filter(webhooks::Column::Id.eq(stream.webhook))
+        .one(&commit)
+        .await?
+    else {
         return Ok(());
     };
-    let batch = audit::batch_after(&commit, stream.team, webhook.audit_position.unwrap_or(0)).await?;
-    let Some((position, data)) = batch else { return Ok(()) };
+    let batch =
+        audit::batch_after(&commit, stream.team, webhook.audit_position.unwrap_or(0)).await?;
+    let Some((position, data)) = batch else {
+        return Ok(());
+    };
     queue(&commit, &webhook, AUDIT_EVENT, &data, "").await?;
-    commit.save(webhooks::Model { audit_position: Some(position), ..webhook }).await?;
+    commit
+        .save(webhooks::Model {
+            audit_position: Some(position),
+            ..webhook
+        })
+        .await?;
     commit.finish_bookkeeping().await
 }
 
@@ -199,28 +291,50 @@ pub struct Attempt {
 }
 
 /// Claims up to `most` of the deliveries that are due.
-#[expect(clippy::disallowed_methods, reason = "sending a message again is bookkeeping")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "sending a message again is bookkeeping"
+)]
 pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
     use secrecy::ExposeSecret;
     let (now, mut attempts) = (platform.clock.now(), Vec::new());
-    let due = Entity::find().filter(Column::NextAttemptAt.lte(now)).order_by_asc(Column::NextAttemptAt).limit(most);
+    let due = Entity::find()
+        .filter(Column::NextAttemptAt.lte(now))
+        .order_by_asc(Column::NextAttemptAt)
+        .limit(most);
     for row in due.all(platform.db()).await? {
         let transaction = platform.store.transaction().await?;
         let claimed = Entity::update_many()
             .col_expr(Column::Attempts, Expr::value(row.attempts + 1))
             .col_expr(Column::NextAttemptAt, Expr::value(now + CLAIM))
-            .filter(Column::Id.eq(row.id).and(Column::NextAttemptAt.eq(row.next_attempt_at)));
+            .filter(
+                Column::Id
+                    .eq(row.id)
+                    .and(Column::NextAttemptAt.eq(row.next_attempt_at)),
+            );
         let is_ours = claimed.exec(&transaction).await?.rows_affected > 0;
-        let webhook = webhooks::Entity::find_by_id(row.webhook_id).one(&transaction).await?;
+        let webhook = webhooks::Entity::find_by_id(row.webhook_id)
+            .one(&transaction)
+            .await?;
         transaction.commit().await?;
-        let Some(webhook) = webhook.filter(|_| is_ours) else { continue };
-        let url = platform.keys.decrypt(&webhook.sealed_url, &format!("{} url", webhook.id))?;
-        let secret = platform.keys.decrypt(&webhook.sealed_secret, &format!("{} secret", webhook.id))?;
+        let Some(webhook) = webhook.filter(|_| is_ours) else {
+            continue;
+        };
+        let url = platform
+            .keys
+            .decrypt(&webhook.sealed_url, &format!("{} url", webhook.id))?;
+        let secret = platform
+            .keys
+            .decrypt(&webhook.sealed_secret, &format!("{} secret", webhook.id))?;
         let (id, timestamp) = (row.id.to_string(), now.utc().timestamp());
         let signed = signature::sign(&secret, &id, timestamp, row.body.as_bytes())?;
         attempts.push(Attempt {
             destination: platform.destination(url.expose_secret(), webhook.entered_by_operator)?,
-            headers: [("webhook-id", id), ("webhook-timestamp", timestamp.to_string()), ("webhook-signature", signed)],
+            headers: [
+                ("webhook-id", id),
+                ("webhook-timestamp", timestamp.to_string()),
+                ("webhook-signature", signed),
+            ],
             row,
         });
     }
@@ -232,25 +346,43 @@ impl Attempt {
         &self.row.body
     }
 
-    #[expect(clippy::disallowed_methods, reason = "sending a message again is bookkeeping")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "sending a message again is bookkeeping"
+    )]
     pub async fn settle(self, platform: &Platform, error: Option<String>) -> Result<()> {
         let (now, row) = (platform.clock.now(), self.row);
         let endless = RETRY_SECONDS.last().filter(|_| row.event == AUDIT_EVENT);
-        let wait = RETRY_SECONDS.get(row.attempts as usize).or(endless).filter(|_| error.is_some());
+        let wait = RETRY_SECONDS
+            .get(row.attempts as usize)
+            .or(endless)
+            .filter(|_| error.is_some());
         let next = wait.map(|seconds| now + Duration::from_secs(*seconds));
         let mut settled = Entity::update_many()
             .col_expr(Column::NextAttemptAt, Expr::value(next))
-            .col_expr(Column::Error, Expr::value(error.map(|error| text::headline(&error, 300))));
+            .col_expr(
+                Column::Error,
+                Expr::value(error.map(|error| text::headline(&error, 300))),
+            );
         if next.is_none() {
             settled = settled.col_expr(Column::Body, Expr::value(""));
         }
         let transaction = platform.store.transaction().await?;
-        settled.filter(Column::Id.eq(row.id)).filter(Column::NextAttemptAt.is_not_null()).exec(&transaction).await?;
+        settled
+            .filter(Column::Id.eq(row.id))
+            .filter(Column::NextAttemptAt.is_not_null())
+            .exec(&transaction)
+            .await?;
         // Ids sort by age, so the index finds the old ones without reading the others.
         let oldest_kept =
-            uuid::Builder::from_unix_timestamp_millis(now.before(KEPT).0.unsigned_abs(), &[0; 10]).into_uuid();
-        let old = Entity::delete_many().filter(Column::WebhookId.eq(row.webhook_id)).filter(Column::Id.lt(oldest_kept));
-        old.filter(Column::NextAttemptAt.is_null()).exec(&transaction).await?;
+            uuid::Builder::from_unix_timestamp_millis(now.before(KEPT).0.unsigned_abs(), &[0; 10])
+                .into_uuid();
+        let old = Entity::delete_many()
+            .filter(Column::WebhookId.eq(row.webhook_id))
+            .filter(Column::Id.lt(oldest_kept));
+        old.filter(Column::NextAttemptAt.is_null())
+            .exec(&transaction)
+            .await?;
         Ok(transaction.commit().await?)
     }
 }

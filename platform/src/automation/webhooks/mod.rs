@@ -65,8 +65,24 @@ pub struct Webhook {
 }
 
 impl From<Model> for Webhook {
-    fn from(Model { name, origin, format, events, created_at, .. }: Model) -> Self {
-        Self { name, origin, format, events: events.0, secret: None, created_at }
+    fn from(
+        Model {
+            name,
+            origin,
+            format,
+            events,
+            created_at,
+            ..
+        }: Model,
+    ) -> Self {
+        Self {
+            name,
+            origin,
+            format,
+            events: events.0,
+            secret: None,
+            created_at,
+        }
     }
 }
 
@@ -83,7 +99,10 @@ pub struct WebhookTerms {
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Webhook>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Webhook::from))
+    Ok(paging
+        .fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id)
+        .await?
+        .map(Webhook::from))
 }
 
 pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
@@ -95,25 +114,49 @@ pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
 pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Webhook> {
     let grant = access.on_team(Action::ManageTeam)?;
     let (name, keys) = (Name::new(name)?, &access.platform().keys);
-    let mut events = terms.events.unwrap_or(vec![Topic::Result, Topic::Failure, Topic::Approval]);
+    let mut events = terms
+        .events
+        .unwrap_or(vec![Topic::Result, Topic::Failure, Topic::Approval]);
     events.sort();
     events.dedup();
-    if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Topic::Audit)) {
-        return Err(Error::invalid("events", "Choose at least one event. Audit entries need the standard format."));
+    if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Topic::Audit))
+    {
+        return Err(Error::invalid(
+            "events",
+            "Choose at least one event. Audit entries need the standard format.",
+        ));
     }
     let commit = Commit::begin(&grant).await?;
     let all = of_team(grant.team()).all(&commit).await?;
     let old = all.iter().find(|row| row.name == name);
     if old.is_none() && all.len() >= MAX_WEBHOOKS {
-        return Err(Error::conflict("too_many", format!("A team has at most {MAX_WEBHOOKS} webhooks.")));
+        return Err(Error::conflict(
+            "too_many",
+            format!("A team has at most {MAX_WEBHOOKS} webhooks."),
+        ));
     }
-    let (id, secret) = (old.map_or_else(Uuid::now_v7, |old| old.id), signature::new_secret()?);
+    let (id, secret) = (
+        old.map_or_else(Uuid::now_v7, |old| old.id),
+        signature::new_secret()?,
+    );
     let (origin, sealed_url, entered_by_operator) = match (terms.url, old) {
-        (None, Some(old)) => (old.origin.clone(), old.sealed_url.clone(), old.entered_by_operator),
+        (None, Some(old)) => (
+            old.origin.clone(),
+            old.sealed_url.clone(),
+            old.entered_by_operator,
+        ),
         (typed, _) => {
-            let url = addresses::web_url("url", &typed.unwrap_or_default(), "https://hooks.example.com/delegant")?;
+            let url = addresses::web_url(
+                "url",
+                &typed.unwrap_or_default(),
+                "https://hooks.example.com/delegant",
+            )?;
             let sealed = keys.encrypt(&url.as_str().into(), &format!("{id} url"))?;
-            (addresses::origin_of(url.as_str()), sealed, access.vouch_for("url", &url)?)
+            (
+                addresses::origin_of(url.as_str()),
+                sealed,
+                access.vouch_for("url", &url)?,
+            )
         }
     };
     let row = Model {
@@ -121,21 +164,37 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
         team_id: grant.team(),
         name,
         format: terms.format,
-        audit_position: events.contains(&Topic::Audit).then(|| old.and_then(|old| old.audit_position).unwrap_or(0)),
+        audit_position: events
+            .contains(&Topic::Audit)
+            .then(|| old.and_then(|old| old.audit_position).unwrap_or(0)),
         events: AsJson(events),
         origin,
         sealed_url,
-        sealed_secret: old
-            .map_or_else(|| keys.encrypt(&secret, &format!("{id} secret")), |old| Ok(old.sealed_secret.clone()))?,
+        sealed_secret: old.map_or_else(
+            || keys.encrypt(&secret, &format!("{id} secret")),
+            |old| Ok(old.sealed_secret.clone()),
+        )?,
         entered_by_operator,
         created_at: old.map_or(commit.now, |old| old.created_at),
     };
     let events = row.events.0.iter().map(|topic| topic.as_str()).collect();
-    let detail = WebhookDetail { name: &row.name, origin: &row.origin, format: row.format.as_str(), events };
-    let event = if old.is_some() { Event::WebhookUpdated } else { Event::WebhookCreated };
+    let detail = WebhookDetail {
+        name: &row.name,
+        origin: &row.origin,
+        format: row.format.as_str(),
+        events,
+    };
+    let event = if old.is_some() {
+        Event::WebhookUpdated
+    } else {
+        Event::WebhookCreated
+    };
     commit.save(row.clone()).await?;
     commit.finish(&grant, event(detail)).await?;
-    Ok(Webhook { secret: old.is_none().then(|| secret.expose_secret().to_owned()), ..row.into() })
+    Ok(Webhook {
+        secret: old.is_none().then(|| secret.expose_secret().to_owned()),
+        ..row.into()
+    })
 }
 
 pub async fn delete(access: &Access, name: &str) -> Result<()> {
@@ -143,7 +202,9 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let commit = Commit::begin(&grant).await?;
     let row = find(&commit, grant.team(), name).await?;
     Entity::delete_by_id(row.id).exec(&commit).await?;
-    commit.finish(&grant, Event::WebhookDeleted { name: &row.name }).await
+    commit
+        .finish(&grant, Event::WebhookDeleted { name: &row.name })
+        .await
 }
 
 fn of_team(team: TeamId) -> Select<Entity> {
@@ -151,6 +212,9 @@ fn of_team(team: TeamId) -> Select<Entity> {
 }
 
 async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
-    let found = of_team(team).filter(Column::Name.eq(Name::of("webhook", name)?)).one(database).await?;
+    let found = of_team(team)
+        .filter(Column::Name.eq(Name::of("webhook", name)?))
+        .one(database)
+        .await?;
     found.ok_or_else(|| Error::not_found("webhook", name))
 }

@@ -14,7 +14,15 @@ pub(super) fn new_secret() -> Result<SecretString> {
 }
 
 pub(super) fn sign(secret: &SecretString, id: &str, timestamp: i64, body: &[u8]) -> Result<String> {
-    let key = BASE64.decode(secret.expose_secret().trim_start_matches(PREFIX)).map_err(Error::internal)?;
+    let key = BASE64
+        .decode(secret.expose_secret().trim_start_matches(PREFIX))
+        .map_err(Error::internal)?;
     let signed = [format!("{id}.{timestamp}.").as_bytes(), body].concat();
-    Ok(format!("v1,{}", BASE64.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), &signed))))
+    Ok(format!(
+        "v1,{}",
+        BASE64.encode(hmac::sign(
+            &hmac::Key::new(hmac::HMAC_SHA256, &key),
+            &signed
+        ))
+    ))
 }

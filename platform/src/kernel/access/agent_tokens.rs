@@ -27,7 +27,14 @@ impl Claims for AgentClaims {
 
 pub(crate) fn sign(platform: &Platform, agent: &agents::Model, jti: Uuid) -> Result<String> {
     let (iat, name) = (platform.clock.now().utc().timestamp(), agent.name.clone());
-    let claims = AgentClaims { sub: agent.id, jti, iat, team_id: agent.team_id, name, kind: agent.kind };
+    let claims = AgentClaims {
+        sub: agent.id,
+        jti,
+        iat,
+        team_id: agent.team_id,
+        name,
+        kind: agent.kind,
+    };
     platform.keys.token.sign(&claims)
 }
 
@@ -39,5 +46,7 @@ pub(crate) async fn holder(platform: &Platform, token: &str) -> Result<Agent> {
         .one(platform.db())
         .await?;
     let current = row.filter(|row| row.token_id == Some(claims.jti));
-    current.map(Agent::from).ok_or_else(|| Error::unauthenticated("The token was revoked."))
+    current
+        .map(Agent::from)
+        .ok_or_else(|| Error::unauthenticated("The token was revoked."))
 }

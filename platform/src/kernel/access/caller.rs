@@ -38,11 +38,20 @@ impl Platform {
 
     /// For what the server does in a team by itself, in nobody's name.
     pub(crate) fn on_own_account(&self, team: TeamId) -> Result<Grant> {
-        Ok(self.system().on_installation(Action::ManageInstallation)?.within(team))
+        Ok(self
+            .system()
+            .on_installation(Action::ManageInstallation)?
+            .within(team))
     }
 
     pub(crate) fn caller(&self, identity: Identity) -> Caller {
-        Caller { identity, platform: self.clone(), token: None, login: None, api_key: None }
+        Caller {
+            identity,
+            platform: self.clone(),
+            token: None,
+            login: None,
+            api_key: None,
+        }
     }
 
     /// Accepts a user's token, an API key or an agent's token.
@@ -59,17 +68,34 @@ impl Platform {
     }
 
     async fn holder(&self, token: &str, team: Option<Name>) -> Result<(Caller, Option<Seat>)> {
-        let holding = |identity| Caller { token: Some(token.into()), ..self.caller(identity) };
+        let holding = |identity| Caller {
+            token: Some(token.into()),
+            ..self.caller(identity)
+        };
         if token.contains('.') {
-            return Ok((holding(Identity::Agent(Box::new(agent_tokens::holder(self, token).await?))), None));
+            return Ok((
+                holding(Identity::Agent(Box::new(
+                    agent_tokens::holder(self, token).await?,
+                ))),
+                None,
+            ));
         }
         match Credential::find(self.db(), self.keys.fingerprint(token), team).await? {
             Some(found) if found.expires_at.is_none_or(|end| end > self.clock.now()) => {
                 let api_key = found.only_in.map(|team| (found.id, team));
                 let login = api_key.is_none().then_some(found.id);
-                Ok((Caller { login, api_key, ..holding(Identity::User(found.user)) }, found.seat))
+                Ok((
+                    Caller {
+                        login,
+                        api_key,
+                        ..holding(Identity::User(found.user))
+                    },
+                    found.seat,
+                ))
             }
-            _ => Err(Error::unauthenticated("The token is unknown, revoked or expired.")),
+            _ => Err(Error::unauthenticated(
+                "The token is unknown, revoked or expired.",
+            )),
         }
     }
 }
@@ -100,16 +126,21 @@ impl Caller {
     }
 
     pub(crate) fn user_id(&self) -> Result<UserId> {
-        self.user().map(|user| user.id).ok_or_else(|| Error::forbidden("Only a person can do this."))
+        self.user()
+            .map(|user| user.id)
+            .ok_or_else(|| Error::forbidden("Only a person can do this."))
     }
 
     pub(super) fn principal(&self, membership: Option<(Uuid, &'static str)>) -> Principal {
         match &self.identity {
             Identity::System => Principal::System,
             Identity::Agent(agent) => Principal::Agent(agent.facts()),
-            Identity::User(user) => {
-                Principal::User { id: user.id.0, operator: user.operator, api_key: self.api_key.is_some(), membership }
-            }
+            Identity::User(user) => Principal::User {
+                id: user.id.0,
+                operator: user.operator,
+                api_key: self.api_key.is_some(),
+                membership,
+            },
         }
     }
 
@@ -118,27 +149,59 @@ impl Caller {
     }
 
     pub(crate) fn on_installation(&self, action: Action) -> Result<Grant> {
-        let decision = self.platform.authorizer.decide(&self.principal(None), action, &Resource::Installation);
-        let permit = decision.map_err(|_| Error::forbidden(format!("You may not {}.", grant::in_words(action))))?;
-        Ok(Grant::new(permit, &self.platform, TeamId::INSTALLATION, 0, Author::of(self)))
+        let decision =
+            self.platform
+                .authorizer
+                .decide(&self.principal(None), action, &Resource::Installation);
+        let permit = decision
+            .map_err(|_| Error::forbidden(format!("You may not {}.", grant::in_words(action))))?;
+        Ok(Grant::new(
+            permit,
+            &self.platform,
+            TeamId::INSTALLATION,
+            0,
+            Author::of(self),
+        ))
     }
 
     /// A team that the caller does not belong to answers as one that does not exist, to operators too.
     pub async fn enter(&self, team: &str) -> Result<Access> {
-        let seat = Seat::find(self.platform.db(), UserId(self.id()), Name::of("team", team)?).await?;
-        self.clone().take(seat.ok_or_else(|| Error::not_found("team", team))?, team)
+        let seat = Seat::find(
+            self.platform.db(),
+            UserId(self.id()),
+            Name::of("team", team)?,
+        )
+        .await?;
+        self.clone()
+            .take(seat.ok_or_else(|| Error::not_found("team", team))?, team)
     }
 
     fn take(self, seat: Seat, asked_for: &str) -> Result<Access> {
-        let Seat { team, team_name, team_title, revision, role } = seat;
+        let Seat {
+            team,
+            team_name,
+            team_title,
+            revision,
+            role,
+        } = seat;
         let belongs = match &self.identity {
             Identity::System => true,
             Identity::Agent(agent) => agent.team_id == team,
-            Identity::User(_) => role.is_some() && self.api_key.is_none_or(|(_, only)| only == team),
+            Identity::User(_) => {
+                role.is_some() && self.api_key.is_none_or(|(_, only)| only == team)
+            }
         };
         let person = self.user().map(|user| user.id);
         belongs
-            .then_some(Access { caller: self, team_name, team_title, role, team, revision, person })
+            .then_some(Access {
+                caller: self,
+                team_name,
+                team_title,
+                role,
+                team,
+                revision,
+                person,
+            })
             .ok_or_else(|| Error::not_found("team", asked_for))
     }
 }
@@ -147,10 +210,25 @@ impl Author {
     pub fn of(caller: &Caller) -> Self {
         let api_key = caller.api_key.map(|(key, _)| key);
         let actor = match &caller.identity {
-            Identity::System => Actor { kind: ActorType::System, id: None, name: None, api_key },
-            Identity::User(user) => Actor { kind: ActorType::User, id: Some(user.id.0), name: None, api_key },
+            Identity::System => Actor {
+                kind: ActorType::System,
+                id: None,
+                name: None,
+                api_key,
+            },
+            Identity::User(user) => Actor {
+                kind: ActorType::User,
+                id: Some(user.id.0),
+                name: None,
+                api_key,
+            },
             Identity::Agent(agent) => Actor::agent(agent.id, &agent.name),
         };
-        Self { actor, on_behalf_of: caller.user().map(|user| user.id), run: None, parent_run: None }
+        Self {
+            actor,
+            on_behalf_of: caller.user().map(|user| user.id),
+            run: None,
+            parent_run: None,
+        }
     }
 }

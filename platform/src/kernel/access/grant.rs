@@ -21,13 +21,30 @@ pub(crate) struct Grant {
 }
 
 impl Grant {
-    pub fn new(permit: Permit, platform: &Platform, team: TeamId, revision: i64, author: Author) -> Self {
-        Self { _permit: permit, platform: platform.clone(), team, agent: None, person: None, revision, author }
+    pub fn new(
+        permit: Permit,
+        platform: &Platform,
+        team: TeamId,
+        revision: i64,
+        author: Author,
+    ) -> Self {
+        Self {
+            _permit: permit,
+            platform: platform.clone(),
+            team,
+            agent: None,
+            person: None,
+            revision,
+            author,
+        }
     }
 
     /// The same grant, with its entries going to an agent's chain.
     pub fn about(&self, agent: AgentId) -> Self {
-        Self { agent: Some(agent), ..self.clone() }
+        Self {
+            agent: Some(agent),
+            ..self.clone()
+        }
     }
 
     pub fn kept_for(self, person: Option<UserId>) -> Self {
@@ -36,7 +53,11 @@ impl Grant {
 
     /// Carries a grant over the installation into a team that its holder is making or joining.
     pub fn within(&self, team: TeamId) -> Self {
-        Self { team, agent: None, ..self.clone() }
+        Self {
+            team,
+            agent: None,
+            ..self.clone()
+        }
     }
 
     pub fn platform(&self) -> &Platform {
@@ -52,7 +73,8 @@ impl Grant {
     }
 
     pub fn agent(&self) -> Result<AgentId> {
-        self.agent.ok_or_else(|| Error::internal("the grant concerns no agent"))
+        self.agent
+            .ok_or_else(|| Error::internal("the grant concerns no agent"))
     }
 
     /// The audit chain in which its actions are recorded.

@@ -2,8 +2,8 @@
 //! SQLite would compile them again at each use if they had a bound `LIMIT`, or compared a column with a bare parameter.
 
 use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseConnection, EntityTrait, FromQueryResult, QueryFilter, QueryResult,
-    Statement, Value,
+    ColumnTrait, ConnectionTrait, DatabaseConnection, EntityTrait, FromQueryResult, QueryFilter,
+    QueryResult, Statement, Value,
 };
 
 use crate::model::ids::{CredentialId, TeamId, UserId};
@@ -53,32 +53,63 @@ pub(super) struct Credential {
 }
 
 impl Seat {
-    pub async fn find(database: &DatabaseConnection, user: UserId, team: Name) -> Result<Option<Self>> {
+    pub async fn find(
+        database: &DatabaseConnection,
+        user: UserId,
+        team: Name,
+    ) -> Result<Option<Self>> {
         let row = one(database, SEAT, [user.into(), team.into()]).await?;
-        Ok(row.map(|row| Self::from_query_result(&row, "")).transpose()?)
+        Ok(row
+            .map(|row| Self::from_query_result(&row, ""))
+            .transpose()?)
     }
 }
 
 impl Credential {
-    pub async fn find(database: &DatabaseConnection, digest: String, team: Option<Name>) -> Result<Option<Self>> {
-        let Some(row) = one(database, CREDENTIAL, [digest.into(), team.into()]).await? else { return Ok(None) };
+    pub async fn find(
+        database: &DatabaseConnection,
+        digest: String,
+        team: Option<Name>,
+    ) -> Result<Option<Self>> {
+        let Some(row) = one(database, CREDENTIAL, [digest.into(), team.into()]).await? else {
+            return Ok(None);
+        };
         let team: Option<TeamId> = row.try_get("", "team")?;
         Ok(Some(Self {
             id: row.try_get("", "credential")?,
             user: users::Model::from_query_result(&row, "")?.into(),
             only_in: row.try_get("", "only_in")?,
             expires_at: row.try_get("", "expires_at")?,
-            seat: team.map(|_| Seat::from_query_result(&row, "")).transpose()?,
+            seat: team
+                .map(|_| Seat::from_query_result(&row, ""))
+                .transpose()?,
         }))
     }
 }
 
-async fn one(database: &DatabaseConnection, sql: &str, values: [Value; 2]) -> Result<Option<QueryResult>> {
-    Ok(database.query_one_raw(Statement::from_sql_and_values(database.get_database_backend(), sql, values)).await?)
+async fn one(
+    database: &DatabaseConnection,
+    sql: &str,
+    values: [Value; 2],
+) -> Result<Option<QueryResult>> {
+    Ok(database
+        .query_one_raw(Statement::from_sql_and_values(
+            database.get_database_backend(),
+            sql,
+            values,
+        ))
+        .await?)
 }
 
-pub(crate) async fn agent_row(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<agents::Model> {
+pub(crate) async fn agent_row(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<agents::Model> {
     let of_team = agents::Entity::find().filter(agents::Column::TeamId.eq(team));
-    let found = of_team.filter(agents::Column::Name.eq(Name::of("agent", name)?)).one(database).await?;
+    let found = of_team
+        .filter(agents::Column::Name.eq(Name::of("agent", name)?))
+        .one(database)
+        .await?;
     found.ok_or_else(|| Error::not_found("agent", name))
 }

@@ -63,19 +63,36 @@ impl Access {
     }
 
     fn principal(&self) -> Principal {
-        self.caller.principal(self.role.map(|role| (self.team.0, role.as_str())))
+        self.caller
+            .principal(self.role.map(|role| (self.team.0, role.as_str())))
     }
 
     pub(crate) fn decide(&self, action: Action, resource: &Resource<'_>) -> Result<Grant> {
-        let permit = self.platform().authorizer.decide(&self.principal(), action, resource).map_err(|denial| {
-            let who = match self.role {
-                Some(role) if self.caller.api_key.is_some() => format!("This API key of a team {role}"),
-                Some(role) => format!("A team {role}"),
-                None => "This agent's token".to_owned(),
-            };
-            Error::forbidden(denial.reason.unwrap_or_else(|| format!("{who} may not {}.", grant::in_words(action))))
-        })?;
-        Ok(Grant::new(permit, self.platform(), self.team, self.revision, Author::of(&self.caller)))
+        let permit = self
+            .platform()
+            .authorizer
+            .decide(&self.principal(), action, resource)
+            .map_err(|denial| {
+                let who = match self.role {
+                    Some(role) if self.caller.api_key.is_some() => {
+                        format!("This API key of a team {role}")
+                    }
+                    Some(role) => format!("A team {role}"),
+                    None => "This agent's token".to_owned(),
+                };
+                Error::forbidden(
+                    denial
+                        .reason
+                        .unwrap_or_else(|| format!("{who} may not {}.", grant::in_words(action))),
+                )
+            })?;
+        Ok(Grant::new(
+            permit,
+            self.platform(),
+            self.team,
+            self.revision,
+            Author::of(&self.caller),
+        ))
     }
 
     /// Whether a team-wide action would be allowed, for showing only the controls that work.
@@ -92,7 +109,11 @@ impl Access {
     }
 
     pub(crate) async fn on_agent(&self, action: Action, name: &str) -> Result<(Grant, Agent)> {
-        let load = async |team, _| Ok(Agent::from(agent_row(self.platform().db(), team, name).await?));
+        let load = async |team, _| {
+            Ok(Agent::from(
+                agent_row(self.platform().db(), team, name).await?,
+            ))
+        };
         self.on_loaded_agent(action, load, |agent| agent).await
     }
 
@@ -144,7 +165,9 @@ impl Access {
         let (found, facts) = load(self.team).await?;
         match self.decide(action, &facts) {
             Ok(grant) => Ok((grant, found)),
-            Err(_) if self.role.is_some() && self.decide(Action::ViewRun, &facts).is_err() => Err(absent()),
+            Err(_) if self.role.is_some() && self.decide(Action::ViewRun, &facts).is_err() => {
+                Err(absent())
+            }
             Err(refusal) => Err(refusal),
         }
     }
@@ -155,7 +178,9 @@ impl Access {
             return Ok((grant, true));
         }
         let own = match &self.caller.identity {
-            Identity::Agent(agent) => self.decide(Action::ViewAgent, &Resource::Agent(agent.facts())),
+            Identity::Agent(agent) => {
+                self.decide(Action::ViewAgent, &Resource::Agent(agent.facts()))
+            }
             _ => self.on_team(Action::ViewTeam),
         };
         Ok((own?, false))
@@ -168,7 +193,10 @@ impl Access {
         let is_operator = self.caller.can(Action::EnterPrivateAddress);
         if is_plainly_private(url) && !is_operator && !self.platform().allowed_hosts.contains(url) {
             let detail = "That is a private address. An operator can enter it, or list it in DELEGANT_ALLOW_HOSTS.";
-            return Err(Error { code: "private_address", ..Error::invalid(field, detail) });
+            return Err(Error {
+                code: "private_address",
+                ..Error::invalid(field, detail)
+            });
         }
         Ok(is_operator)
     }

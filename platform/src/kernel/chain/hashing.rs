@@ -7,7 +7,9 @@ use crate::kernel::keys;
 use crate::model::audit::Entry;
 
 pub(crate) fn hash_of(entry_without_hash: &impl Serialize) -> Result<String> {
-    Ok(keys::sha256(&serde_json_canonicalizer::to_vec(entry_without_hash)?))
+    Ok(keys::sha256(&serde_json_canonicalizer::to_vec(
+        entry_without_hash,
+    )?))
 }
 
 /// Gives an entry its hash, and returns the line that is stored: the text that was hashed, with the hash added.

@@ -23,7 +23,10 @@ pub(crate) type Head = audit_chains::Model;
 
 impl Head {
     fn seal_with(&self, keys: &Keys) -> String {
-        keys.seal_head(&format!("{} {} {} {}", self.team_id, self.id, self.seq, self.hash))
+        keys.seal_head(&format!(
+            "{} {} {} {}",
+            self.team_id, self.id, self.seq, self.hash
+        ))
     }
 
     pub(crate) fn is_sealed(&self, keys: &Keys) -> bool {
@@ -32,8 +35,17 @@ impl Head {
 }
 
 pub(crate) fn empty_head(keys: &Keys, team: TeamId, chain: Uuid) -> Head {
-    let head = Head { id: chain, team_id: team, seq: 0, hash: NO_HASH.to_owned(), seal: String::new() };
-    Head { seal: head.seal_with(keys), ..head }
+    let head = Head {
+        id: chain,
+        team_id: team,
+        seq: 0,
+        hash: NO_HASH.to_owned(),
+        seal: String::new(),
+    };
+    Head {
+        seal: head.seal_with(keys),
+        ..head
+    }
 }
 
 /// The code of the error for a chain that was tampered with.
@@ -54,9 +66,15 @@ pub(crate) async fn append(
         return Ok(());
     }
     let chains: BTreeSet<Uuid> = drafts.iter().map(|(_, draft)| draft.chain()).collect();
-    let found = audit_chains::Entity::find().filter(audit_chains::Column::Id.is_in(chains)).all(transaction).await?;
-    let mut heads: BTreeMap<Uuid, Head> =
-        found.into_iter().filter(|head| head.is_sealed(keys)).map(|head| (head.id, head)).collect();
+    let found = audit_chains::Entity::find()
+        .filter(audit_chains::Column::Id.is_in(chains))
+        .all(transaction)
+        .await?;
+    let mut heads: BTreeMap<Uuid, Head> = found
+        .into_iter()
+        .filter(|head| head.is_sealed(keys))
+        .map(|head| (head.id, head))
+        .collect();
 
     let mut rows = Vec::with_capacity(drafts.len());
     for (position, draft) in drafts {
@@ -89,7 +107,10 @@ pub(crate) async fn append(
     for (series, last) in filled {
         chain::blocks::index(transaction, series, last).await?;
     }
-    let sealed = heads.into_values().map(|head| Head { seal: head.seal_with(keys), ..head });
+    let sealed = heads.into_values().map(|head| Head {
+        seal: head.seal_with(keys),
+        ..head
+    });
     store::insert(transaction, sealed, SameKey::Replace).await
 }
 

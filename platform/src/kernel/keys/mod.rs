@@ -35,7 +35,12 @@ pub(crate) struct Keys {
 impl keys::Model {
     pub(crate) fn generate(purpose: &str, wrapper: &Cipher, now: Time) -> Result<Self> {
         let id = format!("{purpose}-{}", Uuid::now_v7().simple());
-        Ok(Self { wrapped: wrapper.seal(&random_bytes()?, &id)?, id, purpose: purpose.to_owned(), created_at: now })
+        Ok(Self {
+            wrapped: wrapper.seal(&random_bytes()?, &id)?,
+            id,
+            purpose: purpose.to_owned(),
+            created_at: now,
+        })
     }
 
     /// The id is authenticated and the purpose column is not, so one key can't be passed off as another.
@@ -46,26 +51,43 @@ impl keys::Model {
 
 impl Keys {
     /// Makes the keys of a new database, and says whether it was one.
-    pub async fn make_if_absent(database: &DatabaseTransaction, settings: &Settings) -> Result<bool> {
+    pub async fn make_if_absent(
+        database: &DatabaseTransaction,
+        settings: &Settings,
+    ) -> Result<bool> {
         if keys::Entity::find().one(database).await?.is_some() {
             return Ok(false);
         }
         let secret = Secret::of(settings);
         secret.make_if_absent()?;
         let (wrapper, now) = (secret.wrapper()?, settings.clock.now());
-        let rows = PURPOSES.iter().map(|purpose| keys::Model::generate(purpose, &wrapper, now));
+        let rows = PURPOSES
+            .iter()
+            .map(|purpose| keys::Model::generate(purpose, &wrapper, now));
         store::insert(database, rows.collect::<Result<Vec<_>>>()?, SameKey::Fail).await?;
         Ok(true)
     }
 
     pub async fn load(database: &DatabaseTransaction, settings: &Settings) -> Result<Self> {
-        let (rows, secret) = (keys::Entity::find().all(database).await?, Secret::of(settings));
+        let (rows, secret) = (
+            keys::Entity::find().all(database).await?,
+            Secret::of(settings),
+        );
         if rows.is_empty() {
-            return Err(Error::conflict("no_installation", "That database holds no installation."));
+            return Err(Error::conflict(
+                "no_installation",
+                "That database holds no installation.",
+            ));
         }
         let mac = |purpose| {
-            let row = rows.iter().find(|row| row.is_for(purpose)).ok_or_else(|| ring::lost(purpose))?;
-            Ok::<_, Error>((row.id.clone(), hmac::Key::new(hmac::HMAC_SHA256, &secret.unwrap_key(row)?)))
+            let row = rows
+                .iter()
+                .find(|row| row.is_for(purpose))
+                .ok_or_else(|| ring::lost(purpose))?;
+            Ok::<_, Error>((
+                row.id.clone(),
+                hmac::Key::new(hmac::HMAC_SHA256, &secret.unwrap_key(row)?),
+            ))
         };
         let keys = Self {
             token: Ring::new("token", SigningKey::from_seed, &settings.clock),
@@ -85,24 +107,44 @@ impl Keys {
     pub fn follow(&self, rows: &[keys::Model]) -> Result<()> {
         let signing = [&self.token, &self.checkpoint];
         let followed = signing.map(|ring| ring.follow(rows, &self.secret));
-        self.public.replace(signing.iter().flat_map(|ring| ring.all()).map(|key| key.public.clone()).collect());
-        followed.into_iter().chain([self.encryption.follow(rows, &self.secret)]).collect()
+        self.public.replace(
+            signing
+                .iter()
+                .flat_map(|ring| ring.all())
+                .map(|key| key.public.clone())
+                .collect(),
+        );
+        followed
+            .into_iter()
+            .chain([self.encryption.follow(rows, &self.secret)])
+            .collect()
     }
 
     /// Of the keys that can be rotated, those that sign and encrypt now.
     pub fn current_ids(&self) -> Result<[String; 3]> {
-        Ok([self.token.current()?.0, self.checkpoint.current()?.0, self.encryption.current()?.0])
+        Ok([
+            self.token.current()?.0,
+            self.checkpoint.current()?.0,
+            self.encryption.current()?.0,
+        ])
     }
 
     pub fn encrypt(&self, secret: &SecretString, context: &str) -> Result<String> {
         let (id, cipher) = self.encryption.current()?;
-        Ok(format!("{id}:{}", cipher.seal(secret.expose_secret().as_bytes(), context)?))
+        Ok(format!(
+            "{id}:{}",
+            cipher.seal(secret.expose_secret().as_bytes(), context)?
+        ))
     }
 
     pub fn decrypt(&self, sealed: &str, context: &str) -> Result<SecretString> {
-        let opened = sealed.split_once(':').and_then(|(id, sealed)| self.encryption.get(id)?.open(sealed, context));
+        let opened = sealed
+            .split_once(':')
+            .and_then(|(id, sealed)| self.encryption.get(id)?.open(sealed, context));
         let secret = opened.and_then(|bytes| String::from_utf8(bytes).ok());
-        secret.map(SecretString::from).ok_or_else(|| Error::internal("a stored secret was altered and can't be opened"))
+        secret
+            .map(SecretString::from)
+            .ok_or_else(|| Error::internal("a stored secret was altered and can't be opened"))
     }
 
     /// Authenticates the head of an audit chain.
@@ -123,7 +165,9 @@ impl Keys {
 
     pub fn mac(&self, purpose: &str, text: &str) -> String {
         let mut context = hmac::Context::with_key(&self.digest);
-        [purpose, "\n", text].iter().for_each(|part| context.update(part.as_bytes()));
+        [purpose, "\n", text]
+            .iter()
+            .for_each(|part| context.update(part.as_bytes()));
         hex::encode(context.sign())
     }
 }

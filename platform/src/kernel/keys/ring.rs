@@ -25,7 +25,12 @@ pub struct Ring<K> {
 
 impl<K> Ring<K> {
     pub fn new(purpose: &'static str, make: fn(&str, &[u8]) -> Result<K>, clock: &Clock) -> Self {
-        Self { purpose, make, clock: clock.clone(), keys: RwLock::default() }
+        Self {
+            purpose,
+            make,
+            clock: clock.clone(),
+            keys: RwLock::default(),
+        }
     }
 
     /// Drops the keys that are no longer among the rows, and unwraps those that are new.
@@ -44,8 +49,13 @@ impl<K> Ring<K> {
     /// The newest key that has settled, or else the first, which every node has had since it started.
     pub fn current(&self) -> Result<(String, Arc<K>)> {
         let (keys, now) = (self.keys.read(), self.clock.now());
-        let found = keys.iter().rfind(|(_, (from, _))| *from <= now).or(keys.first_key_value());
-        found.map(|(id, (_, key))| (id.clone(), key.clone())).ok_or_else(|| lost(self.purpose))
+        let found = keys
+            .iter()
+            .rfind(|(_, (from, _))| *from <= now)
+            .or(keys.first_key_value());
+        found
+            .map(|(id, (_, key))| (id.clone(), key.clone()))
+            .ok_or_else(|| lost(self.purpose))
     }
 
     pub fn get(&self, id: &str) -> Option<Arc<K>> {
@@ -53,7 +63,11 @@ impl<K> Ring<K> {
     }
 
     pub fn all(&self) -> Vec<Arc<K>> {
-        self.keys.read().values().map(|(_, key)| key.clone()).collect()
+        self.keys
+            .read()
+            .values()
+            .map(|(_, key)| key.clone())
+            .collect()
     }
 }
 

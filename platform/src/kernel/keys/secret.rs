@@ -23,7 +23,10 @@ pub struct Secret {
 
 impl Secret {
     pub fn of(settings: &Settings) -> Self {
-        Self { data_dir: settings.data_dir.clone(), given: settings.secret_key.clone() }
+        Self {
+            data_dir: settings.data_dir.clone(),
+            given: settings.secret_key.clone(),
+        }
     }
 
     /// Only for a database that has no key wrapped yet.
@@ -54,9 +57,14 @@ impl Secret {
     pub fn unwrap_key(&self, row: &keys::Model) -> Result<Vec<u8>> {
         self.wrapper()?.open(&row.wrapped, &row.id).ok_or_else(|| {
             let next = self.data_dir.join(NEXT_FILE);
-            let advice = format!(" A rotation was interrupted: rename {} to {FILE}.", next.display());
+            let advice = format!(
+                " A rotation was interrupted: rename {} to {FILE}.",
+                next.display()
+            );
             let advice = if next.exists() { advice.as_str() } else { "" };
-            Error::internal(format!("The secret key is not the one that this database's keys are wrapped in.{advice}"))
+            Error::internal(format!(
+                "The secret key is not the one that this database's keys are wrapped in.{advice}"
+            ))
         })
     }
 }
@@ -83,7 +91,11 @@ pub fn keep(file: tempfile::NamedTempFile, path: &Path) -> std::io::Result<()> {
 }
 
 pub fn sync_folder(folder: &Path) -> std::io::Result<()> {
-    if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        std::fs::File::open(folder)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 fn folder_of(file: &Path) -> &Path {
@@ -94,10 +106,16 @@ pub fn derive(secret: &SecretString) -> Result<Cipher> {
     let secret = secret.expose_secret().trim();
     if secret.len() < MIN_CHARS {
         let advice = "Make one with `openssl rand -base64 32`";
-        return Err(Error::internal(format!("The secret key is shorter than {MIN_CHARS} characters. {advice}.")));
+        return Err(Error::internal(format!(
+            "The secret key is shorter than {MIN_CHARS} characters. {advice}."
+        )));
     }
     let mut key = [0; 32];
-    let extracted = hkdf::Salt::new(hkdf::HKDF_SHA256, b"delegant secret key").extract(secret.as_bytes());
-    extracted.expand(&[b"wrapping"], hkdf::HKDF_SHA256).and_then(|okm| okm.fill(&mut key)).map_err(Error::internal)?;
+    let extracted =
+        hkdf::Salt::new(hkdf::HKDF_SHA256, b"delegant secret key").extract(secret.as_bytes());
+    extracted
+        .expand(&[b"wrapping"], hkdf::HKDF_SHA256)
+        .and_then(|okm| okm.fill(&mut key))
+        .map_err(Error::internal)?;
     Cipher::new(&key)
 }

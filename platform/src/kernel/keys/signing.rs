@@ -24,17 +24,25 @@ pub struct SigningKey {
 impl SigningKey {
     pub fn from_seed(id: &str, seed: &[u8]) -> Result<Self> {
         let pair = Ed25519KeyPair::from_seed_unchecked(seed).map_err(Error::internal)?;
-        let private = EncodingKey::from_ed_der(pair.to_pkcs8v1().map_err(Error::internal)?.as_ref());
+        let private =
+            EncodingKey::from_ed_der(pair.to_pkcs8v1().map_err(Error::internal)?.as_ref());
         let x = BASE64.encode(pair.public_key());
         let public = json!({"kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "use": "sig", "kid": id, "x": x});
-        Ok(Self { private, public: serde_json::from_value(public)? })
+        Ok(Self {
+            private,
+            public: serde_json::from_value(public)?,
+        })
     }
 }
 
 impl Ring<SigningKey> {
     pub fn sign<C: Claims>(&self, claims: &C) -> Result<String> {
         let (id, key) = self.current()?;
-        let header = Header { typ: Some(C::TYP.to_owned()), kid: Some(id), ..Header::new(Algorithm::EdDSA) };
+        let header = Header {
+            typ: Some(C::TYP.to_owned()),
+            kid: Some(id),
+            ..Header::new(Algorithm::EdDSA)
+        };
         jsonwebtoken::encode(&header, claims, &key.private).map_err(Error::internal)
     }
 }
@@ -59,13 +67,19 @@ impl Published {
     }
 
     pub fn now(&self) -> JwkSet {
-        JwkSet { keys: self.0.read().clone() }
+        JwkSet {
+            keys: self.0.read().clone(),
+        }
     }
 }
 
 impl KeySet for Published {
     fn key(&self, id: &str) -> Option<Jwk> {
-        self.0.read().iter().find(|key| key.common.key_id.as_deref() == Some(id)).cloned()
+        self.0
+            .read()
+            .iter()
+            .find(|key| key.common.key_id.as_deref() == Some(id))
+            .cloned()
     }
 }
 
@@ -75,11 +89,15 @@ pub fn verify<C: Claims>(jwt: &str, keys: &impl KeySet) -> Result<C, String> {
     if header.typ.as_deref() != Some(C::TYP) {
         return Err(format!("its typ is not {}", C::TYP));
     }
-    let key = header.kid.and_then(|id| keys.key(&id)).ok_or("it was signed with a key that is not in the key set")?;
+    let key = header
+        .kid
+        .and_then(|id| keys.key(&id))
+        .ok_or("it was signed with a key that is not in the key set")?;
     let key = DecodingKey::from_jwk(&key).map_err(|_| "its key is unusable")?;
     let mut validation = Validation::new(Algorithm::EdDSA);
     // Neither kind expires: an agent's token ends by being revoked, and a checkpoint stays true.
     validation.required_spec_claims.clear();
-    let decoded = jsonwebtoken::decode(jwt, &key, &validation).map_err(|_| "its signature is wrong")?;
+    let decoded =
+        jsonwebtoken::decode(jwt, &key, &validation).map_err(|_| "its signature is wrong")?;
     Ok(decoded.claims)
 }

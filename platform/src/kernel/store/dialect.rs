@@ -6,8 +6,8 @@ use std::time::Duration;
 use delegant_migrations::{Migrator, MigratorTrait};
 use sea_orm::sea_query::{Expr, ExprTrait, Func};
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend, SqliteTransactionMode, Statement,
-    TransactionOptions, TransactionTrait,
+    ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend,
+    SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
 };
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::Connection;
@@ -35,8 +35,15 @@ pub enum Sharing {
 
 pub fn existing_file(data_dir: &Path) -> Result<PathBuf> {
     let file = data_dir.join(SQLITE_FILE);
-    let detail = format!("There is no installation at {}. Name its folder with --data-dir.", file.display());
-    if file.exists() { Ok(file) } else { Err(Error::conflict("no_installation", detail)) }
+    let detail = format!(
+        "There is no installation at {}. Name its folder with --data-dir.",
+        file.display()
+    );
+    if file.exists() {
+        Ok(file)
+    } else {
+        Err(Error::conflict("no_installation", detail))
+    }
 }
 
 impl Store {
@@ -51,25 +58,41 @@ impl Store {
         let pool = |connections: u32, read_only: bool| {
             let file = data_dir.join(SQLITE_FILE);
             let mut options = ConnectOptions::new("sqlite://");
-            options.max_connections(connections).sqlx_logging(false).test_before_acquire(false);
+            options
+                .max_connections(connections)
+                .sqlx_logging(false)
+                .test_before_acquire(false);
             // The path is set here and not in the URL, where `?` or `%` in it would need escaping.
             options.map_sqlx_sqlite_opts(move |sqlite| {
-                let durable = sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
-                let opened = durable.filename(&file).create_if_missing(true).busy_timeout(PATIENCE);
+                let durable = sqlite
+                    .journal_mode(SqliteJournalMode::Wal)
+                    .synchronous(SqliteSynchronous::Full);
+                let opened = durable
+                    .filename(&file)
+                    .create_if_missing(true)
+                    .busy_timeout(PATIENCE);
                 // An insert of many rows keeps a journal of its own, which would otherwise go through a temporary file.
-                let opened = opened.pragma("temp_store", if read_only { "default" } else { "memory" });
+                let opened =
+                    opened.pragma("temp_store", if read_only { "default" } else { "memory" });
                 // What is erased must not stay in the file's free space.
                 let opened = opened.pragma("secure_delete", "on");
                 let opened = opened.pragma("wal_autocheckpoint", CHECKPOINT_PAGES.to_string());
                 let opened = opened.pragma("cache_size", format!("-{PAGE_CACHE_KIB}"));
-                opened.statement_cache_capacity(200).pragma("query_only", read_only.to_string())
+                opened
+                    .statement_cache_capacity(200)
+                    .pragma("query_only", read_only.to_string())
             });
             Database::connect(options)
         };
         let writer = pool(1, false).await?;
         // Each has a thread and a megabyte or two. There are two at least, so that one slow page holds up no sign-in.
-        let readers = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 8);
-        Ok(Self { reader: pool(readers as u32, true).await?, writer })
+        let readers = std::thread::available_parallelism()
+            .map_or(2, usize::from)
+            .clamp(2, 8);
+        Ok(Self {
+            reader: pool(readers as u32, true).await?,
+            writer,
+        })
     }
 
     /// One connection, for work on the database as a whole.
@@ -77,48 +100,83 @@ impl Store {
         const BUSY: &str = "database is locked";
         let file = existing_file(data_dir)?;
         let mut options = ConnectOptions::new("sqlite://");
-        options.max_connections(1).sqlx_logging(false).map_sqlx_sqlite_opts(move |sqlite| match sharing {
-            Sharing::Shared => sqlite.filename(&file).busy_timeout(PATIENCE),
-            Sharing::Alone => {
-                sqlite.filename(&file).busy_timeout(Duration::ZERO).locking_mode(SqliteLockingMode::Exclusive)
-            }
-        });
+        options
+            .max_connections(1)
+            .sqlx_logging(false)
+            .map_sqlx_sqlite_opts(move |sqlite| match sharing {
+                Sharing::Shared => sqlite.filename(&file).busy_timeout(PATIENCE),
+                Sharing::Alone => sqlite
+                    .filename(&file)
+                    .busy_timeout(Duration::ZERO)
+                    .locking_mode(SqliteLockingMode::Exclusive),
+            });
         let opening = async {
             let connection = Database::connect(options).await?;
             // SQLite takes its lock at the first read.
-            connection.execute_unprepared("SELECT count(*) FROM sqlite_schema").await.map(|_| connection)
+            connection
+                .execute_unprepared("SELECT count(*) FROM sqlite_schema")
+                .await
+                .map(|_| connection)
         };
-        let connection = opening.await.map_err(|error| match error.to_string().contains(BUSY) {
-            true => Error::conflict("in_use", "The SQLite database is in use. Stop whatever has it open first."),
-            false => error.into(),
-        })?;
-        Ok(Self { reader: connection.clone(), writer: connection })
+        let connection = opening
+            .await
+            .map_err(|error| match error.to_string().contains(BUSY) {
+                true => Error::conflict(
+                    "in_use",
+                    "The SQLite database is in use. Stop whatever has it open first.",
+                ),
+                false => error.into(),
+            })?;
+        Ok(Self {
+            reader: connection.clone(),
+            writer: connection,
+        })
     }
 
     async fn postgres(url: &str) -> Result<Self> {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(Error::invalid("database_url", "The database URL must begin with postgres://."));
+            return Err(Error::invalid(
+                "database_url",
+                "The database URL must begin with postgres://.",
+            ));
         }
         // Tried first without the pool, which would repeat a bad URL, password and all, and say only that it timed out.
-        let target: PgConnectOptions =
-            url.parse().map_err(|error| Error::invalid("database_url", format!("The database URL: {error}.")))?;
+        let target: PgConnectOptions = url.parse().map_err(|error| {
+            Error::invalid("database_url", format!("The database URL: {error}."))
+        })?;
         let unreachable = |why: &dyn std::fmt::Display| {
-            let detail = format!("Can't connect to PostgreSQL at {}:{}: {why}.", target.get_host(), target.get_port());
+            let detail = format!(
+                "Can't connect to PostgreSQL at {}:{}: {why}.",
+                target.get_host(),
+                target.get_port()
+            );
             Error::new(ErrorKind::Unavailable, "unavailable", detail)
         };
-        let trial = tokio::time::timeout(PATIENCE, async { PgConnection::connect_with(&target).await?.close().await });
-        trial.await.map_err(|_| unreachable(&"it does not answer"))?.map_err(|error| unreachable(&error))?;
+        let trial = tokio::time::timeout(PATIENCE, async {
+            PgConnection::connect_with(&target).await?.close().await
+        });
+        trial
+            .await
+            .map_err(|_| unreachable(&"it does not answer"))?
+            .map_err(|error| unreachable(&error))?;
         // Writers that wait for a team's lock must not use up the connections that its holder may read with.
         let pool = || {
             let mut options = ConnectOptions::new(url);
-            options.max_connections(8).sqlx_logging(false).acquire_timeout(PATIENCE);
+            options
+                .max_connections(8)
+                .sqlx_logging(false)
+                .acquire_timeout(PATIENCE);
             options.test_before_acquire_if_idle_for(Duration::from_secs(1));
             // A frozen node must not keep a team's lock.
-            options
-                .map_sqlx_postgres_opts(|postgres| postgres.options([("idle_in_transaction_session_timeout", "10s")]));
+            options.map_sqlx_postgres_opts(|postgres| {
+                postgres.options([("idle_in_transaction_session_timeout", "10s")])
+            });
             Database::connect(options)
         };
-        Ok(Self { reader: pool().await?, writer: pool().await? })
+        Ok(Self {
+            reader: pool().await?,
+            writer: pool().await?,
+        })
     }
 
     pub fn is_shared(&self) -> bool {
@@ -126,7 +184,8 @@ impl Store {
     }
 
     pub fn postgres_pool(&self) -> Option<sqlx::PgPool> {
-        self.is_shared().then(|| self.reader.get_postgres_connection_pool().clone())
+        self.is_shared()
+            .then(|| self.reader.get_postgres_connection_pool().clone())
     }
 
     /// A transaction for bookkeeping that is no action of anybody's, such as leases. Actions go through `Commit`.
@@ -143,7 +202,9 @@ impl Store {
     pub async fn migrate(&self) -> Result<DatabaseTransaction> {
         let transaction = self.transaction().await?;
         if self.is_shared() {
-            transaction.execute_unprepared("SELECT pg_advisory_xact_lock(hashtext('delegant.migrate'))").await?;
+            transaction
+                .execute_unprepared("SELECT pg_advisory_xact_lock(hashtext('delegant.migrate'))")
+                .await?;
         }
         Migrator::up(&transaction, None).await?;
         Ok(transaction)
@@ -151,17 +212,28 @@ impl Store {
 }
 
 /// The time by which leases are judged. Nodes' clocks may disagree, so where there can be several it is the database's.
-#[expect(clippy::disallowed_methods, reason = "moving the clock in a test must not end every lease")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "moving the clock in a test must not end every lease"
+)]
 pub async fn lease_time(database: &impl ConnectionTrait) -> Result<Time> {
     if database.get_database_backend() != DbBackend::Postgres {
         return Ok(Time(chrono::Utc::now().timestamp_millis()));
     }
     let now = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint";
-    let row = database.query_one_raw(Statement::from_string(DbBackend::Postgres, now)).await?;
-    Ok(row.ok_or_else(|| Error::internal("the database gave no time"))?.try_get_by_index(0)?)
+    let row = database
+        .query_one_raw(Statement::from_string(DbBackend::Postgres, now))
+        .await?;
+    Ok(row
+        .ok_or_else(|| Error::internal("the database gave no time"))?
+        .try_get_by_index(0)?)
 }
 
 /// The sum of integers as an integer, and 0 for no rows. PostgreSQL would widen it to a decimal.
 pub fn total(of: impl Into<Expr>) -> Expr {
-    Expr::from(Func::coalesce([Func::sum(of.into()).into(), Expr::Constant(0.into())])).cast_as("bigint")
+    Expr::from(Func::coalesce([
+        Func::sum(of.into()).into(),
+        Expr::Constant(0.into()),
+    ]))
+    .cast_as("bigint")
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use sea_orm::sea_query::{Expr, ExprTrait, OnConflict, Query};
 use sea_orm::{
-    ConnectionTrait, DbBackend, EntityTrait, IdenStatic, Iterable, ModelTrait, PrimaryKeyToColumn, Statement, Value,
+    ConnectionTrait, DbBackend, EntityTrait, IdenStatic, Iterable, ModelTrait, PrimaryKeyToColumn,
+    Statement, Value,
 };
 
 use crate::Result;
@@ -37,13 +38,19 @@ pub(crate) async fn insert_borrowed<M: ModelTrait + Sync>(
     rows: Vec<&M>,
     same_key: SameKey,
 ) -> Result<()> {
-    let (backend, columns) = (database.get_database_backend(), <M::Entity as EntityTrait>::Column::iter);
+    let (backend, columns) = (
+        database.get_database_backend(),
+        <M::Entity as EntityTrait>::Column::iter,
+    );
     let (stepped, odd) = rows.split_at(rows.len() - rows.len() % ROW_STEP);
     for rows in stepped.chunks(MOST_ROWS).chain(odd.chunks(ROW_STEP)) {
         let mut values = Vec::with_capacity(rows.len() * columns().count());
-        rows.iter().for_each(|row| values.extend(columns().map(|column| row.get(column))));
+        rows.iter()
+            .for_each(|row| values.extend(columns().map(|column| row.get(column))));
         let sql = sql::<M::Entity>(backend, rows.len(), same_key);
-        database.execute_raw(Statement::from_sql_and_values(backend, sql, values)).await?;
+        database
+            .execute_raw(Statement::from_sql_and_values(backend, sql, values))
+            .await?;
     }
     Ok(())
 }
@@ -53,7 +60,9 @@ fn sql<E: EntityTrait>(backend: DbBackend, rows: usize, same_key: SameKey) -> St
     static WRITTEN: Mutex<BTreeMap<Shape, String>> = Mutex::new(BTreeMap::new());
     let write = || {
         let mut statement = Query::insert();
-        statement.into_table(E::default()).columns(E::Column::iter());
+        statement
+            .into_table(E::default())
+            .columns(E::Column::iter());
         for _ in 0..rows {
             statement.values_panic(E::Column::iter().map(|_| Value::Bool(None).into()));
         }
@@ -62,7 +71,12 @@ fn sql<E: EntityTrait>(backend: DbBackend, rows: usize, same_key: SameKey) -> St
         }
         backend.build(&statement).sql
     };
-    let shape = (backend == DbBackend::Postgres, E::default().table_name(), rows, same_key);
+    let shape = (
+        backend == DbBackend::Postgres,
+        E::default().table_name(),
+        rows,
+        same_key,
+    );
     WRITTEN.lock().entry(shape).or_insert_with(write).clone()
 }
 
@@ -70,10 +84,15 @@ impl SameKey {
     fn clause<E: EntityTrait>(self) -> Option<OnConflict> {
         let key = || E::PrimaryKey::iter().map(PrimaryKeyToColumn::into_column);
         // Setting the key, even to itself, would rewrite its index.
-        let others = E::Column::iter().filter(|column| key().all(|part| part.as_str() != column.as_str()));
+        let others =
+            E::Column::iter().filter(|column| key().all(|part| part.as_str() != column.as_str()));
         let mut clause = OnConflict::columns(key());
-        let sum =
-            |&name: &&'static str| (name.into(), Expr::col((E::default(), name)).add(Expr::col(("excluded", name))));
+        let sum = |&name: &&'static str| {
+            (
+                name.into(),
+                Expr::col((E::default(), name)).add(Expr::col(("excluded", name))),
+            )
+        };
         match self {
             Self::Fail => return None,
             Self::Keep => clause.do_nothing(),

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select, Value};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select, Value,
+};
 
 use crate::Result;
 use crate::model::page::{Page, Paging};
@@ -19,12 +21,26 @@ impl Paging {
     ) -> Result<Page<E::Model>> {
         let (size, descending) = (self.size()?, self.is_descending());
         if let Some(last) = self.position::<K>()? {
-            query = query.filter(if descending { column.lt(last) } else { column.gt(last) });
+            query = query.filter(if descending {
+                column.lt(last)
+            } else {
+                column.gt(last)
+            });
         }
-        let query = if descending { query.order_by_desc(column) } else { query.order_by_asc(column) };
+        let query = if descending {
+            query.order_by_desc(column)
+        } else {
+            query.order_by_asc(column)
+        };
         let mut items = query.limit(size as u64 + 1).all(database).await?;
         let more = items.len() > size;
         items.truncate(size);
-        Ok(Page { next_cursor: items.last().filter(|_| more).map(|row| key(row).to_string()), items })
+        Ok(Page {
+            next_cursor: items
+                .last()
+                .filter(|_| more)
+                .map(|row| key(row).to_string()),
+            items,
+        })
     }
 }

@@ -67,33 +67,63 @@ pub struct LimitsChange {
 
 impl Limits {
     pub fn asks_before(&self, tool: &str) -> bool {
-        let names = |name: &String| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start));
-        self.ask_before.iter().any(names) || (tool == Tool::TaskBatch.as_str() && self.asks_before(Tool::Task.as_str()))
+        let names = |name: &String| {
+            name.strip_suffix('*')
+                .map_or(name == tool, |start| tool.starts_with(start))
+        };
+        self.ask_before.iter().any(names)
+            || (tool == Tool::TaskBatch.as_str() && self.asks_before(Tool::Task.as_str()))
     }
 
     pub(crate) fn with(self, change: LimitsChange) -> Result<Self> {
-        let count = |field: &'static str, patch: Patch<u64>, present: Option<u64>, most: u64| match patch.over(present)
-        {
-            Some(value) if !(1..=most).contains(&value) => {
-                Err(Error::invalid(field, format!("{field} is from 1 to {most}.")))
-            }
-            value => Ok(value),
-        };
+        let count =
+            |field: &'static str, patch: Patch<u64>, present: Option<u64>, most: u64| match patch
+                .over(present)
+            {
+                Some(value) if !(1..=most).contains(&value) => Err(Error::invalid(
+                    field,
+                    format!("{field} is from 1 to {most}."),
+                )),
+                value => Ok(value),
+            };
         let usual = Self::default();
         let steps = count("max_steps", change.max_steps, Some(self.max_steps), 10_000)?;
-        let seconds = count("timeout_seconds", change.timeout_seconds, Some(self.timeout_seconds), 7 * 24 * 60 * 60)?;
-        let parallel = count("max_parallel", change.max_parallel, Some(self.max_parallel), 500)?;
-        let window = count("context_tokens", change.context_tokens, Some(self.context_tokens), 100_000_000)?;
+        let seconds = count(
+            "timeout_seconds",
+            change.timeout_seconds,
+            Some(self.timeout_seconds),
+            7 * 24 * 60 * 60,
+        )?;
+        let parallel = count(
+            "max_parallel",
+            change.max_parallel,
+            Some(self.max_parallel),
+            500,
+        )?;
+        let window = count(
+            "context_tokens",
+            change.context_tokens,
+            Some(self.context_tokens),
+            100_000_000,
+        )?;
         Ok(Self {
             context_tokens: window.unwrap_or(usual.context_tokens),
             max_steps: steps.unwrap_or(usual.max_steps),
             timeout_seconds: seconds.unwrap_or(usual.timeout_seconds),
             max_parallel: parallel.unwrap_or(usual.max_parallel),
-            max_tokens: count("max_tokens", change.max_tokens, self.max_tokens, 1_000_000_000_000)?,
+            max_tokens: count(
+                "max_tokens",
+                change.max_tokens,
+                self.max_tokens,
+                1_000_000_000_000,
+            )?,
             max_cost_usd: change.max_cost_usd.over(self.max_cost_usd),
             ask_before: tools::checked_names(
                 "ask_before",
-                change.ask_before.over(Some(self.ask_before)).unwrap_or_default(),
+                change
+                    .ask_before
+                    .over(Some(self.ask_before))
+                    .unwrap_or_default(),
             )?,
         })
     }

@@ -84,14 +84,20 @@ pub struct Agent {
 impl Agent {
     /// The profile's tools, narrowed by the agent's own list.
     pub fn tools(&self) -> Vec<Tool> {
-        let listed =
-            |tool: &Tool| self.tools.as_ref().is_none_or(|names| names.iter().any(|name| name == tool.as_str()));
+        let listed = |tool: &Tool| {
+            self.tools
+                .as_ref()
+                .is_none_or(|names| names.iter().any(|name| name == tool.as_str()))
+        };
         self.profile.tools().filter(listed).collect()
     }
 
     /// Whether a parent may name this model for one task.
     pub fn allows_model(&self, model: &str) -> bool {
-        self.task_models.iter().chain(&self.model).any(|allowed| allowed == model)
+        self.task_models
+            .iter()
+            .chain(&self.model)
+            .any(|allowed| allowed == model)
     }
 
     pub fn can_run(&self) -> bool {
@@ -104,7 +110,11 @@ impl Agent {
     }
 
     pub(crate) fn facts(&self) -> AgentFacts {
-        AgentFacts { id: self.id.0, team: self.team_id.0, subagent: self.kind == Kind::Subagent }
+        AgentFacts {
+            id: self.id.0,
+            team: self.team_id.0,
+            subagent: self.kind == Kind::Subagent,
+        }
     }
 
     pub(crate) fn must_be_able_to_run(&self) -> Result<()> {
@@ -112,19 +122,29 @@ impl Agent {
         if self.can_run() {
             return Ok(());
         }
-        Err(Error::conflict("agent_paused", format!("{} is paused. Resume it first.", self.name)))
+        Err(Error::conflict(
+            "agent_paused",
+            format!("{} is paused. Resume it first.", self.name),
+        ))
     }
 
     pub(crate) fn must_not_be_archived(&self) -> Result<()> {
         if self.state != State::Archived {
             return Ok(());
         }
-        Err(Error::conflict("agent_archived", format!("{} is archived. Restore it first.", self.name)))
+        Err(Error::conflict(
+            "agent_archived",
+            format!("{} is archived. Restore it first.", self.name),
+        ))
     }
 }
 
 impl Agent {
     pub(crate) fn party(&self) -> Party<'_> {
-        Party { name: &self.name, subagent: self.kind == Kind::Subagent, profile: self.profile.as_str() }
+        Party {
+            name: &self.name,
+            subagent: self.kind == Kind::Subagent,
+            profile: self.profile.as_str(),
+        }
     }
 }

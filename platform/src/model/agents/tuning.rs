@@ -25,10 +25,19 @@ pub struct Tuning {
 
 impl Tuning {
     pub(crate) fn checked(self) -> Result<Self> {
-        if self.temperature.is_some_and(|temperature| !(0.0..=MAX_TEMPERATURE).contains(&temperature)) {
-            return Err(Error::invalid("temperature", format!("temperature is from 0 to {MAX_TEMPERATURE}.")));
+        if self
+            .temperature
+            .is_some_and(|temperature| !(0.0..=MAX_TEMPERATURE).contains(&temperature))
+        {
+            return Err(Error::invalid(
+                "temperature",
+                format!("temperature is from 0 to {MAX_TEMPERATURE}."),
+            ));
         }
-        if self.max_output_tokens.is_some_and(|tokens| !(1..=MAX_OUTPUT_TOKENS).contains(&tokens)) {
+        if self
+            .max_output_tokens
+            .is_some_and(|tokens| !(1..=MAX_OUTPUT_TOKENS).contains(&tokens))
+        {
             let detail = format!("max_output_tokens is from 1 to {MAX_OUTPUT_TOKENS}.");
             return Err(Error::invalid("max_output_tokens", detail));
         }

@@ -275,11 +275,15 @@ impl Event<'_> {
     pub fn outcome(&self) -> Outcome {
         let ok_if = |is_ok: bool| if is_ok { Outcome::Ok } else { Outcome::Error };
         match self {
-            Self::LoginFailed { .. } | Self::ApprovalDenied(_) | Self::ApprovalExpired(_) => Outcome::Denied,
-            Self::ToolCalled { failure, .. } | Self::ToolFinished { failure, .. } => match failure {
-                Some(Failure::Denied) => Outcome::Denied,
-                other => ok_if(other.is_none()),
-            },
+            Self::LoginFailed { .. } | Self::ApprovalDenied(_) | Self::ApprovalExpired(_) => {
+                Outcome::Denied
+            }
+            Self::ToolCalled { failure, .. } | Self::ToolFinished { failure, .. } => {
+                match failure {
+                    Some(Failure::Denied) => Outcome::Denied,
+                    other => ok_if(other.is_none()),
+                }
+            }
             Self::ModelCalled { call, .. } => ok_if(call.succeeded()),
             Self::RunFinished { status, .. } => ok_if(*status == RunStatus::Completed),
             Self::DelegationFinished { status, .. } => ok_if(*status == ReportStatus::Complete),

@@ -45,7 +45,12 @@ pub struct Actor {
 
 impl Actor {
     pub(crate) fn agent(id: AgentId, name: &Name) -> Self {
-        Self { kind: ActorType::Agent, id: Some(id.0), name: Some(name.clone()), api_key: None }
+        Self {
+            kind: ActorType::Agent,
+            id: Some(id.0),
+            name: Some(name.clone()),
+            api_key: None,
+        }
     }
 }
 
@@ -92,7 +97,14 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn new(team: TeamId, agent: Option<AgentId>, author: Author, event: Event<'_>) -> Self {
-        Self { team, agent, author, kind: event.kind(), outcome: event.outcome(), detail: json!(event).into() }
+        Self {
+            team,
+            agent,
+            author,
+            kind: event.kind(),
+            outcome: event.outcome(),
+            detail: json!(event).into(),
+        }
     }
     pub(crate) fn chain(&self) -> Uuid {
         self.agent.map_or(self.team.0, |agent| agent.0)

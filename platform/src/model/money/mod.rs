@@ -13,7 +13,9 @@ const MICROS_PER_DOLLAR: f64 = 1e6;
 const MAX_DOLLARS: f64 = 1e9;
 
 /// Micro-dollars. In JSON it is a number of dollars.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ToSchema, DeriveValueType)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ToSchema, DeriveValueType,
+)]
 #[schema(value_type = f64)]
 pub struct Money(pub i64);
 
@@ -35,7 +37,11 @@ impl fmt::Display for Money {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let exact = self.0 % 10_000 != 0 && self.dollars() < 1.0;
         let text = format!("${:.*}", if exact { 6 } else { 2 }, self.dollars());
-        formatter.write_str(if exact { text.trim_end_matches('0') } else { &text })
+        formatter.write_str(if exact {
+            text.trim_end_matches('0')
+        } else {
+            &text
+        })
     }
 }
 

@@ -58,22 +58,47 @@ struct Wanted<'a> {
 
 pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let Wanted { sheets, mut files, policies: rules } = Wanted::read(&request.files)?;
+    let Wanted {
+        sheets,
+        mut files,
+        policies: rules,
+    } = Wanted::read(&request.files)?;
     let mut commit = Commit::begin(&grant).await?;
     let before = render(&commit, &grant).await?;
     let mut placed = Vec::new();
     for (name, sheet) in &sheets {
-        let agent = settle(&mut commit, &grant, name, sheet, files.remove(name).unwrap_or_default()).await;
+        let agent = settle(
+            &mut commit,
+            &grant,
+            name,
+            sheet,
+            files.remove(name).unwrap_or_default(),
+        )
+        .await;
         placed.push(agent.map_err(within(&format!("agents/{name}")))?);
     }
-    for agent in
-        living(&commit, &grant).await?.iter().filter(|agent| request.prune && !sheets.contains_key(&*agent.name))
+    for agent in living(&commit, &grant)
+        .await?
+        .iter()
+        .filter(|agent| request.prune && !sheets.contains_key(&*agent.name))
     {
-        let archived = AgentChange { state: Some(State::Archived), ..AgentChange::default() };
-        lifecycle::agents::amend(&mut commit, &grant.about(agent.id), &agent.name, archived).await?;
+        let archived = AgentChange {
+            state: Some(State::Archived),
+            ..AgentChange::default()
+        };
+        lifecycle::agents::amend(&mut commit, &grant.about(agent.id), &agent.name, archived)
+            .await?;
     }
     for (agent, sheet) in placed.iter().zip(sheets.into_values()) {
-        let connected = connect(&mut commit, access, &grant.about(agent.id), agent, sheet, request.prune).await;
+        let connected = connect(
+            &mut commit,
+            access,
+            &grant.about(agent.id),
+            agent,
+            sheet,
+            request.prune,
+        )
+        .await;
         connected.map_err(within(&format!("agents/{}/{SHEET}", agent.name)))?;
     }
     for policy in policies::in_force(&commit, grant.team()).await? {
@@ -83,15 +108,26 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     }
     for (name, source) in rules {
         let path = format!("policies/{name}.cedar");
-        if !before.get(&path).is_some_and(|stored| is_same(stored, source)) {
-            policies::enact(&mut commit, &grant, name, source.to_owned()).await.map_err(within(&path))?;
+        if !before
+            .get(&path)
+            .is_some_and(|stored| is_same(stored, source))
+        {
+            policies::enact(&mut commit, &grant, name, source.to_owned())
+                .await
+                .map_err(within(&path))?;
         }
     }
 
     let changes = differences(&before, &render(&commit, &grant).await?);
     let applied = !request.dry_run && !changes.is_empty();
     if applied {
-        commit.record(&grant, Event::TeamApplied { files: changes.len(), prune: request.prune });
+        commit.record(
+            &grant,
+            Event::TeamApplied {
+                files: changes.len(),
+                prune: request.prune,
+            },
+        );
         commit.finish_if_recorded().await?;
     }
     Ok(Applied { changes, applied })
@@ -101,14 +137,23 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
 fn within(path: &str) -> impl Fn(Error) -> Error {
     move |error| match error.kind {
         _ if error.is_ours() => error,
-        ErrorKind::NotFound => Error::invalid("files", format!("{}: {error}", text::clip(path, 200))),
-        _ => Error { detail: format!("{}: {error}", text::clip(path, 200)), ..error.on("files") },
+        ErrorKind::NotFound => {
+            Error::invalid("files", format!("{}: {error}", text::clip(path, 200)))
+        }
+        _ => Error {
+            detail: format!("{}: {error}", text::clip(path, 200)),
+            ..error.on("files")
+        },
     }
 }
 
 /// Git rewrites line ends on some systems, which is no edit.
 fn is_same(stored: &str, given: &str) -> bool {
-    let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let plain = |text: &str| {
+        text.trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+    };
     plain(stored) == plain(given)
 }
 
@@ -118,8 +163,15 @@ impl<'a> Wanted<'a> {
         for (path, content) in files {
             wanted.add(path, content).map_err(within(path))?;
         }
-        match wanted.files.keys().find(|name| !wanted.sheets.contains_key(*name)) {
-            Some(name) => Err(Error::invalid("files", format!("agents/{} has no {SHEET}.", text::clip(name, 80)))),
+        match wanted
+            .files
+            .keys()
+            .find(|name| !wanted.sheets.contains_key(*name))
+        {
+            Some(name) => Err(Error::invalid(
+                "files",
+                format!("agents/{} has no {SHEET}.", text::clip(name, 80)),
+            )),
             None => Ok(wanted),
         }
     }
@@ -128,25 +180,35 @@ impl<'a> Wanted<'a> {
         match path.split('/').collect::<Vec<_>>()[..] {
             ["agents", name, SHEET] => {
                 let unreadable = |error: serde_saphyr::Error| {
-                    let line =
-                        error.location().and_then(|place| content.lines().nth((place.line() as usize).checked_sub(1)?));
-                    let (cause, line) =
-                        (error.without_snippet().to_string(), text::clip(line.unwrap_or_default(), 120));
+                    let line = error.location().and_then(|place| {
+                        content.lines().nth((place.line() as usize).checked_sub(1)?)
+                    });
+                    let (cause, line) = (
+                        error.without_snippet().to_string(),
+                        text::clip(line.unwrap_or_default(), 120),
+                    );
                     Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
                 };
-                self.sheets.insert(name, serde_saphyr::from_str(content).map_err(unreadable)?);
+                self.sheets
+                    .insert(name, serde_saphyr::from_str(content).map_err(unreadable)?);
             }
             ["agents", name, file] if file.ends_with(".md") => {
                 let file = FileName::named(file.trim_end_matches(".md"))?;
-                self.files.entry(name).or_default().push((file, content.to_owned()));
+                self.files
+                    .entry(name)
+                    .or_default()
+                    .push((file, content.to_owned()));
             }
             ["policies", file] if file.ends_with(".cedar") => {
-                self.policies.insert(file.trim_end_matches(".cedar"), content);
+                self.policies
+                    .insert(file.trim_end_matches(".cedar"), content);
             }
             _ => {
                 return Err(Error::invalid(
                     "files",
-                    format!("Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar."),
+                    format!(
+                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar."
+                    ),
                 ));
             }
         }
@@ -162,23 +224,43 @@ async fn settle(
     sheet: &Sheet,
     files: Vec<(FileName, String)>,
 ) -> Result<Agent> {
-    files.iter().try_for_each(|(_, content)| text::document("content", content, workspace::MAX_BYTES))?;
+    files
+        .iter()
+        .try_for_each(|(_, content)| text::document("content", content, workspace::MAX_BYTES))?;
     let agent = match agents::find(commit, grant.team(), name).await {
         Err(absent) if absent.kind == ErrorKind::NotFound => {
-            let new =
-                NewAgent { profile: Some(sheet.profile), files: files.clone(), ..NewAgent::named(name, sheet.kind) };
+            let new = NewAgent {
+                profile: Some(sheet.profile),
+                files: files.clone(),
+                ..NewAgent::named(name, sheet.kind)
+            };
             agents::establish(commit, grant, new).await?.agent
         }
         found => found?,
     };
     if agent.kind != sheet.kind {
-        return Err(Error::invalid("kind", format!("Its kind is {}, and a kind never changes.", agent.kind)));
+        return Err(Error::invalid(
+            "kind",
+            format!("Its kind is {}, and a kind never changes.", agent.kind),
+        ));
     }
     let grant = grant.about(agent.id);
     let present = workspace::current(commit, grant.team(), agent.id).await?;
     for (file, content) in files {
-        if !present.iter().any(|stored| stored.name == file && is_same(&stored.content, &content)) {
-            Writing::new(&grant, file, Edit { content, version: None })?.apply(commit).await?;
+        if !present
+            .iter()
+            .any(|stored| stored.name == file && is_same(&stored.content, &content))
+        {
+            Writing::new(
+                &grant,
+                file,
+                Edit {
+                    content,
+                    version: None,
+                },
+            )?
+            .apply(commit)
+            .await?;
         }
     }
     lifecycle::agents::amend(commit, &grant, name, sheet.change(&agent)?).await
@@ -200,7 +282,12 @@ async fn connect(
         .collect();
     for (name, link) in sheet.links {
         let link = link.trimmed();
-        if present.remove(&name).map(|linked| LinkSheet::from(linked.link)).as_ref() != Some(&link) {
+        if present
+            .remove(&name)
+            .map(|linked| LinkSheet::from(linked.link))
+            .as_ref()
+            != Some(&link)
+        {
             let subagent = agents::find(commit, grant.team(), &name).await?;
             links::join(commit, grant, agent, &subagent, link.terms()).await?;
         }
@@ -213,20 +300,51 @@ async fn connect(
     {
         schedules::allow_delegation(access, agent)?;
     }
-    if sheet.heartbeat != portable::pulse(commit, grant).await? && (prune || sheet.heartbeat.is_some()) {
-        heartbeat::set(commit, grant, agent, access.caller().id(), sheet.heartbeat.unwrap_or_default()).await?;
+    if sheet.heartbeat != portable::pulse(commit, grant).await?
+        && (prune || sheet.heartbeat.is_some())
+    {
+        heartbeat::set(
+            commit,
+            grant,
+            agent,
+            access.caller().id(),
+            sheet.heartbeat.unwrap_or_default(),
+        )
+        .await?;
     }
-    portable::set(commit, grant, agent, access.caller().id(), sheet.schedules, prune).await
+    portable::set(
+        commit,
+        grant,
+        agent,
+        access.caller().id(),
+        sheet.schedules,
+        prune,
+    )
+    .await
 }
 
-fn differences(before: &BTreeMap<String, String>, after: &BTreeMap<String, String>) -> Vec<FileChange> {
-    let paths: BTreeSet<_> =
-        before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect();
+fn differences(
+    before: &BTreeMap<String, String>,
+    after: &BTreeMap<String, String>,
+) -> Vec<FileChange> {
+    let paths: BTreeSet<_> = before
+        .keys()
+        .chain(after.keys())
+        .filter(|path| before.get(*path) != after.get(*path))
+        .collect();
     let change = |path: &String| {
-        let [(old_name, old), (new_name, new)] = [before, after]
-            .map(|files| files.get(path).map_or(("/dev/null", ""), |text| (path.as_str(), text.as_str())));
-        let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
-        FileChange { path: path.clone(), diff: diff.unified_diff().header(old_name, new_name).to_string() }
+        let [(old_name, old), (new_name, new)] = [before, after].map(|files| {
+            files
+                .get(path)
+                .map_or(("/dev/null", ""), |text| (path.as_str(), text.as_str()))
+        });
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_millis(200))
+            .diff_lines(old, new);
+        FileChange {
+            path: path.clone(),
+            diff: diff.unified_diff().header(old_name, new_name).to_string(),
+        }
     };
     paths.into_iter().map(change).collect()
 }

@@ -35,21 +35,37 @@ pub async fn export(access: &Access) -> Result<TeamFiles> {
     let grant = access.on_team(Action::InspectTeam)?;
     let commit = Commit::begin(&grant).await?;
     let files = render(&commit, &grant).await?;
-    commit.finish(&grant, Event::TeamExported { files: files.len() }).await?;
+    commit
+        .finish(&grant, Event::TeamExported { files: files.len() })
+        .await?;
     Ok(TeamFiles { files })
 }
 
 async fn living(database: &impl ConnectionTrait, grant: &Grant) -> Result<Vec<Agent>> {
-    let rows = agents::of_team(grant.team()).filter(tables::agents::Column::State.ne(State::Archived));
-    Ok(rows.all(database).await?.into_iter().map(Agent::from).collect())
+    let rows =
+        agents::of_team(grant.team()).filter(tables::agents::Column::State.ne(State::Archived));
+    Ok(rows
+        .all(database)
+        .await?
+        .into_iter()
+        .map(Agent::from)
+        .collect())
 }
 
-async fn render(database: &impl ConnectionTrait, grant: &Grant) -> Result<BTreeMap<String, String>> {
+async fn render(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+) -> Result<BTreeMap<String, String>> {
     let mut files = BTreeMap::new();
     for agent in living(database, grant).await? {
-        let (folder, sheet) =
-            (format!("agents/{}", agent.name), Sheet::of(database, &grant.about(agent.id), &agent).await?);
-        files.insert(format!("{folder}/{SHEET}"), serde_saphyr::to_string(&sheet).map_err(Error::internal)?);
+        let (folder, sheet) = (
+            format!("agents/{}", agent.name),
+            Sheet::of(database, &grant.about(agent.id), &agent).await?,
+        );
+        files.insert(
+            format!("{folder}/{SHEET}"),
+            serde_saphyr::to_string(&sheet).map_err(Error::internal)?,
+        );
         for file in workspace::current(database, grant.team(), agent.id).await? {
             files.insert(format!("{folder}/{}.md", file.name), file.content);
         }

@@ -48,7 +48,11 @@ pub(super) struct Sheet {
     delegation: Delegation,
     #[serde(default, skip_serializing_if = "is_default")]
     pub profile: Profile,
-    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "listed")]
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "listed"
+    )]
     tools: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     connections: BTreeMap<String, Vec<String>>,
@@ -79,28 +83,58 @@ pub(super) struct LinkSheet {
 }
 
 impl From<Link> for LinkSheet {
-    fn from(Link { capability, examples, shares_directory, node_label, .. }: Link) -> Self {
-        Self { capability, examples, shares_directory, node_label: node_label.map(|label| label.to_string()) }
+    fn from(
+        Link {
+            capability,
+            examples,
+            shares_directory,
+            node_label,
+            ..
+        }: Link,
+    ) -> Self {
+        Self {
+            capability,
+            examples,
+            shares_directory,
+            node_label: node_label.map(|label| label.to_string()),
+        }
     }
 }
 
 impl LinkSheet {
     /// As it will be stored, so that a block scalar's last line break is no difference.
     pub fn trimmed(mut self) -> Self {
-        self.examples.iter_mut().chain([&mut self.capability]).for_each(|text| *text = text.trim().to_owned());
+        self.examples
+            .iter_mut()
+            .chain([&mut self.capability])
+            .for_each(|text| *text = text.trim().to_owned());
         self
     }
 
     pub fn terms(self) -> LinkTerms {
-        let Self { capability, examples, shares_directory, node_label } = self;
+        let Self {
+            capability,
+            examples,
+            shares_directory,
+            node_label,
+        } = self;
         let (examples, shares_directory) = (Some(examples), Some(shares_directory));
-        LinkTerms { capability, examples, shares_directory, node_label: node_label.into(), grant_connections: false }
+        LinkTerms {
+            capability,
+            examples,
+            shares_directory,
+            node_label: node_label.into(),
+            grant_connections: false,
+        }
     }
 }
 
 impl Sheet {
     pub async fn of(database: &impl ConnectionTrait, grant: &Grant, agent: &Agent) -> Result<Self> {
-        let (usual, mut limits) = (json!(Limits::default()), serde_json::from_value::<Map<_, _>>(json!(agent.limits))?);
+        let (usual, mut limits) = (
+            json!(Limits::default()),
+            serde_json::from_value::<Map<_, _>>(json!(agent.limits))?,
+        );
         limits.retain(|name, value| usual[name] != *value);
         let links = links::with_subagents(database, agent).await?.into_iter();
         let links = links.filter(|linked| linked.subagent.state != State::Archived);
@@ -123,17 +157,25 @@ impl Sheet {
             limits,
             heartbeat: portable::pulse(database, grant).await?,
             schedules: portable::routines(database, grant).await?,
-            links: links.map(|linked| (linked.subagent.name.to_string(), linked.link.into())).collect(),
+            links: links
+                .map(|linked| (linked.subagent.name.to_string(), linked.link.into()))
+                .collect(),
         })
     }
 
     /// What makes an agent's settings these.
     pub fn change(&self, agent: &Agent) -> Result<AgentChange> {
         let mut limits = json!(Limits::default());
-        self.limits.iter().for_each(|(name, value)| limits[name] = value.clone());
+        self.limits
+            .iter()
+            .for_each(|(name, value)| limits[name] = value.clone());
         let limits = serde_path_to_error::deserialize(limits)
             .map_err(|error| Error::invalid("limits", format!("limits.{error}.")))?;
-        let unpaused = if agent.state == State::Bootstrapping { agent.state } else { State::Active };
+        let unpaused = if agent.state == State::Bootstrapping {
+            agent.state
+        } else {
+            State::Active
+        };
         Ok(AgentChange {
             title: Some(self.title.clone().unwrap_or_else(|| agent.name.to_string())),
             state: Some(if self.paused { State::Paused } else { unpaused }),

@@ -29,8 +29,13 @@ pub struct Definition {
 
 impl Definition {
     pub fn new(description: String, parameters: Value) -> Self {
-        let canonical = serde_json_canonicalizer::to_vec(&(&description, &parameters)).unwrap_or_default();
-        Self { digest: keys::sha256(&canonical), description, parameters }
+        let canonical =
+            serde_json_canonicalizer::to_vec(&(&description, &parameters)).unwrap_or_default();
+        Self {
+            digest: keys::sha256(&canonical),
+            description,
+            parameters,
+        }
     }
 }
 
@@ -58,23 +63,35 @@ impl Listing {
     fn fault(&self) -> Option<String> {
         let is_unfit = |(name, definition): &&(String, Definition)| {
             let bytes = definition.description.len() + definition.parameters.to_string().len();
-            !(1..=128).contains(&name.len()) || name.contains(char::is_control) || bytes > MAX_DEFINITION_BYTES
+            !(1..=128).contains(&name.len())
+                || name.contains(char::is_control)
+                || bytes > MAX_DEFINITION_BYTES
         };
         if self.tools.len() > MAX_TOOLS {
             return Some(format!("It offers more than {MAX_TOOLS} tools."));
         }
         let (name, _) = self.tools.iter().find(is_unfit)?;
-        Some(format!("Its tool {:?} has a bad name, or a definition over 64 KiB.", text::clip(name, 80)))
+        Some(format!(
+            "Its tool {:?} has a bad name, or a definition over 64 KiB.",
+            text::clip(name, 80)
+        ))
     }
 }
 
 pub async fn begin_listing(access: &Access, name: &str) -> Result<Reach> {
     let grant = access.on_team(Action::ManageTeam)?;
-    Reach::new(grant.platform(), super::find(grant.db(), grant.team(), name).await?)
+    Reach::new(
+        grant.platform(),
+        super::find(grant.db(), grant.team(), name).await?,
+    )
 }
 
 /// Takes in the tools that a server offered, or why it offered none.
-pub async fn record_listing(access: &Access, name: &str, listing: Result<Listing, String>) -> Result<Connection> {
+pub async fn record_listing(
+    access: &Access,
+    name: &str,
+    listing: Result<Listing, String>,
+) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let mut row = super::find(&commit, grant.team(), name).await?;
@@ -85,10 +102,19 @@ pub async fn record_listing(access: &Access, name: &str, listing: Result<Listing
         }
         Err(why) => row.error = Some(text::headline(&why, 500)),
     }
-    let changed: Vec<_> =
-        row.tools.0.iter().filter(|tool| tool.changed.is_some()).map(|tool| tool.name.as_str()).collect();
-    let event =
-        Event::ConnectionListed { name: &row.name, tools: row.tools.0.len(), changed, error: row.error.as_deref() };
+    let changed: Vec<_> = row
+        .tools
+        .0
+        .iter()
+        .filter(|tool| tool.changed.is_some())
+        .map(|tool| tool.name.as_str())
+        .collect();
+    let event = Event::ConnectionListed {
+        name: &row.name,
+        tools: row.tools.0.len(),
+        changed,
+        error: row.error.as_deref(),
+    };
     save(&mut commit, &grant, event, row.clone()).await?;
     commit.finish_if_recorded().await?;
     Ok(row.into())
@@ -100,27 +126,58 @@ fn merge(known: &mut Vec<ConnectionTool>, offered: Vec<(String, Definition)>) {
     for (name, definition) in offered {
         match known.iter_mut().find(|tool| tool.name == name) {
             Some(tool) => {
-                (tool.gone, tool.changed) = (false, Some(definition).filter(|new| new.digest != tool.definition.digest))
+                (tool.gone, tool.changed) = (
+                    false,
+                    Some(definition).filter(|new| new.digest != tool.definition.digest),
+                )
             }
-            None => known.push(ConnectionTool { name, definition, read_only: false, changed: None, gone: false }),
+            None => known.push(ConnectionTool {
+                name,
+                definition,
+                read_only: false,
+                changed: None,
+                gone: false,
+            }),
         }
     }
 }
 
 impl ToolPermit {
     /// Holds back a tool that a call found to have changed.
-    pub async fn report_change(&self, connection: &str, tool: &str, definition: Definition) -> Result<()> {
-        let listing = Listing { tools: vec![(tool.to_owned(), definition.clone())], shakes_hands: false };
+    pub async fn report_change(
+        &self,
+        connection: &str,
+        tool: &str,
+        definition: Definition,
+    ) -> Result<()> {
+        let listing = Listing {
+            tools: vec![(tool.to_owned(), definition.clone())],
+            shakes_hands: false,
+        };
         if let Some(fault) = listing.fault() {
             return Err(Error::conflict("tool_changed", fault));
         }
         let mut commit = self.begin().await?;
         let mut row = super::find(&commit, self.grant.team(), connection).await?;
-        let known = row.tools.0.iter_mut().find(|known| known.name == tool && known.definition != definition);
+        let known = row
+            .tools
+            .0
+            .iter_mut()
+            .find(|known| known.name == tool && known.definition != definition);
         let Some(known) = known else { return Ok(()) };
         known.changed = Some(definition.clone());
-        let event = Event::ConnectionToolChanged { name: connection, tool, digest: &definition.digest };
-        save(&mut commit, &self.grant.within(self.grant.team()), event, row).await?;
+        let event = Event::ConnectionToolChanged {
+            name: connection,
+            tool,
+            digest: &definition.digest,
+        };
+        save(
+            &mut commit,
+            &self.grant.within(self.grant.team()),
+            event,
+            row,
+        )
+        .await?;
         commit.finish_if_recorded().await
     }
 }
@@ -133,15 +190,33 @@ pub struct ToolReview {
     pub accept: Option<String>,
 }
 
-pub async fn review(access: &Access, connection: &str, tool: &str, review: ToolReview) -> Result<Connection> {
+pub async fn review(
+    access: &Access,
+    connection: &str,
+    tool: &str,
+    review: ToolReview,
+) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let mut row = super::find(&commit, grant.team(), connection).await?;
-    let known =
-        row.tools.0.iter_mut().find(|known| known.name == tool).ok_or_else(|| Error::not_found("tool", tool))?;
+    let known = row
+        .tools
+        .0
+        .iter_mut()
+        .find(|known| known.name == tool)
+        .ok_or_else(|| Error::not_found("tool", tool))?;
     if let Some(digest) = &review.accept {
-        let stale = || Error::conflict("stale_version", "That is not the definition that waits. Read it again.");
-        known.definition = known.changed.take().filter(|changed| changed.digest == *digest).ok_or_else(stale)?;
+        let stale = || {
+            Error::conflict(
+                "stale_version",
+                "That is not the definition that waits. Read it again.",
+            )
+        };
+        known.definition = known
+            .changed
+            .take()
+            .filter(|changed| changed.digest == *digest)
+            .ok_or_else(stale)?;
         known.read_only = false;
     }
     known.read_only = review.read_only.unwrap_or(known.read_only);
@@ -170,13 +245,24 @@ pub(super) fn allow_methods(
     base: &str,
     about: &str,
 ) -> Result<()> {
-    let wanted =
-        methods.map_or(vec!["GET".to_owned()], |typed| typed.iter().map(|one| one.trim().to_uppercase()).collect());
-    if wanted.is_empty() || wanted.iter().any(|method| !METHODS.contains(&method.as_str())) {
-        return Err(Error::invalid("methods", format!("Choose one or more of {}.", METHODS.join(", "))));
+    let wanted = methods.map_or(vec!["GET".to_owned()], |typed| {
+        typed.iter().map(|one| one.trim().to_uppercase()).collect()
+    });
+    if wanted.is_empty()
+        || wanted
+            .iter()
+            .any(|method| !METHODS.contains(&method.as_str()))
+    {
+        return Err(Error::invalid(
+            "methods",
+            format!("Choose one or more of {}.", METHODS.join(", ")),
+        ));
     }
     tools.iter_mut().for_each(|tool| tool.gone = true);
-    for method in METHODS.into_iter().filter(|method| wanted.iter().any(|wanted| wanted == method)) {
+    for method in METHODS
+        .into_iter()
+        .filter(|method| wanted.iter().any(|wanted| wanted == method))
+    {
         let (name, is_safe) = (method.to_lowercase(), matches!(method, "GET" | "HEAD"));
         let mut properties = json!({
             "path": {"type": "string", "description": "Under the base URL, without a query."},
@@ -184,14 +270,25 @@ pub(super) fn allow_methods(
         });
         if !is_safe {
             properties["body"] = json!({"description": "JSON, or a string that is sent as it is."});
-            properties["content_type"] = json!({"type": "string", "description": "application/json unless given."});
+            properties["content_type"] =
+                json!({"type": "string", "description": "application/json unless given."});
         }
         let parameters = json!({"type": "object", "properties": properties, "required": ["path"]});
-        let definition =
-            Definition::new(format!("Sends {method} to the API at {base}. {about}").trim().to_owned(), parameters);
+        let definition = Definition::new(
+            format!("Sends {method} to the API at {base}. {about}")
+                .trim()
+                .to_owned(),
+            parameters,
+        );
         match tools.iter_mut().find(|tool| tool.name == name) {
             Some(tool) => (tool.gone, tool.definition) = (false, definition),
-            None => tools.push(ConnectionTool { name, definition, read_only: is_safe, changed: None, gone: false }),
+            None => tools.push(ConnectionTool {
+                name,
+                definition,
+                read_only: is_safe,
+                changed: None,
+                gone: false,
+            }),
         }
     }
     Ok(())

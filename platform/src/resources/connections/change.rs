@@ -47,15 +47,26 @@ pub struct ConnectionTerms {
 /// Makes a connection, or changes it.
 pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (name, is_operator) = (Name::new(name)?, access.caller().can(Action::EnterPrivateAddress));
+    let (name, is_operator) = (
+        Name::new(name)?,
+        access.caller().can(Action::EnterPrivateAddress),
+    );
     let mut commit = Commit::begin(&grant).await?;
-    let old = super::of_team(grant.team()).filter(Column::Name.eq(name.clone())).one(&commit).await?;
+    let old = super::of_team(grant.team())
+        .filter(Column::Name.eq(name.clone()))
+        .one(&commit)
+        .await?;
     if old.as_ref().is_some_and(|old| old.kind != terms.kind) {
-        return Err(Error::invalid("kind", "A connection's kind never changes. Add another one."));
+        return Err(Error::invalid(
+            "kind",
+            "A connection's kind never changes. Add another one.",
+        ));
     }
     let (address, entered_by_operator) = if terms.kind == ConnectionKind::Stdio {
         if !is_operator {
-            return Err(Error::forbidden("A stdio server is a program on the host, so only an operator sets one up."));
+            return Err(Error::forbidden(
+                "A stdio server is a program on the host, so only an operator sets one up.",
+            ));
         }
         (text::phrase("address", &terms.address, 2000)?, true)
     } else {
@@ -63,18 +74,35 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
         let unchanged = old.as_ref().filter(|old| old.address == url.as_str());
         (
             url.to_string(),
-            unchanged.map_or_else(|| access.vouch_for("address", &url), |old| Ok(old.entered_by_operator))?,
+            unchanged.map_or_else(
+                || access.vouch_for("address", &url),
+                |old| Ok(old.entered_by_operator),
+            )?,
         )
     };
     if terms.arguments.len() > MAX_ARGUMENTS {
-        return Err(Error::invalid("arguments", format!("A program takes at most {MAX_ARGUMENTS} arguments.")));
+        return Err(Error::invalid(
+            "arguments",
+            format!("A program takes at most {MAX_ARGUMENTS} arguments."),
+        ));
     }
-    terms.arguments.iter().try_for_each(|argument| text::document("arguments", argument, 4096))?;
+    terms
+        .arguments
+        .iter()
+        .try_for_each(|argument| text::document("arguments", argument, 4096))?;
     text::document("description", &terms.description, 2048)?;
 
-    let mut tools = old.as_ref().map(|old| old.tools.0.clone()).unwrap_or_default();
+    let mut tools = old
+        .as_ref()
+        .map(|old| old.tools.0.clone())
+        .unwrap_or_default();
     if terms.kind == ConnectionKind::Http {
-        catalog::allow_methods(&mut tools, terms.methods.as_deref(), &address, terms.description.trim())?;
+        catalog::allow_methods(
+            &mut tools,
+            terms.methods.as_deref(),
+            &address,
+            terms.description.trim(),
+        )?;
     }
     let mut row = Model {
         id: old.as_ref().map_or_else(Uuid::now_v7, |old| old.id),
@@ -104,7 +132,11 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
         methods: terms.methods.as_deref(),
         arguments_digest: grant.digest(&row.arguments.0.join("\n")),
     };
-    let event = if old.is_some() { Event::ConnectionUpdated } else { Event::ConnectionCreated };
+    let event = if old.is_some() {
+        Event::ConnectionUpdated
+    } else {
+        Event::ConnectionCreated
+    };
     commit.revise(grant.team())?;
     commit.save(row.clone()).await?;
     commit.finish(&grant, event(detail)).await?;
@@ -113,7 +145,12 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
 
 impl Model {
     pub(super) fn secret_context(&self) -> String {
-        format!("{} {} {}", self.team_id, self.id, addresses::origin_of(&self.address))
+        format!(
+            "{} {} {}",
+            self.team_id,
+            self.id,
+            addresses::origin_of(&self.address)
+        )
     }
 
     fn keep_secret(
@@ -125,9 +162,10 @@ impl Model {
     ) -> Result<()> {
         self.sealed_secret = match (secret, old.filter(|old| old.sealed_secret.is_some())) {
             (Some(secret), _) if secret.expose_secret().trim().is_empty() => None,
-            (Some(secret), _) => {
-                Some(grant.platform().keys.encrypt(&text::credential("secret", &secret)?, &self.secret_context())?)
-            }
+            (Some(secret), _) => Some(grant.platform().keys.encrypt(
+                &text::credential("secret", &secret)?,
+                &self.secret_context(),
+            )?),
             (None, Some(old)) if old.secret_context() != self.secret_context() => {
                 return Err(Error::invalid(
                     "secret",
@@ -140,7 +178,12 @@ impl Model {
             return Ok(());
         }
         let usual = (self.kind != ConnectionKind::Stdio).then(|| "Authorization".to_owned());
-        let name = name.or_else(|| old?.secret_name.clone()).or(usual).unwrap_or_default().trim().to_owned();
+        let name = name
+            .or_else(|| old?.secret_name.clone())
+            .or(usual)
+            .unwrap_or_default()
+            .trim()
+            .to_owned();
         if !addresses::is_settable_header(&name) {
             return Err(Error::invalid(
                 "secret_name",

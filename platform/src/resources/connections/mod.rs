@@ -4,7 +4,9 @@ mod catalog;
 mod change;
 mod reach;
 
-pub use catalog::{ConnectionTool, Definition, Listing, ToolReview, begin_listing, record_listing, review};
+pub use catalog::{
+    ConnectionTool, Definition, Listing, ToolReview, begin_listing, record_listing, review,
+};
 pub use change::{ConnectionTerms, put};
 pub(crate) use reach::reaches;
 pub use reach::{OutsideTool, Reach};
@@ -69,15 +71,39 @@ pub struct Connection {
 
 impl From<Model> for Connection {
     fn from(row: Model) -> Self {
-        let Model { name, kind, description, address, secret_name, sends_identity, error, created_at, .. } = row;
+        let Model {
+            name,
+            kind,
+            description,
+            address,
+            secret_name,
+            sends_identity,
+            error,
+            created_at,
+            ..
+        } = row;
         let (arguments, tools) = (row.arguments.0, row.tools.0);
-        Self { name, kind, description, address, arguments, secret_name, sends_identity, tools, error, created_at }
+        Self {
+            name,
+            kind,
+            description,
+            address,
+            arguments,
+            secret_name,
+            sends_identity,
+            tools,
+            error,
+            created_at,
+        }
     }
 }
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Connection>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    Ok(paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?.map(Connection::from))
+    Ok(paging
+        .fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id)
+        .await?
+        .map(Connection::from))
 }
 
 pub async fn get(access: &Access, name: &str) -> Result<Connection> {
@@ -91,10 +117,18 @@ pub(crate) async fn checked_grants(
     wanted: BTreeMap<String, Vec<String>>,
 ) -> Result<Grants> {
     let (rows, mut grants) = (of_team(team).all(commit).await?, Grants::new());
-    let absent = |what: &str, name: &str| Error::invalid("connections", format!("{what} {:?}.", text::clip(name, 80)));
+    let absent = |what: &str, name: &str| {
+        Error::invalid("connections", format!("{what} {:?}.", text::clip(name, 80)))
+    };
     for (name, tools) in wanted.into_iter().filter(|(_, tools)| !tools.is_empty()) {
-        let row = rows.iter().find(|row| *row.name == *name).ok_or_else(|| absent("There is no connection", &name))?;
-        if let Some(unknown) = tools.iter().find(|tool| row.tools.0.iter().all(|known| known.name != **tool)) {
+        let row = rows
+            .iter()
+            .find(|row| *row.name == *name)
+            .ok_or_else(|| absent("There is no connection", &name))?;
+        if let Some(unknown) = tools
+            .iter()
+            .find(|tool| row.tools.0.iter().all(|known| known.name != **tool))
+        {
             return Err(absent(&format!("{name} has no tool"), unknown));
         }
         grants.insert(row.name.clone(), tools.into_iter().collect());
@@ -103,10 +137,14 @@ pub(crate) async fn checked_grants(
 }
 
 /// All that these agents are granted, in the form that a change to an agent takes.
-pub(crate) fn union<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> BTreeMap<String, Vec<String>> {
+pub(crate) fn union<'a>(
+    agents: impl IntoIterator<Item = &'a Agent>,
+) -> BTreeMap<String, Vec<String>> {
     let mut all = BTreeMap::<String, Vec<String>>::new();
     for (connection, tools) in agents.into_iter().flat_map(|agent| &agent.connections) {
-        all.entry(connection.to_string()).or_default().extend(tools.iter().cloned());
+        all.entry(connection.to_string())
+            .or_default()
+            .extend(tools.iter().cloned());
     }
     all
 }
@@ -115,7 +153,14 @@ fn of_team(team: TeamId) -> Select<Entity> {
     Entity::find().filter(Column::TeamId.eq(team))
 }
 
-pub(crate) async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
-    let found = of_team(team).filter(Column::Name.eq(Name::of("connection", name)?)).one(database).await?;
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    name: &str,
+) -> Result<Model> {
+    let found = of_team(team)
+        .filter(Column::Name.eq(Name::of("connection", name)?))
+        .one(database)
+        .await?;
     found.ok_or_else(|| Error::not_found("connection", name))
 }

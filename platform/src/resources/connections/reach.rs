@@ -30,9 +30,12 @@ pub struct Reach {
 
 impl Reach {
     pub(super) fn new(platform: &Platform, row: Model) -> Result<Self> {
-        let destination =
-            (row.kind != ConnectionKind::Stdio).then(|| platform.destination(&row.address, row.entered_by_operator));
-        let secret = row.sealed_secret.as_ref().map(|sealed| platform.keys.decrypt(sealed, &row.secret_context()));
+        let destination = (row.kind != ConnectionKind::Stdio)
+            .then(|| platform.destination(&row.address, row.entered_by_operator));
+        let secret = row
+            .sealed_secret
+            .as_ref()
+            .map(|sealed| platform.keys.decrypt(sealed, &row.secret_context()));
         Ok(Self {
             destination: destination.transpose()?,
             secret: row.secret_name.clone().zip(secret.transpose()?),
@@ -43,10 +46,20 @@ impl Reach {
 }
 
 pub(crate) async fn reaches(platform: &Platform, team: TeamId) -> Result<Vec<Arc<Reach>>> {
-    let rows = super::of_team(team).order_by_asc(Column::Id).all(platform.db()).await?;
+    let rows = super::of_team(team)
+        .order_by_asc(Column::Id)
+        .all(platform.db())
+        .await?;
     // One that was altered is left out, so that it does not stop agents that never use it.
-    let open = |row| Reach::new(platform, row).inspect_err(|error| tracing::error!(%error, "a connection is unusable"));
-    Ok(rows.into_iter().filter_map(|row| open(row).ok()).map(Arc::new).collect())
+    let open = |row| {
+        Reach::new(platform, row)
+            .inspect_err(|error| tracing::error!(%error, "a connection is unusable"))
+    };
+    Ok(rows
+        .into_iter()
+        .filter_map(|row| open(row).ok())
+        .map(Arc::new)
+        .collect())
 }
 
 /// One tool of one connection.
@@ -59,7 +72,12 @@ pub struct OutsideTool<'a> {
 
 impl<'a> OutsideTool<'a> {
     pub fn facts(&self, name: &'a str) -> ToolFacts<'a> {
-        ToolFacts { name, writes: !self.tool.read_only, delegates: false, connection: &self.reach.connection.name }
+        ToolFacts {
+            name,
+            writes: !self.tool.read_only,
+            delegates: false,
+            connection: &self.reach.connection.name,
+        }
     }
 }
 

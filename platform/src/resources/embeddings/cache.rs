@@ -41,7 +41,11 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
     where
         V: Default,
     {
-        let empty = || Slot { value: Arc::default(), texts: 0, used: Instant::now() };
+        let empty = || Slot {
+            value: Arc::default(),
+            texts: 0,
+            used: Instant::now(),
+        };
         self.0.lock().entry(key).or_insert_with(empty).value.clone()
     }
 
@@ -49,12 +53,28 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
     pub fn put(&self, key: K, value: Arc<V>, texts: usize) {
         let mut slots = self.0.lock();
         slots.remove(&key);
-        let mut held = texts + slots.values().map(|slot| slot.texts + SLOT_TEXTS).sum::<usize>();
+        let mut held = texts
+            + slots
+                .values()
+                .map(|slot| slot.texts + SLOT_TEXTS)
+                .sum::<usize>();
         while held > MAX_TEXTS
-            && let Some(oldest) = slots.iter().min_by_key(|(_, slot)| slot.used).map(|(key, _)| *key)
+            && let Some(oldest) = slots
+                .iter()
+                .min_by_key(|(_, slot)| slot.used)
+                .map(|(key, _)| *key)
         {
-            held -= slots.remove(&oldest).map_or(0, |slot| slot.texts + SLOT_TEXTS);
+            held -= slots
+                .remove(&oldest)
+                .map_or(0, |slot| slot.texts + SLOT_TEXTS);
         }
-        slots.insert(key, Slot { value, texts, used: Instant::now() });
+        slots.insert(
+            key,
+            Slot {
+                value,
+                texts,
+                used: Instant::now(),
+            },
+        );
     }
 }

@@ -36,13 +36,19 @@ struct Lane {
 
 impl Lane {
     fn new(threads: usize) -> Self {
-        Self { threads: Arc::new(ThreadPool::with_num_threads(threads)), turns: Arc::new(Semaphore::new(threads)) }
+        Self {
+            threads: Arc::new(ThreadPool::with_num_threads(threads)),
+            turns: Arc::new(Semaphore::new(threads)),
+        }
     }
 }
 
 impl Encoder {
     pub(super) fn new(vocabulary: &str, weights: Vec<u8>) -> Result<Self> {
-        let model = ModelOptions::with_all_ops().prepack_weights(true).load(weights).map_err(Error::internal)?;
+        let model = ModelOptions::with_all_ops()
+            .prepack_weights(true)
+            .load(weights)
+            .map_err(Error::internal)?;
         let ids = vocabulary.lines().map(str::to_owned).zip(0..).collect();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
@@ -64,8 +70,17 @@ impl Encoder {
     }
 
     async fn embed(self: &Arc<Self>, lane: &Lane, text: &str) -> Result<Vector> {
-        let turn = lane.turns.clone().acquire_owned().await.map_err(Error::internal)?;
-        let (encoder, threads, text) = (self.clone(), lane.threads.clone(), text::clip(text, MAX_CHARS).to_owned());
+        let turn = lane
+            .turns
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(Error::internal)?;
+        let (encoder, threads, text) = (
+            self.clone(),
+            lane.threads.clone(),
+            text::clip(text, MAX_CHARS).to_owned(),
+        );
         off_thread(move || {
             let _turn = turn;
             encoder.run(encoder.tokens(&text)?, threads)
@@ -75,12 +90,20 @@ impl Encoder {
 
     /// rten-text's `Tokenizer` would do these three steps, but it can't be shared between threads.
     fn tokens(&self, text: &str) -> Result<Vec<i32>> {
-        let normalizer = normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true });
+        let normalizer = normalizers::Bert::new(BertOptions {
+            lowercase: true,
+            strip_accents: true,
+        });
         let (normalized, _) = normalizer.normalize(text).map_err(Error::internal)?;
         let mut tokens = vec![CLS];
-        for word in pre_tokenizers::Bert::new().pre_tokenize(&normalized).map_err(Error::internal)? {
+        for word in pre_tokenizers::Bert::new()
+            .pre_tokenize(&normalized)
+            .map_err(Error::internal)?
+        {
             let mut add = |_, token: u32| tokens.push(token.cast_signed());
-            self.pieces.encode_with_offsets(word, &mut add).map_err(Error::internal)?;
+            self.pieces
+                .encode_with_offsets(word, &mut add)
+                .map_err(Error::internal)?;
         }
         tokens.truncate(MAX_TOKENS - 1);
         tokens.push(SEP);
@@ -90,17 +113,31 @@ impl Encoder {
     /// Texts are never batched: the model scales its integers by the whole input, so a text's vector would depend on
     /// the texts beside it.
     fn run(&self, tokens: Vec<i32>, threads: Arc<ThreadPool>) -> Result<Vector> {
-        let (node, length) = (|name| self.model.node_id(name).map_err(Error::internal), tokens.len());
+        let (node, length) = (
+            |name| self.model.node_id(name).map_err(Error::internal),
+            tokens.len(),
+        );
         let mut inputs = Vec::new();
-        for (name, values) in
-            [("input_ids", tokens), ("attention_mask", vec![1; length]), ("token_type_ids", vec![0; length])]
-        {
-            inputs.push((node(name)?, Value::from_shape([1, length], values).map_err(Error::internal)?.into()));
+        for (name, values) in [
+            ("input_ids", tokens),
+            ("attention_mask", vec![1; length]),
+            ("token_type_ids", vec![0; length]),
+        ] {
+            inputs.push((
+                node(name)?,
+                Value::from_shape([1, length], values)
+                    .map_err(Error::internal)?
+                    .into(),
+            ));
         }
         let options = RunOptions::default().with_thread_pool(Some(threads));
-        let [states] =
-            self.model.run_n(inputs, [node("last_hidden_state")?], Some(options)).map_err(Error::internal)?;
+        let [states] = self
+            .model
+            .run_n(inputs, [node("last_hidden_state")?], Some(options))
+            .map_err(Error::internal)?;
         let (_, states) = states.into_shape_vec::<f32, 3>().map_err(Error::internal)?;
-        Ok(Vector::blend(states.as_chunks().0.iter().map(|token| (1.0, token))))
+        Ok(Vector::blend(
+            states.as_chunks().0.iter().map(|token| (1.0, token)),
+        ))
     }
 }

@@ -35,8 +35,14 @@ pub(super) fn total_bytes() -> u64 {
 
 /// `None` if a file is absent or damaged.
 pub(super) fn load(folder: &Path) -> Result<Option<Encoder>> {
-    let Some((vocabulary, weights)) = VOCABULARY.read(folder)?.zip(WEIGHTS.read(folder)?) else { return Ok(None) };
-    Encoder::new(str::from_utf8(&vocabulary).map_err(Error::internal)?, weights).map(Some)
+    let Some((vocabulary, weights)) = VOCABULARY.read(folder)?.zip(WEIGHTS.read(folder)?) else {
+        return Ok(None);
+    };
+    Encoder::new(
+        str::from_utf8(&vocabulary).map_err(Error::internal)?,
+        weights,
+    )
+    .map(Some)
 }
 
 impl ModelFile {
@@ -77,8 +83,15 @@ impl Embeddings {
     /// Resolves when the files are needed and not there, or to `None` if they never will be.
     pub async fn download_wanted(&self) -> Option<Download<'_>> {
         let folder = self.folder.as_deref()?;
-        self.status.subscribe().wait_for(|status| status.state == ModelState::Downloading).await.ok()?;
-        Some(Download { embeddings: self, folder })
+        self.status
+            .subscribe()
+            .wait_for(|status| status.state == ModelState::Downloading)
+            .await
+            .ok()?;
+        Some(Download {
+            embeddings: self,
+            folder,
+        })
     }
 }
 
@@ -92,7 +105,9 @@ impl Download<'_> {
 
     /// Counts bytes that have arrived, and gives the percentage of all files that has.
     pub fn received(&self, bytes: usize) -> u64 {
-        self.embeddings.status.send_modify(|status| status.received_bytes += bytes as u64);
+        self.embeddings
+            .status
+            .send_modify(|status| status.received_bytes += bytes as u64);
         self.embeddings.status.borrow().percent()
     }
 
@@ -100,15 +115,20 @@ impl Download<'_> {
     pub async fn keep(&self, file: &'static ModelFile, content: Vec<u8>) -> Result<(), String> {
         let folder = self.folder.to_owned();
         let check_and_write = move || match file.is(&content) {
-            true => file.write(&folder, &content).map_err(|error| format!("it can't be saved ({})", error.kind())),
+            true => file
+                .write(&folder, &content)
+                .map_err(|error| format!("it can't be saved ({})", error.kind())),
             false => Err(format!("{} arrived with the wrong checksum", file.path)),
         };
-        off_thread(check_and_write).await.map_err(|error| error.detail)?
+        off_thread(check_and_write)
+            .await
+            .map_err(|error| error.detail)?
     }
 
     /// Searches say why, and ask for no new download, until [`Self::end`].
     pub fn fail(&self, cause: &str) {
-        self.embeddings.fail(format!("Its download failed: {cause}."));
+        self.embeddings
+            .fail(format!("Its download failed: {cause}."));
     }
 
     /// The next search looks in the folder again.

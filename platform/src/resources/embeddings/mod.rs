@@ -52,9 +52,17 @@ pub struct Basis {
 }
 
 impl Basis {
-    pub(crate) const SEMANTIC: Self = Self { method: Method::Semantic, note: None, improving: false };
+    pub(crate) const SEMANTIC: Self = Self {
+        method: Method::Semantic,
+        note: None,
+        improving: false,
+    };
     /// For a ranking of nothing, which is no reason to load the model.
-    pub(crate) const UNNEEDED: Self = Self { method: Method::Keywords, note: None, improving: false };
+    pub(crate) const UNNEEDED: Self = Self {
+        method: Method::Keywords,
+        note: None,
+        improving: false,
+    };
 }
 
 /// The embedding model on the node that answers.
@@ -70,7 +78,13 @@ pub struct ModelStatus {
 
 impl ModelStatus {
     fn of(state: ModelState) -> Self {
-        Self { model: MODEL, state, received_bytes: 0, total_bytes: files::total_bytes(), error: None }
+        Self {
+            model: MODEL,
+            state,
+            received_bytes: 0,
+            total_bytes: files::total_bytes(),
+            error: None,
+        }
     }
 
     pub fn percent(&self) -> u64 {
@@ -94,7 +108,11 @@ pub struct Embeddings {
 impl PerNode for Embeddings {
     fn new(settings: &Settings) -> Self {
         let folder = settings.model_dir.as_ref().map(|folder| folder.join(MODEL));
-        let state = if folder.is_some() { ModelState::Idle } else { ModelState::Off };
+        let state = if folder.is_some() {
+            ModelState::Idle
+        } else {
+            ModelState::Off
+        };
         Self {
             folder,
             mirror: settings.model_url.clone(),
@@ -134,14 +152,25 @@ impl Embeddings {
         let status = self.status.borrow();
         let note = match status.state {
             ModelState::Off => "This server has no folder for the embedding model.".to_owned(),
-            ModelState::Downloading => format!("The embedding model is downloading: {}%.", status.percent()),
-            ModelState::Idle | ModelState::Ready => "The texts are still being embedded.".to_owned(),
+            ModelState::Downloading => {
+                format!("The embedding model is downloading: {}%.", status.percent())
+            }
+            ModelState::Idle | ModelState::Ready => {
+                "The texts are still being embedded.".to_owned()
+            }
             ModelState::Failed => {
-                format!("The embedding model is unavailable. {}", status.error.as_deref().unwrap_or_default())
+                format!(
+                    "The embedding model is unavailable. {}",
+                    status.error.as_deref().unwrap_or_default()
+                )
             }
         };
         let improving = !matches!(status.state, ModelState::Off | ModelState::Failed);
-        Basis { method: Method::Keywords, note: Some(note), improving }
+        Basis {
+            method: Method::Keywords,
+            note: Some(note),
+            improving,
+        }
     }
 
     fn enter(&self, state: ModelState) {
@@ -149,17 +178,30 @@ impl Embeddings {
     }
 
     fn fail(&self, error: String) {
-        self.status.send_replace(ModelStatus { error: Some(error), ..ModelStatus::of(ModelState::Failed) });
+        self.status.send_replace(ModelStatus {
+            error: Some(error),
+            ..ModelStatus::of(ModelState::Failed)
+        });
     }
 }
 
 /// Does work that would hold up the other requests of this thread.
-pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::internal)
 }
 
 /// Waits a while for embedding that goes on whether or not anybody still waits for it.
-pub(crate) async fn in_background(patience: Duration, work: impl Future<Output = Result<()>> + Send + 'static) {
-    let logged = async { work.await.unwrap_or_else(|error| tracing::warn!(%error, "texts could not be embedded")) };
+pub(crate) async fn in_background(
+    patience: Duration,
+    work: impl Future<Output = Result<()>> + Send + 'static,
+) {
+    let logged = async {
+        work.await
+            .unwrap_or_else(|error| tracing::warn!(%error, "texts could not be embedded"))
+    };
     let _ = tokio::time::timeout(patience, tokio::spawn(logged)).await;
 }

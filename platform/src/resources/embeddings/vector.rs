@@ -14,7 +14,10 @@ impl Vector {
     pub fn blend<'a>(parts: impl IntoIterator<Item = (f32, &'a Coordinates)>) -> Self {
         let mut sum = Self(Box::new([0.0; DIMENSIONS]));
         for (weight, part) in parts {
-            sum.0.iter_mut().zip(part).for_each(|(total, value)| *total += weight * value);
+            sum.0
+                .iter_mut()
+                .zip(part)
+                .for_each(|(total, value)| *total += weight * value);
         }
         let length = sum.cosine(&sum).sqrt().max(f32::MIN_POSITIVE);
         sum.0.iter_mut().for_each(|value| *value /= length);
@@ -27,7 +30,13 @@ impl Vector {
 
     pub fn cosine(&self, other: &Self) -> f32 {
         let mut sums = [0.0; LANES];
-        for (ours, theirs) in self.0.as_chunks::<LANES>().0.iter().zip(other.0.as_chunks::<LANES>().0) {
+        for (ours, theirs) in self
+            .0
+            .as_chunks::<LANES>()
+            .0
+            .iter()
+            .zip(other.0.as_chunks::<LANES>().0)
+        {
             for lane in 0..LANES {
                 sums[lane] += ours[lane] * theirs[lane];
             }
@@ -36,11 +45,20 @@ impl Vector {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|value| value.to_le_bytes()).collect()
+        self.0
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .collect()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let values: Vec<f32> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        let values: Vec<f32> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(f32::from_le_bytes)
+            .collect();
         values.try_into().ok().map(Self)
     }
 }

@@ -43,10 +43,31 @@ pub struct Price {
 
 impl Price {
     pub(crate) fn of(row: prices::Model, now: Time) -> Self {
-        let prices::Model { model, input, output, cache_read, cache_write, variants, catalog, .. } = row;
-        let listed = catalog.as_ref().and_then(|provider| catalog::tariff(provider, &model, 0, now));
-        let usual = listed.unwrap_or(Tariff { input, output, cache_read, cache_write });
-        Self { model, usual, variants: variants.0, catalog }
+        let prices::Model {
+            model,
+            input,
+            output,
+            cache_read,
+            cache_write,
+            variants,
+            catalog,
+            ..
+        } = row;
+        let listed = catalog
+            .as_ref()
+            .and_then(|provider| catalog::tariff(provider, &model, 0, now));
+        let usual = listed.unwrap_or(Tariff {
+            input,
+            output,
+            cache_read,
+            cache_write,
+        });
+        Self {
+            model,
+            usual,
+            variants: variants.0,
+            catalog,
+        }
     }
 
     /// A model that has left the catalogue keeps the rates that it had when its price was taken.
@@ -75,19 +96,42 @@ pub async fn put(access: &Access, model: &str, rates: Rates) -> Result<Price> {
     let grant = access.on_team(Action::ManageTeam)?;
     let model = text::phrase("model", model, MAX_MODEL_CHARS)?;
     let commit = Commit::begin(&grant).await?;
-    let kept = find(&commit, grant.team(), &model).await?.map(|row| row.variants.0);
-    let usual = Tariff::new(rates.input, rates.output, rates.cache_read, rates.cache_write);
-    save(commit, &grant, Price { model, usual, variants: rates.variants.or(kept).unwrap_or_default(), catalog: None })
-        .await
+    let kept = find(&commit, grant.team(), &model)
+        .await?
+        .map(|row| row.variants.0);
+    let usual = Tariff::new(
+        rates.input,
+        rates.output,
+        rates.cache_read,
+        rates.cache_write,
+    );
+    save(
+        commit,
+        &grant,
+        Price {
+            model,
+            usual,
+            variants: rates.variants.or(kept).unwrap_or_default(),
+            catalog: None,
+        },
+    )
+    .await
 }
 
 /// Changes the variants of a price that is the team's own.
-pub async fn vary(access: &Access, model: &str, change: impl FnOnce(&mut Vec<Variant>)) -> Result<Price> {
+pub async fn vary(
+    access: &Access,
+    model: &str,
+    change: impl FnOnce(&mut Vec<Variant>),
+) -> Result<Price> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;
     let mut price = Price::of(existing(&commit, grant.team(), model).await?, commit.now);
     if price.catalog.is_some() {
-        return Err(Error::conflict("follows_catalog", "That price follows the catalogue. Set your own rates first."));
+        return Err(Error::conflict(
+            "follows_catalog",
+            "That price follows the catalogue. Set your own rates first.",
+        ));
     }
     change(&mut price.variants);
     save(commit, &grant, price).await
@@ -95,7 +139,12 @@ pub async fn vary(access: &Access, model: &str, change: impl FnOnce(&mut Vec<Var
 
 pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Result<Price> {
     check(&price)?;
-    let Price { model, usual, variants, catalog } = price.clone();
+    let Price {
+        model,
+        usual,
+        variants,
+        catalog,
+    } = price.clone();
     let recorded = |variant: &Variant| VariantDetail {
         above_tokens: variant.above_tokens,
         from: variant.from,
@@ -107,11 +156,27 @@ pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Res
         variants: variants.iter().map(recorded).collect(),
         catalog: price.catalog.as_deref(),
     };
-    let id = find(&commit, grant.team(), &model).await?.map_or_else(Uuid::now_v7, |row| row.id);
-    let Tariff { input, output, cache_read, cache_write } = usual;
+    let id = find(&commit, grant.team(), &model)
+        .await?
+        .map_or_else(Uuid::now_v7, |row| row.id);
+    let Tariff {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    } = usual;
     let variants = AsJson(variants);
-    let row =
-        prices::Model { id, team_id: grant.team(), model, input, output, cache_read, cache_write, variants, catalog };
+    let row = prices::Model {
+        id,
+        team_id: grant.team(),
+        model,
+        input,
+        output,
+        cache_read,
+        cache_write,
+        variants,
+        catalog,
+    };
     commit.save(row).await?;
     commit.revise(grant.team())?;
     commit.finish(grant, event).await?;
@@ -120,26 +185,54 @@ pub(crate) async fn save(mut commit: Commit, grant: &Grant, price: Price) -> Res
 
 fn check(price: &Price) -> Result<()> {
     if price.variants.len() > MAX_VARIANTS {
-        return Err(Error::invalid("variants", format!("A price has at most {MAX_VARIANTS} variants.")));
+        return Err(Error::invalid(
+            "variants",
+            format!("A price has at most {MAX_VARIANTS} variants."),
+        ));
     }
-    if price.variants.iter().any(|variant| variant.above_tokens.is_none() && variant.from.is_none()) {
+    if price
+        .variants
+        .iter()
+        .any(|variant| variant.above_tokens.is_none() && variant.from.is_none())
+    {
         return Err(Error::invalid(
             "above_tokens",
             "Say above how many tokens, or from which date, the other rates hold.",
         ));
     }
-    if price.variants.iter().any(|variant| variant.above_tokens > Some(MAX_THRESHOLD)) {
-        return Err(Error::invalid("above_tokens", format!("above_tokens is at most {MAX_THRESHOLD}.")));
+    if price
+        .variants
+        .iter()
+        .any(|variant| variant.above_tokens > Some(MAX_THRESHOLD))
+    {
+        return Err(Error::invalid(
+            "above_tokens",
+            format!("above_tokens is at most {MAX_THRESHOLD}."),
+        ));
     }
-    let tariffs = price.variants.iter().map(Variant::tariff).chain([price.usual]);
-    match tariffs.flat_map(|tariff| tariff.by_name()).find(|(_, rate)| *rate > MAX_RATE) {
-        Some((field, _)) => Err(Error::invalid(field, "A price is at most 1,000,000 dollars per million tokens.")),
+    let tariffs = price
+        .variants
+        .iter()
+        .map(Variant::tariff)
+        .chain([price.usual]);
+    match tariffs
+        .flat_map(|tariff| tariff.by_name())
+        .find(|(_, rate)| *rate > MAX_RATE)
+    {
+        Some((field, _)) => Err(Error::invalid(
+            field,
+            "A price is at most 1,000,000 dollars per million tokens.",
+        )),
         None => Ok(()),
     }
 }
 
 fn in_micros(tariff: &Tariff) -> BTreeMap<&'static str, i64> {
-    tariff.by_name().into_iter().map(|(name, rate)| (name, rate.0)).collect()
+    tariff
+        .by_name()
+        .into_iter()
+        .map(|(name, rate)| (name, rate.0))
+        .collect()
 }
 
 pub async fn delete(access: &Access, model: &str) -> Result<()> {
@@ -148,17 +241,24 @@ pub async fn delete(access: &Access, model: &str) -> Result<()> {
     let row = existing(&commit, grant.team(), model).await?;
     prices::Entity::delete_by_id(row.id).exec(&commit).await?;
     commit.revise(grant.team())?;
-    commit.finish(&grant, Event::PriceDeleted { model: &row.model }).await
+    commit
+        .finish(&grant, Event::PriceDeleted { model: &row.model })
+        .await
 }
 
 pub async fn get(access: &Access, model: &str) -> Result<Price> {
     let grant = access.on_team(Action::InspectTeam)?;
-    Ok(Price::of(existing(grant.db(), grant.team(), model).await?, grant.platform().clock.now()))
+    Ok(Price::of(
+        existing(grant.db(), grant.team(), model).await?,
+        grant.platform().clock.now(),
+    ))
 }
 
 pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Price>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let rows = paging.fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id).await?;
+    let rows = paging
+        .fetch(grant.db(), of_team(grant.team()), Column::Id, |row| row.id)
+        .await?;
     Ok(rows.map(|row| Price::of(row, grant.platform().clock.now())))
 }
 
@@ -166,10 +266,23 @@ pub(crate) fn of_team(team: TeamId) -> Select<prices::Entity> {
     prices::Entity::find().filter(Column::TeamId.eq(team))
 }
 
-async fn find(database: &impl ConnectionTrait, team: TeamId, model: &str) -> Result<Option<prices::Model>> {
-    Ok(of_team(team).filter(Column::Model.eq(text::storable(model))).one(database).await?)
+async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    model: &str,
+) -> Result<Option<prices::Model>> {
+    Ok(of_team(team)
+        .filter(Column::Model.eq(text::storable(model)))
+        .one(database)
+        .await?)
 }
 
-async fn existing(database: &impl ConnectionTrait, team: TeamId, model: &str) -> Result<prices::Model> {
-    find(database, team, model).await?.ok_or_else(|| Error::not_found("price for the model", model))
+async fn existing(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    model: &str,
+) -> Result<prices::Model> {
+    find(database, team, model)
+        .await?
+        .ok_or_else(|| Error::not_found("price for the model", model))
 }

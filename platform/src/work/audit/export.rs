@@ -2,7 +2,9 @@
 
 use async_stream::try_stream;
 use futures_util::Stream;
-use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{
+    ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -44,9 +46,19 @@ pub async fn check(access: &Access, agent: Option<&str>) -> Result<ChainCheck> {
 pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, ChainCheck)>> {
     let own = caller.on_installation(Action::ManageInstallation)?;
     // Not from the heads, so that a chain whose head is gone is not passed over.
-    let (teams, agents) = (ledgers::Entity::find().all(own.db()).await?, agents::Entity::find().all(own.db()).await?);
-    let mut grants: Vec<_> = teams.iter().map(|ledger| own.within(ledger.team_id)).collect();
-    grants.extend(agents.iter().map(|agent| own.within(agent.team_id).about(agent.id)));
+    let (teams, agents) = (
+        ledgers::Entity::find().all(own.db()).await?,
+        agents::Entity::find().all(own.db()).await?,
+    );
+    let mut grants: Vec<_> = teams
+        .iter()
+        .map(|ledger| own.within(ledger.team_id))
+        .collect();
+    grants.extend(
+        agents
+            .iter()
+            .map(|agent| own.within(agent.team_id).about(agent.id)),
+    );
     let mut verdicts = Vec::new();
     for grant in grants {
         verdicts.push((grant.chain(), verdict(&grant).await?));
@@ -59,7 +71,13 @@ async fn verdict(grant: &Grant) -> Result<ChainCheck> {
     loop {
         match reader.next().await? {
             Ok(entries) if !entries.is_empty() => {}
-            ended => return Ok(ChainCheck { whole: ended.is_ok(), entries: reader.walk.seq(), fault: ended.err() }),
+            ended => {
+                return Ok(ChainCheck {
+                    whole: ended.is_ok(),
+                    entries: reader.walk.seq(),
+                    fault: ended.err(),
+                });
+            }
         }
     }
 }
@@ -77,7 +95,14 @@ pub async fn export(
         return Err(refusal(fault));
     }
     let commit = Commit::begin(&grant).await?;
-    commit.finish(&grant, Event::AuditExported { format: format.as_str() }).await?;
+    commit
+        .finish(
+            &grant,
+            Event::AuditExported {
+                format: format.as_str(),
+            },
+        )
+        .await?;
 
     let mut reader = Reader::open(&grant).await?;
     let members = members::all(grant.db(), grant.team()).await?;
@@ -121,12 +146,20 @@ struct CountedHead {
 impl Reader {
     async fn open(grant: &Grant) -> Result<Self> {
         // One statement, so that a commit can't come between the head and the count.
-        let count = of_chain(grant).select_only().expr(audit_entries::Column::Seq.count()).into_query();
+        let count = of_chain(grant)
+            .select_only()
+            .expr(audit_entries::Column::Seq.count())
+            .into_query();
         let counted = audit_chains::Entity::find_by_id(grant.chain()).expr_as(count, "filed");
         let found = counted.into_model::<CountedHead>().one(grant.db()).await?;
         let sealed = found.filter(|found| found.head.is_sealed(&grant.platform().keys));
         let (head, filed) = sealed.map_or((None, 0), |found| (Some(found.head), found.filed));
-        Ok(Self { grant: grant.clone(), head, filed, walk: Walk::new() })
+        Ok(Self {
+            grant: grant.clone(),
+            head,
+            filed,
+            walk: Walk::new(),
+        })
     }
 
     /// The next entries with their stored text, or none at the end of a whole chain.
@@ -142,26 +175,40 @@ impl Reader {
             _ if !rows.is_empty() => rows.into_iter().map(|row| self.follow(row)).collect(),
             Some(head) if self.filed > head.seq => Err(Fault {
                 seq: head.seq + 1,
-                detail: "The chain has an added entry that its sealed head does not cover.".to_owned(),
+                detail: "The chain has an added entry that its sealed head does not cover."
+                    .to_owned(),
             }),
-            Some(head) => self.walk.ends_at(head.seq, &head.hash, "the sealed head").map(|()| Vec::new()),
-            None => Err(Fault { seq: self.walk.seq() + 1, detail: "The chain's sealed head was altered.".to_owned() }),
+            Some(head) => self
+                .walk
+                .ends_at(head.seq, &head.hash, "the sealed head")
+                .map(|()| Vec::new()),
+            None => Err(Fault {
+                seq: self.walk.seq() + 1,
+                detail: "The chain's sealed head was altered.".to_owned(),
+            }),
         })
     }
 
     fn follow(&mut self, row: audit_entries::Model) -> Result<(String, Entry), Fault> {
-        let entry: Entry =
-            serde_json::from_str(&row.entry).map_err(|_| self.walk.fault("was changed: it can't be read"))?;
+        let entry: Entry = serde_json::from_str(&row.entry)
+            .map_err(|_| self.walk.fault("was changed: it can't be read"))?;
         // Altered columns would hide an entry from filters without touching its hash.
         if chain::row(row.position, row.entry.clone(), entry.clone()) != row {
-            return Err(self.walk.fault("was changed: it differs from the columns that it is filed under"));
+            return Err(self
+                .walk
+                .fault("was changed: it differs from the columns that it is filed under"));
         }
         self.walk.step(&row.entry)?;
         Ok((row.entry, entry))
     }
 
     fn checkpoint_line(&self) -> Result<Vec<u8>> {
-        let (platform, head) = (self.grant.platform(), self.head.as_ref().ok_or_else(|| Error::internal("no head"))?);
+        let (platform, head) = (
+            self.grant.platform(),
+            self.head
+                .as_ref()
+                .ok_or_else(|| Error::internal("no head"))?,
+        );
         let checkpoint = platform.keys.checkpoint.sign(&Checkpoint {
             team_id: head.team_id,
             agent_id: self.grant.agent().ok(),
@@ -169,6 +216,10 @@ impl Reader {
             hash: head.hash.clone(),
             iat: platform.clock.now().utc().timestamp(),
         })?;
-        Ok(format!("{}\n", serde_json::to_string(&CheckpointLine { checkpoint })?).into_bytes())
+        Ok(format!(
+            "{}\n",
+            serde_json::to_string(&CheckpointLine { checkpoint })?
+        )
+        .into_bytes())
     }
 }

@@ -54,30 +54,65 @@ pub(crate) struct Conditions {
 impl Filter {
     pub(super) async fn conditions(&self, grant: &Grant) -> Result<Conditions> {
         let typed = |text: &Option<String>| {
-            text.as_deref().map(|text| storable(clip(text.trim(), 400))).filter(|text| !text.is_empty())
+            text.as_deref()
+                .map(|text| storable(clip(text.trim(), 400)))
+                .filter(|text| !text.is_empty())
         };
         let mut wanted = Conditions::default();
         if let Some(action) = typed(&self.action) {
-            wanted.entries.push(Column::Action.eq(&action).or(Column::Action.like(like("", &action, ".%"))));
+            wanted.entries.push(
+                Column::Action
+                    .eq(&action)
+                    .or(Column::Action.like(like("", &action, ".%"))),
+            );
             wanted.occurs(Column::Action, &action);
         }
-        self.outcome.into_iter().for_each(|outcome| wanted.equals(Column::Outcome, outcome));
-        typed(&self.tool).into_iter().for_each(|tool| wanted.equals(Column::Tool, tool));
-        for (column, who) in [(Column::ActorId, &self.actor), (Column::OnBehalfOf, &self.on_behalf_of)] {
+        self.outcome
+            .into_iter()
+            .for_each(|outcome| wanted.equals(Column::Outcome, outcome));
+        typed(&self.tool)
+            .into_iter()
+            .for_each(|tool| wanted.equals(Column::Tool, tool));
+        for (column, who) in [
+            (Column::ActorId, &self.actor),
+            (Column::OnBehalfOf, &self.on_behalf_of),
+        ] {
             if let Some(who) = typed(who) {
                 wanted.equals(column, id_of(grant, &who).await?);
             }
         }
-        wanted.entries.extend(self.run_id.map(|run| Column::RunId.eq(run)));
-        wanted.entries.extend(self.parent_run_id.map(|run| Column::ParentRunId.eq(run)));
-        wanted.entries.extend(self.since.map(|time| Column::Time.gte(time)));
-        wanted.blocks.extend(self.since.map(|time| audit_blocks::Column::Latest.gte(time)));
-        wanted.entries.extend(self.until.map(|time| Column::Time.lt(time)));
-        wanted.blocks.extend(self.until.map(|time| audit_blocks::Column::Earliest.lt(time)));
+        wanted
+            .entries
+            .extend(self.run_id.map(|run| Column::RunId.eq(run)));
+        wanted
+            .entries
+            .extend(self.parent_run_id.map(|run| Column::ParentRunId.eq(run)));
+        wanted
+            .entries
+            .extend(self.since.map(|time| Column::Time.gte(time)));
+        wanted.blocks.extend(
+            self.since
+                .map(|time| audit_blocks::Column::Latest.gte(time)),
+        );
+        wanted
+            .entries
+            .extend(self.until.map(|time| Column::Time.lt(time)));
+        wanted.blocks.extend(
+            self.until
+                .map(|time| audit_blocks::Column::Earliest.lt(time)),
+        );
         if let Some(text) = typed(&self.q) {
             // An entry names a person by id alone.
-            let person = if text.contains('@') { Some(id_of(grant, &text).await?) } else { None };
-            wanted.entries.push(mentions(&person.filter(|id| !id.is_max()).map_or(text, |id| id.to_string())));
+            let person = if text.contains('@') {
+                Some(id_of(grant, &text).await?)
+            } else {
+                None
+            };
+            wanted.entries.push(mentions(
+                &person
+                    .filter(|id| !id.is_max())
+                    .map_or(text, |id| id.to_string()),
+            ));
             wanted.is_search = true;
         }
         // A run's entries have an index of their own.
@@ -96,16 +131,25 @@ impl Conditions {
 
     /// It also finds values that merely begin so, which costs a look at a block and misses none.
     fn occurs(&mut self, column: Column, value: impl std::fmt::Display) {
-        self.blocks.push(audit_blocks::Column::Facets.like(like("%", &facet(column, value), "%")));
+        self.blocks
+            .push(audit_blocks::Column::Facets.like(like("%", &facet(column, value), "%")));
     }
 
     pub fn on_entries(&self) -> Condition {
-        self.entries.iter().cloned().fold(Condition::all(), Condition::add)
+        self.entries
+            .iter()
+            .cloned()
+            .fold(Condition::all(), Condition::add)
     }
 
     /// `None` if any block may hold a match.
     pub fn on_blocks(&self) -> Option<Condition> {
-        (!self.blocks.is_empty()).then(|| self.blocks.iter().cloned().fold(Condition::all(), Condition::add))
+        (!self.blocks.is_empty()).then(|| {
+            self.blocks
+                .iter()
+                .cloned()
+                .fold(Condition::all(), Condition::add)
+        })
     }
 }
 
@@ -115,21 +159,39 @@ async fn id_of(grant: &Grant, who: &str) -> Result<Uuid> {
         return Ok(id);
     }
     let found = match who.contains('@') {
-        true => accounts::existing(grant.db(), who).await.map(|user| user.id.0),
-        false => agents::find(grant.db(), grant.team(), &who.to_lowercase()).await.map(|agent| agent.id.0),
+        true => accounts::existing(grant.db(), who)
+            .await
+            .map(|user| user.id.0),
+        false => agents::find(grant.db(), grant.team(), &who.to_lowercase())
+            .await
+            .map(|agent| agent.id.0),
     };
-    found.or_else(|error| if error.kind == ErrorKind::NotFound { Ok(Uuid::max()) } else { Err(error) })
+    found.or_else(|error| {
+        if error.kind == ErrorKind::NotFound {
+            Ok(Uuid::max())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// SQLite folds the case of ASCII only, so other text is also tried as it was typed.
 fn mentions(text: &str) -> Expr {
     let as_stored = serde_json::Value::from(text).to_string();
     let as_stored = &as_stored[1..as_stored.len() - 1];
-    let folded = Func::lower(Expr::col(Column::Entry)).like(like("%", &as_stored.to_lowercase(), "%"));
-    if text.is_ascii() { folded } else { folded.or(Column::Entry.like(like("%", as_stored, "%"))) }
+    let folded =
+        Func::lower(Expr::col(Column::Entry)).like(like("%", &as_stored.to_lowercase(), "%"));
+    if text.is_ascii() {
+        folded
+    } else {
+        folded.or(Column::Entry.like(like("%", as_stored, "%")))
+    }
 }
 
 fn like(before: &str, literal: &str, after: &str) -> LikeExpr {
-    let escaped = literal.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    let escaped = literal
+        .replace('!', "!!")
+        .replace('%', "!%")
+        .replace('_', "!_");
     LikeExpr::new(format!("{before}{escaped}{after}")).escape('!')
 }

@@ -30,19 +30,36 @@ pub struct Listed {
 }
 
 /// The entries of one agent's chain, or those of the team and all its agents in the order that they were committed.
-pub async fn list(access: &Access, agent: Option<&str>, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
+pub async fn list(
+    access: &Access,
+    agent: Option<&str>,
+    filter: &Filter,
+    paging: &Paging,
+) -> Result<Page<Listed>> {
     page(&scope(access, agent).await?, filter, paging).await
 }
 
 /// What concerns no team, such as accounts and sign-ins.
-pub async fn list_installation(caller: &Caller, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
-    page(&caller.on_installation(Action::ManageInstallation)?, filter, paging).await
+pub async fn list_installation(
+    caller: &Caller,
+    filter: &Filter,
+    paging: &Paging,
+) -> Result<Page<Listed>> {
+    page(
+        &caller.on_installation(Action::ManageInstallation)?,
+        filter,
+        paging,
+    )
+    .await
 }
 
 /// One entry of an agent's chain, or of the team's own.
 pub async fn get(access: &Access, agent: Option<&str>, seq: i64) -> Result<Entry> {
     let grant = scope(access, agent).await?;
-    let row = of_chain(&grant).filter(Column::Seq.eq(seq)).one(grant.db()).await?;
+    let row = of_chain(&grant)
+        .filter(Column::Seq.eq(seq))
+        .one(grant.db())
+        .await?;
     read(&row.ok_or_else(|| Error::not_found("audit entry", seq))?)
 }
 
@@ -51,8 +68,12 @@ pub(super) fn of_chain(grant: &Grant) -> Select<audit_entries::Entity> {
 }
 
 fn read(row: &audit_entries::Model) -> Result<Entry> {
-    let changed =
-        |_| chain::broken(format!("Entry {} of chain {} was changed: it can't be read.", row.seq, row.chain_id));
+    let changed = |_| {
+        chain::broken(format!(
+            "Entry {} of chain {} was changed: it can't be read.",
+            row.seq, row.chain_id
+        ))
+    };
     serde_json::from_str(&row.entry).map_err(changed)
 }
 
@@ -65,34 +86,65 @@ pub struct Bucket {
 }
 
 /// How many entries match in each span of time. Spans without any are left out.
-pub async fn activity(access: &Access, agent: Option<&str>, filter: &Filter, span: Duration) -> Result<Vec<Bucket>> {
+pub async fn activity(
+    access: &Access,
+    agent: Option<&str>,
+    filter: &Filter,
+    span: Duration,
+) -> Result<Vec<Bucket>> {
     let grant = scope(access, agent).await?;
     let width = Ord::max(time::millis(span), 1);
     // A literal, because PostgreSQL can't tell that two parameters group alike.
     let bucket = || Expr::col(Column::Time).div(Expr::Constant(width.into()));
     let problem = Expr::case(Column::Outcome.eq(Outcome::Ok), 0).finally(1);
     let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
-    let matching = series.between(series.bounds(grant.db(), &wanted).await?).filter(wanted.on_entries());
-    let counted = matching.select_only().expr(bucket()).expr(Column::Seq.count()).expr(total(problem));
-    let rows: Vec<(i64, i64, i64)> =
-        counted.group_by(bucket()).order_by_asc(bucket()).into_tuple().all(grant.db()).await?;
+    let matching = series
+        .between(series.bounds(grant.db(), &wanted).await?)
+        .filter(wanted.on_entries());
+    let counted = matching
+        .select_only()
+        .expr(bucket())
+        .expr(Column::Seq.count())
+        .expr(total(problem));
+    let rows: Vec<(i64, i64, i64)> = counted
+        .group_by(bucket())
+        .order_by_asc(bucket())
+        .into_tuple()
+        .all(grant.db())
+        .await?;
     Ok(rows
         .into_iter()
-        .map(|(index, entries, problems)| Bucket { start: Time(index * width), entries, problems })
+        .map(|(index, entries, problems)| Bucket {
+            start: Time(index * width),
+            entries,
+            problems,
+        })
         .collect())
 }
 
 /// The time from which [`activity`] reads no more than `most` entries, unless there are fewer in all.
-pub async fn start_of_latest(access: &Access, agent: Option<&str>, filter: &Filter, most: i64) -> Result<Option<Time>> {
+pub async fn start_of_latest(
+    access: &Access,
+    agent: Option<&str>,
+    filter: &Filter,
+    most: i64,
+) -> Result<Option<Time>> {
     let grant = scope(access, agent).await?;
     let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
     let earliest = series.bounds(grant.db(), &wanted).await?.end() - most;
     let first = series.between(earliest..=earliest);
-    Ok(first.select_only().column(Column::Time).into_tuple().one(grant.db()).await?)
+    Ok(first
+        .select_only()
+        .column(Column::Time)
+        .into_tuple()
+        .one(grant.db())
+        .await?)
 }
 
 pub(super) async fn scope(access: &Access, agent: Option<&str>) -> Result<Grant> {
-    access.on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam).await
+    access
+        .on_agent_or_team(agent, Action::ReadAudit, Action::InspectTeam)
+        .await
 }
 
 async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
@@ -104,10 +156,16 @@ async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Li
         Some(seen) => seen.saturating_add(1)..=i64::MAX,
     };
     let mut unread = overlap(&series.numbers(grant.db()).await?, &unseen);
-    let mut allowance = if wanted.is_search { SEARCHED_PER_PAGE } else { i64::MAX };
+    let mut allowance = if wanted.is_search {
+        SEARCHED_PER_PAGE
+    } else {
+        i64::MAX
+    };
     let (mut rows, mut stopped_at) = (Vec::new(), None);
     while stopped_at.is_none() && !unread.is_empty() {
-        let stretch = series.next_stretch(grant.db(), &wanted, &unread, descending).await?;
+        let stretch = series
+            .next_stretch(grant.db(), &wanted, &unread, descending)
+            .await?;
         if stretch.is_empty() {
             break;
         }
@@ -119,17 +177,42 @@ async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Li
         };
         let part = overlap(&stretch, &reach);
         let query = series.between(part.clone()).filter(wanted.on_entries());
-        let query = if descending { query.order_by_desc(series.number()) } else { query.order_by_asc(series.number()) };
-        rows.extend(query.limit((size + 1 - rows.len()) as u64).all(grant.db()).await?);
+        let query = if descending {
+            query.order_by_desc(series.number())
+        } else {
+            query.order_by_asc(series.number())
+        };
+        rows.extend(
+            query
+                .limit((size + 1 - rows.len()) as u64)
+                .all(grant.db())
+                .await?,
+        );
         allowance -= part.end() - part.start() + 1;
-        unread = if descending { *unread.start()..=part.start() - 1 } else { part.end() + 1..=*unread.end() };
+        unread = if descending {
+            *unread.start()..=part.start() - 1
+        } else {
+            part.end() + 1..=*unread.end()
+        };
         if rows.len() > size {
             rows.truncate(size);
             stopped_at = rows.last().map(|row| series.number_of(row));
         } else if allowance == 0 {
-            stopped_at = Some(if descending { *part.start() } else { *part.end() });
+            stopped_at = Some(if descending {
+                *part.start()
+            } else {
+                *part.end()
+            });
         }
     }
-    let page = Page { items: rows, next_cursor: stopped_at.map(|number| number.to_string()) };
-    page.try_map(|row| Ok(Listed { cursor: series.number_of(&row), entry: read(&row)? }))
+    let page = Page {
+        items: rows,
+        next_cursor: stopped_at.map(|number| number.to_string()),
+    };
+    page.try_map(|row| {
+        Ok(Listed {
+            cursor: series.number_of(&row),
+            entry: read(&row)?,
+        })
+    })
 }

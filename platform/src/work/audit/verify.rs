@@ -49,7 +49,10 @@ pub(super) struct Walk {
 
 impl Walk {
     pub fn new() -> Self {
-        Self { seq: 0, hash: NO_HASH.to_owned() }
+        Self {
+            seq: 0,
+            hash: NO_HASH.to_owned(),
+        }
     }
 
     pub fn seq(&self) -> i64 {
@@ -57,13 +60,18 @@ impl Walk {
     }
 
     pub fn fault(&self, problem: impl std::fmt::Display) -> Fault {
-        Fault { seq: self.seq + 1, detail: format!("Entry {} {problem}.", self.seq + 1) }
+        Fault {
+            seq: self.seq + 1,
+            detail: format!("Entry {} {problem}.", self.seq + 1),
+        }
     }
 
     pub fn step(&mut self, line: &str) -> Result<(), Fault> {
-        let Members(mut entry) =
-            serde_json::from_str(line).map_err(|error| self.fault(format!("can't be read: {error}")))?;
-        let Some(Value::String(claimed)) = entry.remove("hash") else { return Err(self.fault("has no hash")) };
+        let Members(mut entry) = serde_json::from_str(line)
+            .map_err(|error| self.fault(format!("can't be read: {error}")))?;
+        let Some(Value::String(claimed)) = entry.remove("hash") else {
+            return Err(self.fault("has no hash"));
+        };
         let seq = entry.get("seq").unwrap_or(&Value::Null);
         if *seq != self.seq + 1 {
             return Err(self.fault(format!("is missing: in its place is seq {seq}")));
@@ -72,7 +80,9 @@ impl Walk {
             return Err(self.fault("was changed: it does not match its hash"));
         }
         if entry.get("prev_hash").and_then(Value::as_str) != Some(&self.hash) {
-            return Err(self.fault("does not follow the entry before it, so one of the two was rewritten"));
+            return Err(
+                self.fault("does not follow the entry before it, so one of the two was rewritten")
+            );
         }
         (self.seq, self.hash) = (self.seq + 1, claimed);
         Ok(())
@@ -81,11 +91,19 @@ impl Walk {
     /// Compares the end of the walk with where `authority` says that the chain ends.
     pub fn ends_at(&self, seq: i64, hash: &str, authority: &str) -> Result<(), Fault> {
         if self.seq < seq {
-            return Err(self.fault(format!("is missing: {authority} says that the chain goes on to entry {seq}")));
+            return Err(self.fault(format!(
+                "is missing: {authority} says that the chain goes on to entry {seq}"
+            )));
         }
         if self.seq > seq || self.hash != hash {
-            let detail = format!("The chain up to entry {} is not the one that {authority} vouches for.", self.seq);
-            return Err(Fault { seq: self.seq.min(seq + 1), detail });
+            let detail = format!(
+                "The chain up to entry {} is not the one that {authority} vouches for.",
+                self.seq
+            );
+            return Err(Fault {
+                seq: self.seq.min(seq + 1),
+                detail,
+            });
         }
         Ok(())
     }
@@ -150,14 +168,21 @@ pub(super) struct CheckpointLine {
 }
 
 /// Checks an export against a JWKS, and that it extends an earlier checkpoint: a JWT, or text whose last line holds one.
-pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>) -> Result<Checkpoint, Fault> {
+pub fn verify_export(
+    mut export: impl BufRead,
+    jwks: &str,
+    against: Option<&str>,
+) -> Result<Checkpoint, Fault> {
     let unusable = |detail: String| Fault { seq: 0, detail };
-    let keys: JwkSet =
-        serde_json::from_str(jwks).map_err(|error| unusable(format!("The keys are not a JWKS: {error}.")))?;
+    let keys: JwkSet = serde_json::from_str(jwks)
+        .map_err(|error| unusable(format!("The keys are not a JWKS: {error}.")))?;
     let open = |which: &str, jwt: &str| {
-        signing::verify::<Checkpoint>(jwt, &keys).map_err(|why| unusable(format!("{which} is not valid: {why}.")))
+        signing::verify::<Checkpoint>(jwt, &keys)
+            .map_err(|why| unusable(format!("{which} is not valid: {why}.")))
     };
-    let earlier = against.map(|text| open("The earlier checkpoint", &jwt_in(text))).transpose()?;
+    let earlier = against
+        .map(|text| open("The earlier checkpoint", &jwt_in(text)))
+        .transpose()?;
 
     let (mut walk, mut line, mut last) = (Walk::new(), String::new(), None);
     let mut as_far_as_earlier = Walk::new();
@@ -166,7 +191,11 @@ pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>
         match export.by_ref().take(MAX_LINE_BYTES).read_line(&mut line) {
             Ok(0) => break,
             Ok(_) if line.trim().is_empty() => continue,
-            Ok(_) if last.is_some() => return Err(unusable("The export goes on after its checkpoint.".to_owned())),
+            Ok(_) if last.is_some() => {
+                return Err(unusable(
+                    "The export goes on after its checkpoint.".to_owned(),
+                ));
+            }
             Ok(_) => {}
             Err(error) => return Err(walk.fault(format!("can't be read: {error}"))),
         }
@@ -174,20 +203,31 @@ pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>
             last = Some(open("The checkpoint", &checkpoint)?);
             continue;
         }
-        walk.step(&line).map_err(|fault| other_file(&line).filter(|_| walk.seq == 0).map_or(fault, unusable))?;
-        if earlier.as_ref().is_some_and(|earlier| walk.seq <= earlier.seq) {
+        walk.step(&line).map_err(|fault| {
+            other_file(&line)
+                .filter(|_| walk.seq == 0)
+                .map_or(fault, unusable)
+        })?;
+        if earlier
+            .as_ref()
+            .is_some_and(|earlier| walk.seq <= earlier.seq)
+        {
             as_far_as_earlier = walk.clone();
         }
     }
 
     let last = last.ok_or_else(|| match walk.seq {
         0 => unusable("The export is empty.".to_owned()),
-        seq => unusable(format!("The export has no checkpoint after entry {seq}, so it may have been cut short.")),
+        seq => unusable(format!(
+            "The export has no checkpoint after entry {seq}, so it may have been cut short."
+        )),
     })?;
     walk.ends_at(last.seq, &last.hash, "the checkpoint")?;
     if let Some(earlier) = earlier {
         if (earlier.team_id, earlier.agent_id) != (last.team_id, last.agent_id) {
-            return Err(unusable("The earlier checkpoint is that of another chain.".to_owned()));
+            return Err(unusable(
+                "The earlier checkpoint is that of another chain.".to_owned(),
+            ));
         }
         as_far_as_earlier.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?;
     }
@@ -197,14 +237,22 @@ pub fn verify_export(mut export: impl BufRead, jwks: &str, against: Option<&str>
 /// What a file is, if its first line shows it to be one that is easily saved in place of an export.
 fn other_file(first_line: &str) -> Option<String> {
     if spreadsheet::is_header(first_line) {
-        return Some("This is a CSV export, which has no checkpoint. Export the chain as JSON Lines.".to_owned());
+        return Some(
+            "This is a CSV export, which has no checkpoint. Export the chain as JSON Lines."
+                .to_owned(),
+        );
     }
     let refusal: Value = serde_json::from_str(first_line).ok()?;
     let detail = text::headline(refusal["detail"].as_str()?, 300);
-    Some(format!("This is no export but the server's refusal to make one: {detail}"))
+    Some(format!(
+        "This is no export but the server's refusal to make one: {detail}"
+    ))
 }
 
 fn jwt_in(text: &str) -> String {
     let line = text.trim().lines().next_back().unwrap_or_default();
-    serde_json::from_str(line).map_or_else(|_| line.to_owned(), |CheckpointLine { checkpoint }| checkpoint)
+    serde_json::from_str(line).map_or_else(
+        |_| line.to_owned(),
+        |CheckpointLine { checkpoint }| checkpoint,
+    )
 }

@@ -96,9 +96,17 @@ pub async fn accept(
     intake: impl FnOnce(TeamId) -> Intake,
     begin: impl AsyncFnOnce(&mut Journal, &Snapshot) -> Result<()>,
 ) -> Result<Accepted> {
-    let action = if matches!(new.opening, Opening::Delegation { .. }) { Action::DelegateAs } else { Action::StartRun };
+    let action = if matches!(new.opening, Opening::Delegation { .. }) {
+        Action::DelegateAs
+    } else {
+        Action::StartRun
+    };
     let (grant, snapshot) = access.on_snapshot(action, agent).await?;
-    let (platform, agent, now) = (grant.platform(), &snapshot.agent, grant.platform().clock.now());
+    let (platform, agent, now) = (
+        grant.platform(),
+        &snapshot.agent,
+        grant.platform().clock.now(),
+    );
     let intake = intake(grant.team());
 
     let read_only = new.read_only || agent.profile.is_read_only();
@@ -107,8 +115,19 @@ pub async fn accept(
         Some(name) => Some(repositories::named(grant.db(), grant.team(), name).await?),
         None => agent.repository.clone(),
     };
-    let timezone = new.timezone.as_deref().map(zones::named).transpose()?.map(|zone| zone.name().to_owned());
-    let assignment = Assignment { read_only, trial, repository, timezone, ..Assignment::default() };
+    let timezone = new
+        .timezone
+        .as_deref()
+        .map(zones::named)
+        .transpose()?
+        .map(|zone| zone.name().to_owned());
+    let assignment = Assignment {
+        read_only,
+        trial,
+        repository,
+        timezone,
+        ..Assignment::default()
+    };
     let mut row = blank(agent, access.caller().id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
     if let Some(id) = new.conversation_id {
@@ -127,18 +146,29 @@ pub async fn accept(
     }
     if let Some(key) = &new.idempotency_key {
         row.idempotency_key = Some(text::phrase("Idempotency-Key", key, 255)?);
-        let request = json!([agent.id, new.opening.text(), new.conversation_id, new.read_only, new.repository]);
+        let request = json!([
+            agent.id,
+            new.opening.text(),
+            new.conversation_id,
+            new.read_only,
+            new.repository
+        ]);
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
     // A request that is sent again gets its run, even if a new one would now be refused.
     if let Some(earlier) = repeated(grant.db(), &row).await? {
-        return Ok(Accepted { run: earlier.into(), journal: None });
+        return Ok(Accepted {
+            run: earlier.into(),
+            journal: None,
+        });
     }
     check(&snapshot, &new)?;
     let may_wait = intake.lease.is_none() || new.conversation_id.is_some();
     if may_wait && leases::queue_length(platform, grant.team()).await? >= intake.max_queued {
-        let detail =
-            format!("The team already has {} runs waiting. Try again when some have started.", intake.max_queued);
+        let detail = format!(
+            "The team already has {} runs waiting. Try again when some have started.",
+            intake.max_queued
+        );
         return Err(Error::new(ErrorKind::TooFast, "queue_full", detail));
     }
     if let Some(term) = intake.lease {
@@ -147,12 +177,22 @@ pub async fn accept(
 
     let (first, writes) = (new.opening.item(), writes(&grant, &row, &new));
     let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() {
-        let mut journal = Journal::unborn(platform, row.clone(), row.epoch, grant.revision, first, writes);
+        let mut journal = Journal::unborn(
+            platform,
+            row.clone(),
+            row.epoch,
+            grant.revision,
+            first,
+            writes,
+        );
         if intake.lease.is_some() {
             begin(&mut journal, &snapshot).await?;
         }
         // A change of settings takes back the start, and not the run.
-        let mut guard = Guard::Going { revision: snapshot.revision, waiting: false };
+        let mut guard = Guard::Going {
+            revision: snapshot.revision,
+            waiting: false,
+        };
         while journal.commit(guard).await?.is_err() {
             guard = Guard::Unconditional;
         }
@@ -161,22 +201,44 @@ pub async fn accept(
         // These depend on the runs before them, so they can't share a batch with those.
         let mut commit = Commit::begin(&grant).await?;
         if let Some(earlier) = repeated(&commit, &row).await? {
-            return Ok(Accepted { run: earlier.into(), journal: None });
+            return Ok(Accepted {
+                run: earlier.into(),
+                journal: None,
+            });
         }
         if new.conversation_id.is_some() {
             take_turn(&commit, &mut row, new.repository.is_none()).await?;
         }
-        let first = Recorded { seq: 1, time: now, item: first };
+        let first = Recorded {
+            seq: 1,
+            time: now,
+            item: first,
+        };
         let items = vec![first.row(row.team_id, row.id)?];
-        Writes { runs: vec![row.clone()], items, ..writes }.apply(&mut commit).await?;
+        Writes {
+            runs: vec![row.clone()],
+            items,
+            ..writes
+        }
+        .apply(&mut commit)
+        .await?;
         commit.finish_if_recorded().await?;
-        Journal::new(platform, row.clone(), row.epoch, grant.revision, vec![first])
+        Journal::new(
+            platform,
+            row.clone(),
+            row.epoch,
+            grant.revision,
+            vec![first],
+        )
     };
 
     if journal.epoch() == 0 {
         platform.signals.send(Signal::Queued);
     }
-    Ok(Accepted { run: journal.run(), journal: (journal.epoch() > 0).then_some(journal) })
+    Ok(Accepted {
+        run: journal.run(),
+        journal: (journal.epoch() > 0).then_some(journal),
+    })
 }
 
 fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
@@ -196,29 +258,54 @@ impl Opening {
         let (Self::Message(text)
         | Self::Trial(text)
         | Self::Bootstrap(text)
-        | Self::Delegation { arguments: text, .. }) = self;
+        | Self::Delegation {
+            arguments: text, ..
+        }) = self;
         text
     }
 
     fn item(&self) -> Item {
         match self.clone() {
-            Self::Message(text) | Self::Trial(text) => Item::Message { source: Source::Input, content: text.into() },
-            Self::Bootstrap(text) => Item::Message { source: Source::Bootstrap, content: text.into() },
-            Self::Delegation { tool, arguments, .. } => Item::Requested {
-                call: ToolCall { id: "external".to_owned(), name: tool.to_string(), arguments, native: None },
+            Self::Message(text) | Self::Trial(text) => Item::Message {
+                source: Source::Input,
+                content: text.into(),
+            },
+            Self::Bootstrap(text) => Item::Message {
+                source: Source::Bootstrap,
+                content: text.into(),
+            },
+            Self::Delegation {
+                tool, arguments, ..
+            } => Item::Requested {
+                call: ToolCall {
+                    id: "external".to_owned(),
+                    name: tool.to_string(),
+                    arguments,
+                    native: None,
+                },
             },
         }
     }
 }
 
 /// The run that an earlier request with the same key made.
-async fn repeated(database: &impl ConnectionTrait, row: &runs::Model) -> Result<Option<runs::Model>> {
-    let Some(key) = &row.idempotency_key else { return Ok(None) };
+async fn repeated(
+    database: &impl ConnectionTrait,
+    row: &runs::Model,
+) -> Result<Option<runs::Model>> {
+    let Some(key) = &row.idempotency_key else {
+        return Ok(None);
+    };
     let theirs = super::of_team(row.team_id).filter(Column::OwnerId.eq(row.owner_id));
-    match theirs.filter(Column::IdempotencyKey.eq(key)).one(database).await? {
-        Some(earlier) if earlier.request_digest != row.request_digest => {
-            Err(Error::conflict("idempotency_key_reused", "This Idempotency-Key was used with another request."))
-        }
+    match theirs
+        .filter(Column::IdempotencyKey.eq(key))
+        .one(database)
+        .await?
+    {
+        Some(earlier) if earlier.request_digest != row.request_digest => Err(Error::conflict(
+            "idempotency_key_reused",
+            "This Idempotency-Key was used with another request.",
+        )),
         earlier => Ok(earlier),
     }
 }
@@ -229,19 +316,28 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
     let turns = || super::turns(row.conversation_id);
     let last = turns().order_by_desc(Column::Turn).one(commit).await?;
     // A turn starts only once all before it have ended, so the search need not go back past one that has started.
-    let telling = turns().filter(Column::FinishedAt.is_null().or(Column::StartedAt.is_not_null()));
+    let telling = turns().filter(
+        Column::FinishedAt
+            .is_null()
+            .or(Column::StartedAt.is_not_null()),
+    );
     let telling = match last.clone().filter(|last| last.started_at.is_some()) {
         None => telling.order_by_desc(Column::Turn).one(commit).await?,
         started => started,
     };
     let busy = telling.is_some_and(|turn| turn.finished_at.is_none());
-    if let Some(repository) =
-        last.as_ref().and_then(|last| last.assignment.0.repository.clone()).filter(|_| keeps_repository)
+    if let Some(repository) = last
+        .as_ref()
+        .and_then(|last| last.assignment.0.repository.clone())
+        .filter(|_| keeps_repository)
     {
         row.assignment.0.repository = Some(repository);
     }
     if let (None, Some(last)) = (&row.assignment.0.timezone, &last) {
-        row.assignment.0.timezone.clone_from(&last.assignment.0.timezone);
+        row.assignment
+            .0
+            .timezone
+            .clone_from(&last.assignment.0.timezone);
     }
     row.turn = last.map_or(1, |last| last.turn + 1);
     if busy {
@@ -253,24 +349,35 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
 /// What is stored beside the run and its first item.
 fn writes(grant: &Grant, row: &runs::Model, new: &NewRun) -> Writes {
     let title = match &new.opening {
-        Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => title,
+        Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => {
+            title
+        }
         Opening::Bootstrap(_) => "Bootstrap",
     };
     let event = Event::RunRequested {
         conversation_id: row.conversation_id,
         read_only: row.assignment.0.read_only,
         input_digest: grant.digest(new.opening.text()),
-        origin: RunOrigin::Request { repository: row.assignment.0.repository.as_deref() },
+        origin: RunOrigin::Request {
+            repository: row.assignment.0.repository.as_deref(),
+        },
     };
     Writes {
-        conversations: Vec::from_iter(new.conversation_id.is_none().then(|| conversation_of(row, title))),
+        conversations: Vec::from_iter(
+            new.conversation_id
+                .is_none()
+                .then(|| conversation_of(row, title)),
+        ),
         deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
         ..Writes::default()
     }
 }
 
 /// The conversation that a run would begin.
-pub(super) fn conversation_of(run: &runs::Model, first_message: &str) -> tables::conversations::Model {
+pub(super) fn conversation_of(
+    run: &runs::Model,
+    first_message: &str,
+) -> tables::conversations::Model {
     tables::conversations::Model {
         id: run.conversation_id,
         team_id: run.team_id,
@@ -284,7 +391,12 @@ pub(super) fn conversation_of(run: &runs::Model, first_message: &str) -> tables:
 }
 
 /// A queued run, the first of a new conversation.
-pub(super) fn blank(agent: &Agent, owner: uuid::Uuid, now: Time, assignment: Assignment) -> runs::Model {
+pub(super) fn blank(
+    agent: &Agent,
+    owner: uuid::Uuid,
+    now: Time,
+    assignment: Assignment,
+) -> runs::Model {
     runs::Model {
         id: RunId::generate(),
         team_id: agent.team_id,

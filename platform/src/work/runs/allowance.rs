@@ -60,7 +60,10 @@ enum Scope {
 }
 
 /// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
-#[expect(clippy::disallowed_methods, reason = "the call that follows is recorded, with what it really cost")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the call that follows is recorded, with what it really cost"
+)]
 pub async fn reserve(
     journal: &mut Journal,
     budgets: &Budgets,
@@ -70,17 +73,30 @@ pub async fn reserve(
 ) -> Result<Allowance> {
     let Budgets(caps) = budgets;
     let price = snapshot.tariff(model, input, journal.now());
-    if let (None, Some(cap)) = (&price, caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_)))) {
-        let reason =
-            format!("The model {model} has no price, so it can't be used under {}. An admin can set one.", cap.name);
-        return Ok(Allowance::Refused(Exhaustion { reason, shared: false }));
+    if let (None, Some(cap)) = (
+        &price,
+        caps.iter().find(|cap| matches!(cap.limit, Limit::Cost(_))),
+    ) {
+        let reason = format!(
+            "The model {model} has no price, so it can't be used under {}. An admin can set one.",
+            cap.name
+        );
+        return Ok(Allowance::Refused(Exhaustion {
+            reason,
+            shared: false,
+        }));
     }
     let price = price.unwrap_or_default();
 
     let commit = journal.lease.begin(&journal.platform).await?;
-    let wanted = snapshot.agent.tuning.max_output_tokens.unwrap_or(USUAL_OUTPUT);
+    let wanted = snapshot
+        .agent
+        .tuning
+        .max_output_tokens
+        .unwrap_or(USUAL_OUTPUT);
     let fair = Ord::min(FAIR_OUTPUT, wanted);
-    let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) = (wanted, None, false, false);
+    let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) =
+        (wanted, None, false, false);
     for cap in caps {
         let balance = balance(journal, &commit, cap).await?;
         let room = |used: i64, input: u64| cap.room(&price, used, input);
@@ -89,7 +105,10 @@ pub async fn reserve(
             return Ok(Allowance::Refused(cap.exhausted()));
         }
         let share = (affordable / (balance.others + 1).unsigned_abs()).clamp(fair, wanted);
-        let granted = Ord::min(room(balance.spent.saturating_add(balance.reserved), input), share);
+        let granted = Ord::min(
+            room(balance.spent.saturating_add(balance.reserved), input),
+            share,
+        );
         busy |= granted < Ord::min(affordable, fair);
         nearly_spent |= room(balance.spent, input.saturating_mul(5) / 2) < MIN_OUTPUT;
         if granted < max_output {
@@ -99,8 +118,12 @@ pub async fn reserve(
     if busy {
         return Ok(Allowance::Busy);
     }
-    let (tokens, cost) = ((input + max_output).cast_signed(), price.at_most(input, max_output));
-    let reserved = runs::Entity::update_many().col_expr(Column::ReservedTokens, Expr::value(tokens));
+    let (tokens, cost) = (
+        (input + max_output).cast_signed(),
+        price.at_most(input, max_output),
+    );
+    let reserved =
+        runs::Entity::update_many().col_expr(Column::ReservedTokens, Expr::value(tokens));
     reserved
         .col_expr(Column::ReservedCost, Expr::value(cost))
         .filter(Column::Id.eq(journal.id()))
@@ -108,7 +131,11 @@ pub async fn reserve(
         .await?;
     commit.finish_bookkeeping().await?;
     (journal.row.reserved_tokens, journal.row.reserved_cost) = (tokens, cost);
-    Ok(Allowance::Reserved { max_output, squeezed_by, nearly_spent })
+    Ok(Allowance::Reserved {
+        max_output,
+        squeezed_by,
+        nearly_spent,
+    })
 }
 
 /// The budgets that this run's calls draw on, if there are any.
@@ -116,7 +143,10 @@ pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets
     // Those that the parent shares come first, so that one of them is named if several are spent.
     let mut caps = Vec::new();
     if let Some((agent, run)) = journal.row.parent_agent_id.zip(journal.row.parent_run_id) {
-        let parent = journal.platform.snapshot(journal.team(), agent, own.revision).await?;
+        let parent = journal
+            .platform
+            .snapshot(journal.team(), agent, own.revision)
+            .await?;
         caps.extend(caps_of(&parent, run, journal.now(), true));
     }
     caps.extend(period_caps(own, None, journal.now(), true));
@@ -126,25 +156,50 @@ pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets
 
 async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balance> {
     let (used, reserved) = match cap.limit {
-        Limit::Tokens(_) => {
-            (Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens)), Column::ReservedTokens)
-        }
+        Limit::Tokens(_) => (
+            Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens)),
+            Column::ReservedTokens,
+        ),
         Limit::Cost(_) => (Expr::col(Column::Cost), Column::ReservedCost),
     };
     let drawing = Condition::all().add_option(match cap.scope {
         Scope::RunAndChildren(run) => Some(Column::Id.eq(run).or(Column::ParentRunId.eq(run))),
-        Scope::Period(agent, _) => agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentAgentId.eq(agent))),
+        Scope::Period(agent, _) => agent.map(|agent| {
+            Column::AgentId
+                .eq(agent)
+                .or(Column::ParentAgentId.eq(agent))
+        }),
     });
-    let runs = || super::of_team(journal.team()).filter(drawing.clone()).select_only();
+    let runs = || {
+        super::of_team(journal.team())
+            .filter(drawing.clone())
+            .select_only()
+    };
     let spent = match cap.scope {
-        Scope::RunAndChildren(_) => runs().expr(total(used)).into_tuple().one(commit).await?.unwrap_or_default(),
+        Scope::RunAndChildren(_) => runs()
+            .expr(total(used))
+            .into_tuple()
+            .one(commit)
+            .await?
+            .unwrap_or_default(),
         Scope::Period(agent, start) => spend::since(commit, journal.team(), agent, start).await?.0,
     };
-    let others = runs().filter(Column::FinishedAt.is_null()).filter(Column::Id.ne(journal.id()));
+    let others = runs()
+        .filter(Column::FinishedAt.is_null())
+        .filter(Column::Id.ne(journal.id()));
     let working = Expr::case(Column::Status.eq(RunStatus::Waiting), 0).finally(1);
-    let held = others.expr(total(Expr::col(reserved))).expr(total(working)).into_tuple().one(commit).await?;
+    let held = others
+        .expr(total(Expr::col(reserved)))
+        .expr(total(working))
+        .into_tuple()
+        .one(commit)
+        .await?;
     let (reserved, others) = held.unwrap_or_default();
-    Ok(Balance { spent, reserved, others })
+    Ok(Balance {
+        spent,
+        reserved,
+        others,
+    })
 }
 
 /// In tokens or micro-dollars, as the cap is.
@@ -159,41 +214,85 @@ impl Cap {
     /// How many output tokens fit in what is left once `used` and the input are taken out.
     fn room(&self, price: &Tariff, used: i64, input: u64) -> u64 {
         match self.limit {
-            Limit::Tokens(most) => most.saturating_sub(used.unsigned_abs()).saturating_sub(input),
+            Limit::Tokens(most) => most
+                .saturating_sub(used.unsigned_abs())
+                .saturating_sub(input),
             Limit::Cost(most) => {
                 let left = most - Money(used) - price.at_most(input, 0);
-                if left < Money(0) { 0 } else { price.output_for(left) }
+                if left < Money(0) {
+                    0
+                } else {
+                    price.output_for(left)
+                }
             }
         }
     }
 
     fn exhausted(&self) -> Exhaustion {
-        Exhaustion { reason: format!("Stopped at {}.", self.name), shared: self.shared }
+        Exhaustion {
+            reason: format!("Stopped at {}.", self.name),
+            shared: self.shared,
+        }
     }
 }
 
 fn caps_of(snapshot: &Snapshot, run: RunId, now: Time, shared: bool) -> impl Iterator<Item = Cap> {
     let (agent, limits) = (&snapshot.agent.name, &snapshot.agent.limits);
-    let tokens =
-        limits.max_tokens.map(|most| (Limit::Tokens(most), format!("the limit of {most} tokens (max_tokens)")));
-    let cost = limits.max_cost_usd.map(|most| (Limit::Cost(most), format!("the cost limit of {most} (max_cost_usd)")));
-    let per_run = tokens.into_iter().chain(cost).map(move |(limit, name)| Cap {
-        limit,
-        scope: Scope::RunAndChildren(run),
-        name: format!("{name} for a run of {agent}"),
-        shared,
+    let tokens = limits.max_tokens.map(|most| {
+        (
+            Limit::Tokens(most),
+            format!("the limit of {most} tokens (max_tokens)"),
+        )
     });
+    let cost = limits.max_cost_usd.map(|most| {
+        (
+            Limit::Cost(most),
+            format!("the cost limit of {most} (max_cost_usd)"),
+        )
+    });
+    let per_run = tokens
+        .into_iter()
+        .chain(cost)
+        .map(move |(limit, name)| Cap {
+            limit,
+            scope: Scope::RunAndChildren(run),
+            name: format!("{name} for a run of {agent}"),
+            shared,
+        });
     per_run.chain(period_caps(snapshot, Some(snapshot.agent.id), now, shared))
 }
 
-fn period_caps(snapshot: &Snapshot, agent: Option<AgentId>, now: Time, shared: bool) -> impl Iterator<Item = Cap> {
+fn period_caps(
+    snapshot: &Snapshot,
+    agent: Option<AgentId>,
+    now: Time,
+    shared: bool,
+) -> impl Iterator<Item = Cap> {
     let holder = agent.map_or(snapshot.agent.team_id.0, |agent| agent.0);
-    let whose = if agent.is_some() { snapshot.agent.name.as_str() } else { "the team" };
-    snapshot.budgets.iter().filter(move |budget| budget.holder_id == holder).flat_map(move |budget| {
-        let periods = [("daily", budget.daily, now.start_of_day()), ("monthly", budget.monthly, now.start_of_month())];
-        periods.into_iter().filter_map(move |(period, most, start)| {
-            let name = format!("the {period} cost budget of {} for {whose}", most?);
-            Some(Cap { limit: Limit::Cost(most?), scope: Scope::Period(agent, start), name, shared })
+    let whose = if agent.is_some() {
+        snapshot.agent.name.as_str()
+    } else {
+        "the team"
+    };
+    snapshot
+        .budgets
+        .iter()
+        .filter(move |budget| budget.holder_id == holder)
+        .flat_map(move |budget| {
+            let periods = [
+                ("daily", budget.daily, now.start_of_day()),
+                ("monthly", budget.monthly, now.start_of_month()),
+            ];
+            periods
+                .into_iter()
+                .filter_map(move |(period, most, start)| {
+                    let name = format!("the {period} cost budget of {} for {whose}", most?);
+                    Some(Cap {
+                        limit: Limit::Cost(most?),
+                        scope: Scope::Period(agent, start),
+                        name,
+                        shared,
+                    })
+                })
         })
-    })
 }

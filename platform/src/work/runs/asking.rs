@@ -16,7 +16,12 @@ use crate::model::transcript::Item;
 use crate::work::approvals::{self, Approval};
 
 /// `announce` tells those who listen for approvals, in the same commit.
-pub fn ask(journal: &mut Journal, permit: &ToolPermit, call: &ToolCall, announce: fn(TeamId, Approval) -> Effect) {
+pub fn ask(
+    journal: &mut Journal,
+    permit: &ToolPermit,
+    call: &ToolCall,
+    announce: fn(TeamId, Approval) -> Effect,
+) {
     let (id, now) = (ApprovalId::generate(), journal.now());
     let expires_at = now + approvals::LIFETIME;
     let row = approvals::approvals::Model {
@@ -41,8 +46,22 @@ pub fn ask(journal: &mut Journal, permit: &ToolPermit, call: &ToolCall, announce
     let announcement = announce(journal.team(), row.clone().into());
     let request = Effect::of(approvals::Request(permit.grant.clone(), row));
     let deeds = vec![Act::Effect(request), Act::Effect(announcement)];
-    let item = Item::Asked { call: permit.call, tool: call.name.clone(), approval_id: id, expires_at };
-    journal.stage(item, Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() });
+    let item = Item::Asked {
+        call: permit.call,
+        tool: call.name.clone(),
+        approval_id: id,
+        expires_at,
+    };
+    journal.stage(
+        item,
+        Staged {
+            writes: Writes {
+                deeds,
+                ..Writes::default()
+            },
+            ..Staged::default()
+        },
+    );
 }
 
 /// Denies the requests whose time is up, and takes in what was decided on the given calls. Each has its own entry.
@@ -53,8 +72,18 @@ pub async fn hear_decisions(journal: &mut Journal, waiting: &[u32]) -> Result<()
     commit.finish_if_recorded().await?;
     for row in decided {
         if let Some(&call) = waiting.iter().find(|call| i64::from(**call) == row.call) {
-            let item = Item::Decided { call, status: row.status, reason: row.reason };
-            journal.stage(item, Staged { is_fact: true, ..Staged::default() });
+            let item = Item::Decided {
+                call,
+                status: row.status,
+                reason: row.reason,
+            };
+            journal.stage(
+                item,
+                Staged {
+                    is_fact: true,
+                    ..Staged::default()
+                },
+            );
         }
     }
     Ok(())

@@ -86,12 +86,23 @@ impl Writes {
         fn gather<'a, T>(all: &[&'a Writes], part: fn(&Writes) -> &[T]) -> Vec<&'a T> {
             all.iter().flat_map(|writes| part(writes)).collect()
         }
-        let prompts = gather(all, |writes| &writes.prompts).into_iter().map(|prompt| &*prompt.0).collect();
-        store::insert_borrowed(commit, gather(all, |writes| &writes.conversations), SameKey::Fail).await?;
+        let prompts = gather(all, |writes| &writes.prompts)
+            .into_iter()
+            .map(|prompt| &*prompt.0)
+            .collect();
+        store::insert_borrowed(
+            commit,
+            gather(all, |writes| &writes.conversations),
+            SameKey::Fail,
+        )
+        .await?;
         store::insert_borrowed(commit, prompts, SameKey::Keep).await?;
         store::insert_borrowed(commit, gather(all, |writes| &writes.runs), PROGRESS).await?;
         store::insert_borrowed(commit, gather(all, |writes| &writes.items), SameKey::Fail).await?;
-        let spent: Vec<_> = gather(all, |writes| &writes.spend).into_iter().cloned().collect();
+        let spent: Vec<_> = gather(all, |writes| &writes.spend)
+            .into_iter()
+            .cloned()
+            .collect();
         spend::add(commit, spent).await?;
         for deed in gather(all, |writes| &writes.deeds) {
             match deed.clone() {
@@ -143,7 +154,11 @@ impl Batcher {
             platform.background.spawn(commit_in_batches(receiver));
             sender
         };
-        self.0.lock().entry(platform.store.is_shared().then_some(team)).or_insert_with(start).clone()
+        self.0
+            .lock()
+            .entry(platform.store.is_shared().then_some(team))
+            .or_insert_with(start)
+            .clone()
     }
 }
 
@@ -164,8 +179,14 @@ impl Change {
     pub async fn submit(self, platform: &Platform) -> Result<Judged> {
         let (answer, answered) = oneshot::channel();
         let queue = platform.per_node::<Batcher>().queue_of(platform, self.team);
-        let submitted = Submitted { platform: platform.clone(), change: self, answer };
-        queue.send(submitted).map_err(|_| Error::internal("the committer has stopped"))?;
+        let submitted = Submitted {
+            platform: platform.clone(),
+            change: self,
+            answer,
+        };
+        queue
+            .send(submitted)
+            .map_err(|_| Error::internal("the committer has stopped"))?;
         answered.await.map_err(Error::internal)?
     }
 }
@@ -175,7 +196,10 @@ type StoredPrompts = quick_cache::unsync::Cache<(TeamId, String), ()>;
 
 async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     for one in &mut batch {
-        one.change.writes.prompts.retain(|prompt| stored.get(&prompt.key()).is_none());
+        one.change
+            .writes
+            .prompts
+            .retain(|prompt| stored.get(&prompt.key()).is_none());
     }
     let outcome = commit(&batch).await;
     // After a failure the database may be a replica that lacks some.
@@ -185,13 +209,19 @@ async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     match outcome {
         Ok(verdicts) => {
             for (Submitted { change, answer, .. }, verdict) in batch.into_iter().zip(verdicts) {
-                let written = change.writes.prompts.into_iter().filter(|_| verdict.refusal.is_none());
+                let written = change
+                    .writes
+                    .prompts
+                    .into_iter()
+                    .filter(|_| verdict.refusal.is_none());
                 written.for_each(|prompt| stored.insert(prompt.key(), ()));
                 drop(answer.send(Ok(verdict)));
             }
         }
         Err(error) if batch.len() == 1 || error.kind == crate::ErrorKind::Unavailable => {
-            batch.into_iter().for_each(|one| drop(one.answer.send(Err(error.clone()))));
+            batch
+                .into_iter()
+                .for_each(|one| drop(one.answer.send(Err(error.clone()))));
         }
         // One bad change must not fail the others. Had the batch gone through after all, its keys refuse a second time.
         Err(_) => {
@@ -202,18 +232,33 @@ async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "each step brings its entries, and a notice to the model has none")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "each step brings its entries, and a notice to the model has none"
+)]
 async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
-    let Some(Submitted { platform, .. }) = batch.first() else { return Ok(Vec::new()) };
+    let Some(Submitted { platform, .. }) = batch.first() else {
+        return Ok(Vec::new());
+    };
     let changes = || batch.iter().map(|submitted| &submitted.change);
-    let mut commit =
-        Commit::across(&platform.on_own_account(TeamId::INSTALLATION)?, changes().map(|change| change.team)).await?;
-    let standing = Standing::lock(&commit, changes().filter_map(|change| change.lease).collect()).await?;
+    let mut commit = Commit::across(
+        &platform.on_own_account(TeamId::INSTALLATION)?,
+        changes().map(|change| change.team),
+    )
+    .await?;
+    let standing = Standing::lock(
+        &commit,
+        changes().filter_map(|change| change.lease).collect(),
+    )
+    .await?;
 
     let (mut writes, mut verdicts) = (Vec::new(), Vec::new());
     for change in changes() {
-        let mut verdict =
-            Judged { refusal: None, revision: commit.revision(change.team)?, control: Control::default() };
+        let mut verdict = Judged {
+            refusal: None,
+            revision: commit.revision(change.team)?,
+            control: Control::default(),
+        };
         if let Some(lease) = &change.lease {
             verdict.control = standing.control(lease)?;
             verdict.refusal = (!standing.holds(lease)).then_some(Refusal::LeaseLost);
@@ -222,8 +267,15 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
         if verdict.refusal.is_none() {
             writes.push(&change.writes);
             if let Some(lease) = change.lease {
-                let ended = change.writes.runs.iter().any(|run| run.id == lease.run && run.finished_at.is_some());
-                commit.then(Signal::Advanced { run: lease.run, ended });
+                let ended = change
+                    .writes
+                    .runs
+                    .iter()
+                    .any(|run| run.id == lease.run && run.finished_at.is_some());
+                commit.then(Signal::Advanced {
+                    run: lease.run,
+                    ended,
+                });
             }
         }
         verdicts.push(verdict);

@@ -33,12 +33,28 @@ const CANCEL_WAIT: Duration = Duration::from_secs(5);
 pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
     if run.parent_run_id.is_some() {
-        access.must_be_free_to_call(Tool::TaskStop, json!({"task_id": id})).await?;
+        access
+            .must_be_free_to_call(Tool::TaskStop, json!({"task_id": id}))
+            .await?;
     }
-    let who = if access.role().is_some() { "A person" } else { "The holder of the agent's token" };
+    let who = if access.role().is_some() {
+        "A person"
+    } else {
+        "The holder of the agent's token"
+    };
     let mut commit = Commit::begin(&grant).await?;
-    if stop_where(&mut commit, grant.team(), Column::Id.eq(id), &format!("{who} cancelled it.")).await? > 0 {
-        commit.record_all([grant.draft(Event::RunCancelled {}).in_run(id, run.parent_run_id)]);
+    if stop_where(
+        &mut commit,
+        grant.team(),
+        Column::Id.eq(id),
+        &format!("{who} cancelled it."),
+    )
+    .await?
+        > 0
+    {
+        commit.record_all([grant
+            .draft(Event::RunCancelled {})
+            .in_run(id, run.parent_run_id)]);
     }
     commit.finish_if_recorded().await?;
     match tokio::time::timeout(CANCEL_WAIT, follow::until_ended(&grant, id)).await {
@@ -80,11 +96,23 @@ pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
     let is_from_parent = access.role().is_none() && run.parent_run_id.is_some();
     if is_from_parent {
-        access.must_be_free_to_call(Tool::TaskMessage, json!({"task_id": id, "message": message})).await?;
+        access
+            .must_be_free_to_call(
+                Tool::TaskMessage,
+                json!({"task_id": id, "message": message}),
+            )
+            .await?;
     }
     let mut commit = Commit::begin(&grant).await?;
     let run = super::find(&commit, grant.team(), id).await?;
-    deliver(&mut commit, &grant, &run, is_from_parent.then_some(NO_CALL), message).await?;
+    deliver(
+        &mut commit,
+        &grant,
+        &run,
+        is_from_parent.then_some(NO_CALL),
+        message,
+    )
+    .await?;
     commit.finish_if_recorded().await?;
     Ok(run.into())
 }
@@ -94,23 +122,44 @@ impl ToolPermit {
     pub async fn steer_task(&self, id: RunId, message: String) -> Result<()> {
         let mut commit = self.begin().await?;
         let sent = inbox_messages::Entity::find().filter(inbox_messages::Column::RunId.eq(id));
-        if sent.filter(inbox_messages::Column::ParentCall.eq(i64::from(self.call))).one(&commit).await?.is_some() {
+        if sent
+            .filter(inbox_messages::Column::ParentCall.eq(i64::from(self.call)))
+            .one(&commit)
+            .await?
+            .is_some()
+        {
             return Ok(());
         }
-        let own =
-            super::of_team(self.lease.team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(self.lease.run));
-        let task = own.one(&commit).await?.ok_or_else(|| Error::not_found("running task", id))?;
-        deliver(&mut commit, &self.grant.about(task.agent_id), &task, Some(self.call.into()), message).await?;
+        let own = super::of_team(self.lease.team)
+            .filter(Column::Id.eq(id))
+            .filter(Column::ParentRunId.eq(self.lease.run));
+        let task = own
+            .one(&commit)
+            .await?
+            .ok_or_else(|| Error::not_found("running task", id))?;
+        deliver(
+            &mut commit,
+            &self.grant.about(task.agent_id),
+            &task,
+            Some(self.call.into()),
+            message,
+        )
+        .await?;
         commit.finish_if_recorded().await
     }
 }
 
 /// Stops some of this run's children. Each records why as it ends.
-#[expect(clippy::disallowed_methods, reason = "each task records why as it ends")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "each task records why as it ends"
+)]
 pub async fn stop_tasks(journal: &Journal, ids: &[RunId], reason: &str) -> Result<()> {
     let mut commit = journal.lease.begin(&journal.platform).await?;
     for ids in ids.chunks(ROWS_PER_STATEMENT) {
-        let own = Column::ParentRunId.eq(journal.id()).and(Column::Id.is_in(ids.iter().copied()));
+        let own = Column::ParentRunId
+            .eq(journal.id())
+            .and(Column::Id.is_in(ids.iter().copied()));
         stop_where(&mut commit, journal.team(), own, reason).await?;
     }
     commit.finish_bookkeeping().await
@@ -125,30 +174,84 @@ async fn deliver(
 ) -> Result<()> {
     text::message("message", &text, MAX_STEERING_BYTES)?;
     if run.finished_at.is_some() || run.stop.is_some() {
-        return Err(Error::conflict("run_ended", "The run has ended, so it reads no more messages."));
+        return Err(Error::conflict(
+            "run_ended",
+            "The run has ended, so it reads no more messages.",
+        ));
     }
     if run.inbox >= MAX_STEERING {
-        return Err(Error::conflict("inbox_full", format!("A run takes at most {MAX_STEERING} messages.")));
+        return Err(Error::conflict(
+            "inbox_full",
+            format!("A run takes at most {MAX_STEERING} messages."),
+        ));
     }
     let seq = run.inbox + 1;
     let counted = runs::Entity::update_many().col_expr(Column::Inbox, Expr::value(seq));
     counted.filter(Column::Id.eq(run.id)).exec(commit).await?;
-    let draft = grant.draft(Event::RunSteered { digest: grant.digest(&text) });
+    let draft = grant.draft(Event::RunSteered {
+        digest: grant.digest(&text),
+    });
     commit.record_all([draft.in_run(run.id, run.parent_run_id)]);
-    commit.tell(&[run.id], Control { steering: seq, ..Control::default() }).await?;
-    commit.insert(inbox_messages::Model { team_id: run.team_id, run_id: run.id, seq, parent_call, text }).await
+    commit
+        .tell(
+            &[run.id],
+            Control {
+                steering: seq,
+                ..Control::default()
+            },
+        )
+        .await?;
+    commit
+        .insert(inbox_messages::Model {
+            team_id: run.team_id,
+            run_id: run.id,
+            seq,
+            parent_call,
+            text,
+        })
+        .await
 }
 
 /// Asks the team's unfinished runs that match, and their children, to stop. Gives how many had not been asked before.
-pub(crate) async fn stop_where(commit: &mut Commit, team: TeamId, which: Expr, reason: &str) -> Result<usize> {
-    let unfinished = || super::of_team(team).filter(Column::FinishedAt.is_null()).select_only().column(Column::Id);
-    let with_children = which.clone().or(Column::ParentRunId.in_subquery(unfinished().filter(which).into_query()));
-    let unasked = unfinished().filter(Column::Stop.is_null()).filter(with_children);
-    let ids: Vec<RunId> = unasked.order_by_asc(Column::Id).lock_exclusive().into_tuple().all(commit).await?;
+pub(crate) async fn stop_where(
+    commit: &mut Commit,
+    team: TeamId,
+    which: Expr,
+    reason: &str,
+) -> Result<usize> {
+    let unfinished = || {
+        super::of_team(team)
+            .filter(Column::FinishedAt.is_null())
+            .select_only()
+            .column(Column::Id)
+    };
+    let with_children = which
+        .clone()
+        .or(Column::ParentRunId.in_subquery(unfinished().filter(which).into_query()));
+    let unasked = unfinished()
+        .filter(Column::Stop.is_null())
+        .filter(with_children);
+    let ids: Vec<RunId> = unasked
+        .order_by_asc(Column::Id)
+        .lock_exclusive()
+        .into_tuple()
+        .all(commit)
+        .await?;
     for ids in ids.chunks(ROWS_PER_STATEMENT) {
         let stopped = runs::Entity::update_many().col_expr(Column::Stop, Expr::value(reason));
-        stopped.filter(Column::Id.is_in(ids.iter().copied())).exec(commit).await?;
+        stopped
+            .filter(Column::Id.is_in(ids.iter().copied()))
+            .exec(commit)
+            .await?;
     }
-    commit.tell(&ids, Control { stop: Some(reason.to_owned()), ..Control::default() }).await?;
+    commit
+        .tell(
+            &ids,
+            Control {
+                stop: Some(reason.to_owned()),
+                ..Control::default()
+            },
+        )
+        .await?;
     Ok(ids.len())
 }

@@ -32,11 +32,18 @@ pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     let view = View::of(access, &run);
     let all = items::after(grant.db(), grant.team(), id, 0).await?;
-    Ok(all.into_iter().map(|recorded| view.show(recorded)).collect())
+    Ok(all
+        .into_iter()
+        .map(|recorded| view.show(recorded))
+        .collect())
 }
 
 /// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.
-pub async fn progress(access: &Access, id: RunId, write: impl FnOnce(&[Recorded]) -> Report) -> Result<Report> {
+pub async fn progress(
+    access: &Access,
+    id: RunId,
+    write: impl FnOnce(&[Recorded]) -> Report,
+) -> Result<Report> {
     let (grant, _) = super::authorize(access, Action::ViewRun, id).await?;
     Ok(write(&items::after(grant.db(), grant.team(), id, 0).await?))
 }
@@ -47,7 +54,9 @@ pub async fn instructions(access: &Access, id: RunId) -> Result<serde_json::Valu
     access.on_agent(Action::ReadAudit, &run.agent).await?;
     let items = items::after(grant.db(), grant.team(), id, 0).await?;
     let stored = prompt::instructions(grant.platform(), grant.team(), &items).await?;
-    Ok(serde_json::from_str(&stored.ok_or_else(|| crate::Error::not_found("system prompt of the run", id))?)?)
+    Ok(serde_json::from_str(&stored.ok_or_else(|| {
+        crate::Error::not_found("system prompt of the run", id)
+    })?)?)
 }
 
 /// The run, once it has ended.

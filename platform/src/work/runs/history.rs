@@ -51,7 +51,16 @@ impl History {
     fn add_turn(&mut self, stored: &str) -> Result<()> {
         let mut items: Vec<(i64, i64, Item)> = serde_json::from_str(stored)?;
         items.sort_by_key(|(seq, ..)| *seq);
-        self.turns.push(items.into_iter().map(|(seq, time, item)| Recorded { seq, time: Time(time), item }).collect());
+        self.turns.push(
+            items
+                .into_iter()
+                .map(|(seq, time, item)| Recorded {
+                    seq,
+                    time: Time(time),
+                    item,
+                })
+                .collect(),
+        );
         self.stored_bytes += stored.len() as u64;
         Ok(())
     }
@@ -62,7 +71,11 @@ pub async fn of(journal: &Journal) -> Result<History> {
     if let Some(task) = &journal.assignment().task {
         let mut history = History::default();
         for earlier in &task.resumes {
-            history.turns.push(items::after(journal.platform.db(), journal.team(), *earlier, 0).await?.into());
+            history.turns.push(
+                items::after(journal.platform.db(), journal.team(), *earlier, 0)
+                    .await?
+                    .into(),
+            );
         }
         return Ok(history);
     }
@@ -71,12 +84,22 @@ pub async fn of(journal: &Journal) -> Result<History> {
     }
     let database = journal.platform.db();
     let Histories(kept) = &*journal.platform.per_node();
-    let mut history = kept.lock().get(&conversation).filter(|kept| kept.last_turn < turn).cloned().unwrap_or_default();
-    let values = [conversation.into(), (history.last_turn + 1).into(), turn.into()];
+    let mut history = kept
+        .lock()
+        .get(&conversation)
+        .filter(|kept| kept.last_turn < turn)
+        .cloned()
+        .unwrap_or_default();
+    let values = [
+        conversation.into(),
+        (history.last_turn + 1).into(),
+        turn.into(),
+    ];
     let query = Statement::from_sql_and_values(database.get_database_backend(), TURNS, values);
     let mut is_final = true;
     for row in database.query_all_raw(query).await? {
-        let (compacted, has_ended, format, items): (bool, bool, i64, String) = row.try_get_many_by_index()?;
+        let (compacted, has_ended, format, items): (bool, bool, i64, String) =
+            row.try_get_many_by_index()?;
         items::must_know(format)?;
         if compacted {
             history = History::default();
@@ -96,7 +119,10 @@ pub(crate) struct Histories(Mutex<Cache<ConversationId, History, StoredBytes>>);
 
 impl PerNode for Histories {
     fn new(_: &Settings) -> Self {
-        Self(Mutex::new(Cache::with_weighter(MAX_KEPT_BYTES, StoredBytes)))
+        Self(Mutex::new(Cache::with_weighter(
+            MAX_KEPT_BYTES,
+            StoredBytes,
+        )))
     }
 }
 

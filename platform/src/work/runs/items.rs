@@ -13,22 +13,43 @@ const FORMAT: i64 = 2;
 impl Recorded {
     pub(super) fn row(&self, team: TeamId, run: RunId) -> Result<transcript_items::Model> {
         let item = serde_json::to_string(&self.item)?;
-        Ok(transcript_items::Model { team_id: team, run_id: run, seq: self.seq, time: self.time, format: FORMAT, item })
+        Ok(transcript_items::Model {
+            team_id: team,
+            run_id: run,
+            seq: self.seq,
+            time: self.time,
+            format: FORMAT,
+            item,
+        })
     }
 
     pub(super) fn from_row(row: transcript_items::Model) -> Result<Self> {
         must_know(row.format)?;
-        Ok(Self { seq: row.seq, time: row.time, item: serde_json::from_str(&row.item)? })
+        Ok(Self {
+            seq: row.seq,
+            time: row.time,
+            item: serde_json::from_str(&row.item)?,
+        })
     }
 }
 
 pub(super) fn must_know(format: i64) -> Result<()> {
-    let newer = || Error::internal(format!("a transcript was written in format {format} by a newer version"));
-    if format <= FORMAT { Ok(()) } else { Err(newer()) }
+    let newer = || {
+        Error::internal(format!(
+            "a transcript was written in format {format} by a newer version"
+        ))
+    };
+    if format <= FORMAT {
+        Ok(())
+    } else {
+        Err(newer())
+    }
 }
 
 pub(super) fn of_run(team: TeamId, run: RunId) -> Select<transcript_items::Entity> {
-    transcript_items::Entity::find().filter(Column::TeamId.eq(team)).filter(Column::RunId.eq(run))
+    transcript_items::Entity::find()
+        .filter(Column::TeamId.eq(team))
+        .filter(Column::RunId.eq(run))
 }
 
 pub(super) async fn after(
@@ -37,6 +58,10 @@ pub(super) async fn after(
     run: RunId,
     seq: i64,
 ) -> Result<Vec<Recorded>> {
-    let rows = of_run(team, run).filter(Column::Seq.gt(seq)).order_by_asc(Column::Seq).all(database).await?;
+    let rows = of_run(team, run)
+        .filter(Column::Seq.gt(seq))
+        .order_by_asc(Column::Seq)
+        .all(database)
+        .await?;
     rows.into_iter().map(Recorded::from_row).collect()
 }

@@ -75,7 +75,9 @@ impl Guard {
         match self {
             Self::Unconditional => None,
             _ if now.control.stop.is_some() => Some(Refusal::Stopped),
-            Self::Going { revision, .. } | Self::Finishing { revision, .. } if revision != now.revision => {
+            Self::Going { revision, .. } | Self::Finishing { revision, .. }
+                if revision != now.revision =>
+            {
                 Some(Refusal::SettingsChanged)
             }
             Self::Finishing { steering_read, .. } if steering_read < now.control.steering => {
@@ -87,12 +89,32 @@ impl Guard {
 }
 
 impl Journal {
-    pub(super) fn new(platform: &Platform, row: runs::Model, epoch: i64, revision: i64, items: Vec<Recorded>) -> Self {
+    pub(super) fn new(
+        platform: &Platform,
+        row: runs::Model,
+        epoch: i64,
+        revision: i64,
+        items: Vec<Recorded>,
+    ) -> Self {
         let root = row.parent_run_id.unwrap_or(row.id);
-        let holder = if row.node_label.is_some() { row.id } else { root };
-        let lease = Lease { team: row.team_id, run: row.id, root, holder, epoch };
+        let holder = if row.node_label.is_some() {
+            row.id
+        } else {
+            root
+        };
+        let lease = Lease {
+            team: row.team_id,
+            run: row.id,
+            root,
+            holder,
+            epoch,
+        };
         let channel = platform.signals.tune(row.id);
-        channel.hear(Control { stop: row.stop.clone(), steering: row.inbox, decisions: row.decisions });
+        channel.hear(Control {
+            stop: row.stop.clone(),
+            steering: row.inbox,
+            decisions: row.decisions,
+        });
         Self {
             platform: platform.clone(),
             lease,
@@ -115,14 +137,26 @@ impl Journal {
         first: Item,
         writes: Writes,
     ) -> Self {
-        let mut journal = Self { is_new: true, ..Self::new(platform, row, epoch, revision, Vec::new()) };
-        journal.stage(first, Staged { is_fact: true, writes, ..Staged::default() });
+        let mut journal = Self {
+            is_new: true,
+            ..Self::new(platform, row, epoch, revision, Vec::new())
+        };
+        journal.stage(
+            first,
+            Staged {
+                is_fact: true,
+                writes,
+                ..Staged::default()
+            },
+        );
         journal
     }
 
     /// The children that the next commit would start, in order.
     pub fn unborn_children(&mut self) -> impl Iterator<Item = &mut Self> {
-        self.staged.iter_mut().filter_map(|staged| staged.child.as_deref_mut())
+        self.staged
+            .iter_mut()
+            .filter_map(|staged| staged.child.as_deref_mut())
     }
 
     pub fn id(&self) -> RunId {
@@ -185,7 +219,8 @@ impl Journal {
 
     /// Whether the person that the run is for is an admin now.
     pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
-        self.person(snapshot).is_some_and(|person| person.role == Role::Admin)
+        self.person(snapshot)
+            .is_some_and(|person| person.role == Role::Admin)
     }
 
     pub fn control(&self) -> Control {
@@ -193,7 +228,10 @@ impl Journal {
     }
 
     /// Resolves once what is asked of the run from outside satisfies the condition.
-    pub fn told<F: Fn(&Control) -> bool + Send>(&self, condition: F) -> impl Future<Output = ()> + Send + use<F> {
+    pub fn told<F: Fn(&Control) -> bool + Send>(
+        &self,
+        condition: F,
+    ) -> impl Future<Output = ()> + Send + use<F> {
         let channel = self.channel.clone();
         async move { drop(channel.control.subscribe().wait_for(condition).await) }
     }
@@ -209,7 +247,9 @@ impl Journal {
 
     /// The agent's settings, no older than the run's last commit.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        self.platform.snapshot(self.row.team_id, self.row.agent_id, self.revision).await
+        self.platform
+            .snapshot(self.row.team_id, self.row.agent_id, self.revision)
+            .await
     }
 
     /// The same, once the run has heard of a newer revision.
@@ -232,11 +272,20 @@ impl Journal {
     }
 
     pub(super) fn draft(&self, event: Event<'_>) -> Draft {
-        Draft::new(self.row.team_id, Some(self.row.agent_id), self.author(), event)
+        Draft::new(
+            self.row.team_id,
+            Some(self.row.agent_id),
+            self.author(),
+            event,
+        )
     }
 
     pub(super) fn stage(&mut self, item: Item, staged: Staged) {
-        let recorded = Recorded { seq: self.items.len() as i64 + 1, time: self.now(), item };
+        let recorded = Recorded {
+            seq: self.items.len() as i64 + 1,
+            time: self.now(),
+            item,
+        };
         self.state.add(&recorded);
         self.items.push(recorded);
         self.staged.push(staged);
@@ -249,7 +298,12 @@ impl Journal {
             return Ok(Ok(Vec::new()));
         }
         let lease = (!self.is_new).then_some(self.lease);
-        let change = Change { team: row.team_id, lease, guard, writes: self.writes(&row)? };
+        let change = Change {
+            team: row.team_id,
+            lease,
+            guard,
+            writes: self.writes(&row)?,
+        };
         let verdict = change.submit(&self.platform).await?;
         self.revision = self.revision.max(verdict.revision);
         self.channel.hear(verdict.control);
@@ -270,18 +324,32 @@ impl Journal {
             child.committed(child.as_born());
             *child
         };
-        std::mem::take(&mut self.staged).into_iter().filter_map(|staged| staged.child).map(born).collect()
+        std::mem::take(&mut self.staged)
+            .into_iter()
+            .filter_map(|staged| staged.child)
+            .map(born)
+            .collect()
     }
 
     fn as_born(&self) -> runs::Model {
-        self.progressed(Guard::Going { revision: self.revision, waiting: false })
+        self.progressed(Guard::Going {
+            revision: self.revision,
+            waiting: false,
+        })
     }
 
     fn progressed(&self, guard: Guard) -> runs::Model {
         let mut row = self.row.clone();
-        self.staged.iter().filter_map(|staged| staged.progress.as_ref()).for_each(|progress| progress(&mut row));
+        self.staged
+            .iter()
+            .filter_map(|staged| staged.progress.as_ref())
+            .for_each(|progress| progress(&mut row));
         if let (Guard::Going { waiting, .. }, Some(_)) = (guard, row.started_at) {
-            row.status = if waiting { RunStatus::Waiting } else { RunStatus::Running };
+            row.status = if waiting {
+                RunStatus::Waiting
+            } else {
+                RunStatus::Running
+            };
         }
         if !self.staged.is_empty() {
             row.takeovers = 0;
@@ -291,8 +359,13 @@ impl Journal {
 
     fn writes(&self, row: &runs::Model) -> Result<Writes> {
         let mut writes = Writes::default();
-        writes.runs.extend((self.is_new || *row != self.row).then(|| row.clone()));
-        for (recorded, staged) in self.items[self.items.len() - self.staged.len()..].iter().zip(&self.staged) {
+        writes
+            .runs
+            .extend((self.is_new || *row != self.row).then(|| row.clone()));
+        for (recorded, staged) in self.items[self.items.len() - self.staged.len()..]
+            .iter()
+            .zip(&self.staged)
+        {
             writes.items.push(recorded.row(row.team_id, row.id)?);
             writes.extend(staged.writes.clone());
             if let Some(child) = &staged.child {
@@ -307,7 +380,10 @@ impl Journal {
         let tail = self.items.split_off(self.items.len() - self.staged.len());
         for (recorded, staged) in tail.into_iter().zip(std::mem::take(&mut self.staged)) {
             if staged.is_fact {
-                self.items.push(Recorded { seq: self.items.len() as i64 + 1, ..recorded });
+                self.items.push(Recorded {
+                    seq: self.items.len() as i64 + 1,
+                    ..recorded
+                });
                 self.staged.push(staged);
             }
         }

@@ -41,25 +41,47 @@ fn unfinished() -> Select<runs::Entity> {
 fn free_for(platform: &Platform, node: &Node, now: Time) -> Select<runs::Entity> {
     // Leases go by the database's clock, and runs wake by the platform's.
     let free_since = |span: Duration| {
-        Column::LeasedUntil.lt(now.before(span)).or(Column::WakesAt.lte(platform.clock.now().before(span)))
+        Column::LeasedUntil
+            .lt(now.before(span))
+            .or(Column::WakesAt.lte(platform.clock.now().before(span)))
     };
-    let has_label = Column::NodeLabel.is_null().or(Column::NodeLabel.is_in(node.labels.iter().map(String::as_str)));
-    let is_here = Column::Node.is_null().or(Column::Node.eq(&node.id)).or(free_since(DIRECTORY_GRACE));
-    unfinished().filter(free_since(Duration::ZERO)).filter(has_label.or(Column::Stop.is_not_null())).filter(is_here)
+    let has_label = Column::NodeLabel
+        .is_null()
+        .or(Column::NodeLabel.is_in(node.labels.iter().map(String::as_str)));
+    let is_here = Column::Node
+        .is_null()
+        .or(Column::Node.eq(&node.id))
+        .or(free_since(DIRECTORY_GRACE));
+    unfinished()
+        .filter(free_since(Duration::ZERO))
+        .filter(has_label.or(Column::Stop.is_not_null()))
+        .filter(is_here)
 }
 
 /// How many of a team's runs wait for a worker or for their turn.
 pub(super) async fn queue_length(platform: &Platform, team: TeamId) -> Result<u64> {
-    let waiting = super::of_team(team).filter(Column::FinishedAt.is_null()).filter(Column::LeasedUntil.eq(UNLEASED));
-    let counted =
-        waiting.select_only().expr(Column::LeasedUntil.count()).into_tuple::<i64>().one(platform.db()).await?;
+    let waiting = super::of_team(team)
+        .filter(Column::FinishedAt.is_null())
+        .filter(Column::LeasedUntil.eq(UNLEASED));
+    let counted = waiting
+        .select_only()
+        .expr(Column::LeasedUntil.count())
+        .into_tuple::<i64>()
+        .one(platform.db())
+        .await?;
     Ok(counted.unwrap_or(0).unsigned_abs())
 }
 
 /// The teams that have runs which no worker holds.
 pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamId>> {
     let free = free_for(platform, node, dialect::lease_time(platform.db()).await?);
-    Ok(free.select_only().column(Column::TeamId).distinct().into_tuple().all(platform.db()).await?)
+    Ok(free
+        .select_only()
+        .column(Column::TeamId)
+        .distinct()
+        .into_tuple()
+        .all(platform.db())
+        .await?)
 }
 
 /// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
@@ -73,12 +95,18 @@ pub async fn claim(
 ) -> Result<Vec<Journal>> {
     let transaction = platform.store.transaction().await?;
     let now = dialect::lease_time(&transaction).await?;
-    let (this, other) =
-        (|column: Column| Expr::col((runs::Entity, column)), |column: Column| Expr::col(("other", column)));
+    let (this, other) = (
+        |column: Column| Expr::col((runs::Entity, column)),
+        |column: Column| Expr::col(("other", column)),
+    );
     let mut ahead = Query::select();
-    ahead.expr(Expr::Constant(1.into())).from_as(runs::Entity, "other");
+    ahead
+        .expr(Expr::Constant(1.into()))
+        .from_as(runs::Entity, "other");
     ahead.and_where(other(Column::ConversationId).eq(this(Column::ConversationId)));
-    ahead.and_where(other(Column::ParentRunId).is_null()).and_where(other(Column::FinishedAt).is_null());
+    ahead
+        .and_where(other(Column::ParentRunId).is_null())
+        .and_where(other(Column::FinishedAt).is_null());
     ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
     let ready = free_for(platform, node, now)
         .filter(Column::TeamId.eq(team))
@@ -86,42 +114,77 @@ pub async fn claim(
         .order_by_asc(Column::CreatedAt)
         .limit(Ord::min(most, ROWS_PER_STATEMENT) as u64)
         .lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
-    let ids: Vec<RunId> = ready.select_only().column(Column::Id).into_tuple().all(&transaction).await?;
+    let ids: Vec<RunId> = ready
+        .select_only()
+        .column(Column::Id)
+        .into_tuple()
+        .all(&transaction)
+        .await?;
     if ids.is_empty() {
         return Ok(Vec::new());
     }
     let was_lost = Expr::case(Column::LeasedUntil.is_in([UNLEASED, COVERED]), 0).finally(1);
     let rows = runs::Entity::update_many()
         .col_expr(Column::Epoch, Expr::col(Column::Epoch).add(1))
-        .col_expr(Column::Takeovers, Expr::col(Column::Takeovers).add(was_lost))
+        .col_expr(
+            Column::Takeovers,
+            Expr::col(Column::Takeovers).add(was_lost),
+        )
         .col_expr(Column::LeasedUntil, Expr::value(now + term))
         .col_expr(Column::WakesAt, Expr::value(None::<Time>))
         .filter(Column::Id.is_in(ids))
         .exec_with_returning(&transaction)
         .await?;
-    let revision = ledgers::Entity::find_by_id(team).one(&transaction).await?.map_or(0, |ledger| ledger.revision);
+    let revision = ledgers::Entity::find_by_id(team)
+        .one(&transaction)
+        .await?
+        .map_or(0, |ledger| ledger.revision);
     transaction.commit().await?;
 
     let mut journals = Vec::new();
     for row in rows {
         match items::after(platform.db(), team, row.id, 0).await {
-            Ok(items) => journals.push(Journal::new(platform, row.clone(), row.epoch, revision, items)),
+            Ok(items) => journals.push(Journal::new(
+                platform,
+                row.clone(),
+                row.epoch,
+                revision,
+                items,
+            )),
             // The others go on. This one is tried again when its lease lapses.
-            Err(error) => tracing::error!(run_id = %row.id, %error, "can't read a run's transcript"),
+            Err(error) => {
+                tracing::error!(run_id = %row.id, %error, "can't read a run's transcript")
+            }
         }
     }
     Ok(journals)
 }
 
 /// Extends leases, given as run and epoch, and returns those that were lost.
-pub async fn renew(platform: &Platform, held: &[(RunId, i64)], term: Duration) -> Result<Vec<(RunId, i64)>> {
-    set(platform, held, Expr::value(dialect::lease_time(platform.db()).await? + term)).await
+pub async fn renew(
+    platform: &Platform,
+    held: &[(RunId, i64)],
+    term: Duration,
+) -> Result<Vec<(RunId, i64)>> {
+    set(
+        platform,
+        held,
+        Expr::value(dialect::lease_time(platform.db()).await? + term),
+    )
+    .await
 }
 
 /// Hands runs back, for any worker to take up at once. One with a directory first waits for this node to come back.
 pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
     let now = dialect::lease_time(platform.db()).await?;
-    set(platform, held, Expr::case(Column::Node.is_null(), UNLEASED).finally(now).into()).await?;
+    set(
+        platform,
+        held,
+        Expr::case(Column::Node.is_null(), UNLEASED)
+            .finally(now)
+            .into(),
+    )
+    .await?;
     platform.signals.send(Signal::Queued);
     Ok(())
 }
@@ -133,11 +196,19 @@ async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<
         let transaction = platform.store.transaction().await?;
         let rows = runs::Entity::find().filter(Column::Id.is_in(held.iter().map(|(run, _)| *run)));
         // Rows of runs are always locked in the order of their ids, so that two lockers can't deadlock.
-        let locked = rows.select_only().columns([Column::Id, Column::Epoch]).order_by_asc(Column::Id).lock_exclusive();
+        let locked = rows
+            .select_only()
+            .columns([Column::Id, Column::Epoch])
+            .order_by_asc(Column::Id)
+            .lock_exclusive();
         let present: Vec<(RunId, i64)> = locked.into_tuple().all(&transaction).await?;
-        let (ours, taken): (Vec<_>, Vec<_>) = held.iter().partition(|lease| present.contains(lease));
+        let (ours, taken): (Vec<_>, Vec<_>) =
+            held.iter().partition(|lease| present.contains(lease));
         let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, until.clone());
-        extended.filter(Column::Id.is_in(ours.into_iter().map(|(run, _)| run))).exec(&transaction).await?;
+        extended
+            .filter(Column::Id.is_in(ours.into_iter().map(|(run, _)| run)))
+            .exec(&transaction)
+            .await?;
         transaction.commit().await?;
         lost.extend(taken);
     }
@@ -157,19 +228,35 @@ pub async fn void_if_alone(platform: &Platform) -> Result<()> {
         .column(Column::Id);
     let transaction = platform.store.transaction().await?;
     let voided = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(LAPSED));
-    voided.filter(Column::Id.in_subquery(leased.into_query())).exec(&transaction).await?;
+    voided
+        .filter(Column::Id.in_subquery(leased.into_query()))
+        .exec(&transaction)
+        .await?;
     Ok(transaction.commit().await?)
 }
 
 /// Tells the runs in this process of stops and messages whose signals were lost.
 pub async fn poll_controls(platform: &Platform) -> Result<()> {
-    let asked = Column::Stop.is_not_null().or(Column::Inbox.gt(0)).or(Column::Decisions.gt(0));
-    let rows = runs::Entity::find().filter(Column::FinishedAt.is_null()).filter(asked).select_only();
-    let rows =
-        rows.columns([Column::Id, Column::Stop, Column::Inbox, Column::Decisions])
-            .into_tuple::<(RunId, Option<String>, i64, i64)>();
+    let asked = Column::Stop
+        .is_not_null()
+        .or(Column::Inbox.gt(0))
+        .or(Column::Decisions.gt(0));
+    let rows = runs::Entity::find()
+        .filter(Column::FinishedAt.is_null())
+        .filter(asked)
+        .select_only();
+    let rows = rows
+        .columns([Column::Id, Column::Stop, Column::Inbox, Column::Decisions])
+        .into_tuple::<(RunId, Option<String>, i64, i64)>();
     for (run, stop, steering, decisions) in rows.all(platform.db()).await? {
-        platform.signals.deliver(Signal::Control(run, Control { stop, steering, decisions }));
+        platform.signals.deliver(Signal::Control(
+            run,
+            Control {
+                stop,
+                steering,
+                decisions,
+            },
+        ));
     }
     Ok(())
 }
@@ -183,7 +270,10 @@ pub async fn queued(platform: &Platform) {
 pub async fn still_going(platform: &Platform, ids: &[RunId]) -> Result<Vec<RunId>> {
     let mut going = Vec::new();
     for ids in ids.chunks(ROWS_PER_STATEMENT) {
-        let rows = unfinished().filter(Column::Id.is_in(ids.iter().copied())).select_only().column(Column::Id);
+        let rows = unfinished()
+            .filter(Column::Id.is_in(ids.iter().copied()))
+            .select_only()
+            .column(Column::Id);
         going.extend(rows.into_tuple::<RunId>().all(platform.db()).await?);
     }
     Ok(going)
@@ -191,11 +281,17 @@ pub async fn still_going(platform: &Platform, ids: &[RunId]) -> Result<Vec<RunId
 
 impl ToolPermit {
     /// Notes that the run has a directory on this node.
-    #[expect(clippy::disallowed_methods, reason = "where a run works is bookkeeping")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "where a run works is bookkeeping"
+    )]
     pub async fn stay_on(&self, node: &Node) -> Result<()> {
         let commit = self.begin().await?;
         let pinned = runs::Entity::update_many().col_expr(Column::Node, Expr::value(&node.id));
-        pinned.filter(Column::Id.eq(self.lease.holder)).exec(&commit).await?;
+        pinned
+            .filter(Column::Id.eq(self.lease.holder))
+            .exec(&commit)
+            .await?;
         commit.finish_bookkeeping().await
     }
 }

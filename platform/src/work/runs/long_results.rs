@@ -12,7 +12,9 @@ use crate::model::tables::long_results::{Entity, Model};
 impl ToolPermit {
     /// The whole result of one of this run's own calls, if it was cut.
     pub async fn long_result(&self, call: u32) -> Result<Option<String>> {
-        let found = Entity::find_by_id((self.lease.run, i64::from(call))).one(self.grant.db()).await?;
+        let found = Entity::find_by_id((self.lease.run, i64::from(call)))
+            .one(self.grant.db())
+            .await?;
         Ok(found.map(|row| row.content))
     }
 }

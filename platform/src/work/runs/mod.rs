@@ -36,7 +36,10 @@ pub use recall::EndedTask;
 pub use steps::{Conclusion, NewTask};
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait,
+    Select,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -133,19 +136,44 @@ pub struct RunFilter {
 
 pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Result<Page<Run>> {
     let (grant, sees_all) = access.on_run_list()?;
-    let visible = || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
-    let delegated = |yes| if yes { Column::ParentRunId.is_not_null() } else { Column::ParentRunId.is_null() };
+    let visible =
+        || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let delegated = |yes| {
+        if yes {
+            Column::ParentRunId.is_not_null()
+        } else {
+            Column::ParentRunId.is_null()
+        }
+    };
     let mut wanted = Condition::all()
         .add_option((!sees_all).then(visible))
         .add_option(filter.status.map(|status| Column::Status.eq(status)))
-        .add_option(filter.status.filter(|status| !status.has_ended()).map(|_| Column::FinishedAt.is_null()))
-        .add_option(filter.parent_run_id.map(|parent| Column::ParentRunId.eq(parent)))
+        .add_option(
+            filter
+                .status
+                .filter(|status| !status.has_ended())
+                .map(|_| Column::FinishedAt.is_null()),
+        )
+        .add_option(
+            filter
+                .parent_run_id
+                .map(|parent| Column::ParentRunId.eq(parent)),
+        )
         .add_option(filter.conversation_id.map(in_conversation))
         .add_option(filter.delegated.map(delegated));
     if let Some(name) = &filter.agent {
-        wanted = wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
+        wanted =
+            wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
     }
-    Ok(paging.fetch(grant.db(), of_team(grant.team()).filter(wanted), Column::Id, |row| row.id).await?.map(Run::from))
+    Ok(paging
+        .fetch(
+            grant.db(),
+            of_team(grant.team()).filter(wanted),
+            Column::Id,
+            |row| row.id,
+        )
+        .await?
+        .map(Run::from))
 }
 
 pub async fn get(access: &Access, id: RunId) -> Result<Run> {
@@ -157,12 +185,19 @@ async fn authorize(access: &Access, action: Action, id: RunId) -> Result<(Grant,
     let load = async |team| {
         let run = find(database, team, id).await?;
         // The runs of a deleted conversation stay for those who may read everybody's.
-        let deleted = || tables::conversations::Model { owner_id: Uuid::max(), ..accept::conversation_of(&run, "") };
-        let facts =
-            conversations::find(database, team, run.conversation_id).await?.unwrap_or_else(deleted).facts(run.agent_id);
+        let deleted = || tables::conversations::Model {
+            owner_id: Uuid::max(),
+            ..accept::conversation_of(&run, "")
+        };
+        let facts = conversations::find(database, team, run.conversation_id)
+            .await?
+            .unwrap_or_else(deleted)
+            .facts(run.agent_id);
         Ok((run, facts))
     };
-    let (grant, run) = access.on_owned(action, || Error::not_found("run", id), load).await?;
+    let (grant, run) = access
+        .on_owned(action, || Error::not_found("run", id), load)
+        .await?;
     Ok((grant.about(run.agent_id), run))
 }
 
@@ -171,16 +206,29 @@ pub(crate) fn of_team(team: TeamId) -> Select<runs::Entity> {
 }
 
 async fn find(database: &impl ConnectionTrait, team: TeamId, id: RunId) -> Result<runs::Model> {
-    of_team(team).filter(Column::Id.eq(id)).one(database).await?.ok_or_else(|| Error::not_found("run", id))
+    of_team(team)
+        .filter(Column::Id.eq(id))
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("run", id))
 }
 
 /// The runs of a conversation that nobody delegated: its turns.
 fn turns(conversation: ConversationId) -> Select<runs::Entity> {
-    runs::Entity::find().filter(Column::ConversationId.eq(conversation)).filter(Column::ParentRunId.is_null())
+    runs::Entity::find()
+        .filter(Column::ConversationId.eq(conversation))
+        .filter(Column::ParentRunId.is_null())
 }
 
 /// A conversation's turns and their children, found through the indexes of each.
 pub(crate) fn in_conversation(conversation: ConversationId) -> Expr {
-    let ids = || turns(conversation).select_only().column(Column::Id).into_query();
-    Column::Id.in_subquery(ids()).or(Column::ParentRunId.in_subquery(ids()))
+    let ids = || {
+        turns(conversation)
+            .select_only()
+            .column(Column::Id)
+            .into_query()
+    };
+    Column::Id
+        .in_subquery(ids())
+        .or(Column::ParentRunId.in_subquery(ids()))
 }

@@ -30,14 +30,30 @@ impl Heard {
 #[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
 pub async fn park(journal: &Journal, until: Time, heard: &HashMap<RunId, Heard>) -> Result<bool> {
     let commit = journal.lease.begin(&journal.platform).await?;
-    let tree = Column::Id.eq(journal.id()).or(Column::ParentRunId.eq(journal.id()));
-    let unfinished = runs::Entity::find().filter(tree).filter(Column::FinishedAt.is_null()).select_only();
+    let tree = Column::Id
+        .eq(journal.id())
+        .or(Column::ParentRunId.eq(journal.id()));
+    let unfinished = runs::Entity::find()
+        .filter(tree)
+        .filter(Column::FinishedAt.is_null())
+        .select_only();
     let columns = [Column::Id, Column::Stop, Column::Inbox, Column::Decisions];
-    let rows: Vec<(RunId, Option<String>, i64, i64)> = unfinished.columns(columns).into_tuple().all(&commit).await?;
+    let rows: Vec<(RunId, Option<String>, i64, i64)> = unfinished
+        .columns(columns)
+        .into_tuple()
+        .all(&commit)
+        .await?;
     for (run, stop, steering, decisions) in rows {
-        let control = Control { stop, steering, decisions };
+        let control = Control {
+            stop,
+            steering,
+            decisions,
+        };
         if control.stop.is_some() || heard.get(&run).is_some_and(|heard| !heard.covers(&control)) {
-            journal.platform.signals.deliver(Signal::Control(run, control));
+            journal
+                .platform
+                .signals
+                .deliver(Signal::Control(run, control));
             return Ok(false);
         }
     }

@@ -28,26 +28,52 @@ table!(patches "patches" { run_id: RunId } {
 pub async fn read(access: &Access, id: RunId) -> Result<Vec<u8>> {
     let (grant, _) = super::authorize(access, Action::ViewRun, id).await?;
     let found = Entity::find_by_id(id).one(grant.db()).await?;
-    found.map(|row| row.diff).ok_or_else(|| Error::not_found("patch of the run", id))
+    found
+        .map(|row| row.diff)
+        .ok_or_else(|| Error::not_found("patch of the run", id))
 }
 
 /// Stores the run's patch, in place of any that it had, and gives the patches of parallel tasks that it overlaps.
-pub async fn keep_patch(journal: &Journal, files: Vec<String>, diff: Vec<u8>) -> Result<Vec<Overlap>> {
+pub async fn keep_patch(
+    journal: &Journal,
+    files: Vec<String>,
+    diff: Vec<u8>,
+) -> Result<Vec<Overlap>> {
     let mut commit = journal.lease.begin(&journal.platform).await?;
-    let siblings = super::of_team(journal.team()).filter(runs::Column::ParentRunId.is_in(journal.row.parent_run_id));
-    let siblings = siblings.filter(runs::Column::Id.ne(journal.id())).select_only().column(runs::Column::Id);
+    let siblings = super::of_team(journal.team())
+        .filter(runs::Column::ParentRunId.is_in(journal.row.parent_run_id));
+    let siblings = siblings
+        .filter(runs::Column::Id.ne(journal.id()))
+        .select_only()
+        .column(runs::Column::Id);
     let beside = Entity::find().filter(Column::RunId.in_subquery(siblings.into_query()));
-    let beside = beside.filter(Column::CreatedAt.gte(journal.row.created_at)).order_by_asc(Column::RunId);
-    let beside: Vec<(RunId, AsJson<Vec<String>>)> =
-        beside.select_only().columns([Column::RunId, Column::Files]).into_tuple().all(&commit).await?;
+    let beside = beside
+        .filter(Column::CreatedAt.gte(journal.row.created_at))
+        .order_by_asc(Column::RunId);
+    let beside: Vec<(RunId, AsJson<Vec<String>>)> = beside
+        .select_only()
+        .columns([Column::RunId, Column::Files])
+        .into_tuple()
+        .all(&commit)
+        .await?;
     let own: std::collections::HashSet<_> = files.iter().collect();
     let overlaps = beside.into_iter().map(|(task_id, AsJson(theirs))| Overlap {
         task_id,
-        files: theirs.into_iter().filter(|file| own.contains(file)).take(20).collect(),
+        files: theirs
+            .into_iter()
+            .filter(|file| own.contains(file))
+            .take(20)
+            .collect(),
     });
-    let overlaps = overlaps.filter(|overlap| !overlap.files.is_empty()).collect();
+    let overlaps = overlaps
+        .filter(|overlap| !overlap.files.is_empty())
+        .collect();
     let digest = journal.platform.keys.digest(&keys::sha256(&diff));
-    commit.record_all([journal.draft(Event::PatchStored { files: files.len(), bytes: diff.len(), digest })]);
+    commit.record_all([journal.draft(Event::PatchStored {
+        files: files.len(),
+        bytes: diff.len(),
+        digest,
+    })]);
     commit
         .save(Model {
             run_id: journal.id(),
@@ -66,7 +92,9 @@ impl ToolPermit {
     pub async fn patch_of(&self, task: RunId) -> Result<Vec<u8>> {
         self.task(task).await?;
         let found = Entity::find_by_id(task).one(self.grant.db()).await?;
-        found.map(|row| row.diff).ok_or_else(|| Error::not_found("patch of the task", task))
+        found
+            .map(|row| row.diff)
+            .ok_or_else(|| Error::not_found("patch of the task", task))
     }
 
     /// The changes with which the conversation's latest turn in this repository left it.
@@ -74,12 +102,24 @@ impl ToolPermit {
         let database = self.grant.db();
         let own = super::find(database, self.grant.team(), self.lease.run).await?;
         let earlier = super::turns(own.conversation_id).filter(runs::Column::Turn.lt(own.turn));
-        let patched = Entity::find().select_only().column(Column::RunId).filter(Column::TeamId.eq(own.team_id));
+        let patched = Entity::find()
+            .select_only()
+            .column(Column::RunId)
+            .filter(Column::TeamId.eq(own.team_id));
         let earlier = earlier.filter(runs::Column::Id.in_subquery(patched.into_query()));
-        let latest = earlier.order_by_desc(runs::Column::Turn).one(database).await?;
-        let Some(run) = latest.filter(|run| run.assignment.0.repository.as_deref() == Some(repository)) else {
+        let latest = earlier
+            .order_by_desc(runs::Column::Turn)
+            .one(database)
+            .await?;
+        let Some(run) =
+            latest.filter(|run| run.assignment.0.repository.as_deref() == Some(repository))
+        else {
             return Ok(None);
         };
-        Ok(Entity::find_by_id(run.id).one(database).await?.map(|row| row.diff).filter(|diff| !diff.is_empty()))
+        Ok(Entity::find_by_id(run.id)
+            .one(database)
+            .await?
+            .map(|row| row.diff)
+            .filter(|diff| !diff.is_empty()))
     }
 }

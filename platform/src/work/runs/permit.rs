@@ -23,13 +23,33 @@ pub fn for_call(
     arguments: Option<&serde_json::Map<String, serde_json::Value>>,
     granted: bool,
 ) -> Result<ToolPermit> {
-    let (agent, resource) = (snapshot.agent.facts(), tool.resource(granted, journal.is_read_only(snapshot)));
-    let decision = journal.platform.authorizer.decide(&Principal::Agent(agent), Action::UseTool, &resource);
-    let permit = decision.map_err(|denial| refusal(denial, format!("You do not have the tool {}.", tool.name)))?;
-    let grant = Grant::new(permit, &journal.platform, journal.team(), snapshot.revision, journal.author());
-    let parent = journal.assignment().task.as_ref().and_then(|task| task.parent.as_ref());
+    let (agent, resource) = (
+        snapshot.agent.facts(),
+        tool.resource(granted, journal.is_read_only(snapshot)),
+    );
+    let decision =
+        journal
+            .platform
+            .authorizer
+            .decide(&Principal::Agent(agent), Action::UseTool, &resource);
+    let permit = decision
+        .map_err(|denial| refusal(denial, format!("You do not have the tool {}.", tool.name)))?;
+    let grant = Grant::new(
+        permit,
+        &journal.platform,
+        journal.team(),
+        snapshot.revision,
+        journal.author(),
+    );
+    let parent = journal
+        .assignment()
+        .task
+        .as_ref()
+        .and_then(|task| task.parent.as_ref());
     let permit = ToolPermit {
-        grant: grant.about(journal.row.agent_id).kept_for(snapshot.agent.keeps_for(journal.row.person_id)),
+        grant: grant
+            .about(journal.row.agent_id)
+            .kept_for(snapshot.agent.keeps_for(journal.row.person_id)),
         lease: journal.lease,
         call,
         agent,
@@ -42,23 +62,48 @@ pub fn for_call(
     if !snapshot.team.policies.is_empty() {
         // Arguments that can't be read are refused next, and never run.
         let arguments = arguments.cloned().unwrap_or_default().into();
-        let parent = parent.map(|(name, profile, _)| Party { name, subagent: false, profile: profile.as_str() });
-        snapshot.team.check_call(&permit.occasion(snapshot, parent), tool, arguments).map_err(forbidden)?;
+        let parent = parent.map(|(name, profile, _)| Party {
+            name,
+            subagent: false,
+            profile: profile.as_str(),
+        });
+        snapshot
+            .team
+            .check_call(&permit.occasion(snapshot, parent), tool, arguments)
+            .map_err(forbidden)?;
     }
     Ok(permit)
 }
 
 impl ToolPermit {
     fn occasion<'a>(&'a self, snapshot: &'a Snapshot, parent: Option<Party<'a>>) -> Occasion<'a> {
-        let person = self.person.as_ref().map(|member| (member.email.as_str(), member.role.as_str()));
-        Occasion { agent: snapshot.agent.party(), parent, person, unattended: self.is_unattended }
+        let person = self
+            .person
+            .as_ref()
+            .map(|member| (member.email.as_str(), member.role.as_str()));
+        Occasion {
+            agent: snapshot.agent.party(),
+            parent,
+            person,
+            unattended: self.is_unattended,
+        }
     }
 
     /// The link to the subagent that a model named, in whatever case and between whatever quotes or brackets.
     pub fn may_delegate<'a>(&self, snapshot: &'a Snapshot, typed: &str) -> Result<&'a Linked> {
-        let name = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’[](){}<>@".contains(c)).to_lowercase();
-        let Some(linked) = snapshot.links.iter().find(|linked| *linked.subagent.name == *name) else {
-            let roster: Vec<&str> = snapshot.roster().take(50).map(|linked| linked.subagent.name.as_str()).collect();
+        let name = typed
+            .trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’[](){}<>@".contains(c))
+            .to_lowercase();
+        let Some(linked) = snapshot
+            .links
+            .iter()
+            .find(|linked| *linked.subagent.name == *name)
+        else {
+            let roster: Vec<&str> = snapshot
+                .roster()
+                .take(50)
+                .map(|linked| linked.subagent.name.as_str())
+                .collect();
             let choice = if roster.is_empty() {
                 "You have none.".to_owned()
             } else {
@@ -70,13 +115,26 @@ impl ToolPermit {
             )));
         };
         let subagent = &linked.subagent;
-        let resource = Resource::Subagent { agent: subagent.facts(), linked: subagent.state == State::Active };
+        let resource = Resource::Subagent {
+            agent: subagent.facts(),
+            linked: subagent.state == State::Active,
+        };
         self.ask(Action::Delegate, &resource, || {
-            format!("{} is {}, so it takes no tasks.", subagent.name, subagent.state)
+            format!(
+                "{} is {}, so it takes no tasks.",
+                subagent.name, subagent.state
+            )
         })?;
         if !snapshot.team.policies.is_empty() {
-            let (occasion, attempt) = (self.occasion(snapshot, None), Attempt::Delegate(subagent.party()));
-            snapshot.team.policies.check(&occasion, &attempt).map_err(forbidden)?;
+            let (occasion, attempt) = (
+                self.occasion(snapshot, None),
+                Attempt::Delegate(subagent.party()),
+            );
+            snapshot
+                .team
+                .policies
+                .check(&occasion, &attempt)
+                .map_err(forbidden)?;
         }
         Ok(linked)
     }

@@ -33,10 +33,16 @@ pub async fn started_with(journal: &Journal) -> Result<Option<String>> {
     instructions(&journal.platform, journal.team(), journal.items()).await
 }
 
-pub(super) async fn instructions(platform: &Platform, team: TeamId, items: &[Recorded]) -> Result<Option<String>> {
+pub(super) async fn instructions(
+    platform: &Platform,
+    team: TeamId,
+    items: &[Recorded],
+) -> Result<Option<String>> {
     for recorded in items {
         if let Item::Started { prompt, .. } = &recorded.item {
-            let row = prompts::Entity::find_by_id((team, prompt.clone())).one(platform.db()).await?;
+            let row = prompts::Entity::find_by_id((team, prompt.clone()))
+                .one(platform.db())
+                .await?;
             let whole = row.filter(|row| platform.keys.digest(&row.content) == *prompt);
             return whole
                 .map(|row| Some(row.content))

@@ -31,7 +31,11 @@ pub async fn files<'a>(journal: &Journal, snapshot: &'a Snapshot) -> Result<Cow<
         return Ok((&snapshot.files).into());
     };
     let (shared, agent) = (snapshot.files.clone(), journal.row.agent_id);
-    Ok(workspace::personalized(journal.platform.db(), shared, journal.team(), agent, person).await?.into())
+    Ok(
+        workspace::personalized(journal.platform.db(), shared, journal.team(), agent, person)
+            .await?
+            .into(),
+    )
 }
 
 /// Those of these tasks that have ended. A task's id means nothing outside its conversation.
@@ -48,7 +52,10 @@ pub async fn ended_tasks(journal: &Journal, ids: &[RunId]) -> Result<Vec<EndedTa
             .all(journal.platform.db())
             .await?;
         for (AsJson(report), AsJson(assignment)) in rows {
-            tasks.push(EndedTask { report, terms: assignment.task.unwrap_or_default() });
+            tasks.push(EndedTask {
+                report,
+                terms: assignment.task.unwrap_or_default(),
+            });
         }
     }
     Ok(tasks)
@@ -57,7 +64,10 @@ pub async fn ended_tasks(journal: &Journal, ids: &[RunId]) -> Result<Vec<EndedTa
 /// Opens a child of this run, to resume it.
 pub async fn child(journal: &Journal, id: RunId) -> Result<Journal> {
     let (database, team) = (journal.platform.db(), journal.team());
-    let row = super::of_team(team).filter(Column::Id.eq(id)).filter(Column::ParentRunId.eq(journal.id())).one(database);
+    let row = super::of_team(team)
+        .filter(Column::Id.eq(id))
+        .filter(Column::ParentRunId.eq(journal.id()))
+        .one(database);
     let row = row.await?.ok_or_else(|| Error::not_found("task", id))?;
     Ok(Journal::new(
         &journal.platform,
@@ -71,16 +81,34 @@ pub async fn child(journal: &Journal, id: RunId) -> Result<Journal> {
 /// The steering messages after the first `read`.
 pub async fn steering(journal: &Journal, read: i64) -> Result<Vec<(Source, String)>> {
     use inbox_messages::{Column, Entity};
-    let unread = Entity::find().filter(Column::RunId.eq(journal.id())).filter(Column::Seq.gt(read));
-    let rows = unread.order_by_asc(Column::Seq).all(journal.platform.db()).await?;
-    Ok(rows.into_iter().map(|row| (Source::Steering { from_parent: row.parent_call.is_some() }, row.text)).collect())
+    let unread = Entity::find()
+        .filter(Column::RunId.eq(journal.id()))
+        .filter(Column::Seq.gt(read));
+    let rows = unread
+        .order_by_asc(Column::Seq)
+        .all(journal.platform.db())
+        .await?;
+    Ok(rows
+        .into_iter()
+        .map(|row| {
+            (
+                Source::Steering {
+                    from_parent: row.parent_call.is_some(),
+                },
+                row.text,
+            )
+        })
+        .collect())
 }
 
 impl ToolPermit {
     /// A task of this run's conversation, with its transcript. The caller decides what of it the model may see.
     pub async fn task(&self, id: RunId) -> Result<(Run, Vec<Recorded>)> {
         let (database, team) = (self.grant.db(), self.grant.team());
-        let (own, task) = (super::find(database, team, self.lease.run).await?, super::find(database, team, id).await?);
+        let (own, task) = (
+            super::find(database, team, self.lease.run).await?,
+            super::find(database, team, id).await?,
+        );
         if task.parent_run_id.is_none() || task.conversation_id != own.conversation_id {
             return Err(Error::not_found("run", id));
         }

@@ -17,16 +17,28 @@ const POLL: Duration = Duration::from_secs(1);
 const UNCLAIMED: Duration = MINUTE;
 
 /// Leaves this child to a node with its label, and gives it back once it has ended.
-#[expect(clippy::disallowed_methods, reason = "the task records its own start and end")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the task records its own start and end"
+)]
 pub async fn run_elsewhere(journal: Journal) -> Result<Journal> {
     let platform = &journal.platform;
     let team = journal.team();
     let id = journal.id();
     // This is the parent's doing. The child gets a lease of its own when a node takes it.
-    let parents_lease = Lease { run: journal.lease.root, holder: journal.lease.root, ..journal.lease };
+    let parents_lease = Lease {
+        run: journal.lease.root,
+        holder: journal.lease.root,
+        ..journal.lease
+    };
     let mut commit = parents_lease.begin(platform).await?;
-    let queued = runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(leases::UNLEASED));
-    queued.filter(Column::Id.eq(id)).filter(Column::Epoch.eq(0)).exec(&commit).await?;
+    let queued =
+        runs::Entity::update_many().col_expr(Column::LeasedUntil, Expr::value(leases::UNLEASED));
+    queued
+        .filter(Column::Id.eq(id))
+        .filter(Column::Epoch.eq(0))
+        .exec(&commit)
+        .await?;
     commit.then(Signal::Queued);
     commit.finish_bookkeeping().await?;
 
@@ -36,13 +48,21 @@ pub async fn run_elsewhere(journal: Journal) -> Result<Journal> {
         let row = super::find(platform.db(), team, id).await?;
         if row.finished_at.is_some() {
             let items = items::after(platform.db(), team, id, 0).await?;
-            return Ok(Journal::new(platform, row, journal.epoch(), journal.revision, items));
+            return Ok(Journal::new(
+                platform,
+                row,
+                journal.epoch(),
+                journal.revision,
+                items,
+            ));
         }
-        if let Some(label) =
-            row.node_label.filter(|_| row.epoch == 0 && row.stop.is_none() && journal.now() >= deadline)
+        if let Some(label) = row
+            .node_label
+            .filter(|_| row.epoch == 0 && row.stop.is_none() && journal.now() >= deadline)
         {
             let mut commit = parents_lease.begin(platform).await?;
-            let reason = format!("No worker node with the label {label} took the task within a minute.");
+            let reason =
+                format!("No worker node with the label {label} took the task within a minute.");
             control::stop_where(&mut commit, team, Column::Id.eq(id), &reason).await?;
             commit.finish_bookkeeping().await?;
         }

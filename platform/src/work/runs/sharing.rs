@@ -22,7 +22,11 @@ pub(super) enum View {
 impl View {
     pub fn of(access: &Access, run: &runs::Model) -> Self {
         let is_other_member = access.role().is_some() && run.owner_id != access.caller().id();
-        if is_other_member && !access.can(Action::InspectTeam) { Self::Shared } else { Self::Whole }
+        if is_other_member && !access.can(Action::InspectTeam) {
+            Self::Shared
+        } else {
+            Self::Whole
+        }
     }
 
     pub fn show(self, mut recorded: Recorded) -> Recorded {
@@ -35,9 +39,13 @@ impl View {
 
 fn withhold(item: &mut Item) {
     match item {
-        Item::Returned(result) if may_be_private(&result.tool) => Arc::make_mut(result).content = WITHHELD.to_owned(),
+        Item::Returned(result) if may_be_private(&result.tool) => {
+            Arc::make_mut(result).content = WITHHELD.to_owned()
+        }
         // It sums up every result before it.
-        Item::Compacted { text: Some(text), .. } => *text = WITHHELD.to_owned(),
+        Item::Compacted {
+            text: Some(text), ..
+        } => *text = WITHHELD.to_owned(),
         Item::Replied { reply, .. } => {
             let parts = &mut Arc::make_mut(reply).parts;
             parts.retain(|part| matches!(part, Part::Text { .. } | Part::Call(_)));
@@ -56,5 +64,6 @@ fn withhold(item: &mut Item) {
 
 /// `ResultRead` may read on in a private result.
 fn may_be_private(tool: &str) -> bool {
-    tool.parse().is_ok_and(|tool: Tool| tool.is_private() || tool == Tool::ResultRead)
+    tool.parse()
+        .is_ok_and(|tool: Tool| tool.is_private() || tool == Tool::ResultRead)
 }

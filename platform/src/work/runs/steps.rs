@@ -17,7 +17,9 @@ use crate::model::ids::RunId;
 use crate::model::money::Money;
 use crate::model::reply::{Reply, ToolCall};
 use crate::model::report::Report;
-use crate::model::runs::{Assignment, DirectoryReceipt, Exhaustion, Failure, Isolation, RunStatus, TaskTerms};
+use crate::model::runs::{
+    Assignment, DirectoryReceipt, Exhaustion, Failure, Isolation, RunStatus, TaskTerms,
+};
 use crate::model::tables;
 use crate::model::text::{Name, clip, headline, storable};
 use crate::model::time::Time;
@@ -54,7 +56,13 @@ pub struct Conclusion {
 impl Journal {
     fn entry(&self, event: Event<'_>) -> Staged {
         let deeds = vec![Act::Record(self.draft(event))];
-        Staged { writes: Writes { deeds, ..Writes::default() }, ..Staged::default() }
+        Staged {
+            writes: Writes {
+                deeds,
+                ..Writes::default()
+            },
+            ..Staged::default()
+        }
     }
 
     fn digest(&self, text: &str) -> String {
@@ -74,7 +82,8 @@ impl Journal {
         let digest = prompt.0.digest.clone();
         // Record only the links that the prompt shows. Delegating over any other link records that link's revision then.
         let links = snapshot.roster().map(|linked| &linked.link);
-        let shown = links.filter(|link| shortlist.is_none_or(|names| names.contains(&link.subagent)));
+        let shown =
+            links.filter(|link| shortlist.is_none_or(|names| names.contains(&link.subagent)));
         let versions = BTreeMap::from_iter(files.iter().map(|file| (file.name, file.version)));
         let personal = files.iter().filter(|file| file.person_id.is_some());
         let mut staged = self.entry(Event::RunStarted {
@@ -87,7 +96,9 @@ impl Journal {
                 team: snapshot.revision,
                 files: versions.clone(),
                 personal_files: personal.map(|file| file.name).collect(),
-                links: shown.map(|link| (link.subagent.as_str(), link.revision)).collect(),
+                links: shown
+                    .map(|link| (link.subagent.as_str(), link.revision))
+                    .collect(),
                 policies: &snapshot.team.policy_revisions,
             },
         });
@@ -108,30 +119,79 @@ impl Journal {
 
     /// Adds a user message. Whatever sent it has its own entry.
     pub fn add_message(&mut self, source: Source, text: String) {
-        self.stage(Item::Message { source, content: text.into() }, Staged::default());
+        self.stage(
+            Item::Message {
+                source,
+                content: text.into(),
+            },
+            Staged::default(),
+        );
     }
 
     pub fn replied(&mut self, reply: Reply, meter: Meter) {
         let digest = self.digest(&reply.text());
-        let call = ModelCall::Replied { stop: reply.stop, tool_calls: reply.calls().count(), digest };
+        let call = ModelCall::Replied {
+            stop: reply.stop,
+            tool_calls: reply.calls().count(),
+            digest,
+        };
         let staged = self.model_called(&meter, call);
-        self.stage(Item::Replied { reply: reply.into(), meter }, staged);
+        self.stage(
+            Item::Replied {
+                reply: reply.into(),
+                meter,
+            },
+            staged,
+        );
     }
 
-    pub fn unanswered(&mut self, error: String, written: String, overflow: bool, retry_at: Option<Time>, meter: Meter) {
-        let staged = self.model_called(&meter, ModelCall::Unanswered { error: clip(&error, ENTRY_CHARS), retry_at });
-        self.stage(Item::Unanswered { error, written, overflow, retry_at, meter }, staged);
+    pub fn unanswered(
+        &mut self,
+        error: String,
+        written: String,
+        overflow: bool,
+        retry_at: Option<Time>,
+        meter: Meter,
+    ) {
+        let staged = self.model_called(
+            &meter,
+            ModelCall::Unanswered {
+                error: clip(&error, ENTRY_CHARS),
+                retry_at,
+            },
+        );
+        self.stage(
+            Item::Unanswered {
+                error,
+                written,
+                overflow,
+                retry_at,
+                meter,
+            },
+            staged,
+        );
     }
 
     pub fn summarized(&mut self, text: Option<String>, meter: Meter) {
-        let staged =
-            self.model_called(&meter, ModelCall::Summary { purpose: Purpose::Summary, was_made: text.is_some() });
+        let staged = self.model_called(
+            &meter,
+            ModelCall::Summary {
+                purpose: Purpose::Summary,
+                was_made: text.is_some(),
+            },
+        );
         self.stage(Item::Summarized { text, meter }, staged);
     }
 
     pub fn compacted(&mut self, text: Option<String>, meter: Meter) {
         let digest = text.as_deref().map(|text| self.digest(text));
-        let mut staged = self.model_called(&meter, ModelCall::Compaction { purpose: Purpose::Compaction, digest });
+        let mut staged = self.model_called(
+            &meter,
+            ModelCall::Compaction {
+                purpose: Purpose::Compaction,
+                digest,
+            },
+        );
         if let Some(count) = staged.progress.take_if(|_| text.is_some()) {
             staged.progress = Some(Box::new(move |row| {
                 count(row);
@@ -143,7 +203,11 @@ impl Journal {
 
     fn model_called(&self, meter: &Meter, call: ModelCall<'_>) -> Staged {
         let count = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
-        let (input, output, cost) = (count(meter.tokens.input), count(meter.tokens.output), meter.cost);
+        let (input, output, cost) = (
+            count(meter.tokens.input),
+            count(meter.tokens.output),
+            meter.cost,
+        );
         let spent = tables::spend::Model {
             team_id: self.team(),
             day: self.now().start_of_day(),
@@ -165,7 +229,10 @@ impl Journal {
             cost_micros: cost.0,
             call,
         };
-        let mut staged = Staged { is_fact: true, ..self.entry(event) };
+        let mut staged = Staged {
+            is_fact: true,
+            ..self.entry(event)
+        };
         staged.writes.spend.push(spent);
         staged.progress = Some(Box::new(move |row| {
             row.input_tokens += input;
@@ -176,7 +243,13 @@ impl Journal {
         staged
     }
 
-    fn tool_called(&self, number: u32, call: &ToolCall, failure: Option<Failure>, reason: Option<&str>) -> Staged {
+    fn tool_called(
+        &self,
+        number: u32,
+        call: &ToolCall,
+        failure: Option<Failure>,
+        reason: Option<&str>,
+    ) -> Staged {
         self.entry(Event::ToolCalled {
             tool: clip(&call.name, 128),
             call: number,
@@ -190,7 +263,12 @@ impl Journal {
     pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, unconfined: bool) {
         let staged = self.tool_called(permit.call, call, None, None);
         self.stage(
-            Item::Called { call: permit.call, tool: call.name.clone(), writes: permit.writes, unconfined },
+            Item::Called {
+                call: permit.call,
+                tool: call.name.clone(),
+                writes: permit.writes,
+                unconfined,
+            },
             staged,
         );
     }
@@ -201,13 +279,25 @@ impl Journal {
         let recorded = (failure != Failure::Malformed).then(|| clip(&reason, ENTRY_CHARS));
         let staged = self.tool_called(number, call, Some(failure), recorded);
         let tool = call.name.clone();
-        let returned = Returned { call: number, tool, content: reason, failure: Some(failure), ..Returned::default() };
+        let returned = Returned {
+            call: number,
+            tool,
+            content: reason,
+            failure: Some(failure),
+            ..Returned::default()
+        };
         self.stage(Item::Returned(returned.into()), staged);
     }
 
     /// Answers an admitted call. Its effect commits with its result, so it happens exactly once. `was_run` says that
     /// work was done for it, which a refused commit must not forget. `whole` is the output of one that was cut.
-    pub fn answer(&mut self, returned: Returned, whole: Option<String>, effect: Option<Effect>, was_run: bool) {
+    pub fn answer(
+        &mut self,
+        returned: Returned,
+        whole: Option<String>,
+        effect: Option<Effect>,
+        was_run: bool,
+    ) {
         let whole = whole.map(|whole| storable(&whole));
         let event = Event::ToolFinished {
             tool: &returned.tool,
@@ -219,30 +309,53 @@ impl Journal {
             digest: self.digest(&returned.content),
             whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
         };
-        let mut staged = Staged { is_fact: was_run, ..self.entry(event) };
+        let mut staged = Staged {
+            is_fact: was_run,
+            ..self.entry(event)
+        };
         staged.writes.deeds.splice(..0, effect.map(Act::Effect));
         if let Some(content) = whole {
             let call = returned.call.into();
-            let row = tables::long_results::Model { run_id: self.id(), call, team_id: self.team(), content };
+            let row = tables::long_results::Model {
+                run_id: self.id(),
+                call,
+                team_id: self.team(),
+                content,
+            };
             staged.writes.deeds.push(Act::Effect(Effect::of(row)));
         }
         self.stage(Item::Returned(returned.into()), staged);
     }
 
     /// Starts a child. It inherits the team, the person, the conversation, the trigger and the read-only flag.
-    pub fn start_task(&mut self, permit: &ToolPermit, snapshot: &Snapshot, task: NewTask) -> Result<RunId> {
+    pub fn start_task(
+        &mut self,
+        permit: &ToolPermit,
+        snapshot: &Snapshot,
+        task: NewTask,
+    ) -> Result<RunId> {
         let linked = permit.may_delegate(snapshot, &task.subagent)?;
         let description = headline(&task.terms.description, 120);
-        let (parent, isolation) =
-            (Some((self.agent().clone(), snapshot.agent.profile, permit.call)), task.terms.isolation);
+        let (parent, isolation) = (
+            Some((self.agent().clone(), snapshot.agent.profile, permit.call)),
+            task.terms.isolation,
+        );
         let resumes = task.terms.resumes.last().copied();
         let starts_from = task.terms.starts_from.clone();
         let assignment = Assignment {
             timezone: self.assignment().timezone.clone(),
             trial: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
-            task: Some(TaskTerms { description: description.clone(), parent, ..task.terms }),
-            repository: self.assignment().repository.clone().or_else(|| linked.subagent.repository.clone()),
+            task: Some(TaskTerms {
+                description: description.clone(),
+                parent,
+                ..task.terms
+            }),
+            repository: self
+                .assignment()
+                .repository
+                .clone()
+                .or_else(|| linked.subagent.repository.clone()),
             trigger: self.assignment().trigger.clone(),
         };
         let child = tables::runs::Model {
@@ -252,7 +365,11 @@ impl Journal {
             parent_agent_id: Some(self.row.agent_id),
             person_id: self.row.person_id,
             leased_until: super::leases::COVERED,
-            node_label: linked.link.node_label.clone().filter(|_| isolation == Isolation::Remote),
+            node_label: linked
+                .link
+                .node_label
+                .clone()
+                .filter(|_| isolation == Isolation::Remote),
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let (task_id, subagent) = (child.id, child.agent.clone());
@@ -269,30 +386,64 @@ impl Journal {
             resumes,
             starts_from,
         });
-        let first = Item::Message { source: Source::Input, content: task.prompt.into() };
+        let first = Item::Message {
+            source: Source::Input,
+            content: task.prompt.into(),
+        };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
-        let child = Self::unborn(&self.platform, child, self.epoch(), revision, first, Writes::default());
-        let staged = Staged { child: Some(child.into()), ..entry };
-        let NewTask { slot, attempt, background, .. } = task;
-        let started = TaskStarted { call: permit.call, task_id, subagent, description, slot, attempt, background };
+        let child = Self::unborn(
+            &self.platform,
+            child,
+            self.epoch(),
+            revision,
+            first,
+            Writes::default(),
+        );
+        let staged = Staged {
+            child: Some(child.into()),
+            ..entry
+        };
+        let NewTask {
+            slot,
+            attempt,
+            background,
+            ..
+        } = task;
+        let started = TaskStarted {
+            call: permit.call,
+            task_id,
+            subagent,
+            description,
+            slot,
+            attempt,
+            background,
+        };
         self.stage(Item::TaskStarted(started), staged);
         Ok(task_id)
     }
 
     /// Takes in a child that has ended, and gives its report.
     pub fn task_ended(&mut self, child: Self) -> Result<EndedTask> {
-        let (Some(AsJson(report)), Some(Item::Ended { exhausted, .. })) =
-            (child.row.report.clone(), child.items().last().map(|last| &last.item))
-        else {
-            return Err(Error::internal(format!("task {} has not ended with a report", child.id())));
+        let (Some(AsJson(report)), Some(Item::Ended { exhausted, .. })) = (
+            child.row.report.clone(),
+            child.items().last().map(|last| &last.item),
+        ) else {
+            return Err(Error::internal(format!(
+                "task {} has not ended with a report",
+                child.id()
+            )));
         };
-        let writes = |recorded: &Recorded| matches!(recorded.item, Item::Called { writes: true, .. });
+        let writes =
+            |recorded: &Recorded| matches!(recorded.item, Item::Called { writes: true, .. });
         let ended = TaskEnded {
             task_id: child.id(),
             status: report.status,
             wrote: child.items().iter().any(writes),
-            exhausted: exhausted.clone().filter(|budget| budget.shared).map(|budget| budget.reason),
+            exhausted: exhausted
+                .clone()
+                .filter(|budget| budget.shared)
+                .map(|budget| budget.reason),
         };
         let event = Event::DelegationFinished {
             task_id: report.task_id,
@@ -304,33 +455,62 @@ impl Journal {
             asked: report.question.is_some(),
             report_digest: self.digest(&serde_json::to_string(&report)?),
         };
-        let mut staged = Staged { is_fact: true, ..self.entry(event) };
-        let (input, output, cost) = (child.row.input_tokens, child.row.output_tokens, child.row.cost);
+        let mut staged = Staged {
+            is_fact: true,
+            ..self.entry(event)
+        };
+        let (input, output, cost) = (
+            child.row.input_tokens,
+            child.row.output_tokens,
+            child.row.cost,
+        );
         staged.progress = Some(Box::new(move |row| {
             row.children_input_tokens += input;
             row.children_output_tokens += output;
             row.children_cost += cost;
         }));
         self.stage(Item::TaskEnded(ended), staged);
-        Ok(EndedTask { report, terms: child.assignment().task.clone().unwrap_or_default() })
+        Ok(EndedTask {
+            report,
+            terms: child.assignment().task.clone().unwrap_or_default(),
+        })
     }
 
     /// Tells the model, whatever becomes of the step that follows.
     pub fn directory_lost(&mut self, text: String) {
-        let staged = Staged { is_fact: true, ..self.entry(Event::DirectoryLost {}) };
-        self.stage(Item::Message { source: Source::DirectoryLost, content: text.into() }, staged);
+        let staged = Staged {
+            is_fact: true,
+            ..self.entry(Event::DirectoryLost {})
+        };
+        self.stage(
+            Item::Message {
+                source: Source::DirectoryLost,
+                content: text.into(),
+            },
+            staged,
+        );
     }
 
     pub fn directory_closed(&mut self, receipt: DirectoryReceipt) {
         let failed = receipt.error.is_some();
-        let staged =
-            self.entry(Event::DirectoryClosed { changed: receipt.changed_count, patch: receipt.patch, failed });
+        let staged = self.entry(Event::DirectoryClosed {
+            changed: receipt.changed_count,
+            patch: receipt.patch,
+            failed,
+        });
         self.stage(Item::Directory(receipt), staged);
     }
 
     /// `notice` tells whoever should hear of it, in the same commit.
     pub fn end(&mut self, conclusion: Conclusion, notice: Option<Effect>) {
-        let Conclusion { status, output, error, exhausted, report, tokens_worked } = conclusion;
+        let Conclusion {
+            status,
+            output,
+            error,
+            exhausted,
+            report,
+            tokens_worked,
+        } = conclusion;
         let mut staged = self.entry(Event::RunFinished {
             status,
             error: error.as_deref().map(|error| clip(error, ENTRY_CHARS)),
@@ -338,17 +518,32 @@ impl Journal {
             output_digest: output.as_deref().map(|output| self.digest(output)),
         });
         let now = self.now();
-        if self.items().iter().any(|recorded| matches!(recorded.item, Item::Asked { .. })) {
-            staged.writes.deeds.insert(0, Act::Effect(Effect::of(Withdrawal(self.team(), self.id()))));
+        if self
+            .items()
+            .iter()
+            .any(|recorded| matches!(recorded.item, Item::Asked { .. }))
+        {
+            staged.writes.deeds.insert(
+                0,
+                Act::Effect(Effect::of(Withdrawal(self.team(), self.id()))),
+            );
         }
         staged.writes.deeds.extend(notice.map(Act::Effect));
-        let item = Item::Ended { status, error: error.clone(), exhausted };
+        let item = Item::Ended {
+            status,
+            error: error.clone(),
+            exhausted,
+        };
         staged.progress = Some(Box::new(move |row| {
             (row.status, row.finished_at) = (status, Some(now));
-            (row.output, row.error) = (output.as_deref().map(storable), error.as_deref().map(storable));
+            (row.output, row.error) = (
+                output.as_deref().map(storable),
+                error.as_deref().map(storable),
+            );
             (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
             if let Some(report) = &report {
-                (row.report, row.report_status) = (Some(AsJson(report.clone())), Some(report.status));
+                (row.report, row.report_status) =
+                    (Some(AsJson(report.clone())), Some(report.status));
                 row.tokens_returned = report.receipt.tokens_returned.cast_signed();
                 row.tokens_worked = tokens_worked.cast_signed();
             }

@@ -28,14 +28,28 @@ pub(crate) async fn authority(
     kind: TriggerKind,
 ) -> Result<Option<(Grant, Agent)>> {
     let agent = agents::find(platform.db(), team, agent).await?;
-    let identity = match users::Entity::find_by_id(UserId(owner)).one(platform.db()).await? {
+    let identity = match users::Entity::find_by_id(UserId(owner))
+        .one(platform.db())
+        .await?
+    {
         Some(user) => Identity::User(user.into()),
         None if owner == agent.id.0 && agent.has_token => Identity::Agent(Box::new(agent.clone())),
         None => return Ok(None),
     };
-    let action = if kind == TriggerKind::Schedule { Action::StartRun } else { Action::ConfigureAgent };
+    let action = if kind == TriggerKind::Schedule {
+        Action::StartRun
+    } else {
+        Action::ConfigureAgent
+    };
     let team = teams::row(platform.db(), team).await?.name;
-    let decided = async { platform.caller(identity).enter(&team).await?.on_agent(action, &agent.name).await };
+    let decided = async {
+        platform
+            .caller(identity)
+            .enter(&team)
+            .await?
+            .on_agent(action, &agent.name)
+            .await
+    };
     match decided.await {
         Ok((mut grant, agent)) => {
             grant.author.actor = Author::of(&platform.system()).actor;
@@ -56,7 +70,12 @@ pub(crate) struct Triggered {
 impl Triggered {
     /// Queues the run, as the first of a conversation of its own.
     pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
-        let Self { trigger, owner, message, timezone } = self;
+        let Self {
+            trigger,
+            owner,
+            message,
+            timezone,
+        } = self;
         let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
         let assignment = Assignment {
             read_only,
@@ -76,7 +95,10 @@ impl Triggered {
         let first = Recorded {
             seq: 1,
             time: commit.now,
-            item: Item::Message { source: Source::Input, content: message.into() },
+            item: Item::Message {
+                source: Source::Input,
+                content: message.into(),
+            },
         };
         let writes = Writes {
             conversations: vec![accept::conversation_of(&row, &title)],

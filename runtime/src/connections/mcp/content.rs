@@ -11,22 +11,35 @@ const UNFIT_ARGUMENTS: &str = "MCP error -32602";
 
 pub fn answer(result: CallToolResult) -> Answer {
     let mut parts: Vec<_> = result.content.iter().map(words).collect();
-    if let Some(structured) =
-        result.structured_content.filter(|structured| !parts.iter().any(|text| repeats(text, structured)))
+    if let Some(structured) = result
+        .structured_content
+        .filter(|structured| !parts.iter().any(|text| repeats(text, structured)))
     {
         parts.push(structured.to_string());
     }
     let text = parts.join("\n");
-    let failure = if text.starts_with(UNFIT_ARGUMENTS) { ToolFailure::Slip } else { ToolFailure::NoAnswer };
-    Answer { failure: (result.is_error == Some(true)).then_some(failure), ..text.into() }
+    let failure = if text.starts_with(UNFIT_ARGUMENTS) {
+        ToolFailure::Slip
+    } else {
+        ToolFailure::NoAnswer
+    };
+    Answer {
+        failure: (result.is_error == Some(true)).then_some(failure),
+        ..text.into()
+    }
 }
 
 /// Whether a text says all that the structured content does. SDKs wrap a plain value as `{"result": …}` or the like.
 fn repeats(text: &str, structured: &Value) -> bool {
     let parsed = serde_json::from_str::<Value>(text).ok();
-    let wrapped =
-        structured.as_object().filter(|members| members.len() == 1).and_then(|members| members.values().next());
-    [structured].into_iter().chain(wrapped).any(|value| value == text || Some(value) == parsed.as_ref())
+    let wrapped = structured
+        .as_object()
+        .filter(|members| members.len() == 1)
+        .and_then(|members| members.values().next());
+    [structured]
+        .into_iter()
+        .chain(wrapped)
+        .any(|value| value == text || Some(value) == parsed.as_ref())
 }
 
 fn words(block: &ContentBlock) -> String {
@@ -36,11 +49,23 @@ fn words(block: &ContentBlock) -> String {
     match block["type"].as_str().unwrap_or_default() {
         "text" => field(&block, "text"),
         "resource_link" => {
-            format!("[A link to {}: {}] {}", field(&block, "name"), field(&block, "uri"), field(&block, "description"))
+            format!(
+                "[A link to {}: {}] {}",
+                field(&block, "name"),
+                field(&block, "uri"),
+                field(&block, "description")
+            )
         }
-        "resource" => match resource["text"].as_str().map(str::to_owned).or_else(|| text_in(resource)) {
+        "resource" => match resource["text"]
+            .as_str()
+            .map(str::to_owned)
+            .or_else(|| text_in(resource))
+        {
             Some(text) => format!("[The resource {}:]\n{text}", field(resource, "uri")),
-            None => format!("[The resource {} is not text, and is left out.]", field(resource, "uri")),
+            None => format!(
+                "[The resource {} is not text, and is left out.]",
+                field(resource, "uri")
+            ),
         },
         kind => format!("[Content of the type {kind} is left out.]"),
     }
@@ -49,7 +74,9 @@ fn words(block: &ContentBlock) -> String {
 /// Many servers send every file as a blob.
 fn text_in(resource: &Value) -> Option<String> {
     let bytes = BASE64.decode(resource["blob"].as_str()?).ok()?;
-    let is_called_text = resource["mimeType"].as_str().is_some_and(|media_type| media_type.starts_with("text/"));
+    let is_called_text = resource["mimeType"]
+        .as_str()
+        .is_some_and(|media_type| media_type.starts_with("text/"));
     (is_called_text || (str::from_utf8(&bytes).is_ok() && !bytes.contains(&0)))
         .then(|| String::from_utf8_lossy(&bytes).into_owned())
 }

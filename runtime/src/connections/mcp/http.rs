@@ -13,7 +13,9 @@ use futures_util::{Stream, StreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use parking_lot::Mutex;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+};
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Posted,
 };
@@ -77,22 +79,36 @@ impl Http {
         self.has_session.load(Ordering::SeqCst)
     }
 
-    async fn send(&self, method: Method, session: Option<&str>, headers: Headers, body: Vec<u8>) -> Result<Response> {
+    async fn send(
+        &self,
+        method: Method,
+        session: Option<&str>,
+        headers: Headers,
+        body: Vec<u8>,
+    ) -> Result<Response> {
         let mut call = Call::to(self.destination.clone(), method);
         call.for_subagent = self.for_subagent;
         call.headers = self.credentials.lock().clone();
         call.headers.extend(headers);
-        call.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        call.headers.insert(
+            ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
         if let Some(session) = session.and_then(|session| HeaderValue::from_str(session).ok()) {
             call.headers.insert(SESSION_ID, session);
         }
         if !body.is_empty() {
-            call.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            call.headers
+                .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
             call.body = body.into();
         }
         // Many servers send `/mcp` on to `/mcp/`.
         let origin = self.destination.url.origin();
-        let response = self.outbound.follow(call, |url| url.origin() == origin).await.map_err(HttpError::Outbound)?;
+        let response = self
+            .outbound
+            .follow(call, |url| url.origin() == origin)
+            .await
+            .map_err(HttpError::Outbound)?;
         if response.status() == StatusCode::NOT_FOUND && session.is_some() {
             return Err(StreamableHttpError::SessionExpired);
         }
@@ -111,40 +127,77 @@ impl StreamableHttpClient for Http {
         _: Option<String>,
         headers: Headers,
     ) -> Result<Posted> {
-        let mut response = self.send(Method::POST, session.as_deref(), headers, serde_json::to_vec(&message)?).await?;
+        let mut response = self
+            .send(
+                Method::POST,
+                session.as_deref(),
+                headers,
+                serde_json::to_vec(&message)?,
+            )
+            .await?;
         let status = response.status();
-        let new_session = response.headers().get(SESSION_ID).and_then(|id| id.to_str().ok()).map(str::to_owned);
-        self.has_session.fetch_or(new_session.is_some(), Ordering::SeqCst);
+        let new_session = response
+            .headers()
+            .get(SESSION_ID)
+            .and_then(|id| id.to_str().ok())
+            .map(str::to_owned);
+        self.has_session
+            .fetch_or(new_session.is_some(), Ordering::SeqCst);
         let request = match message {
             JsonRpcMessage::Request(request) if status != StatusCode::ACCEPTED => request,
             _ if status.is_success() => return Ok(Posted::Accepted),
             _ => return Err(HttpError::Status(status.as_u16(), String::new()).into()),
         };
         if status.is_success() && is_event_stream(&response) {
-            return Ok(Posted::Sse(ending_in_an_answer(events(response), request.id).boxed(), new_session));
+            return Ok(Posted::Sse(
+                ending_in_an_answer(events(response), request.id).boxed(),
+                new_session,
+            ));
         }
-        let body = lines::mended(&response.bytes(MAX_OUTPUT_BYTES).await.map_err(HttpError::Outbound)?);
+        let body = lines::mended(
+            &response
+                .bytes(MAX_OUTPUT_BYTES)
+                .await
+                .map_err(HttpError::Outbound)?,
+        );
         let is_denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
         // A server of an older revision turns this request away however it likes, and the handshake is tried next.
-        let is_old =
-            matches!(request.request, ClientRequest::DiscoverRequest(_)) && status.is_client_error() && !is_denied;
-        let names_session = status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session");
+        let is_old = matches!(request.request, ClientRequest::DiscoverRequest(_))
+            && status.is_client_error()
+            && !is_denied;
+        let names_session =
+            status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session");
         match serde_json::from_str(&body) {
             Ok(JsonRpcMessage::Error(refusal)) if is_old || !(is_denied || names_session) => {
-                Ok(Posted::Json(ServerJsonRpcMessage::error(refusal.error, Some(request.id)), new_session))
+                Ok(Posted::Json(
+                    ServerJsonRpcMessage::error(refusal.error, Some(request.id)),
+                    new_session,
+                ))
             }
-            _ if is_old => {
-                Ok(Posted::Json(error_for(request.id, ErrorData::invalid_request(status.to_string(), None)), None))
-            }
+            _ if is_old => Ok(Posted::Json(
+                error_for(
+                    request.id,
+                    ErrorData::invalid_request(status.to_string(), None),
+                ),
+                None,
+            )),
             Ok(answer) if status.is_success() => Ok(Posted::Json(answer, new_session)),
             _ if status.is_success() => Err(HttpError::Unreadable.into()),
             _ => Err(HttpError::Status(status.as_u16(), body).into()),
         }
     }
 
-    async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Result<()> {
+    async fn delete_session(
+        &self,
+        _: Arc<str>,
+        session: Arc<str>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Result<()> {
         // Nothing can be done about a server that keeps it.
-        self.send(Method::DELETE, Some(&session), headers, Vec::new()).await.ok();
+        self.send(Method::DELETE, Some(&session), headers, Vec::new())
+            .await
+            .ok();
         Ok(())
     }
 
@@ -159,7 +212,9 @@ impl StreamableHttpClient for Http {
         if let Some(id) = last_event_id.and_then(|id| HeaderValue::from_str(&id).ok()) {
             headers.insert(HeaderName::from_static("last-event-id"), id);
         }
-        let response = self.send(Method::GET, session.as_deref(), headers, Vec::new()).await?;
+        let response = self
+            .send(Method::GET, session.as_deref(), headers, Vec::new())
+            .await?;
         if !response.status().is_success() || !is_event_stream(&response) {
             return Err(StreamableHttpError::ServerDoesNotSupportSse);
         }
@@ -168,7 +223,10 @@ impl StreamableHttpClient for Http {
 }
 
 fn is_event_stream(response: &Response) -> bool {
-    response.headers().get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(EVENT_STREAM.as_bytes()))
+    response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(EVENT_STREAM.as_bytes()))
 }
 
 fn events(mut response: Response) -> Events {

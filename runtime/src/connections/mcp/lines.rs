@@ -16,7 +16,9 @@ const ESCAPE_BYTES: usize = 6;
 /// Each line, mended, with its line break.
 pub fn read(from: impl AsyncRead) -> impl Stream<Item = io::Result<Bytes>> {
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_OUTPUT_BYTES);
-    FramedRead::new(from, codec).map_ok(|line| Bytes::from(mended(&line) + "\n")).map_err(io::Error::other)
+    FramedRead::new(from, codec)
+        .map_ok(|line| Bytes::from(mended(&line) + "\n"))
+        .map_err(io::Error::other)
 }
 
 /// JSON text with a replacement character for each invalid byte, and for each escape of half a surrogate pair.
@@ -34,7 +36,11 @@ pub fn mended(json: &[u8]) -> String {
             _ => (1, false),
         };
         mended.push_str(before);
-        mended.push_str(if is_half { "\u{fffd}" } else { &escape[..length] });
+        mended.push_str(if is_half {
+            "\u{fffd}"
+        } else {
+            &escape[..length]
+        });
         rest = &escape[length..];
     }
     mended + rest
@@ -50,7 +56,11 @@ mod tests {
 
     #[test]
     fn only_what_is_not_unicode_is_replaced() {
-        let json = [br#""\ud83d\ude00 \ud83d \ude00\ud83d \\ud83d \u00e9 "#.as_slice(), b"caf\xe9\""].concat();
+        let json = [
+            br#""\ud83d\ude00 \ud83d \ude00\ud83d \\ud83d \u00e9 "#.as_slice(),
+            b"caf\xe9\"",
+        ]
+        .concat();
         let text: String = serde_json::from_str(&mended(&json)).unwrap_or_default();
         assert_eq!(text, "😀 \u{fffd} \u{fffd}\u{fffd} \\ud83d é caf\u{fffd}");
     }

@@ -47,13 +47,19 @@ impl ParkedSessions {
         let clock = clock.clone();
         tokio::spawn(async move {
             clock.sleep_until(until).await;
-            all.0.lock().retain(|_, (_, kept_until)| *kept_until > until);
+            all.0
+                .lock()
+                .retain(|_, (_, kept_until)| *kept_until > until);
         });
     }
 
     /// Those that were kept for the run, or else none.
     pub fn take(&self, run: RunId, calls_made: usize) -> Sessions {
-        self.0.lock().remove(&(run, calls_made)).map(|(sessions, _)| sessions).unwrap_or_default()
+        self.0
+            .lock()
+            .remove(&(run, calls_made))
+            .map(|(sessions, _)| sessions)
+            .unwrap_or_default()
     }
 }
 
@@ -69,8 +75,14 @@ impl Sessions {
 
 pub async fn list(contact: &Contact) -> ToolResult<Listing> {
     let session = Session::open(contact, false).await?;
-    let tools = session.tools().await.map_err(|fault| fault.into_error("Its tools can't be listed"))?;
-    Ok(Listing { tools, shakes_hands: session.shook_hands() })
+    let tools = session
+        .tools()
+        .await
+        .map_err(|fault| fault.into_error("Its tools can't be listed"))?;
+    Ok(Listing {
+        tools,
+        shakes_hands: session.shook_hands(),
+    })
 }
 
 /// `was_used` says that the run has had answers from this connection, if only on a worker that is gone.
@@ -82,18 +94,30 @@ pub async fn call(
     tool: &ConnectionTool,
     arguments: Arguments,
 ) -> ToolResult<Answer> {
-    let Ready { session, offered, is_new } = contact.within(CALL_PATIENCE, slot.ready(contact)).await?;
+    let Ready {
+        session,
+        offered,
+        is_new,
+    } = contact.within(CALL_PATIENCE, slot.ready(contact)).await?;
     let name = contact.name();
     let loss = (is_new && was_used && session.keeps_state()).then(|| {
         format!("The session with {name} was lost, and with it all that it held, such as open pages or a sign-in. This call was made in a new one.")
     });
-    let outcome = match offered.into_iter().find(|(offered, _)| *offered == tool.name) {
+    let outcome = match offered
+        .into_iter()
+        .find(|(offered, _)| *offered == tool.name)
+    {
         None => Err(failure(format!("{name} no longer offers this tool."))),
         Some((_, definition)) if definition.digest != tool.definition.digest => {
             permit.report_change(name, &tool.name, definition).await?;
-            Err(ToolError::denied("The tool's definition has changed, so it was not called. It waits for an admin."))
+            Err(ToolError::denied(
+                "The tool's definition has changed, so it was not called. It waits for an admin.",
+            ))
         }
-        Some(_) => session.call(contact, &tool.name, arguments).await.map(content::answer),
+        Some(_) => session
+            .call(contact, &tool.name, arguments)
+            .await
+            .map(content::answer),
     };
     let mut answer = contact.scrubbed_answer(outcome)?;
     answer.content = session.without_first_identity(answer.content);
@@ -115,7 +139,13 @@ impl Slot {
         if let Some(session) = kept.clone().filter(|session| session.serves(contact)) {
             session.renew_credentials(contact)?;
             match session.tools().await {
-                Ok(offered) => return Ok(Ready { session, offered, is_new: false }),
+                Ok(offered) => {
+                    return Ok(Ready {
+                        session,
+                        offered,
+                        is_new: false,
+                    });
+                }
                 Err(Fault::Lost(_)) => {}
                 Err(fault) => return Err(failed(fault)),
             }
@@ -124,6 +154,10 @@ impl Slot {
         let session = Arc::new(Session::open(contact, contact.reach.shakes_hands).await?);
         let offered = session.tools().await.map_err(failed)?;
         *kept = Some(session.clone());
-        Ok(Ready { session, offered, is_new: true })
+        Ok(Ready {
+            session,
+            offered,
+            is_new: true,
+        })
     }
 }

@@ -7,14 +7,17 @@ use delegant_platform::Result;
 use delegant_platform::model::time::Time;
 use delegant_platform::resources::connections::{Definition, Reach};
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientConfig, ErrorCode,
-    Implementation, ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, ServerResult,
+    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam,
+    ClientConfig, ErrorCode, Implementation, ProgressNotificationParam, ProgressToken,
+    ProtocolVersion, RequestId, ServerResult,
 };
 use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions,
-    RunningService, ServiceError,
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+    PeerRequestOptions, RunningService, ServiceError,
 };
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransportConfig, StreamableHttpError,
+};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient};
 use secrecy::{ExposeSecret, SecretString};
@@ -59,7 +62,11 @@ impl ClientHandler for Listener {
         us
     }
 
-    async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+    async fn on_progress(
+        &self,
+        progress: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
         // A call that has ended no longer listens.
         self.0.send(progress.progress_token).ok();
     }
@@ -70,26 +77,35 @@ impl Session {
         let lifecycle = match shakes_hands {
             // Asking an old server first whether it is a new one can take ten seconds.
             true => ClientLifecycleMode::Initialize,
-            false => {
-                ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None }
-            }
+            false => ClientLifecycleMode::Auto {
+                preferred_versions: vec![ProtocolVersion::LATEST],
+                legacy_version: None,
+            },
         };
         let listener = Listener(broadcast::Sender::new(64));
         let (connected, way) = match &contact.reach.destination {
             Some(destination) => {
                 let http = Http::new(contact, destination.clone())?;
                 // The library would start a new session and send the call again, with nobody told.
-                let config = StreamableHttpClientTransportConfig::with_uri(destination.url.as_str())
-                    .reinit_on_expired_session(false);
+                let config =
+                    StreamableHttpClientTransportConfig::with_uri(destination.url.as_str())
+                        .reinit_on_expired_session(false);
                 let transport = StreamableHttpClientTransport::with_client(http.clone(), config);
-                (listener.serve_with_lifecycle(transport, lifecycle).await, Way::Http(http))
+                (
+                    listener.serve_with_lifecycle(transport, lifecycle).await,
+                    Way::Http(http),
+                )
             }
             None => {
                 let (program, pipes) = Program::start(contact)?;
-                (listener.serve_with_lifecycle(pipes, lifecycle).await, Way::Program { _running: program })
+                (
+                    listener.serve_with_lifecycle(pipes, lifecycle).await,
+                    Way::Program { _running: program },
+                )
             }
         };
-        let unreachable = |error| Fault::from(error).into_error(&format!("{} can't be reached", contact.name()));
+        let unreachable =
+            |error| Fault::from(error).into_error(&format!("{} can't be reached", contact.name()));
         Ok(Self {
             client: connected.map_err(unreachable)?,
             way,
@@ -100,7 +116,9 @@ impl Session {
     }
 
     pub fn shook_hands(&self) -> bool {
-        self.client.peer_info().is_some_and(|server| server.protocol_version < ProtocolVersion::NO_INITIALIZE)
+        self.client
+            .peer_info()
+            .is_some_and(|server| server.protocol_version < ProtocolVersion::NO_INITIALIZE)
     }
 
     /// Whether the server can hold anything for it from one call to the next.
@@ -114,7 +132,12 @@ impl Session {
     /// Whether it can carry a call to the connection as that is set up now.
     pub fn serves(&self, contact: &Contact) -> bool {
         let (then, now) = (&self.reach, &contact.reach);
-        let secret = |reach: &Reach| reach.secret.as_ref().map(|(_, secret)| secret.expose_secret().to_owned());
+        let secret = |reach: &Reach| {
+            reach
+                .secret
+                .as_ref()
+                .map(|(_, secret)| secret.expose_secret().to_owned())
+        };
         let is_same = then.connection.address == now.connection.address
             && then.connection.arguments == now.connection.arguments
             && then.connection.sends_identity == now.connection.sends_identity
@@ -134,19 +157,39 @@ impl Session {
 
     /// A server may echo the token with which the session began, and not only that of the present call.
     pub fn without_first_identity(&self, text: String) -> String {
-        secrets::scrub(&text, self.first_identity.iter().map(ExposeSecret::expose_secret))
+        secrets::scrub(
+            &text,
+            self.first_identity.iter().map(ExposeSecret::expose_secret),
+        )
     }
 
     pub async fn tools(&self) -> Result<Vec<(String, Definition)>, Fault> {
         // A definition goes into prompts and pages.
-        let scrubbed =
-            |text: &str| secrets::scrub(text, self.reach.secret.iter().map(|(_, secret)| secret.expose_secret()));
+        let scrubbed = |text: &str| {
+            secrets::scrub(
+                text,
+                self.reach
+                    .secret
+                    .iter()
+                    .map(|(_, secret)| secret.expose_secret()),
+            )
+        };
         let define = |tool: rmcp::model::Tool| {
             let schema = Value::Object((*tool.input_schema).clone()).to_string();
             let parameters = serde_json::from_str(&scrubbed(&schema)).unwrap_or_default();
-            (tool.name.into_owned(), Definition::new(scrubbed(&tool.description.unwrap_or_default()), parameters))
+            (
+                tool.name.into_owned(),
+                Definition::new(scrubbed(&tool.description.unwrap_or_default()), parameters),
+            )
         };
-        Ok(self.client.list_all_tools_with_max_pages(MAX_PAGES).await?.items.into_iter().map(define).collect())
+        Ok(self
+            .client
+            .list_all_tools_with_max_pages(MAX_PAGES)
+            .await?
+            .items
+            .into_iter()
+            .map(define)
+            .collect())
     }
 
     /// Waits for as long as the server shows progress. If this is given up or dropped, the server is told.
@@ -156,13 +199,22 @@ impl Session {
         tool: &str,
         arguments: Arguments,
     ) -> ToolResult<CallToolResult> {
-        let failed = |error: ServiceError| Fault::from(error).into_error(&format!("{} failed", contact.name()));
+        let failed = |error: ServiceError| {
+            Fault::from(error).into_error(&format!("{} failed", contact.name()))
+        };
         let mut progress = self.client.service().0.subscribe();
-        let request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
-        let sent = self.client.send_cancellable_request(request.into(), PeerRequestOptions::no_options());
+        let request = CallToolRequest::new(
+            CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments),
+        );
+        let sent = self
+            .client
+            .send_cancellable_request(request.into(), PeerRequestOptions::no_options());
         let sent = sent.await.map_err(failed)?;
         let token = sent.progress_token.clone();
-        let mut pending = Pending { session: self.clone(), request: Some(sent.id.clone()) };
+        let mut pending = Pending {
+            session: self.clone(),
+            request: Some(sent.id.clone()),
+        };
         let mut response = std::pin::pin!(sent.await_response());
         let mut deadline = contact.clock.now() + CALL_PATIENCE;
         let response = loop {
@@ -196,11 +248,20 @@ struct Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let (Some(request), Ok(runtime)) = (self.request.take(), tokio::runtime::Handle::try_current()) else { return };
+        let (Some(request), Ok(runtime)) =
+            (self.request.take(), tokio::runtime::Handle::try_current())
+        else {
+            return;
+        };
         let session = self.session.clone();
         runtime.spawn(async move {
-            let notice = CancelledNotificationParam::new(Some(request), Some("The caller no longer waits.".to_owned()));
-            tokio::time::timeout(CANCEL_PATIENCE, session.client.notify_cancelled(notice)).await.ok();
+            let notice = CancelledNotificationParam::new(
+                Some(request),
+                Some("The caller no longer waits.".to_owned()),
+            );
+            tokio::time::timeout(CANCEL_PATIENCE, session.client.notify_cancelled(notice))
+                .await
+                .ok();
         });
     }
 }
@@ -227,14 +288,17 @@ impl Fault {
 
     fn of_transport(error: &DynamicTransportError) -> Self {
         match error.error.downcast_ref::<StreamableHttpError<HttpError>>() {
-            Some(StreamableHttpError::SessionExpired) => {
-                Self::Lost("the session was lost, with all that it held, and the next call starts a new one".to_owned())
-            }
+            Some(StreamableHttpError::SessionExpired) => Self::Lost(
+                "the session was lost, with all that it held, and the next call starts a new one"
+                    .to_owned(),
+            ),
             Some(StreamableHttpError::Client(error @ HttpError::Status(401 | 403, _))) => {
                 Self::Denied(error.to_string())
             }
             // Many servers answer a session that they don't know with 400, and not with the 404 of the standard.
-            Some(StreamableHttpError::Client(error @ HttpError::Status(400, _))) => Self::Lost(error.to_string()),
+            Some(StreamableHttpError::Client(error @ HttpError::Status(400, _))) => {
+                Self::Lost(error.to_string())
+            }
             Some(StreamableHttpError::Client(error)) => Self::Other(error.to_string()),
             _ => Self::Lost(error.error.to_string()),
         }
@@ -245,7 +309,9 @@ impl From<ServiceError> for Fault {
     fn from(error: ServiceError) -> Self {
         match error {
             ServiceError::TransportSend(error) => Self::of_transport(&error),
-            ServiceError::TransportClosed => Self::Lost("the session ended before there was an answer".to_owned()),
+            ServiceError::TransportClosed => {
+                Self::Lost("the session ended before there was an answer".to_owned())
+            }
             ServiceError::McpError(error) if error.code == ErrorCode::INVALID_PARAMS => {
                 Self::Unfit(error.message.into())
             }
