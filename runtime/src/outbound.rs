@@ -89,11 +89,11 @@ pub enum OutboundError {
 
 impl Outbound {
     /// Loads the system's certificates, so make one and clone it.
-    #[expect(clippy::disallowed_methods, reason = "this is the outbound client")]
     pub fn new() -> Result<Self, reqwest::Error> {
         Self::with_limits(Limits::default())
     }
 
+    #[expect(clippy::disallowed_methods, reason = "this is the outbound client")]
     pub fn with_limits(limits: Limits) -> Result<Self, reqwest::Error> {
         let builder = || {
             ClientBuilder::new()

@@ -22,7 +22,7 @@ export default async function ({ page, given, inspect, cue }) {
   await page.getByText("It will read that before its next step.").waitFor();
 
   await cue("delegate");
-  await card.getByText("· 1 tool call").waitFor();
+  await card.getByText("· 1 look").waitFor();
   await card.locator("summary").click();
   await inspect("at work");
   await message.fill("Half a thought");

@@ -103,6 +103,10 @@ pub struct ProviderChange {
     pub default: Option<bool>,
 }
 
+#[expect(
+    clippy::redundant_closure,
+    reason = "a variant by itself is tied to one lifetime"
+)]
 pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     let grant = access.on_team(Action::ManageTeam)?;
     let name = Name::new(&new.name)?;
@@ -148,6 +152,10 @@ pub async fn create(access: &Access, new: NewProvider) -> Result<Provider> {
     .await
 }
 
+#[expect(
+    clippy::redundant_closure,
+    reason = "a variant by itself is tied to one lifetime"
+)]
 pub async fn update(access: &Access, name: &str, change: ProviderChange) -> Result<Provider> {
     let grant = access.on_team(Action::ManageTeam)?;
     let commit = Commit::begin(&grant).await?;

@@ -254,7 +254,7 @@ impl<'a> Calls<'a> {
             .collect();
         let mut workarounds = HashMap::new();
         for (at, report) in self.all.iter().enumerate() {
-            let Some(claim) = Claim::of(&report.call).filter(|_| report.call.succeeded()) else {
+            let Some(claim) = Claim::of(report.call).filter(|_| report.call.succeeded()) else {
                 continue;
             };
             // To the task that wrote it, a plain `e3` was its own call.

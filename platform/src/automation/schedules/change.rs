@@ -178,6 +178,10 @@ pub(crate) async fn pause_all_of(
     Ok(())
 }
 
+#[expect(
+    clippy::redundant_closure,
+    reason = "a variant by itself is tied to one lifetime"
+)]
 pub(super) async fn pause(
     commit: &mut Commit,
     grant: &Grant,
@@ -397,6 +401,10 @@ pub(crate) enum Revision {
 }
 
 impl PendingWrite for Revision {
+    #[expect(
+        clippy::redundant_closure,
+        reason = "a variant by itself is tied to one lifetime"
+    )]
     async fn write(self, commit: &mut Commit) -> Result<()> {
         match self {
             Self::Remove { grant, id } => remove(commit, &grant, id).await,

@@ -95,6 +95,10 @@ pub async fn put(access: &Access, agent: &str, terms: HeartbeatTerms) -> Result<
     Ok(heartbeat)
 }
 
+#[expect(
+    clippy::redundant_closure,
+    reason = "a variant by itself is tied to one lifetime"
+)]
 pub(crate) async fn set(
     commit: &mut Commit,
     grant: &Grant,

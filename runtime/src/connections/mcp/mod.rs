@@ -34,7 +34,10 @@ pub struct Sessions(Arc<Mutex<HashMap<Name, Arc<Slot>>>>);
 /// The sessions of parked runs, by run and by how many calls it had made. A run that has since made more, on another
 /// node, does not get them back.
 #[derive(Clone, Default)]
-pub struct ParkedSessions(Arc<Mutex<HashMap<(RunId, usize), (Sessions, Time)>>>);
+pub struct ParkedSessions(Arc<Mutex<HashMap<ParkedAt, (Sessions, Time)>>>);
+
+/// A run, and how many calls it had made.
+type ParkedAt = (RunId, usize);
 
 impl ParkedSessions {
     pub fn keep(&self, run: RunId, calls_made: usize, sessions: Sessions, clock: &Clock) {
