@@ -1,7 +1,11 @@
 //! A team as files.
 
+use proptest::collection::vec;
+use proptest::prelude::Strategy;
+use proptest::sample::select;
+
 use super::*;
-use crate::harness::{PROVIDER_KEY, merged, text};
+use crate::harness::{PROVIDER_KEY, for_all, merged, text};
 
 async fn export(team: &Team) -> Value {
     team.get("/export").await.ok()["files"].clone()
@@ -20,28 +24,30 @@ async fn apply(team: &Team, files: &Value, options: Value) -> Vec<String> {
 }
 
 /// Text that YAML likes to take for something else.
-fn awkward(random: &mut fastrand::Rng) -> String {
-    let pieces = [
+fn awkward() -> impl Strategy<Value = String> {
+    let pieces = vec![
         "no", "null", "1e3", "~", ": ", " #", "- ", "\"", "'", "\\", "*", "&", "!", "|", "{", "[",
         "%", "é", "🐘", "  ", "0x1F",
     ];
-    let middle: String = (0..random.usize(..4))
-        .map(|_| random.choice(pieces).unwrap())
-        .collect();
-    format!(
-        "{middle}{}",
-        random.choice(["no", "null", "12", ":", "a"]).unwrap()
-    )
-    .trim()
-    .to_owned()
+    let endings = vec!["no", "null", "12", ":", "a"];
+    (vec(select(pieces), 0..4), select(endings))
+        .prop_map(|(middle, ending)| format!("{}{ending}", middle.concat()).trim().to_owned())
 }
 
 #[tokio::test]
 async fn an_export_applied_to_another_team_loses_nothing_and_a_second_apply_changes_nothing() {
+    for_all(3, vec(vec(awkward(), 9), 3..7), async |texts| {
+        survives_a_round_trip(texts).await
+    })
+    .await;
+}
+
+/// Makes an agent of each list of texts.
+async fn survives_a_round_trip(texts: Vec<Vec<String>>) {
     let (app, team) = without_model().await;
-    let mut random = fastrand::Rng::with_seed(11);
-    for number in 0..12 {
-        let (name, mut words) = (format!("agent-{number}"), || awkward(&mut random));
+    for (number, mut texts) in texts.into_iter().enumerate() {
+        let name = format!("agent-{number}");
+        let mut words = || texts.pop().unwrap();
         let settings = json!({"kind": "subagent", "title": words(), "model": words(), "limits": {"max_steps": number + 1, "max_cost_usd": 0.1}});
         team.agent(
             &name,

@@ -174,7 +174,7 @@ async fn time_memory_processes_disk_and_output_are_capped_and_the_run_goes_on() 
             "128 MiB of memory",
             "32 processes",
             "16 MiB of disk",
-            "bytes are left out",
+            "ResultRead with the evidence e5 reads on",
         ],
     );
     assert!(told[4].len() < 50_000 && told[4].contains("200000"));
