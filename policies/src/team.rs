@@ -156,10 +156,8 @@ impl TeamPolicies {
         else {
             return Ok(());
         };
-        let (policy, reason) = (
-            name_of(id).to_owned(),
-            self.set.annotation(id, "reason").unwrap_or_default(),
-        );
+        let policy = name_of(id).to_owned();
+        let reason = self.set.annotation(id, "reason").unwrap_or_default();
         Err(Prohibition {
             message: format!("Denied by the team policy {policy:?}. {reason}")
                 .trim()

@@ -18,7 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const AT_ONCE: usize = 32;
 
 pub async fn deliver_forever(engine: Arc<Engine>) {
-    let (clock, mut sending) = (&engine.platform.clock, JoinSet::new());
+    let clock = &engine.platform.clock;
+    let mut sending = JoinSet::new();
     let mut streams = PerTeam::default();
     loop {
         let next_look = clock.now() + LOOK_EVERY;

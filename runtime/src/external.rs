@@ -232,13 +232,11 @@ async fn standing(access: &Access, task: &Run) -> Result<String> {
 
 /// Bad arguments make no run. Somebody who may not delegate at all is told that instead.
 async fn opening(access: &Access, parent: &str, tool: Tool, arguments: &Value) -> Result<Opening> {
-    let (title, arguments) = (
-        arguments["description"]
-            .as_str()
-            .unwrap_or(tool.as_str())
-            .to_owned(),
-        arguments.to_string(),
-    );
+    let title = arguments["description"]
+        .as_str()
+        .unwrap_or(tool.as_str())
+        .to_owned();
+    let arguments = arguments.to_string();
     let parsed = tools::read(tool, &arguments)
         .and_then(|read| tools::parse(tool, read).map_err(|unfit| unfit.why));
     if let Err(why) = parsed {

@@ -100,10 +100,8 @@ impl Runtime {
                 "This sign-in was not begun in this browser. Begin it again.",
             ));
         }
-        let (client, outbound) = (
-            self.openid_client(settings, callback).await?,
-            &self.worker.engine.outbound,
-        );
+        let client = self.openid_client(settings, callback).await?;
+        let outbound = &self.worker.engine.outbound;
         let exchange = client
             .exchange_code(AuthorizationCode::new(code))
             .map_err(failed)?;
@@ -171,10 +169,8 @@ impl Runtime {
 
     /// Read anew for each sign-in, so that the provider's keys are never stale and its outage does not stop a start.
     async fn openid_client(&self, settings: &OpenIdSettings, callback: String) -> Result<Client> {
-        let (issuer, outbound) = (
-            IssuerUrl::new(settings.issuer.clone()).map_err(failed)?,
-            &self.worker.engine.outbound,
-        );
+        let issuer = IssuerUrl::new(settings.issuer.clone()).map_err(failed)?;
+        let outbound = &self.worker.engine.outbound;
         let provider =
             CoreProviderMetadata::discover_async(issuer, &|request| send(outbound, request))
                 .await

@@ -116,10 +116,8 @@ impl<'a> ToolContext<'a> {
     where
         F: Future<Output = ToolResult<Answer>> + Send + 'static,
     {
-        let (directory, work) = (
-            self.directory.clone(),
-            work(self.directory.clone(), permit.clone()),
-        );
+        let directory = self.directory.clone();
+        let work = work(self.directory.clone(), permit.clone());
         Box::pin(async move {
             let answer = work.await.or_else(ToolError::into_answer)?;
             Ok(answer.noting(directory.take_note()))

@@ -88,7 +88,8 @@ impl Worker {
     }
 
     fn room_for(&self, team: TeamId) -> usize {
-        let (held, most) = (self.held.lock(), self.engine.settings.max_runs);
+        let held = self.held.lock();
+        let most = self.engine.settings.max_runs;
         let of_team = most
             .div_ceil(2)
             .saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
@@ -176,7 +177,8 @@ impl Worker {
         // When places are few, they go to the teams that hold the fewest.
         teams.sort_by_cached_key(|team| self.held.lock().per_team.get(team).copied());
         self.backlog.store(!teams.is_empty(), Ordering::SeqCst);
-        let (mut more, mut crowded) = (false, HashSet::new());
+        let mut more = false;
+        let mut crowded = HashSet::new();
         for team in teams {
             let room = self.room_for(team).min(CLAIM_BATCH);
             let claimed = if room > 0 {

@@ -265,10 +265,8 @@ impl Identity {
     }
 
     fn mcp_configuration(&self) -> String {
-        let (name, token) = (
-            self.agent.name.as_str(),
-            self.token.as_deref().unwrap_or("${DELEGANT_TOKEN}"),
-        );
+        let name = self.agent.name.as_str();
+        let token = self.token.as_deref().unwrap_or("${DELEGANT_TOKEN}");
         let server = json!({"type": "http", "url": format!("{}/agents/{name}/mcp", self.api()), "headers": {"Authorization": format!("Bearer {token}")}});
         format!("{:#}", json!({"mcpServers": {name: server}}))
     }

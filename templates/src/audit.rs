@@ -104,10 +104,8 @@ impl Log {
 
     fn chart(&self, activity: &Activity) -> Chart {
         let columns = activity.buckets.iter().map(|bucket| {
-            let (since, until) = (
-                bucket.start.to_string(),
-                (bucket.start + activity.span).to_string(),
-            );
+            let since = bucket.start.to_string();
+            let until = (bucket.start + activity.span).to_string();
             let query = self
                 .frame
                 .query
@@ -129,10 +127,8 @@ impl Log {
             }
         });
         let sum = |of: fn(&Bucket) -> i64| activity.buckets.iter().map(of).sum::<i64>();
-        let (entries, problems) = (
-            show::counted(sum(|bucket| bucket.entries), "entry"),
-            show::count(sum(|bucket| bucket.problems)),
-        );
+        let entries = show::counted(sum(|bucket| bucket.entries), "entry");
+        let problems = show::count(sum(|bucket| bucket.problems));
         let label = format!("{entries}, {problems} denied or failed");
         Chart::new(
             label,
@@ -177,9 +173,11 @@ impl Entries {
 
     /// The same delegation or link, as the agent at its other end recorded it.
     fn other_side(&self, entry: &Entry) -> Option<(String, String)> {
-        let (team, text) = (&self.team, |name: &str| entry.detail[name].as_str());
+        let team = &self.team;
+        let text = |name: &str| entry.detail[name].as_str();
         if entry.action.starts_with("delegation.") {
-            let (subagent, task) = (text("subagent")?, text("task_id")?);
+            let subagent = text("subagent")?;
+            let task = text("task_id")?;
             return Some((
                 format!("{subagent}'s side"),
                 format!("{team}/agents/{subagent}/audit?run_id={task}"),
@@ -202,10 +200,8 @@ impl Entries {
     }
 
     fn revision(&self, entry: &Entry) -> Option<String> {
-        let (file, version) = (
-            entry.detail["file"].as_str()?,
-            entry.detail["version"].as_i64()?,
-        );
+        let file = entry.detail["file"].as_str()?;
+        let version = entry.detail["version"].as_i64()?;
         Some(format!(
             "{}/agents/{}/files/{file}/history?version={version}",
             self.team,

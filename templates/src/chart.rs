@@ -41,14 +41,12 @@ impl Chart {
         span: i64,
         columns: Vec<Column>,
     ) -> Self {
-        let (whole, peak) = (
-            to.0 - from.0,
-            columns
-                .iter()
-                .map(|column| column.value)
-                .max()
-                .unwrap_or_default(),
-        );
+        let whole = to.0 - from.0;
+        let peak = columns
+            .iter()
+            .map(|column| column.value)
+            .max()
+            .unwrap_or_default();
         // The smallest value still gets a visible bar.
         let height = |value: i64| {
             percent(

@@ -132,10 +132,8 @@ pub(crate) fn families(home: &Home) -> Vec<Family> {
                 .find(|agent| agent.name == link.subagent)
                 .map(|agent| Node::new(home, agent, Some(link)))
         };
-        let (label, head) = (
-            format!("{} and its subagents", parent.title),
-            Node::new(home, parent, None),
-        );
+        let label = format!("{} and its subagents", parent.title);
+        let head = Node::new(home, parent, None);
         let children: Vec<_> = links.filter_map(node).collect();
         let wide = if children.len() <= MAX_FAN {
             fan(&head, &children)
@@ -169,13 +167,14 @@ pub(crate) fn families(home: &Home) -> Vec<Family> {
 /// The parent on the left, and a curve to each subagent on the right.
 fn fan(parent: &Node, children: &[Node]) -> Drawing {
     let height = children.len().max(1) * ROW - (ROW - HEIGHT);
-    let (from, to, middle) = (196, 280, height / 2);
-    let (mut nodes, mut edges) = (
-        vec![parent.placed(0, middle - HEIGHT / 2, from)],
-        Vec::new(),
-    );
+    let from = 196;
+    let to = 280;
+    let middle = height / 2;
+    let mut nodes = vec![parent.placed(0, middle - HEIGHT / 2, from)];
+    let mut edges = Vec::new();
     for (row, child) in children.iter().enumerate() {
-        let (bend, y) = ((from + to) / 2, row * ROW + HEIGHT / 2);
+        let bend = (from + to) / 2;
+        let y = row * ROW + HEIGHT / 2;
         edges.push((
             format!("M{from} {middle}C{bend} {middle} {bend} {y} {to} {y}"),
             child.tone,
@@ -198,20 +197,19 @@ fn columns(parent: Option<&Node>, children: &[Node], count: usize) -> Drawing {
     } else {
         ("narrow", NARROW)
     };
-    let (pitch, top, gutter) = (
-        width / count,
-        parent.map_or(0, |_| HEIGHT + 24),
-        parent.map_or(0, |_| GUTTER),
-    );
+    let pitch = width / count;
+    let top = parent.map_or(0, |_| HEIGHT + 24);
+    let gutter = parent.map_or(0, |_| GUTTER);
     let gap = if parent.is_none() && count > 1 { 10 } else { 0 };
-    let (mut nodes, mut edges) = (
-        Vec::from_iter(parent.map(|parent| parent.placed(0, 0, pitch))),
-        Vec::new(),
-    );
+    let mut nodes = Vec::from_iter(parent.map(|parent| parent.placed(0, 0, pitch)));
+    let mut edges = Vec::new();
     for (index, child) in children.iter().enumerate() {
-        let (left, y) = (index % count * pitch, top + index / count * ROW);
-        let (trunk, line, bus, middle) =
-            (GUTTER / 2, left + GUTTER / 2, HEIGHT + 12, y + HEIGHT / 2);
+        let left = index % count * pitch;
+        let y = top + index / count * ROW;
+        let trunk = GUTTER / 2;
+        let line = left + GUTTER / 2;
+        let bus = HEIGHT + 12;
+        let middle = y + HEIGHT / 2;
         edges.extend(parent.map(|_| {
             (
                 format!("M{trunk} {HEIGHT}V{bus}H{line}V{middle}h{trunk}"),

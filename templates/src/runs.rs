@@ -135,7 +135,8 @@ impl Detail {
 
     fn span(&self, from: Time, to: Time) -> Span {
         // Even an instant gets a sliver, inside the track.
-        let (whole, least) = (self.length().max(1) * 200, self.length().max(1));
+        let whole = self.length().max(1) * 200;
+        let least = self.length().max(1);
         let x = ((from.0 - self.run.created_at.0) * 200).min(whole - least);
         Span {
             x: show::percent(x, whole),
@@ -187,7 +188,8 @@ impl Detail {
                 _ => None,
             })
             .collect();
-        let (mut replies, mut numbers) = (0, 1..);
+        let mut replies = 0;
+        let mut numbers = 1..;
         let steps = self.transcript.iter().filter_map(|recorded| {
             let (title, text, error) = match &recorded.item {
                 Item::Message { source, content } => {

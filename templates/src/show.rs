@@ -228,7 +228,8 @@ struct Share {
 }
 
 pub(crate) fn tally(outcomes: &BTreeMap<ReportStatus, i64>) -> Tally {
-    let (total, mut before) = (outcomes.values().sum(), 0);
+    let total = outcomes.values().sum();
+    let mut before = 0;
     let shares = outcomes.iter().map(|(&status, &tasks)| {
         before += tasks;
         Share {

@@ -61,7 +61,8 @@ pub struct Card {
 
 impl Turn {
     pub fn new(team: &str, run: Run, transcript: &[Recorded], draft: &str) -> Self {
-        let (mut blocks, mut ended) = (Vec::new(), HashMap::new());
+        let mut blocks = Vec::new();
+        let mut ended = HashMap::new();
         // Where the tasks of the latest reply go, however many results come between them.
         let mut open_tasks = None;
         for Recorded { item, .. } in transcript {

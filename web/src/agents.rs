@@ -68,7 +68,8 @@ pub async fn new(visit: &InTeam) -> Answer {
 }
 
 pub async fn create(visit: &InTeam) -> Answer {
-    let (form, parent) = (&visit.form, visit.form.given("parent"));
+    let form = &visit.form;
+    let parent = visit.form.given("parent");
     let new = NewAgent {
         title: form.given("title"),
         template: visit.query.given("template"),
@@ -116,7 +117,8 @@ pub async fn overview(visit: &InTeam) -> Answer {
 }
 
 pub async fn change_state(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.part("agent"));
+    let access = &visit.access;
+    let name = visit.part("agent");
     let state = match visit.action() {
         "duplicate" => {
             let created = agents::duplicate(access, name, visit.form.get("name")).await?;
@@ -176,7 +178,8 @@ pub async fn settings(visit: &InTeam) -> Answer {
 }
 
 pub async fn configure(visit: &InTeam) -> Answer {
-    let (name, form) = (visit.part("agent"), &visit.form);
+    let name = visit.part("agent");
+    let form = &visit.form;
     match visit.action() {
         "save" => {
             let tools: Vec<_> = form.all("tools").map(str::to_owned).collect();
@@ -256,7 +259,8 @@ async fn identity_with(visit: &InTeam, token: Option<String>) -> Answer {
 }
 
 pub async fn change_identity(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.part("agent"));
+    let access = &visit.access;
+    let name = visit.part("agent");
     match visit.action() {
         "rename" => {
             lifecycle::agents::update(

@@ -29,7 +29,8 @@ const BARS: u32 = 60;
 const YOUNG_LOG_PERIODS: [Duration; 2] = [Duration::from_mins(5), Duration::from_mins(15)];
 
 fn filter(visit: &Visit) -> Result<Filter> {
-    let (query, now) = (&visit.query, visit.platform().clock.now());
+    let query = &visit.query;
+    let now = visit.platform().clock.now();
     let period = PERIODS
         .iter()
         .find(|period| period.0 == query.get("period"))
@@ -90,7 +91,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, ChainCheck)>) -> Answer {
-    let (access, agent) = (&visit.access, visit.agent_if_any().await?);
+    let access = &visit.access;
+    let agent = visit.agent_if_any().await?;
     let found = read(visit, async |filter, paging| {
         audit::list(access, name(&agent), filter, paging).await
     })
@@ -120,7 +122,8 @@ async fn show_with(visit: &InTeam, verdicts: Vec<(Option<Name>, ChainCheck)>) ->
     if visit.query.has("after") {
         return visit.render(entries);
     }
-    let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
+    let frame = visit.frame().await?;
+    let next_cursor = page.next_cursor;
     let activity = activity(visit, name(&agent), &entries.listed, next_cursor.is_none()).await?;
     visit.render(Log {
         frame,
@@ -183,7 +186,8 @@ async fn activity(
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, agent) = (&visit.access, visit.agent_if_any().await?);
+    let access = &visit.access;
+    let agent = visit.agent_if_any().await?;
     match visit.action() {
         "verify" => {
             // The team's log shows every agent's chain beside its own, so verifying it checks them all.
@@ -248,7 +252,8 @@ pub async fn of_installation(visit: &Person) -> Answer {
     if visit.query.has("after") {
         return visit.render(entries);
     }
-    let (frame, next_cursor) = (visit.frame().await?, page.next_cursor);
+    let frame = visit.frame().await?;
+    let next_cursor = page.next_cursor;
     visit.render(Log {
         frame,
         agent: None,

@@ -178,7 +178,8 @@ async fn bootstrap(visit: &InTeam, agent: &Agent) -> Result<Bootstrap> {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, form) = (&visit.access, &visit.form);
+    let access = &visit.access;
+    let form = &visit.form;
     let Conversation { id, agent, .. } =
         conversations::get(access, visit.part("conversation").parse()?).await?;
     let (title, shared, notice) = match visit.action() {

@@ -20,7 +20,8 @@ pub async fn list(visit: &InTeam) -> Answer {
 }
 
 pub async fn change_repositories(visit: &InTeam) -> Answer {
-    let (access, form) = (&visit.access, &visit.form);
+    let access = &visit.access;
+    let form = &visit.form;
     let terms = RepositoryTerms {
         url: form.text("url"),
         branch: form.given("branch"),
@@ -106,7 +107,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.part("connection"));
+    let access = &visit.access;
+    let name = visit.part("connection");
     let review = match visit.action() {
         "save" => return save(visit, name, connections::get(access, name).await?.kind).await,
         "refresh" => {

@@ -26,7 +26,8 @@ pub async fn choose_team(visit: &Person) -> Answer {
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
-    let (access, now) = (&visit.access, visit.platform().clock.now());
+    let access = &visit.access;
+    let now = visit.platform().clock.now();
     let this_week = OutcomeQuery {
         since: Some(now.before(DAY * 7)),
         ..OutcomeQuery::default()

@@ -16,7 +16,8 @@ use crate::visitors::InTeam;
 const UNREAD: NoticeFilter = NoticeFilter { read: Some(false) };
 
 pub async fn show(visit: &InTeam) -> Answer {
-    let (access, first) = (&visit.access, Paging::first(50));
+    let access = &visit.access;
+    let first = Paging::first(50);
     let approvals = approvals::list(access, &ApprovalFilter::default(), &first)
         .await?
         .items;

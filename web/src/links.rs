@@ -14,7 +14,9 @@ use crate::visitors::{InTeam, all};
 
 /// A parent's links to its subagents or a subagent's from its parents, with their outcomes for those who may see them.
 pub async fn of(visit: &InTeam, agent: &Agent) -> Result<(Vec<Link>, Vec<LinkOutcomes>)> {
-    let (access, name, mut query) = (&visit.access, agent.name.as_str(), OutcomeQuery::default());
+    let access = &visit.access;
+    let name = agent.name.as_str();
+    let mut query = OutcomeQuery::default();
     let found = if agent.kind == Kind::Agent {
         query.parent = Some(name.to_owned());
         links::list(access, name, &all()).await?
@@ -61,7 +63,8 @@ async fn show_with(visit: &InTeam, trial: Option<Trial>) -> Answer {
         ),
         None => None,
     };
-    let (frame, whole_roster) = (visit.frame().await?, delegant_runtime::WHOLE_ROSTER);
+    let frame = visit.frame().await?;
+    let whole_roster = delegant_runtime::WHOLE_ROSTER;
     visit.render(Links {
         frame,
         agent,
@@ -77,7 +80,8 @@ async fn show_with(visit: &InTeam, trial: Option<Trial>) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (parent, form) = (visit.part("agent"), &visit.form);
+    let parent = visit.part("agent");
+    let form = &visit.form;
     let subagent = visit
         .query
         .given("of")

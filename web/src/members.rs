@@ -25,7 +25,8 @@ async fn show_with(visit: &InTeam, link: Option<String>) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, email) = (&visit.access, visit.subject());
+    let access = &visit.access;
+    let email = visit.subject();
     // An admin who has just stepped down or left may not be let back onto this page.
     let is_oneself = visit.caller.user().is_some_and(|user| user.email == email);
     match visit.action() {

@@ -32,11 +32,9 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, agent, content) = (
-        &visit.access,
-        visit.part("agent"),
-        visit.form.text("content"),
-    );
+    let access = &visit.access;
+    let agent = visit.part("agent");
+    let content = visit.form.text("content");
     visit.done(match visit.action() {
         "add" => memory::save(access, agent, content)
             .await

@@ -19,7 +19,8 @@ use crate::visitors::{InTeam, all};
 const MAX_DAYS: u32 = 366;
 
 pub async fn usage(visit: &InTeam) -> Answer {
-    let (access, now) = (&visit.access, visit.platform().clock.now());
+    let access = &visit.access;
+    let now = visit.platform().clock.now();
     let days_back = |days: u32| {
         now.start_of_day()
             .before(DAY * (days.clamp(1, MAX_DAYS) - 1))
@@ -74,7 +75,8 @@ pub async fn settings(visit: &InTeam) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, form) = (&visit.access, &visit.form);
+    let access = &visit.access;
+    let form = &visit.form;
     match visit.action() {
         "rename" => {
             teams::update(

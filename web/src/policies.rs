@@ -42,7 +42,8 @@ fn question(visit: &InTeam) -> Result<PolicyQuestion> {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, form) = (&visit.access, &visit.form);
+    let access = &visit.access;
+    let form = &visit.form;
     match visit.action() {
         "add" => {
             must_be_new(policies::get(access, form.get("name")).await)?;
@@ -93,7 +94,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 pub async fn edit(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.part("policy"));
+    let access = &visit.access;
+    let name = visit.part("policy");
     match visit.action() {
         "save" => visit.done(&format!(
             "Revision {} is in force.",

@@ -29,11 +29,9 @@ pub async fn read(request: &HttpRequest, body: Payload) -> Result<(Fields, Uploa
     if request.content_type() != "multipart/form-data" {
         return Ok((Fields::decode(&bytes)?, Vec::new()));
     }
-    let (mut parts, mut pairs, mut uploads) = (
-        Multipart::new(request.headers(), stream::iter([Ok(bytes)])),
-        Vec::new(),
-        Vec::new(),
-    );
+    let mut parts = Multipart::new(request.headers(), stream::iter([Ok(bytes)]));
+    let mut pairs = Vec::new();
+    let mut uploads = Vec::new();
     while let Some(mut part) = parts.try_next().await.map_err(Error::malformed)? {
         let content = part
             .bytes(MAX_FORM_BYTES)

@@ -68,7 +68,8 @@ async fn list_with(visit: &InTeam, test: Option<Test>) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.subject());
+    let access = &visit.access;
+    let name = visit.subject();
     match visit.action() {
         "offer" => {
             let offered = offered_keys(visit).find(|(variable, ..)| *variable == name);
@@ -103,7 +104,8 @@ pub async fn act(visit: &InTeam) -> Answer {
                 milliseconds,
                 limits,
             } = visit.runtime.test_provider(access, name).await?;
-            let (provider, milliseconds) = (name.to_owned(), milliseconds.cast_signed());
+            let provider = name.to_owned();
+            let milliseconds = milliseconds.cast_signed();
             let ModelLimits {
                 context_tokens,
                 max_output_tokens,
@@ -193,11 +195,9 @@ pub async fn new(visit: &InTeam) -> Answer {
 
 pub async fn create(visit: &InTeam) -> Answer {
     let form = &visit.form;
-    let (name, base_url, default_model) = (
-        form.text("name"),
-        form.text("base_url"),
-        form.text("default_model"),
-    );
+    let name = form.text("name");
+    let base_url = form.text("base_url");
+    let default_model = form.text("default_model");
     let api_key = form.given("api_key").map(Into::into);
     add(
         visit,

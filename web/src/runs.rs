@@ -83,7 +83,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, id) = (&visit.access, visit.part("run").parse()?);
+    let access = &visit.access;
+    let id = visit.part("run").parse()?;
     visit.done(match visit.action() {
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await

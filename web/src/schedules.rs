@@ -16,7 +16,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 }
 
 async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
-    let (access, agent) = (&visit.access, visit.agent().await?);
+    let access = &visit.access;
+    let agent = visit.agent().await?;
     visit.render(Schedules {
         frame: visit.frame().await?,
         schedules: schedules::list(access, Some(&agent.name), &visit.oldest(50)).await?,
@@ -34,13 +35,12 @@ async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, agent, form, which) = (
-        &visit.access,
-        visit.part("agent"),
-        &visit.form,
-        visit.subject(),
-    );
-    let (timezone, may_delegate) = (form.given("timezone"), form.has("may_delegate"));
+    let access = &visit.access;
+    let agent = visit.part("agent");
+    let form = &visit.form;
+    let which = visit.subject();
+    let timezone = form.given("timezone");
+    let may_delegate = form.has("may_delegate");
     let to_state = |state| ScheduleChange {
         state: Some(state),
         ..ScheduleChange::default()
@@ -57,11 +57,9 @@ pub async fn act(visit: &InTeam) -> Answer {
             schedules::create(access, agent, new).await?
         }
         "edit" => {
-            let (name, when, instruction) = (
-                Some(form.text("name")),
-                Some(form.text("when")),
-                Some(form.text("instruction")),
-            );
+            let name = Some(form.text("name"));
+            let when = Some(form.text("when"));
+            let instruction = Some(form.text("instruction"));
             let may_delegate = visit.must_manage().ok().map(|()| may_delegate);
             schedules::update(
                 access,
@@ -102,7 +100,9 @@ pub async fn act(visit: &InTeam) -> Answer {
 }
 
 async fn act_as_admin(visit: &InTeam) -> Answer {
-    let (access, agent, form) = (&visit.access, visit.part("agent"), &visit.form);
+    let access = &visit.access;
+    let agent = visit.part("agent");
+    let form = &visit.form;
     let may_delegate = form.has("may_delegate");
     match visit.action() {
         "heartbeat" => {

@@ -91,10 +91,14 @@ fn rendered(
     mut events: mpsc::Receiver<Result<Update>>,
 ) -> impl Stream<Item = Result<Bytes>> {
     try_stream! {
-        let (mut transcript, mut draft, mut sent) = (Vec::new(), String::new(), String::new());
-        let (mut refresh_at, mut beat) = (Instant::now(), BEAT);
+        let mut transcript = Vec::new();
+        let mut draft = String::new();
+        let mut sent = String::new();
+        let mut refresh_at = Instant::now();
+        let mut beat = BEAT;
         'run: loop {
-            let (deadline, mut typed) = (Instant::now() + beat, false);
+            let deadline = Instant::now() + beat;
+            let mut typed = false;
             while let Ok(event) = timeout_at(deadline, events.recv()).await {
                 match event.transpose()? {
                     None => break 'run,

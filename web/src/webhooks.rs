@@ -41,7 +41,8 @@ fn terms(visit: &InTeam) -> Result<WebhookTerms> {
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
-    let (access, name) = (&visit.access, visit.subject());
+    let access = &visit.access;
+    let name = visit.subject();
     visit.done(match visit.action() {
         "create" => {
             let name = visit.form.get("name");

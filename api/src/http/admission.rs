@@ -38,7 +38,8 @@ impl Audience {
         let missing = || {
             Error::unauthenticated("Send a token in the header `Authorization: Bearer <token>`.")
         };
-        let (platform, token) = (runtime.platform(), bearer(request).ok_or_else(missing)?);
+        let platform = runtime.platform();
+        let token = bearer(request).ok_or_else(missing)?;
         if self == Self::Team {
             let access = platform
                 .admit(token, request.match_info().query("team"))

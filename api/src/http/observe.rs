@@ -23,7 +23,9 @@ pub async fn observe(
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let (id, began, method) = (Uuid::now_v7(), Instant::now(), label(request.method()));
+    let id = Uuid::now_v7();
+    let began = Instant::now();
+    let method = label(request.method());
     // At the highest level, so that it names the request whatever the log's level is.
     let span = tracing::error_span!("request", request_id = %id);
     let mut response = request_id::during(id, async { next.call(request).await })
@@ -32,11 +34,9 @@ pub async fn observe(
 
     // The route stands for the path, which may hold a secret.
     let route = response.request().match_pattern();
-    let (route, status, took) = (
-        route.as_deref().unwrap_or(OTHER),
-        response.status().as_u16(),
-        began.elapsed(),
-    );
+    let route = route.as_deref().unwrap_or(OTHER);
+    let status = response.status().as_u16();
+    let took = began.elapsed();
     runtime
         .platform()
         .metrics

@@ -25,7 +25,8 @@ impl FromRequest for ForPerson {
     type Future = LocalBoxFuture<'static, Result<Self, Problem>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let (caller, whose) = (InTeam::extract(request), Query::<Whose>::extract(request));
+        let caller = InTeam::extract(request);
+        let whose = Query::<Whose>::extract(request);
         Box::pin(async {
             Ok(Self(
                 caller

@@ -68,7 +68,8 @@ impl Table {
 
     /// One resource for each path, in the order of the table, which is the order in which they are tried.
     pub fn into_resources(self) -> Vec<Resource> {
-        let (mut rows, mut resources) = (self.rows, Vec::new());
+        let mut rows = self.rows;
+        let mut resources = Vec::new();
         while let Some(path) = rows.first().map(|row| row.path) {
             let same_path: Vec<_> = rows.extract_if(.., |row| row.path == path).collect();
             let allowed: Vec<_> = same_path.iter().map(|row| row.method.0.clone()).collect();

@@ -175,7 +175,8 @@ struct Streaming {
 }
 
 fn envelope(run: &Run, object: &str, choices: Value, with_usage: bool) -> Value {
-    let (input, output) = (run.usage.input_tokens, run.usage.output_tokens);
+    let input = run.usage.input_tokens;
+    let output = run.usage.output_tokens;
     let usage = with_usage
         .then(|| json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output}));
     json!({
@@ -200,7 +201,8 @@ fn chunks(
     stream! {
         let delta = |delta: Value, finish: Option<&str>| envelope(&run, CHUNK, json!([{"index": 0, "delta": delta, "finish_reason": finish}]), false);
         yield frame(&delta(json!({"role": "assistant", "content": ""}), None));
-        let (mut events, mut replies) = (std::pin::pin!(events), Replies::default());
+        let mut events = std::pin::pin!(events);
+        let mut replies = Replies::default();
         let ended = loop {
             match events.next().await {
                 Some(Ok(Update::Idle)) => yield Ok(Bytes::from_static(b": keep-alive\n\n")),

@@ -102,8 +102,10 @@ impl Reader {
                 },
             ),
             Item::Returned(result) => {
-                let (call, name, failure, cut) =
-                    (result.call, result.tool.clone(), result.failure, result.cut);
+                let call = result.call;
+                let name = result.tool.clone();
+                let failure = result.failure;
+                let cut = result.cut;
                 let tool_call_id = self.call(call)?.0.clone();
                 (
                     result.content.clone(),

@@ -217,7 +217,9 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
     let source = agent_row(&commit, grant.team(), original).await?;
     let files = workspace::current(&commit, grant.team(), source.id).await?;
     let original = source.name.clone();
-    let (id, name, created_at) = (AgentId::generate(), Name::new(name)?, commit.now);
+    let id = AgentId::generate();
+    let name = Name::new(name)?;
+    let created_at = commit.now;
     let row = agents::Model {
         id,
         name,
@@ -267,7 +269,8 @@ async fn insert(
         );
         return Err(Error::conflict("name_taken", detail).on("name"));
     }
-    let (grant, token_id) = (grant.about(row.id), Uuid::now_v7());
+    let grant = grant.about(row.id);
+    let token_id = Uuid::now_v7();
     let row = agents::Model {
         token_id: Some(token_id),
         ..row

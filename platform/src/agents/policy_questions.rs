@@ -55,7 +55,8 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
         )
     };
     let tool = snapshot.tool(name).ok_or_else(unknown)?;
-    let (mut person, mut parent) = (None, None);
+    let mut person = None;
+    let mut parent = None;
     if let Some(email) = &question.person {
         person = Some(
             members::find(grant.db(), &grant, email)

@@ -77,7 +77,8 @@ pub(crate) async fn amend(
     }
     let mut row = change.apply(commit, before.clone()).await?;
 
-    let (old, new) = (settings(&before), settings(&row));
+    let old = settings(&before);
+    let new = settings(&row);
     let changed: SettingValues = new
         .into_iter()
         .filter(|(name, value)| old.get(name) != Some(value))

@@ -161,7 +161,8 @@ impl Platform {
 }
 
 async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot> {
-    let (database, absent) = (platform.db(), || Error::not_found("agent", id));
+    let database = platform.db();
+    let absent = || Error::not_found("agent", id);
     // The revision is read first. What is read after it may be newer, which costs a refused step, but never older.
     let revision = ledgers::Entity::find_by_id(team)
         .one(database)

@@ -37,10 +37,8 @@ pub async fn start(platform: &Platform) -> Result<()> {
         .outbox
         .set(outbox)
         .map_err(|_| Error::internal("the relay was started twice"))?;
-    let (signals, node) = (
-        platform.signals.clone(),
-        Uuid::now_v7().simple().to_string(),
-    );
+    let signals = platform.signals.clone();
+    let node = Uuid::now_v7().simple().to_string();
     tokio::spawn(async move {
         tokio::join!(
             listen(listener, &signals, &node),

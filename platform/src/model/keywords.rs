@@ -106,7 +106,8 @@ struct Posting {
 impl Index {
     /// Adds one document, made of the given parts.
     pub fn push<'a>(&mut self, parts: impl IntoIterator<Item = &'a Stems>) {
-        let (document, mut length) = (self.lengths.len() as u32, 0);
+        let document = self.lengths.len() as u32;
+        let mut length = 0;
         for (stem, &count) in parts.into_iter().flat_map(|part| &part.0) {
             let postings = self.postings.entry(stem.clone()).or_default();
             match postings.last_mut().filter(|last| last.document == document) {
@@ -120,7 +121,8 @@ impl Index {
 
     /// Keeps the documents that are marked, and closes the gaps in their numbers.
     pub fn retain(&mut self, kept: &[bool]) {
-        let (mut numbers, mut lengths) = (Vec::with_capacity(kept.len()), Vec::new());
+        let mut numbers = Vec::with_capacity(kept.len());
+        let mut lengths = Vec::new();
         for (&is_kept, &length) in kept.iter().zip(&self.lengths) {
             numbers.push(lengths.len() as u32);
             lengths.extend(is_kept.then_some(length));
@@ -139,7 +141,8 @@ impl Index {
     pub fn scores(&self, query: &Stems, part_of: Option<usize>) -> Vec<f32> {
         let left_out =
             |document: usize, count: u32| if part_of == Some(document) { count } else { 0 };
-        let (documents, query_length) = (self.lengths.len() as f32, query.length());
+        let documents = self.lengths.len() as f32;
+        let query_length = query.length();
         let length =
             |document: usize| (self.lengths[document] - left_out(document, query_length)) as f32;
         let mean_length = (0..self.lengths.len()).map(length).sum::<f32>() / documents;

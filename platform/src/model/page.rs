@@ -93,7 +93,8 @@ impl Paging {
         if self.is_descending() {
             all.reverse();
         }
-        let (start, size) = (self.position::<usize>()?.unwrap_or(0), self.size()?);
+        let start = self.position::<usize>()?.unwrap_or(0);
+        let size = self.size()?;
         let end = start.saturating_add(size);
         let next_cursor = (end < all.len()).then(|| end.to_string());
         Ok(Page {

@@ -130,7 +130,8 @@ async fn copy_table(
             .into_table(table.to_owned())
             .columns(names())
             .to_owned();
-        let (mut count, mut bytes) = (0, 0);
+        let mut count = 0;
+        let mut bytes = 0;
         while count < ROWS_PER_STATEMENT
             && bytes < BYTES_PER_STATEMENT
             && let Some(row) = rows.try_next().await.map_err(Error::internal)?

@@ -88,7 +88,8 @@ pub async fn list(caller: &Caller) -> Result<Vec<Key>> {
 /// Adds a key for each purpose. The old ones go on verifying and decrypting.
 pub async fn rotate(caller: &Caller, purposes: &[Purpose]) -> Result<Rotated> {
     let (grant, mut commit, rows) = begin(caller).await?;
-    let (wrapper, mut ids) = (grant.platform().keys.secret.wrapper()?, Vec::new());
+    let wrapper = grant.platform().keys.secret.wrapper()?;
+    let mut ids = Vec::new();
     for purpose in Purpose::ALL
         .iter()
         .filter(|purpose| purposes.contains(purpose))
@@ -195,10 +196,8 @@ pub async fn rotate_secret(caller: &Caller, new: Option<SecretString>) -> Result
 
 /// Both keys are on disk whenever the database may be wrapped in either.
 async fn finish_with_files(commit: Commit, old: &Secret, new: &SecretString) -> Result<PathBuf> {
-    let (present, next) = (
-        old.data_dir.join(secret::FILE),
-        old.data_dir.join(secret::NEXT_FILE),
-    );
+    let present = old.data_dir.join(secret::FILE);
+    let next = old.data_dir.join(secret::NEXT_FILE);
     let kept = old.data_dir.join(format!(
         "{}.until-{}",
         secret::FILE,

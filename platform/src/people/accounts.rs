@@ -35,7 +35,8 @@ impl NewUser {
     pub(crate) async fn prepare(self) -> Result<Prepared> {
         let email = text::email("email", &self.email)?;
         let password_hash = passwords::hash("password", self.password).await?;
-        let (id, operator) = (UserId::generate(), self.operator);
+        let id = UserId::generate();
+        let operator = self.operator;
         Ok(Prepared(users::Model {
             id,
             email,

@@ -52,7 +52,8 @@ pub struct NewInvitation {
 
 pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (email, token) = (text::email("email", &new.email)?, keys::random_text()?);
+    let email = text::email("email", &new.email)?;
+    let token = keys::random_text()?;
     let commit = Commit::begin(&grant).await?;
     if members::find(&commit, &grant, &email).await.is_ok() {
         return Err(already_member(&email));

@@ -57,10 +57,8 @@ pub async fn get(caller: &Caller) -> Result<SecondFactor> {
 
 /// Makes a secret. Nothing is asked for at sign-in until a code from it has been entered.
 pub async fn begin(caller: &Caller) -> Result<SecondFactor> {
-    let (grant, user_id) = (
-        caller.on_installation(Action::ManageAccount)?,
-        caller.user_id()?,
-    );
+    let grant = caller.on_installation(Action::ManageAccount)?;
+    let user_id = caller.user_id()?;
     let commit = Commit::begin(&grant).await?;
     if Entity::find_by_id(user_id)
         .one(&commit)
@@ -91,10 +89,8 @@ pub async fn begin(caller: &Caller) -> Result<SecondFactor> {
 }
 
 pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFactor> {
-    let (grant, user_id) = (
-        caller.on_installation(Action::ManageAccount)?,
-        caller.user_id()?,
-    );
+    let grant = caller.on_installation(Action::ManageAccount)?;
+    let user_id = caller.user_id()?;
     attempts::count_attempt(caller.platform(), email(caller)).await?;
     let commit = Commit::begin(&grant).await?;
     let unbegun = || Error::conflict("not_begun", "There is no secret yet. Make one first.");
@@ -170,10 +166,8 @@ impl Model {
 
     /// A code works once, so one that was seen over a shoulder is of no use.
     async fn accept(&self, commit: &Commit, code: &str) -> Result<bool> {
-        let (digits, now) = (
-            code.replace(char::is_whitespace, ""),
-            commit.now.utc().timestamp().unsigned_abs(),
-        );
+        let digits = code.replace(char::is_whitespace, "");
+        let now = commit.now.utc().timestamp().unsigned_abs();
         let step = self
             .totp(&commit.platform, "-")?
             .check(&digits, now)

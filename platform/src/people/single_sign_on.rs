@@ -102,7 +102,8 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
             }
         }
         None => {
-            let (id, email) = (UserId::generate(), text::email("email", &email)?);
+            let id = UserId::generate();
+            let email = text::email("email", &email)?;
             commit.record(
                 grant,
                 Event::UserCreated {

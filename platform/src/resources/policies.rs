@@ -128,10 +128,8 @@ pub(crate) async fn enact(
             format!("A team has at most {MAX_POLICIES} policies."),
         ));
     }
-    let (revision, author) = (
-        newest.map_or(1, |row| row.revision + 1),
-        AsJson(grant.author.actor.clone()),
-    );
+    let revision = newest.map_or(1, |row| row.revision + 1);
+    let author = AsJson(grant.author.actor.clone());
     let row = Model {
         team_id: grant.team(),
         name,

@@ -88,7 +88,8 @@ pub async fn get(access: &Access, name: &str) -> Result<Repository> {
 /// Registers a repository, or changes it.
 pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<Repository> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (name, typed) = (Name::new(name)?, text::phrase("url", &terms.url, 2000)?);
+    let name = Name::new(name)?;
+    let typed = text::phrase("url", &terms.url, 2000)?;
     let commit = Commit::begin(&grant).await?;
     let old = of_team(grant.team())
         .filter(Column::Name.eq(name.clone()))
@@ -167,10 +168,8 @@ pub struct Remote {
 
 impl ToolPermit {
     pub async fn remote(&self, name: &str) -> Result<Remote> {
-        let (platform, row) = (
-            self.grant.platform(),
-            find(self.grant.db(), self.grant.team(), name).await?,
-        );
+        let platform = self.grant.platform();
+        let row = find(self.grant.db(), self.grant.team(), name).await?;
         let destination = (!row.url.starts_with('/'))
             .then(|| platform.destination(&row.url, row.entered_by_operator));
         let token = row

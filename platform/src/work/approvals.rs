@@ -360,7 +360,8 @@ pub(crate) async fn time_waited(platform: &Platform, run: RunId) -> Result<(Dura
         .into_tuple()
         .all(platform.db())
         .await?;
-    let (mut total, mut counted_to) = (Duration::ZERO, Time::default());
+    let mut total = Duration::ZERO;
+    let mut counted_to = Time::default();
     for (start, end) in &waits {
         let end = end.unwrap_or_else(|| platform.clock.now());
         total += end.since(Ord::max(*start, counted_to));

@@ -43,7 +43,8 @@ pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Bud
     let grant = access
         .on_agent_or_team(agent, Action::ConfigureAgent, Action::ManageTeam)
         .await?;
-    let (daily, monthly) = (caps.daily_usd, caps.monthly_usd);
+    let daily = caps.daily_usd;
+    let monthly = caps.monthly_usd;
     let mut commit = Commit::begin(&grant).await?;
     commit
         .save(budgets::Model {

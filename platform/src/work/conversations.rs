@@ -68,7 +68,9 @@ impl Conversation {
 impl conversations::Model {
     /// `agent` is the one whose run is asked for, which for a task is the subagent.
     pub(crate) fn facts(&self, agent: AgentId) -> Resource<'static> {
-        let (id, team, owner) = (self.id.0, self.team_id.0, self.owner_id);
+        let id = self.id.0;
+        let team = self.team_id.0;
+        let owner = self.owner_id;
         Resource::Conversation {
             id,
             team,

@@ -128,11 +128,9 @@ pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkO
 
 fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
     let sum = |of: fn(&Group) -> i64| groups.iter().map(of).sum::<i64>();
-    let (tasks, consumed, returned) = (
-        sum(|group| group.tasks),
-        sum(|group| group.consumed),
-        sum(|group| group.returned),
-    );
+    let tasks = sum(|group| group.tasks);
+    let consumed = sum(|group| group.consumed);
+    let returned = sum(|group| group.returned);
     let worked = sum(|group| group.worked);
     let ratio = (worked as f64 / Ord::max(returned, 1) as f64 * 10.0).round() / 10.0;
     let cheaper_inline = consumed > 0 && ratio < RATIO_NEAR_ONE;

@@ -117,16 +117,15 @@ impl<'a> Plan<'a> {
     ) -> Self {
         let attempts = Attempts::by_slot(context, permit.call());
         let survey = |is_stopped: bool| {
-            let (mut next_slot, none) = (0, Attempts::default());
+            let mut next_slot = 0;
+            let none = Attempts::default();
             let plan = |stage: &'a Stage| {
-                let (first_slot, refusal) = (
-                    next_slot,
-                    stage
-                        .order
-                        .authorize(context, permit)
-                        .err()
-                        .map(|error| error.to_string()),
-                );
+                let first_slot = next_slot;
+                let refusal = stage
+                    .order
+                    .authorize(context, permit)
+                    .err()
+                    .map(|error| error.to_string());
                 next_slot += stage.size() as u32;
                 let may_start = !is_stopped && !context.is_closing && refusal.is_none();
                 let standing = |slot| {
@@ -233,7 +232,8 @@ impl<'a> Plan<'a> {
     }
 
     fn start(&self, planned: &Planned<'_>, due: &[(usize, u32)]) -> ToolResult<Advance> {
-        let (context, stage) = (self.context, planned.stage);
+        let context = self.context;
+        let stage = planned.stage;
         if stage.order.awaits_summary(context) {
             return Ok(Advance::Summarize);
         }

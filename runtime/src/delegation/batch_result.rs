@@ -50,7 +50,8 @@ impl BatchResult {
         let is_complete = |report: &Report| report.status == ReportStatus::Complete;
         let last =
             all().filter(|(planned, report)| is_complete(report) && plan.is_last(planned.stage));
-        let (mut failed, mut last) = (all().filter(|(_, report)| !is_complete(report)), last);
+        let mut failed = all().filter(|(_, report)| !is_complete(report));
+        let mut last = last;
         // A few failures lead, and the rest follow the results, so that neither crowds the other out of one page.
         let leading: Vec<_> = failed.by_ref().take(3).collect();
         let shown = leading.into_iter().chain(last.by_ref()).chain(failed);
@@ -119,10 +120,8 @@ impl Tally {
         planned
             .reports(context)
             .for_each(|report| *outcomes.entry(report.status).or_default() += 1);
-        let (tasks, complete) = (
-            planned.tasks.len(),
-            outcomes.get(&ReportStatus::Complete).copied().unwrap_or(0),
-        );
+        let tasks = planned.tasks.len();
+        let complete = outcomes.get(&ReportStatus::Complete).copied().unwrap_or(0);
         let not_started = tasks - outcomes.values().sum::<usize>();
         Self {
             id: planned.stage.id.clone(),

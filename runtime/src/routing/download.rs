@@ -72,7 +72,8 @@ async fn read(
     file: &ModelFile,
     mut response: Response,
 ) -> Outcome<Vec<u8>> {
-    let (mut content, mut logged) = (Vec::new(), 0);
+    let mut content = Vec::new();
+    let mut logged = 0;
     while let Some(chunk) = response.chunk().await? {
         content.extend_from_slice(&chunk);
         if content.len() as u64 > file.bytes {

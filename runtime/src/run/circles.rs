@@ -58,7 +58,8 @@ fn repeats(call: &Call, other: &Call) -> bool {
 
 /// Some servers write a call's arguments in another order each time.
 fn have_same_arguments(call: &Call, other: &Call) -> bool {
-    let (text, other_text) = (&call.call.arguments, &other.call.arguments);
+    let text = &call.call.arguments;
+    let other_text = &other.call.arguments;
     text == other_text
         || arguments::members(text)
             .is_ok_and(|members| arguments::members(other_text) == Ok(members))

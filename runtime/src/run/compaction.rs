@@ -28,10 +28,8 @@ pub(super) fn window(driver: &Driver) -> u64 {
 
 /// Compacts the conversation if it is about to fill the window, or has. `true` means that no step can be made yet.
 pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
-    let (state, messages) = (
-        driver.journal.state(),
-        thinking::messages(driver, Purpose::Step),
-    );
+    let state = driver.journal.state();
+    let messages = thinking::messages(driver, Purpose::Step);
     let full = window(driver) * FULL_PERCENT / 100;
     let seems_full = state.failed_compactions == 0 && messages.tokens_by_last_count() >= full;
     if state.overflow.is_none() && !seems_full {
@@ -55,10 +53,8 @@ pub(super) async fn make_room(driver: &mut Driver) -> Result<bool> {
     }
 
     // The model has yet to act on its latest results, so it gets those as they are.
-    let (room, is_mid_run) = (
-        bytes >> (u32::from(state.overflow.is_some()) + state.failed_compactions),
-        state.reply.is_some(),
-    );
+    let room = bytes >> (u32::from(state.overflow.is_some()) + state.failed_compactions);
+    let is_mid_run = state.reply.is_some();
     let latest = if is_mid_run {
         passages.split_off(latest_reply)
     } else {
@@ -100,10 +96,8 @@ fn fit(passages: &[String], mut room: usize) -> String {
     let shorten = |text: &String| match too_long.filter(|share| text.len() > *share) {
         None => text.clone(),
         Some(share) => {
-            let (start, end) = (
-                text.floor_char_boundary(share * 2 / 3),
-                text.ceil_char_boundary(text.len() - share / 3),
-            );
+            let start = text.floor_char_boundary(share * 2 / 3);
+            let end = text.ceil_char_boundary(text.len() - share / 3);
             [&text[..start], CUT, &text[end..]].concat()
         }
     };

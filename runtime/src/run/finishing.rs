@@ -70,7 +70,8 @@ fn conclude(driver: &mut Driver, ending: &Ending) {
 }
 
 fn conclusion(driver: &Driver, ending: &Ending) -> Conclusion {
-    let (journal, state) = (&driver.journal, driver.journal.state());
+    let journal = &driver.journal;
+    let state = driver.journal.state();
     let work = Work {
         task_id: journal.id(),
         subagent: journal.agent(),

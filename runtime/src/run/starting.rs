@@ -21,7 +21,8 @@ async fn stage_start(
     snapshot: &Snapshot,
     history: &History,
 ) -> Result<Result<Arc<Instructions>, Ending>> {
-    let (agent, is_external) = (&snapshot.agent, journal.state().is_external);
+    let agent = &snapshot.agent;
+    let is_external = journal.state().is_external;
     let (provider, model) = match &snapshot.source {
         _ if !agent.can_run() => {
             return Ok(Err(Ending::Stopped(format!(

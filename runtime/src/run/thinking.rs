@@ -293,11 +293,14 @@ async fn ask(
     purpose: Purpose<'_>,
     room: &Room,
 ) -> (Result<Reply, Unanswered>, Meter) {
-    let (began, typing) = (Instant::now(), driver.journal.typing());
+    let began = Instant::now();
+    let typing = driver.journal.typing();
     let model = driver.snapshot.source.as_ref().map_or("", |source| {
         model(&driver.journal, &driver.snapshot, source)
     });
-    let (mut sent, mut overflow, mut retry_at) = (0, false, None);
+    let mut sent = 0;
+    let mut overflow = false;
+    let mut retry_at = None;
     let outcome = match (&driver.snapshot.source, purpose) {
         (Err(why), _) => Err(why.clone()),
         (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => {

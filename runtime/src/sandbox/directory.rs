@@ -20,7 +20,9 @@ use super::{Finished, Job, MIB, Mount, Sandbox, checkout, failure};
 use crate::calling::answer::{ToolError, ToolResult};
 
 const PREPARE: &str = include_str!("scripts/prepare.sh");
-const LEDGER: &str = include_str!("scripts/ledger.sh");
+const TRACKER: &str = include_str!("scripts/tracker.sh");
+/// Directories that outlive an upgrade have the tracker's files under this name.
+const TRACKER_FOLDER: &str = "ledger";
 /// Written last, so that a directory which a crash left half made is made again.
 const READY: &str = "ready";
 const LISTED_PATHS: usize = 100;
@@ -55,11 +57,10 @@ pub struct Directory {
 impl Directory {
     /// Touches no file.
     pub fn of(sandbox: &Arc<Sandbox>, journal: &Journal, parents: Option<Arc<Self>>) -> Arc<Self> {
-        let (assignment, owner) = (journal.assignment(), journal.id());
-        let (isolation, repository) = (
-            assignment.task.as_ref().map(|task| task.isolation),
-            assignment.repository.clone(),
-        );
+        let assignment = journal.assignment();
+        let owner = journal.id();
+        let isolation = assignment.task.as_ref().map(|task| task.isolation);
+        let repository = assignment.repository.clone();
         match parents {
             Some(shared) if isolation == Some(Isolation::Shared) => shared,
             parents => Arc::new(Self {
@@ -115,10 +116,8 @@ impl Directory {
 
     pub async fn run(&self, permit: &ToolPermit, job: Job) -> ToolResult<Finished> {
         self.open(permit).await?;
-        let (most, is_full) = (
-            self.sandbox.limits.disk_mib * MIB,
-            self.is_full.load(Ordering::SeqCst),
-        );
+        let most = self.sandbox.limits.disk_mib * MIB;
+        let is_full = self.is_full.load(Ordering::SeqCst);
         let place = self.sandbox.places.take(Some(self.team)).await;
         if place.was_waited_for
             && let Some(revision) = permit.newer_revision().await?
@@ -160,7 +159,7 @@ impl Directory {
             permit.stay_on(&self.sandbox.node).await?;
             self.sandbox.remove(self.path("")).await;
             let unmade = |error| failure(format!("The directory can't be made: {error}."));
-            ["work", "tmp", "ledger"]
+            ["work", "tmp", TRACKER_FOLDER]
                 .iter()
                 .try_for_each(|part| std::fs::create_dir_all(self.path(part)))
                 .map_err(unmade)?;
@@ -217,7 +216,7 @@ impl Directory {
         }
         self.apply_earlier_tasks(permit).await?;
         // A fork works without git, and its receipt then says that its changes are not known.
-        self.ledger("begin").await.map(drop).or_else(|error| {
+        self.track("begin").await.map(drop).or_else(|error| {
             if self.keeps_patch() {
                 Err(error)
             } else {
@@ -279,13 +278,13 @@ impl Directory {
             })
     }
 
-    async fn ledger(&self, what: &str) -> ToolResult<Vec<u8>> {
+    async fn track(&self, what: &str) -> ToolResult<Vec<u8>> {
         let job = Job {
             max_output: MAX_PATCH_BYTES,
-            ..Job::new(LEDGER, [what])
+            ..Job::new(TRACKER, [what])
         };
         let output = self
-            .tend(job, vec![(self.path("ledger"), "/ledger", true)])
+            .tend(job, vec![(self.path(TRACKER_FOLDER), "/tracker", true)])
             .await?;
         if output.is_cut() {
             Err(failure(format!(
@@ -303,7 +302,8 @@ impl Directory {
         if journal.id() != self.owner || !is_tracked || !self.is_in_use.load(Ordering::SeqCst) {
             return Ok(None);
         }
-        let (lost, lacked_earlier_changes) = (!self.exists(), self.path(BEHIND).exists());
+        let lost = !self.exists();
+        let lacked_earlier_changes = self.path(BEHIND).exists();
         let mut receipt = DirectoryReceipt {
             lost,
             lacked_earlier_changes,
@@ -332,7 +332,7 @@ impl Directory {
                     .map(str::to_owned),
             )
         };
-        let files = paths(self.ledger("names").await?);
+        let files = paths(self.track("names").await?);
         (receipt.changed_count, receipt.changed) = (
             files.len(),
             files.iter().take(LISTED_PATHS).cloned().collect(),
@@ -340,15 +340,15 @@ impl Directory {
         // A turn that undid the earlier ones' changes leaves an empty patch, so that the next does not get them back.
         let ends_earlier_changes = self.isolation.is_none() && !receipt.lacked_earlier_changes;
         if self.keeps_patch() && (!files.is_empty() || ends_earlier_changes) {
-            let diff = match self.ledger("diff").await {
+            let diff = match self.track("diff").await {
                 Ok(diff) => diff,
-                Err(_) => self.ledger("diff-small").await?,
+                Err(_) => self.track("diff-small").await?,
             };
             receipt.overlaps = patches::keep_patch(journal, files, diff).await?;
             receipt.patch = receipt.changed_count > 0;
         }
         let omitted = if self.keeps_patch() {
-            paths(self.ledger("omitted").await?)
+            paths(self.track("omitted").await?)
         } else {
             Vec::new()
         };

@@ -85,7 +85,8 @@ impl Job {
         arguments: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        let (patience, max_output) = (Duration::from_secs(120), MAX_OUTPUT_BYTES);
+        let patience = Duration::from_secs(120);
+        let max_output = MAX_OUTPUT_BYTES;
         Self {
             script,
             arguments,
@@ -218,11 +219,9 @@ impl Sandbox {
             processes,
             ..
         } = self.limits;
-        let (memory_kib, threads, file_kib) = (
-            memory_mib * 1024,
-            processes * 8,
-            room.map_or(0, |(_, bytes)| bytes / 1024),
-        );
+        let memory_kib = memory_mib * 1024;
+        let threads = processes * 8;
+        let file_kib = room.map_or(0, |(_, bytes)| bytes / 1024);
         let limited = format!(
             "ulimit -c 0 -d {memory_kib} -u {threads} -f {file_kib} || exit\n{}",
             job.script

@@ -79,10 +79,8 @@ impl Kept {
         if !self.is_cut() {
             return String::from_utf8_lossy(&self.start).into_owned();
         }
-        let (start, end) = (
-            &self.start[..self.most - self.end.len()],
-            Vec::from(self.end.clone()),
-        );
+        let start = &self.start[..self.most - self.end.len()];
+        let end = Vec::from(self.end.clone());
         let left_out = self.total - self.most;
         format!(
             "{}\n[{left_out} bytes are left out.]\n{}",
@@ -128,13 +126,12 @@ pub(super) async fn watch(
     let mut child = command
         .spawn()
         .map_err(|error| failure(format!("The command can't be started: {error}.")))?;
-    let (mut stdout, mut stderr) = (Kept::at_most(job.max_output), Kept::at_most(4096));
-    let (id, stdin, out, err) = (
-        child.id().unwrap_or_default(),
-        child.stdin.take(),
-        child.stdout.take(),
-        child.stderr.take(),
-    );
+    let mut stdout = Kept::at_most(job.max_output);
+    let mut stderr = Kept::at_most(4096);
+    let id = child.id().unwrap_or_default();
+    let stdin = child.stdin.take();
+    let out = child.stdout.take();
+    let err = child.stderr.take();
     let feed = async {
         if let Some(mut stdin) = stdin {
             // A program need not read its input.
@@ -214,7 +211,9 @@ fn family(root: u32) -> (u64, u64) {
     {
         children.entry(parent).or_default().push(id);
     }
-    let (mut unvisited, mut count, mut kib) = (vec![root], 0, 0);
+    let mut unvisited = vec![root];
+    let mut count = 0;
+    let mut kib = 0;
     while let Some(id) = unvisited.pop() {
         let status = std::fs::read(format!("/proc/{id}/status")).unwrap_or_default();
         let held = |line: &str| {
@@ -239,7 +238,8 @@ fn family(root: u32) -> (u64, u64) {
 
 /// Follows no link. A folder that can't be listed could hide anything, so it counts as too large.
 pub(super) fn size_of(folder: &Path) -> u64 {
-    let (mut unvisited, mut bytes) = (vec![folder.to_owned()], 0_u64);
+    let mut unvisited = vec![folder.to_owned()];
+    let mut bytes = 0_u64;
     while let Some(folder) = unvisited.pop() {
         let entries = match std::fs::read_dir(folder) {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return u64::MAX,

@@ -24,7 +24,9 @@ impl Body for BoardAdd {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, board, items) = (permit.clone(), board_of(context)?, self.items.clone());
+        let permit = permit.clone();
+        let board = board_of(context)?;
+        let items = self.items.clone();
         Advance::work(async move {
             Ok(format!(
                 "Added. The board has had {} items.",

@@ -20,7 +20,8 @@ impl Body for BoardClaim {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, board) = (permit.clone(), board_of(context)?);
+        let permit = permit.clone();
+        let board = board_of(context)?;
         Advance::work(async move {
             let item = board::claim(&permit, board).await?;
             Ok(item.map_or_else(

@@ -36,10 +36,8 @@ impl Body for FileWrite {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (job, done) = (
-            job(&self.path, self.content.clone().into()),
-            format!("Wrote {} bytes.", self.content.len()),
-        );
+        let job = job(&self.path, self.content.clone().into());
+        let done = format!("Wrote {} bytes.", self.content.len());
         Ok(Advance::Act(context.in_directory(
             permit,
             async |directory, permit| {

@@ -23,7 +23,8 @@ pub struct FindSubagent {
 
 impl Body for FindSubagent {
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, query) = (permit.clone(), self.query.clone());
+        let permit = permit.clone();
+        let query = self.query.clone();
         Advance::work(async move { Ok(listing(&routing::rank_own(&permit, &query).await?)) })
     }
 }

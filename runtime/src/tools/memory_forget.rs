@@ -23,7 +23,8 @@ impl Body for MemoryForget {
     }
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, id) = (permit.clone(), self.id.parse()?);
+        let permit = permit.clone();
+        let id = self.id.parse()?;
         Advance::work(async move {
             Ok(Answer::with_effect(
                 "Forgotten.".to_owned(),

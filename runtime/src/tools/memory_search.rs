@@ -28,7 +28,8 @@ impl Body for MemorySearch {
     }
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, query) = (permit.clone(), self.query.clone());
+        let permit = permit.clone();
+        let query = self.query.clone();
         Advance::work(async move {
             Ok(listing(
                 &memory::search_own(&permit, &query, MAX_RESULTS).await?,

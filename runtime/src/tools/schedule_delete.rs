@@ -23,7 +23,8 @@ impl Body for ScheduleDelete {
     }
 
     fn advance(&self, _: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (permit, name) = (permit.clone(), self.name.clone());
+        let permit = permit.clone();
+        let name = self.name.clone();
         Advance::work(async move {
             Ok(Answer::with_effect(
                 "Deleted.".to_owned(),

@@ -90,10 +90,8 @@ impl Body for TaskBatch {
         if let Some(next) = plan.next_move()? {
             return Ok(next);
         }
-        let (result, permit) = (
-            BatchResult::of(context, permit.call(), &plan),
-            permit.clone(),
-        );
+        let result = BatchResult::of(context, permit.call(), &plan);
+        let permit = permit.clone();
         if self.stages.iter().all(|stage| stage.workers.is_none()) {
             return Ok(Advance::Answer(result.text(&[]).into()));
         }

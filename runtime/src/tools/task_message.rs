@@ -23,11 +23,9 @@ impl Body for TaskMessage {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (id, permit, message) = (
-            context.task_id(&self.task_id)?,
-            permit.clone(),
-            self.message.clone(),
-        );
+        let id = context.task_id(&self.task_id)?;
+        let permit = permit.clone();
+        let message = self.message.clone();
         if context.report(id).is_some() {
             return Err(ToolError::no_answer(
                 "The task has ended. Call Task with its id as resume.",

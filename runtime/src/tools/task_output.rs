@@ -39,7 +39,9 @@ impl Body for TaskOutput {
         if let Some(listing) = batch_result::more(context, &self.task_id, self.offset) {
             return Ok(Advance::Answer(listing.into()));
         }
-        let (id, offset, permit) = (context.task_id(&self.task_id)?, self.offset, permit.clone());
+        let id = context.task_id(&self.task_id)?;
+        let offset = self.offset;
+        let permit = permit.clone();
         let admitted_at = context
             .state
             .call(permit.call())

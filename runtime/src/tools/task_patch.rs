@@ -39,7 +39,8 @@ impl Body for TaskPatch {
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
-        let (task, offset) = (context.task_id(&self.task_id)?, self.offset);
+        let task = context.task_id(&self.task_id)?;
+        let offset = self.offset;
         if !self.apply {
             let permit = permit.clone();
             return Advance::work(async move {

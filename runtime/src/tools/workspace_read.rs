@@ -38,7 +38,8 @@ impl Body for WorkspaceRead {
         {
             return Ok(Advance::Answer(showing(file.clone())));
         }
-        let (permit, file) = (permit.clone(), self.file);
+        let permit = permit.clone();
+        let file = self.file;
         Advance::work(async move { Ok(showing(workspace::read_own(&permit, file).await?)) })
     }
 }

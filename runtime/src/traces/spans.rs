@@ -53,7 +53,8 @@ struct Draft<'a> {
 }
 
 pub(super) fn of(journal: &Journal, snapshot: &Snapshot, with_content: bool) -> Vec<Span> {
-    let (run, state) = (journal.run(), journal.state());
+    let run = journal.run();
+    let state = journal.state();
     let span = |mut draft: Draft<'_>, parent_span_id: Vec<u8>| {
         draft.attributes.extend([
             text("gen_ai.operation.name", draft.operation),
@@ -229,10 +230,8 @@ fn tool_call<'a>(recorded: &'a Recorded, state: &State, with_content: bool) -> O
             clip(&result.content, MAX_CONTENT_CHARS),
         ));
     }
-    let (during, error) = (
-        (call.admitted_at.unwrap_or(recorded.time), recorded.time),
-        result.failure.map(|failure| failure.as_str()),
-    );
+    let during = (call.admitted_at.unwrap_or(recorded.time), recorded.time);
+    let error = result.failure.map(|failure| failure.as_str());
     Some(Draft {
         operation: "execute_tool",
         subject: &result.tool,

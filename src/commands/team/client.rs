@@ -145,7 +145,8 @@ impl Client {
 
     /// A whole list, through all its pages.
     pub async fn items(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Vec<Value>> {
-        let (mut items, mut page) = (Vec::new(), Value::Null);
+        let mut items = Vec::new();
+        let mut page = Value::Null;
         loop {
             page = self
                 .get(

@@ -56,7 +56,9 @@ pub struct Import {
 
 impl Import {
     pub async fn run(self) -> Result<()> {
-        let (client, mut made, mut refused) = (self.target.connect().await?, 0, 0);
+        let client = self.target.connect().await?;
+        let mut made = 0;
+        let mut refused = 0;
         if let Some(parent) = &self.parent {
             client.get(&["agents", parent], &[]).await?;
         }
@@ -72,10 +74,8 @@ impl Import {
             .map(|path| files_under(path))
             .collect::<Result<Vec<_>>>()?;
         for file in found.into_iter().flatten().filter(is_wanted) {
-            let (name, shown) = (
-                file.file_name().unwrap_or_default().to_string_lossy(),
-                file.display(),
-            );
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let shown = file.display();
             let query = [
                 ("parent", self.parent.as_deref().unwrap_or_default()),
                 ("filename", &name),

@@ -74,7 +74,8 @@ pub struct RoutingTests {
 
 impl RoutingTests {
     pub async fn run(mut self) -> Result<()> {
-        let (client, mut failed) = (self.target.connect().await?, 0);
+        let client = self.target.connect().await?;
+        let mut failed = 0;
         if self.parents.is_empty() {
             let parents = client
                 .items(&["agents"], &[("kind", "agent"), ("state", "active")])
@@ -121,10 +122,8 @@ fn show(parent: &str, checkup: &Value) -> Result<()> {
         .iter()
         .filter(|test| test["passed"] == false)
     {
-        let (task, chosen) = (
-            headline(text(&test["task"]), 80),
-            test["chosen"].as_str().unwrap_or("nobody"),
-        );
+        let task = headline(text(&test["task"]), 80);
+        let chosen = test["chosen"].as_str().unwrap_or("nobody");
         say(format!(
             "failed: {task:?} is for {} and goes to {chosen}",
             text(&test["subagent"])

@@ -28,7 +28,8 @@ pub struct Login {
 
 impl Login {
     pub async fn run(self) -> Result<()> {
-        let (server, file) = (self.target.server()?, self.target.login_file()?);
+        let server = self.target.server()?;
+        let file = self.target.login_file()?;
         let token = match &self.email {
             Some(email) => {
                 self.token_for(&Client::new(server.clone(), String::new())?, email)

@@ -49,7 +49,8 @@ impl Run {
         let run = client
             .post(&["agents", &self.agent, "runs"], &request)
             .await?;
-        let (id, conversation) = (text(&run["id"]), text(&run["conversation_id"]));
+        let id = text(&run["id"]);
+        let conversation = text(&run["conversation_id"]);
         let mut screen = Screen {
             is_quiet: self.target.json,
             ..Screen::default()

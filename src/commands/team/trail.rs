@@ -73,7 +73,8 @@ impl Tail {
 
     /// Newest first, back to the entry with the given hash.
     async fn newest(&self, client: &Client, most: usize, seen: &Value) -> Result<Vec<Value>> {
-        let (mut entries, mut page) = (Vec::new(), Value::Null);
+        let mut entries = Vec::new();
+        let mut page = Value::Null;
         loop {
             let query = [
                 ("order", "desc"),
@@ -105,11 +106,9 @@ fn line(entry: &Value) -> String {
     let about = ["tool", "subagent", "model", "file", "name", "status"]
         .iter()
         .filter_map(|key| entry["detail"][key].as_str());
-    let (time, action, outcome) = (
-        text(&entry["time"]),
-        text(&entry["action"]),
-        text(&entry["outcome"]),
-    );
+    let time = text(&entry["time"]);
+    let action = text(&entry["action"]);
+    let outcome = text(&entry["outcome"]);
     let about = about.collect::<Vec<_>>().join(" ").replace('\n', " ");
     format!(
         "{time}  {outcome:6}  {action:20}  {}  {about}",
@@ -153,10 +152,8 @@ impl Export {
             .parent()
             .with_context(unwritable)?
             .to_owned();
-        let (mut draft, mut bytes) = (
-            tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?,
-            0,
-        );
+        let mut draft = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
+        let mut bytes = 0;
         while let Some(chunk) = response.chunk().await? {
             draft.write_all(&chunk)?;
             bytes += chunk.len();

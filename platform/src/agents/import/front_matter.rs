@@ -48,10 +48,8 @@ pub(super) fn split<'a>(
             "The file never closes its front matter with a second line of ---.",
         ));
     }
-    let (source, body) = (
-        &text[opening..end],
-        text[end..].split_once('\n').map_or("", |(_, body)| body),
-    );
+    let source = &text[opening..end];
+    let body = text[end..].split_once('\n').map_or("", |(_, body)| body);
 
     let pieces = pieces(source);
     let as_yaml = yaml(source).filter(|keys| {
@@ -137,7 +135,9 @@ fn key_of(line: &str) -> Option<(String, &str)> {
 
 /// Each key at the margin, with all the text up to the next.
 fn pieces(source: &str) -> Vec<(String, String)> {
-    let (mut pieces, mut offset, mut in_example) = (Vec::<(String, String)>::new(), 0, false);
+    let mut pieces = Vec::<(String, String)>::new();
+    let mut offset = 0;
+    let mut in_example = false;
     let last_close = source.rfind("</example>").unwrap_or(0);
     for line in source.split_inclusive('\n') {
         let in_description = pieces.last().is_some_and(|(key, _)| key == "description");
@@ -155,7 +155,8 @@ fn pieces(source: &str) -> Vec<(String, String)> {
             (None, Some((_, text))) if !line.starts_with('#') || in_example => text.push_str(line),
             (None, _) => {}
         }
-        let (opened, closed) = (line.rfind("<example>"), line.rfind("</example>"));
+        let opened = line.rfind("<example>");
+        let closed = line.rfind("</example>");
         in_example = if opened.is_some() || closed.is_some() {
             opened > closed
         } else {

@@ -113,7 +113,8 @@ struct Draft {
 }
 
 async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) -> Result<Draft> {
-    let (text, mut warnings) = (decode(content)?, Vec::new());
+    let text = decode(content)?;
+    let mut warnings = Vec::new();
     text::document("file", &text, workspace::MAX_BYTES)?;
     let (mut keys, body) = front_matter::split(&text, &mut warnings)?;
     let words = |keys: &Map<String, Value>, key: &str| match keys.get(key) {

@@ -71,14 +71,12 @@ pub(super) fn read(
         });
     let (forbidden, mut asking) = permissions(keys.remove("permission"));
 
-    let (mut tools, mut unmatched) = (
-        if listed.is_some() {
-            BTreeSet::new()
-        } else {
-            everything()
-        },
-        Vec::new(),
-    );
+    let mut tools = if listed.is_some() {
+        BTreeSet::new()
+    } else {
+        everything()
+    };
+    let mut unmatched = Vec::new();
     for name in listed.iter().flatten() {
         match ours(name) {
             _ if DELEGATING.contains(&bare(name).as_str()) => {
@@ -178,10 +176,8 @@ fn names(value: &Value) -> Vec<String> {
         Value::Null => return Vec::new(),
         other => return vec![other.to_string()],
     };
-    let (mut depth, by_space) = (
-        0_u32,
-        !text.contains([',', '\n']) && !text.trim().eq_ignore_ascii_case("all tools"),
-    );
+    let mut depth = 0_u32;
+    let by_space = !text.contains([',', '\n']) && !text.trim().eq_ignore_ascii_case("all tools");
     let parts = text.split(|c: char| {
         depth = (depth + u32::from(c == '(')).saturating_sub(u32::from(c == ')'));
         depth == 0 && (c == ',' || c == '\n' || (by_space && c == ' '))

@@ -279,7 +279,8 @@ async fn page(grant: &Grant, wanted: Condition, paging: &Paging) -> Result<Page<
         .await?;
     let ends = Ends::of(grant.db(), grant.team(), &rows.items).await?;
     rows.try_map(|row| {
-        let (parent, subagent) = (ends.get(row.parent_id)?, ends.get(row.subagent_id)?);
+        let parent = ends.get(row.parent_id)?;
+        let subagent = ends.get(row.subagent_id)?;
         Ok(Link::new(row, parent, subagent))
     })
 }

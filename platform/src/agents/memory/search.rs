@@ -30,14 +30,12 @@ pub(crate) struct Shelf {
 }
 
 pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Result<Matches> {
-    let (platform, owner) = (
-        grant.platform(),
-        Owner {
-            team: grant.team(),
-            agent: grant.agent()?,
-            person: grant.person,
-        },
-    );
+    let platform = grant.platform();
+    let owner = Owner {
+        team: grant.team(),
+        agent: grant.agent()?,
+        person: grant.person,
+    };
     let query = text::clip(query, MAX_QUERY_CHARS).to_owned();
     let shelves = platform.per_node::<Cache<Owner, Shelf>>();
     let shelf = shelves.get_or_default(owner);
@@ -100,7 +98,9 @@ async fn meaning(
     };
     let newest_unembedded = shelf.index.lock().await.unembedded().last();
     if let Some(newest) = newest_unembedded {
-        let (platform, filler, filled) = (platform.clone(), encoder.clone(), shelf.clone());
+        let platform = platform.clone();
+        let filler = encoder.clone();
+        let filled = shelf.clone();
         let fill = async move {
             let _turn = filled.filling.lock().await;
             vectors::fill(&platform, &filler, owner, &filled.index).await

@@ -48,7 +48,8 @@ pub(super) async fn fill(
         }
         // Read after the vectors, so that those of a content which has since been replaced are left out.
         let mut stored = stored(platform.db(), &batch).await?;
-        let (mut found, mut computed) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut computed = Vec::new();
         for (version, content) in contents(platform.db(), &batch).await? {
             match stored.remove(&version.1) {
                 Some(vector) => found.push((version, vector)),

@@ -50,10 +50,8 @@ pub struct RoutingTest {
 
 pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
     let (grant, snapshot) = super::on_parent(access, parent).await?;
-    let (platform, edits) = (
-        grant.platform(),
-        before_edit::of(grant.db(), &snapshot.agent).await?,
-    );
+    let platform = grant.platform();
+    let edits = before_edit::of(grant.db(), &snapshot.agent).await?;
     let present = Lineup::of(platform, &snapshot).await;
     let is_off_roster = |name: &Name| {
         snapshot
@@ -101,7 +99,8 @@ pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
 
 /// The lineup as it was before the given changes.
 fn undo<'a>(present: &Lineup, edits: impl Iterator<Item = &'a links_before_edit::Model>) -> Lineup {
-    let (known, mut members) = (Known::from(Some(present)), present.members.clone());
+    let known = Known::from(Some(present));
+    let mut members = present.members.clone();
     for edit in edits {
         members.retain(|member| member.name != edit.subagent);
         members.extend(

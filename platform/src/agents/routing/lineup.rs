@@ -127,7 +127,8 @@ impl Lineup {
         {
             return same.clone();
         }
-        let (known, mut members) = (Known::from(cached.as_deref()), Vec::new());
+        let known = Known::from(cached.as_deref());
+        let mut members = Vec::new();
         for link in snapshot.roster().map(|linked| &linked.link) {
             members.push(known.member(&link.subagent, &link.capability, &link.examples));
             // Stemming a long roster must not hold up this thread's other requests.
@@ -150,7 +151,8 @@ impl Lineup {
     ) -> Option<Arc<Encoder>> {
         let encoder = Embeddings::of(platform).encoder().await?;
         if !self.centres.initialized() {
-            let (lineup, encoder) = (self.clone(), encoder.clone());
+            let lineup = self.clone();
+            let encoder = encoder.clone();
             let work = async move {
                 lineup
                     .centres

@@ -65,10 +65,8 @@ pub async fn match_task(access: &Access, parent: &str, request: &MatchRequest) -
 
 /// All the subagents on a parent's roster, by how well each suits the task. Where the model fails, keywords decide.
 pub async fn rank(platform: &Platform, snapshot: &Snapshot, task: &str) -> Ranking {
-    let (lineup, task) = (
-        Lineup::of(platform, snapshot).await,
-        text::clip(task, MAX_TASK_CHARS),
-    );
+    let lineup = Lineup::of(platform, snapshot).await;
+    let task = text::clip(task, MAX_TASK_CHARS);
     let meaning = match lineup.embed(platform, PATIENCE).await {
         Some(encoder) => encoder
             .query(task)

@@ -58,7 +58,8 @@ fn overlaps(members: &[Member], by_meaning: bool) -> impl Iterator<Item = Routin
     };
     let pairs: BTreeSet<_> = (0..members.len()).filter_map(closest).collect();
     pairs.into_iter().map(|(one, other)| {
-        let (one, other) = (&members[one].name, &members[other].name);
+        let one = &members[one].name;
+        let other = &members[other].name;
         let detail = format!(
             "The capability lines of {one} and {other} say much the same. Say what sets them apart."
         );
@@ -80,7 +81,9 @@ fn vague(
         let scores = headings.scores(&example.stems, example.vector.get().filter(|_| by_meaning));
         rival(&scores, own).is_none()
     });
-    let (wins, examples, name) = (wins.count(), member.examples.len(), &member.name);
+    let wins = wins.count();
+    let examples = member.examples.len();
+    let name = &member.name;
     (wins * 2 < examples).then(|| RoutingWarning {
         kind: WarningKind::Vague,
         subagents: vec![name.clone()],

@@ -312,7 +312,8 @@ impl NewSchedule {
         agent: &Name,
         owner: Uuid,
     ) -> Result<schedules::Model> {
-        let (name, now) = (checked_name(&self.name)?, grant.platform().clock.now());
+        let name = checked_name(&self.name)?;
+        let now = grant.platform().clock.now();
         let reading = timing::read(&self.when, given_zone(self.timezone.as_deref())?, zone, now)?;
         text::message("instruction", &self.instruction, MAX_INSTRUCTION_BYTES)?;
         Ok(schedules::Model {
@@ -341,11 +342,9 @@ impl NewSchedule {
 impl ScheduleChange {
     /// A `when` is read again only if it or its zone is new, so that other edits move no run.
     fn retime(&self, row: &mut schedules::Model, now: Time) -> Result<()> {
-        let (was, zone, given) = (
-            row.state(),
-            row.zone()?,
-            given_zone(self.timezone.as_deref())?,
-        );
+        let was = row.state();
+        let zone = row.zone()?;
+        let given = given_zone(self.timezone.as_deref())?;
         let when = self.when.as_deref().unwrap_or(&row.typed).trim();
         let is_set_again =
             was == ScheduleState::Finished && self.state == Some(ScheduleState::Active);

@@ -165,7 +165,8 @@ async fn start(
         timezone: Some(row.timezone.clone()),
     };
     let run = triggered.queue(commit, grant, agent).await?;
-    let (last_run_id, last_run_at) = (Some(run.id), Some(commit.now));
+    let last_run_id = Some(run.id);
+    let last_run_at = Some(commit.now);
     commit
         .save(schedules::Model {
             last_run_id,

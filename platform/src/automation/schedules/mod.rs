@@ -117,7 +117,9 @@ impl schedules::Model {
     }
 
     fn facts(&self) -> Resource<'static> {
-        let (id, team, agent) = (self.id.0, self.team_id.0, self.agent_id.0);
+        let id = self.id.0;
+        let team = self.team_id.0;
+        let agent = self.agent_id.0;
         Resource::Conversation {
             id,
             team,

@@ -58,7 +58,8 @@ pub async fn list(permit: &ToolPermit) -> Result<Vec<Schedule>> {
 }
 
 pub async fn delete(permit: &ToolPermit, schedule: &str) -> Result<Effect> {
-    let (grant, owner) = (permit.grant.clone(), owner(permit)?);
+    let grant = permit.grant.clone();
+    let owner = owner(permit)?;
     let id = super::pick(
         super::of_agent(grant.db(), &grant, Some(owner)).await?,
         schedule,

@@ -55,7 +55,8 @@ pub(super) fn read(typed: &str, zone: Tz, now: Time) -> Result<Timing, String> {
 }
 
 fn by_calendar(said: &Said, zone: Tz, now: Time) -> Result<Timing, String> {
-    let (has_day, has_weekday) = (said.day.is_some(), !said.weekdays.is_empty());
+    let has_day = said.day.is_some();
+    let has_weekday = !said.weekdays.is_empty();
     let has_month = said.monthly || said.month.is_some();
     match (said.date, &said.times[..]) {
         (_, []) => Err("it names no time of day and no span of time".to_owned()),
@@ -95,10 +96,8 @@ fn on(date: NaiveDate, time: NaiveTime, zone: Tz) -> Result<Timing, String> {
 
 fn patterns(said: &Said) -> Timing {
     let any = || "*".to_owned();
-    let (day, month) = (
-        said.day.clone().unwrap_or_else(any),
-        said.month.map_or_else(any, |month| month.to_string()),
-    );
+    let day = said.day.clone().unwrap_or_else(any);
+    let month = said.month.map_or_else(any, |month| month.to_string());
     let weekdays = said
         .weekdays
         .iter()

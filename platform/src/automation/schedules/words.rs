@@ -134,7 +134,8 @@ impl Said {
         let mut has_days_after_time = false;
         let mut follows_at = false;
         while !rest.is_empty() {
-            let (times, seconds) = (said.times.len(), said.seconds);
+            let times = said.times.len();
+            let seconds = said.seconds;
             let names_days = weekday(rest[0]).is_some() || among(DAY_WORDS, rest[0]);
             let taken = said.take(rest, part_of_day, today)?;
             if has_days_after_time && said.times.len() > times {
@@ -221,7 +222,8 @@ impl Said {
         today: NaiveDate,
     ) -> Result<usize, String> {
         let word = |index: usize| words.get(index).copied().unwrap_or_default();
-        let (first, second) = (word(0), word(1));
+        let first = word(0);
+        let second = word(1);
         if let Ok(date) = first.parse() {
             return once(&mut self.date, date).map(|()| 1);
         }

@@ -297,7 +297,8 @@ pub struct Attempt {
 )]
 pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
     use secrecy::ExposeSecret;
-    let (now, mut attempts) = (platform.clock.now(), Vec::new());
+    let now = platform.clock.now();
+    let mut attempts = Vec::new();
     let due = Entity::find()
         .filter(Column::NextAttemptAt.lte(now))
         .order_by_asc(Column::NextAttemptAt)
@@ -326,7 +327,8 @@ pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
         let secret = platform
             .keys
             .decrypt(&webhook.sealed_secret, &format!("{} secret", webhook.id))?;
-        let (id, timestamp) = (row.id.to_string(), now.utc().timestamp());
+        let id = row.id.to_string();
+        let timestamp = now.utc().timestamp();
         let signed = signature::sign(&secret, &id, timestamp, row.body.as_bytes())?;
         attempts.push(Attempt {
             destination: platform.destination(url.expose_secret(), webhook.entered_by_operator)?,
@@ -351,7 +353,8 @@ impl Attempt {
         reason = "sending a message again is bookkeeping"
     )]
     pub async fn settle(self, platform: &Platform, error: Option<String>) -> Result<()> {
-        let (now, row) = (platform.clock.now(), self.row);
+        let now = platform.clock.now();
+        let row = self.row;
         let endless = RETRY_SECONDS.last().filter(|_| row.event == AUDIT_EVENT);
         let wait = RETRY_SECONDS
             .get(row.attempts as usize)

@@ -109,7 +109,8 @@ pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<In
     let commit = Commit::begin(&grant).await?;
     let old = of_agent(&commit, &grant).await?;
     let id = old.as_ref().map_or_else(HookId::generate, |old| old.id);
-    let (kept, secret) = (old.filter(|_| !terms.new_secret), signature::new_secret()?);
+    let kept = old.filter(|_| !terms.new_secret);
+    let secret = signature::new_secret()?;
     let sealed = || access.platform().keys.encrypt(&secret, &id.to_string());
     let row = Model {
         id,
@@ -272,7 +273,8 @@ pub async fn receive(platform: &Platform, hook: &str, alert: Alert<'_>) -> Resul
         timezone: None,
     };
     let run_id = triggered.queue(&mut commit, &grant, &agent).await?.id;
-    let (created_at, expires_at) = (commit.now, commit.now + remembered);
+    let created_at = commit.now;
+    let expires_at = commit.now + remembered;
     commit
         .insert(alerts::Model {
             hook_id: row.id,

@@ -113,7 +113,8 @@ pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
 /// Makes a webhook, or changes it.
 pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Webhook> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (name, keys) = (Name::new(name)?, &access.platform().keys);
+    let name = Name::new(name)?;
+    let keys = &access.platform().keys;
     let mut events = terms
         .events
         .unwrap_or(vec![Topic::Result, Topic::Failure, Topic::Approval]);
@@ -135,10 +136,8 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
             format!("A team has at most {MAX_WEBHOOKS} webhooks."),
         ));
     }
-    let (id, secret) = (
-        old.map_or_else(Uuid::now_v7, |old| old.id),
-        signature::new_secret()?,
-    );
+    let id = old.map_or_else(Uuid::now_v7, |old| old.id);
+    let secret = signature::new_secret()?;
     let (origin, sealed_url, entered_by_operator) = match (terms.url, old) {
         (None, Some(old)) => (
             old.origin.clone(),

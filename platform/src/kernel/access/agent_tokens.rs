@@ -26,7 +26,8 @@ impl Claims for AgentClaims {
 }
 
 pub(crate) fn sign(platform: &Platform, agent: &agents::Model, jti: Uuid) -> Result<String> {
-    let (iat, name) = (platform.clock.now().utc().timestamp(), agent.name.clone());
+    let iat = platform.clock.now().utc().timestamp();
+    let name = agent.name.clone();
     let claims = AgentClaims {
         sub: agent.id,
         jti,

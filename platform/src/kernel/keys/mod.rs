@@ -60,7 +60,8 @@ impl Keys {
         }
         let secret = Secret::of(settings);
         secret.make_if_absent()?;
-        let (wrapper, now) = (secret.wrapper()?, settings.clock.now());
+        let wrapper = secret.wrapper()?;
+        let now = settings.clock.now();
         let rows = PURPOSES
             .iter()
             .map(|purpose| keys::Model::generate(purpose, &wrapper, now));
@@ -69,10 +70,8 @@ impl Keys {
     }
 
     pub async fn load(database: &DatabaseTransaction, settings: &Settings) -> Result<Self> {
-        let (rows, secret) = (
-            keys::Entity::find().all(database).await?,
-            Secret::of(settings),
-        );
+        let rows = keys::Entity::find().all(database).await?;
+        let secret = Secret::of(settings);
         if rows.is_empty() {
             return Err(Error::conflict(
                 "no_installation",

@@ -48,7 +48,8 @@ impl<K> Ring<K> {
 
     /// The newest key that has settled, or else the first, which every node has had since it started.
     pub fn current(&self) -> Result<(String, Arc<K>)> {
-        let (keys, now) = (self.keys.read(), self.clock.now());
+        let keys = self.keys.read();
+        let now = self.clock.now();
         let found = keys
             .iter()
             .rfind(|(_, (from, _))| *from <= now)

@@ -38,10 +38,8 @@ pub(crate) async fn insert_borrowed<M: ModelTrait + Sync>(
     rows: Vec<&M>,
     same_key: SameKey,
 ) -> Result<()> {
-    let (backend, columns) = (
-        database.get_database_backend(),
-        <M::Entity as EntityTrait>::Column::iter,
-    );
+    let backend = database.get_database_backend();
+    let columns = <M::Entity as EntityTrait>::Column::iter;
     let (stepped, odd) = rows.split_at(rows.len() - rows.len() % ROW_STEP);
     for rows in stepped.chunks(MOST_ROWS).chain(odd.chunks(ROW_STEP)) {
         let mut values = Vec::with_capacity(rows.len() * columns().count());

@@ -19,7 +19,8 @@ impl Paging {
         column: E::Column,
         key: impl Fn(&E::Model) -> K,
     ) -> Result<Page<E::Model>> {
-        let (size, descending) = (self.size()?, self.is_descending());
+        let size = self.size()?;
+        let descending = self.is_descending();
         if let Some(last) = self.position::<K>()? {
             query = query.filter(if descending {
                 column.lt(last)

@@ -183,10 +183,8 @@ impl<'a> Wanted<'a> {
                     let line = error.location().and_then(|place| {
                         content.lines().nth((place.line() as usize).checked_sub(1)?)
                     });
-                    let (cause, line) = (
-                        error.without_snippet().to_string(),
-                        text::clip(line.unwrap_or_default(), 120),
-                    );
+                    let cause = error.without_snippet().to_string();
+                    let line = text::clip(line.unwrap_or_default(), 120);
                     Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
                 };
                 self.sheets

@@ -58,10 +58,8 @@ async fn render(
 ) -> Result<BTreeMap<String, String>> {
     let mut files = BTreeMap::new();
     for agent in living(database, grant).await? {
-        let (folder, sheet) = (
-            format!("agents/{}", agent.name),
-            Sheet::of(database, &grant.about(agent.id), &agent).await?,
-        );
+        let folder = format!("agents/{}", agent.name);
+        let sheet = Sheet::of(database, &grant.about(agent.id), &agent).await?;
         files.insert(
             format!("{folder}/{SHEET}"),
             serde_saphyr::to_string(&sheet).map_err(Error::internal)?,

@@ -118,7 +118,8 @@ impl LinkSheet {
             shares_directory,
             node_label,
         } = self;
-        let (examples, shares_directory) = (Some(examples), Some(shares_directory));
+        let examples = Some(examples);
+        let shares_directory = Some(shares_directory);
         LinkTerms {
             capability,
             examples,

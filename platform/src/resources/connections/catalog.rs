@@ -263,7 +263,8 @@ pub(super) fn allow_methods(
         .into_iter()
         .filter(|method| wanted.iter().any(|wanted| wanted == method))
     {
-        let (name, is_safe) = (method.to_lowercase(), matches!(method, "GET" | "HEAD"));
+        let name = method.to_lowercase();
+        let is_safe = matches!(method, "GET" | "HEAD");
         let mut properties = json!({
             "path": {"type": "string", "description": "Under the base URL, without a query."},
             "query": {"type": "object", "description": "Names and values."},

@@ -47,10 +47,8 @@ pub struct ConnectionTerms {
 /// Makes a connection, or changes it.
 pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let (name, is_operator) = (
-        Name::new(name)?,
-        access.caller().can(Action::EnterPrivateAddress),
-    );
+    let name = Name::new(name)?;
+    let is_operator = access.caller().can(Action::EnterPrivateAddress);
     let mut commit = Commit::begin(&grant).await?;
     let old = super::of_team(grant.team())
         .filter(Column::Name.eq(name.clone()))

@@ -82,7 +82,8 @@ impl From<Model> for Connection {
             created_at,
             ..
         } = row;
-        let (arguments, tools) = (row.arguments.0, row.tools.0);
+        let arguments = row.arguments.0;
+        let tools = row.tools.0;
         Self {
             name,
             kind,
@@ -116,7 +117,8 @@ pub(crate) async fn checked_grants(
     team: TeamId,
     wanted: BTreeMap<String, Vec<String>>,
 ) -> Result<Grants> {
-    let (rows, mut grants) = (of_team(team).all(commit).await?, Grants::new());
+    let rows = of_team(team).all(commit).await?;
+    let mut grants = Grants::new();
     let absent = |what: &str, name: &str| {
         Error::invalid("connections", format!("{what} {:?}.", text::clip(name, 80)))
     };

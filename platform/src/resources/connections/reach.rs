@@ -107,7 +107,8 @@ impl ToolPermit {
         if !reach.connection.sends_identity {
             return Ok(None);
         }
-        let (platform, author) = (self.grant.platform(), &self.grant.author);
+        let platform = self.grant.platform();
+        let author = &self.grant.author;
         let now = platform.clock.now().utc().timestamp();
         let claims = CallClaims {
             aud: reach.connection.address.clone(),

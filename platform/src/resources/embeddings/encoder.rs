@@ -76,11 +76,9 @@ impl Encoder {
             .acquire_owned()
             .await
             .map_err(Error::internal)?;
-        let (encoder, threads, text) = (
-            self.clone(),
-            lane.threads.clone(),
-            text::clip(text, MAX_CHARS).to_owned(),
-        );
+        let encoder = self.clone();
+        let threads = lane.threads.clone();
+        let text = text::clip(text, MAX_CHARS).to_owned();
         off_thread(move || {
             let _turn = turn;
             encoder.run(encoder.tokens(&text)?, threads)
@@ -113,10 +111,8 @@ impl Encoder {
     /// Texts are never batched: the model scales its integers by the whole input, so a text's vector would depend on
     /// the texts beside it.
     fn run(&self, tokens: Vec<i32>, threads: Arc<ThreadPool>) -> Result<Vector> {
-        let (node, length) = (
-            |name| self.model.node_id(name).map_err(Error::internal),
-            tokens.len(),
-        );
+        let node = |name| self.model.node_id(name).map_err(Error::internal);
+        let length = tokens.len();
         let mut inputs = Vec::new();
         for (name, values) in [
             ("input_ids", tokens),

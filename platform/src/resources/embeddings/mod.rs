@@ -130,7 +130,8 @@ impl Embeddings {
 
     /// The model, if it is loaded or its files are in the folder. If they are not, this asks for their download.
     pub(crate) async fn encoder(&self) -> Option<Arc<Encoder>> {
-        let (folder, _turn) = (self.folder.clone()?, self.loading.lock().await);
+        let folder = self.folder.clone()?;
+        let _turn = self.loading.lock().await;
         if self.status.borrow().state == ModelState::Idle {
             match off_thread(move || files::load(&folder)).await.flatten() {
                 Ok(Some(encoder)) => {

@@ -50,7 +50,8 @@ impl Series {
         let Some(on_blocks) = wanted.on_blocks() else {
             return Ok(unread.clone());
         };
-        let (first, rest) = (*unread.start(), after_full_blocks(*unread.end()));
+        let first = *unread.start();
+        let rest = after_full_blocks(*unread.end());
         if descending && !rest.is_empty() {
             return Ok(overlap(&rest, unread));
         }

@@ -46,10 +46,8 @@ pub async fn check(access: &Access, agent: Option<&str>) -> Result<ChainCheck> {
 pub async fn check_all(caller: &Caller) -> Result<Vec<(Uuid, ChainCheck)>> {
     let own = caller.on_installation(Action::ManageInstallation)?;
     // Not from the heads, so that a chain whose head is gone is not passed over.
-    let (teams, agents) = (
-        ledgers::Entity::find().all(own.db()).await?,
-        agents::Entity::find().all(own.db()).await?,
-    );
+    let teams = ledgers::Entity::find().all(own.db()).await?;
+    let agents = agents::Entity::find().all(own.db()).await?;
     let mut grants: Vec<_> = teams
         .iter()
         .map(|ledger| own.within(ledger.team_id))
@@ -203,12 +201,11 @@ impl Reader {
     }
 
     fn checkpoint_line(&self) -> Result<Vec<u8>> {
-        let (platform, head) = (
-            self.grant.platform(),
-            self.head
-                .as_ref()
-                .ok_or_else(|| Error::internal("no head"))?,
-        );
+        let platform = self.grant.platform();
+        let head = self
+            .head
+            .as_ref()
+            .ok_or_else(|| Error::internal("no head"))?;
         let checkpoint = platform.keys.checkpoint.sign(&Checkpoint {
             team_id: head.team_id,
             agent_id: self.grant.agent().ok(),

@@ -97,7 +97,8 @@ pub async fn activity(
     // A literal, because PostgreSQL can't tell that two parameters group alike.
     let bucket = || Expr::col(Column::Time).div(Expr::Constant(width.into()));
     let problem = Expr::case(Column::Outcome.eq(Outcome::Ok), 0).finally(1);
-    let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
+    let series = Series::of(&grant);
+    let wanted = filter.conditions(&grant).await?;
     let matching = series
         .between(series.bounds(grant.db(), &wanted).await?)
         .filter(wanted.on_entries());
@@ -130,7 +131,8 @@ pub async fn start_of_latest(
     most: i64,
 ) -> Result<Option<Time>> {
     let grant = scope(access, agent).await?;
-    let (series, wanted) = (Series::of(&grant), filter.conditions(&grant).await?);
+    let series = Series::of(&grant);
+    let wanted = filter.conditions(&grant).await?;
     let earliest = series.bounds(grant.db(), &wanted).await?.end() - most;
     let first = series.between(earliest..=earliest);
     Ok(first
@@ -148,8 +150,10 @@ pub(super) async fn scope(access: &Access, agent: Option<&str>) -> Result<Grant>
 }
 
 async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Listed>> {
-    let (series, wanted) = (Series::of(grant), filter.conditions(grant).await?);
-    let (size, descending) = (paging.size()?, paging.is_descending());
+    let series = Series::of(grant);
+    let wanted = filter.conditions(grant).await?;
+    let size = paging.size()?;
+    let descending = paging.is_descending();
     let unseen = match paging.position::<i64>()? {
         None => 1..=i64::MAX,
         Some(seen) if descending => 1..=seen.saturating_sub(1),
@@ -161,7 +165,8 @@ async fn page(grant: &Grant, filter: &Filter, paging: &Paging) -> Result<Page<Li
     } else {
         i64::MAX
     };
-    let (mut rows, mut stopped_at) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut stopped_at = None;
     while stopped_at.is_none() && !unread.is_empty() {
         let stretch = series
             .next_stretch(grant.db(), &wanted, &unread, descending)

@@ -36,13 +36,12 @@ pub(crate) async fn batch_after(
         .filter(audit_chains::Column::Id.is_in(chains))
         .all(commit)
         .await?;
-    let (keys, mut checkpoints) = (&commit.platform.keys, Vec::new());
+    let keys = &commit.platform.keys;
+    let mut checkpoints = Vec::new();
     // Only a sealed head is signed, and never what the entries' own rows say.
     for head in heads.into_iter().filter(|head| head.is_sealed(keys)) {
-        let (agent_id, iat) = (
-            (head.id != team.0).then_some(AgentId(head.id)),
-            commit.now.utc().timestamp(),
-        );
+        let agent_id = (head.id != team.0).then_some(AgentId(head.id));
+        let iat = commit.now.utc().timestamp();
         let signed = keys.checkpoint.sign(&Checkpoint {
             team_id: team,
             agent_id,

@@ -184,7 +184,9 @@ pub fn verify_export(
         .map(|text| open("The earlier checkpoint", &jwt_in(text)))
         .transpose()?;
 
-    let (mut walk, mut line, mut last) = (Walk::new(), String::new(), None);
+    let mut walk = Walk::new();
+    let mut line = String::new();
+    let mut last = None;
     let mut as_far_as_earlier = Walk::new();
     loop {
         line.clear();

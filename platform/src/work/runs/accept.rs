@@ -102,11 +102,9 @@ pub async fn accept(
         Action::StartRun
     };
     let (grant, snapshot) = access.on_snapshot(action, agent).await?;
-    let (platform, agent, now) = (
-        grant.platform(),
-        &snapshot.agent,
-        grant.platform().clock.now(),
-    );
+    let platform = grant.platform();
+    let agent = &snapshot.agent;
+    let now = grant.platform().clock.now();
     let intake = intake(grant.team());
 
     let read_only = new.read_only || agent.profile.is_read_only();
@@ -175,7 +173,8 @@ pub async fn accept(
         (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
     }
 
-    let (first, writes) = (new.opening.item(), writes(&grant, &row, &new));
+    let first = new.opening.item();
+    let writes = writes(&grant, &row, &new);
     let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() {
         let mut journal = Journal::unborn(
             platform,

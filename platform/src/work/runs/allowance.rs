@@ -95,8 +95,10 @@ pub async fn reserve(
         .max_output_tokens
         .unwrap_or(USUAL_OUTPUT);
     let fair = Ord::min(FAIR_OUTPUT, wanted);
-    let (mut max_output, mut squeezed_by, mut nearly_spent, mut busy) =
-        (wanted, None, false, false);
+    let mut max_output = wanted;
+    let mut squeezed_by = None;
+    let mut nearly_spent = false;
+    let mut busy = false;
     for cap in caps {
         let balance = balance(journal, &commit, cap).await?;
         let room = |used: i64, input: u64| cap.room(&price, used, input);
@@ -118,10 +120,8 @@ pub async fn reserve(
     if busy {
         return Ok(Allowance::Busy);
     }
-    let (tokens, cost) = (
-        (input + max_output).cast_signed(),
-        price.at_most(input, max_output),
-    );
+    let tokens = (input + max_output).cast_signed();
+    let cost = price.at_most(input, max_output);
     let reserved =
         runs::Entity::update_many().col_expr(Column::ReservedTokens, Expr::value(tokens));
     reserved
@@ -237,7 +237,8 @@ impl Cap {
 }
 
 fn caps_of(snapshot: &Snapshot, run: RunId, now: Time, shared: bool) -> impl Iterator<Item = Cap> {
-    let (agent, limits) = (&snapshot.agent.name, &snapshot.agent.limits);
+    let agent = &snapshot.agent.name;
+    let limits = &snapshot.agent.limits;
     let tokens = limits.max_tokens.map(|most| {
         (
             Limit::Tokens(most),

@@ -22,7 +22,8 @@ pub fn ask(
     call: &ToolCall,
     announce: fn(TeamId, Approval) -> Effect,
 ) {
-    let (id, now) = (ApprovalId::generate(), journal.now());
+    let id = ApprovalId::generate();
+    let now = journal.now();
     let expires_at = now + approvals::LIFETIME;
     let row = approvals::approvals::Model {
         id,

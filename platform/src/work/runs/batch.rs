@@ -252,7 +252,8 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
     )
     .await?;
 
-    let (mut writes, mut verdicts) = (Vec::new(), Vec::new());
+    let mut writes = Vec::new();
+    let mut verdicts = Vec::new();
     for change in changes() {
         let mut verdict = Judged {
             refusal: None,

@@ -41,11 +41,9 @@ pub fn check(texts: &[String]) -> Result<()> {
 /// Adds items to the board of the parent's call `board`, and gives how many it then holds.
 pub async fn add(permit: &ToolPermit, board: u32, texts: Vec<String>) -> Result<u64> {
     check(&texts)?;
-    let (mut commit, run, call) = (
-        permit.begin().await?,
-        permit.lease.run,
-        i64::from(permit.call),
-    );
+    let mut commit = permit.begin().await?;
+    let run = permit.lease.run;
+    let call = i64::from(permit.call);
     let held = items(permit, board).count(&commit).await?;
     let by_this_call = items(permit, board)
         .filter(Column::AddedBy.eq(run))

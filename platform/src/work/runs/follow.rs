@@ -83,12 +83,15 @@ pub async fn events(
     mut after: i64,
 ) -> Result<impl Stream<Item = Result<Update>> + Send + use<>> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
-    let (access, channel) = (access.clone(), grant.platform().signals.tune(id));
+    let access = access.clone();
+    let channel = grant.platform().signals.tune(id);
     let view = View::of(&access, &run);
     let mut has_ended = run.finished_at.is_some();
     Ok(try_stream! {
         let mut live = channel.live.subscribe();
-        let (mut commits, mut draft, mut shown) = (None, None, 0);
+        let mut commits = None;
+        let mut draft = None;
+        let mut shown = 0;
         let mut checked = tokio::time::Instant::now();
         loop {
             let now = live.borrow_and_update().commits;

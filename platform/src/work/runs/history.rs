@@ -67,7 +67,8 @@ impl History {
 }
 
 pub async fn of(journal: &Journal) -> Result<History> {
-    let (conversation, turn) = (journal.row.conversation_id, journal.row.turn);
+    let conversation = journal.row.conversation_id;
+    let turn = journal.row.turn;
     if let Some(task) = &journal.assignment().task {
         let mut history = History::default();
         for earlier in &task.resumes {

@@ -95,10 +95,8 @@ pub async fn claim(
 ) -> Result<Vec<Journal>> {
     let transaction = platform.store.transaction().await?;
     let now = dialect::lease_time(&transaction).await?;
-    let (this, other) = (
-        |column: Column| Expr::col((runs::Entity, column)),
-        |column: Column| Expr::col(("other", column)),
-    );
+    let this = |column: Column| Expr::col((runs::Entity, column));
+    let other = |column: Column| Expr::col(("other", column));
     let mut ahead = Query::select();
     ahead
         .expr(Expr::Constant(1.into()))

@@ -23,10 +23,8 @@ pub fn for_call(
     arguments: Option<&serde_json::Map<String, serde_json::Value>>,
     granted: bool,
 ) -> Result<ToolPermit> {
-    let (agent, resource) = (
-        snapshot.agent.facts(),
-        tool.resource(granted, journal.is_read_only(snapshot)),
-    );
+    let agent = snapshot.agent.facts();
+    let resource = tool.resource(granted, journal.is_read_only(snapshot));
     let decision =
         journal
             .platform
@@ -126,10 +124,8 @@ impl ToolPermit {
             )
         })?;
         if !snapshot.team.policies.is_empty() {
-            let (occasion, attempt) = (
-                self.occasion(snapshot, None),
-                Attempt::Delegate(subagent.party()),
-            );
+            let occasion = self.occasion(snapshot, None);
+            let attempt = Attempt::Delegate(subagent.party());
             snapshot
                 .team
                 .policies

@@ -30,7 +30,8 @@ pub async fn files<'a>(journal: &Journal, snapshot: &'a Snapshot) -> Result<Cow<
     let person @ Some(_) = snapshot.agent.keeps_for(journal.row.person_id) else {
         return Ok((&snapshot.files).into());
     };
-    let (shared, agent) = (snapshot.files.clone(), journal.row.agent_id);
+    let shared = snapshot.files.clone();
+    let agent = journal.row.agent_id;
     Ok(
         workspace::personalized(journal.platform.db(), shared, journal.team(), agent, person)
             .await?
@@ -63,7 +64,8 @@ pub async fn ended_tasks(journal: &Journal, ids: &[RunId]) -> Result<Vec<EndedTa
 
 /// Opens a child of this run, to resume it.
 pub async fn child(journal: &Journal, id: RunId) -> Result<Journal> {
-    let (database, team) = (journal.platform.db(), journal.team());
+    let database = journal.platform.db();
+    let team = journal.team();
     let row = super::of_team(team)
         .filter(Column::Id.eq(id))
         .filter(Column::ParentRunId.eq(journal.id()))
@@ -104,11 +106,10 @@ pub async fn steering(journal: &Journal, read: i64) -> Result<Vec<(Source, Strin
 impl ToolPermit {
     /// A task of this run's conversation, with its transcript. The caller decides what of it the model may see.
     pub async fn task(&self, id: RunId) -> Result<(Run, Vec<Recorded>)> {
-        let (database, team) = (self.grant.db(), self.grant.team());
-        let (own, task) = (
-            super::find(database, team, self.lease.run).await?,
-            super::find(database, team, id).await?,
-        );
+        let database = self.grant.db();
+        let team = self.grant.team();
+        let own = super::find(database, team, self.lease.run).await?;
+        let task = super::find(database, team, id).await?;
         if task.parent_run_id.is_none() || task.conversation_id != own.conversation_id {
             return Err(Error::not_found("run", id));
         }

@@ -42,7 +42,8 @@ pub async fn run_elsewhere(journal: Journal) -> Result<Journal> {
     commit.then(Signal::Queued);
     commit.finish_bookkeeping().await?;
 
-    let (channel, deadline) = (platform.signals.tune(id), journal.now() + UNCLAIMED);
+    let channel = platform.signals.tune(id);
+    let deadline = journal.now() + UNCLAIMED;
     let mut ended = channel.ended.subscribe();
     loop {
         let row = super::find(platform.db(), team, id).await?;

@@ -203,11 +203,9 @@ impl Journal {
 
     fn model_called(&self, meter: &Meter, call: ModelCall<'_>) -> Staged {
         let count = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
-        let (input, output, cost) = (
-            count(meter.tokens.input),
-            count(meter.tokens.output),
-            meter.cost,
-        );
+        let input = count(meter.tokens.input);
+        let output = count(meter.tokens.output);
+        let cost = meter.cost;
         let spent = tables::spend::Model {
             team_id: self.team(),
             day: self.now().start_of_day(),
@@ -336,10 +334,8 @@ impl Journal {
     ) -> Result<RunId> {
         let linked = permit.may_delegate(snapshot, &task.subagent)?;
         let description = headline(&task.terms.description, 120);
-        let (parent, isolation) = (
-            Some((self.agent().clone(), snapshot.agent.profile, permit.call)),
-            task.terms.isolation,
-        );
+        let parent = Some((self.agent().clone(), snapshot.agent.profile, permit.call));
+        let isolation = task.terms.isolation;
         let resumes = task.terms.resumes.last().copied();
         let starts_from = task.terms.starts_from.clone();
         let assignment = Assignment {
@@ -372,7 +368,8 @@ impl Journal {
                 .filter(|_| isolation == Isolation::Remote),
             ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
-        let (task_id, subagent) = (child.id, child.agent.clone());
+        let task_id = child.id;
+        let subagent = child.agent.clone();
         let entry = self.entry(Event::DelegationStarted {
             task_id,
             subagent: &subagent,
@@ -459,11 +456,9 @@ impl Journal {
             is_fact: true,
             ..self.entry(event)
         };
-        let (input, output, cost) = (
-            child.row.input_tokens,
-            child.row.output_tokens,
-            child.row.cost,
-        );
+        let input = child.row.input_tokens;
+        let output = child.row.output_tokens;
+        let cost = child.row.cost;
         staged.progress = Some(Box::new(move |row| {
             row.children_input_tokens += input;
             row.children_output_tokens += output;

@@ -76,7 +76,8 @@ impl Triggered {
             message,
             timezone,
         } = self;
-        let (read_only, title) = (agent.profile.is_read_only(), trigger.name.clone());
+        let read_only = agent.profile.is_read_only();
+        let title = trigger.name.clone();
         let assignment = Assignment {
             read_only,
             trigger: Some(trigger.clone()),

@@ -131,7 +131,8 @@ impl Session {
 
     /// Whether it can carry a call to the connection as that is set up now.
     pub fn serves(&self, contact: &Contact) -> bool {
-        let (then, now) = (&self.reach, &contact.reach);
+        let then = &self.reach;
+        let now = &contact.reach;
         let secret = |reach: &Reach| {
             reach
                 .secret
