@@ -177,7 +177,8 @@ async fn time_memory_processes_disk_and_output_are_capped_and_the_run_goes_on() 
             "ResultRead with the evidence e5 reads on",
         ],
     );
-    assert!(told[4].len() < 50_000 && told[4].contains("200000"));
+    // A result holds 50,000 characters of output, beside the mark of the cut.
+    assert!(told[4].len() < 50_200 && told[4].contains("200000"));
 }
 
 #[tokio::test]
