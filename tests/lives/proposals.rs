@@ -34,10 +34,10 @@ async fn in_a_members_run_character_files_become_proposals_in_children_too() {
         .run("lead", app.model.script([calls([task("dba", &child)])]))
         .await;
 
-    assert_eq!(
-        each(&team.items("/proposals?agent=dba").await, "file"),
-        files[..3]
-    );
+    // A reply's writes to different files run side by side, so they end in any order.
+    let mut proposals = team.items("/proposals?agent=dba").await;
+    proposals.sort_by_key(|proposal| proposal["file"].to_string());
+    assert_eq!(each(&proposals, "file"), ["heartbeat", "soul", "vision"]);
     assert!(child.last_request().results()[0].contains("unless an admin accepts"));
     for (index, file) in files.into_iter().enumerate() {
         assert_eq!(
