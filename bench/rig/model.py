@@ -111,10 +111,15 @@ class Model:
             while True:
                 body = await read_body(reader, (await read_head(reader))[1])
                 request = body.decode()
+                messages = MESSAGES.search(request)
+                if not messages:
+                    # A server asks what the model's limits are, and does without an answer.
+                    writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+                    continue
                 traffic.request_bytes += len(body)
                 traffic.in_flight += 1
                 traffic.most_in_flight = max(traffic.most_in_flight, traffic.in_flight)
-                reply = await self.reply(DECODER.raw_decode(request, next(MESSAGES.finditer(request)).end())[0])
+                reply = await self.reply(DECODER.raw_decode(request, messages.end())[0])
                 traffic.in_flight -= 1
                 writer.write(reply.sent(as_stream=bool(STREAM.search(request))))
 
