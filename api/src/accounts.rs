@@ -81,6 +81,13 @@ pub async fn accept(
     .await?))
 }
 
+pub async fn accept_signed_in(
+    SignedIn(caller): SignedIn,
+    Token(token): Token,
+) -> Answer<One<Offer>> {
+    Ok(One(invitations::accept_as(&caller, &token).await?))
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct Me {
     #[serde(rename = "type")]

@@ -1,52 +1,67 @@
-//! Reading, checking and exporting audit chains.
+//! Reading, checking and exporting audit trails.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use actix_web::HttpResponse;
+use actix_web::dev::Payload;
 use actix_web::http::header::ContentDisposition;
+use actix_web::{FromRequest, HttpRequest, HttpResponse};
+use delegant_platform::Result;
 use delegant_platform::model::audit::Entry;
 use delegant_platform::model::page::Paging;
-use delegant_platform::work::audit::{self, Bucket, ChainCheck, Filter, Format};
-use futures_util::TryStreamExt;
+use delegant_platform::work::audit::{self, Bucket, ChainCheck, Filter, Format, Summary, Trail};
+use futures_util::future::LocalBoxFuture;
+use futures_util::{Stream, TryStreamExt};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::http::answer::streamed;
-use crate::http::path::{AgentOrTeam, Seq};
+use crate::http::description::Described;
+use crate::http::path::Seq;
 use crate::http::problem::Problem;
 use crate::http::{Answer, InTeam, List, One, Query, SignedIn};
 
 const NDJSON: &str = "application/x-ndjson";
 const CSV: &str = "text/csv; charset=utf-8";
 
+/// The trail of the agent or the team that the path names, or else the installation's.
+pub struct Of(Trail);
+
+impl FromRequest for Of {
+    type Error = Problem;
+    type Future = LocalBoxFuture<'static, Answer<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let request = request.clone();
+        Box::pin(async move {
+            let path = request.match_info();
+            Ok(Self(match path.get("team") {
+                Some(_) => {
+                    Trail::of(&InTeam::extract(&request).await?.0, path.get("agent")).await?
+                }
+                None => Trail::of_installation(&SignedIn::extract(&request).await?.0)?,
+            }))
+        })
+    }
+}
+
+impl Described for Of {}
+
 pub async fn list(
-    InTeam(access): InTeam,
-    of: AgentOrTeam,
+    Of(trail): Of,
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<Entry>> {
-    Ok(List(
-        audit::list(&access, of.agent(), &filter, &paging)
-            .await?
-            .map(|listed| listed.entry),
-    ))
+    let page = audit::list(&trail, &filter, &paging).await?;
+    Ok(List(page.map(|listed| listed.entry)))
 }
 
-pub async fn of_installation(
-    SignedIn(caller): SignedIn,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
-) -> Answer<List<Entry>> {
-    Ok(List(
-        audit::list_installation(&caller, &filter, &paging)
-            .await?
-            .map(|listed| listed.entry),
-    ))
+pub async fn get(Of(trail): Of, Seq(seq): Seq) -> Answer<One<Entry>> {
+    Ok(One(audit::get(&trail, seq).await?))
 }
 
-pub async fn get(InTeam(access): InTeam, of: AgentOrTeam, Seq(seq): Seq) -> Answer<One<Entry>> {
-    Ok(One(audit::get(&access, of.agent(), seq).await?))
+pub async fn summary(Of(trail): Of, Query(filter): Query<Filter>) -> Answer<One<Summary>> {
+    Ok(One(audit::summary(&trail, &filter).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -57,20 +72,18 @@ pub struct Span {
 }
 
 pub async fn activity(
-    InTeam(access): InTeam,
-    of: AgentOrTeam,
+    Of(trail): Of,
     Query(filter): Query<Filter>,
     Query(span): Query<Span>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<Bucket>> {
     let span = Duration::from_secs(span.span_seconds.map_or(3600, NonZeroU32::get).into());
-    Ok(List(paging.slice(
-        audit::activity(&access, of.agent(), &filter, span).await?,
-    )?))
+    let buckets = audit::activity(&trail, &filter, span).await?;
+    Ok(List(paging.slice(buckets)?))
 }
 
-pub async fn verify(InTeam(access): InTeam, of: AgentOrTeam) -> Answer<One<ChainCheck>> {
-    Ok(One(audit::check(&access, of.agent()).await?))
+pub async fn verify(Of(trail): Of) -> Answer<One<ChainCheck>> {
+    Ok(One(audit::check(&trail).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -83,25 +96,35 @@ pub struct ExportQuery {
 
 streamed!(Export as NDJSON, CSV);
 
-pub async fn export(
-    InTeam(access): InTeam,
-    of: AgentOrTeam,
-    Query(query): Query<ExportQuery>,
-) -> Answer<Export> {
-    let pieces = audit::export(&access, of.agent(), query.format).await?;
-    let file = format!(
-        "{}-audit.{}",
-        of.agent().unwrap_or(&access.team_name),
-        query.format
-    );
-    Ok(Export(
-        HttpResponse::Ok()
-            .content_type(if query.format == Format::Csv {
-                CSV
-            } else {
-                NDJSON
-            })
-            .insert_header(ContentDisposition::attachment(file))
-            .streaming(pieces.map_ok(Into::into).map_err(Problem::from)),
-    ))
+pub async fn export(Of(trail): Of, Query(query): Query<ExportQuery>) -> Answer<Export> {
+    let pieces = audit::export(&trail, query.format).await?;
+    let file = format!("{}-audit.{}", trail.name, query.format);
+    let media_type = if query.format == Format::Csv {
+        CSV
+    } else {
+        NDJSON
+    };
+    Ok(Export(download(file, media_type, pieces)))
+}
+
+streamed!(Extract as CSV);
+
+pub async fn extract(Of(trail): Of, Query(filter): Query<Filter>) -> Answer<Extract> {
+    let pieces = audit::extract(&trail, filter).await?;
+    Ok(Extract(download(
+        format!("{}-audit-extract.csv", trail.name),
+        CSV,
+        pieces,
+    )))
+}
+
+fn download(
+    file: String,
+    media_type: &'static str,
+    pieces: impl Stream<Item = Result<Vec<u8>>> + 'static,
+) -> HttpResponse {
+    HttpResponse::Ok()
+        .content_type(media_type)
+        .insert_header(ContentDisposition::attachment(file))
+        .streaming(pieces.map_ok(Into::into).map_err(Problem::from))
 }

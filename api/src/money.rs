@@ -56,23 +56,18 @@ pub struct Budget {
     monthly_usd: Option<Money>,
     spent_today_usd: Money,
     spent_this_month_usd: Money,
+    /// Calls of models that had no price. What was spent leaves them out.
+    unpriced_calls_this_month: i64,
 }
 
 impl From<budgets::Budget> for Budget {
     fn from(budget: budgets::Budget) -> Self {
-        let budgets::Budget {
-            caps: Caps {
-                daily_usd,
-                monthly_usd,
-            },
-            spent_today_usd,
-            spent_this_month_usd,
-        } = budget;
         Self {
-            daily_usd,
-            monthly_usd,
-            spent_today_usd,
-            spent_this_month_usd,
+            daily_usd: budget.caps.daily_usd,
+            monthly_usd: budget.caps.monthly_usd,
+            spent_today_usd: budget.today.cost,
+            spent_this_month_usd: budget.this_month.cost,
+            unpriced_calls_this_month: budget.this_month.unpriced_calls,
         }
     }
 }

@@ -1,9 +1,11 @@
 //! A team's own policies.
 
+use actix_web::web::Data;
 use delegant_platform::agents::guards::{self, CheckedPolicy};
-use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::agents::policy_questions::{PolicyAnswer, PolicyQuestion};
 use delegant_platform::model::page::Paging;
 use delegant_platform::resources::policies::{self, Policy};
+use delegant_runtime::Runtime;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -60,7 +62,8 @@ pub async fn revisions(
 
 pub async fn ask(
     InTeam(access): InTeam,
+    runtime: Data<Runtime>,
     Body(question): Body<PolicyQuestion>,
 ) -> Answer<One<PolicyAnswer>> {
-    Ok(One(policy_questions::ask(&access, question).await?))
+    Ok(One(runtime.ask_policies(&access, question).await?))
 }

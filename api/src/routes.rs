@@ -83,6 +83,11 @@ pub fn signed_in() -> Table {
             accounts::switch_second_factor,
             "Turn one-time codes on or off",
         )
+        .post(
+            "/me/invitations/{token}",
+            accounts::accept_signed_in,
+            "Accept an invitation with the login that you have",
+        )
         .post("/auth/logout", accounts::sign_out, "End this login")
         .get("/users", accounts::list, "List users")
         .post("/users", accounts::create, "Add a user")
@@ -114,8 +119,28 @@ pub fn signed_in() -> Table {
         .section("Audit")
         .get(
             "/audit",
-            audit::of_installation,
+            audit::list,
             "List the entries that concern no team",
+        )
+        .get(
+            "/audit/summary",
+            audit::summary,
+            "Sum up the entries that concern no team",
+        )
+        .get(
+            "/audit/extract",
+            audit::extract,
+            "Export those of them that match a filter",
+        )
+        .get(
+            "/audit/verify",
+            audit::verify,
+            "Check the installation's chain",
+        )
+        .get(
+            "/audit/export",
+            audit::export,
+            "Export the installation's chain",
         )
 }
 
@@ -155,6 +180,11 @@ pub fn in_team() -> Table {
             "/runs/{run}/patch",
             runs::patch,
             "Read what a run changed in its directory",
+        )
+        .get(
+            "/runs/{run}/messages",
+            runs::steering,
+            "List a run's steering messages, read or not",
         )
         .post("/runs/{run}/messages", runs::steer, "Steer a run")
         .post(
@@ -220,6 +250,11 @@ pub fn in_team() -> Table {
             "/agents/{agent}/links/{subagent}/examples",
             routing::add_example,
             "Add an example to a link",
+        )
+        .post(
+            "/agents/{agent}/links/{subagent}/drafts",
+            routing::draft,
+            "Have a model draft a link's capability and examples",
         )
         .post(
             "/runs/{run}/example",
@@ -425,6 +460,11 @@ pub fn in_team() -> Table {
             "List a webhook's messages",
         )
         .post(
+            "/webhooks/{webhook}/deliveries/{delivery}/resend",
+            webhooks::resend,
+            "Send a message that has not arrived again",
+        )
+        .post(
             "/webhooks/{webhook}/test",
             webhooks::test,
             "Send a webhook a test message",
@@ -561,6 +601,16 @@ pub fn in_team() -> Table {
             "Count an agent's entries over time",
         )
         .get(
+            "/agents/{agent}/audit/summary",
+            audit::summary,
+            "Sum up an agent's entries",
+        )
+        .get(
+            "/agents/{agent}/audit/extract",
+            audit::extract,
+            "Export an agent's entries that match a filter",
+        )
+        .get(
             "/agents/{agent}/audit/verify",
             audit::verify,
             "Check an agent's chain",
@@ -584,6 +634,16 @@ pub fn in_team() -> Table {
             "/audit/activity",
             audit::activity,
             "Count the entries of the team and all its agents over time",
+        )
+        .get(
+            "/audit/summary",
+            audit::summary,
+            "Sum up the entries of the team and all its agents",
+        )
+        .get(
+            "/audit/extract",
+            audit::extract,
+            "Export those of them that match a filter",
         )
         .get("/audit/verify", audit::verify, "Check the team's own chain")
         .get(

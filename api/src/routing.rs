@@ -6,7 +6,7 @@ use delegant_platform::agents::routing::{self, Checkup, MatchRequest, Ranking};
 use delegant_platform::lifecycle;
 use delegant_platform::resources::embeddings::{self, ModelStatus};
 use delegant_runtime::Runtime;
-use delegant_runtime::routing::{Trial, TrialRequest};
+use delegant_runtime::routing::{LinkDraft, Trial, TrialRequest};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -53,6 +53,15 @@ pub async fn add_example(
         &example.task,
     )
     .await?))
+}
+
+pub async fn draft(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    AgentName(parent): AgentName,
+    SubagentName(subagent): SubagentName,
+) -> Answer<One<LinkDraft>> {
+    Ok(One(runtime.draft_link(&access, &parent, &subagent).await?))
 }
 
 pub async fn learn_from(InTeam(access): InTeam, path::Run(task): path::Run) -> Answer<One<Link>> {

@@ -6,7 +6,8 @@ use delegant_platform::Error;
 use delegant_platform::model::ids::ConversationId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::report::Report;
-use delegant_platform::work::runs::{self, Run, RunFilter, control, patches};
+use delegant_platform::work::runs::control::{self, SteeringMessage};
+use delegant_platform::work::runs::{self, Run, RunFilter, patches};
 use delegant_runtime::{RunRequest, Runtime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -122,6 +123,14 @@ pub async fn steer(
     Body(steering): Body<Steering>,
 ) -> Answer<One<Run>> {
     Ok(One(control::steer(&access, id, steering.message).await?))
+}
+
+pub async fn steering(
+    InTeam(access): InTeam,
+    path::Run(id): path::Run,
+    Query(paging): Query<Paging>,
+) -> Answer<List<SteeringMessage>> {
+    Ok(List(paging.slice(control::steering(&access, id).await?)?))
 }
 
 pub async fn cancel(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Run>> {

@@ -2,7 +2,7 @@
 
 use actix_web::web::Data;
 use delegant_platform::Error;
-use delegant_platform::automation::webhooks::deliveries::{self, Delivery};
+use delegant_platform::automation::webhooks::deliveries::{self, Delivery, DeliveryFilter};
 use delegant_platform::automation::webhooks::inbound::{
     self, Alert, InboundTerms, InboundWebhook, Received,
 };
@@ -42,9 +42,20 @@ pub async fn delete(InTeam(access): InTeam, path::Webhook(name): path::Webhook) 
 pub async fn deliveries(
     InTeam(access): InTeam,
     path::Webhook(name): path::Webhook,
+    Query(filter): Query<DeliveryFilter>,
     Query(paging): Query<Paging>,
 ) -> Answer<List<Delivery>> {
-    Ok(List(deliveries::list(&access, &name, &paging).await?))
+    Ok(List(
+        deliveries::list(&access, &name, &filter, &paging).await?,
+    ))
+}
+
+pub async fn resend(
+    InTeam(access): InTeam,
+    path::Webhook(name): path::Webhook,
+    path::Delivery(id): path::Delivery,
+) -> Answer<One<Delivery>> {
+    Ok(One(deliveries::resend(&access, &name, id).await?))
 }
 
 pub async fn test(

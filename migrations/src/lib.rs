@@ -3,6 +3,7 @@
 mod m0001_foundation;
 mod m0002_real_models;
 mod m0003_parking;
+mod m0004_console;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -16,6 +17,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0001_foundation::Migration),
             Box::new(m0002_real_models::Migration),
             Box::new(m0003_parking::Migration),
+            Box::new(m0004_console::Migration),
         ]
     }
 }

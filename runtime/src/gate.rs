@@ -16,7 +16,7 @@ use delegant_platform::work::runs::{Journal, permit};
 use crate::calling::answer::{Answer, ToolError, ToolFailure, ToolResult};
 use crate::calling::arguments;
 use crate::cutting;
-use crate::instructions::{self, Instructions};
+use crate::instructions::{Instructions, Toolbox};
 use crate::tool_context::{Body, ToolContext};
 use crate::tools::outside::OutsideCall;
 use crate::tools::{self, Unfit};
@@ -142,8 +142,8 @@ fn admit_built_in(
     is_offered: bool,
 ) -> ToolResult<(ToolPermit, Box<dyn Body>)> {
     let arguments = tools::read(tool, &call.call.arguments);
-    let granted = is_offered
-        && instructions::is_granted(tool, journal, context.snapshot, context.has_sandbox);
+    let granted =
+        is_offered && Toolbox::of(journal, context.snapshot, context.has_sandbox).has(tool);
     let facts = tool.facts(context.is_read_only);
     let permit = permit::for_call(
         journal,
@@ -177,8 +177,9 @@ fn admit_outside(
         ));
     }
     let arguments = arguments::read(&call.call.arguments, &tool.tool.definition.parameters);
-    let granted =
-        instructions::outside_tools(journal, context.snapshot).any(|granted| granted.name == name);
+    let granted = Toolbox::of(journal, context.snapshot, context.has_sandbox)
+        .outside()
+        .any(|granted| granted.name == name);
     let permit = permit::for_call(
         journal,
         context.snapshot,

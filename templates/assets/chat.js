@@ -1,10 +1,16 @@
-// Chat: following a run as it goes, staying at the end of the thread, and keeping an unsent message over a reload.
+// Chat: following a run as it goes, and staying at the end of the thread.
 
 import { morph, morphChildren, parse, pause, refresh } from "./live.js";
 
 const NEAR_THE_END = 80;
 const RECONNECT_MILLISECONDS = 1500;
+const POLL_MILLISECONDS = 1000;
 const BOOTSTRAP_FILES = "#bootstrap";
+
+// Over HTTP/1.1 a browser has six connections to a host, for all its tabs. So only the tab that was last in front
+// holds a stream open, and the others ask now and then.
+const streams = new BroadcastChannel("streams");
+let holdsStream = false;
 
 /**
  * Makes a change, and stays at the end of the thread if the reader was there.
@@ -19,13 +25,13 @@ async function staying(scroller, change) {
 }
 
 /**
- * Shows a run's events until it ends or the connection does, and says which.
+ * Shows a run's events until it ends, the connection does, or the tab is to ask again.
  * @param {Element} scroller
  * @param {string} address
- * @returns {Promise<"end" | "error">}
+ * @returns {Promise<"end" | "error" | "again">}
  */
-function watch(scroller, address) {
-  const events = new EventSource(address);
+async function watch(scroller, address) {
+  const events = new EventSource(holdsStream ? address : `${address}?once=1`);
   // One after another, so that an older answer never replaces a newer one.
   let filesShown = Promise.resolve();
   events.addEventListener("turn", ({ data }) => {
@@ -38,22 +44,37 @@ function watch(scroller, address) {
     const draft = scroller.querySelector("[data-draft]");
     if (draft) staying(scroller, () => morphChildren(draft, parse(data)));
   });
-  return new Promise((resolve) => {
-    for (const how of /** @type {const} */ (["end", "error"])) {
-      events.addEventListener(how, () => {
-        events.close();
-        filesShown.then(() => resolve(how));
-      });
-    }
+  const isOnce = !holdsStream;
+  const listening = new AbortController();
+  const how = await new Promise((resolve) => {
+    for (const how of ["end", "error"]) events.addEventListener(how, () => resolve(how));
+    if (isOnce) events.addEventListener("turn", () => resolve("again"));
+    streams.addEventListener("message", () => resolve("again"), { signal: listening.signal });
   });
+  listening.abort();
+  events.close();
+  await filesShown;
+  return how;
+}
+
+function takeStream() {
+  if (document.hidden) return;
+  holdsStream = true;
+  streams.postMessage(null);
 }
 
 /** @param {Element} scroller */
 async function follow(scroller) {
   scroller.scrollTop = scroller.scrollHeight;
-  for (let address; (address = scroller.querySelector("[data-events]")?.getAttribute("data-events")); ) {
-    if ((await watch(scroller, address)) === "error") await pause(RECONNECT_MILLISECONDS);
-    await staying(scroller, refresh);
+  const addressNow = () => scroller.querySelector("[data-events]")?.getAttribute("data-events");
+  if (!addressNow()) return;
+  streams.addEventListener("message", () => (holdsStream = false));
+  for (const sign of ["focus", "visibilitychange"]) addEventListener(sign, () => addressNow() && takeStream());
+  takeStream();
+  for (let address; (address = addressNow()); ) {
+    const how = document.hidden && !holdsStream ? "again" : await watch(scroller, address);
+    if (how !== "end") await pause(how === "error" ? RECONNECT_MILLISECONDS : POLL_MILLISECONDS);
+    if (how !== "again" || "offline" in document.body.dataset) await staying(scroller, refresh);
   }
 }
 
@@ -61,12 +82,8 @@ async function follow(scroller) {
 function enhanceComposer(form) {
   const message = form.querySelector("textarea");
   if (!message) return;
-  const key = `unsent ${location.pathname}`;
   const hasKeyboard = matchMedia("(hover: hover)").matches;
-  message.value ||= sessionStorage.getItem(key) ?? "";
   if (hasKeyboard && !document.querySelector("[autofocus][aria-invalid]")) message.focus();
-  message.addEventListener("input", () => sessionStorage.setItem(key, message.value));
-  form.addEventListener("submit", () => sessionStorage.removeItem(key));
   message.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard) return;
     event.preventDefault();

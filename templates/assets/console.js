@@ -1,13 +1,19 @@
 // What scripts add to pages that already work without them.
 
 import { enhanceChat } from "./chat.js";
+import { keepDrafts } from "./drafts.js";
+import { enhanceFinder } from "./finder.js";
 import { enhanceForms } from "./forms.js";
 import { keepFresh, searchAsTyped, tailEntries } from "./live.js";
+import { enhanceSending } from "./sending.js";
 import { localizeTimes } from "./times.js";
 
 localizeTimes(document);
 setInterval(() => localizeTimes(document), 30_000);
+keepDrafts();
 enhanceForms();
+enhanceSending();
+enhanceFinder();
 enhanceChat();
 keepFresh();
 tailEntries();

@@ -1,4 +1,4 @@
-// Conveniences for forms: copying a secret, proposing a name, and guarding against double posts and lost edits.
+// Conveniences for forms: copying a secret, proposing a name, growing a list, and keeping the focus in a dialog.
 
 /** @param {Element} button */
 async function copy(button) {
@@ -26,27 +26,26 @@ function proposeName(name) {
     return letters.replace(/[^a-z0-9]+/g, "-").slice(0, name.maxLength).replace(/^-|-$/g, "");
   };
   let proposed = slug();
-  title.addEventListener("input", () => {
-    if (name.value === proposed || name.value === "") name.value = proposed = slug();
-  });
+  const propose = () => {
+    if (name.value !== proposed && name.value !== "") return;
+    name.value = proposed = slug();
+    name.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  title.addEventListener("input", propose);
+  if (title.value !== title.defaultValue) propose();
 }
 
-/** @param {HTMLFormElement} form */
-function guard(form) {
-  let unsaved = form.dataset.guard === "unsaved";
-  form.addEventListener("input", () => (unsaved = true));
-  form.addEventListener("submit", () => (unsaved = false));
-  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-}
-
-/** @param {SubmitEvent} event */
-function postOnce(event) {
-  const form = event.target;
-  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
-  if (form.ariaBusy === "true") return event.preventDefault();
-  form.ariaBusy = "true";
-  // A download leaves the page where it is, so the form must come back by itself.
-  setTimeout(() => (form.ariaBusy = null), 4000);
+/**
+ * Adds an empty box to a list of texts.
+ * @param {Element} list
+ */
+export function growList(list) {
+  const last = [...list.querySelectorAll("textarea")].at(-1);
+  const box = /** @type {HTMLTextAreaElement | undefined} */ (last?.cloneNode());
+  if (!box) return;
+  box.removeAttribute("id");
+  box.value = "";
+  last?.after(box);
 }
 
 /**
@@ -67,22 +66,17 @@ export function enhanceForms() {
   for (const input of document.querySelectorAll("input")) if ("slug" in input.dataset) proposeName(input);
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   for (const input of document.querySelectorAll("input")) if ("zone" in input.dataset) input.value ||= timeZone;
-  for (const form of document.forms) if ("guard" in form.dataset) guard(form);
   for (const dialog of document.querySelectorAll(".dialog[role=dialog]")) {
     const first = dialog.querySelector("select, textarea, input:not([type=hidden], [type=radio]), input:checked");
     dialog.addEventListener("toggle", () => first instanceof HTMLElement && first.focus());
   }
-  document.addEventListener("submit", postOnce);
+  document.addEventListener("input", ({ target }) => {
+    const list = target instanceof HTMLTextAreaElement && target.matches("textarea:last-of-type") && target.closest(".list");
+    if (list) growList(list);
+  });
   document.addEventListener("keydown", keepFocusInDialog);
   document.addEventListener("click", ({ target }) => {
     const menu = document.querySelector("[data-menu][open]");
     if (target instanceof Node && !menu?.contains(target)) menu?.removeAttribute("open");
   });
-
-  // A page that answers a post has the form's address. Reloading it should show the page, and not post again.
-  const address = new URL(location.href);
-  if (address.searchParams.has("do")) {
-    for (const name of ["do", "of"]) address.searchParams.delete(name);
-    history.replaceState(null, "", address);
-  }
 }

@@ -68,14 +68,24 @@ export function morph(present, wanted) {
  * loaded again so that the server can say why.
  * @param {string | URL} address
  */
-async function load(address) {
-  try {
-    const answer = await fetch(address);
-    if (answer.redirected || [403, 404].includes(answer.status)) location.assign(location.pathname);
-    return answer.ok && !answer.redirected ? parse(await answer.text()) : null;
-  } catch {
-    return null;
-  }
+export async function load(address) {
+  const answer = await fetch(address).catch(() => null);
+  showReachable(answer !== null && answer.status < 500);
+  if (answer && (answer.redirected || [403, 404].includes(answer.status))) location.assign(location.pathname);
+  const html = answer?.ok && !answer.redirected ? await answer.text().catch(() => null) : null;
+  return html === null ? null : parse(html);
+}
+
+/**
+ * While the server is away, nothing on the page may claim to be live or running.
+ * @param {boolean} isReachable
+ */
+function showReachable(isReachable) {
+  document.body.toggleAttribute("data-offline", !isReachable);
+  if (isReachable) return document.querySelector(".offline")?.remove();
+  if (document.querySelector(".offline")) return;
+  const textContent = "The server can't be reached, so this page shows what was last known.";
+  document.body.append(Object.assign(document.createElement("p"), { className: "banner warn offline", role: "status", textContent }));
 }
 
 /** Brings parts of the page up to date. */
@@ -84,7 +94,7 @@ export async function refresh(selector = "[data-live]") {
   for (const part of page ? document.querySelectorAll(selector) : []) {
     const fresh = page?.getElementById(part.id);
     if (fresh) morph(part, fresh);
-    else part.closest("form")?.remove();
+    else if (!part.closest("form")?.querySelector("textarea")?.value) part.closest("form")?.remove();
   }
 }
 
@@ -106,26 +116,50 @@ export async function tailEntries() {
     const news = document.hidden ? null : (await load(address))?.getElementById("entries");
     if (!news) continue;
     list.dataset.cursor = news.dataset.cursor;
+    const hasNews = news.children.length > 0;
+    for (const group of news.querySelectorAll(".of-run")) {
+      const earlier = document.getElementById(group.id);
+      group.querySelector("ol")?.append(...(earlier?.querySelector("ol")?.children ?? []));
+      earlier?.remove();
+    }
     list.prepend(...news.children);
+    if (hasNews) await refresh("#summary");
     if (list.children.length > 0) document.querySelector("[data-tail] .empty")?.remove();
-    for (const old of [...list.children].slice(MAX_TAILED_ENTRIES)) old.remove();
+    for (const old of [...list.querySelectorAll(":scope > li > ol > li")].slice(MAX_TAILED_ENTRIES)) {
+      (old.previousElementSibling ? old : old.parentElement?.parentElement)?.remove();
+    }
   }
+}
+
+/**
+ * Searches as a field is typed in, one request at a time, so that an older answer never replaces a newer one.
+ * @param {HTMLInputElement} field
+ * @param {() => Promise<void>} search
+ * @returns {() => Promise<void> | undefined} Waits until what is shown is for what is typed.
+ */
+export function whileTyped(field, search) {
+  /** @type {Promise<void> | undefined} */
+  let work;
+  const catchUp = async () => {
+    for (let asked; asked !== field.value; await search()) {
+      await pause(TYPING_MILLISECONDS);
+      asked = field.value;
+    }
+    work = undefined;
+  };
+  field.addEventListener("input", () => (work ??= catchUp()));
+  return () => work;
 }
 
 /** Keeps the page's live parts in step with a search form while it is typed in. */
 export function searchAsTyped() {
-  const field = document.querySelector("[data-as-typed] input");
+  const field = document.querySelector("[data-as-typed] input[type=search]");
   if (!(field instanceof HTMLInputElement)) return;
-  let isBusy = false;
-  field.addEventListener("input", async () => {
-    if (isBusy) return;
-    isBusy = true;
-    // One request at a time, so that an older answer never replaces a newer one.
-    for (let asked; asked !== field.value; await refresh()) {
-      await pause(TYPING_MILLISECONDS);
-      asked = field.value;
-      history.replaceState(null, "", `?${new URLSearchParams({ [field.name]: asked.slice(0, MAX_TYPED) })}`);
-    }
-    isBusy = false;
+  whileTyped(field, () => {
+    const query = new URLSearchParams(location.search);
+    for (const cursor of ["cursor", "older"]) query.delete(cursor);
+    query.set(field.name, field.value.slice(0, MAX_TYPED));
+    history.replaceState(null, "", `?${query}`);
+    return refresh();
   });
 }

@@ -10,11 +10,8 @@ use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind, MemoryScope, State};
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::page::Page;
-use delegant_platform::model::tools::{SEPARATOR, Tool};
-use delegant_platform::resources::connections::Connection;
 use delegant_platform::resources::embeddings::Basis;
 use delegant_platform::resources::providers::Provider;
-use delegant_platform::resources::repositories::Repository;
 use delegant_platform::work::budgets::Budget;
 use delegant_platform::work::link_outcomes::LinkOutcomes;
 use delegant_platform::work::runs::Run;
@@ -140,6 +137,7 @@ pub struct Overview {
     /// The parents that it could be linked to.
     pub other_parents: Vec<Agent>,
     pub runs: Vec<Run>,
+    pub people: People,
     pub budget: Option<Budget>,
 }
 
@@ -159,6 +157,16 @@ pub struct Links {
     /// For the task that was typed.
     pub ranking: Option<Ranking>,
     pub trial: Option<Trial>,
+    pub draft: Option<Draft>,
+}
+
+/// What a subagent's model proposes for its link.
+pub struct Draft {
+    pub run_id: RunId,
+    pub subagent: String,
+    pub capability: Option<String>,
+    pub examples: Vec<String>,
+    pub error: Option<String>,
 }
 
 /// What the parent's model chose.
@@ -205,44 +213,6 @@ pub struct Memories {
     /// Of a search.
     pub basis: Option<Basis>,
     pub people: People,
-}
-
-#[derive(Template)]
-#[template(path = "agents/settings.html")]
-pub struct Settings {
-    pub frame: Frame,
-    pub agent: Agent,
-    pub providers: Vec<Provider>,
-    pub budget: Option<Budget>,
-    pub connections: Vec<Connection>,
-    pub repositories: Vec<Repository>,
-    pub has_sandbox: bool,
-    /// Of the names in `ask_before`.
-    pub warnings: Vec<String>,
-}
-
-impl Settings {
-    fn granted(&self) -> Vec<String> {
-        let grants = self.agent.connections.iter();
-        grants
-            .flat_map(|(connection, tools)| {
-                tools
-                    .iter()
-                    .map(move |tool| format!("{connection}{SEPARATOR}{tool}"))
-            })
-            .collect()
-    }
-
-    fn is_operator(&self) -> bool {
-        self.frame.user.as_ref().is_some_and(|user| user.operator)
-    }
-
-    fn ticked_tools(&self) -> Vec<String> {
-        self.agent
-            .tools
-            .clone()
-            .unwrap_or_else(|| Tool::CHOOSABLE.map(|tool| tool.to_string()).into())
-    }
 }
 
 #[derive(Template)]

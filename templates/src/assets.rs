@@ -15,10 +15,13 @@ const STYLESHEET: &str = concat!(
 );
 
 /// Name, media type and content.
-const ASSETS: [(&str, &str, &str); 7] = [
+const ASSETS: [(&str, &str, &str); 10] = [
     ("console.css", "text/css; charset=utf-8", STYLESHEET),
     ("console.js", SCRIPT, include_str!("../assets/console.js")),
     ("chat.js", SCRIPT, include_str!("../assets/chat.js")),
+    ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
+    ("finder.js", SCRIPT, include_str!("../assets/finder.js")),
+    ("sending.js", SCRIPT, include_str!("../assets/sending.js")),
     ("forms.js", SCRIPT, include_str!("../assets/forms.js")),
     ("live.js", SCRIPT, include_str!("../assets/live.js")),
     ("times.js", SCRIPT, include_str!("../assets/times.js")),

@@ -1,22 +1,18 @@
 //! The audit log of an agent, a team or the installation.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use askama::Template;
-use askama::filters::HtmlSafe;
 use delegant_platform::model::agents::Agent;
-use delegant_platform::model::audit::{ChainKind, Entry, EventKind, Outcome};
-use delegant_platform::model::files::FileName;
-use delegant_platform::model::ids::AgentId;
+use delegant_platform::model::audit::{ChainKind, EventKind, Outcome};
 use delegant_platform::model::text::Name;
 use delegant_platform::model::time::{DAY, MINUTE, Time};
-use delegant_platform::work::audit::{Bucket, ChainCheck, Listed};
-use serde_json::Value;
+use delegant_platform::work::audit::{Bucket, ChainCheck, Summary};
 
 use crate::chart::{Chart, Column};
+use crate::entries::Entries;
 use crate::frame::address;
-use crate::{Frame, Html, People, agents, sentence, show};
+use crate::{Frame, Html, agents, show};
 
 /// The periods that the log can be narrowed to, shortest first: their names in the URL, in words, and their length.
 pub const PERIODS: [(&str, &str, Duration); 4] = [
@@ -27,16 +23,19 @@ pub const PERIODS: [(&str, &str, Duration); 4] = [
 ];
 
 /// The filters that links set and the form has no control for.
-const CHIPS: [(&str, &str); 6] = [
+const CHIPS: [(&str, &str); 7] = [
     ("run_id", "Run"),
     ("parent_run_id", "Parent run"),
     ("tool", "Tool"),
-    ("on_behalf_of", "For"),
     ("since", "From"),
     ("until", "Before"),
+    ("changes", "Only changes"),
+    ("delegated", "Only tasks"),
 ];
+/// The filters that are folded away until one of them is used.
+const FURTHER: [&str; 5] = ["connection", "target", "actor", "action", "outcome"];
 
-#[derive(Template)]
+#[derive(Default, Template)]
 #[template(path = "audit/log.html")]
 pub struct Log {
     pub frame: Frame,
@@ -44,6 +43,10 @@ pub struct Log {
     pub entries: Entries,
     pub next_cursor: Option<String>,
     pub activity: Option<Activity>,
+    pub summary: Summary,
+    /// The people and connections to choose from.
+    pub emails: Vec<String>,
+    pub connections: Vec<String>,
     /// What "Verify" found of each chain, by its agent's name.
     pub verdicts: Vec<(Option<Name>, ChainCheck)>,
     /// Why the entries can't be listed.
@@ -70,11 +73,26 @@ impl Log {
         let mut families: Vec<_> = kinds.map(|kind| kind.family()).collect();
         families.sort_unstable();
         families.dedup();
-        let chosen = self.frame.query.get("action");
-        if !chosen.is_empty() && !families.contains(&chosen) {
-            families.insert(0, chosen);
-        }
         families
+    }
+
+    /// The options of a filter, and whether each is chosen. One that came by a link is among them, whatever it is.
+    fn options(&self, name: &str, values: &[impl ToString]) -> Vec<(String, bool)> {
+        let chosen = self.frame.query.get(name);
+        let mut values = Vec::from_iter(values.iter().map(ToString::to_string));
+        values.extend(
+            (!chosen.is_empty() && values.iter().all(|value| value != chosen))
+                .then(|| chosen.to_owned()),
+        );
+        values.sort();
+        values
+            .into_iter()
+            .map(|value| (value.clone(), value == chosen))
+            .collect()
+    }
+
+    fn has_further_filters(&self) -> bool {
+        FURTHER.iter().any(|name| self.frame.query.has(name))
     }
 
     fn chips(&self) -> Vec<(&'static str, &'static str, Html)> {
@@ -82,6 +100,7 @@ impl Log {
             .into_iter()
             .filter(|(name, _)| self.frame.query.has(name));
         let in_words = |value: &str| {
+            let value = if value == "1" { "" } else { value };
             value
                 .parse::<Time>()
                 .map_or_else(|_| Html(show::escaped(value)), show::instant)
@@ -93,7 +112,8 @@ impl Log {
 
     fn is_filtered(&self) -> bool {
         !self.chips().is_empty()
-            || ["q", "action", "outcome", "actor", "period"]
+            || self.has_further_filters()
+            || ["q", "on_behalf_of", "from", "to", "period"]
                 .iter()
                 .any(|name| self.frame.query.has(name))
     }
@@ -147,112 +167,5 @@ impl Log {
 
     fn is_whole(&self) -> bool {
         self.verdicts.iter().all(|(_, verdict)| verdict.whole)
-    }
-}
-
-/// The rows of the log, newest first. The live tail asks for these alone.
-#[derive(Template)]
-#[template(path = "audit/entries.html")]
-pub struct Entries {
-    pub team: String,
-    pub listed: Vec<Listed>,
-    /// Where the live tail goes on from.
-    pub cursor: i64,
-    pub people: People,
-    pub agents: HashMap<AgentId, Name>,
-    /// They come from more than one chain, so each says which.
-    pub mixed: bool,
-}
-
-impl HtmlSafe for Entries {}
-
-impl Entries {
-    pub(crate) fn agent(&self, entry: &Entry) -> Option<&str> {
-        self.agents.get(&entry.agent_id?).map(Name::as_str)
-    }
-
-    /// The same delegation or link, as the agent at its other end recorded it.
-    fn other_side(&self, entry: &Entry) -> Option<(String, String)> {
-        let team = &self.team;
-        let text = |name: &str| entry.detail[name].as_str();
-        if entry.action.starts_with("delegation.") {
-            let subagent = text("subagent")?;
-            let task = text("task_id")?;
-            return Some((
-                format!("{subagent}'s side"),
-                format!("{team}/agents/{subagent}/audit?run_id={task}"),
-            ));
-        }
-        if entry.action.starts_with("link.") {
-            let other = [text("parent")?, text("subagent")?]
-                .into_iter()
-                .find(|end| Some(*end) != self.agent(entry))?;
-            return Some((
-                format!("{other}'s side"),
-                format!("{team}/agents/{other}/audit?action=link"),
-            ));
-        }
-        let (parent, run) = entry.parent_run_id.zip(entry.run_id)?;
-        Some((
-            "The parent's side".to_owned(),
-            format!("{team}/audit?action=delegation&run_id={parent}&q={run}"),
-        ))
-    }
-
-    fn revision(&self, entry: &Entry) -> Option<String> {
-        let file = entry.detail["file"].as_str()?;
-        let version = entry.detail["version"].as_i64()?;
-        Some(format!(
-            "{}/agents/{}/files/{file}/history?version={version}",
-            self.team,
-            self.agent(entry)?
-        ))
-    }
-}
-
-fn details(entry: &Entry) -> Vec<(String, String)> {
-    let members = entry
-        .detail
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, value)| !value.is_null() && *name != "revisions");
-    let in_words = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
-    members
-        .map(|(name, value)| (show::capitalized(name), in_words(value)))
-        .collect()
-}
-
-/// The revisions of the files and links in a `run.started` entry.
-#[derive(Template)]
-#[template(path = "audit/revisions.html")]
-pub(crate) struct Revisions<'a> {
-    team: &'a str,
-    agent: &'a str,
-    files: Vec<(&'a String, &'a Value)>,
-    links: Vec<(&'a String, &'a Value)>,
-}
-
-impl HtmlSafe for Revisions<'_> {}
-
-pub(crate) fn revisions<'a>(team: &'a str, agent: &'a str, entry: &'a Entry) -> Revisions<'a> {
-    let of = |what: &str| {
-        entry.detail["revisions"][what]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .collect()
-    };
-    let mut files: Vec<(&String, _)> = of("files");
-    files.sort_by_key(|(name, _)| name.parse::<FileName>().ok());
-    Revisions {
-        team,
-        agent,
-        files,
-        links: of("links"),
     }
 }

@@ -17,6 +17,22 @@ pub(crate) struct Choice {
     pub value: String,
     pub label: String,
     pub hint: &'static str,
+    /// Ticking it has no effect as things stand, and the hint says why.
+    pub is_blocked: bool,
+}
+
+impl Choice {
+    fn blocked_if(self, is_blocked: bool, hint: &'static str) -> Self {
+        if is_blocked {
+            Self {
+                is_blocked,
+                hint,
+                ..self
+            }
+        } else {
+            self
+        }
+    }
 }
 
 fn choice(value: impl Display, label: impl Display, hint: &'static str) -> Choice {
@@ -24,6 +40,7 @@ fn choice(value: impl Display, label: impl Display, hint: &'static str) -> Choic
         value: value.to_string(),
         label: label.to_string(),
         hint,
+        is_blocked: false,
     }
 }
 
@@ -46,7 +63,9 @@ pub(crate) fn profiles() -> Vec<Choice> {
         .collect()
 }
 
-pub(crate) fn tools() -> Vec<Choice> {
+const BLOCKED_BY_PROFILE: &str = "Its profile blocks this.";
+
+pub(crate) fn tools(profile: &Profile, has_sandbox: &bool) -> Vec<Choice> {
     let purpose = |tool| match tool {
         Tool::WorkspaceRead => "Reads its own six files.",
         Tool::WorkspaceWrite => "Rewrites its own files, except the Agent Guide.",
@@ -65,7 +84,17 @@ pub(crate) fn tools() -> Vec<Choice> {
     };
     Tool::CHOOSABLE
         .into_iter()
-        .map(|tool| choice(tool, tool, purpose(tool)))
+        .map(|tool| {
+            choice(tool, tool, purpose(tool))
+                .blocked_if(
+                    tool.is_sandboxed() && !has_sandbox,
+                    "This server has no sandbox for it.",
+                )
+                .blocked_if(
+                    profile.tools().all(|allowed| allowed != tool),
+                    BLOCKED_BY_PROFILE,
+                )
+        })
         .collect()
 }
 
@@ -104,12 +133,10 @@ pub(crate) fn memory_scopes() -> Vec<Choice> {
 }
 
 /// By the names that models see.
-pub(crate) fn tools_of(connection: &Connection) -> Vec<Choice> {
+pub(crate) fn tools_of(connection: &Connection, profile: &Profile) -> Vec<Choice> {
     let offered = connection.tools.iter().filter(|tool| !tool.gone);
     let hint = |tool: &ConnectionTool| {
-        if tool.changed.is_some() {
-            "Changed, and waits for an admin."
-        } else if tool.read_only {
+        if tool.read_only {
             "Read-only."
         } else {
             "May change things."
@@ -121,6 +148,11 @@ pub(crate) fn tools_of(connection: &Connection) -> Vec<Choice> {
                 format!("{}{SEPARATOR}{}", connection.name, tool.name),
                 &tool.name,
                 hint(tool),
+            )
+            .blocked_if(tool.changed.is_some(), "Changed, and waits for an admin.")
+            .blocked_if(
+                !tool.read_only && !profile.writes_outside(),
+                BLOCKED_BY_PROFILE,
             )
         })
         .collect()

@@ -4,6 +4,7 @@ use askama::Template;
 use delegant_platform::people::invitations::Offer;
 
 use crate::Frame;
+use crate::forms::Unsent;
 
 #[derive(Template)]
 #[template(path = "entrance/setup.html")]
@@ -36,6 +37,10 @@ fn wants_code(frame: &Frame) -> bool {
 pub struct Join {
     pub frame: Frame,
     pub offer: Offer,
+    /// The visitor is signed in with the address that was invited.
+    pub is_signed_in: bool,
+    pub has_sign_on: bool,
+    pub has_passwords: bool,
 }
 
 #[derive(Template)]
@@ -45,11 +50,15 @@ pub struct Problem<'a> {
     pub detail: &'a str,
     /// For our own faults, which the log has under the same id.
     pub request_id: Option<String>,
+    pub unsent: Unsent,
+    /// Where to sign in, for somebody whose login has ended.
+    pub sign_in: Option<String>,
 }
 
 impl Problem<'_> {
     fn title(&self) -> &'static str {
         match self.status {
+            401 => "Your login has ended",
             403 => "Not allowed",
             404 => "Not found",
             413 => "Too large",

@@ -28,38 +28,10 @@ pub struct Editor {
 }
 
 impl Editor {
-    fn has_conflict(&self) -> bool {
-        let posted = self.frame.posted.as_ref().filter(|_| {
-            self.frame
-                .error()
-                .is_some_and(|error| error.code == "stale_version")
-        });
-        posted
-            .inspect(|posted| posted.error_shown.set(true))
-            .is_some()
-    }
-
-    fn is_preview(&self) -> bool {
-        self.frame
-            .posted
-            .as_ref()
-            .is_some_and(|posted| posted.action == "preview")
-    }
-
-    fn text(&self) -> &str {
-        self.frame
-            .posted
-            .as_ref()
-            .map_or(&self.file.content, |posted| posted.fields.get("content"))
-    }
-
-    /// The version that the text was edited from. It moves on only once the person has been shown the conflict.
-    fn base_version(&self) -> String {
-        let posted = self.frame.posted.as_ref().filter(|_| !self.has_conflict());
-        posted.map_or_else(
-            || self.file.version.to_string(),
-            |posted| posted.fields.text("version"),
-        )
+    /// The text that was typed, if its preview was asked for.
+    fn preview(&self) -> Option<&str> {
+        let posted = self.frame.posted.as_ref()?;
+        posted.error.is_none().then(|| posted.fields.get("content"))
     }
 }
 

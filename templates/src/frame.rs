@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
+use std::rc::Rc;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
@@ -11,7 +12,7 @@ use delegant_platform::model::people::User;
 use delegant_platform::people::teams::Team;
 use delegant_platform::{Access, Error};
 
-use crate::form::Form;
+use crate::forms::{Form, Inquiry, Posted, Unsent};
 use crate::{Fields, Html};
 
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub struct Frame {
     pub query: Fields,
     pub form_token: String,
     pub posted: Option<Posted>,
+    /// Present while the page is rendered only to learn of a form that was posted.
+    pub inquiry: Option<Rc<Inquiry>>,
     /// What the last form did.
     pub notice: Option<String>,
     pub user: Option<User>,
@@ -32,17 +35,6 @@ pub struct Frame {
     /// How many things in the inbox are new, up to a hundred.
     pub waiting: usize,
     pub ids_given: Cell<u32>,
-}
-
-/// A form that came back, to be shown again as it was typed.
-pub struct Posted {
-    pub action: String,
-    pub subject: String,
-    pub fields: Fields,
-    /// Its detail is fit to be shown.
-    pub error: Option<Error>,
-    /// A field has shown the error, so the page need not.
-    pub error_shown: Cell<bool>,
 }
 
 impl Frame {
@@ -69,6 +61,28 @@ impl Frame {
             .map(|error| error.detail.as_str())
     }
 
+    /// Asked after the page's content is rendered, too.
+    pub(crate) fn unsent(&self) -> Unsent {
+        let refused = self.posted.as_ref().filter(|posted| posted.error.is_some());
+        refused.map(Posted::unsent).unwrap_or_default()
+    }
+
+    /// Says why the page lacks forms that it may have had, for somebody who sends one of them. It renders as nothing.
+    pub(crate) fn explain(&self, reason: impl Display) -> &'static str {
+        self.inquiry
+            .as_ref()
+            .inspect(|inquiry| inquiry.explain(reason.to_string()));
+        ""
+    }
+
+    pub(crate) fn seal(&self, secret: &str) -> Option<String> {
+        self.access
+            .as_ref()?
+            .platform()
+            .seal_for_form(secret, &self.form_token)
+            .ok()
+    }
+
     /// This page's first screen, with one parameter changed.
     pub(crate) fn with(&self, name: &str, value: impl Display) -> String {
         address(
@@ -82,7 +96,20 @@ impl Frame {
     }
 
     pub(crate) fn pager<'a>(&'a self, next: &'a Option<String>) -> Pager<'a> {
-        Pager { frame: self, next }
+        self.pager_by("cursor", next)
+    }
+
+    /// For one of several lists on a page, whose cursor is in a parameter of its own.
+    pub(crate) fn pager_by<'a>(
+        &'a self,
+        parameter: &'static str,
+        next: &'a Option<String>,
+    ) -> Pager<'a> {
+        Pager {
+            frame: self,
+            parameter,
+            next,
+        }
     }
 
     /// Marks a link to the section that this page is in.
@@ -140,6 +167,15 @@ impl Frame {
             .any(|team| Some(&team.name) == name && team.rehearses)
     }
 
+    /// A field that narrows the page's list, and keeps its other filters.
+    pub(crate) fn search(&self, parameter: &'static str, label: &'static str) -> Search<'_> {
+        Search {
+            frame: self,
+            parameter,
+            label,
+        }
+    }
+
     pub(crate) fn sidebar(&self) -> Sidebar<'_> {
         Sidebar { frame: self }
     }
@@ -174,9 +210,20 @@ pub(crate) struct Sidebar<'a> {
 impl HtmlSafe for Sidebar<'_> {}
 
 #[derive(Template)]
+#[template(path = "parts/search.html")]
+pub(crate) struct Search<'a> {
+    frame: &'a Frame,
+    parameter: &'static str,
+    label: &'static str,
+}
+
+impl HtmlSafe for Search<'_> {}
+
+#[derive(Template)]
 #[template(path = "parts/pager.html")]
 pub(crate) struct Pager<'a> {
     frame: &'a Frame,
+    parameter: &'static str,
     next: &'a Option<String>,
 }
 

@@ -4,7 +4,7 @@ use askama::Template;
 use delegant_platform::agents::links::Link;
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind, State};
-use delegant_platform::model::text::headline;
+use delegant_platform::model::text::{Name, headline};
 use delegant_platform::model::time::{DAY, Time};
 use delegant_platform::work::approvals::Approval;
 use delegant_platform::work::budgets::Budget;
@@ -13,7 +13,7 @@ use delegant_platform::work::runs::Run;
 
 use crate::map::{self, Family};
 use crate::providers::KeyOffer;
-use crate::{Frame, runs, show, team};
+use crate::{Frame, People, runs, show, team};
 
 const MAX_RUN_CONCERNS: usize = 4;
 const MAX_CONCERNS: usize = 8;
@@ -31,7 +31,10 @@ pub struct Home {
     pub links: Vec<Link>,
     /// The latest that the viewer may see, newest first.
     pub runs: Vec<Run>,
+    pub people: People,
     pub approvals: Vec<Approval>,
+    /// The agents whose inbound webhooks start no runs.
+    pub paused_webhooks: Vec<Name>,
     pub outcomes: Vec<LinkOutcomes>,
     pub budget: Option<Budget>,
     /// Known only to those who may inspect the team.
@@ -57,6 +60,11 @@ struct Step {
 impl Home {
     fn families(&self) -> Vec<Family> {
         map::families(self)
+    }
+
+    /// Its map is drawn in columns, which need the page's whole width.
+    fn is_crowded(&self) -> bool {
+        self.count(Kind::Subagent) > map::MAX_FAN
     }
 
     fn latest_runs(&self) -> &[Run] {
@@ -125,8 +133,15 @@ impl Home {
             detail: format!("It asks to use {}.", approval.tool),
             link: "/inbox".to_owned(),
         });
+        let deaf = self.paused_webhooks.iter().map(|agent| Concern {
+            tone: "bad",
+            title: format!("Alerts do not reach {agent}"),
+            detail: "The admin who set up its webhook is one no longer.".to_owned(),
+            link: format!("/agents/{agent}/schedules#webhook"),
+        });
         let all = self
             .budget_concerns()
+            .chain(deaf)
             .chain(asking)
             .chain(self.run_concerns())
             .chain(self.link_concerns());
@@ -136,10 +151,10 @@ impl Home {
     fn budget_concerns(&self) -> impl Iterator<Item = Concern> {
         let periods = self.budget.iter().flat_map(|budget| {
             [
-                ("Today's", budget.spent_today_usd, budget.caps.daily_usd),
+                ("Today's", budget.today.cost, budget.caps.daily_usd),
                 (
                     "This month's",
-                    budget.spent_this_month_usd,
+                    budget.this_month.cost,
                     budget.caps.monthly_usd,
                 ),
             ]

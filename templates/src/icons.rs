@@ -25,6 +25,7 @@ pub(crate) fn icon(name: &str) -> Html {
         "inbox" => "M2.5 9 4.5 3h7l2 6v4h-11zM2.5 9H6l.5 1.5h3L10 9h3.5",
         "policy" => "M8 2a6 6 0 1 0 .01 0M3.8 3.8l8.4 8.4",
         "clock" => "M8 2a6 6 0 1 0 .01 0M8 4.5V8l2.5 1.5",
+        "search" => "M7 2.5a4.5 4.5 0 1 0 .01 0M10.3 10.3l3.2 3.2",
         "menu" => "M2.5 4h11M2.5 8h11M2.5 12h11",
         "switch" => "M5 6l3-3 3 3M5 10l3 3 3-3",
         "plus" => "M8 3v10M3 8h10",

@@ -15,15 +15,15 @@ use crate::{Frame, People, files, markdown, show};
 #[template(path = "team/inbox.html")]
 pub struct Inbox {
     pub frame: Frame,
-    pub approvals: Vec<Approval>,
-    pub proposals: Vec<Proposal>,
+    pub approvals: Page<Approval>,
+    pub proposals: Page<Proposal>,
     pub notices: Page<Notice>,
     pub people: People,
 }
 
 impl Inbox {
     fn may_mark(&self) -> bool {
-        !self.frame.query.has("read")
+        !self.frame.query.has("show")
             && self
                 .frame
                 .access

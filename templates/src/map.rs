@@ -17,7 +17,7 @@ const ROW: usize = HEIGHT + 10;
 /// The room to the left of a column for the line that its subagents hang from.
 const GUTTER: usize = 28;
 /// More subagents than this are set in columns instead of a fan.
-const MAX_FAN: usize = 8;
+pub(crate) const MAX_FAN: usize = 8;
 
 /// A parent with its subagents, or the subagents that have no parent.
 #[derive(Template)]

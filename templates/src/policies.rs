@@ -47,15 +47,6 @@ impl List {
             .unwrap_or_default()
     }
 
-    /// The question stays in its form beside the answer.
-    fn asked(&self, field: &str) -> &str {
-        self.frame
-            .posted
-            .as_ref()
-            .filter(|posted| posted.action == "ask")
-            .map_or("", |posted| posted.fields.get(field))
-    }
-
     fn parents(&self) -> Vec<Choice> {
         choices::or_none(
             "Nobody",
@@ -77,4 +68,15 @@ pub struct Detail {
     pub warnings: Vec<String>,
     pub revisions: Page<Policy>,
     pub people: People,
+}
+
+impl Detail {
+    /// Editing never creates, so the form for a deleted policy is not the one that edits it.
+    fn action(&self) -> &'static str {
+        if self.newest.in_force {
+            "save"
+        } else {
+            "restore"
+        }
+    }
 }

@@ -4,20 +4,21 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use delegant_platform::lifecycle::links::as_example;
 use delegant_platform::model::agents::Agent;
 use delegant_platform::model::audit::Entry;
 use delegant_platform::model::page::Page;
 use delegant_platform::model::reply::{Stop, ToolCall};
 use delegant_platform::model::report::ReportStatus;
-use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::text::headline;
 use delegant_platform::model::time::Time;
 use delegant_platform::model::transcript::{Item, Meter, Recorded, Returned, Source};
 use delegant_platform::work::approvals::Approval;
 use delegant_platform::work::conversations::Conversation;
 use delegant_platform::work::runs::Run;
+use delegant_platform::work::runs::control::SteeringMessage;
 
-use crate::{Frame, People, agents, audit, markdown, show};
+use crate::{Frame, People, agents, markdown, show};
 
 #[derive(Template)]
 #[template(path = "runs/list.html")]
@@ -25,27 +26,42 @@ pub struct List {
     pub frame: Frame,
     pub agent: Option<Agent>,
     pub runs: Page<Run>,
+    pub people: People,
 }
+
+/// What a run's badge can say.
+const STATUSES: [&str; 8] = [
+    "queued",
+    "running",
+    "waiting",
+    "complete",
+    "partial",
+    "failed",
+    "timed_out",
+    "cancelled",
+];
 
 #[derive(Template)]
 #[template(path = "runs/table.html")]
 pub(crate) struct Table<'a> {
     team: &'a str,
     runs: &'a [Run],
+    people: &'a People,
 }
 
 impl HtmlSafe for Table<'_> {}
 
-pub(crate) fn table<'a>(frame: &'a Frame, runs: &'a [Run]) -> Table<'a> {
+pub(crate) fn table<'a>(frame: &'a Frame, runs: &'a [Run], people: &'a People) -> Table<'a> {
     Table {
         team: &frame.team,
         runs,
+        people,
     }
 }
 
-/// A task's description, or else the start of what the run came to.
-fn gist(run: &Run) -> String {
-    let text = [&run.description, &run.error, &run.output]
+/// What the run was asked or, if that is not known, the start of what it came to.
+pub(crate) fn gist(run: &Run) -> String {
+    let text = [&run.request, &run.description, &run.error, &run.output]
         .into_iter()
         .flatten()
         .find(|text| !text.trim().is_empty());
@@ -69,6 +85,7 @@ pub struct Detail {
     /// Its `run.started` entry, for those who may read the audit trail.
     pub start: Option<Entry>,
     pub approvals: Vec<Approval>,
+    pub steering: Vec<SteeringMessage>,
     pub people: People,
     /// What it changed in its directory.
     pub patch: Option<String>,
@@ -107,6 +124,14 @@ impl Detail {
             .clone()
             .or(input)
             .unwrap_or_else(|| format!("Run of {}", self.run.agent))
+    }
+
+    /// What making it an example would show to the team.
+    fn as_example(&self) -> String {
+        match self.transcript.first().map(|first| &first.item) {
+            Some(Item::Message { content, .. }) => as_example(&content.text()).to_owned(),
+            _ => String::new(),
+        }
     }
 
     fn model(&self) -> Option<String> {

@@ -35,8 +35,17 @@ impl Schedules {
                 .is_some_and(|access| schedule.can_be_changed_by(access))
     }
 
-    fn minutes(&self) -> Option<i64> {
-        Some(self.heartbeat.as_ref()?.every_seconds? / 60)
+    fn minutes(&self) -> Option<f64> {
+        Some(self.heartbeat.as_ref()?.every_seconds? as f64 / 60.0)
+    }
+
+    /// Editing never creates, so the form for a webhook that exists is not the one that makes it.
+    fn webhook_action(&self) -> &'static str {
+        if self.inbound.is_some() {
+            "webhook"
+        } else {
+            "add-webhook"
+        }
     }
 
     fn zones(&self) -> Vec<String> {

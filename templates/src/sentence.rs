@@ -6,7 +6,7 @@ use delegant_platform::model::money::Money;
 use delegant_platform::model::text::headline;
 use serde_json::Value;
 
-use crate::audit::Entries;
+use crate::entries::Entries;
 use crate::{Html, show};
 
 /// What follows the actor's name. A word in braces is filled from the entry.
@@ -24,6 +24,7 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::AgentResumed, _) => "resumed {agent}",
         (Kind::AgentArchived, _) => "archived {agent}",
         (Kind::AgentRestored, _) => "restored {agent}",
+        (Kind::AgentImported, _) if has("update") => "updated {agent} from a file",
         (Kind::AgentImported, _) => "imported {agent} from a file",
         (Kind::ApprovalRequested, _) => "asked for approval to use {tool}",
         (Kind::ApprovalApproved, _) => "approved a call of {agent} to {tool}",
@@ -58,6 +59,9 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::HeartbeatStopped, _) => "turned the heartbeat of {agent} off",
         (Kind::IdentityLinked, _) => "tied {user_id} to an account at {issuer}",
         (Kind::InboundWebhookUpdated, _) => "set up the inbound webhook of {agent}",
+        (Kind::InboundWebhookPaused, _) => {
+            "left the inbound webhook of {agent} without an admin, so it starts no runs"
+        }
         (Kind::InboundWebhookDeleted, _) => "deleted the inbound webhook of {agent}",
         (Kind::KeyRotated, _) => "rotated the {purpose} key",
         (Kind::KeyRetired, _) => "retired the key {key_id}",
@@ -86,9 +90,11 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::WebhookCreated, _) => "added the webhook {name}",
         (Kind::WebhookUpdated, _) => "changed the webhook {name}",
         (Kind::WebhookTested, _) => "tested the webhook {name}",
+        (Kind::WebhookResent, _) => "sent a message to the webhook {name} again",
         (Kind::WebhookDeleted, _) => "deleted the webhook {name}",
         (Kind::ApiKeyCreated, _) => "created the API key {name}",
         (Kind::ApiKeyRevoked, _) => "revoked the API key {name}",
+        (Kind::AuditExported, _) if has("filtered") => "exported some audit entries of {agent}",
         (Kind::AuditExported, _) => "exported the audit chain of {agent}",
         (Kind::BoardAdded, _) => "added to its batch's board",
         (Kind::BoardClaimed, _) => "claimed an item from its batch's board",
@@ -192,7 +198,7 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
     let text = value.as_str().unwrap_or_default();
     match name {
         "action" => entry.action.clone(),
-        "agent" => log.agent(entry).unwrap_or("the team").to_owned(),
+        "agent" => log.agent(entry).unwrap_or(log.holder()).to_owned(),
         "settings" => {
             let names = entry
                 .detail

@@ -105,6 +105,19 @@ pub(crate) fn cost(amount: impl Borrow<Money>) -> String {
     }
 }
 
+/// A cost that leaves out the calls of any model that had no price.
+pub(crate) fn spent(amount: impl Borrow<Money>, has_unpriced: impl Borrow<bool>) -> String {
+    match (*amount.borrow(), *has_unpriced.borrow()) {
+        (Money(0), true) => "No price".to_owned(),
+        (amount, true) => format!("Over {}", cost(amount)),
+        (amount, false) => cost(amount),
+    }
+}
+
+pub(crate) fn cost_of(run: &Run) -> String {
+    spent(run.usage.cost_usd, run.usage.unpriced)
+}
+
 pub(crate) fn duration(milliseconds: impl Borrow<i64>) -> String {
     match (*milliseconds.borrow()).max(0) {
         short @ ..1000 => format!("{short} ms"),
@@ -137,7 +150,11 @@ pub(crate) fn status(run: &Run) -> &'static str {
 }
 
 pub(crate) fn capitalized(word: impl Display) -> String {
-    let mut words = word.to_string().replace('_', " ");
+    capitalized_first(&word.to_string().replace('_', " "))
+}
+
+pub(crate) fn capitalized_first(text: &str) -> String {
+    let mut words = text.to_owned();
     if let Some(first) = words.get_mut(..1) {
         first.make_ascii_uppercase();
     }

@@ -11,6 +11,7 @@ use delegant_platform::people::api_keys::ApiKey;
 use delegant_platform::people::invitations::Invitation;
 use delegant_platform::resources::prices::Price;
 use delegant_platform::work::budgets::Budget;
+use delegant_platform::work::spend::Spent;
 
 use crate::{Frame, People, choices, show};
 
@@ -83,34 +84,16 @@ fn rates(tariff: impl std::borrow::Borrow<Tariff>) -> String {
     format!("{input} in · {output} out · {cache_read} cache read · {cache_write} cache write")
 }
 
-/// The form for a team's or an agent's caps.
-#[derive(Template)]
-#[template(path = "parts/budget.html")]
-pub(crate) struct BudgetForm<'a> {
-    frame: &'a Frame,
-    budget: &'a Budget,
-    editable: bool,
-}
-
-impl HtmlSafe for BudgetForm<'_> {}
-
-pub(crate) fn budget_form<'a>(
-    frame: &'a Frame,
-    budget: &'a Budget,
-    editable: bool,
-) -> BudgetForm<'a> {
-    BudgetForm {
-        frame,
-        budget,
-        editable,
-    }
+/// A rate for cached tokens that follows the one for input is left blank, so that it goes on following it.
+fn own_rate(rate: &Money, input: &Money) -> Option<f64> {
+    (rate != input).then(|| rate.dollars())
 }
 
 /// What was spent today and this month, against the caps.
 #[derive(Template)]
 #[template(path = "parts/spend.html")]
 pub(crate) struct Spend {
-    periods: [(&'static str, Money, Option<Money>); 2],
+    periods: [(&'static str, Spent, Option<Money>); 2],
 }
 
 impl HtmlSafe for Spend {}
@@ -118,13 +101,13 @@ impl HtmlSafe for Spend {}
 pub(crate) fn spend(budget: &Budget) -> Spend {
     let Budget {
         caps,
-        spent_today_usd,
-        spent_this_month_usd,
+        today,
+        this_month,
     } = *budget;
     Spend {
         periods: [
-            ("Today", spent_today_usd, caps.daily_usd),
-            ("This month", spent_this_month_usd, caps.monthly_usd),
+            ("Today", today, caps.daily_usd),
+            ("This month", this_month, caps.monthly_usd),
         ],
     }
 }

@@ -1,10 +1,11 @@
 //! One turn of a conversation, read from its run's transcript: what was said, and a card for each delegation.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::model::ids::{ConversationId, RunId};
+use delegant_platform::model::ids::{ConversationId, RunId, UserId};
 use delegant_platform::model::report::ReportStatus;
 use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::text::clip;
@@ -13,8 +14,10 @@ use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::{Item, Recorded, Returned, Source, TaskStarted};
 use delegant_platform::work::approvals::Approval;
 use delegant_platform::work::runs::Run;
+use delegant_platform::work::runs::control::SteeringMessage;
+use uuid::Uuid;
 
-use crate::{Html, markdown, show};
+use crate::{Html, People, markdown, show};
 
 /// A step that starts more tasks than this is shown as a tally, with cards only for those that most need a look.
 const MAX_CARDS: usize = 6;
@@ -31,14 +34,24 @@ pub struct Turn {
     /// Those that the run or its children wait for.
     pub approvals: Vec<Approval>,
     pub may_decide: bool,
+    /// Whether it offers to send again what failed or was never read.
+    pub may_resend: bool,
+    /// The steering messages that the run has not read.
+    unread: Vec<SteeringMessage>,
+    /// Who began the conversation.
+    pub owner: Uuid,
+    /// The others who sent one of its messages.
+    pub others: People,
 }
 
 impl HtmlSafe for Turn {}
 
 enum Block {
     Asked(String),
-    Steered(String),
+    Steered(String, Option<Uuid>),
     Reply(Html),
+    /// A reply that was stopped or broke off.
+    Unfinished(Html),
     Tool(Returned),
     Changed(usize),
     Behind,
@@ -60,7 +73,14 @@ pub struct Card {
 }
 
 impl Turn {
-    pub fn new(team: &str, run: Run, transcript: &[Recorded], draft: &str) -> Self {
+    pub fn new(
+        team: &str,
+        run: Run,
+        transcript: &[Recorded],
+        draft: &str,
+        steering: Vec<SteeringMessage>,
+    ) -> Self {
+        let mut unread = steering.into_iter();
         let mut blocks = Vec::new();
         let mut ended = HashMap::new();
         // Where the tasks of the latest reply go, however many results come between them.
@@ -74,7 +94,17 @@ impl Turn {
                 Item::Message {
                     source: Source::Steering { .. },
                     content,
-                } => blocks.push(Block::Steered(content.to_string())),
+                } => blocks.push(Block::Steered(
+                    content.to_string(),
+                    unread.next().and_then(|sent| sent.sender_id),
+                )),
+                Item::Unanswered {
+                    written,
+                    retry_at: None,
+                    ..
+                } if !written.trim().is_empty() => {
+                    blocks.push(Block::Unfinished(markdown::render(written)))
+                }
                 Item::Replied { reply, .. } => {
                     let text = reply.text();
                     blocks.extend(
@@ -124,7 +154,22 @@ impl Turn {
             retry: retry_in(transcript).filter(|_| draft.is_empty()),
             approvals: Vec::new(),
             may_decide: false,
+            may_resend: false,
+            unread: unread.collect(),
+            owner: Uuid::nil(),
+            others: People::default(),
         }
+    }
+
+    /// Who sent a message, unless that is whoever began the conversation.
+    fn sender(&self, id: impl Borrow<Option<Uuid>>) -> Option<&str> {
+        let id = id.borrow().filter(|id| *id != self.owner)?;
+        Some(
+            self.others
+                .0
+                .get(&UserId(id))
+                .map_or("a program", String::as_str),
+        )
     }
 
     pub fn unfinished(&self) -> Option<(ConversationId, RunId)> {

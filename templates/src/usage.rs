@@ -38,7 +38,11 @@ impl Usage {
         let columns = self.days.iter().map(|line| {
             let start = line.group.day.unwrap_or_default();
             let tokens = show::counted(line.input_tokens + line.output_tokens, "token");
-            let title = format!("{}: {}, {tokens}", date(start), show::cost(line.cost_usd));
+            let title = format!(
+                "{}: {}, {tokens}",
+                date(start),
+                show::spent(line.cost_usd, line.unpriced_calls > 0)
+            );
             Column {
                 start,
                 value: self.weight(line),

@@ -1,7 +1,7 @@
 //! The audit trail as people read it: entries, filters and exports.
 
 use delegant_platform::model::time::DAY;
-use delegant_platform::work::audit::{Filter, start_of_latest, verify_export};
+use delegant_platform::work::audit::verify_export;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -261,15 +261,13 @@ async fn a_period_long_ago_in_a_long_chain_is_listed_and_charted_by_its_own_entr
         expected.len()
     );
 
-    let access = app.platform().system().enter(&team.name).await.unwrap();
-    let first_day = Filter {
-        until: Some(since),
-        ..Filter::default()
-    };
-    let start = start_of_latest(&access, Some("dba"), &first_day, 1100)
+    let summary = team
+        .get(&format!(
+            "/agents/dba/audit/summary?since={since}&until={until}"
+        ))
         .await
-        .unwrap();
-    assert!(start.is_some_and(|start| start < since), "{start:?}");
+        .ok();
+    assert_eq!(summary["entries"], expected.len());
 }
 
 #[tokio::test]

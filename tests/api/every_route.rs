@@ -1,6 +1,6 @@
 //! Rules that hold for all routes. They are read from the OpenAPI document, so a new route is covered at once.
 
-use reqwest::Method;
+use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::harness::{Client, Response, Team, TestApp, call, calls, say, task, text, until};
@@ -105,6 +105,7 @@ impl Walk {
         let parameters = json!({
             "approval": until("the request", async || team.items("/approvals").await.pop()).await["id"],
             "notice": team.items("/inbox").await[0]["id"], "schedule": schedule["id"], "hook": schedule["id"],
+            "delivery": team.post("/webhooks/chat/test", json!({})).await.ok()["id"],
             "connection": "api", "tool": "get", "repository": "shop", "policy": "calm", "webhook": "chat",
             "proposal": team.items("/proposals").await[0]["id"],
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
@@ -142,6 +143,16 @@ impl Walk {
     }
 
     async fn send(&self, caller: &Client, team: &str, route: &Route) -> Response {
+        self.send_with(caller, team, route, |request| request).await
+    }
+
+    async fn send_with(
+        &self,
+        caller: &Client,
+        team: &str,
+        route: &Route,
+        adjust: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Response {
         let fill = |path: String, (name, value): (&String, &Value)| {
             path.replace(&format!("{{{name}}}"), text(value))
         };
@@ -156,7 +167,7 @@ impl Walk {
             "{path} needs a value for its parameter"
         );
         println!("{} {path}", route.method);
-        let request = caller.under("").request(route.method.clone(), &path);
+        let request = adjust(caller.under("").request(route.method.clone(), &path));
         Response::to(
             route
                 .body
@@ -421,6 +432,57 @@ async fn every_list_pages_and_every_schema_in_the_document_is_defined() {
             "{name}"
         );
     }
+}
+
+#[tokio::test]
+async fn no_write_goes_through_with_a_tag_that_is_not_the_present_one() {
+    let walk = Walk::new().await;
+    let mut routes = walk.routes(|route| {
+        route.template.starts_with(TEAM) && !matches!(route.method, Method::GET | Method::POST)
+    });
+    routes.sort_by_key(|route| route.method == Method::DELETE);
+    let mut untagged = Vec::new();
+    for route in routes.iter().filter(|route| route.method != Method::DELETE) {
+        let read = Route {
+            method: Method::GET,
+            template: route.template.clone(),
+            body: None,
+        };
+        let Some(tag) = walk
+            .send(&walk.team, "team-1", &read)
+            .await
+            .headers
+            .remove("etag")
+        else {
+            untagged.push(&route.template[TEAM.len()..]);
+            continue;
+        };
+        let written = walk
+            .send_with(&walk.team, "team-1", route, |request| {
+                request.header("if-match", tag)
+            })
+            .await;
+        assert_ne!(written.status, 412, "{}", written.text);
+        if written.status == 200 {
+            assert_eq!(
+                written.headers["etag"],
+                walk.send(&walk.team, "team-1", &read).await.headers["etag"]
+            );
+        }
+    }
+    assert_eq!(untagged, ["/connections/{connection}/tools/{tool}"]);
+
+    let edits = async || walk.team.items("/audit?changes=true").await;
+    let before = edits().await;
+    for route in &routes {
+        let stale = walk
+            .send_with(&walk.team, "team-1", route, |request| {
+                request.header("if-match", "\"old\"")
+            })
+            .await;
+        stale.refused(412, "ETag");
+    }
+    assert_eq!(edits().await, before);
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod audit;
 mod bad_input;
 mod command_line;
 mod conversations;
+mod editions;
 mod every_route;
 mod links;
 mod lists;

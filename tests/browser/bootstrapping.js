@@ -12,7 +12,7 @@ export default async function ({ page, given, inspect, cue }) {
   await page.goto("/t/team-1/new-agent");
   await page.getByLabel("Name", { exact: true }).fill("triage");
   await page.getByLabel("Parent", { exact: true }).selectOption("");
-  await press("Create and bootstrap");
+  await press("Create subagent");
   await press("Open its bootstrap chat");
   await page.getByText("Nothing more.").waitFor();
 

@@ -19,7 +19,7 @@ export default async function ({ page, given, inspect, cue }) {
   await streamed.waitFor();
   assert.equal(await message.inputValue(), "Only the orders database");
   await press("Steer");
-  await page.getByText("It will read that before its next step.").waitFor();
+  await page.getByText("to be read before its next step").waitFor();
 
   await cue("delegate");
   await card.getByText("· 1 look").waitFor();

@@ -45,7 +45,7 @@ export default async function ({ page, given, password, inspect, expectRefusal }
   await other.close();
   expectRefusal(409);
   await press("Save as version 2");
-  await page.locator("#theirs", { hasText: "Written in another tab." }).waitFor();
+  await page.locator(".theirs pre", { hasText: "Written in another tab." }).waitFor();
   await inspect("a conflict");
   await press("Save as version 3");
   await page.getByText("Saved as version 3.").waitFor();

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import axe from "axe-core";
 
-export const WIDE = { width: 1440, height: 900 };
+export const WIDE = { width: 1280, height: 800 };
 export const NARROW = { width: 390, height: 844 };
 
 /**

@@ -7,6 +7,8 @@ use serde_json::json;
 use super::Browser;
 use crate::console::Busy;
 use crate::harness::{Hold, TestApp, call, calls, each, say, task};
+use crate::harness::{text, until};
+use crate::runs::{delegating, save, set_limits};
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
@@ -118,6 +120,93 @@ async fn watching_a_delegation() {
     assert_eq!(
         each(&team.items("/runs?agent=lead").await, "status"),
         ["completed", "cancelled"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn two_admins_with_old_pages_back_and_a_login_that_ends() {
+    let (app, team) = TestApp::with_team().await;
+    let colleague = team.member("admin").await;
+    let given = json!({"email": team.email, "colleague": colleague.token});
+    let on_cue = async |_: &str| drop(team.outside().post("/auth/logout", json!({})).await.ok());
+    Browser::of(&app, &team)
+        .play_with_cues("tests/browser/together.js", given, on_cue)
+        .await;
+    let limits = &colleague.get("/agents/dba").await.ok()["limits"];
+    assert_eq!(
+        json!([
+            limits["max_steps"],
+            limits["max_cost_usd"],
+            limits["timeout_seconds"]
+        ]),
+        json!([7, 2.0, 90])
+    );
+    assert_eq!(
+        colleague.get("/agents/dba/workspace/soul").await.ok()["content"],
+        "Typed before the login ended."
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn approving_with_a_double_click_or_enter() {
+    let (app, team) = TestApp::with_team().await;
+    set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
+    team.start("dba", delegating(&app, ["One", "Two", "Three"].map(save)))
+        .await;
+    until("the requests", async || {
+        (team.items("/approvals").await.len() == 3).then_some(())
+    })
+    .await;
+    Browser::of(&app, &team)
+        .play("tests/browser/approving.js", json!({}))
+        .await;
+    assert_eq!(team.items("/approvals?status=approved").await.len(), 1);
+    assert_eq!(
+        each(&team.items("/approvals?status=denied").await, "reason"),
+        ["Not now.\nAsk tomorrow."]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn twenty_tabs_follow_one_run_and_say_when_the_server_is_away() {
+    let (app, team) = TestApp::with_team().await;
+    let hold = Hold::new();
+    let run = team
+        .start(
+            "lead",
+            app.model
+                .script([say("Thinking it over").held_after_text(&hold)]),
+        )
+        .await;
+    let given = json!({"chat": format!("/t/team-1/chat/{}", text(&run["conversation_id"]))});
+    Browser::of(&app, &team)
+        .play_with_cues("tests/browser/tabs.js", given, async |_| hold.release())
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn finding_things_and_drafting_a_link() {
+    let app = TestApp::start().await;
+    let team = Busy::in_app(&app, "").await.team;
+    let draft = app.model.script([say(
+        "Capability: Indexes and plans\n- Why is it slow?\n- Add an index",
+    )]);
+    team.put(
+        "/agents/lead/links/dba",
+        json!({"capability": format!("Databases {draft}")}),
+    )
+    .await
+    .ok();
+    Browser::of(&app, &team)
+        .play("tests/browser/finding.js", json!({}))
+        .await;
+    assert_eq!(
+        team.get("/agents/lead/links/dba").await.ok()["capability"],
+        "Indexes and plans"
     );
 }
 

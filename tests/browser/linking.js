@@ -18,7 +18,7 @@ export default async function ({ page, inspect, expectRefusal }) {
 
   await press("Link a subagent");
   await dialog.getByLabel("Capability").fill("   ");
-  await dialog.getByLabel("Example tasks").fill("Write the release notes");
+  await dialog.getByLabel("Example tasks, a new one").fill("Write the release notes");
   expectRefusal(422);
   await press("Link", dialog);
   await dialog.getByText("The capability is empty.").waitFor();
@@ -28,7 +28,7 @@ export default async function ({ page, inspect, expectRefusal }) {
   await roster.getByText("writer: Release notes").waitFor();
 
   await row.getByText("Edit", { exact: true }).click();
-  assert.equal(await row.getByLabel("Example tasks").inputValue(), "Write the release notes");
+  assert.equal(await row.getByLabel("Example tasks, number 1").inputValue(), "Write the release notes");
   await row.getByLabel("Capability").fill("Runbooks and release notes");
   await inspect("editing in place");
   await press("Save link", row);

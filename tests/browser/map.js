@@ -15,5 +15,6 @@ export default async function ({ page, given, inspect }) {
     assert.ok(boxes.every((box) => boxes.filter((other) => meet(box, other)).length === 1), "two agents overlap");
     const names = await page.locator(".map a:visible .name").evaluateAll(measure);
     assert.ok(names.every((name) => name.height >= 13), "a name is drawn too small to read");
+    if (size === WIDE) assert.ok((await page.locator(".map").boundingBox()).height < 1400, "the map is one long column");
   }
 }

@@ -15,6 +15,8 @@ import { faultsOf, photograph, WIDE } from "./inspect.js";
  * @property {(name: string) => Promise<void>} inspect Checks the page as it stands, in both themes and at both widths.
  * @property {(name: string) => Promise<void>} cue Waits while the Rust test does its part.
  * @property {(status: number) => void} expectRefusal Browsers log a page with an error status. This excuses one.
+ * @property {(login: string) => Promise<import("playwright-core").Page>} pageOf Another person's browser.
+ * @property {(isOffline: boolean) => Promise<void>} setOffline
  */
 
 const PATIENCE_MILLISECONDS = 30_000;
@@ -44,7 +46,10 @@ const faults = [];
 const excused = [];
 
 const browser = await chromium.launch({ executablePath: findChromium(), args: QUIET });
-try {
+let wasOffline = false;
+
+/** @param {string | null} login */
+async function pageOf(login) {
   const context = await browser.newContext({
     baseURL: origin,
     viewport: WIDE,
@@ -57,7 +62,7 @@ try {
   if (login) await context.addCookies([{ name: "delegant_login", value: login, url: origin, httpOnly: true }]);
   context.on("weberror", (thrown) => faults.push(`Uncaught: ${thrown.error().stack}`));
   context.on("console", (message) => {
-    if (message.type() !== "error") return;
+    if (message.type() !== "error" || (wasOffline && message.text().includes("ERR_INTERNET_DISCONNECTED"))) return;
     const excuse = excused.findIndex((status) => message.text().includes(`a status of ${status}`));
     if (excuse >= 0) excused.splice(excuse, 1);
     else faults.push(`Console error at ${message.location().url}: ${message.text()}`);
@@ -69,15 +74,23 @@ try {
       return route.abort();
     },
   );
+  return context.newPage();
+}
 
-  const page = await context.newPage();
+try {
+  const page = await pageOf(login);
+  /** @param {boolean} isOffline */
+  const setOffline = (isOffline) => {
+    wasOffline ||= isOffline;
+    return page.context().setOffline(isOffline);
+  };
   /** @param {string} name */
   const inspect = async (name) => {
     faults.push(...(await faultsOf(page, `${test} ${name}`)).map((fault) => `${name}: ${fault}`));
   };
   try {
     await page.goto(start);
-    await play({ page, given, password, inspect, cue, expectRefusal: (status) => excused.push(status) });
+    await play({ page, given, password, inspect, cue, pageOf, setOffline, expectRefusal: (status) => excused.push(status) });
   } catch (error) {
     await photograph(page, `${test} failed`);
     faults.push(`${error.stack}\nThe page at ${page.url()} says:\n${await page.locator("main").innerText()}`);

@@ -7,9 +7,10 @@ import { join } from "node:path";
 export default async function ({ page, given, inspect, cue }) {
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   const follow = (name) => page.getByRole("link", { name, exact: true }).click();
-  const entries = page.locator("#entries > li");
+  const entries = page.locator("#entries > li > ol > li");
 
   await follow("Audit log");
+  await page.getByText("More filters").click();
   await page.getByLabel("Action").selectOption("delegation");
   await page.getByLabel("Search entries").fill("backups");
   await press("Filter");
@@ -52,5 +53,6 @@ export default async function ({ page, given, inspect, cue }) {
   await page.getByText("The chain of dba is broken at entry 3.").waitFor();
   await inspect("a broken chain");
   await follow("Go to the entry");
-  await entries.first().getByText("#3").waitFor();
+  await entries.first().click();
+  await entries.first().getByText("number 3 in the chain of dba").waitFor();
 }

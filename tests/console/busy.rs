@@ -141,7 +141,7 @@ impl Busy {
 
     /// Adds what governs tools, and work that starts by itself.
     async fn equip(app: &TestApp, team: &Team, with: &impl Fn(&str) -> String) {
-        let metrics = json!({"kind": "http", "address": "https://prometheus.invalid/api/v1", "description": with("Metrics.")});
+        let metrics = json!({"kind": "http", "address": "https://prometheus.invalid/api/v1", "description": with("Metrics."), "secret": "Bearer metrics-key"});
         team.put("/connections/prometheus", metrics).await.ok();
         crate::tools::grant(team, "dba", json!({"prometheus": ["get"]})).await;
         team.put(
@@ -200,7 +200,7 @@ impl Busy {
     /// The pages that every role may open.
     pub fn open_pages(&self) -> Vec<String> {
         let fixed = "/agents /agents/lead /agents/lead/links /agents/dba /agents/dba/settings /agents/dba/identity \
-                     /agents/dba/runs /agents/spare/schedules /chat /inbox /runs /keys";
+                     /agents/dba/runs /agents/spare/schedules /chat /inbox /runs /keys /find?q=a";
         let runs =
             [&self.run, &self.children[0], &self.children[1]].map(|run| Team::run_path(run, ""));
         let others = [
@@ -220,7 +220,7 @@ impl Busy {
     pub fn inspecting_pages(&self) -> Vec<String> {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
                      /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
-                     /policies/no-shell /webhooks";
+                     /policies/no-shell /webhooks /webhooks/chat";
         self.under_team(fixed.split(' ').map(str::to_owned))
     }
 

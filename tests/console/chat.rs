@@ -148,12 +148,10 @@ async fn a_run_is_steered_from_its_page_and_steering_that_comes_too_late_is_kept
     let late = tab
         .fill(&page, "steer", &[("message", "Production too")])
         .await;
-    assert_eq!(
-        late.with_status(409)
-            .says("Steered by a person")
-            .value("steer", "message"),
-        "Production too"
-    );
+    late.with_status(409)
+        .says("Steered by a person")
+        .says("The run has ended")
+        .says("Production too");
 }
 
 #[tokio::test]

@@ -2,14 +2,8 @@
 
 use serde_json::json;
 
-use super::Tab;
-use crate::harness::{Team, TestApp, each, text};
-
-async fn admin() -> (TestApp, Team, Tab) {
-    let (app, team) = TestApp::with_team().await;
-    let tab = Tab::of(&app, &team);
-    (app, team, tab)
-}
+use super::admin;
+use crate::harness::{each, text};
 
 #[tokio::test]
 async fn one_page_makes_a_subagent_from_a_template_links_it_and_shows_its_token_once() {
@@ -66,26 +60,31 @@ async fn a_link_is_edited_in_place_and_the_roster_is_what_the_model_gets() {
     let (app, team, tab) = admin().await;
     let long = "x".repeat(1001);
     let refused = tab
-        .submit("agents/lead/links", "link&of=dba", &[("capability", &long)])
+        .submit("agents/lead/links", "edit&of=dba", &[("capability", &long)])
         .await;
     assert_eq!(
         refused
             .blames("capability", "limit is 1000")
-            .value("link&of=dba", "capability"),
+            .value("edit&of=dba", "capability"),
         long
     );
 
     let page = tab
         .fill(
             &refused,
-            "link&of=dba",
-            &[("capability", "Indexes & <plans>"), ("examples", "a\n\n b")],
+            "edit&of=dba",
+            &[
+                ("capability", "Indexes & <plans>"),
+                ("examples", "a\n\n b"),
+                ("examples", ""),
+                ("examples", "c"),
+            ],
         )
         .await;
 
     assert_eq!(
         team.get("/agents/lead/links/dba").await.ok()["examples"],
-        json!(["a", "b"])
+        json!(["a\n\n b", "c"])
     );
     team.run("lead", "Hello").await;
     let roster = page
@@ -136,7 +135,7 @@ async fn a_conflicting_edit_shows_both_versions_and_loses_neither() {
 
     conflict
         .with_status(409)
-        .says("saved version 2 while you were editing")
+        .says("somebody changed this while you were editing")
         .says("Their words");
     assert_eq!(
         team.get("/agents/dba/workspace/soul").await.ok()["content"],
@@ -160,24 +159,18 @@ async fn a_conflicting_edit_shows_both_versions_and_loses_neither() {
 #[tokio::test]
 async fn a_preview_saves_nothing_and_does_not_hide_a_conflict() {
     let (_app, team, tab) = admin().await;
-    let csrf = tab
-        .open("agents/dba/files/soul")
-        .await
-        .value("save", "csrf");
+    let editor = tab.open("agents/dba/files/soul").await;
+    let preview = tab
+        .fill(
+            &editor,
+            "save",
+            &[("content", "**Mine**"), ("preview", "on")],
+        )
+        .await;
+    assert!(preview.html.contains("<strong>Mine</strong>"));
     team.put("/agents/dba/workspace/soul", json!({"content": "Theirs"}))
         .await
         .ok();
-
-    let fields = [
-        ("csrf", csrf.as_str()),
-        ("version", "1"),
-        ("content", "**Mine**"),
-    ];
-    let preview = tab
-        .send(tab.post("agents/dba/files/soul?do=preview", &fields))
-        .await;
-
-    assert!(preview.html.contains("<strong>Mine</strong>"));
     tab.fill(&preview, "save", &[]).await.with_status(409);
     assert_eq!(
         team.get("/agents/dba/workspace/soul").await.ok()["content"],
@@ -266,9 +259,18 @@ async fn settings_that_are_saved_untouched_change_nothing() {
 
     for name in ["lead", "dba"] {
         let before = team.get(&format!("/agents/{name}")).await.ok();
-        tab.submit(&format!("agents/{name}/settings"), "save", &[])
-            .await
-            .says("The settings are saved.");
+        for part in [
+            "model",
+            "tools",
+            "connections",
+            "approvals",
+            "directory",
+            "limits",
+        ] {
+            tab.submit(&format!("agents/{name}/settings"), part, &[])
+                .await
+                .says("The settings are saved.");
+        }
         let after = team.get(&format!("/agents/{name}")).await.ok();
         for field in [
             "provider",
@@ -286,16 +288,21 @@ async fn settings_that_are_saved_untouched_change_nothing() {
 #[tokio::test]
 async fn a_bad_limit_is_named_beside_its_field_and_the_rest_is_kept() {
     let (_app, team, tab) = admin().await;
-    let typed = [
-        ("max_steps", "many"),
-        ("tools", "MemorySave"),
-        ("profile", "verify"),
-        ("max_cost_usd", "1.50"),
-    ];
-    let page = tab.submit("agents/dba/settings", "save", &typed).await;
+    tab.submit(
+        "agents/dba/settings",
+        "tools",
+        &[("tools", "MemorySave"), ("profile", "verify")],
+    )
+    .await;
+    let page = tab
+        .submit(
+            "agents/dba/settings",
+            "limits",
+            &[("max_steps", "many"), ("max_cost_usd", "1.50")],
+        )
+        .await;
     page.with_status(422).blames("max_steps", "whole number");
-
-    tab.fill(&page, "save", &[("max_steps", " 12 ")])
+    tab.fill(&page, "limits", &[("max_steps", " 12 ")])
         .await
         .with_status(200);
 
@@ -320,7 +327,7 @@ async fn an_agent_is_paused_resumed_duplicated_archived_and_restored() {
         ("pause", "paused"),
         ("resume", "active"),
         ("archive", "archived"),
-        ("resume", "active"),
+        ("restore", "active"),
     ] {
         tab.submit("agents/dba", action, &[])
             .await

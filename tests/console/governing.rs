@@ -150,7 +150,7 @@ async fn schedules_a_heartbeat_and_webhooks_are_set_up() {
         .await
         .says("Next beat");
     let inbound = tab
-        .submit(page, "webhook", &[("instruction", "Look.")])
+        .submit(page, "add-webhook", &[("instruction", "Look.")])
         .await
         .secret()
         .unwrap();

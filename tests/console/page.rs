@@ -182,6 +182,24 @@ impl Page {
         (address, tags)
     }
 
+    /// The names of a form's controls that take text, other than secrets.
+    pub fn text_fields(&self, action: &str) -> Vec<String> {
+        let takes_none = ["hidden", "password", "checkbox", "radio", "file"];
+        let takes_text = |tag: &&Tag<'_>| {
+            tag.name == "textarea"
+                || (tag.name == "input" && takes_none.iter().all(|kind| !tag.is("type", kind)))
+        };
+        let mut names = Vec::from_iter(
+            self.form(action)
+                .1
+                .iter()
+                .filter(takes_text)
+                .filter_map(|tag| tag.get("name")),
+        );
+        names.dedup();
+        names
+    }
+
     /// What a browser would send for a form that was not touched.
     #[track_caller]
     pub fn values(&self, action: &str) -> Vec<(String, String)> {

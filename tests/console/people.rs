@@ -228,8 +228,7 @@ async fn a_key_in_the_environment_is_offered_to_operators_only_and_never_shown()
             &[("csrf", &csrf)],
         ))
         .await
-        .with_status(403);
-
+        .with_status(409);
     let page = operator.open("/t/team-1/providers").await;
 
     assert!(

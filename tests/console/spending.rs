@@ -60,11 +60,15 @@ async fn a_price_and_a_budget_are_set_and_a_spent_budget_needs_attention() {
     let tab = Tab::of(&app, &team);
     tab.open("settings").await.says("scripted No price");
     let refused = tab
-        .submit("settings", "price", &[("input", "-3"), ("output", "15")])
+        .submit(
+            "settings",
+            "add-price",
+            &[("input", "-3"), ("output", "15")],
+        )
         .await;
     tab.fill(
         refused.blames("input", "Out of range"),
-        "price",
+        "add-price",
         &[("input", "3")],
     )
     .await
@@ -157,7 +161,8 @@ async fn home_and_usage_tell_how_the_delegations_went() {
         .says("auditor reported only a part")
         .says("writer is paused");
     home.says("Not linked to a parent")
-        .says("lead dba found one stale backup");
+        .says("lead Are our backups safe?")
+        .says("admin@team-1.example.com Complete");
 
     let verdict = busy
         .team

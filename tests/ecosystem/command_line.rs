@@ -155,6 +155,16 @@ async fn a_folder_is_imported_without_its_readme_and_its_examples_are_tests() {
             .unwrap_err()
             .contains("refused 1")
     );
+    write(
+        &app,
+        "mine/deep/keeper.agent.md",
+        "---\ndescription: Hives and honey <example>Count the hives</example>\n---\nBe calm.",
+    );
+    assert!(
+        typed(&app, "import mine --parent lead --update", "")
+            .unwrap()
+            .contains("keeper\n  Changes Soul.")
+    );
     assert!(
         typed(&app, "test-routing", "")
             .unwrap()

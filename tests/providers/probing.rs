@@ -28,7 +28,7 @@ on_every_format! {
     async fn a_failure_is_reported_without_a_retry(api: Api) {
         let probe = probe(&Mock::new(api, [Answer::error(500, "down"), fine(api)])).await;
         assert_eq!((probe.ok, probe.calls_tools), (false, false));
-        assert_eq!(probe.detail, "the provider failed (HTTP 500): down");
+        assert_eq!(probe.detail, "the provider failed (HTTP 500): down. Try again later.");
     }
 }
 

@@ -256,7 +256,7 @@ async fn gemini_errors_are_unwrapped_from_their_array() {
     let message = Mock::new(CHAT, [answer]).failure().await;
     assert_eq!(
         message,
-        "the provider rejected the request (HTTP 400): API key not valid."
+        "the provider rejected the API key (HTTP 400): API key not valid."
     );
 }
 

@@ -4,6 +4,7 @@ mod alerts;
 mod authority;
 mod firing;
 mod heartbeat;
+mod tls;
 mod tools;
 mod webhooks;
 mod when;

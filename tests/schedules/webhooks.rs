@@ -83,9 +83,9 @@ async fn a_result_is_sent_until_it_is_taken_under_one_id_and_across_a_restart() 
 }
 
 #[tokio::test]
-async fn a_receiver_that_never_takes_a_message_is_given_up_on() {
+async fn a_message_that_is_never_taken_is_given_up_on_and_can_be_sent_again() {
     let (app, team) = TestApp::with_team().await;
-    let receiver = failing(99);
+    let receiver = failing(8);
     listen(&team, &receiver, json!({})).await;
     team.post("/webhooks/chat/test", json!({})).await.ok();
 
@@ -97,6 +97,25 @@ async fn a_receiver_that_never_takes_a_message_is_given_up_on() {
     }
 
     assert_eq!(after_attempt(&app, &team, 8).await["status"], "failed");
+
+    let tab = crate::console::Tab::of(&app, &team);
+    let failed = tab.open("webhooks").await.link("1 message failed");
+    tab.submit(&failed, "resend", &[])
+        .await
+        .says("on its way again");
+    app.clock.advance(Duration::from_secs(2));
+    let again = receiver.nth(8).await;
+    let first = receiver.nth(0).await;
+    assert_eq!(
+        (&again.headers["webhook-id"], &again.body),
+        (&first.headers["webhook-id"], &first.body)
+    );
+    until("its arrival", async || {
+        team.items("/webhooks/chat/deliveries?status=delivered")
+            .await
+            .pop()
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -157,6 +157,27 @@ async fn waiting_counts_against_no_time_limit_and_an_unanswered_request_is_denie
 }
 
 #[tokio::test]
+async fn a_request_that_expires_during_an_outage_denies_its_call_and_the_run_goes_on() {
+    let (mut app, team) = asking().await;
+    let run = team
+        .start(
+            "lead",
+            delegating(&app, [task("dba", delegating(&app, [save("Late")]))]),
+        )
+        .await;
+    pending(&team, 1).await;
+    app.shut_down().await;
+    app.clock.advance(Duration::from_secs(72 * 3600));
+    app.boot().await;
+    assert_eq!(team.finished(&run).await["status"], "completed");
+    let task = only_child(&team, &run).await;
+    assert_eq!(
+        (text(&task["status"]), failures(&task["report"])),
+        ("completed", vec!["denied"])
+    );
+}
+
+#[tokio::test]
 async fn a_cancel_withdraws_the_request_and_the_conversation_goes_on() {
     let (app, team) = asking().await;
     let run = team.start("dba", delegating(&app, [save("Never")])).await;

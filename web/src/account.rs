@@ -1,11 +1,13 @@
 //! A person's own credentials: their password, their login and their API keys.
 
+use actix_web::HttpResponse;
 use delegant_platform::people::api_keys::{self, NewApiKey};
 use delegant_platform::people::logins;
 use delegant_platform::people::second_factor::{self, FactorSwitch};
 use delegant_platform::people::users::{self, PasswordChange};
 use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
+use serde_json::json;
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, Person};
@@ -16,6 +18,11 @@ pub async fn show(visit: &Person) -> Answer {
         factor: second_factor::get(&visit.caller).await?,
         has_password: users::has_password(&visit.caller).await?,
     })
+}
+
+/// Tells a page's script who is signed in now, and the token that their forms need.
+pub async fn form_token(visit: &Person) -> Answer {
+    Ok(HttpResponse::Ok().json(json!({"user": visit.caller.id(), "token": visit.form_token()})))
 }
 
 pub async fn act(visit: &Person) -> Answer {
@@ -34,6 +41,10 @@ pub async fn act(visit: &Person) -> Answer {
             .and_then(|_| visit.done("Add the secret to your authenticator.")),
         action @ ("codes-on" | "codes-off") => {
             let enabled = action == "codes-on";
+            if enabled {
+                users::confirm_password(&visit.caller, visit.form.get("current_password").into())
+                    .await?;
+            }
             second_factor::switch(
                 &visit.caller,
                 FactorSwitch {

@@ -13,7 +13,7 @@ use delegant_platform::work::conversations::{
     self, Conversation, ConversationChange, ConversationFilter,
 };
 use delegant_platform::work::runs::{self, RunFilter, control};
-use delegant_platform::{Result, lifecycle, random_text};
+use delegant_platform::{Error, Result, lifecycle, random_text};
 use delegant_runtime::RunRequest;
 use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
@@ -30,6 +30,8 @@ async fn listed(visit: &InTeam) -> Result<Conversations> {
         agent: None,
         mine: only("mine"),
         shared: only("shared"),
+        q: visit.query.given("q"),
+        by_activity: true,
     };
     let paging = Paging {
         cursor: visit.query.given("older"),
@@ -126,13 +128,29 @@ pub async fn show(visit: &InTeam) -> Answer {
                 }
             )
         });
-        turns
-            .items
-            .push(turns::load(access, &visit.team, run, &transcript, "").await?);
+        turns.items.push(
+            turns::load(
+                access,
+                &visit.team,
+                conversation.owner_id,
+                run,
+                &transcript,
+                "",
+            )
+            .await?,
+        );
     }
+    let may_change = conversation.can_be_changed_by(access);
     let other = Some(UserId(conversation.owner_id)).filter(|owner| owner.0 != visit.caller.id());
     let email = visit.people(other).await?.0.into_values().next();
     let agent = agents::get(access, &conversation.agent).await?;
+    if let Some(latest) = turns
+        .items
+        .last_mut()
+        .filter(|_| !visit.query.has("cursor"))
+    {
+        latest.may_resend = may_change && agent.can_run() && !is_bootstrap;
+    }
     let shows_files = (is_bootstrap || agent.state == State::Bootstrapping)
         && access.can_on(Action::ConfigureAgent, &agent);
     visit.render(Thread {
@@ -146,7 +164,7 @@ pub async fn show(visit: &InTeam) -> Answer {
         agent,
         owner: other
             .map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
-        may_change: conversation.can_be_changed_by(access),
+        may_change,
         message_key: random_text()?,
         conversation,
         turns,
@@ -177,19 +195,54 @@ async fn bootstrap(visit: &InTeam, agent: &Agent) -> Result<Bootstrap> {
     })
 }
 
+async fn steer(visit: &InTeam, conversation: ConversationId) -> Answer {
+    let form = &visit.form;
+    let run = runs::get(&visit.access, form.get("steer").parse()?).await?;
+    if form.has("read_only") && !run.read_only {
+        let detail = "The run at work may change things, and steering can't take that away. Untick Read-only to steer it, or use Send next or Stop.";
+        return Err(Error::invalid("input", detail));
+    }
+    let steered = control::steer(&visit.access, run.id, form.text("input")).await;
+    steered.map_err(|error| error.on("input"))?;
+    back_to(visit, conversation)
+}
+
+/// The button names a run, for its first message, or a run and one of its steering messages.
+async fn resend(visit: &InTeam, conversation: ConversationId) -> Answer {
+    let access = &visit.access;
+    let named = visit.form.get("message");
+    let (run, seq) = named.split_once(' ').unwrap_or((named, ""));
+    let run = runs::get(access, run.parse()?).await?;
+    let input = match seq.parse::<i64>() {
+        Ok(seq) => control::steering(access, run.id)
+            .await?
+            .into_iter()
+            .find(|sent| sent.seq == seq)
+            .map(|sent| sent.message),
+        Err(_) => runs::first_message(access, run.id).await?,
+    };
+    let request = RunRequest {
+        input: input.ok_or_else(|| Error::not_found("message", named))?,
+        conversation_id: Some(conversation),
+        read_only: run.read_only,
+        ..RunRequest::default()
+    };
+    visit
+        .runtime
+        .start_run(access, &run.agent, request, Some(format!("again {named}")))
+        .await?;
+    back_to(visit, conversation)
+}
+
 pub async fn act(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let form = &visit.form;
     let Conversation { id, agent, .. } =
         conversations::get(access, visit.part("conversation").parse()?).await?;
     let (title, shared, notice) = match visit.action() {
-        "send" if form.has("steer") => {
-            control::steer(access, form.get("steer").parse()?, form.text("input"))
-                .await
-                .map_err(|error| error.on("input"))?;
-            return visit.done("It will read that before its next step.");
-        }
+        "send" if form.has("steer") => return steer(visit, id).await,
         "send" => return send(visit, &agent, Some(id)).await,
+        "resend" => return resend(visit, id).await,
         "stop" => {
             // Newest first, so that a queued message does not start when the run before it stops.
             let latest = runs::list(access, &turns_of(id), &Paging::newest(TURNS_PER_PAGE))

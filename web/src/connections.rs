@@ -1,5 +1,6 @@
 //! What a team's agents reach outside: MCP servers, HTTP APIs and git repositories.
 
+use delegant_platform::Error;
 use delegant_platform::resources::connections::{
     self, ConnectionKind, ConnectionTerms, ToolReview,
 };
@@ -58,8 +59,13 @@ pub async fn new(visit: &InTeam) -> Answer {
     })
 }
 
-async fn save(visit: &InTeam, name: &str, kind: ConnectionKind) -> Answer {
+async fn save(visit: &InTeam, name: &str, kind: ConnectionKind, has_secret: bool) -> Answer {
     let form = &visit.form;
+    // The name is stored only with its secret.
+    if form.given("secret_name").is_some() && form.given("secret").is_none() && !has_secret {
+        let detail = "Enter the secret that goes with this name, or clear the name.";
+        return Err(Error::invalid("secret", detail));
+    }
     let terms = ConnectionTerms {
         kind,
         address: form.text("address"),
@@ -87,7 +93,7 @@ async fn save(visit: &InTeam, name: &str, kind: ConnectionKind) -> Answer {
 
 pub async fn create(visit: &InTeam) -> Answer {
     must_be_new(connections::get(&visit.access, visit.form.get("name")).await)?;
-    save(visit, visit.form.get("name"), new_kind(visit)?).await
+    save(visit, visit.form.get("name"), new_kind(visit)?, false).await
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
@@ -110,7 +116,10 @@ pub async fn act(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let name = visit.part("connection");
     let review = match visit.action() {
-        "save" => return save(visit, name, connections::get(access, name).await?.kind).await,
+        "save" => {
+            let stored = connections::get(access, name).await?;
+            return save(visit, name, stored.kind, stored.secret_name.is_some()).await;
+        }
         "refresh" => {
             return visit
                 .runtime

@@ -8,7 +8,8 @@ use delegant_runtime::single_sign_on::{Flow, OpenIdSettings};
 use delegant_templates::entrance::{Join, Setup, SignIn};
 
 use crate::routing::Answer;
-use crate::visit::Visit;
+use crate::visit::{Visit, redirect};
+use crate::visitors::{Person, Visitor};
 
 fn credentials(visit: &Visit) -> Credentials {
     Credentials {
@@ -114,13 +115,24 @@ fn is_on_this_site(address: &str) -> bool {
 }
 
 pub async fn invitation(visit: &Visit) -> Answer {
+    let offer = invitations::offer(visit.platform(), visit.part("token")).await?;
+    let person = Person::admit(visit.clone()).await.ok();
+    let user = person.as_ref().and_then(|person| person.caller.user());
     visit.render(Join {
         frame: visit.guest_frame(),
-        offer: invitations::offer(visit.platform(), visit.part("token")).await?,
+        is_signed_in: user.is_some_and(|user| user.email == offer.email),
+        has_sign_on: visit.settings.openid.is_some(),
+        has_passwords: !visit.platform().no_passwords,
+        offer,
     })
 }
 
 pub async fn join(visit: &Visit) -> Answer {
+    if visit.action() == "accept" {
+        let person = Person::admit(visit.clone()).await?;
+        let offer = invitations::accept_as(&person.caller, visit.part("token")).await?;
+        return Ok(redirect(&format!("/t/{}", offer.team)));
+    }
     let team = invitations::offer(visit.platform(), visit.part("token"))
         .await?
         .team;

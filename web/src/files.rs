@@ -16,7 +16,11 @@ async fn read(visit: &InTeam, version: Option<i64>) -> Result<File> {
     workspace::read(&visit.access, visit.part("agent"), name(visit)?, version).await
 }
 
-async fn write(visit: &InTeam, edit: Edit) -> Answer {
+async fn write(visit: &InTeam, content: String) -> Answer {
+    let edit = Edit {
+        content,
+        version: None,
+    };
     let file = workspace::write(&visit.access, visit.part("agent"), name(visit)?, edit).await?;
     let editor = format!(
         "{}/agents/{}/files/{}",
@@ -40,17 +44,8 @@ pub async fn editor(visit: &InTeam) -> Answer {
 
 pub async fn edit(visit: &InTeam) -> Answer {
     match visit.action() {
-        "save" => {
-            write(
-                visit,
-                Edit {
-                    content: visit.form.text("content"),
-                    version: Some(visit.form.chosen("version")?),
-                },
-            )
-            .await
-        }
-        "preview" => editor(visit).await,
+        "save" if visit.form.has("preview") => editor(visit).await,
+        "save" => write(visit, visit.form.text("content")).await,
         _ => Err(no_such_form()),
     }
 }
@@ -96,12 +91,5 @@ pub async fn restore(visit: &InTeam) -> Answer {
         .subject()
         .parse()
         .map_err(|_| Error::not_found("version", visit.subject()))?;
-    write(
-        visit,
-        Edit {
-            content: read(visit, Some(version)).await?.content,
-            version: None,
-        },
-    )
-    .await
+    write(visit, read(visit, Some(version)).await?.content).await
 }

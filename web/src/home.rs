@@ -1,6 +1,7 @@
 //! Where a person lands, and a team's home.
 
 use delegant_platform::agents::links;
+use delegant_platform::automation::webhooks::inbound;
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::time::DAY;
@@ -36,13 +37,19 @@ pub async fn show(visit: &InTeam) -> Answer {
         .if_inspecting(providers::of_team(visit))
         .await?
         .is_some_and(|found| found.is_empty());
+    let runs = runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS))
+        .await?
+        .items;
     visit.render(Home {
+        people: visit.people_of(&runs).await?,
+        paused_webhooks: visit
+            .if_inspecting(inbound::paused(access))
+            .await?
+            .unwrap_or_default(),
         frame: visit.frame().await?,
         agents: visit.agents().await?,
         links: links::list_all(access, None, &all()).await?.items,
-        runs: runs::list(access, &RunFilter::default(), &Paging::newest(LATEST_RUNS))
-            .await?
-            .items,
+        runs,
         approvals: approvals::list(access, &Default::default(), &Paging::first(4))
             .await?
             .items,

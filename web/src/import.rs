@@ -1,25 +1,21 @@
 //! Importing agent files: a preview of all of them, and then the same again for good.
 
 use delegant_platform::Error;
-use delegant_platform::agents::import;
+use delegant_platform::agents::import::{self, ImportOptions};
 use delegant_platform::model::agents::Kind;
-use delegant_templates::import::{Import, Outcome};
+use delegant_templates::import::{Import, Outcome, Stage};
 
-use crate::routing::{Answer, no_such_form};
+use crate::routing::Answer;
 use crate::visitors::InTeam;
 
 pub async fn show(visit: &InTeam) -> Answer {
-    show_with(visit, Vec::new(), false).await
+    show_with(visit, Vec::new(), Stage::Preview).await
 }
 
-async fn show_with(visit: &InTeam, outcomes: Vec<Outcome>, is_saved: bool) -> Answer {
+async fn show_with(visit: &InTeam, outcomes: Vec<Outcome>, stage: Stage) -> Answer {
     visit.must_manage()?;
-    let parents = visit
-        .agents()
-        .await?
-        .into_iter()
-        .filter(|agent| agent.kind == Kind::Agent)
-        .collect();
+    let mut parents = visit.agents().await?;
+    parents.retain(|agent| agent.kind == Kind::Agent);
     let parent = visit
         .form
         .given("parent")
@@ -29,46 +25,48 @@ async fn show_with(visit: &InTeam, outcomes: Vec<Outcome>, is_saved: bool) -> An
         parents,
         parent,
         outcomes,
-        is_saved,
+        stage,
     })
 }
 
+/// The first post has the files. The second has their texts, and the edition of the preview that the admin saw.
 pub async fn act(visit: &InTeam) -> Answer {
     let form = &visit.form;
-    let (files, is_saved): (Vec<(&str, &[u8])>, _) = match visit.action() {
-        "preview" => (
-            visit
-                .uploads
-                .iter()
-                .map(|(name, content)| (name.as_str(), content.as_slice()))
-                .collect(),
-            false,
-        ),
-        "import" => (
-            form.all("filename")
-                .zip(form.all("content").map(str::as_bytes))
-                .collect(),
-            true,
-        ),
-        _ => return Err(no_such_form()),
-    };
+    let uploaded = visit
+        .uploads
+        .iter()
+        .map(|(name, content)| (name.as_str(), content.as_slice()));
+    let previewed = form
+        .all("filename")
+        .zip(form.all("content").map(str::as_bytes));
+    let files = Vec::from_iter(uploaded.chain(previewed));
     if files.is_empty() {
         return Err(Error::invalid("files", "Choose one or more files."));
     }
-    let imported = import::many(
-        &visit.access,
-        form.given("parent").as_deref(),
-        files.iter().copied(),
-        !is_saved,
-    )
-    .await?;
-    let outcomes = files
-        .into_iter()
-        .zip(imported)
-        .map(|((filename, content), imported)| Outcome {
-            filename: filename.to_owned(),
-            content: import::decode(content).unwrap_or_default(),
-            imported,
-        });
-    show_with(visit, outcomes.collect(), is_saved).await
+    let outcomes = async |preview| {
+        let options = ImportOptions {
+            parent: form.given("parent"),
+            update: true,
+            preview,
+            ..ImportOptions::default()
+        };
+        let imported = import::many(&visit.access, &options, files.iter().copied()).await?;
+        let outcomes = files
+            .iter()
+            .zip(imported)
+            .map(|((filename, content), imported)| Outcome {
+                filename: (*filename).to_owned(),
+                content: import::decode(content).unwrap_or_default(),
+                imported,
+            });
+        Ok::<_, Error>(Vec::from_iter(outcomes))
+    };
+    let preview = outcomes(true).await?;
+    match form.given("edition") {
+        None => show_with(visit, preview, Stage::Preview).await,
+        Some(seen) if seen != Outcome::edition_of(&preview, &visit.access) => {
+            show_with(visit, preview, Stage::PreviewAgain).await
+        }
+        Some(_) => show_with(visit, outcomes(false).await?, Stage::Saved).await,
+    }
 }

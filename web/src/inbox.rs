@@ -1,6 +1,5 @@
 //! What waits for people: calls to approve, changes to review and results to read.
 
-use delegant_platform::Result;
 use delegant_platform::agents::workspace;
 use delegant_platform::agents::workspace::proposals::{
     self, ProposalDecision, ProposalFilter, Review,
@@ -8,35 +7,45 @@ use delegant_platform::agents::workspace::proposals::{
 use delegant_platform::automation::inbox::{self, NoticeFilter};
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling};
+use delegant_platform::{ErrorKind, Result};
 use delegant_templates::inbox::{Inbox, Proposed};
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::InTeam;
 
-const UNREAD: NoticeFilter = NoticeFilter { read: Some(false) };
+const WAITING_PER_PAGE: u64 = 20;
 
 pub async fn show(visit: &InTeam) -> Answer {
     let access = &visit.access;
-    let first = Paging::first(50);
-    let approvals = approvals::list(access, &ApprovalFilter::default(), &first)
-        .await?
-        .items;
+    let from = |parameter| Paging {
+        cursor: visit.query.given(parameter),
+        ..Paging::first(WAITING_PER_PAGE)
+    };
+    let approvals = approvals::list(access, &ApprovalFilter::default(), &from("approvals")).await?;
     let proposals = visit
-        .if_inspecting(proposals::list(access, &ProposalFilter::default(), &first))
+        .if_inspecting(proposals::list(
+            access,
+            &ProposalFilter::default(),
+            &from("proposals"),
+        ))
         .await?;
-    let proposals = proposals.map(|page| page.items).unwrap_or_default();
-    let notices = inbox::list(
-        access,
-        &NoticeFilter {
-            read: Some(visit.query.has("read")),
+    let proposals = proposals.unwrap_or_default();
+    let filter = match visit.query.get("show") {
+        "others" => NoticeFilter {
+            read: None,
+            mine: Some(false),
         },
-        &visit.newest(30),
-    )
-    .await?;
+        which => NoticeFilter {
+            read: Some(which == "read"),
+            mine: Some(true),
+        },
+    };
+    let notices = inbox::list(access, &filter, &visit.newest(30)).await?;
     let asked_for = approvals
+        .items
         .iter()
         .map(|approval| approval.on_behalf_of)
-        .chain(proposals.iter().map(|proposal| proposal.on_behalf_of));
+        .chain(proposals.items.iter().map(|proposal| proposal.on_behalf_of));
     let people = visit.people(asked_for.flatten()).await?;
     visit.render(Inbox {
         frame: visit.frame().await?,
@@ -60,12 +69,13 @@ pub async fn act(visit: &InTeam) -> Answer {
     }
 }
 
+/// The form names those that its page showed.
 async fn read_all(visit: &InTeam) -> Result<()> {
-    for notice in inbox::list(&visit.access, &UNREAD, &visit.newest(30))
-        .await?
-        .items
-    {
-        inbox::mark(&visit.access, notice.id, true).await?;
+    for notice in visit.form.all("notice") {
+        match inbox::mark(&visit.access, notice.parse()?, true).await {
+            Err(deleted) if deleted.kind == ErrorKind::NotFound => {}
+            marked => drop(marked?),
+        }
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod chat;
 mod connections;
 mod entrance;
 mod files;
+mod find;
 mod home;
 mod import;
 mod inbox;
@@ -20,9 +21,11 @@ mod operator;
 mod policies;
 mod posted;
 mod providers;
+mod refusals;
 mod routing;
 mod runs;
 mod schedules;
+mod settings;
 mod turns;
 mod visit;
 mod visitors;
@@ -60,13 +63,14 @@ pub fn configure(
         forms("/files/{file}/history", files::history, files::restore),
         forms("/memory", memory::show, memory::act),
         forms("/schedules", schedules::show, schedules::act),
-        forms("/settings", agents::settings, agents::configure),
+        forms("/settings", settings::show, settings::act),
         forms("/identity", agents::identity, agents::change_identity),
         page("/runs", runs::list),
         forms("/audit", audit::show, audit::act),
     ]);
     let team = scope("/t/{team}").service(agent).service(vec![
         page("", home::show),
+        page("/find", find::show),
         page("/agents", agents::list),
         forms("/new-agent", agents::new, agents::create),
         forms("/import", import::show, import::act),
@@ -86,6 +90,7 @@ pub fn configure(
         forms("/policies", policies::list, policies::act),
         forms("/policies/{policy}", policies::show, policies::edit),
         forms("/webhooks", webhooks::show, webhooks::act),
+        forms("/webhooks/{webhook}", webhooks::messages, webhooks::resend),
         forms("/chat", chat::start, chat::begin),
         forms("/chat/{conversation}", chat::show, chat::act),
         page("/runs", runs::list),
@@ -118,7 +123,12 @@ pub fn configure(
             forms("/account", account::show, account::act),
             forms("/operator/teams", operator::teams, operator::create_team),
             forms("/operator/users", operator::users, operator::change_users),
-            page("/operator/audit", audit::of_installation),
+            forms(
+                "/operator/audit",
+                audit::of_installation,
+                audit::act_on_installation,
+            ),
+            page("/form-token", account::form_token),
             page("/assets/{version}/{name}", assets::show),
         ]);
     config.service(

@@ -4,9 +4,9 @@ use delegant_platform::agents::links::{self, Link, LinkTerms};
 use delegant_platform::agents::routing::{self, MatchRequest};
 use delegant_platform::model::agents::{Agent, Kind};
 use delegant_platform::work::link_outcomes::{self, LinkOutcomes, OutcomeQuery};
-use delegant_platform::{Result, lifecycle};
-use delegant_runtime::routing::TrialRequest;
-use delegant_templates::agents::{Links, Trial};
+use delegant_platform::{Error, Result, lifecycle};
+use delegant_runtime::routing::{LinkDraft, TrialRequest, read_link_draft};
+use delegant_templates::agents::{Draft, Links, Trial};
 
 use crate::routing::{Answer, no_such_form};
 use crate::visit::redirect;
@@ -63,6 +63,10 @@ async fn show_with(visit: &InTeam, trial: Option<Trial>) -> Answer {
         ),
         None => None,
     };
+    let draft = match visit.query.parsed("draft", "a run's id")? {
+        Some(run) => Some(draft_of(read_link_draft(&visit.access, run).await?)),
+        None => None,
+    };
     let frame = visit.frame().await?;
     let whole_roster = delegant_runtime::WHOLE_ROSTER;
     visit.render(Links {
@@ -76,7 +80,27 @@ async fn show_with(visit: &InTeam, trial: Option<Trial>) -> Answer {
         checkup,
         ranking,
         trial,
+        draft,
     })
+}
+
+fn draft_of(
+    LinkDraft {
+        run_id,
+        subagent,
+        capability,
+        examples,
+        error,
+        ..
+    }: LinkDraft,
+) -> Draft {
+    Draft {
+        run_id,
+        subagent,
+        capability,
+        examples,
+        error,
+    }
 }
 
 pub async fn act(visit: &InTeam) -> Answer {
@@ -87,7 +111,43 @@ pub async fn act(visit: &InTeam) -> Answer {
         .given("of")
         .unwrap_or_else(|| form.text("subagent"));
     match visit.action() {
-        "link" => save(visit, parent, &subagent).await,
+        "link" => create(visit, parent, &subagent).await,
+        "edit" => {
+            let terms = LinkTerms {
+                capability: form.text("capability"),
+                examples: Some(form.list("examples")),
+                shares_directory: Some(form.has("shares_directory")),
+                node_label: form.given("node_label").into(),
+                grant_connections: false,
+            };
+            save(visit, parent, &subagent, terms).await
+        }
+        "draft" => {
+            let draft = visit
+                .runtime
+                .draft_link(&visit.access, parent, &subagent)
+                .await?;
+            Ok(redirect(&format!(
+                "{}/agents/{parent}/links?draft={}#draft",
+                visit.team, draft.run_id
+            )))
+        }
+        "accept-draft" => {
+            let mut examples = links::get(&visit.access, parent, &subagent).await?.examples;
+            let mut new = form.list("examples");
+            new.retain(|example| !examples.contains(example));
+            examples.extend(new);
+            let terms = LinkTerms {
+                capability: form.text("capability"),
+                examples: Some(examples),
+                ..LinkTerms::default()
+            };
+            links::put(&visit.access, parent, &subagent, terms).await?;
+            visit.go(
+                &format!("{}/agents/{parent}/links", visit.team),
+                &format!("The link from {parent} to {subagent} is saved."),
+            )
+        }
         "example" => {
             links::add_example(&visit.access, parent, &subagent, visit.query.get("task")).await?;
             visit.done(&format!("That task is now an example for {subagent}."))
@@ -127,26 +187,24 @@ pub async fn act(visit: &InTeam) -> Answer {
     }
 }
 
-pub async fn save(visit: &InTeam, parent: &str, subagent: &str) -> Answer {
+pub async fn create(visit: &InTeam, parent: &str, subagent: &str) -> Answer {
     let form = &visit.form;
-    // An example that came through the API may span lines, and must survive a save that did not touch it.
-    let stored = links::get(&visit.access, parent, subagent)
-        .await
-        .map(|link| link.examples.join("\n"));
-    let examples = (!stored.is_ok_and(|stored| stored == form.get("examples")))
-        .then(|| form.lines("examples"));
-    let mut terms = LinkTerms {
+    if links::get(&visit.access, parent, subagent).await.is_ok() {
+        return Err(Error::conflict(
+            "name_taken",
+            format!("Somebody has linked {subagent} to {parent} meanwhile. Edit that link."),
+        ));
+    }
+    let terms = LinkTerms {
         capability: form.text("capability"),
-        examples,
+        examples: Some(form.list("examples")).filter(|examples| !examples.is_empty()),
         grant_connections: form.has("grant_connections"),
         ..LinkTerms::default()
     };
-    if form.all("node_label").next().is_some() {
-        (terms.shares_directory, terms.node_label) = (
-            Some(form.has("shares_directory")),
-            form.given("node_label").into(),
-        );
-    }
+    save(visit, parent, subagent, terms).await
+}
+
+async fn save(visit: &InTeam, parent: &str, subagent: &str, terms: LinkTerms) -> Answer {
     links::put(&visit.access, parent, subagent, terms).await?;
     visit.done(&format!("The link from {parent} to {subagent} is saved."))
 }

@@ -122,16 +122,19 @@ pub async fn act(visit: &InTeam) -> Answer {
             prices::vary(access, visit.subject(), Vec::clear).await?;
             visit.done("The other rates are removed.")
         }
-        "price" => {
-            prices::put(
-                access,
-                &visit
-                    .query
-                    .given("of")
-                    .unwrap_or_else(|| form.text("model")),
-                rates(visit)?,
-            )
-            .await?;
+        action @ ("price" | "add-price") => {
+            let mut model = visit.subject();
+            if action == "add-price" {
+                model = form.get("model").trim();
+                if prices::get(access, model).await.is_ok() {
+                    return Err(Error::conflict(
+                        "name_taken",
+                        "That model has a price already. Edit that one.",
+                    )
+                    .on("model"));
+                }
+            }
+            prices::put(access, model, rates(visit)?).await?;
             visit.done("The price is saved. It holds for calls from now on.")
         }
         "unprice" => {

@@ -1,7 +1,7 @@
 //! A team's policies, their revisions, and the form that asks what they would say.
 
 use delegant_platform::agents::guards::{self, CheckedPolicy};
-use delegant_platform::agents::policy_questions::{self, PolicyAnswer, PolicyQuestion};
+use delegant_platform::agents::policy_questions::{PolicyAnswer, PolicyQuestion};
 use delegant_platform::resources::policies;
 use delegant_platform::{Error, Result};
 use delegant_templates::policies::{Detail, List};
@@ -56,7 +56,7 @@ pub async fn act(visit: &InTeam) -> Answer {
         "ask" => {
             list_with(
                 visit,
-                Some(policy_questions::ask(access, question(visit)?).await?),
+                Some(visit.runtime.ask_policies(access, question(visit)?).await?),
             )
             .await
         }
@@ -97,7 +97,7 @@ pub async fn edit(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let name = visit.part("policy");
     match visit.action() {
-        "save" => visit.done(&format!(
+        "save" | "restore" => visit.done(&format!(
             "Revision {} is in force.",
             policies::put(access, name, visit.form.text("source"))
                 .await?

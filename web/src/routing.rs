@@ -1,19 +1,22 @@
-//! How a request reaches a page, and what becomes of a refusal: a form's is shown in the form, and any other on a page
-//! of its own.
+//! How a request reaches a page or one of its forms.
 
-use actix_web::http::header::{self, ContentType};
-use actix_web::http::{Method, StatusCode};
+use std::rc::Rc;
+
+use actix_web::http::{Method, header};
 use actix_web::middleware::DefaultHeaders;
 use actix_web::{HttpRequest, HttpResponse, Resource, web};
-use askama::Template;
+use delegant_platform::kernel::watch::{EDITED_MEANWHILE, MOST_TRIES};
 use delegant_platform::{Error, ErrorKind, Result};
-use delegant_templates::Fields;
-use delegant_templates::entrance::Problem;
+use delegant_templates::forms::{Inquiry, Unsent};
+use futures_util::future::LocalBoxFuture;
 
-use crate::visit::{Visit, redirect};
+use crate::refusals::{problem, reported};
+use crate::visit::Visit;
 use crate::visitors::Visitor;
 
 pub type Answer = Result<HttpResponse>;
+
+type Handler<V> = dyn Fn(&V) -> LocalBoxFuture<'_, Answer>;
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -30,34 +33,85 @@ pub fn protective_headers() -> DefaultHeaders {
 
 /// A page without forms.
 pub fn page<V: Visitor>(path: &str, show: impl AsyncFn(&V) -> Answer + Copy + 'static) -> Resource {
-    forms(path, show, async |_: &V| Err(no_such_form()))
+    Page {
+        show: erased(show),
+        act: None,
+    }
+    .at(path)
 }
 
-/// A page and its forms. No handler is registered any other way, so none gets a post that `Visit` has not checked.
+/// A page and its forms. No handler is registered any other way, so `act` gets only a post that is genuine, whose form
+/// the page still offers, and whose untouched fields hold what is stored now.
 pub fn forms<V: Visitor>(
     path: &str,
     show: impl AsyncFn(&V) -> Answer + Copy + 'static,
     act: impl AsyncFn(&V) -> Answer + Copy + 'static,
 ) -> Resource {
-    web::resource(path).to(move |request: HttpRequest, body: web::Payload| async move {
-        let answer = async {
-            let visitor = V::admit(Visit::read(request.clone(), body).await?).await?;
-            if request.method() != Method::POST {
-                return show(&visitor).await;
+    Page {
+        show: erased(show),
+        act: Some(erased(act)),
+    }
+    .at(path)
+}
+
+fn erased<V: Visitor>(handler: impl AsyncFn(&V) -> Answer + Copy + 'static) -> Box<Handler<V>> {
+    Box::new(move |visitor| Box::pin(async move { handler(visitor).await }))
+}
+
+struct Page<V> {
+    show: Box<Handler<V>>,
+    act: Option<Box<Handler<V>>>,
+}
+
+impl<V: Visitor> Page<V> {
+    fn at(self, path: &str) -> Resource {
+        let page = Rc::new(self);
+        web::resource(path).to(move |request: HttpRequest, body: web::Payload| {
+            let page = page.clone();
+            async move {
+                let visit = match Visit::read(request.clone(), body).await {
+                    Ok(visit) => visit,
+                    Err(error) => return problem(&request, &error, Unsent::default()),
+                };
+                let answer = page.serve(&request, &visit).await;
+                answer.unwrap_or_else(|error| problem(&request, &error, Unsent::of(&visit.form)))
             }
-            match act(&visitor).await {
-                Err(refusal) => {
-                    visitor.visit().refuse(reported(&request, refusal.clone()));
-                    // The page itself may be out of reach, and then the first cause is the one to name.
-                    show(&visitor).await.map_err(|_| refusal)
+        })
+    }
+
+    async fn serve(&self, request: &HttpRequest, visit: &Visit) -> Answer {
+        if request.method() != Method::POST {
+            return (self.show)(&V::admit(visit.clone()).await?).await;
+        }
+        let act = self.act.as_ref().ok_or_else(no_such_form)?;
+        let mut tries = 1;
+        loop {
+            let mut visitor = V::admit(visit.clone()).await?;
+            visit.must_be_genuine()?;
+            let refusal = match self.merge_and_act(&mut visitor, act).await {
+                Err(error) if error.code == EDITED_MEANWHILE && tries < MOST_TRIES => {
+                    tries += 1;
+                    continue;
                 }
-                done => done,
-            }
-        };
-        answer
-            .await
-            .unwrap_or_else(|error| problem(&request, &error))
-    })
+                Err(refusal) => refusal,
+                done => return done,
+            };
+            visitor
+                .visit_mut()
+                .refuse(reported(request, refusal.clone()));
+            // The page itself may be out of reach, and then the first cause is the one to name.
+            return (self.show)(&visitor).await.map_err(|_| refusal);
+        }
+    }
+
+    /// The visitor was admitted under a watch, so what the page shows now still holds when `act` commits.
+    async fn merge_and_act(&self, visitor: &mut V, act: &Handler<V>) -> Answer {
+        let inquiry: Rc<Inquiry> = visitor.visit_mut().begin_inquiry();
+        let shown = (self.show)(visitor).await;
+        let settled = visitor.visit_mut().end_inquiry(&inquiry);
+        shown.and(settled)?;
+        act(visitor).await
+    }
 }
 
 pub fn no_such_form() -> Error {
@@ -74,54 +128,5 @@ pub async fn no_such_page(request: HttpRequest, body: web::Payload) -> HttpRespo
         .await
         .err()
         .filter(|error| error.code == "subagent");
-    problem(&request, &refused.unwrap_or(absent))
-}
-
-pub fn status(error: &Error) -> StatusCode {
-    StatusCode::from_u16(error.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
-}
-
-/// Logs our own fault under a new id. The route stands for the path, which may hold a secret.
-fn log(request: &HttpRequest, error: &Error) -> Option<String> {
-    error.is_ours().then(|| {
-        let request_id = uuid::Uuid::now_v7().to_string();
-        tracing::error!(request_id, route = request.match_pattern(), %error, "a console request failed");
-        request_id
-    })
-}
-
-/// The error as a form shows it.
-fn reported(request: &HttpRequest, error: Error) -> Error {
-    match log(request, &error) {
-        Some(id) => Error {
-            detail: format!(
-                "{} The log has this request as {id}.",
-                error.public_detail()
-            ),
-            ..error
-        },
-        None => error,
-    }
-}
-
-fn problem(request: &HttpRequest, error: &Error) -> HttpResponse {
-    if error.kind == ErrorKind::Unauthenticated {
-        let wanted = request
-            .uri()
-            .path_and_query()
-            .map(|wanted| wanted.as_str())
-            .filter(|wanted| *wanted != "/");
-        let query = Fields::default()
-            .with("next", wanted.unwrap_or_default())
-            .encode();
-        return redirect(format!("/sign-in?{query}").trim_end_matches('?'));
-    }
-    let page = Problem {
-        status: error.http_status(),
-        detail: error.public_detail(),
-        request_id: log(request, error),
-    };
-    HttpResponse::build(status(error))
-        .content_type(ContentType::html())
-        .body(page.render().unwrap_or_default())
+    problem(&request, &refused.unwrap_or(absent), Unsent::default())
 }

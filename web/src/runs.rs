@@ -3,10 +3,11 @@
 use actix_web::HttpResponse;
 use actix_web::http::header::{ContentDisposition, ContentType};
 use delegant_platform::model::page::Paging;
-use delegant_platform::work::audit::{self, Filter};
+use delegant_platform::model::report::ReportStatus;
+use delegant_platform::work::audit::{self, Filter, Trail};
 use delegant_platform::work::runs::{self, RunFilter, control, patches};
 use delegant_platform::work::{approvals, conversations};
-use delegant_platform::{ErrorKind, lifecycle};
+use delegant_platform::{ErrorKind, Result, lifecycle};
 use delegant_templates::runs::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
@@ -17,28 +18,50 @@ pub async fn list(visit: &InTeam) -> Answer {
     let agent = visit.agent_if_any().await?;
     let filter = RunFilter {
         agent: agent.as_ref().map(|agent| agent.name.to_string()),
-        status: visit.query.choice("status")?,
         delegated: visit.query.parsed("delegated", "true or false")?,
-        ..RunFilter::default()
+        q: visit.query.given("q"),
+        ..by_status(visit)?
     };
+    let runs = runs::list(&visit.access, &filter, &visit.newest(50)).await?;
     visit.render(List {
         frame: visit.frame().await?,
+        people: visit.people_of(&runs.items).await?,
         agent,
-        runs: runs::list(&visit.access, &filter, &visit.newest(50)).await?,
+        runs,
+    })
+}
+
+/// By the status that a run's badge shows, which for a task that has ended is its report's.
+fn by_status(visit: &InTeam) -> Result<RunFilter> {
+    let outcome = visit
+        .query
+        .get("status")
+        .parse()
+        .ok()
+        .filter(|outcome| *outcome != ReportStatus::Running);
+    let status = if outcome.is_some() {
+        None
+    } else {
+        visit.query.choice("status")?
+    };
+    Ok(RunFilter {
+        outcome,
+        status,
+        ..RunFilter::default()
     })
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
     let access = &visit.access;
-    let run = turns::with_progress(access, visit.part("run").parse()?).await?;
+    let id = visit.part("run").parse()?;
+    let run = turns::with_progress(access, id).await?;
     let conversation = match conversations::get(access, run.conversation_id).await {
         Err(deleted) if deleted.kind == ErrorKind::NotFound => None,
         found => Some(found?),
     };
     let children = RunFilter {
         parent_run_id: Some(run.id),
-        status: visit.query.choice("status")?,
-        ..RunFilter::default()
+        ..by_status(visit)?
     };
     let started = Filter {
         run_id: Some(run.id),
@@ -46,12 +69,10 @@ pub async fn show(visit: &InTeam) -> Answer {
         ..Filter::default()
     };
     let start = visit
-        .if_inspecting(audit::list(
-            access,
-            Some(&run.agent),
-            &started,
-            &Paging::first(1),
-        ))
+        .if_inspecting(async {
+            let trail = Trail::of(access, Some(&run.agent)).await?;
+            audit::list(&trail, &started, &Paging::first(1)).await
+        })
         .await?;
     let patch = match patches::read(access, run.id).await {
         Err(none) if none.kind == ErrorKind::NotFound => None,
@@ -66,6 +87,7 @@ pub async fn show(visit: &InTeam) -> Answer {
     visit.render(Detail {
         patch,
         approvals,
+        steering: control::steering(access, id).await?,
         frame: visit.frame().await?,
         now: visit.platform().clock.now(),
         transcript: runs::transcript(access, run.id).await?,

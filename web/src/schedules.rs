@@ -106,9 +106,8 @@ async fn act_as_admin(visit: &InTeam) -> Answer {
     let may_delegate = form.has("may_delegate");
     match visit.action() {
         "heartbeat" => {
-            let every_seconds = form
-                .number::<u32>("every_seconds")?
-                .map(|minutes| i64::from(minutes) * 60);
+            let minutes = form.parsed::<f64>("every_seconds", "a number of minutes")?;
+            let every_seconds = minutes.map(|minutes| (minutes * 60.0).round() as i64);
             heartbeat::put(
                 access,
                 agent,
@@ -128,7 +127,7 @@ async fn act_as_admin(visit: &InTeam) -> Answer {
             visit,
             heartbeat::beat_now(access, agent).await?.conversation_id,
         ),
-        "webhook" => {
+        "add-webhook" | "webhook" => {
             let terms = InboundTerms {
                 instruction: form.text("instruction"),
                 may_delegate,

@@ -1,6 +1,7 @@
 //! One turn of a conversation, for its page and as server-sent events while it runs. The events carry HTML from the
 //! same template, so a reload shows just what the stream did.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use actix_web::HttpResponse;
@@ -8,17 +9,20 @@ use actix_web::web::Bytes;
 use askama::Template;
 use async_stream::try_stream;
 use delegant_platform::kernel::access::Action;
-use delegant_platform::model::ids::RunId;
+use delegant_platform::model::ids::{RunId, UserId};
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::transcript::{Item, Recorded};
+use delegant_platform::people::accounts;
 use delegant_platform::work::approvals::{self, ApprovalFilter};
-use delegant_platform::work::runs::{self, Run, Update};
+use delegant_platform::work::conversations;
+use delegant_platform::work::runs::{self, Run, Update, control};
 use delegant_platform::{Access, Error, Result};
-use delegant_templates::markdown;
 use delegant_templates::turn::Turn;
+use delegant_templates::{People, markdown};
 use futures_util::{Stream, StreamExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
 
 use crate::routing::Answer;
 use crate::visitors::InTeam;
@@ -37,14 +41,26 @@ pub async fn with_progress(access: &Access, id: RunId) -> Result<Run> {
     Ok(run)
 }
 
+/// `owner` began the conversation. A message from anybody else says who sent it.
 pub async fn load(
     access: &Access,
     team: &str,
+    owner: Uuid,
     run: Run,
     transcript: &[Recorded],
     draft: &str,
 ) -> Result<Turn> {
-    let mut turn = Turn::new(team, run, transcript, draft);
+    let steering = control::steering(access, run.id).await?;
+    let senders = steering
+        .iter()
+        .filter_map(|sent| sent.sender_id)
+        .chain([run.owner_id]);
+    let others = BTreeSet::from_iter(senders.filter(|sender| *sender != owner).map(UserId));
+    let mut turn = Turn::new(team, run, transcript, draft, steering);
+    turn.owner = owner;
+    if !others.is_empty() {
+        turn.others = People(accounts::emails(access, others).await?);
+    }
     for card in turn.cards() {
         card.run = Some(with_progress(access, card.task.task_id).await?);
     }
@@ -63,8 +79,13 @@ pub async fn load(
     Ok(turn)
 }
 
+/// With `once`, it ends after the turn as it stands, for a tab that must not hold a connection.
 pub async fn follow(visit: &InTeam) -> Answer {
     let id = visit.part("run").parse()?;
+    let conversation = runs::get(&visit.access, id).await?.conversation_id;
+    let owner = conversations::get(&visit.access, conversation)
+        .await?
+        .owner_id;
     let mut events = Box::pin(runs::events(&visit.access, id, 0).await?);
     // Its own task reads the run, so that no query is left half done, holding a connection, while a turn is rendered.
     let (sender, receiver) = mpsc::channel(256);
@@ -76,8 +97,19 @@ pub async fn follow(visit: &InTeam) -> Answer {
         }
     });
     // On an error the stream just ends. The script then reloads the thread, and that names the cause.
-    let rendered = rendered(visit.access.clone(), visit.team.clone(), id, receiver)
-        .take_while(|event| std::future::ready(event.is_ok()));
+    let rendered = rendered(
+        visit.access.clone(),
+        visit.team.clone(),
+        owner,
+        id,
+        receiver,
+    )
+    .take_while(|event| std::future::ready(event.is_ok()))
+    .take(if visit.query.has("once") {
+        1
+    } else {
+        usize::MAX
+    });
     Ok(HttpResponse::Ok()
         .content_type("text/event-stream")
         .insert_header(("x-accel-buffering", "no"))
@@ -87,6 +119,7 @@ pub async fn follow(visit: &InTeam) -> Answer {
 fn rendered(
     access: Access,
     team: String,
+    owner: Uuid,
     id: RunId,
     mut events: mpsc::Receiver<Result<Update>>,
 ) -> impl Stream<Item = Result<Bytes>> {
@@ -116,7 +149,7 @@ fn rendered(
             }
             let began = Instant::now();
             if began >= refresh_at && !transcript.is_empty() {
-                let turn = load(&access, &team, runs::get(&access, id).await?, &transcript, &draft).await?;
+                let turn = load(&access, &team, owner, runs::get(&access, id).await?, &transcript, &draft).await?;
                 let html = turn.render().map_err(Error::internal)?;
                 // Even a comment shows whether the browser is still there.
                 yield if html == sent { Bytes::from_static(b":\n\n") } else { event("turn", &html) };

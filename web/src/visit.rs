@@ -1,6 +1,6 @@
 //! One request from a browser: its query, its form, which is checked against forgery here, and its cookies.
 
-use std::cell::OnceCell;
+use std::rc::Rc;
 
 use actix_web::cookie::{Cookie, SameSite, time};
 use actix_web::http::header::{self, ContentType};
@@ -13,11 +13,14 @@ use delegant_platform::model::page::Paging;
 use delegant_platform::people::logins::{self, Login};
 use delegant_platform::{Error, ErrorKind, Platform, Result, random_text};
 use delegant_runtime::Runtime;
-use delegant_templates::{Fields, Frame, Posted};
+use delegant_templates::forms::{Inquiry, Posted, SEALED};
+use delegant_templates::{Fields, Frame};
+use secrecy::ExposeSecret;
 
 use crate::ConsoleSettings;
 use crate::posted::Uploads;
-use crate::routing::{Answer, status};
+use crate::refusals::status;
+use crate::routing::Answer;
 
 const LOGIN: &str = "delegant_login";
 /// What the forms of someone who is not signed in are bound to.
@@ -28,6 +31,7 @@ const NOTICE: &str = "delegant_notice";
 const FLOW: &str = "delegant_flow";
 const FLOW_SECONDS: i64 = 600;
 
+#[derive(Clone)]
 pub struct Visit {
     pub runtime: Data<Runtime>,
     pub settings: Data<ConsoleSettings>,
@@ -39,7 +43,9 @@ pub struct Visit {
     request: HttpRequest,
     /// The cookie that this browser's forms are bound to, and whether it has yet to be set.
     binding: (String, bool),
-    refusal: OnceCell<Error>,
+    /// The form as it is to be shown again. `None` unless the request is a post.
+    posted: Option<Posted>,
+    inquiry: Option<Rc<Inquiry>>,
 }
 
 impl Visit {
@@ -63,12 +69,13 @@ impl Visit {
                 || random_text().map(|fresh| (fresh, true)),
                 |held| Ok((held, false)),
             )?,
-            refusal: OnceCell::new(),
+            posted: None,
+            inquiry: None,
             request,
         };
         match *visit.request.method() {
             Method::GET | Method::HEAD => {}
-            Method::POST => (visit.form, visit.uploads) = visit.genuine_form(body).await?,
+            Method::POST => visit.read_form(body).await?,
             _ => {
                 return Err(Error::malformed(
                     "The console takes GET and POST. The API is under /api/v1.",
@@ -78,24 +85,53 @@ impl Visit {
         Ok(visit)
     }
 
-    async fn genuine_form(&self, body: Payload) -> Result<(Fields, Uploads)> {
-        let (form, uploads) = crate::posted::read(&self.request, body).await?;
+    async fn read_form(&mut self, body: Payload) -> Result<()> {
         // A neighbouring host or port can plant a cookie, and then knows its token too.
-        let is_foreign = self
-            .request
-            .headers()
-            .get("sec-fetch-site")
-            .is_some_and(|site| site != "same-origin" && site != "none");
-        if is_foreign
-            || !self
-                .platform()
-                .is_form_token(&self.binding.0, form.get("csrf"))
-        {
-            return Err(Error::forbidden(
-                "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
-            ));
+        let site = self.request.headers().get("sec-fetch-site");
+        if site.is_some_and(|site| site != "same-origin" && site != "none") {
+            return Err(not_genuine());
         }
-        Ok((form, uploads))
+        let (mut form, uploads) = crate::posted::read(&self.request, body).await?;
+        for (name, sealed) in form.clone().starting_with(SEALED) {
+            let kept = self.platform().open_from_form(sealed, &self.form_token());
+            if let Some(secret) = kept.filter(|_| !form.has(name)) {
+                form.replace(name, vec![secret.expose_secret().to_owned()]);
+            }
+        }
+        self.posted = Some(Posted::new(self.action(), self.subject(), form.clone()));
+        self.form = form;
+        self.uploads = uploads;
+        Ok(())
+    }
+
+    pub fn must_be_genuine(&self) -> Result<()> {
+        let is_genuine = self
+            .platform()
+            .is_form_token(&self.binding.0, self.form.get("csrf"));
+        is_genuine.then_some(()).ok_or_else(not_genuine)
+    }
+
+    pub fn form_token(&self) -> String {
+        self.platform().form_token(&self.binding.0)
+    }
+
+    pub fn is_post(&self) -> bool {
+        self.posted.is_some()
+    }
+
+    /// Until the inquiry ends, pages are rendered as if nothing had been posted, and tell it of the posted form.
+    pub fn begin_inquiry(&mut self) -> Rc<Inquiry> {
+        let inquiry = Inquiry::about(self.posted.get_or_insert_default());
+        self.inquiry.insert(Rc::new(inquiry)).clone()
+    }
+
+    /// Brings the form up to date, or says why it must not be acted on.
+    pub fn end_inquiry(&mut self, inquiry: &Inquiry) -> Result<()> {
+        self.inquiry = None;
+        let posted = self.posted.get_or_insert_default();
+        let settled = inquiry.settle(posted);
+        self.form = posted.fields.clone();
+        settled
     }
 
     pub fn platform(&self) -> &Platform {
@@ -146,24 +182,18 @@ impl Visit {
     }
 
     /// Keeps why the form was refused, for the page that is rendered next.
-    pub fn refuse(&self, error: Error) {
-        self.refusal.get_or_init(|| error);
+    pub fn refuse(&mut self, error: Error) {
+        self.posted.get_or_insert_default().error = Some(error);
     }
 
     pub fn guest_frame(&self) -> Frame {
-        let posted = (self.request.method() == Method::POST).then(|| Posted {
-            action: self.action().to_owned(),
-            subject: self.subject().to_owned(),
-            fields: self.form.clone(),
-            error: self.refusal.get().cloned(),
-            error_shown: false.into(),
-        });
         Frame {
             path: self.request.path().to_owned(),
             query: self.page_query(),
-            form_token: self.platform().form_token(&self.binding.0),
+            form_token: self.form_token(),
             notice: self.notice(),
-            posted,
+            posted: self.posted.clone().filter(|_| self.inquiry.is_none()),
+            inquiry: self.inquiry.clone(),
             ..Frame::default()
         }
     }
@@ -187,7 +217,11 @@ impl Visit {
     }
 
     pub fn render(&self, page: impl Template) -> Answer {
-        let mut answer = HttpResponse::build(self.refusal.get().map_or(StatusCode::OK, status));
+        let refusal = self
+            .posted
+            .as_ref()
+            .and_then(|posted| posted.error.as_ref());
+        let mut answer = HttpResponse::build(refusal.map_or(StatusCode::OK, status));
         if let (fresh, true) = &self.binding {
             answer.append_header(self.set_cookie(GUEST, fresh, None));
         }
@@ -257,6 +291,12 @@ impl Visit {
         cookie.set_max_age(seconds.map(time::Duration::seconds));
         (header::SET_COOKIE, cookie.encoded().to_string())
     }
+}
+
+fn not_genuine() -> Error {
+    Error::forbidden(
+        "This form comes from another site or an earlier sign-in, so nothing was changed. Go back, reload the page and send it again.",
+    )
 }
 
 /// Other programs on the same host set cookies too, and one that is malformed must not hide ours.

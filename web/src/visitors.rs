@@ -12,14 +12,16 @@ use delegant_platform::model::ids::UserId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::people::accounts;
 use delegant_platform::people::teams::{self, Team};
+use delegant_platform::work::runs::Run;
 use delegant_platform::{Access, Caller, Error, Result};
 use delegant_templates::{Frame, People};
 
 use crate::visit::Visit;
 
 pub trait Visitor: Sized + 'static {
+    /// One who posts is admitted under a watch, which refuses their write if anybody edits anything meanwhile.
     async fn admit(visit: Visit) -> Result<Self>;
-    fn visit(&self) -> &Visit;
+    fn visit_mut(&mut self) -> &mut Visit;
 }
 
 /// As much of a list as the platform gives at once, for lists that a page needs whole.
@@ -39,7 +41,7 @@ impl Visitor for Visit {
         Ok(visit)
     }
 
-    fn visit(&self) -> &Visit {
+    fn visit_mut(&mut self) -> &mut Visit {
         self
     }
 }
@@ -57,15 +59,19 @@ impl Visitor for Person {
             .authenticate(&visit.login_token().ok_or_else(stranger)?)
             .await?;
         // Neither an API key nor an agent's token may manage an account, and neither is a login.
-        if caller.can(Action::ManageAccount) {
-            Ok(Self { visit, caller })
-        } else {
-            Err(stranger())
+        if !caller.can(Action::ManageAccount) {
+            return Err(stranger());
         }
+        let caller = if visit.is_post() {
+            caller.watching().await?
+        } else {
+            caller
+        };
+        Ok(Self { visit, caller })
     }
 
-    fn visit(&self) -> &Visit {
-        self
+    fn visit_mut(&mut self) -> &mut Visit {
+        &mut self.visit
     }
 }
 
@@ -106,7 +112,10 @@ pub struct InTeam {
 impl Visitor for InTeam {
     async fn admit(visit: Visit) -> Result<Self> {
         let person = Person::admit(visit).await?;
-        let access = person.caller.enter(person.part("team")).await?;
+        let mut access = person.caller.enter(person.part("team")).await?;
+        if person.is_post() {
+            access = access.watching().await?;
+        }
         Ok(Self {
             team: format!("/t/{}", access.team_name),
             person,
@@ -114,8 +123,8 @@ impl Visitor for InTeam {
         })
     }
 
-    fn visit(&self) -> &Visit {
-        self
+    fn visit_mut(&mut self) -> &mut Visit {
+        &mut self.person.visit
     }
 }
 
@@ -128,6 +137,12 @@ impl Deref for InTeam {
 }
 
 impl InTeam {
+    /// For those whom these runs were for.
+    pub async fn people_of(&self, runs: &[Run]) -> Result<People> {
+        self.people(runs.iter().filter_map(|run| run.on_behalf_of))
+            .await
+    }
+
     pub async fn frame(&self) -> Result<Frame> {
         Ok(Frame {
             access: Some(self.access.clone()),

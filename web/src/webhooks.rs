@@ -1,9 +1,10 @@
 //! A team's outbound webhooks, with their latest messages.
 
-use delegant_platform::automation::webhooks::{self, WebhookTerms, deliveries};
+use delegant_platform::automation::webhooks::deliveries::{self, DeliveryFilter, DeliveryStatus};
+use delegant_platform::automation::webhooks::{self, WebhookTerms};
 use delegant_platform::model::page::Paging;
 use delegant_platform::{Error, Result};
-use delegant_templates::webhooks::Webhooks;
+use delegant_templates::webhooks::{Listed, Messages, Webhooks};
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
@@ -15,16 +16,49 @@ pub async fn show(visit: &InTeam) -> Answer {
 async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
     let mut webhooks = Vec::new();
     for webhook in webhooks::list(&visit.access, &all()).await?.items {
-        let latest = deliveries::list(&visit.access, &webhook.name, &Paging::newest(4))
+        let newest = async |status, limit| {
+            deliveries::list(
+                &visit.access,
+                &webhook.name,
+                &DeliveryFilter { status },
+                &Paging::newest(limit),
+            )
+            .await
+        };
+        let latest = newest(None, 3).await?.items;
+        let failed = newest(Some(DeliveryStatus::Failed), Paging::MAX)
             .await?
-            .items;
-        webhooks.push((webhook, latest));
+            .items
+            .len();
+        webhooks.push(Listed {
+            webhook,
+            latest,
+            failed,
+        });
     }
     visit.render(Webhooks {
         frame: visit.frame().await?,
         webhooks,
         secret,
     })
+}
+
+pub async fn messages(visit: &InTeam) -> Answer {
+    let name = visit.part("webhook");
+    let filter = DeliveryFilter {
+        status: visit.query.choice("status")?,
+    };
+    visit.render(Messages {
+        frame: visit.frame().await?,
+        webhook: webhooks::get(&visit.access, name).await?,
+        deliveries: deliveries::list(&visit.access, name, &filter, &visit.newest(50)).await?,
+    })
+}
+
+pub async fn resend(visit: &InTeam) -> Answer {
+    let id = visit.subject().parse().map_err(|_| no_such_form())?;
+    deliveries::resend(&visit.access, visit.part("webhook"), id).await?;
+    visit.done("The message is on its way again.")
 }
 
 fn terms(visit: &InTeam) -> Result<WebhookTerms> {

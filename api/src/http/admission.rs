@@ -27,10 +27,37 @@ pub struct SignedIn(pub Caller);
 
 pub struct InTeam(pub Access);
 
+/// Whom a request was let in as.
+pub(super) enum Admitted {
+    Anybody,
+    SignedIn(Caller),
+    InTeam(Access),
+}
+
+impl Admitted {
+    pub async fn watching(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Anybody => Self::Anybody,
+            Self::SignedIn(caller) => Self::SignedIn(caller.watching().await?),
+            Self::InTeam(access) => Self::InTeam(access.watching().await?),
+        })
+    }
+
+    /// Leaves it where a handler's extractors look.
+    pub fn hand_over(&self, request: &HttpRequest) {
+        let mut extensions = request.extensions_mut();
+        match self {
+            Self::Anybody => {}
+            Self::SignedIn(caller) => drop(extensions.insert(SignedIn(caller.clone()))),
+            Self::InTeam(access) => drop(extensions.insert(InTeam(access.clone()))),
+        }
+    }
+}
+
 impl Audience {
-    pub(super) async fn admit(self, request: &HttpRequest) -> Result<()> {
+    pub(super) async fn admit(self, request: &HttpRequest) -> Result<Admitted> {
         if self == Self::Anybody {
-            return Ok(());
+            return Ok(Admitted::Anybody);
         }
         let runtime = request
             .app_data::<Data<Runtime>>()
@@ -41,15 +68,10 @@ impl Audience {
         let platform = runtime.platform();
         let token = bearer(request).ok_or_else(missing)?;
         if self == Self::Team {
-            let access = platform
-                .admit(token, request.match_info().query("team"))
-                .await?;
-            request.extensions_mut().insert(InTeam(access));
-        } else {
-            let caller = platform.authenticate(token).await?;
-            request.extensions_mut().insert(SignedIn(caller));
+            let team = request.match_info().query("team");
+            return Ok(Admitted::InTeam(platform.admit(token, team).await?));
         }
-        Ok(())
+        Ok(Admitted::SignedIn(platform.authenticate(token).await?))
     }
 }
 

@@ -25,7 +25,7 @@ static EXAMPLES: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("examples.json")).unwrap_or_default());
 
 /// The status, its meaning, and the code and detail of an example.
-const REFUSALS: [(u16, &str, &str, &str); 10] = [
+const REFUSALS: [(u16, &str, &str, &str); 11] = [
     (
         400,
         "The body or the cursor can't be read",
@@ -55,6 +55,12 @@ const REFUSALS: [(u16, &str, &str, &str); 10] = [
         "It conflicts with the present state",
         "name_taken",
         "There is already an agent named dba.",
+    ),
+    (
+        412,
+        "If-Match or If-None-Match does not hold",
+        "precondition_failed",
+        "It has changed, or is gone, since that ETag was given. Read it again.",
     ),
     (
         413,
@@ -127,6 +133,23 @@ impl Description {
         let header = text_parameter(name, ParameterIn::Header).required(Required::False);
         self.parameters
             .push(header.description(Some(description)).build());
+    }
+
+    /// For a write to a path whose `GET` gives an `ETag`.
+    pub fn conditions(&mut self) {
+        self.header(
+            "If-Match",
+            "Write only if it still has this ETag or, with *, only if it exists.",
+        );
+        self.header(
+            "If-None-Match",
+            "With *, write only if it does not exist yet.",
+        );
+        let shared = Ref::from_response_name("412");
+        self.operation
+            .responses
+            .responses
+            .insert("412".to_owned(), shared.into());
     }
 
     pub fn path_parameter(&mut self, name: &str) {
@@ -218,7 +241,7 @@ impl<T: Described> Described for Answer<T> {
         let has_body = description.operation.request_body.is_some();
         for (status, ..) in REFUSALS
             .into_iter()
-            .filter(|(status, ..)| has_body || ![413, 429].contains(status))
+            .filter(|(status, ..)| *status != 412 && (has_body || ![413, 429].contains(status)))
         {
             let shared = Ref::from_response_name(status.to_string());
             description

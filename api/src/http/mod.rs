@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod answer;
 pub mod description;
+mod editions;
 pub mod observe;
 pub mod path;
 mod private;

@@ -43,6 +43,7 @@ parameters! {
     Approval(ApprovalId) = approval by str::parse;
     Connection(String) = connection by text;
     Conversation(ConversationId) = conversation by str::parse;
+    Delivery(uuid::Uuid) = delivery by delivery;
     Email(String) = email by text;
     File(FileName) = file by FileName::named;
     Hook(String) = hook by text;
@@ -66,6 +67,12 @@ parameters! {
 
 fn text(segment: &str) -> Result<String> {
     Ok(segment.to_owned())
+}
+
+fn delivery(segment: &str) -> Result<uuid::Uuid> {
+    segment
+        .parse()
+        .map_err(|_| Error::not_found("delivery", segment))
 }
 
 fn seq(segment: &str) -> Result<i64> {

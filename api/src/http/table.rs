@@ -3,18 +3,18 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
-use actix_web::body::BoxBody;
-use actix_web::dev::ServiceRequest;
+use actix_web::dev::Payload;
 use actix_web::http::Method;
-use actix_web::middleware::{Next, from_fn};
-use actix_web::{FromRequest, Handler, Resource, Responder, Route, web};
+use actix_web::{FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, Route, web};
+use futures_util::future::LocalBoxFuture;
 use utoipa::openapi::path::ParameterIn;
 use utoipa::openapi::{HttpMethod, OpenApi, SecurityRequirement};
 
-use super::admission::Audience;
+use super::admission::{Admitted, Audience};
 use super::description::{Described, Description};
 use super::problem::{Problem, wrong_method};
 use super::request::{body_limit, refuse_unknown_parameters};
+use crate::http::editions;
 
 /// The name of the security scheme in the OpenAPI document.
 pub const BEARER: &str = "bearer";
@@ -28,11 +28,45 @@ pub struct Table {
 struct Row {
     method: (Method, HttpMethod),
     path: &'static str,
-    route: Route,
+    serve: Serve,
     section: &'static str,
     summary: &'static str,
     /// Called only when needed, because all the descriptions together take more memory than the rest of the server.
     describe: fn(&mut Description),
+}
+
+type Erased = dyn Fn(HttpRequest, Payload) -> LocalBoxFuture<'static, HttpResponse>;
+
+/// A handler with its extractors. Unlike one of actix's own routes, it can be called more than once for a request.
+#[derive(Clone)]
+pub(super) struct Serve(Rc<Erased>);
+
+impl Serve {
+    fn by<Arguments: FromRequest>(handler: impl Handler<Arguments, Output: Responder>) -> Self {
+        Self(Rc::new(move |request, mut payload| {
+            let handler = handler.clone();
+            Box::pin(async move {
+                match Arguments::from_request(&request, &mut payload).await {
+                    Ok(arguments) => handler
+                        .call(arguments)
+                        .await
+                        .respond_to(&request)
+                        .map_into_boxed_body(),
+                    Err(refusal) => HttpResponse::from_error(refusal),
+                }
+            })
+        }))
+    }
+
+    pub async fn to(
+        &self,
+        request: &HttpRequest,
+        payload: Payload,
+        admitted: &Admitted,
+    ) -> HttpResponse {
+        admitted.hand_over(request);
+        self.0(request.clone(), payload).await
+    }
 }
 
 macro_rules! methods {
@@ -42,9 +76,9 @@ macro_rules! methods {
             H: Handler<Arguments, Output: Responder + Described + 'static>,
             Arguments: FromRequest + Described + 'static,
         {
-            let (method, route) = ((Method::$served, HttpMethod::$described), web::method(Method::$served).to(handler));
+            let method = (Method::$served, HttpMethod::$described);
             let describe = <(Arguments, H::Output)>::describe;
-            self.rows.push(Row { method, path, route, section: self.section, summary, describe });
+            self.rows.push(Row { method, path, serve: Serve::by(handler), section: self.section, summary, describe });
             self
         }
     )*};
@@ -73,13 +107,17 @@ impl Table {
         while let Some(path) = rows.first().map(|row| row.path) {
             let same_path: Vec<_> = rows.extract_if(.., |row| row.path == path).collect();
             let allowed: Vec<_> = same_path.iter().map(|row| row.method.0.clone()).collect();
+            let read = same_path.iter().find(|row| row.method.0 == Method::GET);
+            let read = read
+                .filter(|_| allowed.iter().any(edits))
+                .map(|row| row.serve.clone());
             let resource = web::resource(path)
                 .app_data(body_limit())
                 .default_service(web::to(move || std::future::ready(wrong_method(&allowed))));
             resources.push(
                 same_path
                     .into_iter()
-                    .map(|row| row.guarded(self.audience))
+                    .map(|row| row.guarded(self.audience, read.clone()))
                     .fold(resource, Resource::route),
             );
         }
@@ -87,6 +125,12 @@ impl Table {
     }
 
     pub fn describe(self, prefix: &str, document: &mut OpenApi) {
+        let readable = Vec::from_iter(
+            self.rows
+                .iter()
+                .filter(|row| row.method.0 == Method::GET)
+                .map(|row| row.path),
+        );
         for Row {
             method,
             path,
@@ -97,6 +141,9 @@ impl Table {
         } in self.rows
         {
             let mut description = Description::made_by(describe);
+            if edits(&method.0) && readable.contains(&path) {
+                description.conditions();
+            }
             let path = format!("{prefix}{}", path.replace(":.+", ""));
             for name in path
                 .split('/')
@@ -127,34 +174,44 @@ impl Table {
     }
 }
 
+fn edits(method: &Method) -> bool {
+    [Method::PUT, Method::PATCH, Method::DELETE].contains(method)
+}
+
 impl Row {
-    fn guarded(self, audience: Audience) -> Route {
+    /// `read` serves `GET` on the same path, if that can also be edited.
+    fn guarded(self, audience: Audience, read: Option<Serve>) -> Route {
+        let Self {
+            method: (method, _),
+            serve,
+            describe,
+            ..
+        } = self;
         let known = Rc::new(LazyCell::new(move || {
-            let parameters = Description::made_by(self.describe).parameters.into_iter();
+            let parameters = Description::made_by(describe).parameters.into_iter();
             let in_query = parameters.filter(|found| found.parameter_in == ParameterIn::Query);
             in_query.map(|parameter| parameter.name).collect::<Vec<_>>()
         }));
-        self.route.wrap(from_fn(
-            move |request: ServiceRequest, next: Next<BoxBody>| {
-                let known = known.clone();
-                async move {
-                    let admitted = audience
-                        .admit(request.request())
-                        .await
-                        .map_err(Problem::from);
-                    let known: &[String] = if request.query_string().is_empty() {
-                        &[]
-                    } else {
-                        &known
-                    };
-                    match admitted
-                        .and_then(|()| refuse_unknown_parameters(request.request(), known))
-                    {
-                        Ok(()) => next.call(request).await,
-                        Err(problem) => Ok(request.error_response(problem)),
-                    }
+        web::method(method).to(move |request: HttpRequest, payload: web::Payload| {
+            let known = known.clone();
+            let serve = serve.clone();
+            let read = read.clone();
+            async move {
+                let admitted = audience.admit(&request).await?;
+                if !request.query_string().is_empty() {
+                    refuse_unknown_parameters(&request, &known)?;
                 }
-            },
-        ))
+                let payload = payload.into_inner();
+                let answer = if edits(request.method()) && editions::is_conditional(&request) {
+                    editions::write_if(&request, payload, &admitted, read.as_ref(), &serve).await?
+                } else {
+                    serve.to(&request, payload, &admitted).await
+                };
+                Ok::<_, Problem>(match read {
+                    Some(_) => editions::tagged(&request, answer),
+                    None => answer,
+                })
+            }
+        })
     }
 }

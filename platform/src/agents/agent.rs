@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use sea_orm::sea_query::ExprTrait;
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::kernel::access::{Action, agent_row};
+use crate::kernel::access::{Action, Grant, agent_row};
+use crate::kernel::store::search::occurs_in;
 use crate::model::agents::{Agent, Kind, State};
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -23,11 +25,15 @@ pub struct AgentFilter {
     pub kind: Option<Kind>,
     #[param(inline)]
     pub state: Option<State>,
+    /// Text that occurs in its name or title.
+    pub q: Option<String>,
 }
 
 pub async fn list(access: &Access, filter: &AgentFilter, paging: &Paging) -> Result<Page<Agent>> {
     let grant = access.on_team(Action::ViewTeam)?;
+    let is_called = |text: &str| occurs_in(Column::Name, text).or(occurs_in(Column::Title, text));
     let wanted = Condition::all()
+        .add_option(filter.q.as_deref().map(is_called))
         .add_option(filter.kind.map(|kind| Column::Kind.eq(kind)))
         .add_option(filter.state.map(|state| Column::State.eq(state)));
     Ok(paging
@@ -47,7 +53,10 @@ pub async fn get(access: &Access, name: &str) -> Result<Agent> {
 
 /// The names of all the team's agents, for records that hold only ids.
 pub async fn names(access: &Access) -> Result<HashMap<AgentId, Name>> {
-    let grant = access.on_team(Action::ViewTeam)?;
+    names_in(&access.on_team(Action::ViewTeam)?).await
+}
+
+pub(crate) async fn names_in(grant: &Grant) -> Result<HashMap<AgentId, Name>> {
     let pairs = of_team(grant.team())
         .select_only()
         .columns([Column::Id, Column::Name])

@@ -1,6 +1,6 @@
 //! Making an agent, whole, in one commit: its row, chain, files, token and first link.
 
-use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -18,7 +18,7 @@ use crate::model::audit::details::AgentOrigin;
 use crate::model::columns::AsJson;
 use crate::model::files::FileName;
 use crate::model::ids::AgentId;
-use crate::model::tables::agents;
+use crate::model::tables::{agents, budgets};
 use crate::model::text::Name;
 use crate::{Access, Error, Result};
 
@@ -53,6 +53,8 @@ pub struct NewAgent {
     pub files: Vec<(FileName, String)>,
     #[serde(skip)]
     pub proposed_capability: Option<String>,
+    #[serde(skip)]
+    pub proposed_examples: Vec<String>,
 }
 
 impl NewAgent {
@@ -77,6 +79,7 @@ impl NewAgent {
             link: None,
             files: Vec::new(),
             proposed_capability: None,
+            proposed_examples: Vec::new(),
         }
     }
 }
@@ -147,6 +150,7 @@ pub(crate) async fn establish(
         network: false,
         bootstrap_began_at: None,
         proposed_capability: new.proposed_capability,
+        proposed_examples: AsJson(new.proposed_examples),
         token_id: None,
         created_at: commit.now,
     };
@@ -210,13 +214,16 @@ pub(crate) async fn establish(
     Ok(created)
 }
 
-/// A new agent with another's settings and present files. Memory, links and history stay with the original.
+/// A new agent with another's settings, budget and present files. Memory, links and history stay with the original.
 pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Created> {
     let (grant, _) = access.on_agent(Action::ConfigureAgent, original).await?;
     let mut commit = Commit::begin(&grant).await?;
     let source = agent_row(&commit, grant.team(), original).await?;
     let files = workspace::current(&commit, grant.team(), source.id).await?;
     let original = source.name.clone();
+    let budget = budgets::Entity::find_by_id((grant.team(), source.id.0))
+        .one(&commit)
+        .await?;
     let id = AgentId::generate();
     let name = Name::new(name)?;
     let created_at = commit.now;
@@ -240,6 +247,19 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
         AgentOrigin::CopyOf(&original),
     )
     .await?;
+    if let Some(budget) = budget {
+        let event = Event::BudgetUpdated {
+            daily_micros: budget.daily.map(|cap| cap.0),
+            monthly_micros: budget.monthly.map(|cap| cap.0),
+        };
+        commit.record(&grant.about(id), event);
+        commit
+            .insert(budgets::Model {
+                holder_id: id.0,
+                ..budget
+            })
+            .await?;
+    }
     commit.finish_if_recorded().await?;
     Ok(created)
 }

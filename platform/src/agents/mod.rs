@@ -16,7 +16,7 @@ pub mod templates;
 pub mod workspace;
 
 pub use agent::{AgentFilter, get, list, names};
-pub(crate) use agent::{find, of_team};
+pub(crate) use agent::{find, names_in, of_team};
 pub(crate) use creation::establish;
 pub use creation::{Created, FirstLink, NewAgent, create, duplicate};
 pub use settings::AgentChange;

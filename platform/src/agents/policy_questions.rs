@@ -4,13 +4,16 @@ use delegant_policies::team::{Attempt, Occasion};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
-use crate::agents::agent;
 use crate::agents::snapshot::Snapshot;
-use crate::kernel::access::Action;
-use crate::model::agents::{Agent, Kind};
+use crate::agents::{agent, links};
+use crate::kernel::access::{Action, Grant};
+use crate::model::agents::{Agent, State};
+use crate::model::people::{Member, Role};
+use crate::model::runs::{Assignment, TaskTerms, Trigger, TriggerKind};
 use crate::model::text;
-use crate::model::tools::{Tool, ToolFacts};
+use crate::model::tools::ToolFacts;
 use crate::people::members;
 use crate::{Access, Error, Result};
 
@@ -40,8 +43,12 @@ pub struct PolicyAnswer {
     pub needs_approval: bool,
 }
 
-/// Would this be allowed?
-pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnswer> {
+/// Would this be allowed? `lacks` says why a run with that assignment would not have the tool, if it would not.
+pub async fn ask(
+    access: &Access,
+    question: PolicyQuestion,
+    lacks: impl FnOnce(&Snapshot, &Assignment, &str) -> Option<String>,
+) -> Result<PolicyAnswer> {
     let grant = access.on_team(Action::InspectTeam)?;
     let (_, snapshot) = access
         .on_snapshot(Action::ViewAgent, &question.agent)
@@ -54,7 +61,6 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
             format!("The team has no tool {:?}.", text::clip(name, 80)),
         )
     };
-    let tool = snapshot.tool(name).ok_or_else(unknown)?;
     let mut person = None;
     let mut parent = None;
     if let Some(email) = &question.person {
@@ -71,6 +77,15 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
                 .map_err(|error| error.on("parent"))?,
         );
     }
+    let assignment = imagined(&snapshot.agent, parent.as_ref(), question.unattended);
+    let tool = snapshot
+        .tool(name, assignment.read_only)
+        .ok_or_else(unknown)?;
+    let arguments = Value::from(question.arguments);
+    let obstacle = obstacle(&grant, &snapshot.agent, parent.as_ref(), person.as_ref()).await?;
+    let obstacle = obstacle
+        .or_else(|| lacks(&snapshot, &assignment, name))
+        .or_else(|| off_roster(&snapshot, &tool, &arguments));
     let occasion = Occasion {
         agent: snapshot.agent.party(),
         parent: parent.as_ref().map(Agent::party),
@@ -79,7 +94,6 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
             .map(|member| (member.email.as_str(), member.role.as_str())),
         unattended: question.unattended,
     };
-    let arguments = Value::from(question.arguments);
     let mut verdict = snapshot.team.check_call(&occasion, tool, arguments.clone());
     if let Some(linked) = snapshot
         .links
@@ -95,11 +109,7 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
     }
     let (policy, reason) = match verdict {
         Err(prohibition) => (Some(prohibition.policy), Some(prohibition.message)),
-        Ok(()) => (
-            None,
-            (!has(&snapshot, &tool))
-                .then(|| format!("{} does not have {name}.", snapshot.agent.name)),
-        ),
+        Ok(()) => (None, obstacle),
     };
     Ok(PolicyAnswer {
         allowed: reason.is_none(),
@@ -109,12 +119,68 @@ pub async fn ask(access: &Access, question: PolicyQuestion) -> Result<PolicyAnsw
     })
 }
 
-fn has(snapshot: &Snapshot, tool: &ToolFacts<'_>) -> bool {
-    match tool.name.parse::<Tool>() {
-        Ok(tool) if Tool::CHOOSABLE.contains(&tool) => snapshot.agent.tools().contains(&tool),
-        Ok(tool) => !tool.delegates() || snapshot.agent.kind == Kind::Agent,
-        Err(_) => snapshot
-            .granted_tools()
-            .any(|granted| granted.name == tool.name),
+/// What such a run would be asked to do. An unattended one may delegate, as an admin can allow.
+fn imagined(agent: &Agent, parent: Option<&Agent>, unattended: bool) -> Assignment {
+    let trigger = Trigger {
+        kind: TriggerKind::Schedule,
+        id: Uuid::nil(),
+        name: String::new(),
+        may_delegate: true,
+    };
+    Assignment {
+        read_only: parent
+            .into_iter()
+            .chain([agent])
+            .any(|agent| agent.profile.is_read_only()),
+        task: parent.map(|_| TaskTerms::default()),
+        trigger: unattended.then_some(trigger),
+        ..Assignment::default()
     }
+}
+
+/// Why there would be no such run at all.
+async fn obstacle(
+    grant: &Grant,
+    agent: &Agent,
+    parent: Option<&Agent>,
+    person: Option<&Member>,
+) -> Result<Option<String>> {
+    if let Some(idle) = parent
+        .into_iter()
+        .chain([agent])
+        .find(|agent| !agent.can_run())
+    {
+        return Ok(Some(format!(
+            "{} is {}, so it does not run.",
+            idle.name, idle.state
+        )));
+    }
+    if let Some(auditor) = person.filter(|person| person.role == Role::Auditor) {
+        return Ok(Some(format!(
+            "{} is an auditor, and starts no runs.",
+            auditor.email
+        )));
+    }
+    let Some(parent) = parent else {
+        return Ok(None);
+    };
+    let is_on_roster =
+        agent.state == State::Active && links::between(grant.db(), parent, agent).await?.is_some();
+    Ok((!is_on_roster).then(|| format!("{} is not on the roster of {}.", agent.name, parent.name)))
+}
+
+fn off_roster(snapshot: &Snapshot, tool: &ToolFacts<'_>, arguments: &Value) -> Option<String> {
+    let named = arguments["subagent_type"]
+        .as_str()
+        .filter(|_| tool.delegates)?;
+    let is_listed = snapshot
+        .roster()
+        .any(|linked| linked.subagent.name.eq_ignore_ascii_case(named.trim()));
+    (!is_listed).then(|| {
+        format!(
+            "{:?} is not on the roster of {}.",
+            text::clip(named, 80),
+            snapshot.agent.name
+        )
+    })
 }

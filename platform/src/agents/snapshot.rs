@@ -15,7 +15,7 @@ use crate::agents::workspace::{self, File};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::platform::PerNode;
-use crate::model::agents::{Agent, MemoryScope, Profile, State};
+use crate::model::agents::{Agent, MemoryScope, State};
 use crate::model::endpoint::Endpoint;
 use crate::model::files::FileName;
 use crate::model::ids::{AgentId, TeamId};
@@ -234,7 +234,7 @@ impl Snapshot {
 
     /// Those that the agent is granted and that its profile allows, unless they are gone or have changed.
     pub fn granted_tools(&self) -> impl Iterator<Item = OutsideTool<'_>> {
-        let may_write = matches!(self.agent.profile, Profile::Full | Profile::Execute);
+        let may_write = self.agent.profile.writes_outside();
         let names = self
             .agent
             .connections
@@ -251,11 +251,8 @@ impl Snapshot {
     }
 
     /// A built-in tool or a connection's, by the name that models see.
-    pub(crate) fn tool<'a>(&'a self, name: &'a str) -> Option<ToolFacts<'a>> {
-        let built_in = name
-            .parse::<Tool>()
-            .ok()
-            .map(|tool| tool.facts(self.agent.profile.is_read_only()));
+    pub(crate) fn tool<'a>(&'a self, name: &'a str, read_only: bool) -> Option<ToolFacts<'a>> {
+        let built_in = name.parse::<Tool>().ok().map(|tool| tool.facts(read_only));
         built_in.or_else(|| Some(self.outside_tool(name)?.facts(name)))
     }
 }

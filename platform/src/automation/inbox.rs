@@ -1,6 +1,7 @@
 //! The inbox: what runs that nobody watched came to. A notice is private like its conversation.
 
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect, Select};
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
@@ -18,12 +19,13 @@ use crate::model::columns::table;
 use crate::model::ids::{ConversationId, NoticeId, RunId, TeamId};
 use crate::model::page::{Page, Paging};
 use crate::model::runs::{RunStatus, TriggerKind};
+use crate::model::tables::members;
 use crate::model::text::{self, Name};
 use crate::model::time::{DAY, Time};
 use crate::work::approvals::{self, Approval};
 use crate::work::conversations;
 use crate::work::runs::{Conclusion, Journal, Run};
-use crate::{Access, Error, Result};
+use crate::{Access, Error, Result, people};
 
 /// The run has the rest.
 const MAX_BODY_CHARS: usize = 20_000;
@@ -94,6 +96,22 @@ impl From<Model> for Notice {
 #[into_params(parameter_in = Query)]
 pub struct NoticeFilter {
     pub read: Option<bool>,
+    /// Only those that are meant for the caller, or only the others. The result of a member's schedule is meant for
+    /// that member, and all else for the admins.
+    pub mine: Option<bool>,
+}
+
+fn meant_for(access: &Access, grant: &Grant) -> Expr {
+    let own = Column::OwnerId.eq(access.caller().id());
+    if !access.can(Action::ManageTeam) {
+        return own;
+    }
+    let members = people::members::of_team(grant)
+        .select_only()
+        .column(members::Column::UserId)
+        .into_query();
+    own.or(Column::Kind.ne(TriggerKind::Schedule))
+        .or(Column::OwnerId.not_in_subquery(members))
 }
 
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
@@ -109,8 +127,15 @@ fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
 
 pub async fn list(access: &Access, filter: &NoticeFilter, paging: &Paging) -> Result<Page<Notice>> {
     let (grant, rows) = visible(access)?;
-    let rows =
-        rows.filter(Condition::all().add_option(filter.read.map(|read| Column::Read.eq(read))));
+    let whose = filter.mine.map(|mine| match mine {
+        true => meant_for(access, &grant),
+        false => meant_for(access, &grant).not(),
+    });
+    let rows = rows.filter(
+        Condition::all()
+            .add_option(filter.read.map(|read| Column::Read.eq(read)))
+            .add_option(whose),
+    );
     Ok(paging
         .fetch(grant.db(), rows, Column::Id, |row| row.id)
         .await?
@@ -122,6 +147,7 @@ pub async fn waiting(access: &Access) -> Result<usize> {
     let (grant, rows) = visible(access)?;
     let unread = rows
         .filter(Column::Read.eq(false))
+        .filter(meant_for(access, &grant))
         .select_only()
         .column(Column::Id)
         .limit(100)

@@ -22,6 +22,7 @@ use crate::kernel::metrics::Counted;
 use crate::kernel::platform::PerNode;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::{self, ROWS_PER_STATEMENT, SameKey};
+use crate::kernel::watch::Watch;
 use crate::model::audit::{Draft, Event};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::tables::{ledgers, runs};
@@ -37,12 +38,13 @@ pub(crate) struct Commit {
     ledgers: BTreeMap<TeamId, ledgers::Model>,
     drafts: Vec<Draft>,
     signals: Vec<Signal>,
+    watch: Option<Watch>,
 }
 
 impl Commit {
     /// Opens a commit in the team for which the grant was given.
     pub async fn begin(grant: &Grant) -> Result<Self> {
-        Self::lock(grant.platform(), [grant.team()].into()).await
+        Self::lock(grant, [grant.team()].into()).await
     }
 
     /// Opens a commit in several teams, which takes a grant that holds for the whole installation.
@@ -52,11 +54,16 @@ impl Commit {
                 "a grant for one team can't open a commit in others",
             ));
         }
-        Self::lock(grant.platform(), teams.into_iter().collect()).await
+        Self::lock(grant, teams.into_iter().collect()).await
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the commit path")]
-    async fn lock(platform: &Platform, teams: BTreeSet<TeamId>) -> Result<Self> {
+    async fn lock(grant: &Grant, teams: BTreeSet<TeamId>) -> Result<Self> {
+        let platform = grant.platform();
+        let watch = grant
+            .watch
+            .clone()
+            .filter(|watch| teams.iter().any(|team| watch.is_on(*team)));
         let began = Instant::now();
         let mut turns = Vec::new();
         // SQLite has one writer, whose queue is the only one.
@@ -70,6 +77,9 @@ impl Commit {
             .lock_exclusive()
             .all(&transaction)
             .await?;
+        if let Some(watch) = &watch {
+            watch.check(&transaction).await?;
+        }
         Ok(Self {
             platform: platform.clone(),
             now: platform.clock.now(),
@@ -82,6 +92,7 @@ impl Commit {
                 .collect(),
             drafts: Vec::new(),
             signals: Vec::new(),
+            watch,
         })
     }
 
@@ -211,6 +222,7 @@ impl Commit {
         chain::append(&self.transaction, &self.platform.keys, self.now, placed).await?;
         self.save_all(self.ledgers.values().cloned()).await?;
         self.transaction.commit().await?;
+        self.watch.iter().for_each(Watch::end);
         self.platform
             .metrics
             .committed(counted, self.began.elapsed());

@@ -14,3 +14,4 @@ pub mod relay;
 pub(crate) mod settings;
 pub mod signals;
 pub(crate) mod store;
+pub mod watch;

@@ -10,6 +10,7 @@ use std::time::Duration;
 use delegant_policies::Authorizer;
 use parking_lot::Mutex;
 use sea_orm::{ConnectionTrait, DatabaseConnection};
+use secrecy::SecretString;
 use url::Url;
 
 use crate::kernel::chain;
@@ -22,6 +23,7 @@ use crate::kernel::store::{self, SameKey, Store, dialect};
 use crate::model::addresses::{AllowedHosts, Destination};
 use crate::model::ids::TeamId;
 use crate::model::tables::ledgers;
+use crate::model::text;
 use crate::{Error, Result};
 
 /// Less than a load balancer waits for its probe.
@@ -143,6 +145,20 @@ impl Platform {
     /// The value that a form must carry to show that it was served to the browser that holds this cookie.
     pub fn form_token(&self, cookie: &str) -> String {
         self.keys.mac("form", cookie)
+    }
+
+    /// A short text that is the same for the same content, and tells nothing of it.
+    pub fn edition_of(&self, content: &str) -> String {
+        text::clip(&self.keys.mac("edition", content), 32).to_owned()
+    }
+
+    /// A secret that was typed into a refused form, as text that the form can carry until it is sent again.
+    pub fn seal_for_form(&self, secret: &str, form: &str) -> Result<String> {
+        self.keys.encrypt(&secret.into(), &format!("form {form}"))
+    }
+
+    pub fn open_from_form(&self, sealed: &str, form: &str) -> Option<SecretString> {
+        self.keys.decrypt(sealed, &format!("form {form}")).ok()
     }
 
     pub fn is_form_token(&self, cookie: &str, token: &str) -> bool {

@@ -54,19 +54,10 @@ pub async fn archive(access: &Access, name: &str) -> Result<Agent> {
     .await
 }
 
-/// Puts the agent in the state `bootstrapping`, and gives the caller's latest run of it since that began, if any.
+/// The caller's latest run of an agent since its bootstrap began, if it is in one.
 pub async fn resume_bootstrap(access: &Access, name: &str) -> Result<Option<Run>> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
-    if agent.state == State::Active {
-        update(
-            access,
-            name,
-            AgentChange {
-                state: Some(State::Bootstrapping),
-                ..AgentChange::default()
-            },
-        )
-        .await?;
+    if agent.state != State::Bootstrapping {
         return Ok(None);
     }
     let began = agent_row(grant.db(), grant.team(), name)

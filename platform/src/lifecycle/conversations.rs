@@ -12,7 +12,7 @@ use crate::model::columns::AsJson;
 use crate::model::ids::ConversationId;
 use crate::model::runs::{ApprovalStatus, Assignment};
 use crate::model::tables::{
-    board_items, conversations, inbox_messages, long_results, runs, transcript_items,
+    audit_entries, board_items, conversations, inbox_messages, long_results, runs, transcript_items,
 };
 use crate::work::approvals::approvals;
 use crate::work::conversations::authorize;
@@ -57,8 +57,14 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
             "It holds the arguments of a call that an admin approved, so only an admin deletes it.",
         ));
     }
-    let unsent =
-        deliveries::Entity::delete_many().filter(deliveries::Column::NextAttemptAt.is_not_null());
+    let targets = audit_entries::Entity::update_many()
+        .col_expr(audit_entries::Column::Target, Expr::value(None::<String>));
+    targets
+        .filter(among(Expr::col("run_id")))
+        .filter(audit_entries::Column::Target.is_not_null())
+        .exec(&commit)
+        .await?;
+    let unsent = deliveries::Entity::delete_many().filter(deliveries::Column::Body.ne(""));
     unsent
         .filter(among(Expr::col("run_id")))
         .exec(&commit)
@@ -94,6 +100,7 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
         .await?;
     let mut erase = runs::Entity::update_many().filter(work::runs::in_conversation(id));
     for column in [
+        runs::Column::Request,
         runs::Column::Output,
         runs::Column::Report,
         runs::Column::Error,

@@ -11,7 +11,6 @@ use crate::model::audit::Event;
 use crate::model::ids::RunId;
 use crate::model::tables::{links, runs};
 use crate::model::text;
-use crate::model::transcript::{Item, Source};
 use crate::work::runs::control;
 use crate::{Access, Error, Result, agents, work};
 
@@ -64,25 +63,15 @@ pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
     let parent = work::runs::get(access, run.parent_run_id.ok_or_else(undelegated)?)
         .await?
         .agent;
-    let prompt = crate::work::runs::transcript(access, task)
-        .await?
-        .into_iter()
-        .find_map(|recorded| match recorded.item {
-            Item::Message {
-                source: Source::Input,
-                content,
-            } => Some(content.to_string()),
-            _ => None,
-        });
+    let prompt = work::runs::first_message(access, task).await?;
     let prompt = prompt
         .ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
-    add_example(
-        access,
-        &parent,
-        &run.agent,
-        text::clip(without_background(&prompt).trim(), MAX_EXAMPLE_CHARS),
-    )
-    .await
+    add_example(access, &parent, &run.agent, as_example(&prompt)).await
+}
+
+/// As much of a task's prompt as becomes an example.
+pub fn as_example(prompt: &str) -> &str {
+    text::clip(without_background(prompt).trim(), MAX_EXAMPLE_CHARS)
 }
 
 /// A parent may append its conversation, earlier reports and a schema to a prompt, each as a paragraph of its own. They are no

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
 use crate::automation::schedules;
+use crate::automation::webhooks::inbound;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
@@ -106,6 +107,8 @@ async fn withdraw_powers(
             .filter(invitations::Column::TeamId.eq(grant.team()))
             .exec(commit)
             .await?;
+        schedules::withdraw_admin_powers(commit, grant, user.0).await?;
+        inbound::record_pauses(commit, grant, user.0).await?;
     }
     commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {

@@ -13,6 +13,8 @@ pub enum ErrorKind {
     Forbidden,
     NotFound,
     Conflict,
+    /// What the request's `If-Match` or `If-None-Match` asks for is not so.
+    Precondition,
     TooLarge,
     Invalid,
     TooFast,
@@ -94,6 +96,7 @@ impl Error {
             ErrorKind::Forbidden => 403,
             ErrorKind::NotFound => 404,
             ErrorKind::Conflict => 409,
+            ErrorKind::Precondition => 412,
             ErrorKind::TooLarge => 413,
             ErrorKind::Invalid => 422,
             ErrorKind::TooFast => 429,

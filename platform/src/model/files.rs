@@ -1,8 +1,9 @@
 //! The names of an agent's six files.
 
+use delegant_policies::Action;
+
 use crate::model::columns::{natural_key, words};
 use crate::{Error, Result};
-use delegant_policies::Action;
 
 words! {
     pub enum FileName as "kebab-case" { Soul, UserProfile, MemorySummary, Heartbeat, Vision, AgentGuide }

@@ -29,6 +29,9 @@ pub struct Assignment {
     /// The run ends before its first call that would delegate or act.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trial: bool,
+    /// The run is asked only for words, and has no tool.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub words_only: bool,
     /// Present if a parent delegated the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskTerms>,
@@ -46,11 +49,12 @@ pub struct Assignment {
 impl Assignment {
     /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children.
     pub fn withholds(&self, tool: Tool) -> bool {
-        self.trigger.as_ref().is_some_and(|trigger| {
-            tool.schedules()
-                || tool == Tool::WorkspaceWrite
-                || (tool.delegates() && !trigger.may_delegate)
-        })
+        self.words_only
+            || self.trigger.as_ref().is_some_and(|trigger| {
+                tool.schedules()
+                    || tool == Tool::WorkspaceWrite
+                    || (tool.delegates() && !trigger.may_delegate)
+            })
     }
 }
 

@@ -113,6 +113,7 @@ table!(spend "spend" { team_id: TeamId, day: Time, agent_id: AgentId, parent_id:
     pub output_tokens: i64,
     pub cache_read_tokens: i64,
     pub cache_write_tokens: i64,
+    pub unpriced_calls: i64,
     pub cost: Money,
 });
 
@@ -136,6 +137,7 @@ table!(agents "agents" { id: AgentId } {
     pub network: bool,
     pub bootstrap_began_at: Option<Time>,
     pub proposed_capability: Option<String>,
+    pub proposed_examples: AsJson<Vec<String>>,
     pub token_id: Option<Uuid>,
     pub created_at: Time,
 });
@@ -192,6 +194,8 @@ table!(conversations "conversations" { id: ConversationId } {
     pub owner_id: Uuid,
     pub title: String,
     pub shared: bool,
+    pub last_run_id: RunId,
+    pub active_at: Time,
     pub created_at: Time,
 });
 
@@ -210,6 +214,7 @@ table!(runs "runs" { id: RunId } {
     pub owner_id: Uuid,
     pub person_id: Option<UserId>,
     pub assignment: AsJson<Assignment>,
+    pub request: Option<String>,
     pub idempotency_key: Option<String>,
     pub request_digest: Option<String>,
     pub status: RunStatus,
@@ -230,6 +235,7 @@ table!(runs "runs" { id: RunId } {
     pub children_input_tokens: i64,
     pub children_output_tokens: i64,
     pub children_cost: Money,
+    pub unpriced: bool,
     pub reserved_tokens: i64,
     pub reserved_cost: Money,
     pub node_label: Option<Name>,
@@ -258,6 +264,7 @@ table!(long_results "long_results" { run_id: RunId, call: i64 } {
 table!(inbox_messages "inbox_messages" { run_id: RunId, seq: i64 } {
     pub team_id: TeamId,
     pub parent_call: Option<i64>,
+    pub sender_id: Option<Uuid>,
     pub text: String,
 });
 
@@ -306,6 +313,7 @@ table!(audit_entries "audit_entries" { team_id: TeamId, position: i64 } {
     pub actor_id: Option<Uuid>,
     pub on_behalf_of: Option<UserId>,
     pub tool: Option<String>,
+    pub target: Option<String>,
     pub run_id: Option<RunId>,
     pub parent_run_id: Option<RunId>,
     pub entry: String,
@@ -350,6 +358,7 @@ impl From<agents::Model> for Agent {
             repository: row.repository,
             network: row.network,
             proposed_capability: row.proposed_capability,
+            proposed_examples: row.proposed_examples.0,
             has_token: row.token_id.is_some(),
             created_at: row.created_at,
         }

@@ -62,6 +62,9 @@ pub enum Item {
         /// The conversation did not fit the model's window.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         overflow: bool,
+        /// The provider rejected the request itself, and so would reject any other that held the same message.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        rejected: bool,
         /// When the call is made again, if it is. It then was no step, and its text is void.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         retry_at: Option<Time>,
@@ -196,6 +199,9 @@ pub struct Meter {
     pub tokens: Tokens,
     #[serde(with = "money::micros")]
     pub cost: Money,
+    /// The model had no price, so the cost is not known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unpriced: bool,
     pub milliseconds: u64,
 }
 

@@ -115,6 +115,14 @@ pub(crate) fn moment(shown: NaiveDateTime, zone: Tz) -> Option<Time> {
         .next()
 }
 
+/// When a zone's clocks show a date and a time of day, as a browser's fields send those.
+pub fn on_the_clock(date: &str, time: &str, zone: Tz) -> Option<Time> {
+    moment(
+        NaiveDateTime::new(date.parse().ok()?, time.parse().ok()?),
+        zone,
+    )
+}
+
 /// A time as a zone's clocks show it, such as "Tuesday 2026-12-29 07:16 (Europe/Berlin)". With no zone it is in UTC.
 pub fn in_words(time: Time, zone: Option<&str>) -> String {
     let zone = zone.and_then(|name| name.parse().ok()).unwrap_or(Tz::UTC);

@@ -5,7 +5,7 @@ use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::kernel::access::{Action, Identity};
+use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
 use crate::kernel::keys;
 use crate::model::audit::Event;
@@ -18,7 +18,7 @@ use crate::model::time::{DAY, Time};
 use crate::people::accounts::{self, NewUser};
 use crate::people::logins::{self, Login};
 use crate::people::{attempts, members, second_factor, teams};
-use crate::{Access, Error, ErrorKind, Platform, Result};
+use crate::{Access, Caller, Error, ErrorKind, Platform, Result};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Invitation {
@@ -50,13 +50,25 @@ pub struct NewInvitation {
     pub role: Role,
 }
 
+/// It takes the place of any earlier invitation of that address.
 pub async fn create(access: &Access, new: NewInvitation) -> Result<Invitation> {
     let grant = access.on_team(Action::ManageTeam)?;
     let email = text::email("email", &new.email)?;
     let token = keys::random_text()?;
-    let commit = Commit::begin(&grant).await?;
+    let mut commit = Commit::begin(&grant).await?;
     if members::find(&commit, &grant, &email).await.is_ok() {
         return Err(already_member(&email));
+    }
+    let earlier = invitations::Entity::delete_many()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::Email.eq(&email));
+    for replaced in earlier.exec_with_returning(&commit).await? {
+        commit.record(
+            &grant,
+            Event::InvitationRevoked {
+                invitation_id: replaced.id,
+            },
+        );
     }
     let row = invitations::Model {
         id: InvitationId::generate(),
@@ -183,23 +195,53 @@ pub async fn accept(
     second_factor::require(&commit, user.id, code).await?;
     let grant = platform
         .caller(Identity::User(user.clone()))
-        .on_installation(Action::ManageAccount)?
-        .within(row.team_id);
-    if members::find(&commit, &grant, &row.email).await.is_ok() {
+        .on_installation(Action::ManageAccount)?;
+    join(&mut commit, &grant.within(row.team_id), &user, &row).await?;
+    attempts::forget_attempts(&commit, &row.email).await?;
+    let login = logins::open(&mut commit, user).await?;
+    commit.finish_if_recorded().await?;
+    Ok(login)
+}
+
+/// Joins the team as somebody who is signed in already, by whatever means, with the address that was invited.
+pub async fn accept_as(caller: &Caller, token: &str) -> Result<Offer> {
+    let platform = caller.platform();
+    let grant = caller.on_installation(Action::ManageAccount)?;
+    let offer = offer(platform, token).await?;
+    let user = caller.user().filter(|user| user.email == offer.email);
+    let user = user.ok_or_else(|| {
+        Error::forbidden(format!(
+            "This invitation is for {}. Sign in with that address.",
+            offer.email
+        ))
+    })?;
+    let grant = grant.within(by_token(platform, platform.db(), token).await?.team_id);
+    let mut commit = Commit::begin(&grant).await?;
+    let row = by_token(platform, &commit, token).await?;
+    join(&mut commit, &grant, user, &row).await?;
+    commit.finish_if_recorded().await?;
+    Ok(offer)
+}
+
+async fn join(
+    commit: &mut Commit,
+    grant: &Grant,
+    user: &User,
+    row: &invitations::Model,
+) -> Result<()> {
+    if members::find(commit, grant, &row.email).await.is_ok() {
         return Err(already_member(&row.email));
     }
     commit.record(
-        &grant,
+        grant,
         Event::InvitationAccepted {
             invitation_id: row.id,
             invited_by: row.invited_by,
         },
     );
-    members::admit(&mut commit, &grant, &user, row.role).await?;
-    attempts::forget_attempts(&commit, &row.email).await?;
-    let login = logins::open(&mut commit, user).await?;
-    commit.finish_if_recorded().await?;
-    Ok(login)
+    members::admit(commit, grant, user, row.role)
+        .await
+        .map(drop)
 }
 
 fn open(platform: &Platform) -> sea_orm::Select<invitations::Entity> {

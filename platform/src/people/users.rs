@@ -111,22 +111,24 @@ pub async fn has_password(caller: &Caller) -> Result<bool> {
     Ok(!caller.platform().no_passwords && row.is_some_and(|row| !row.password_hash.is_empty()))
 }
 
+/// For a change that somebody at another person's screen must not be able to make. Gives the caller's email.
+pub async fn confirm_password(caller: &Caller, password: SecretString) -> Result<&str> {
+    let user = caller
+        .user()
+        .ok_or_else(|| Error::forbidden("Only a person has a password."))?;
+    match attempts::check_password(caller.platform(), &user.email, password).await? {
+        Some(_) => Ok(&user.email),
+        None => Err(Error::invalid(
+            "current_password",
+            "That is not your current password.",
+        )),
+    }
+}
+
 /// Changes the caller's own password, and ends their other logins.
 pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<()> {
     let grant = caller.on_installation(Action::ManageAccount)?;
-    let email = &caller
-        .user()
-        .ok_or_else(|| Error::forbidden("Only a person has a password."))?
-        .email;
-    if attempts::check_password(caller.platform(), email, change.current_password)
-        .await?
-        .is_none()
-    {
-        return Err(Error::invalid(
-            "current_password",
-            "That is not your current password.",
-        ));
-    }
+    let email = confirm_password(caller, change.current_password).await?;
     let password_hash = passwords::hash("new_password", change.new_password).await?;
     let commit = Commit::begin(&grant).await?;
     let row = existing(&commit, email).await?;

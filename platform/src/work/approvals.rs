@@ -227,8 +227,9 @@ pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<A
 
 /// Stores how a request ended, and wakes its run.
 async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model> {
+    // Not when it expired: the run could not go on before now, so an outage must not count against its time limit.
     let row = Model {
-        decided_at: Some(Ord::min(commit.now, row.expires_at)),
+        decided_at: Some(commit.now),
         ..row
     };
     let detail = DecisionDetail {

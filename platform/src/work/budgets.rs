@@ -10,7 +10,7 @@ use crate::model::audit::Event;
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::money::Money;
 use crate::model::tables::budgets;
-use crate::work::spend;
+use crate::work::spend::{self, Spent};
 use crate::{Access, Result};
 
 /// An absent or `null` amount means no cap.
@@ -25,8 +25,8 @@ pub struct Caps {
 pub struct Budget {
     pub caps: Caps,
     /// A parent's includes what its subagents spent on its tasks.
-    pub spent_today_usd: Money,
-    pub spent_this_month_usd: Money,
+    pub today: Spent,
+    pub this_month: Spent,
 }
 
 /// An agent's budget, or the team's.
@@ -81,8 +81,8 @@ async fn read(grant: &Grant) -> Result<Budget> {
                 monthly_usd: row.monthly,
             })
             .unwrap_or_default(),
-        spent_today_usd: since(now.start_of_day()).await?,
-        spent_this_month_usd: since(now.start_of_month()).await?,
+        today: since(now.start_of_day()).await?,
+        this_month: since(now.start_of_month()).await?,
     })
 }
 
@@ -103,7 +103,7 @@ pub(crate) async fn spent(commit: &Commit, team: TeamId, agent: AgentId) -> Resu
             .into_iter()
             .filter_map(|(period, cap, start)| Some((period, cap?, start)))
         {
-            let (cost, calls) = spend::with_calls_since(commit, team, agent, start).await?;
+            let Spent { cost, calls, .. } = spend::since(commit, team, agent, start).await?;
             if cost.0 + cost.0 / calls.max(1) >= cap.0 {
                 return Ok(Some(format!("{whose} {period} budget is spent.")));
             }

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::kernel::store::search::occurs_in;
 use crate::model::audit::Event;
 use crate::model::ids::{AgentId, ConversationId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -30,6 +31,8 @@ pub struct Conversation {
     /// The person, or the agent by its token, who began it.
     pub owner_id: Uuid,
     pub created_at: Time,
+    /// When its latest message was sent.
+    pub active_at: Time,
     #[serde(skip)]
     facts: Resource<'static>,
 }
@@ -44,6 +47,7 @@ impl From<conversations::Model> for Conversation {
             shared,
             owner_id,
             created_at,
+            active_at,
             ..
         } = row;
         Self {
@@ -53,6 +57,7 @@ impl From<conversations::Model> for Conversation {
             shared,
             owner_id,
             created_at,
+            active_at,
             facts,
         }
     }
@@ -88,6 +93,11 @@ pub struct ConversationFilter {
     /// Only the caller's own, or only other people's.
     pub mine: Option<bool>,
     pub shared: Option<bool>,
+    /// Text that occurs in its title or its agent's name.
+    pub q: Option<String>,
+    /// Orders them by their latest message, and not by their first.
+    #[serde(default)]
+    pub by_activity: bool,
 }
 
 pub async fn list(
@@ -97,7 +107,9 @@ pub async fn list(
 ) -> Result<Page<Conversation>> {
     let (grant, sees_all) = access.on_run_list()?;
     let own = || Column::OwnerId.eq(access.caller().id());
+    let is_called = |text: &str| occurs_in(Column::Title, text).or(occurs_in(Column::Agent, text));
     let mut wanted = Condition::all()
+        .add_option(filter.q.as_deref().map(is_called))
         .add(Column::TeamId.eq(grant.team()))
         .add_option((!sees_all).then(|| open_to(access)))
         .add_option(
@@ -111,10 +123,19 @@ pub async fn list(
             wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
     }
     let query = conversations::Entity::find().filter(wanted);
-    Ok(paging
-        .fetch(grant.db(), query, Column::Id, |row| row.id)
-        .await?
-        .map(Conversation::from))
+    let rows = match filter.by_activity {
+        true => {
+            paging
+                .fetch(grant.db(), query, Column::LastRunId, |row| row.last_run_id)
+                .await?
+        }
+        false => {
+            paging
+                .fetch(grant.db(), query, Column::Id, |row| row.id)
+                .await?
+        }
+    };
+    Ok(rows.map(Conversation::from))
 }
 
 pub async fn get(access: &Access, id: ConversationId) -> Result<Conversation> {

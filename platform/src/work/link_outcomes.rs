@@ -41,6 +41,8 @@ pub struct LinkOutcomes {
     pub outcomes: BTreeMap<ReportStatus, i64>,
     pub mean_milliseconds: i64,
     pub cost_usd: Money,
+    /// Tasks whose model had no price. The cost leaves them out.
+    pub unpriced_tasks: i64,
     pub tokens_consumed: i64,
     /// What the subagent read in tool results and wrote, counted once. Its fixed prompt is left out, because the parent
     /// would not have needed that.
@@ -62,6 +64,7 @@ struct Group {
     tasks: i64,
     milliseconds: i64,
     spent: Money,
+    unpriced_tasks: i64,
     consumed: i64,
     worked: i64,
     returned: i64,
@@ -99,6 +102,10 @@ pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkO
             "milliseconds",
         )
         .expr_as(total(Expr::col(Column::Cost)), "spent")
+        .expr_as(
+            total(Expr::case(Expr::col(Column::Unpriced), 1).finally(0)),
+            "unpriced_tasks",
+        )
         .expr_as(
             total(Expr::col(Column::InputTokens).add(Expr::col(Column::OutputTokens))),
             "consumed",
@@ -155,6 +162,7 @@ fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
             .collect(),
         mean_milliseconds: sum(|group| group.milliseconds) / Ord::max(tasks, 1),
         cost_usd: Money(sum(|group| group.spent.0)),
+        unpriced_tasks: sum(|group| group.unpriced_tasks),
         tokens_consumed: consumed,
         tokens_worked: worked,
         tokens_returned: returned,

@@ -65,6 +65,7 @@ pub struct UsageLine {
     pub cache_write_tokens: i64,
     /// Calls to a model that had no price add nothing here.
     pub cost_usd: Money,
+    pub unpriced_calls: i64,
 }
 
 /// The team's usage. Each call is counted once, under the agent that made it.
@@ -110,6 +111,7 @@ pub async fn usage(access: &Access, query: &UsageQuery) -> Result<Vec<UsageLine>
         };
         let line = lines.entry(group).or_default();
         line.calls += row.calls;
+        line.unpriced_calls += row.unpriced_calls;
         line.input_tokens += row.input_tokens;
         line.output_tokens += row.output_tokens;
         line.cache_read_tokens += row.cache_read_tokens;
@@ -122,33 +124,35 @@ pub async fn usage(access: &Access, query: &UsageQuery) -> Result<Vec<UsageLine>
         .collect())
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spent {
+    pub cost: Money,
+    pub calls: i64,
+    /// The cost leaves these out.
+    pub unpriced_calls: i64,
+}
+
 /// What the team has spent from a day on, or what one agent has, with the subagents that worked for it.
 pub(crate) async fn since(
     database: &impl ConnectionTrait,
     team: TeamId,
     agent: Option<AgentId>,
     day: Time,
-) -> Result<Money> {
-    Ok(with_calls_since(database, team, agent, day).await?.0)
-}
-
-pub(super) async fn with_calls_since(
-    database: &impl ConnectionTrait,
-    team: TeamId,
-    agent: Option<AgentId>,
-    day: Time,
-) -> Result<(Money, i64)> {
+) -> Result<Spent> {
     let theirs = agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentId.eq(agent)));
     let rows = Condition::all()
         .add(Column::TeamId.eq(team))
         .add(Column::Day.gte(day))
         .add_option(theirs);
-    let sum = spend::Entity::find()
-        .filter(rows)
-        .select_only()
-        .expr(total(Expr::col(Column::Cost)))
-        .expr(total(Expr::col(Column::Calls)));
-    Ok(sum.into_tuple().one(database).await?.unwrap_or_default())
+    let sums = spend::Entity::find().filter(rows).select_only().exprs(
+        [Column::Cost, Column::Calls, Column::UnpricedCalls].map(|column| total(Expr::col(column))),
+    );
+    let (cost, calls, unpriced_calls) = sums.into_tuple().one(database).await?.unwrap_or_default();
+    Ok(Spent {
+        cost,
+        calls,
+        unpriced_calls,
+    })
 }
 
 /// Adds calls to their days' rows.
@@ -162,6 +166,7 @@ pub(crate) async fn add(
         let key = (call.day, call.agent_id, call.parent_id, call.model.clone());
         let merge = |sum: &mut spend::Model| {
             sum.calls += call.calls;
+            sum.unpriced_calls += call.unpriced_calls;
             sum.input_tokens += call.input_tokens;
             sum.output_tokens += call.output_tokens;
             sum.cache_read_tokens += call.cache_read_tokens;
@@ -172,6 +177,7 @@ pub(crate) async fn add(
     }
     let sums = &[
         "calls",
+        "unpriced_calls",
         "input_tokens",
         "output_tokens",
         "cache_read_tokens",

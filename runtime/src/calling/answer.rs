@@ -104,7 +104,9 @@ impl From<Error> for ToolError {
             | ErrorKind::Invalid
             | ErrorKind::NotFound
             | ErrorKind::TooLarge => Self::slip(error),
-            ErrorKind::Conflict | ErrorKind::TooFast => Self::no_answer(error),
+            ErrorKind::Conflict | ErrorKind::Precondition | ErrorKind::TooFast => {
+                Self::no_answer(error)
+            }
         }
     }
 }

@@ -4,15 +4,17 @@
 pub mod offer;
 mod roster;
 mod shared;
+mod toolbox;
 
 pub use roster::{WHOLE_ROSTER, roster, shortlist};
 pub use shared::Shared;
+pub use toolbox::Toolbox;
 
 use std::sync::OnceLock;
 
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::agents::workspace::File;
-use delegant_platform::model::agents::{Delegation, Kind, State};
+use delegant_platform::model::agents::{Delegation, Kind};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::runs::Isolation;
 use delegant_platform::model::text::Name;
@@ -85,7 +87,7 @@ impl Instructions {
             sections
                 .push(include_str!("unattended.md").replace("{trigger}", trigger.kind.as_str()));
         }
-        if is_bootstrap(journal, snapshot) {
+        if Toolbox::of(journal, snapshot, has_sandbox).is_bootstrap() {
             sections.push(include_str!("bootstrap.md").to_owned());
             sections.extend(
                 (agent.kind == Kind::Subagent).then(|| include_str!("capability.md").to_owned()),
@@ -201,12 +203,14 @@ fn offered_tools(
         has_sandbox,
         delegation,
     };
+    let toolbox = Toolbox::of(journal, snapshot, has_sandbox);
     let granted: Vec<_> = Tool::ALL
         .iter()
         .copied()
-        .filter(|tool| is_granted(*tool, journal, snapshot, has_sandbox))
+        .filter(|tool| toolbox.has(*tool))
         .collect();
-    let outside: Vec<_> = outside_tools(journal, snapshot)
+    let outside: Vec<_> = toolbox
+        .outside()
         .map(|OutsideTool { name, tool, .. }| {
             ToolSpec::new(
                 name,
@@ -250,50 +254,6 @@ fn offered_tools(
     Vec::from_iter(first.chain(outside.iter().cloned()).chain(later))
 }
 
-/// Whether the agent's present settings and the run's assignment give it a tool.
-pub fn is_granted(tool: Tool, journal: &Journal, snapshot: &Snapshot, has_sandbox: bool) -> bool {
-    let task = journal.assignment().task.as_ref();
-    match tool {
-        _ if journal.assignment().withholds(tool) => false,
-        _ if tool.is_sandboxed() && !has_sandbox => false,
-        Tool::TaskPatch => {
-            snapshot.agent.kind == Kind::Agent
-                && snapshot
-                    .agent
-                    .tools()
-                    .iter()
-                    .any(|tool| tool.is_sandboxed())
-        }
-        _ if tool.delegates() => snapshot.agent.kind == Kind::Agent,
-        _ if tool.writes() && journal.is_read_only(snapshot) => false,
-        Tool::FinishBootstrap => is_bootstrap(journal, snapshot),
-        Tool::Report => task.is_some(),
-        Tool::ResultRead => true,
-        Tool::BoardClaim | Tool::BoardAdd => task.is_some_and(|task| task.board.is_some()),
-        _ => snapshot.agent.tools().contains(&tool) && task_allows(journal, tool.as_str()),
-    }
-}
-
-/// The same for the tools of connections.
-pub fn outside_tools<'a>(
-    journal: &'a Journal,
-    snapshot: &'a Snapshot,
-) -> impl Iterator<Item = OutsideTool<'a>> {
-    let may_write = !journal.is_read_only(snapshot);
-    snapshot.granted_tools().filter(move |granted| {
-        (may_write || granted.tool.read_only) && task_allows(journal, &granted.name)
-    })
-}
-
-fn task_allows(journal: &Journal, tool: &str) -> bool {
-    let narrowed = journal
-        .assignment()
-        .task
-        .as_ref()
-        .and_then(|task| task.tools.as_ref());
-    narrowed.is_none_or(|names| names.iter().any(|name| name == tool))
-}
-
 fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
     let assignment = journal.assignment();
     let holds = assignment
@@ -327,11 +287,4 @@ fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
         "Your directory {fate}.{}{patches}{network}",
         holds.unwrap_or_default()
     )
-}
-
-/// Only an admin's word shapes an agent, so for anybody else a bootstrapping one works from its files as they are.
-fn is_bootstrap(journal: &Journal, snapshot: &Snapshot) -> bool {
-    snapshot.agent.state == State::Bootstrapping
-        && journal.assignment().task.is_none()
-        && journal.is_for_admin(snapshot)
 }

@@ -15,13 +15,19 @@ pub struct ModelError {
     cause: String,
     /// Kept apart from our own words, because it came from outside and may be huge or echo the key.
     quote: String,
+    /// What a person can do about it.
+    advice: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Lasting,
     Overflow,
-    Transient { retry_after: Option<Duration> },
+    /// The provider found fault with the request itself.
+    Rejected,
+    Transient {
+        retry_after: Option<Duration>,
+    },
 }
 
 impl ModelError {
@@ -30,6 +36,7 @@ impl ModelError {
             kind,
             cause: cause.into(),
             quote: String::new(),
+            advice: None,
         }
     }
 
@@ -46,6 +53,26 @@ impl ModelError {
             quote: quote.to_string(),
             ..self
         }
+    }
+
+    pub(super) fn advising(self, advice: &'static str) -> Self {
+        Self {
+            advice: Some(advice),
+            ..self
+        }
+    }
+
+    /// What happened and then, for a person who reads it, what to do next.
+    pub fn with_advice(&self) -> String {
+        let said = self.to_string();
+        match self.advice {
+            Some(advice) => format!("{}. {advice}", said.trim_end_matches('.')),
+            None => said,
+        }
+    }
+
+    pub fn is_rejection(&self) -> bool {
+        self.kind == Kind::Rejected
     }
 
     /// The conversation does not fit the model's context window.
@@ -65,7 +92,7 @@ impl ModelError {
     pub fn retry_after(&self) -> Option<Duration> {
         match self.kind {
             Kind::Transient { retry_after } => retry_after,
-            Kind::Lasting | Kind::Overflow => None,
+            Kind::Lasting | Kind::Overflow | Kind::Rejected => None,
         }
     }
 
@@ -103,7 +130,9 @@ impl From<OutboundError> for ModelError {
         use OutboundError::{Broken, NotHttp, Private, Redirected, Silent, TooLarge, Unreachable};
         let cause = format!("the call to the provider failed: {error}");
         match error {
-            Unreachable { .. } | Silent { .. } | Broken { .. } => Self::transient(cause),
+            Unreachable { .. } => Self::transient(cause)
+                .advising("Check that its server is up, and the base URL under Providers."),
+            Silent { .. } | Broken { .. } => Self::transient(cause).advising("Try again later."),
             Private { .. } | NotHttp | Redirected | TooLarge { .. } => Self::lasting(cause),
         }
     }

@@ -1,6 +1,7 @@
 //! Calls to language models. rig-core writes and reads the wire formats; the connection, the retries and the stored
 //! types are ours, and no rig type leaves this module.
 
+mod causes;
 mod error;
 mod formats;
 mod frames;

@@ -65,7 +65,7 @@ impl Models {
                                   so it may be unable to use tools or delegate";
                 (true, false, detail.into())
             }
-            Ok(Err(error)) => (false, false, error.to_string()),
+            Ok(Err(error)) => (false, false, error.with_advice()),
             Err(_) => (
                 false,
                 false,

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::error::{Kind, ModelError};
 use super::waits;
+use crate::model::causes::{self, Cause};
 
 /// A provider that asks for more patience than this fails the call, because an earlier retry would be refused too.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -71,15 +72,17 @@ pub fn of_response(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Mode
         Err(_) => Complaint::read(&String::from_utf8_lossy(body).into()),
     };
     let status = status.as_u16();
-    let (mut kind, cause) = complaint.judge(status);
+    let (mut kind, (cause, advice)) = complaint.judge(status);
     match headers.get("x-should-retry").map(HeaderValue::as_bytes) {
         _ if kind == Kind::Overflow || complaint.is_about_quota() => {}
         Some(b"true") => kind = Kind::Transient { retry_after: None },
-        Some(b"false") => kind = Kind::Lasting,
+        Some(b"false") if kind != Kind::Rejected => kind = Kind::Lasting,
         _ => {}
     }
     let wait = waits::in_headers(headers).or(complaint.wait);
-    with_wait(kind, format!("{cause} (HTTP {status})"), wait).quoting(complaint.message)
+    with_wait(kind, format!("{cause} (HTTP {status})"), wait)
+        .quoting(complaint.message)
+        .advising(advice)
 }
 
 fn with_wait(kind: Kind, cause: String, wait: Option<Duration>) -> ModelError {
@@ -112,8 +115,13 @@ pub fn of_event(event: &Value) -> Option<ModelError> {
             .find(|(label, _)| complaint.labels.contains(label))
             .map(|known| known.1)
     };
-    let (kind, cause) = complaint.judge(complaint.status.or_else(by_label).unwrap_or(500));
-    Some(with_wait(kind, cause.to_owned(), complaint.wait).quoting(complaint.message))
+    let (kind, (cause, advice)) =
+        complaint.judge(complaint.status.or_else(by_label).unwrap_or(500));
+    Some(
+        with_wait(kind, cause.to_owned(), complaint.wait)
+            .quoting(complaint.message)
+            .advising(advice),
+    )
 }
 
 /// What the many shapes of error body have in common.
@@ -184,7 +192,7 @@ impl Complaint {
         QUOTA_SIGNS.iter().any(|sign| self.labels.contains(sign))
     }
 
-    fn judge(&self, status: u16) -> (Kind, &'static str) {
+    fn judge(&self, status: u16) -> (Kind, Cause) {
         let transient = Kind::Transient { retry_after: None };
         let words = format!("{} {}", self.labels, self.message).to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
@@ -194,38 +202,23 @@ impl Complaint {
             && !is_about_access
             && (says(&OVERFLOW_SIGNS) || (says(&MEASURES) && says(&EXCESSES)))
         {
-            return (
-                Kind::Overflow,
-                "the conversation overflows the model's context window",
-            );
+            return (Kind::Overflow, causes::OVERFLOW);
         }
         if status == 402 || self.is_about_quota() {
-            return (
-                Kind::Lasting,
-                "the account with the provider has run out of credit or quota",
-            );
+            return (Kind::Lasting, causes::NO_CREDIT);
         }
         match status {
-            300..=399 => (
-                Kind::Lasting,
-                "the provider redirects elsewhere, so check the base URL",
-            ),
-            401 => (Kind::Lasting, "the provider rejected the API key"),
-            403 => (
-                Kind::Lasting,
-                "the provider denied access with this API key",
-            ),
-            404 if words.contains("model") => {
-                (Kind::Lasting, "the provider does not know this model")
-            }
-            404 | 405 => (
-                Kind::Lasting,
-                "the provider has no such route, so check the base URL and the API format",
-            ),
-            400 | 429 if is_throttled => (transient, "the provider is limiting the rate of calls"),
-            503 | 529 => (transient, "the provider is overloaded or unavailable"),
-            408 | 409 | 500.. => (transient, "the provider failed"),
-            _ => (Kind::Lasting, "the provider rejected the request"),
+            300..=399 => (Kind::Lasting, causes::REDIRECT),
+            401 => (Kind::Lasting, causes::WRONG_KEY),
+            // Gemini answers a wrong key with 400.
+            400 if words.contains("api key not valid") => (Kind::Lasting, causes::WRONG_KEY),
+            403 => (Kind::Lasting, causes::NO_ACCESS),
+            404 if words.contains("model") => (Kind::Lasting, causes::UNKNOWN_MODEL),
+            404 | 405 => (Kind::Lasting, causes::NO_ROUTE),
+            400 | 429 if is_throttled => (transient, causes::THROTTLED),
+            503 | 529 => (transient, causes::OVERLOADED),
+            408 | 409 | 500.. => (transient, causes::FAILED),
+            _ => (Kind::Rejected, causes::REJECTED),
         }
     }
 }

@@ -5,7 +5,7 @@ mod compose;
 mod paging;
 mod quotes;
 mod receipt;
-mod target;
+pub mod target;
 
 pub use compose::{Work, progress};
 pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};

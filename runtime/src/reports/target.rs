@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::calling::arguments::{self, Arguments};
 
 const SHOWN_CHARS: usize = 160;
+const AUDITED_CHARS: usize = 500;
 const HTTP_METHODS: [&str; 6] = ["get", "head", "post", "put", "patch", "delete"];
 const HTTP_ARGUMENTS: [&str; 4] = ["path", "query", "body", "content_type"];
 
@@ -40,6 +41,16 @@ pub fn shown(tool: &str, target: &str) -> String {
     match tool.parse::<Tool>() {
         Ok(tool) if tool.is_private() || tool == Tool::Report => String::new(),
         _ => headline(target, SHOWN_CHARS),
+    }
+}
+
+/// What the audit trail keeps beside a call's entry. A delegation has entries of its own.
+pub fn audited(call: &ToolCall) -> String {
+    match call.name.parse() {
+        Ok(tool) if !Tool::is_sandboxed(tool) => String::new(),
+        // A tool that does not exist may be a private one, misspelt.
+        Err(_) if !call.name.contains(SEPARATOR) => String::new(),
+        _ => headline(&of(call), AUDITED_CHARS),
     }
 }
 

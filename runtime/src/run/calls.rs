@@ -19,6 +19,7 @@ use super::{compaction, thinking, waiting};
 use crate::calling::answer::{Answer, ToolError, ToolFailure, ToolResult};
 use crate::cutting;
 use crate::gate::{self, Admitted, Refused};
+use crate::reports::target;
 use crate::tool_context::{Advance, ToolContext};
 
 const UNKNOWN: &str =
@@ -235,9 +236,12 @@ fn pass_gate(driver: &mut Driver) -> Result<bool> {
             }
             Ok(admitted) => {
                 if !was_admitted {
-                    driver
-                        .journal
-                        .admit(&admitted.permit, &call, admitted.is_unconfined);
+                    driver.journal.admit(
+                        &admitted.permit,
+                        &call,
+                        &target::audited(&call),
+                        admitted.is_unconfined,
+                    );
                 }
                 driver.calls.admitted.insert(number, admitted);
             }
@@ -261,7 +265,9 @@ fn pass_gate(driver: &mut Driver) -> Result<bool> {
                 settle(driver, number, Ok(Answer::failed(failure, message)), false)?;
             }
             Err(Refused { failure, message }) => {
-                driver.journal.refuse(number, &call, failure, message)
+                driver
+                    .journal
+                    .refuse(number, &call, &target::audited(&call), failure, message)
             }
         }
     }
@@ -402,9 +408,13 @@ pub(super) fn close_calls(driver: &mut Driver, why: &str) -> Result<()> {
             let message = format!(
                 "The run ended before this call was made, so its outcome is unknown. {why}"
             );
-            driver
-                .journal
-                .refuse(number, &call, Failure::Interrupted, message);
+            driver.journal.refuse(
+                number,
+                &call,
+                &target::audited(&call),
+                Failure::Interrupted,
+                message,
+            );
         }
     }
     Ok(())

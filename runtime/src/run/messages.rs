@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use delegant_platform::model::reply::{Reply, Stop, Tokens, ToolCall};
 use delegant_platform::model::report::Handle;
+use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::transcript::{Item, Recorded, Source};
 use delegant_platform::work::runs::History;
 
@@ -31,8 +32,8 @@ impl<'a> Messages<'a> {
     /// A task's results begin with their evidence handles.
     pub fn of(history: &'a History, items: &'a [Recorded], is_task: bool) -> Self {
         let mut messages = Self::default();
-        for (turn, number) in history.turns().zip(1..) {
-            // A turn in which the model said nothing was never part of the conversation, and people send it again.
+        let turns = Vec::from_iter(history.turns());
+        for (&turn, number) in turns.iter().zip(1..) {
             let says = |recorded: &Recorded| {
                 matches!(
                     recorded.item,
@@ -44,6 +45,13 @@ impl<'a> Messages<'a> {
                 // A model goes on refusing for as long as it is sent what it refused.
                 if turn.iter().rev().find_map(stop_of) == Some(Stop::Refused) {
                     messages.0.truncate(start);
+                }
+            } else if let Some(fate) = fate_of_unanswered(turn) {
+                // One that was sent again is there once.
+                if input_of(turn) != input_of(turns.get(number).copied().unwrap_or(items)) {
+                    messages.0.push(Rendered::User(
+                        format!("{}\n\n[{fate}]", input_of(turn)).into(),
+                    ));
                 }
             }
         }
@@ -59,15 +67,11 @@ impl<'a> Messages<'a> {
         earlier_task: Option<usize>,
     ) -> usize {
         let mut occasion = "";
-        let mut input = Cow::from("");
+        let input = input_of(items);
         // A result is recorded when it is ready, and sent in the order of the calls.
         let mut results = HashMap::new();
         for Recorded { item, .. } in items {
             match item {
-                Item::Message {
-                    source: Source::Input | Source::Bootstrap,
-                    content,
-                } => input = content.text(),
                 Item::Started { occasion: told, .. } => occasion = told,
                 Item::Returned(result) => drop(results.insert(result.call, result)),
                 _ => {}
@@ -214,6 +218,41 @@ impl<'a> Messages<'a> {
                 tokens + Tokens::estimate(text.len())
             }
         })
+    }
+}
+
+fn input_of(turn: &[Recorded]) -> Cow<'_, str> {
+    match turn.first().map(|first| &first.item) {
+        Some(Item::Message { content, .. }) => content.text(),
+        _ => Cow::default(),
+    }
+}
+
+/// What the model is told of an earlier message to which it gave no whole reply. It is not shown one that its sender
+/// took back before any reply, nor one that the provider would reject again.
+fn fate_of_unanswered(turn: &[Recorded]) -> Option<String> {
+    let mut begun = "";
+    let mut has_failed = false;
+    for Recorded { item, .. } in turn {
+        match item {
+            Item::Unanswered {
+                overflow, rejected, ..
+            } if *overflow || *rejected => return None,
+            Item::Unanswered {
+                written,
+                retry_at: None,
+                ..
+            } => begun = written,
+            Item::Ended { status, .. } => has_failed = *status == RunStatus::Failed,
+            _ => {}
+        }
+    }
+    match (has_failed, begun) {
+        (true, _) => Some("This message got no answer, because its run failed.".to_owned()),
+        (false, "") => None,
+        (false, _) => Some(format!(
+            "You were stopped when you had answered only this: {begun}"
+        )),
     }
 }
 

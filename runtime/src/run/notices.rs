@@ -12,7 +12,7 @@ use crate::run::driver::Driver;
 use crate::run::next::Situation;
 
 /// Ollama drops a call of a tool that does not exist, and sends an empty reply.
-const EMPTY_REPLY: &str = "Your reply was empty. Give your answer, or call one of your tools:";
+const EMPTY_REPLY: &str = "Your reply was empty.";
 const CIRCLING: &str = "You are repeating calls that you have already made, and getting the same results. Do something \
                         else, or answer with what you have. If you go on like this you will be stopped.";
 const LAST_STEP_OF_TASK: &str = "This is your last step. Give the answer now in plain words, or call Report if the task is not finished.";
@@ -27,24 +27,23 @@ pub(super) fn due(situation: &Situation<'_>, tools: &[ToolSpec]) -> Vec<(Source,
         max_steps,
         ..
     } = *situation;
+    let stale_steps = circles::stale_steps(state);
+    let next_step = state.steps + 1;
+    let ends_circle = stale_steps + 1 >= circles::STOPPED_AFTER;
+    let is_last_step = next_step > 1 && (next_step == max_steps || ends_circle);
     let mut notices = Vec::new();
     if situation.asks_again() {
-        let names = Vec::from_iter(tools.iter().map(|tool| tool.name.as_str()));
-        notices.push((
-            Source::EmptyReply,
-            format!("{EMPTY_REPLY} [{}].", names.join(", ")),
-        ));
+        let names = Vec::from_iter(tools.iter().map(|tool| tool.name.as_str())).join(", ");
+        let advice = match is_last_step {
+            true => String::new(),
+            false => format!(" Give your answer, or call one of your tools: [{names}]."),
+        };
+        notices.push((Source::EmptyReply, format!("{EMPTY_REPLY}{advice}")));
     }
-    let stale_steps = circles::stale_steps(state);
     if stale_steps == circles::TOLD_AFTER && state.steps_at_circling != Some(state.steps) {
         notices.push((Source::Circling, CIRCLING.to_owned()));
     }
-    let next_step = state.steps + 1;
-    let ends_circle = stale_steps + 1 >= circles::STOPPED_AFTER;
-    if next_step > 1
-        && (next_step == max_steps || ends_circle)
-        && state.last_step != Some(next_step)
-    {
+    if is_last_step && state.last_step != Some(next_step) {
         let source = if ends_circle {
             Source::LastStepOfCircle
         } else {

@@ -12,7 +12,7 @@ use delegant_platform::model::text::headline;
 use delegant_platform::model::time::Time;
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Meter;
-use delegant_platform::work::runs::{Allowance, Journal, allowance};
+use delegant_platform::work::runs::{Allowance, Journal, Unanswered, allowance};
 
 use super::driver::Driver;
 use super::messages::Messages;
@@ -41,13 +41,6 @@ struct Room {
     max_output: Option<u64>,
     squeezed_by: Option<Exhaustion>,
     nearly_spent: bool,
-}
-
-struct Unanswered {
-    error: String,
-    written: String,
-    overflow: bool,
-    retry_at: Option<Time>,
 }
 
 /// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
@@ -119,17 +112,7 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
                 .map(Ending::Exhausted);
             driver.journal.replied(reply, meter);
         }
-        (
-            Err(Unanswered {
-                error,
-                written,
-                overflow,
-                retry_at,
-            }),
-            meter,
-        ) => driver
-            .journal
-            .unanswered(error, written, overflow, retry_at, meter),
+        (Err(call), meter) => driver.journal.unanswered(call, meter),
     }
     Ok(())
 }
@@ -164,9 +147,14 @@ pub(super) async fn summary(
         ..
     }) = reply
     {
-        driver
-            .journal
-            .unanswered(error, String::new(), false, retry_at, meter);
+        driver.journal.unanswered(
+            Unanswered {
+                error,
+                retry_at,
+                ..Unanswered::default()
+            },
+            meter,
+        );
         return Ok(None);
     }
     Ok(Some((
@@ -300,6 +288,7 @@ async fn ask(
     });
     let mut sent = 0;
     let mut overflow = false;
+    let mut rejected = false;
     let mut retry_at = None;
     let outcome = match (&driver.snapshot.source, purpose) {
         (Err(why), _) => Err(why.clone()),
@@ -336,8 +325,9 @@ async fn ask(
                 }
                 reply = driver.engine.models.call(endpoint, &request, &show) => {
                     overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
+                    rejected = reply.as_ref().is_err_and(ModelError::is_rejection);
                     retry_at = reply.as_ref().err().and_then(|error| retry_time(driver, error));
-                    reply.map_err(|error| error.to_string())
+                    reply.map_err(|error| error.with_advice())
                 }
             }
         }
@@ -359,15 +349,12 @@ async fn ask(
     let tokens = outcome
         .as_ref()
         .map_or_else(|_| estimated(), |reply| reply.tokens);
-    let cost = driver
-        .snapshot
-        .tariff(model, tokens.input, driver.now())
-        .map(|tariff| tariff.of(tokens))
-        .unwrap_or_default();
+    let tariff = driver.snapshot.tariff(model, tokens.input, driver.now());
     let meter = Meter {
         model: model.to_owned(),
         tokens,
-        cost,
+        cost: tariff.map(|tariff| tariff.of(tokens)).unwrap_or_default(),
+        unpriced: tariff.is_none() && tokens.total() > 0,
         milliseconds: began.elapsed().as_millis() as u64,
     };
     (
@@ -375,6 +362,7 @@ async fn ask(
             error,
             written,
             overflow,
+            rejected,
             retry_at,
         }),
         meter,

@@ -47,6 +47,9 @@ pub struct Import {
     /// Link them to this parent
     #[arg(long, env = "DELEGANT_PARENT", value_name = "NAME")]
     parent: Option<String>,
+    /// Change the subagents that have these files' names already
+    #[arg(long, env = "DELEGANT_UPDATE", value_parser = BoolishValueParser::new())]
+    update: bool,
     /// Show what would be made, and make nothing
     #[arg(long, env = "DELEGANT_DRY_RUN", value_parser = BoolishValueParser::new())]
     dry_run: bool,
@@ -80,6 +83,7 @@ impl Import {
                 ("parent", self.parent.as_deref().unwrap_or_default()),
                 ("filename", &name),
                 ("preview", &self.dry_run.to_string()),
+                ("update", &self.update.to_string()),
             ];
             let request = client
                 .request(Method::POST, &["agents", "import"], &query)
@@ -94,7 +98,12 @@ impl Import {
                         .iter()
                         .map(|warning| format!("\n  {}", text(warning)))
                         .collect();
-                    let line = format!("{shown}: {}{warnings}", text(&imported["agent"]["name"]));
+                    let changes: String = each(&imported["changes"])
+                        .iter()
+                        .map(|change| format!("\n  Changes {}.", text(&change["part"])))
+                        .collect();
+                    let agent = text(&imported["agent"]["name"]);
+                    let line = format!("{shown}: {agent}{changes}{warnings}");
                     (imported, line)
                 }
                 Err(Ok(Refusal { code, detail }))

@@ -12,7 +12,7 @@ pub(super) struct Description {
 
 impl Description {
     pub fn read(whole: &str, title: &str, warnings: &mut Vec<String>) -> Self {
-        let whole = whole.replace("\\\\n", "\n").replace("\\n", "\n");
+        let whole = with_line_breaks(whole);
         let mut parts = whole.split("<example>");
         let lead = one_line(parts.next().unwrap_or_default());
         let mut examples: Vec<_> = parts
@@ -57,6 +57,28 @@ impl Description {
     }
 }
 
+/// Claude Code writes a description with examples on one line, with `\n` or `\\n` for each break. In any other
+/// description, and before a word in lower case as in `C:\new`, a backslash stays what it is.
+fn with_line_breaks(text: &str) -> String {
+    let signs = [r"\n\n", r"\n\\n", r"\n<example", r">\n", r">\\n"];
+    if !signs.iter().any(|sign| text.contains(sign)) {
+        return text.to_owned();
+    }
+    let mut pieces = text.split(r"\n");
+    let mut whole = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_speaker = piece.starts_with("user:") || piece.starts_with("assistant:");
+        if piece.starts_with(char::is_lowercase) && !is_speaker {
+            whole.push_str(r"\n");
+        } else {
+            whole.truncate(whole.strip_suffix('\\').unwrap_or(&whole).len());
+            whole.push('\n');
+        }
+        whole.push_str(piece);
+    }
+    whole
+}
+
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -69,9 +91,10 @@ fn asked(example: &str) -> String {
     let ends = ["assistant:", "<commentary>"]
         .iter()
         .filter_map(|label| lower[start..].find(label));
-    let said = one_line(&example[start..ends.min().map_or(example.len(), |end| start + end)]);
+    let said = one_line(&example[start..ends.min().map_or(example.len(), |end| start + end)])
+        .replace("\\\"", "\"");
     text::clip(
-        said.trim_matches(['"', '\'', '\\', '“', '”', ' ']),
+        said.trim_matches(['"', '\'', '“', '”', ' ']),
         MAX_EXAMPLE_CHARS,
     )
     .trim()

@@ -64,12 +64,16 @@ pub(super) fn split<'a>(
             .collect()
     });
     for (key, text) in &pieces {
-        // YAML would end these at " #", which their authors never mean as a comment.
+        // YAML would end these at " #". That begins a comment only in a name, and only with a space after it.
         if ["name", "description"].contains(&key.as_str())
             && is_plain(text)
             && keys.get(key).is_some_and(Value::is_string)
         {
-            keys.insert(key.clone(), text.trim().into());
+            let comment = text.find(" # ").filter(|_| key == "name");
+            keys.insert(
+                key.clone(),
+                text[..comment.unwrap_or(text.len())].trim().into(),
+            );
         }
     }
     let is_tools = |line: &str| key_of(line.trim_start()).is_some_and(|(key, _)| key == "tools");

@@ -3,6 +3,11 @@
 mod description;
 mod front_matter;
 mod tools;
+mod update;
+
+pub use update::Difference;
+
+use std::collections::HashSet;
 
 use sea_orm::{ColumnTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
@@ -15,7 +20,7 @@ use crate::agents::links::{self, LinkTerms};
 use crate::agents::{agent, workspace};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-use crate::model::agents::{Agent, Kind, LimitsChange, Profile};
+use crate::model::agents::{Agent, Kind, LimitsChange, Profile, State};
 use crate::model::audit::Event;
 use crate::model::files::FileName;
 use crate::model::tables;
@@ -38,6 +43,9 @@ pub struct ImportOptions {
     /// Answers the same, and saves nothing.
     #[serde(default)]
     pub preview: bool,
+    /// Changes the subagent that has the file's name, if there is one. Without it, such a file is refused.
+    #[serde(default)]
+    pub update: bool,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -47,16 +55,13 @@ pub struct Imported {
     pub examples: Vec<String>,
     /// All that was changed, guessed or left out.
     pub warnings: Vec<String>,
+    /// Present if the subagent was there already. It is empty if the file changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Difference>>,
 }
 
 pub async fn one(access: &Access, options: ImportOptions, content: &[u8]) -> Result<Imported> {
-    let mut outcomes = many(
-        access,
-        options.parent.as_deref(),
-        [(options.filename.as_str(), content)],
-        options.preview,
-    )
-    .await?;
+    let mut outcomes = many(access, &options, [(options.filename.as_str(), content)]).await?;
     outcomes
         .pop()
         .ok_or_else(|| Error::internal("a file had no outcome"))?
@@ -65,14 +70,13 @@ pub async fn one(access: &Access, options: ImportOptions, content: &[u8]) -> Res
 /// Each file is imported or refused by itself. A preview does the same work and takes it back.
 pub async fn many<'a>(
     access: &Access,
-    parent: Option<&str>,
+    options: &ImportOptions,
     files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
-    preview: bool,
 ) -> Result<Vec<Result<Imported>>> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let mut linking = None;
-    if let Some(name) = parent {
+    if let Some(name) = &options.parent {
         let parent = agent::find(&commit, grant.team(), name)
             .await
             .map_err(|error| error.on("parent"))?;
@@ -80,14 +84,20 @@ pub async fn many<'a>(
         linking = Some(parent);
     }
     let mut outcomes = Vec::new();
+    let mut names = HashSet::new();
     for (filename, content) in files {
         outcomes.push(match read(&commit, &grant, filename, content).await {
-            Ok(draft) => Ok(draft.save(&mut commit, &grant, linking.as_ref()).await?),
+            Ok(draft) => {
+                match draft.obstacle(options.update && names.insert(draft.new.name.clone())) {
+                    None => Ok(draft.save(&mut commit, &grant, linking.as_ref()).await?),
+                    Some(refusal) => Err(refusal),
+                }
+            }
             Err(error) if error.is_ours() => return Err(error),
             Err(refusal) => Err(refusal),
         });
     }
-    if !preview {
+    if !options.preview {
         commit.finish_if_recorded().await?;
     }
     Ok(outcomes)
@@ -108,6 +118,8 @@ pub fn decode(content: &[u8]) -> Result<String> {
 /// A file that has passed every check.
 struct Draft {
     new: NewAgent,
+    /// The agent that has its name already.
+    namesake: Option<Agent>,
     description: Description,
     warnings: Vec<String>,
 }
@@ -140,7 +152,7 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
         &words(&keys, "name").unwrap_or_else(|| stem.to_owned()),
         MAX_TITLE_CHARS,
     );
-    let name = free_name(commit, grant, &title, &mut warnings).await?;
+    let (name, namesake) = name_for(commit, grant, &title, &mut warnings).await?;
 
     let description = Description::read(&whole, &title, &mut warnings);
     let (tools, ask_before) = tools::read(&mut keys, &mut warnings);
@@ -205,20 +217,23 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
     new.files
         .iter()
         .try_for_each(|(_, content)| text::document("file", content, workspace::MAX_BYTES))?;
+    new.proposed_capability = Some(description.capability.clone());
+    new.proposed_examples.clone_from(&description.examples);
     Ok(Draft {
         new,
+        namesake,
         description,
         warnings,
     })
 }
 
-/// Two titles that differ only in what a slug drops get two names. The same title again is refused.
-async fn free_name(
+/// Two titles that differ only in what a slug drops get two names. The same title again means the same agent.
+async fn name_for(
     commit: &Commit,
     grant: &Grant,
     title: &str,
     warnings: &mut Vec<String>,
-) -> Result<String> {
+) -> Result<(String, Option<Agent>)> {
     let spelt = deunicode::deunicode(title)
         .to_lowercase()
         .replace('#', " sharp ")
@@ -247,17 +262,14 @@ async fn free_name(
             .await?;
         match holder {
             Some(agent) if agent.title.to_lowercase() == title.to_lowercase() || title == name => {
-                let detail = format!(
-                    "There is already an agent named {name}, and an import never overwrites one."
-                );
-                return Err(Error::conflict("name_taken", detail));
+                return Ok((name, Some(agent.into())));
             }
             None if !RESERVED_NAMES.contains(&name.as_str()) => {
                 warnings.extend(
                     (number > 1)
                         .then(|| format!("The name {slug} is taken, so this one is {name}.")),
                 );
-                return Ok(name);
+                return Ok((name, None));
             }
             _ => {}
         }
@@ -305,6 +317,20 @@ async fn known_model(
 }
 
 impl Draft {
+    fn obstacle(&self, may_update: bool) -> Option<Error> {
+        let agent = self.namesake.as_ref()?;
+        let why = match (agent.kind, agent.state) {
+            _ if !may_update => "an import never overwrites one unasked",
+            (Kind::Agent, _) => "it is a parent",
+            (_, State::Archived) => "it is archived",
+            _ => return None,
+        };
+        Some(Error::conflict(
+            "name_taken",
+            format!("There is already an agent named {}, and {why}.", agent.name),
+        ))
+    }
+
     async fn save(
         self,
         commit: &mut Commit,
@@ -313,23 +339,36 @@ impl Draft {
     ) -> Result<Imported> {
         let Self {
             mut new,
-            description:
-                Description {
-                    capability,
-                    examples,
-                    ..
-                },
+            namesake,
+            description,
             warnings,
         } = self;
-        new.proposed_capability = parent.is_none().then(|| capability.clone());
-        let agent = creation::establish(commit, grant, new).await?.agent;
-        commit.record(
-            &grant.about(agent.id),
-            Event::AgentImported {
+        let Description {
+            capability,
+            examples,
+            ..
+        } = description;
+        let (agent, changes) = match namesake {
+            Some(present) => {
+                let (agent, changes) = update::apply(commit, grant, &present, parent, new).await?;
+                (agent, Some(changes))
+            }
+            None => {
+                if parent.is_some() {
+                    new.proposed_capability = None;
+                    new.proposed_examples.clear();
+                }
+                (creation::establish(commit, grant, new).await?.agent, None)
+            }
+        };
+        if changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
+            let event = Event::AgentImported {
                 warnings: warnings.len(),
-            },
-        );
-        if let Some(parent) = parent {
+                update: changes.is_some(),
+            };
+            commit.record(&grant.about(agent.id), event);
+        }
+        if let Some(parent) = parent.filter(|_| changes.is_none()) {
             let terms = LinkTerms {
                 capability: capability.clone(),
                 examples: Some(examples.clone()),
@@ -342,6 +381,7 @@ impl Draft {
             capability,
             examples,
             warnings,
+            changes,
         })
     }
 }

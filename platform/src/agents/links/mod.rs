@@ -170,8 +170,8 @@ pub(crate) async fn join(
     let kept = || {
         existing
             .as_ref()
-            .map(|row| row.examples.0.clone())
-            .unwrap_or_default()
+            .map_or(&subagent.proposed_examples, |row| &row.examples.0)
+            .clone()
     };
     let label = terms.node_label.over(
         existing

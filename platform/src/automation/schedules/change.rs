@@ -1,7 +1,7 @@
 //! Making, changing, pausing and deleting schedules.
 
 use chrono_tz::Tz;
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+use sea_orm::{ConnectionTrait, EntityTrait};
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
@@ -18,7 +18,7 @@ use crate::model::audit::details::ScheduleDetail;
 use crate::model::columns::AsJson;
 use crate::model::ids::ScheduleId;
 use crate::model::runs::TriggerKind;
-use crate::model::tables::schedules::{self, Column};
+use crate::model::tables::schedules;
 use crate::model::text::{self, Name};
 use crate::model::time::Time;
 use crate::model::tools::Tool;
@@ -68,6 +68,7 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
         allow_delegation(access, &agent)?;
     }
     let row = new.into_row(&grant, &agent.name, access.caller().id())?;
+    allow_pace(access, &agent, &row)?;
     let mut commit = Commit::begin(&grant).await?;
     let replaces = make_room(&commit, &grant, &row).await?;
     Revision::Add {
@@ -114,6 +115,7 @@ pub async fn update(
     }
     row.may_delegate = change.may_delegate.unwrap_or(row.may_delegate);
     change.retime(&mut row, commit.now)?;
+    allow_pace(access, &agent, &row)?;
     if row.next_run_at.is_some()
         && super::firing::authority(access.platform(), &row)
             .await?
@@ -158,22 +160,16 @@ pub async fn delete(access: &Access, agent: &str, schedule: &str) -> Result<()> 
     commit.finish_if_recorded().await
 }
 
-/// For an owner who may no longer start the team's runs.
-pub(crate) async fn pause_all_of(
-    commit: &mut Commit,
-    grant: &Grant,
-    owner: Uuid,
-    why: &str,
-) -> Result<()> {
-    let theirs = schedules::Entity::find()
-        .filter(Column::TeamId.eq(grant.team()))
-        .filter(Column::OwnerId.eq(owner));
-    for row in theirs
-        .filter(Column::NextRunAt.is_not_null())
-        .all(commit)
-        .await?
+/// Refuses a schedule that is about to run more often than its writer may ask for.
+fn allow_pace(access: &Access, agent: &Agent, row: &schedules::Model) -> Result<()> {
+    if row.next_run_at.is_some()
+        && row.timing.0.is_frantic()
+        && !access.can_on(Action::ConfigureAgent, agent)
     {
-        pause(commit, &grant.about(row.agent_id), row, why).await?;
+        return Err(Error::invalid(
+            "when",
+            "Only an admin may repeat a schedule more than once a minute.",
+        ));
     }
     Ok(())
 }

@@ -6,13 +6,15 @@ mod change;
 pub mod firing;
 pub mod heartbeat;
 pub mod own;
+mod owners;
 mod phrase;
 pub(crate) mod portable;
 mod timing;
 mod words;
 
-pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation, pause_all_of};
+pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation};
 pub use change::{NewSchedule, ScheduleChange, create, delete, update};
+pub(crate) use owners::{pause_all_of, withdraw_admin_powers};
 
 use chrono_tz::Tz;
 use delegant_policies::Resource;

@@ -8,11 +8,7 @@ use super::{NewSchedule, Revision, Schedule, ScheduleState};
 use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
 use crate::model::text::Name;
-use crate::model::timing::Timing;
 use crate::{Error, Result};
-
-/// A person may ask for less, and a model may not.
-const MIN_SECONDS: i64 = 60;
 
 /// `usual_zone` is the person's, for a schedule that names none.
 pub async fn create(
@@ -30,7 +26,7 @@ pub async fn create(
         ..new
     }
     .into_row_in(usual_zone, &grant, agent, owner(permit)?)?;
-    if matches!(row.timing.0, Timing::Every { seconds, .. } if seconds < MIN_SECONDS) {
+    if row.timing.0.is_frantic() {
         return Err(Error::invalid(
             "when",
             "You may repeat a schedule at most once a minute.",

@@ -154,6 +154,11 @@ impl Timing {
         !matches!(self, Self::Once(_))
     }
 
+    /// More often than once a minute, which only an admin may ask for.
+    pub(super) fn is_frantic(&self) -> bool {
+        matches!(self, Self::Every { seconds: ..60, .. })
+    }
+
     /// The first time that is later than `after`.
     pub(super) fn next(&self, after: Time, zone: Tz) -> Option<Time> {
         match self {

@@ -4,10 +4,12 @@
 use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
-use serde::Serialize;
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use self::deliveries::{Column, Entity, Model};
@@ -25,7 +27,7 @@ use crate::model::text;
 use crate::model::time::{DAY, MINUTE, Time};
 use crate::people::teams;
 use crate::work::audit;
-use crate::{Access, Platform, Result};
+use crate::{Access, Error, Platform, Result};
 
 /// The waits before the second attempt and the later ones. The audit stream goes on at the last, and never gives up.
 const RETRY_SECONDS: [u64; 7] = [5, 30, 300, 1800, 3600, 3600, 3600];
@@ -93,15 +95,73 @@ impl From<Model> for Delivery {
     }
 }
 
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DeliveryFilter {
+    #[param(inline)]
+    pub status: Option<DeliveryStatus>,
+}
+
 /// Those of the last seven days.
-pub async fn list(access: &Access, webhook: &str, paging: &Paging) -> Result<Page<Delivery>> {
+pub async fn list(
+    access: &Access,
+    webhook: &str,
+    filter: &DeliveryFilter,
+    paging: &Paging,
+) -> Result<Page<Delivery>> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let rows = Entity::find()
-        .filter(Column::WebhookId.eq(super::find(grant.db(), grant.team(), webhook).await?.id));
+    let webhook = super::find(grant.db(), grant.team(), webhook).await?;
+    let status = filter.status.map(|status| match status {
+        DeliveryStatus::Pending => Column::NextAttemptAt.is_not_null(),
+        DeliveryStatus::Delivered => Column::NextAttemptAt.is_null().and(Column::Error.is_null()),
+        DeliveryStatus::Failed => Column::NextAttemptAt
+            .is_null()
+            .and(Column::Error.is_not_null()),
+    });
+    let rows = Entity::find().filter(
+        Condition::all()
+            .add(Column::WebhookId.eq(webhook.id))
+            .add_option(status),
+    );
     Ok(paging
         .fetch(grant.db(), rows, Column::Id, |row| row.id)
         .await?
         .map(Delivery::from))
+}
+
+/// Sends a message that has not arrived again now, under the same id and with a full round of attempts.
+pub async fn resend(access: &Access, webhook: &str, id: Uuid) -> Result<Delivery> {
+    let grant = access.on_team(Action::ManageTeam)?;
+    let commit = Commit::begin(&grant).await?;
+    let webhook = super::find(&commit, grant.team(), webhook).await?;
+    let row = Entity::find_by_id(id)
+        .filter(Column::WebhookId.eq(webhook.id))
+        .lock_exclusive()
+        .one(&commit)
+        .await?;
+    let row = row.ok_or_else(|| Error::not_found("delivery", id))?;
+    if row.body.is_empty() {
+        return Err(Error::conflict(
+            "not_kept",
+            "The text of that message is no longer kept, so it can't be sent again.",
+        ));
+    }
+    let row = Model {
+        attempts: 0,
+        next_attempt_at: Some(commit.now),
+        ..row
+    };
+    commit.save(row.clone()).await?;
+    commit
+        .finish(
+            &grant,
+            Event::WebhookResent {
+                name: &webhook.name,
+                delivery_id: id,
+            },
+        )
+        .await?;
+    Ok(row.into())
 }
 
 /// Queues a message that says nothing, to see whether it arrives.
@@ -360,6 +420,7 @@ impl Attempt {
             .get(row.attempts as usize)
             .or(endless)
             .filter(|_| error.is_some());
+        let has_arrived = error.is_none();
         let next = wait.map(|seconds| now + Duration::from_secs(*seconds));
         let mut settled = Entity::update_many()
             .col_expr(Column::NextAttemptAt, Expr::value(next))
@@ -367,7 +428,7 @@ impl Attempt {
                 Column::Error,
                 Expr::value(error.map(|error| text::headline(&error, 300))),
             );
-        if next.is_none() {
+        if has_arrived {
             settled = settled.col_expr(Column::Body, Expr::value(""));
         }
         let transaction = platform.store.transaction().await?;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, QueryTrait,
+};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -17,17 +19,20 @@ use crate::kernel::keys;
 use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::{AgentId, HookId, RunId, TeamId};
+use crate::model::people::Role;
 use crate::model::runs::{Trigger, TriggerKind};
+use crate::model::tables::members;
 use crate::model::text::{self, Name};
 use crate::model::time::{DAY, MINUTE, Time};
 use crate::work::runs::trigger::{self, Triggered};
-use crate::{Access, Error, ErrorKind, Platform, Result};
+use crate::{Access, Error, ErrorKind, Platform, Result, people};
 
 const MAX_ALERT_BYTES: usize = 256 * 1024;
 const MAX_ALERTS_A_MINUTE: u64 = 30;
 /// How long an alert without an id of its own is recognized by its body.
 const SAME_BODY: Duration = MINUTE.saturating_mul(60);
 const SIGNATURE_SECONDS: u64 = 300;
+const OWNERLESS: &str = "The admin who set up this webhook is one no longer. Save it again.";
 
 table!(inbound_hooks "inbound_hooks" { id: HookId } {
     pub team_id: TeamId,
@@ -55,6 +60,8 @@ pub struct InboundWebhook {
     pub may_delegate: bool,
     /// The admin with whose authority its runs start.
     pub owner_id: Uuid,
+    /// Why it starts no runs.
+    pub paused_because: Option<&'static str>,
     /// Present only in the answer that made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -75,6 +82,7 @@ impl From<Model> for InboundWebhook {
             instruction,
             may_delegate,
             owner_id,
+            paused_because: None,
             secret: None,
         }
     }
@@ -93,10 +101,45 @@ pub struct InboundTerms {
 }
 
 pub async fn get(access: &Access, agent: &str) -> Result<Option<InboundWebhook>> {
-    let (grant, _) = access.on_agent(Action::ReadAudit, agent).await?;
-    Ok(of_agent(grant.db(), &grant)
-        .await?
-        .map(InboundWebhook::from))
+    let (grant, agent) = access.on_agent(Action::ReadAudit, agent).await?;
+    let is_paused = paused(access).await?.contains(&agent.name);
+    let hook = of_agent(grant.db(), &grant).await?;
+    Ok(hook.map(|row| InboundWebhook {
+        paused_because: is_paused.then_some(OWNERLESS),
+        ..row.into()
+    }))
+}
+
+/// The agents whose webhooks start no runs, because the admins who set them up are admins no longer.
+pub async fn paused(access: &Access) -> Result<Vec<Name>> {
+    let grant = access.on_team(Action::InspectTeam)?;
+    let admins = people::members::of_team(&grant)
+        .filter(members::Column::Role.eq(Role::Admin))
+        .select_only()
+        .column(members::Column::UserId);
+    let rows = Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::OwnerId.not_in_subquery(admins.into_query()));
+    Ok(rows
+        .select_only()
+        .column(Column::Agent)
+        .into_tuple()
+        .all(grant.db())
+        .await?)
+}
+
+/// Records that the webhooks of somebody who ceases to be an admin start no more runs.
+pub(crate) async fn record_pauses(commit: &mut Commit, grant: &Grant, owner: Uuid) -> Result<()> {
+    let theirs = Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::OwnerId.eq(owner));
+    for row in theirs.all(commit).await? {
+        commit.record(
+            &grant.about(row.agent_id),
+            Event::InboundWebhookPaused { hook_id: row.id },
+        );
+    }
+    Ok(())
 }
 
 pub async fn put(access: &Access, agent: &str, terms: InboundTerms) -> Result<InboundWebhook> {
@@ -239,12 +282,7 @@ pub async fn receive(platform: &Platform, hook: &str, alert: Alert<'_>) -> Resul
         let detail = format!("This webhook takes {MAX_ALERTS_A_MINUTE} alerts a minute.");
         return Err(Error::new(ErrorKind::TooFast, "too_many_alerts", detail));
     }
-    let ownerless = || {
-        Error::conflict(
-            "not_started",
-            "The admin who set up this webhook is one no longer. Save it again.",
-        )
-    };
+    let ownerless = || Error::conflict("not_started", OWNERLESS);
     let authority = trigger::authority(
         platform,
         row.team_id,

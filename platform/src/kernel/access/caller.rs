@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::lookup::{Credential, Seat};
 use super::{Access, Grant, agent_tokens, grant};
+use crate::kernel::watch::Watch;
 use crate::model::agents::Agent;
 use crate::model::audit::{Actor, ActorType, Author};
 use crate::model::ids::{CredentialId, TeamId, UserId};
@@ -29,6 +30,7 @@ pub struct Caller {
     pub(crate) login: Option<CredentialId>,
     /// An API key holds in one team only.
     pub(crate) api_key: Option<(CredentialId, TeamId)>,
+    pub(super) watch: Option<Watch>,
 }
 
 impl Platform {
@@ -51,6 +53,7 @@ impl Platform {
             token: None,
             login: None,
             api_key: None,
+            watch: None,
         }
     }
 
@@ -103,6 +106,15 @@ impl Platform {
 impl Caller {
     pub fn platform(&self) -> &Platform {
         &self.platform
+    }
+
+    /// The same caller, whose next write is refused if anybody edits an account from now on.
+    pub async fn watching(&self) -> Result<Self> {
+        let watch = Watch::begin(self.platform.db(), TeamId::INSTALLATION).await?;
+        Ok(Self {
+            watch: Some(watch),
+            ..self.clone()
+        })
     }
 
     pub fn identity(&self) -> &Identity {
@@ -161,7 +173,8 @@ impl Caller {
             TeamId::INSTALLATION,
             0,
             Author::of(self),
-        ))
+        )
+        .watched_by(self.watch.clone()))
     }
 
     /// A team that the caller does not belong to answers as one that does not exist, to operators too.

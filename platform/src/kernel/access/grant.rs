@@ -3,6 +3,7 @@
 use delegant_policies::{Action, Permit};
 use sea_orm::DatabaseConnection;
 
+use crate::kernel::watch::Watch;
 use crate::model::audit::{Author, Draft, Event};
 use crate::model::ids::{AgentId, TeamId, UserId};
 use crate::{Error, Platform, Result};
@@ -18,6 +19,7 @@ pub(crate) struct Grant {
     /// The team's revision at which it was given.
     pub revision: i64,
     pub author: Author,
+    pub watch: Option<Watch>,
 }
 
 impl Grant {
@@ -36,7 +38,12 @@ impl Grant {
             person: None,
             revision,
             author,
+            watch: None,
         }
+    }
+
+    pub(super) fn watched_by(self, watch: Option<Watch>) -> Self {
+        Self { watch, ..self }
     }
 
     /// The same grant, with its entries going to an agent's chain.

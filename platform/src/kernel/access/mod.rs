@@ -17,6 +17,7 @@ use delegant_policies::{Principal, Resource};
 use secrecy::ExposeSecret;
 use url::Url;
 
+use crate::kernel::watch::Watch;
 use crate::model::addresses::is_plainly_private;
 use crate::model::agents::Agent;
 use crate::model::audit::Author;
@@ -62,6 +63,17 @@ impl Access {
         caller.enter(&self.team_name).await
     }
 
+    /// The same caller, whose next write is refused if anybody edits anything in the team from now on.
+    pub async fn watching(&self) -> Result<Self> {
+        let watch = Watch::begin(self.platform().db(), self.team).await?;
+        let caller = Caller {
+            watch: Some(watch),
+            ..self.caller.clone()
+        };
+        // Entered again, because the role and the title may have been edited just before the watch began.
+        caller.enter(&self.team_name).await
+    }
+
     fn principal(&self) -> Principal {
         self.caller
             .principal(self.role.map(|role| (self.team.0, role.as_str())))
@@ -92,7 +104,8 @@ impl Access {
             self.team,
             self.revision,
             Author::of(&self.caller),
-        ))
+        )
+        .watched_by(self.caller.watch.clone()))
     }
 
     /// Whether a team-wide action would be allowed, for showing only the controls that work.

@@ -100,7 +100,7 @@ pub(crate) async fn append(
         };
         let line = hashing::seal(&mut entry)?;
         (head.seq, head.hash) = (entry.seq, entry.hash.clone());
-        rows.push(row(position, line, entry));
+        rows.push(row(position, line, entry, draft.target));
     }
     let filled = chain::blocks::filled_by(&rows);
     store::insert(transaction, rows, SameKey::Fail).await?;
@@ -114,7 +114,12 @@ pub(crate) async fn append(
     store::insert(transaction, sealed, SameKey::Replace).await
 }
 
-pub(crate) fn row(position: i64, line: String, entry: Entry) -> audit_entries::Model {
+pub(crate) fn row(
+    position: i64,
+    line: String,
+    entry: Entry,
+    target: Option<String>,
+) -> audit_entries::Model {
     audit_entries::Model {
         team_id: entry.team_id,
         position,
@@ -122,6 +127,7 @@ pub(crate) fn row(position: i64, line: String, entry: Entry) -> audit_entries::M
         seq: entry.seq,
         time: entry.time,
         tool: entry.detail["tool"].as_str().map(text::storable),
+        target,
         action: entry.action,
         outcome: entry.outcome,
         actor_id: entry.actor.id,

@@ -3,6 +3,7 @@
 pub(crate) mod dialect;
 mod insert;
 mod paging;
+pub(crate) mod search;
 
 pub(crate) use insert::{SameKey, insert, insert_borrowed};
 

@@ -75,8 +75,10 @@ pub struct Agent {
     pub repository: Option<Name>,
     /// Whether its shell reaches the network.
     pub network: bool,
-    /// The capability line with which a subagent ended its bootstrap.
+    /// The capability line with which a subagent ended its bootstrap, or was imported.
     pub proposed_capability: Option<String>,
+    /// The examples of an imported subagent. A new link to it begins with them, unless it is given others.
+    pub proposed_examples: Vec<String>,
     pub has_token: bool,
     pub created_at: Time,
 }

@@ -19,6 +19,11 @@ impl Profile {
         })
     }
 
+    /// Whether it allows those of connections' tools that may change things.
+    pub fn writes_outside(self) -> bool {
+        matches!(self, Self::Full | Self::Execute)
+    }
+
     /// Its runs change nothing, and neither do their children.
     pub fn is_read_only(self) -> bool {
         matches!(self, Self::Explore | Self::Plan)

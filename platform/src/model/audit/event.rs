@@ -113,10 +113,15 @@ events! {
         "webhook.updated" WebhookUpdated(WebhookDetail<'a>),
         "webhook.deleted" WebhookDeleted { name: &'a str },
         "webhook.tested" WebhookTested { name: &'a str },
+        "webhook.resent" WebhookResent { name: &'a str, delivery_id: Uuid },
     }
 
     Agent {
-        "audit.exported" AuditExported { format: &'a str },
+        "audit.exported" AuditExported {
+            format: &'a str,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            filtered: bool,
+        },
         "budget.updated" BudgetUpdated { daily_micros: Option<i64>, monthly_micros: Option<i64> },
         "agent.created" AgentCreated {
             name: &'a str,
@@ -126,7 +131,11 @@ events! {
             #[serde(flatten)]
             origin: AgentOrigin<'a>,
         },
-        "agent.imported" AgentImported { warnings: usize },
+        "agent.imported" AgentImported {
+            warnings: usize,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            update: bool,
+        },
         "agent.updated" AgentUpdated(SettingValues),
         "agent.paused" AgentPaused {},
         "agent.resumed" AgentResumed {},
@@ -195,6 +204,10 @@ events! {
             tool: &'a str,
             call: u32,
             arguments_digest: String,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            target_digest: Option<String>,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            writes: bool,
             #[serde(skip_serializing_if = "Option::is_none")]
             failure: Option<Failure>,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -266,6 +279,7 @@ events! {
             secret_changed: bool,
             instruction_digest: String,
         },
+        "inbound_webhook.paused" InboundWebhookPaused { hook_id: HookId },
         "inbound_webhook.deleted" InboundWebhookDeleted { hook_id: HookId },
         "notice.marked" NoticeMarked { notice_id: NoticeId, read: bool },
     }
@@ -299,6 +313,34 @@ impl EventKind {
 
     pub fn as_str(self) -> &'static str {
         self.into()
+    }
+
+    /// The actions that change how something is set up or what it holds, as opposed to the work of runs and signing in.
+    pub fn edits() -> impl Iterator<Item = &'static str> {
+        const WORK: [&str; 11] = [
+            "run",
+            "model",
+            "tool",
+            "approval",
+            "delegation",
+            "board",
+            "directory",
+            "patch",
+            "login",
+            "notice",
+            "audit",
+        ];
+        let changes_nothing = [
+            Self::ScheduleSkipped,
+            Self::ProviderTested,
+            Self::WebhookTested,
+            Self::WebhookResent,
+            Self::TeamExported,
+        ];
+        Self::ALL
+            .iter()
+            .filter(move |kind| !WORK.contains(&kind.family()) && !changes_nothing.contains(kind))
+            .map(|kind| kind.as_str())
     }
 
     /// What stands before the dot.

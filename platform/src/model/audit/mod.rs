@@ -93,6 +93,8 @@ pub(crate) struct Draft {
     pub kind: EventKind,
     pub outcome: Outcome,
     pub detail: Arc<Value>,
+    /// What a tool call was about. It is kept beside the entry, which has its digest.
+    pub target: Option<String>,
 }
 
 impl Draft {
@@ -104,6 +106,7 @@ impl Draft {
             kind: event.kind(),
             outcome: event.outcome(),
             detail: json!(event).into(),
+            target: None,
         }
     }
     pub(crate) fn chain(&self) -> Uuid {

@@ -32,10 +32,10 @@ impl Money {
     }
 }
 
-/// Cents, or as many places as an amount under a dollar has.
+/// Cents, or as many places as the amount has.
 impl fmt::Display for Money {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let exact = self.0 % 10_000 != 0 && self.dollars() < 1.0;
+        let exact = self.0 % 10_000 != 0;
         let text = format!("${:.*}", if exact { 6 } else { 2 }, self.dollars());
         formatter.write_str(if exact {
             text.trim_end_matches('0')

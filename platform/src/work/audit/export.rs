@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::list::{of_chain, scope};
+use super::list::of_chain;
 use super::spreadsheet;
 use super::verify::{Checkpoint, CheckpointLine, Fault, Walk};
 use crate::kernel::access::{Action, Grant};
@@ -18,8 +18,9 @@ use crate::kernel::commit::Commit;
 use crate::model::audit::{Entry, Event};
 use crate::model::columns::words;
 use crate::model::tables::{agents, audit_chains, audit_entries, ledgers};
-use crate::people::members;
-use crate::{Access, Caller, Error, Result};
+use crate::work::audit::Trail;
+use crate::work::audit::list::is_altered;
+use crate::{Caller, Error, Result};
 
 const ENTRIES_PER_READ: u64 = 500;
 
@@ -37,9 +38,9 @@ pub struct ChainCheck {
     pub fault: Option<Fault>,
 }
 
-/// Checks an agent's chain, or the team's own, from its first entry to its sealed head.
-pub async fn check(access: &Access, agent: Option<&str>) -> Result<ChainCheck> {
-    verdict(&scope(access, agent).await?).await
+/// Checks the trail's chain, from its first entry to its sealed head.
+pub async fn check(trail: &Trail) -> Result<ChainCheck> {
+    verdict(&trail.grant).await
 }
 
 /// Checks every chain: the installation's, each team's and each agent's. The verdicts are by the chains' ids.
@@ -82,12 +83,11 @@ async fn verdict(grant: &Grant) -> Result<ChainCheck> {
 
 /// The chain as a file, in pieces. One that is not whole is refused, never signed.
 pub async fn export(
-    access: &Access,
-    agent: Option<&str>,
+    Trail { grant, .. }: &Trail,
     format: Format,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send + use<>> {
     let refusal = |fault: Fault| chain::broken(format!("The chain is not whole. {fault}"));
-    let grant = scope(access, agent).await?;
+    let grant = grant.clone();
     // The chain is read twice, because an answer can't become an error once its first bytes are sent.
     if let Some(fault) = verdict(&grant).await?.fault {
         return Err(refusal(fault));
@@ -98,15 +98,16 @@ pub async fn export(
             &grant,
             Event::AuditExported {
                 format: format.as_str(),
+                filtered: false,
             },
         )
         .await?;
 
     let mut reader = Reader::open(&grant).await?;
-    let members = members::all(grant.db(), grant.team()).await?;
+    let emails = spreadsheet::emails(&grant).await?;
     Ok(try_stream! {
         if format == Format::Csv {
-            yield spreadsheet::header()?;
+            yield spreadsheet::chain_header()?;
         }
         loop {
             let entries = reader.next().await?.map_err(refusal)?;
@@ -115,7 +116,7 @@ pub async fn export(
             }
             yield match format {
                 Format::Ndjson => entries.iter().flat_map(|(line, _)| [line, "\n"]).collect::<String>().into_bytes(),
-                Format::Csv => spreadsheet::rows(entries.iter().map(|(_, entry)| entry), &members)?,
+                Format::Csv => spreadsheet::chain_rows(entries.iter().map(|(_, entry)| entry), &emails)?,
             };
         }
         if format == Format::Ndjson {
@@ -132,6 +133,7 @@ struct Reader {
     /// How many entries were filed under the chain at that moment.
     filed: i64,
     walk: Walk,
+    entries_per_read: u64,
 }
 
 #[derive(FromQueryResult)]
@@ -157,18 +159,33 @@ impl Reader {
             head,
             filed,
             walk: Walk::new(),
+            entries_per_read: ENTRIES_PER_READ,
         })
     }
 
     /// The next entries with their stored text, or none at the end of a whole chain.
     async fn next(&mut self) -> Result<Result<Vec<(String, Entry)>, Fault>> {
         let last = self.head.as_ref().map_or(i64::MAX, |head| head.seq);
-        let rows = of_chain(&self.grant)
+        let unread = of_chain(&self.grant)
             .filter(audit_entries::Column::Seq.between(self.walk.seq() + 1, last))
-            .order_by_asc(audit_entries::Column::Seq)
-            .limit(ENTRIES_PER_READ)
-            .all(self.grant.db())
-            .await?;
+            .order_by_asc(audit_entries::Column::Seq);
+        let rows = loop {
+            match unread
+                .clone()
+                .limit(self.entries_per_read)
+                .all(self.grant.db())
+                .await
+            {
+                // The database does not say which row it was, so it is narrowed down.
+                Err(error) if is_altered(&error) && self.entries_per_read > 1 => {
+                    self.entries_per_read /= 2
+                }
+                Err(error) if is_altered(&error) => {
+                    return Ok(Err(self.walk.fault("was changed: it can't be read")));
+                }
+                rows => break rows?,
+            }
+        };
         Ok(match &self.head {
             _ if !rows.is_empty() => rows.into_iter().map(|row| self.follow(row)).collect(),
             Some(head) if self.filed > head.seq => Err(Fault {
@@ -191,7 +208,10 @@ impl Reader {
         let entry: Entry = serde_json::from_str(&row.entry)
             .map_err(|_| self.walk.fault("was changed: it can't be read"))?;
         // Altered columns would hide an entry from filters without touching its hash.
-        if chain::row(row.position, row.entry.clone(), entry.clone()) != row {
+        let is_vouched_for =
+            |target: &String| entry.detail["target_digest"] == self.grant.digest(target);
+        let target = row.target.clone().filter(is_vouched_for);
+        if chain::row(row.position, row.entry.clone(), entry.clone(), target) != row {
             return Err(self
                 .walk
                 .fault("was changed: it differs from the columns that it is filed under"));

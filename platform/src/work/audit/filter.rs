@@ -1,6 +1,6 @@
 //! What to look for in the audit trail, as conditions on entries and on the blocks that may hold them.
 
-use sea_orm::sea_query::{Expr, ExprTrait, Func, LikeExpr};
+use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, Condition, Value};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -8,12 +8,14 @@ use uuid::Uuid;
 
 use crate::kernel::access::Grant;
 use crate::kernel::chain::blocks::facet;
-use crate::model::audit::Outcome;
+use crate::kernel::store::search::{like, occurs_in};
+use crate::model::audit::{EventKind, Outcome};
 use crate::model::ids::RunId;
 use crate::model::tables::audit_blocks;
 use crate::model::tables::audit_entries::Column;
 use crate::model::text::{clip, storable};
 use crate::model::time::Time;
+use crate::model::tools::SEPARATOR;
 use crate::people::accounts;
 use crate::{ErrorKind, Result, agents};
 
@@ -29,6 +31,16 @@ pub struct Filter {
     /// A person's id or email.
     pub on_behalf_of: Option<String>,
     pub tool: Option<String>,
+    /// Calls of its tools, and changes to it.
+    pub connection: Option<String>,
+    /// Text that occurs in what a tool call was about: a path, a command or its arguments. It is searched like `q`.
+    pub target: Option<String>,
+    /// Only edits, and tool calls that may have changed something.
+    #[serde(default)]
+    pub changes: bool,
+    /// Only the entries of delegated runs.
+    #[serde(default)]
+    pub delegated: bool,
     #[param(inline)]
     pub run_id: Option<RunId>,
     #[param(inline)]
@@ -73,6 +85,18 @@ impl Filter {
         typed(&self.tool)
             .into_iter()
             .for_each(|tool| wanted.equals(Column::Tool, tool));
+        if let Some(name) = typed(&self.connection) {
+            wanted.concerns_connection(&name);
+        }
+        if let Some(target) = typed(&self.target) {
+            wanted.entries.push(occurs_in(Column::Target, &target));
+            wanted.is_search = true;
+        }
+        wanted.entries.extend(self.changes.then(is_change));
+        wanted
+            .entries
+            .extend(self.delegated.then(|| Column::ParentRunId.is_not_null()));
+        wanted.is_search |= self.changes || self.delegated;
         for (column, who) in [
             (Column::ActorId, &self.actor),
             (Column::OnBehalfOf, &self.on_behalf_of),
@@ -129,10 +153,18 @@ impl Conditions {
         self.entries.push(column.eq(value));
     }
 
-    /// It also finds values that merely begin so, which costs a look at a block and misses none.
     fn occurs(&mut self, column: Column, value: impl std::fmt::Display) {
+        self.blocks.push(in_block(column, value));
+    }
+
+    fn concerns_connection(&mut self, name: &str) {
+        let prefix = format!("{name}{SEPARATOR}");
+        let is_call = Column::Tool.like(like("", &prefix, "%"));
+        let names_it = Column::Entry.like(like("%", &format!(r#""name":"{name}""#), "%"));
+        self.entries
+            .push(is_call.or(Column::Action.starts_with("connection.").and(names_it)));
         self.blocks
-            .push(audit_blocks::Column::Facets.like(like("%", &facet(column, value), "%")));
+            .push(in_block(Column::Tool, prefix).or(in_block(Column::Action, "connection.")));
     }
 
     pub fn on_entries(&self) -> Condition {
@@ -175,23 +207,21 @@ async fn id_of(grant: &Grant, who: &str) -> Result<Uuid> {
     })
 }
 
-/// SQLite folds the case of ASCII only, so other text is also tried as it was typed.
-fn mentions(text: &str) -> Expr {
-    let as_stored = serde_json::Value::from(text).to_string();
-    let as_stored = &as_stored[1..as_stored.len() - 1];
-    let folded =
-        Func::lower(Expr::col(Column::Entry)).like(like("%", &as_stored.to_lowercase(), "%"));
-    if text.is_ascii() {
-        folded
-    } else {
-        folded.or(Column::Entry.like(like("%", as_stored, "%")))
-    }
+/// It also finds values that merely begin so, which costs a look at a block and misses none.
+fn in_block(column: Column, value: impl std::fmt::Display) -> Expr {
+    audit_blocks::Column::Facets.like(like("%", &facet(column, value), "%"))
 }
 
-fn like(before: &str, literal: &str, after: &str) -> LikeExpr {
-    let escaped = literal
-        .replace('!', "!!")
-        .replace('%', "!%")
-        .replace('_', "!_");
-    LikeExpr::new(format!("{before}{escaped}{after}")).escape('!')
+pub(super) fn is_change() -> Expr {
+    // Inside a text these quotes would be escaped, so only the field itself matches.
+    let writes = Column::Entry.contains(r#""writes":true"#);
+    let is_call = Column::Action.eq(EventKind::ToolCalled.as_str());
+    Column::Action
+        .is_in(EventKind::edits())
+        .or(is_call.and(writes))
+}
+
+fn mentions(text: &str) -> Expr {
+    let as_stored = serde_json::Value::from(text).to_string();
+    occurs_in(Column::Entry, &as_stored[1..as_stored.len() - 1])
 }

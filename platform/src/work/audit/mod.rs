@@ -6,10 +6,15 @@ mod filter;
 mod list;
 mod spreadsheet;
 mod stream;
+mod summary;
+mod trail;
 mod verify;
 
 pub use export::{ChainCheck, Format, check, check_all, export};
 pub use filter::Filter;
-pub use list::{Bucket, Listed, activity, get, list, list_installation, start_of_latest};
+pub use list::{Listed, get, list};
+pub use spreadsheet::extract;
 pub(crate) use stream::batch_after;
+pub use summary::{Bucket, Summary, activity, summary};
+pub use trail::Trail;
 pub use verify::{Checkpoint, Fault, verify_export};

@@ -2,54 +2,118 @@
 
 use std::collections::HashMap;
 
-use crate::model::audit::Entry;
-use crate::model::ids::UserId;
-use crate::model::people::Member;
-use crate::{Error, Result};
+use async_stream::try_stream;
+use futures_util::Stream;
+use sea_orm::EntityTrait;
+
+use crate::kernel::access::Grant;
+use crate::kernel::commit::Commit;
+use crate::model::audit::{Entry, Event};
+use crate::model::ids::{TeamId, UserId};
+use crate::model::page::Paging;
+use crate::model::tables::users;
+use crate::people::members;
+use crate::work::audit::{Filter, Listed, Trail};
+use crate::{Error, Result, agents};
 
 const COLUMNS: &str = "seq time action outcome actor_type actor_id actor_name on_behalf_of on_behalf_of_email tool run_id parent_run_id detail prev_hash hash";
 
-pub fn is_header(line: &str) -> bool {
-    line.split(|c: char| !c.is_ascii_lowercase() && c != '_')
-        .filter(|word| !word.is_empty())
+/// An extract mixes chains, and says more of each entry.
+const MORE_COLUMNS: [&str; 2] = ["agent", "target"];
+const ENTRIES_PER_PIECE: u64 = 500;
+
+type Emails = HashMap<UserId, String>;
+
+/// The entries that match a filter, oldest first and in pieces. It is no chain, so it can't be verified.
+pub async fn extract(
+    trail: &Trail,
+    filter: Filter,
+) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send + use<>> {
+    let trail = trail.clone();
+    let grant = trail.grant.clone();
+    let event = Event::AuditExported {
+        format: "csv",
+        filtered: true,
+    };
+    Commit::begin(&grant).await?.finish(&grant, event).await?;
+    let emails = emails(&grant).await?;
+    let agents = agents::names_in(&grant).await?;
+    let mut paging = Paging::first(ENTRIES_PER_PIECE);
+    Ok(try_stream! {
+        yield write([COLUMNS.split(' ').chain(MORE_COLUMNS).map(str::to_owned)])?;
+        loop {
+            let page = super::list(&trail, &filter, &paging).await?;
+            yield write(page.items.iter().map(|Listed { entry, target, .. }| {
+                let agent = entry.agent_id.and_then(|id| agents.get(&id));
+                cells(entry, &emails).into_iter().chain([or_blank(agent), or_blank(target.as_ref())])
+            }))?;
+            paging.cursor = page.next_cursor;
+            if paging.cursor.is_none() {
+                break;
+            }
+        }
+    })
+}
+
+pub(super) fn is_header(line: &str) -> bool {
+    let words = line.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+    words
+        .filter(|word| !word.is_empty() && !MORE_COLUMNS.contains(word))
         .eq(COLUMNS.split(' '))
 }
 
-pub fn header() -> Result<Vec<u8>> {
+pub(super) fn chain_header() -> Result<Vec<u8>> {
     write([COLUMNS.split(' ').map(str::to_owned)])
 }
 
-/// Those who are still members get their emails beside their ids.
-pub fn rows<'a>(
+pub(super) fn chain_rows<'a>(
     entries: impl Iterator<Item = &'a Entry>,
-    members: &HashMap<UserId, Member>,
+    emails: &Emails,
 ) -> Result<Vec<u8>> {
-    let email = |id: Option<UserId>| Some(members.get(&id?)?.email.as_str());
-    write(entries.map(|entry| {
-        [
-            entry.seq.to_string(),
-            entry.time.to_string(),
-            entry.action.clone(),
-            entry.outcome.to_string(),
-            entry.actor.kind.to_string(),
-            or_blank(entry.actor.id),
-            or_blank(
-                entry
-                    .actor
-                    .name
-                    .as_deref()
-                    .or(email(entry.actor.id.map(UserId))),
-            ),
-            or_blank(entry.on_behalf_of),
-            or_blank(email(entry.on_behalf_of)),
-            or_blank(entry.detail["tool"].as_str()),
-            or_blank(entry.run_id),
-            or_blank(entry.parent_run_id),
-            entry.detail.to_string(),
-            entry.prev_hash.clone(),
-            entry.hash.clone(),
-        ]
-    }))
+    write(entries.map(|entry| cells(entry, emails)))
+}
+
+/// Those of a team's present members, or for the installation everybody's.
+pub(super) async fn emails(grant: &Grant) -> Result<Emails> {
+    if grant.team() == TeamId::INSTALLATION {
+        let users = users::Entity::find().all(grant.db()).await?;
+        return Ok(users
+            .into_iter()
+            .map(|user| (user.id, user.email))
+            .collect());
+    }
+    let members = members::all(grant.db(), grant.team()).await?;
+    Ok(members
+        .into_iter()
+        .map(|(id, member)| (id, member.email))
+        .collect())
+}
+
+fn cells(entry: &Entry, emails: &Emails) -> [String; 15] {
+    let email = |id: Option<UserId>| emails.get(&id?).map(String::as_str);
+    [
+        entry.seq.to_string(),
+        entry.time.to_string(),
+        entry.action.clone(),
+        entry.outcome.to_string(),
+        entry.actor.kind.to_string(),
+        or_blank(entry.actor.id),
+        or_blank(
+            entry
+                .actor
+                .name
+                .as_deref()
+                .or(email(entry.actor.id.map(UserId))),
+        ),
+        or_blank(entry.on_behalf_of),
+        or_blank(email(entry.on_behalf_of)),
+        or_blank(entry.detail["tool"].as_str()),
+        or_blank(entry.run_id),
+        or_blank(entry.parent_run_id),
+        entry.detail.to_string(),
+        entry.prev_hash.clone(),
+        entry.hash.clone(),
+    ]
 }
 
 fn or_blank(value: Option<impl ToString>) -> String {

@@ -9,11 +9,12 @@ use serde_json::json;
 use super::batch::{Act, Writes};
 use super::{Guard, Journal, Run, leases};
 use crate::agents::snapshot::Snapshot;
+use crate::agents::{self, AgentChange};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::dialect;
-use crate::model::agents::Agent;
+use crate::model::agents::{Agent, State};
 use crate::model::audit::Event;
 use crate::model::audit::details::RunOrigin;
 use crate::model::columns::AsJson;
@@ -31,6 +32,7 @@ use crate::resources::repositories;
 use crate::work::conversations;
 use crate::{Access, Error, ErrorKind, Result};
 
+const REQUEST_CHARS: usize = 120;
 pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
 #[derive(Clone, Debug)]
@@ -38,7 +40,12 @@ pub enum Opening {
     Message(String),
     /// A message that is sent only to learn whom the parent would choose for it.
     Trial(String),
-    /// The platform's request that a new agent speak first.
+    /// The platform's request for a text, which the agent answers without tools.
+    Drafting {
+        title: String,
+        request: String,
+    },
+    /// The platform's request that an agent speak first. Accepting it begins the agent's bootstrap.
     Bootstrap(String),
     /// A call of `Task` or a companion, with its arguments as JSON, from a parent that runs elsewhere.
     Delegation {
@@ -96,10 +103,10 @@ pub async fn accept(
     intake: impl FnOnce(TeamId) -> Intake,
     begin: impl AsyncFnOnce(&mut Journal, &Snapshot) -> Result<()>,
 ) -> Result<Accepted> {
-    let action = if matches!(new.opening, Opening::Delegation { .. }) {
-        Action::DelegateAs
-    } else {
-        Action::StartRun
+    let action = match new.opening {
+        Opening::Delegation { .. } => Action::DelegateAs,
+        Opening::Drafting { .. } | Opening::Bootstrap(_) => Action::ConfigureAgent,
+        Opening::Message(_) | Opening::Trial(_) => Action::StartRun,
     };
     let (grant, snapshot) = access.on_snapshot(action, agent).await?;
     let platform = grant.platform();
@@ -122,12 +129,14 @@ pub async fn accept(
     let assignment = Assignment {
         read_only,
         trial,
+        words_only: matches!(new.opening, Opening::Drafting { .. }),
         repository,
         timezone,
         ..Assignment::default()
     };
     let mut row = blank(agent, access.caller().id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
+    row.request = Some(request_of(new.opening.title()));
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
         if conversation.agent_id != agent.id {
@@ -174,8 +183,10 @@ pub async fn accept(
     }
 
     let first = new.opening.item();
-    let writes = writes(&grant, &row, &new);
-    let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() {
+    let is_bootstrap = matches!(new.opening, Opening::Bootstrap(_));
+    let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() && !is_bootstrap
+    {
+        let writes = writes(&grant, &row, &new);
         let mut journal = Journal::unborn(
             platform,
             row.clone(),
@@ -197,7 +208,7 @@ pub async fn accept(
         }
         journal
     } else {
-        // These depend on the runs before them, so they can't share a batch with those.
+        // These depend on the runs before them or change the agent, so they can't share a batch.
         let mut commit = Commit::begin(&grant).await?;
         if let Some(earlier) = repeated(&commit, &row).await? {
             return Ok(Accepted {
@@ -208,6 +219,20 @@ pub async fn accept(
         if new.conversation_id.is_some() {
             take_turn(&commit, &mut row, new.repository.is_none()).await?;
         }
+        let mut revision = grant.revision;
+        if is_bootstrap {
+            let change = AgentChange {
+                state: Some(State::Bootstrapping),
+                ..AgentChange::default()
+            };
+            agents::find(&commit, grant.team(), &agent.name)
+                .await?
+                .must_be_able_to_run()?;
+            agents::amend(&mut commit, &grant, &agent.name, change).await?;
+            revision = commit.revision(grant.team())?;
+            row.created_at = commit.now;
+        }
+        let writes = writes(&grant, &row, &new);
         let first = Recorded {
             seq: 1,
             time: now,
@@ -222,13 +247,7 @@ pub async fn accept(
         .apply(&mut commit)
         .await?;
         commit.finish_if_recorded().await?;
-        Journal::new(
-            platform,
-            row.clone(),
-            row.epoch,
-            grant.revision,
-            vec![first],
-        )
+        Journal::new(platform, row.clone(), row.epoch, revision, vec![first])
     };
 
     if journal.epoch() == 0 {
@@ -245,10 +264,8 @@ fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
     text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
     agent.must_be_able_to_run()?;
     match (&new.opening, &snapshot.source) {
-        (Opening::Message(_) | Opening::Trial(_) | Opening::Bootstrap(_), Err(why)) => {
-            Err(Error::conflict("no_provider", why))
-        }
-        _ => Ok(()),
+        (Opening::Delegation { .. }, _) | (_, Ok(_)) => Ok(()),
+        (_, Err(why)) => Err(Error::conflict("no_provider", why)),
     }
 }
 
@@ -257,18 +274,31 @@ impl Opening {
         let (Self::Message(text)
         | Self::Trial(text)
         | Self::Bootstrap(text)
+        | Self::Drafting { request: text, .. }
         | Self::Delegation {
             arguments: text, ..
         }) = self;
         text
     }
 
+    fn title(&self) -> &str {
+        match self {
+            Self::Message(title)
+            | Self::Trial(title)
+            | Self::Drafting { title, .. }
+            | Self::Delegation { title, .. } => title,
+            Self::Bootstrap(_) => "Bootstrap",
+        }
+    }
+
     fn item(&self) -> Item {
         match self.clone() {
-            Self::Message(text) | Self::Trial(text) => Item::Message {
-                source: Source::Input,
-                content: text.into(),
-            },
+            Self::Message(text) | Self::Trial(text) | Self::Drafting { request: text, .. } => {
+                Item::Message {
+                    source: Source::Input,
+                    content: text.into(),
+                }
+            }
             Self::Bootstrap(text) => Item::Message {
                 source: Source::Bootstrap,
                 content: text.into(),
@@ -311,7 +341,14 @@ async fn repeated(
 
 /// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
 async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: bool) -> Result<()> {
-    conversations::existing(commit, row.team_id, row.conversation_id).await?;
+    let conversation = conversations::existing(commit, row.team_id, row.conversation_id).await?;
+    commit
+        .save(tables::conversations::Model {
+            last_run_id: row.id,
+            active_at: commit.now,
+            ..conversation
+        })
+        .await?;
     let turns = || super::turns(row.conversation_id);
     let last = turns().order_by_desc(Column::Turn).one(commit).await?;
     // A turn starts only once all before it have ended, so the search need not go back past one that has started.
@@ -347,12 +384,7 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
 
 /// What is stored beside the run and its first item.
 fn writes(grant: &Grant, row: &runs::Model, new: &NewRun) -> Writes {
-    let title = match &new.opening {
-        Opening::Message(title) | Opening::Trial(title) | Opening::Delegation { title, .. } => {
-            title
-        }
-        Opening::Bootstrap(_) => "Bootstrap",
-    };
+    let title = new.opening.title();
     let event = Event::RunRequested {
         conversation_id: row.conversation_id,
         read_only: row.assignment.0.read_only,
@@ -385,8 +417,15 @@ pub(super) fn conversation_of(
         owner_id: run.owner_id,
         title: text::headline(first_message, conversations::MAX_TITLE_CHARS),
         shared: false,
+        last_run_id: run.id,
+        active_at: run.created_at,
         created_at: run.created_at,
     }
+}
+
+/// What lists show of a run's first message.
+pub(super) fn request_of(message: &str) -> String {
+    text::headline(message, REQUEST_CHARS)
 }
 
 /// A queued run, the first of a new conversation.
@@ -408,6 +447,7 @@ pub(super) fn blank(
         owner_id: owner,
         person_id: None,
         assignment: AsJson(assignment),
+        request: None,
         idempotency_key: None,
         request_digest: None,
         status: RunStatus::Queued,
@@ -427,6 +467,7 @@ pub(super) fn blank(
         children_input_tokens: 0,
         children_output_tokens: 0,
         children_cost: Money(0),
+        unpriced: false,
         reserved_tokens: 0,
         reserved_cost: Money(0),
         node_label: None,

@@ -182,7 +182,12 @@ async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balanc
             .one(commit)
             .await?
             .unwrap_or_default(),
-        Scope::Period(agent, start) => spend::since(commit, journal.team(), agent, start).await?.0,
+        Scope::Period(agent, start) => {
+            spend::since(commit, journal.team(), agent, start)
+                .await?
+                .cost
+                .0
+        }
     };
     let others = runs()
         .filter(Column::FinishedAt.is_null())

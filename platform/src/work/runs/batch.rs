@@ -43,6 +43,7 @@ const PROGRESS: SameKey = SameKey::ReplaceOnly(&[
     "children_input_tokens",
     "children_output_tokens",
     "children_cost",
+    "unpriced",
     "reserved_tokens",
     "reserved_cost",
     "takeovers",

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use serde::Serialize;
 use serde_json::json;
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Journal, Run, follow};
@@ -20,6 +22,8 @@ use crate::model::tables::inbox_messages;
 use crate::model::tables::runs::{self, Column};
 use crate::model::text;
 use crate::model::tools::Tool;
+use crate::model::transcript::{Item, Recorded, Source};
+use crate::work::runs::items;
 use crate::{Access, Error, Result};
 
 const MAX_STEERING_BYTES: usize = 64 * 1024;
@@ -117,6 +121,54 @@ pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
     Ok(run.into())
 }
 
+/// A message that was sent to a run at work.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct SteeringMessage {
+    /// From 1, within the run.
+    pub seq: i64,
+    pub message: String,
+    /// The person or agent who sent it.
+    pub sender_id: Option<Uuid>,
+    /// A run that is stopped or fails may end without reading it.
+    pub read: bool,
+}
+
+pub async fn steering(access: &Access, id: RunId) -> Result<Vec<SteeringMessage>> {
+    let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
+    if run.inbox == 0 {
+        return Ok(Vec::new());
+    }
+    let is_steering = |recorded: &&Recorded| {
+        matches!(
+            recorded.item,
+            Item::Message {
+                source: Source::Steering { .. },
+                ..
+            }
+        )
+    };
+    let read = items::after(grant.db(), grant.team(), id, 0)
+        .await?
+        .iter()
+        .filter(is_steering)
+        .count();
+    let rows = inbox_messages::Entity::find()
+        .filter(inbox_messages::Column::RunId.eq(id))
+        .order_by_asc(inbox_messages::Column::Seq)
+        .all(grant.db())
+        .await?;
+    let messages = rows
+        .into_iter()
+        .enumerate()
+        .map(|(index, row)| SteeringMessage {
+            seq: row.seq,
+            message: row.text,
+            sender_id: row.sender_id,
+            read: index < read,
+        });
+    Ok(messages.collect())
+}
+
 impl ToolPermit {
     /// Sends one of this run's children a message. Doing it again for the same call sends nothing more.
     pub async fn steer_task(&self, id: RunId, message: String) -> Result<()> {
@@ -207,6 +259,7 @@ async fn deliver(
             run_id: run.id,
             seq,
             parent_call,
+            sender_id: grant.author.actor.id,
             text,
         })
         .await

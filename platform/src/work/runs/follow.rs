@@ -11,7 +11,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::signals::Signal;
 use crate::model::ids::RunId;
 use crate::model::report::Report;
-use crate::model::transcript::{Item, Recorded};
+use crate::model::transcript::{Item, Recorded, Source};
 use crate::{Access, Result};
 
 /// How often a waiter looks for itself, in case a signal was lost.
@@ -36,6 +36,18 @@ pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
         .into_iter()
         .map(|recorded| view.show(recorded))
         .collect())
+}
+
+/// What a person or a parent asked of the run, unless its conversation was deleted.
+pub async fn first_message(access: &Access, id: RunId) -> Result<Option<String>> {
+    let first = transcript(access, id).await?.into_iter().next();
+    Ok(first.and_then(|first| match first.item {
+        Item::Message {
+            source: Source::Input,
+            content,
+        } => Some(content.to_string()),
+        _ => None,
+    }))
 }
 
 /// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.

@@ -27,28 +27,29 @@ pub(crate) mod trigger;
 
 pub use accept::{Accepted, Intake, NewRun, Opening, accept};
 pub use allowance::{Allowance, Budgets};
-pub use follow::{Update, events, instructions, progress, transcript, wait};
+pub use follow::{Update, events, first_message, instructions, progress, transcript, wait};
 pub(crate) use history::Histories;
 pub use history::History;
 pub use journal::{Guard, Journal, Refusal};
 pub use prompt::Prompt;
 pub use recall::EndedTask;
-pub use steps::{Conclusion, NewTask};
+pub use steps::{Conclusion, NewTask, Unanswered};
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
-    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait,
-    Select,
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait, Select,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
+use crate::kernel::store::search::occurs_in;
 use crate::model::ids::{ConversationId, RunId, TeamId, UserId};
 use crate::model::money::Money;
 use crate::model::page::{Page, Paging};
-use crate::model::report::Report;
+use crate::model::report::{Report, ReportStatus};
 use crate::model::runs::{RunStatus, Trigger};
 use crate::model::tables;
 use crate::model::tables::runs::{self, Column};
@@ -62,6 +63,9 @@ pub struct Usage {
     pub input_tokens: i64,
     pub output_tokens: i64,
     pub cost_usd: Money,
+    /// A model had no price, so the cost leaves out its calls.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unpriced: bool,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -72,6 +76,8 @@ pub struct Run {
     pub parent_run_id: Option<RunId>,
     /// For a delegated run, the parent's few words for the task.
     pub description: Option<String>,
+    /// The start of its first message, a task's description, or the name of what started it.
+    pub request: Option<String>,
     /// What started it or its parent, if no request did.
     pub trigger: Option<Trigger>,
     pub status: RunStatus,
@@ -99,6 +105,7 @@ impl From<runs::Model> for Run {
             conversation_id: row.conversation_id,
             parent_run_id: row.parent_run_id,
             description: row.assignment.0.task.map(|task| task.description),
+            request: row.request,
             trigger: row.assignment.0.trigger,
             status: row.status,
             output: row.output,
@@ -108,6 +115,7 @@ impl From<runs::Model> for Run {
                 input_tokens: row.input_tokens + row.children_input_tokens,
                 output_tokens: row.output_tokens + row.children_output_tokens,
                 cost_usd: row.cost + row.children_cost,
+                unpriced: row.unpriced,
             },
             read_only: row.assignment.0.read_only,
             repository: row.assignment.0.repository,
@@ -132,12 +140,49 @@ pub struct RunFilter {
     pub conversation_id: Option<ConversationId>,
     /// Only runs that a parent delegated, or only the others.
     pub delegated: Option<bool>,
+    /// How it ended: for a task by its report, and for another run by its status.
+    #[param(inline)]
+    pub outcome: Option<ReportStatus>,
+    /// Text that occurs in its `request`, among the team's latest 50,000 runs.
+    pub q: Option<String>,
+}
+
+/// No index helps a search, so it looks at no more runs than this.
+const MOST_SEARCHED: u64 = 50_000;
+
+fn ended_as(outcome: ReportStatus) -> Expr {
+    let status = match outcome {
+        ReportStatus::Complete => Some(RunStatus::Completed),
+        ReportStatus::Failed => Some(RunStatus::Failed),
+        ReportStatus::Cancelled => Some(RunStatus::Cancelled),
+        ReportStatus::Running | ReportStatus::Partial | ReportStatus::TimedOut => None,
+    };
+    let without_report = Column::ReportStatus
+        .is_null()
+        .and(Column::Status.is_in(status));
+    Column::ReportStatus.eq(outcome).or(without_report)
+}
+
+/// Those of these runs that the caller may see.
+pub async fn among(access: &Access, ids: impl IntoIterator<Item = RunId>) -> Result<Vec<Run>> {
+    let (grant, rows) = visible(access)?;
+    let rows = rows.filter(Column::Id.is_in(ids)).all(grant.db()).await?;
+    Ok(rows.into_iter().map(Run::from).collect())
+}
+
+fn visible(access: &Access) -> Result<(Grant, Select<runs::Entity>)> {
+    let (grant, sees_all) = access.on_run_list()?;
+    let mut rows = of_team(grant.team());
+    if !sees_all {
+        rows = rows.filter(
+            Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team())),
+        );
+    }
+    Ok((grant, rows))
 }
 
 pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Result<Page<Run>> {
-    let (grant, sees_all) = access.on_run_list()?;
-    let visible =
-        || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let (grant, rows) = visible(access)?;
     let delegated = |yes| {
         if yes {
             Column::ParentRunId.is_not_null()
@@ -146,7 +191,7 @@ pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Resul
         }
     };
     let mut wanted = Condition::all()
-        .add_option((!sees_all).then(visible))
+        .add_option(filter.outcome.map(ended_as))
         .add_option(filter.status.map(|status| Column::Status.eq(status)))
         .add_option(
             filter
@@ -165,13 +210,19 @@ pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Resul
         wanted =
             wanted.add(Column::AgentId.eq(agents::find(grant.db(), grant.team(), name).await?.id));
     }
+    if let Some(text) = &filter.q {
+        let latest = of_team(grant.team())
+            .order_by_desc(Column::Id)
+            .offset(MOST_SEARCHED)
+            .select_only()
+            .column(Column::Id);
+        let too_old: Option<RunId> = latest.into_tuple().one(grant.db()).await?;
+        wanted = wanted
+            .add(occurs_in(Column::Request, text))
+            .add_option(too_old.map(|id| Column::Id.gt(id)));
+    }
     Ok(paging
-        .fetch(
-            grant.db(),
-            of_team(grant.team()).filter(wanted),
-            Column::Id,
-            |row| row.id,
-        )
+        .fetch(grant.db(), rows.filter(wanted), Column::Id, |row| row.id)
         .await?
         .map(Run::from))
 }

@@ -10,8 +10,8 @@ use crate::agents::snapshot::Snapshot;
 use crate::agents::workspace::File;
 use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
-use crate::model::audit::Event;
 use crate::model::audit::details::{ModelCall, Purpose, Revisions};
+use crate::model::audit::{Draft, Event};
 use crate::model::columns::AsJson;
 use crate::model::ids::RunId;
 use crate::model::money::Money;
@@ -41,6 +41,16 @@ pub struct NewTask {
     pub background: bool,
 }
 
+/// A model call that failed or was interrupted. [`Item::Unanswered`] says what each field means.
+#[derive(Default)]
+pub struct Unanswered {
+    pub error: String,
+    pub written: String,
+    pub overflow: bool,
+    pub rejected: bool,
+    pub retry_at: Option<Time>,
+}
+
 /// How a run ends.
 #[derive(Clone, Debug)]
 pub struct Conclusion {
@@ -53,16 +63,22 @@ pub struct Conclusion {
     pub tokens_worked: u64,
 }
 
-impl Journal {
-    fn entry(&self, event: Event<'_>) -> Staged {
-        let deeds = vec![Act::Record(self.draft(event))];
-        Staged {
+impl Staged {
+    fn recording(draft: Draft) -> Self {
+        let deeds = vec![Act::Record(draft)];
+        Self {
             writes: Writes {
                 deeds,
                 ..Writes::default()
             },
-            ..Staged::default()
+            ..Self::default()
         }
+    }
+}
+
+impl Journal {
+    fn entry(&self, event: Event<'_>) -> Staged {
+        Staged::recording(self.draft(event))
     }
 
     fn digest(&self, text: &str) -> String {
@@ -145,14 +161,14 @@ impl Journal {
         );
     }
 
-    pub fn unanswered(
-        &mut self,
-        error: String,
-        written: String,
-        overflow: bool,
-        retry_at: Option<Time>,
-        meter: Meter,
-    ) {
+    pub fn unanswered(&mut self, call: Unanswered, meter: Meter) {
+        let Unanswered {
+            error,
+            written,
+            overflow,
+            rejected,
+            retry_at,
+        } = call;
         let staged = self.model_called(
             &meter,
             ModelCall::Unanswered {
@@ -165,6 +181,7 @@ impl Journal {
                 error,
                 written,
                 overflow,
+                rejected,
                 retry_at,
                 meter,
             },
@@ -206,6 +223,7 @@ impl Journal {
         let input = count(meter.tokens.input);
         let output = count(meter.tokens.output);
         let cost = meter.cost;
+        let unpriced = meter.unpriced;
         let spent = tables::spend::Model {
             team_id: self.team(),
             day: self.now().start_of_day(),
@@ -213,6 +231,7 @@ impl Journal {
             parent_id: self.row.parent_agent_id.unwrap_or(spend::NOT_DELEGATED),
             model: meter.model.clone(),
             calls: 1,
+            unpriced_calls: unpriced.into(),
             input_tokens: input,
             output_tokens: output,
             cache_read_tokens: count(meter.tokens.cache_read),
@@ -236,30 +255,37 @@ impl Journal {
             row.input_tokens += input;
             row.output_tokens += output;
             row.cost += cost;
+            row.unpriced |= unpriced;
             (row.reserved_tokens, row.reserved_cost) = (0, Money(0));
         }));
         staged
     }
 
+    /// `refusal` is how the call failed and, unless that may be private, why.
     fn tool_called(
         &self,
         number: u32,
         call: &ToolCall,
-        failure: Option<Failure>,
-        reason: Option<&str>,
+        target: &str,
+        writes: bool,
+        refusal: Option<(Failure, Option<&str>)>,
     ) -> Staged {
-        self.entry(Event::ToolCalled {
+        let target = Some(storable(target)).filter(|target| !target.is_empty());
+        let draft = self.draft(Event::ToolCalled {
             tool: clip(&call.name, 128),
             call: number,
             arguments_digest: self.digest(&call.arguments),
-            failure,
-            reason,
-        })
+            target_digest: target.as_deref().map(|target| self.digest(target)),
+            writes,
+            failure: refusal.map(|(failure, _)| failure),
+            reason: refusal.and_then(|(_, reason)| reason),
+        });
+        Staged::recording(Draft { target, ..draft })
     }
 
     /// Records the intent to run a call that the gate admitted.
-    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, unconfined: bool) {
-        let staged = self.tool_called(permit.call, call, None, None);
+    pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, target: &str, unconfined: bool) {
+        let staged = self.tool_called(permit.call, call, target, permit.writes, None);
         self.stage(
             Item::Called {
                 call: permit.call,
@@ -272,10 +298,17 @@ impl Journal {
     }
 
     /// Answers a call that will not run.
-    pub fn refuse(&mut self, number: u32, call: &ToolCall, failure: Failure, reason: String) {
+    pub fn refuse(
+        &mut self,
+        number: u32,
+        call: &ToolCall,
+        target: &str,
+        failure: Failure,
+        reason: String,
+    ) {
         // The complaint about malformed arguments may quote them, and they may be private.
         let recorded = (failure != Failure::Malformed).then(|| clip(&reason, ENTRY_CHARS));
-        let staged = self.tool_called(number, call, Some(failure), recorded);
+        let staged = self.tool_called(number, call, target, false, Some((failure, recorded)));
         let tool = call.name.clone();
         let returned = Returned {
             call: number,
@@ -341,6 +374,7 @@ impl Journal {
         let assignment = Assignment {
             timezone: self.assignment().timezone.clone(),
             trial: false,
+            words_only: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms {
                 description: description.clone(),
@@ -357,6 +391,7 @@ impl Journal {
         let child = tables::runs::Model {
             conversation_id: self.row.conversation_id,
             turn: self.row.turn,
+            request: Some(storable(&description)),
             parent_run_id: Some(self.row.id),
             parent_agent_id: Some(self.row.agent_id),
             person_id: self.row.person_id,
@@ -459,10 +494,12 @@ impl Journal {
         let input = child.row.input_tokens;
         let output = child.row.output_tokens;
         let cost = child.row.cost;
+        let unpriced = child.row.unpriced;
         staged.progress = Some(Box::new(move |row| {
             row.children_input_tokens += input;
             row.children_output_tokens += output;
             row.children_cost += cost;
+            row.unpriced |= unpriced;
         }));
         self.stage(Item::TaskEnded(ended), staged);
         Ok(EndedTask {

@@ -87,6 +87,7 @@ impl Triggered {
         };
         let mut row = accept::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
+        row.request = Some(accept::request_of(&title));
         let event = Event::RunRequested {
             conversation_id: row.conversation_id,
             read_only,

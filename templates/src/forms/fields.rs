@@ -40,6 +40,27 @@ impl Fields {
         self
     }
 
+    pub fn replace(&mut self, name: &str, values: Vec<String>) {
+        self.0.retain(|(other, _)| other != name);
+        self.0
+            .extend(values.into_iter().map(|value| (name.to_owned(), value)));
+    }
+
+    /// The rest of each name that has this start, with its value.
+    pub fn starting_with<'a>(&'a self, start: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0
+            .iter()
+            .filter_map(move |(name, value)| Some((name.strip_prefix(start)?, value.as_str())))
+    }
+
+    /// The values that are not blank.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        self.all(name)
+            .filter(|value| !value.trim().is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.0
             .iter()
@@ -102,9 +123,14 @@ impl Fields {
 
     pub fn money(&self, name: &'static str) -> Result<Option<Money>> {
         let dollars = self.parsed(name, "an amount such as 2.50")?;
-        dollars
-            .map(Money::from_dollars)
-            .transpose()
-            .map_err(|why| Error::invalid(name, format!("Out of range: {why}.")))
+        let amount = dollars.map(Money::from_dollars).transpose();
+        let amount = amount.map_err(|why| Error::invalid(name, format!("Out of range: {why}.")))?;
+        if amount.map(Money::dollars) != dollars {
+            return Err(Error::invalid(
+                name,
+                "An amount has at most six decimal places. A price is for a million tokens.",
+            ));
+        }
+        Ok(amount)
     }
 }

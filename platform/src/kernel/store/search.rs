@@ -1,0 +1,27 @@
+//! Looking for typed text in a column.
+
+use sea_orm::sea_query::{Expr, Func, LikeExpr};
+use sea_orm::{ColumnTrait, ExprTrait};
+
+use crate::model::text::{clip, storable};
+
+/// Whether a column holds some text, in any case. SQLite folds the case of ASCII only, so other text is also tried as
+/// it was typed.
+pub(crate) fn occurs_in(column: impl ColumnTrait, typed: &str) -> Expr {
+    let text = storable(clip(typed.trim(), 400));
+    let folded = Func::lower(Expr::col(column)).like(like("%", &text.to_lowercase(), "%"));
+    if text.is_ascii() {
+        folded
+    } else {
+        folded.or(column.like(like("%", &text, "%")))
+    }
+}
+
+/// A pattern for `LIKE` in whose middle no character is special.
+pub(crate) fn like(before: &str, literal: &str, after: &str) -> LikeExpr {
+    let escaped = literal
+        .replace('!', "!!")
+        .replace('%', "!%")
+        .replace('_', "!_");
+    LikeExpr::new(format!("{before}{escaped}{after}")).escape('!')
+}
