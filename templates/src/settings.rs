@@ -99,7 +99,7 @@ impl Settings {
                 .filter(|tool| tool.is_usable && tool.name.starts_with(&prefix))
                 .count();
             parts.extend(
-                (usable > 0).then(|| format!("{connection} ({})", show::counted(usable, "tool"))),
+                (usable > 0).then(|| format!("{} of {connection}", show::counted(usable, "tool"))),
             );
         }
         let roster = Vec::from_iter(
@@ -132,11 +132,7 @@ impl Settings {
                 .any(|tool| tool.is_private())
                 .then(|| "its own files and memory".to_owned()),
         );
-        if parts.is_empty() {
-            "Nothing but its prompt".to_owned()
-        } else {
-            parts.join("; ")
-        }
+        or_else(parts, "Nothing but its prompt")
     }
 
     fn changes(&self) -> String {

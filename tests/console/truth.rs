@@ -159,7 +159,7 @@ async fn the_settings_lead_with_what_an_agent_can_really_do() {
     grant(&team, "dba", json!({"shop": ["get", "post"]})).await;
     tab.open("agents/dba/settings")
         .await
-        .says("It can reachshop (2 tools)")
+        .says("It can reach2 tools of shop")
         .says("Whatever shop__post can")
         .lacks("Given, but blocked");
     team.patch(
@@ -169,7 +169,7 @@ async fn the_settings_lead_with_what_an_agent_can_really_do() {
     .await
     .ok();
     let page = tab.open("agents/dba/settings").await;
-    page.says("It can reachshop (1 tool)")
+    page.says("It can reach1 tool of shop")
         .says("It can changeNothing")
         .says("$0.50");
     page.says("Given, but blocked shop__post")
