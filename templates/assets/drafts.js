@@ -7,6 +7,7 @@ import { growList } from "./forms.js";
 /**
  * @typedef {object} Typed
  * @property {string[]} values
+ * @property {string} [label] Only a field for text has one.
  * @property {string[]} seen The marks of the stored value that was edited, by which the server finds a conflict.
  * @property {string | null} proposed What the page had put there, unless the page was itself showing a refusal.
  */
@@ -42,7 +43,8 @@ const wasReturned = (form) => form.querySelector("[data-returned]") !== null;
 /** @type {(form: HTMLFormElement, name: string) => string} */
 function proposedFor(form, name) {
   const [control] = controls(form, name);
-  return control instanceof HTMLSelectElement ? "" : (control?.defaultValue ?? "");
+  if (control instanceof HTMLSelectElement) return [...control.options].find((option) => option.defaultSelected)?.value ?? "";
+  return control?.defaultValue ?? "";
 }
 
 /** @param {Control} control */
@@ -72,7 +74,8 @@ function remember(form, names) {
   const draft = draftOf(form) ?? {};
   for (const name of names) {
     const proposed = wasReturned(form) ? null : proposedFor(form, name);
-    draft[name] = { values: valuesOf(form, name), seen: valuesOf(form, `seen:${name}`), proposed };
+    const [label] = valuesOf(form, `label:${name}`);
+    draft[name] = { values: valuesOf(form, name), label, seen: valuesOf(form, `seen:${name}`), proposed };
   }
   sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
 }
@@ -105,12 +108,39 @@ function restore(form, newer) {
   if (restored.length === 0) return sessionStorage.removeItem(keyOf(form));
   for (const [name, typed] of restored) fill(form, name, typed);
   form.closest("details")?.setAttribute("open", "");
+  const dialog = form.closest("[popover]");
+  if (dialog instanceof HTMLElement) dialog.showPopover();
   if (form.matches(".composer, .deciding")) return;
   const discard = Object.assign(document.createElement("a"), { href: location.pathname + location.search, textContent: "Discard it" });
   discard.toggleAttribute("data-discard");
   const note = Object.assign(document.createElement("p"), { className: "hint restored" });
   note.append("What you typed here earlier is not saved yet. ", discard);
   form.prepend(note);
+}
+
+/**
+ * Shows the text of a draft whose form is not on its page.
+ * @param {string} key
+ */
+function giveBack(key) {
+  /** @type {(tag: string, properties: object) => HTMLElement} */
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  /** @type {Typed[]} */
+  const fields = Object.values(JSON.parse(sessionStorage.getItem(key) ?? "{}"));
+  const texts = fields.filter(({ label, values }) => label && values.join("").trim());
+  if (texts.length === 0) return;
+  const card = element("section", { className: "card body stack tight unsent refusal", ariaLabel: "What you typed" });
+  const discard = element("button", { textContent: "Discard it" });
+  discard.addEventListener("click", () => {
+    sessionStorage.removeItem(key);
+    card.remove();
+  });
+  card.append(element("h2", { textContent: "What you typed is not saved, and its form is no longer on this page" }));
+  for (const { label, values } of texts) {
+    card.append(element("h3", { textContent: label }), element("pre", { textContent: values.join("\n"), tabIndex: 0 }));
+  }
+  card.append(discard);
+  document.querySelector("main")?.append(card);
 }
 
 /** Drops the draft of the form that this page answers, if it was delivered. */
@@ -148,10 +178,14 @@ export function keepDrafts() {
   const forms = [...document.forms].filter((form) => form.method === "post");
   for (const form of forms) {
     const [draft, changed] = [draftOf(form), changedAlready(form)];
-    if (draft && wasReturned(form)) remember(form, Object.keys(draft));
-    else if (draft) restore(form, changed);
+    if (draft && !wasReturned(form)) restore(form, changed);
+    // After a conflict the draft keeps its old marks, so that a reload does not pass for having settled it.
+    else if (draft && !form.querySelector(".theirs")) remember(form, Object.keys(draft));
     if (changed.length > 0) remember(form, changed);
   }
+  const ofThisPage = Object.keys(sessionStorage).filter((key) => key.startsWith(`${DRAFT}${user} ${location.pathname} `));
+  const homeless = ofThisPage.filter((key) => !forms.some((form) => keyOf(form) === key));
+  if (!document.querySelector(".unsent")) homeless.forEach(giveBack);
   document.addEventListener("input", ({ target }) => {
     const control = /** @type {Control} */ (target);
     if (control.form && mayBeKept(control)) remember(control.form, [control.name]);

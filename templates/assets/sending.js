@@ -16,6 +16,7 @@ async function obstacle(form) {
   const signIn = Object.assign(document.createElement("a"), { href: "/sign-in", target: "_blank", textContent: "Sign in in a new tab" });
   try {
     const answer = await fetch("/form-token", { signal: AbortSignal.timeout(CHECK_MILLISECONDS) });
+    if (answer.redirected && "signOut" in form.dataset) return null;
     if (answer.redirected) return ["Your login has ended. ", signIn, ", then send this again."];
     const { user, token } = await answer.json();
     if (user !== document.body.dataset.user) return ["Somebody else has signed in. ", signIn, " as yourself, then send this again."];
@@ -55,8 +56,7 @@ function send(event) {
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   if (form.ariaBusy === "true") return event.preventDefault();
   form.ariaBusy = "true";
-  const holdsInput = form.querySelector("textarea, select, input:not([type=hidden])");
-  if (document.body.dataset.user && holdsInput && !cleared.has(form)) {
+  if (document.body.dataset.user && !cleared.has(form)) {
     event.preventDefault();
     return void sendIfItCanArrive(form, event.submitter);
   }

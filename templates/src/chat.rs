@@ -92,6 +92,13 @@ fn memory_in_words(agent: &Agent) -> &'static str {
 }
 
 impl Thread {
+    fn latest_run(&self) -> String {
+        let latest = self.turns.items.last();
+        latest
+            .map(|turn| turn.run.id.to_string())
+            .unwrap_or_default()
+    }
+
     fn active(&self) -> Option<&Run> {
         self.turns
             .items

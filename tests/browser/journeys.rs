@@ -129,7 +129,16 @@ async fn two_admins_with_old_pages_back_and_a_login_that_ends() {
     let (app, team) = TestApp::with_team().await;
     let colleague = team.member("admin").await;
     let given = json!({"email": team.email, "colleague": colleague.token});
-    let on_cue = async |_: &str| drop(team.outside().post("/auth/logout", json!({})).await.ok());
+    let on_cue = async |cue: &str| {
+        if cue == "archive the parent" {
+            team.delete("/agents/lead").await.ok();
+        } else {
+            team.patch("/agents/lead", json!({"state": "active"}))
+                .await
+                .ok();
+            team.outside().post("/auth/logout", json!({})).await.ok();
+        }
+    };
     Browser::of(&app, &team)
         .play_with_cues("tests/browser/together.js", given, on_cue)
         .await;

@@ -48,12 +48,32 @@ export default async function ({ page, given, password, inspect, cue, expectRefu
   await page.getByRole("button", { name: "Save as version" }).click();
   await page.locator(".theirs pre", { hasText: "Saved meanwhile." }).waitFor();
 
+  await page.waitForURL(/soul$/);
+  await page.reload();
+  await page.locator(".restored").waitFor();
+  expectRefusal(409);
+  await page.getByRole("button", { name: "Save as version" }).click();
+  await page.locator(".theirs pre", { hasText: "Saved meanwhile." }).waitFor();
+
+  await colleague.goto("/t/team-1/new-provider?preset=ollama");
+  await field("Base URL", colleague).fill("https://typed.example.com/v1");
+  await colleague.getByRole("link", { name: "Anthropic", exact: true }).click();
+  await colleague.waitForURL(/anthropic/);
+  assert.match(await field("Base URL", colleague).inputValue(), /api\.anthropic\.com/);
+
+  await colleague.goto("/t/team-1/agents/lead/files/vision");
+  await field("Your text", colleague).fill("Typed before it was archived.");
+  await cue("archive the parent");
+  colleague.once("dialog", (dialog) => dialog.accept());
+  await colleague.reload();
+  await colleague.locator(".unsent pre", { hasText: "Typed before it was archived." }).waitFor();
+
   await field("Your text").fill("Typed before the login ended.");
   await setOffline(true);
   await press("Save as version 3");
   await page.getByText("The server can't be reached.").waitFor();
   await setOffline(false);
-  await cue("end the login");
+  await cue("restore the parent, and end the login");
   await press("Save as version 3");
   const opened = page.context().waitForEvent("page");
   await page.getByRole("link", { name: "Sign in in a new tab" }).click();

@@ -194,3 +194,24 @@ async fn an_operator_verifies_and_exports_the_installations_chain() {
         .await
         .refused(403, "operator");
 }
+
+#[tokio::test]
+async fn somebody_who_has_left_can_still_be_chosen_and_is_named_in_an_extract() {
+    let (_app, team, tab) = admin().await;
+    let former = team.member("admin").await;
+    former
+        .patch("/agents/dba", json!({"title": "Renamed"}))
+        .await
+        .ok();
+    team.delete(&format!("/members/{}", former.email))
+        .await
+        .ok();
+    assert!(
+        tab.open("audit")
+            .await
+            .html
+            .contains(&format!("<option>{}</option>", former.email))
+    );
+    let extract = team.get("/audit/extract?action=agent.updated").await;
+    assert!(extract.text.contains(&former.email));
+}

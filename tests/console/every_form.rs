@@ -170,15 +170,12 @@ async fn an_old_form_keeps_what_another_admin_saved_or_shows_both_sides() {
                 .values(action)
                 .iter()
                 .any(|(other, _)| *other == format!("seen:{name}"));
-            if !is_guarded && !page.value(action, &name).is_empty() {
+            if !is_guarded && !page.path.contains("/new-") && !page.value(action, &name).is_empty()
+            {
                 unguarded.insert(format!("{} {name}", name_of(page, action)));
             }
-            // The forms that add something show presets, which nobody can change, and a list has no conflicts.
-            if !is_guarded
-                || page.path.contains("/new-")
-                || ["add-webhook", "create", "register"].contains(&action)
-                || name == "examples"
-            {
+            // A list has no conflicts, and nothing is stored yet for a webhook that is being added.
+            if !is_guarded || action == "add-webhook" || name == "examples" {
                 continue;
             }
             println!("{} {name}", name_of(page, action));

@@ -157,3 +157,32 @@ async fn a_secret_outlasts_a_refusal_without_reaching_the_page() {
         "Bearer sk-typed-once"
     );
 }
+
+#[tokio::test]
+async fn a_secret_goes_to_no_address_that_its_page_did_not_show() {
+    let (app, team, tab) = admin().await;
+    let old = tab.open("providers/main").await;
+    let moved = json!({"base_url": "https://elsewhere.example.com/v1", "api_key": "sk-theirs"});
+    team.patch("/providers/main", moved).await.ok();
+    let conflict = tab.fill(&old, "save", &[("api_key", "sk-mine")]).await;
+    conflict
+        .blames("base_url", "somebody changed this")
+        .says("elsewhere.example.com");
+    tab.fill(&conflict, "save", &[]).await.with_status(200);
+    team.run("lead", "Hello").await;
+    assert_eq!(
+        app.model.requests()[0].headers["authorization"],
+        "Bearer sk-mine"
+    );
+}
+
+#[tokio::test]
+async fn creating_a_token_replaces_none() {
+    let (_app, team, tab) = admin().await;
+    team.delete("/agents/dba/token").await.ok();
+    let old = tab.open("agents/dba/identity").await;
+    team.post("/agents/dba/token", json!({})).await.ok();
+    tab.fill(&old, "rotate", &[])
+        .await
+        .says("Nothing was changed");
+}

@@ -52,12 +52,13 @@ async fn steering_shows_at_once_and_a_stop_loses_neither_it_nor_the_reply_so_far
     let csrf = stopped.value("resend", "csrf");
     let again = [
         ("csrf", &*csrf),
+        ("basis", &stopped.value("resend", "basis")),
         ("message", &format!("{} 1", text(&run["id"]))),
     ];
-    for _ in 0..2 {
+    for status in [303, 409] {
         tab.send(tab.post(&format!("{}?do=resend", chat(&run)), &again))
             .await
-            .with_status(303);
+            .with_status(status);
     }
     latest_ended(&team).await;
     assert_eq!(
@@ -110,11 +111,16 @@ async fn a_message_whose_run_failed_can_be_retried_and_the_model_sees_it_once() 
     page.says("An admin can enter a new one under Providers.Retry");
     let again = [
         ("csrf", &*page.value("resend", "csrf")),
+        ("basis", &*page.value("resend", "basis")),
         ("message", text(&failed["id"])),
     ];
-    tab.send(tab.post(&format!("{}?do=resend", chat(&failed)), &again))
-        .await;
+    let address = format!("{}?do=resend", chat(&failed));
+    tab.send(tab.post(&address, &again)).await;
     assert_eq!(latest_ended(&team).await["output"], "Here.");
+    let colleague = Tab::of(&app, &team.member("admin").await);
+    let csrf = colleague.open(&chat(&failed)).await.value("resend", "csrf");
+    let late = colleague.post(&address, &[("csrf", &*csrf), again[1], again[2]]);
+    colleague.send(late).await.says("Nothing was changed");
     assert_eq!(script.last_request().said_by("user").len(), 1);
 }
 

@@ -11,7 +11,7 @@ use delegant_platform::model::page::{Page, Paging};
 use delegant_platform::model::text::Name;
 use delegant_platform::model::time::Time;
 use delegant_platform::model::zones;
-use delegant_platform::people::{members, users};
+use delegant_platform::people::users;
 use delegant_platform::resources::connections;
 use delegant_platform::work::audit::{self, ChainCheck, Filter, Format, Listed, Trail};
 use delegant_platform::work::runs;
@@ -64,14 +64,17 @@ fn filter(visit: &Visit) -> Result<Filter> {
     })
 }
 
-/// From or To: a date, and perhaps a time of day, in the reader's zone.
+/// From or To: a date, a time of day or both, in the reader's zone. A time alone is today's.
 fn on_the_clock(visit: &Visit, name: &'static str, without_time: &str) -> Result<Option<Time>> {
     let query = &visit.query;
-    let Some(date) = query.given(name) else {
-        return Ok(None);
-    };
-    let zone = zones::named(query.given("zone").as_deref().unwrap_or("UTC"))?;
     let time = query.given(&format!("{name}_time"));
+    if !query.has(name) && time.is_none() {
+        return Ok(None);
+    }
+    let zone = zones::named(query.given("zone").as_deref().unwrap_or("UTC"))?;
+    let now = visit.platform().clock.now().utc();
+    let today = now.with_timezone(&zone).date_naive();
+    let date = query.given(name).unwrap_or_else(|| today.to_string());
     let read = zones::on_the_clock(&date, time.as_deref().unwrap_or(without_time), zone);
     read.map(Some)
         .ok_or_else(|| Error::invalid(name, "Write a date as 2026-03-01, and a time as 09:30."))
@@ -151,7 +154,8 @@ pub async fn show(visit: &InTeam) -> Answer {
 
 async fn show_with(visit: &InTeam, verdicts: Verdicts) -> Answer {
     let access = &visit.access;
-    let mut log = log(visit, &trail(visit).await?, verdicts).await?;
+    let trail = trail(visit).await?;
+    let mut log = log(visit, &trail, verdicts).await?;
     log.agent = visit.agent_if_any().await?;
     let listed = &log.entries.listed;
     let runs = runs::among(
@@ -170,10 +174,7 @@ async fn show_with(visit: &InTeam, verdicts: Verdicts) -> Answer {
     if visit.query.has("after") {
         return visit.render(log.entries);
     }
-    log.emails = members::list(access, &all())
-        .await?
-        .map(|member| member.email)
-        .items;
+    log.emails = audit::people(&trail).await?;
     log.connections = connections::list(access, &all())
         .await?
         .map(|connection| connection.name.to_string())
@@ -187,9 +188,10 @@ pub async fn of_installation(visit: &Person) -> Answer {
 }
 
 async fn installation_with(visit: &Person, verdicts: Verdicts) -> Answer {
-    let mut log = log(visit, &Trail::of_installation(&visit.caller)?, verdicts).await?;
+    let trail = Trail::of_installation(&visit.caller)?;
+    let mut log = log(visit, &trail, verdicts).await?;
     let users = users::list(&visit.caller, &all()).await?.items;
-    log.emails = users.iter().map(|user| user.email.clone()).collect();
+    log.emails = audit::people(&trail).await?;
     log.entries.people = People(
         users
             .into_iter()

@@ -61,6 +61,9 @@ impl<'a> Field<'a> {
 
     /// Takes an `Option` too.
     pub fn values(self, values: impl IntoIterator<Item = impl Display>) -> Self {
+        if self.form.creates {
+            return self.suggest(values);
+        }
         Self {
             stored: Some(texts(values)),
             ..self
@@ -255,6 +258,11 @@ impl Field<'_> {
         };
         if let (Some(inquiry), Some(stored)) = (self.form.inquiry(), stored) {
             inquiry.add(stored);
+        }
+        if self.kind == "secret" || self.attribute("data-private").is_some() {
+            self.form
+                .inquiry()
+                .inspect(|inquiry| inquiry.add_secret(self.name));
         }
         let mut hidden = Vec::from_iter(marks.into_iter().map(|mark| (named(SEEN), mark)));
         if self.is_kept() {

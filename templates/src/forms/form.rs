@@ -20,6 +20,7 @@ pub(crate) struct Form<'a> {
     elsewhere: Option<String>,
     basis: String,
     pub(super) editable: bool,
+    pub(super) creates: bool,
     keeps_typed: bool,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Form<'a> {
             elsewhere: None,
             basis: String::new(),
             editable: true,
+            creates: false,
             keeps_typed: false,
         }
     }
@@ -66,6 +68,14 @@ impl<'a> Form<'a> {
     pub fn editable(self, editable: impl Borrow<bool>) -> Self {
         Self {
             editable: *editable.borrow(),
+            ..self
+        }
+    }
+
+    /// Where it makes something new, its fields' values are stored nowhere and only suggest.
+    pub fn creates(self, creates: impl Borrow<bool>) -> Self {
+        Self {
+            creates: *creates.borrow(),
             ..self
         }
     }

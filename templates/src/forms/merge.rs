@@ -2,7 +2,8 @@
 //!
 //! A field carries a mark of the stored value that it was shown with. When its form is posted, the page is first rendered
 //! again, to learn whether it still offers that form and what is stored now. A field that the person left alone then
-//! takes the present value, and one that both they and somebody else changed is a conflict.
+//! takes the present value, and one that both they and somebody else changed is a conflict. A secret is meant for the
+//! form as the person saw it, its address above all, so with a secret any change by somebody else is a conflict.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -43,6 +44,7 @@ pub struct Inquiry {
     /// Why the page may lack a form that it had.
     reason: RefCell<Option<String>>,
     stored: RefCell<Vec<Stored>>,
+    secrets: RefCell<Vec<&'static str>>,
 }
 
 impl Inquiry {
@@ -54,6 +56,7 @@ impl Inquiry {
             is_offered: Cell::default(),
             reason: RefCell::default(),
             stored: RefCell::default(),
+            secrets: RefCell::default(),
         }
     }
 
@@ -79,6 +82,10 @@ impl Inquiry {
         }
     }
 
+    pub(super) fn add_secret(&self, name: &'static str) {
+        self.secrets.borrow_mut().push(name);
+    }
+
     /// Brings a posted form up to date, or says why it must not be acted on.
     pub fn settle(&self, posted: &mut Posted) -> Result<()> {
         if !self.is_offered.get() {
@@ -89,8 +96,13 @@ impl Inquiry {
                 format!("Nothing was changed. {reason}"),
             ));
         }
+        let has_secret = self
+            .secrets
+            .borrow()
+            .iter()
+            .any(|name| posted.fields.has(name));
         for stored in self.stored.borrow().iter() {
-            if !merge(&mut posted.fields, stored) {
+            if !merge(&mut posted.fields, stored, has_secret) {
                 posted.conflicts.push(stored.name);
             }
         }
@@ -105,11 +117,12 @@ impl Inquiry {
 }
 
 /// Says whether it went without a conflict. Either way the field then counts as having seen what is stored.
-fn merge(fields: &mut Fields, stored: &Stored) -> bool {
+fn merge(fields: &mut Fields, stored: &Stored, has_secret: bool) -> bool {
     let marks_name = format!("{SEEN}{}", stored.name);
     let seen = Vec::from_iter(fields.all(&marks_name));
     let was_seen = |value: &str| seen.contains(&mark(&value.replace("\r\n", "\n")).as_str());
     let mine = Vec::from_iter(fields.all(stored.name).map(str::to_owned));
+    let they_changed = !seen.is_empty() && seen != stored.marks;
     let mut is_clean = true;
     let merged = if stored.is_set {
         let is_in = |values: &[String], value: &str| {
@@ -123,10 +136,9 @@ fn merge(fields: &mut Fields, stored: &Stored) -> bool {
             !value.trim().is_empty() && !was_seen(value) && !is_in(&stored.values, value)
         });
         kept.chain(added).cloned().collect()
-    } else if mine.iter().all(|value| was_seen(value)) {
+    } else if mine.iter().all(|value| was_seen(value)) && !(has_secret && they_changed) {
         stored.values.clone()
     } else {
-        let they_changed = !seen.is_empty() && seen != stored.marks;
         is_clean = !they_changed || mine.concat().trim() == stored.values.concat().trim();
         mine
     };
@@ -151,7 +163,7 @@ mod tests {
             values: texts(theirs),
             marks: marks(theirs),
         };
-        let is_clean = merge(&mut fields, &stored);
+        let is_clean = merge(&mut fields, &stored, false);
         (fields.all("x").map(str::to_owned).collect(), is_clean)
     }
 

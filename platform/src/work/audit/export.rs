@@ -104,7 +104,7 @@ pub async fn export(
         .await?;
 
     let mut reader = Reader::open(&grant).await?;
-    let emails = spreadsheet::emails(&grant).await?;
+    let emails = super::people::emails(&grant).await?;
     Ok(try_stream! {
         if format == Format::Csv {
             yield spreadsheet::chain_header()?;

@@ -1,18 +1,13 @@
 //! Audit entries as CSV in which every cell stays text.
 
-use std::collections::HashMap;
-
 use async_stream::try_stream;
 use futures_util::Stream;
-use sea_orm::EntityTrait;
 
-use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::model::audit::{Entry, Event};
-use crate::model::ids::{TeamId, UserId};
+use crate::model::ids::UserId;
 use crate::model::page::Paging;
-use crate::model::tables::users;
-use crate::people::members;
+use crate::work::audit::people::{Emails, emails};
 use crate::work::audit::{Filter, Listed, Trail};
 use crate::{Error, Result, agents};
 
@@ -21,8 +16,6 @@ const COLUMNS: &str = "seq time action outcome actor_type actor_id actor_name on
 /// An extract mixes chains, and says more of each entry.
 const MORE_COLUMNS: [&str; 2] = ["agent", "target"];
 const ENTRIES_PER_PIECE: u64 = 500;
-
-type Emails = HashMap<UserId, String>;
 
 /// The entries that match a filter, oldest first and in pieces. It is no chain, so it can't be verified.
 pub async fn extract(
@@ -71,22 +64,6 @@ pub(super) fn chain_rows<'a>(
     emails: &Emails,
 ) -> Result<Vec<u8>> {
     write(entries.map(|entry| cells(entry, emails)))
-}
-
-/// Those of a team's present members, or for the installation everybody's.
-pub(super) async fn emails(grant: &Grant) -> Result<Emails> {
-    if grant.team() == TeamId::INSTALLATION {
-        let users = users::Entity::find().all(grant.db()).await?;
-        return Ok(users
-            .into_iter()
-            .map(|user| (user.id, user.email))
-            .collect());
-    }
-    let members = members::all(grant.db(), grant.team()).await?;
-    Ok(members
-        .into_iter()
-        .map(|(id, member)| (id, member.email))
-        .collect())
 }
 
 fn cells(entry: &Entry, emails: &Emails) -> [String; 15] {
