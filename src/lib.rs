@@ -17,6 +17,10 @@ use delegant_web::ConsoleSettings;
 /// How long requests may go on after a shutdown has begun. Event streams would go on for as long as their runs.
 const SHUTDOWN_GRACE_SECONDS: u64 = 1;
 
+/// A client that has taken nothing of its answer for this long is dropped.
+#[cfg(target_os = "linux")]
+const UNREAD_FOR: std::time::Duration = std::time::Duration::from_secs(60);
+
 /// Requests and runs each get half of the cores. More threads than cores would only hand the work to each other.
 pub fn threads_for_a_side() -> usize {
     std::thread::available_parallelism()
@@ -78,6 +82,9 @@ impl Server {
         let listener = TcpListener::bind(&settings.listen)
             .with_context(|| format!("Can't listen on {}", settings.listen))?;
         let address = listener.local_addr()?;
+        // Each connection inherits this. Other systems go by their own settings.
+        #[cfg(target_os = "linux")]
+        socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(UNREAD_FOR))?;
         let platform = Platform::open(settings.platform).await?;
         if settings.sample {
             sample::install(&platform).await?;
@@ -94,6 +101,7 @@ impl Server {
         let app = move || {
             let app = App::new()
                 .app_data(shared.clone())
+                .wrap(from_fn(delegant_api::server::count_unsent))
                 .wrap(from_fn(delegant_api::server::observe));
             app.configure(|config| match role {
                 Role::Worker => delegant_api::configure_probes(config),

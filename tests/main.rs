@@ -12,6 +12,7 @@ mod console;
 mod ecosystem;
 pub mod harness;
 mod lives;
+mod neighbours;
 mod nodes;
 mod operating;
 mod providers;

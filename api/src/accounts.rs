@@ -1,5 +1,7 @@
 //! People's accounts, and the ways to get a login.
 
+use actix_web::HttpRequest;
+use actix_web::http::header::{HeaderValue, X_FORWARDED_FOR};
 use actix_web::web::Data;
 use delegant_platform::kernel::access::Identity;
 use delegant_platform::model::audit::ActorType;
@@ -9,6 +11,7 @@ use delegant_platform::people::accounts::NewUser;
 use delegant_platform::people::invitations::{self, Offer};
 use delegant_platform::people::logins::{self, Credentials, Login};
 use delegant_platform::people::second_factor::{self, FactorSwitch, SecondFactor};
+use delegant_platform::people::senders::Sender;
 use delegant_platform::people::setup;
 use delegant_platform::people::users::{self, PasswordChange, UserChange};
 use delegant_runtime::Runtime;
@@ -20,11 +23,25 @@ use uuid::Uuid;
 use crate::http::path::{Email, Token};
 use crate::http::{Answer, Body, Done, List, Made, One, Query, SignedIn};
 
+fn sender(runtime: &Runtime, request: &HttpRequest) -> Sender {
+    let forwarded = request
+        .headers()
+        .get_all(X_FORWARDED_FOR)
+        .map(HeaderValue::as_bytes);
+    Sender::of(runtime.platform(), request.peer_addr(), forwarded)
+}
+
 pub async fn sign_in(
     runtime: Data<Runtime>,
+    request: HttpRequest,
     Body(credentials): Body<Credentials>,
 ) -> Answer<One<Login>> {
-    Ok(One(logins::sign_in(runtime.platform(), credentials).await?))
+    Ok(One(logins::sign_in(
+        runtime.platform(),
+        &sender(&runtime, &request),
+        credentials,
+    )
+    .await?))
 }
 
 pub async fn sign_out(SignedIn(caller): SignedIn) -> Answer<Done> {
@@ -70,10 +87,12 @@ pub struct Acceptance {
 pub async fn accept(
     runtime: Data<Runtime>,
     Token(token): Token,
+    request: HttpRequest,
     Body(body): Body<Acceptance>,
 ) -> Answer<One<Login>> {
     Ok(One(invitations::accept(
         runtime.platform(),
+        &sender(&runtime, &request),
         &token,
         body.password,
         body.code.as_deref(),

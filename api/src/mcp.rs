@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use actix_web::http::StatusCode;
 use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse};
+use delegant_platform::model::json;
 use delegant_platform::work::runs::control;
 use delegant_platform::{Access, Error, random_text};
 use delegant_runtime::model::ToolSpec;
@@ -161,6 +162,7 @@ pub async fn serve(
             .unwrap_or_default()
     };
     let session = header(SESSION_ID).to_owned();
+    json::must_be_modest(&body)?;
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
     if message["method"] == "notifications/cancelled" {
         control::cancel_request(

@@ -15,7 +15,11 @@ pub fn at_root() -> Table {
     Table::new(Audience::Anybody)
         .section("Server")
         .get("/healthz", server::health, "Whether the process is up")
-        .get("/readyz", server::readiness, "Whether the database answers")
+        .get(
+            "/readyz",
+            server::readiness,
+            "Whether the database can be written to",
+        )
         .get(
             "/metrics",
             server::metrics,

@@ -1,6 +1,7 @@
 //! What the server says of itself: its health, its metrics, its public keys and its routes.
 
 pub use crate::http::observe::observe;
+pub use crate::http::unsent::count_unsent;
 
 use actix_web::HttpResponse;
 use actix_web::web::Data;
@@ -47,7 +48,7 @@ pub async fn readiness(runtime: Data<Runtime>) -> Answer<One<Health>> {
         return Err(Error::new(
             ErrorKind::Unavailable,
             "unavailable",
-            "the database does not answer",
+            "the database can't be written to",
         )
         .into());
     }

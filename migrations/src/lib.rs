@@ -4,6 +4,7 @@ mod m0001_foundation;
 mod m0002_real_models;
 mod m0003_parking;
 mod m0004_console;
+mod m0005_neighbours;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -18,6 +19,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0002_real_models::Migration),
             Box::new(m0003_parking::Migration),
             Box::new(m0004_console::Migration),
+            Box::new(m0005_neighbours::Migration),
         ]
     }
 }

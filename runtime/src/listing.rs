@@ -30,7 +30,7 @@ impl Runtime {
             return Ok(reach.connection.clone());
         }
         let contact = Contact {
-            outbound: self.worker.engine.outbound.clone(),
+            outbound: self.worker.engine.outbound.drawing_on(access.share()),
             clock: self.platform().clock.clone(),
             reach,
             identity: None,

@@ -5,6 +5,7 @@ use std::iter::successors;
 use std::time::Duration;
 
 use bytes::Bytes;
+use delegant_platform::kernel::share::{Holding, Share};
 use delegant_platform::model::addresses::{
     Destination, SUBAGENT_MARKER, is_plainly_private, is_public,
 };
@@ -33,6 +34,7 @@ pub struct Outbound {
     /// For other trusted addresses. It obeys the proxy variables.
     proxied: Client,
     response_bytes: usize,
+    share: Share,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +87,10 @@ pub enum OutboundError {
     Broken { host: String, cause: String },
     #[error("the response from {host} is larger than {limit} bytes")]
     TooLarge { host: String, limit: usize },
+    #[error(
+        "the response from {host} was dropped, because the team holds all of its share of the server's memory"
+    )]
+    NoRoom { host: String },
 }
 
 impl Outbound {
@@ -117,7 +123,16 @@ impl Outbound {
             direct,
             proxied,
             response_bytes: limits.response_bytes,
+            share: Share::default(),
         })
+    }
+
+    /// The same client, with what is read of its responses counted against a team's share of memory.
+    pub fn drawing_on(&self, share: Share) -> Self {
+        Self {
+            share,
+            ..self.clone()
+        }
     }
 
     fn client(&self, url: &Url, may_be_private: bool) -> Result<&Client, OutboundError> {
@@ -184,6 +199,8 @@ impl Outbound {
                 inner,
                 read: 0,
                 limit: self.response_bytes,
+                kept: 0,
+                holding: self.share.holding(),
             }),
             Err(error) => Err(explain(error, host)),
         }
@@ -240,6 +257,9 @@ pub struct Response {
     inner: reqwest::Response,
     read: usize,
     limit: usize,
+    /// How much of what was read is still in memory.
+    kept: usize,
+    holding: Holding,
 }
 
 impl Response {
@@ -257,14 +277,25 @@ impl Response {
             .chunk()
             .await
             .map_err(|error| explain(error, host_of(self.inner.url())))?;
-        self.read += chunk.as_ref().map_or(0, Bytes::len);
+        let length = chunk.as_ref().map_or(0, Bytes::len);
+        self.read += length;
+        self.kept += length;
         if self.read > self.limit {
             return Err(OutboundError::TooLarge {
                 host: host_of(self.inner.url()),
                 limit: self.limit,
             });
         }
+        let no_room = |_| OutboundError::NoRoom {
+            host: host_of(self.inner.url()),
+        };
+        self.holding.ask_for(self.kept).map_err(no_room)?;
         Ok(chunk)
+    }
+
+    /// For a reader that has let go of all but this much of what it has read.
+    pub fn only_keeps(&mut self, bytes: usize) {
+        self.kept = bytes;
     }
 
     /// The rest of the body, which may be no longer than `limit` or the client's own cap.

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use delegant_platform::Result;
 use delegant_platform::kernel::relay;
+use delegant_platform::lifecycle::erasing;
 use delegant_platform::model::ids::{RunId, TeamId};
 use delegant_platform::work::runs::{Intake, Journal, Run, leases};
 use parking_lot::Mutex;
@@ -66,6 +67,7 @@ impl Worker {
             worker.until_closed(worker.clone().renew_forever());
             worker.until_closed(worker.clone().poll_forever());
             worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
+            worker.until_closed(erasing::resume_forever(worker.engine.platform.clone()));
             worker.until_closed(courier::deliver_forever(worker.engine.clone()));
             worker.until_closed(sandbox::sweep_forever(
                 worker.engine.platform.clone(),
@@ -93,7 +95,7 @@ impl Worker {
         let of_team = most
             .div_ceil(2)
             .saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
-        if self.engine.drain.has_begun() {
+        if self.engine.drain.has_begun() || self.engine.platform.share_of(team).is_crowded() {
             0
         } else {
             of_team.min(most.saturating_sub(held.runs.len()))

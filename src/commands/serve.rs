@@ -1,17 +1,19 @@
 //! `delegant serve`: one node, until it is told to stop.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use delegant::{Server, ServerSettings};
 use delegant_platform::Settings;
+use delegant_platform::kernel::share::DEFAULT_BUDGET_MIB;
 use delegant_platform::model::addresses::AllowedHosts;
 use delegant_runtime::model::PRESETS;
 use delegant_web::ConsoleSettings;
+use ipnet::IpNet;
 use secrecy::SecretString;
 use url::Url;
 
@@ -43,6 +45,12 @@ pub struct Serve {
         value_name = "HOSTS"
     )]
     allow_hosts: Vec<String>,
+    /// The addresses or networks of your proxies, whose X-Forwarded-For is believed, separated by commas
+    #[arg(long, env = "DELEGANT_TRUSTED_PROXIES", value_delimiter = ',', value_parser = network, value_name = "NETWORKS")]
+    trusted_proxies: Vec<IpNet>,
+    /// The memory that teams share for large requests, answers, replies and transcripts
+    #[arg(long, env = "DELEGANT_MEMORY_BUDGET", default_value_t = DEFAULT_BUDGET_MIB as u32, value_parser = clap::value_parser!(u32).range(256..), value_name = "MIB")]
+    memory_budget: u32,
     /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
     #[arg(long, env = "DELEGANT_MODEL_DIR", value_name = "FOLDER")]
     model_dir: Option<PathBuf>,
@@ -87,6 +95,8 @@ impl Serve {
                 public_url: self.public_url.clone(),
                 no_passwords: self.sign_in.no_passwords,
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
+                trusted_proxies: self.trusted_proxies,
+                memory_budget: Some((self.memory_budget as usize) << 20),
                 model_dir: self
                     .model_dir
                     .or_else(|| Some(dirs::cache_dir()?.join("delegant"))),
@@ -124,6 +134,14 @@ fn origin(text: &str) -> Result<Url> {
         "it must have no path, because Delegant is served from the root of its host"
     );
     Ok(url)
+}
+
+fn network(text: &str) -> Result<IpNet> {
+    let text = text.trim();
+    let network = text
+        .parse()
+        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    network.context("write an address as 10.0.0.5, or a network as 10.0.0.0/24")
 }
 
 /// Browsers refuse to open 0.0.0.0.

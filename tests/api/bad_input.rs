@@ -86,8 +86,8 @@ async fn deep_or_long_json_gets_a_short_answer() {
     let (_app, team) = TestApp::with_team().await;
     let deep = format!(
         r#"{{"prompt": {}{}}}"#,
-        "[".repeat(500_000),
-        "]".repeat(500_000)
+        "[".repeat(50_000),
+        "]".repeat(50_000)
     );
 
     post_raw(&team, "/agents/lead/delegations", deep)

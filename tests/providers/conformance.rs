@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::mock::{Answer, Ending, KEY, Mock, greeting, tool};
-use super::turns::{Turn, calls_of, fine, transcript};
+use super::turns::{THOUGHT, Turn, calls_of, fine, transcript};
+
+const MAX_REPLY_BYTES: usize = 2 << 20;
 
 fn output_cap(body: &Value) -> Option<u64> {
     body["max_tokens"]
@@ -46,6 +48,19 @@ on_every_format! {
         assert_eq!(calls_of(&reply), [r#"read {"path":"a"}"#, r#"read {"path":"b"}"#]);
         assert_eq!(reply.calls().map(|call| &call.id).collect::<Vec<_>>(), ["call_0", "call_1"]);
         assert_eq!(reply.stop, Stop::Done);
+    }
+
+    async fn a_reply_that_ignores_its_cap_is_cut_whatever_it_is_made_of(api: Api) {
+        let piece: &str = "and so on ".repeat(10_000).leak();
+        let arguments: &str = json!({"path": piece}).to_string().leak();
+        let text = Turn { reasons: true, ..Turn::saying(&[piece; 30]) }.answer(api);
+        let calls = Turn::calling(&[("read", arguments); 30]).answer(api);
+        let reasoning = Turn { reasons: true, ..Turn::saying(&["Fine."]) }.answer(api).rewritten(THOUGHT, &piece.repeat(30));
+        for (answer, kept) in [(text, MAX_REPLY_BYTES), (calls, 0), (reasoning, 0)] {
+            let reply = Mock::new(api, [answer]).reply().await;
+            assert_eq!((reply.stop, reply.text().len(), reply.calls().count()), (Stop::Truncated, kept, 0));
+            assert!(reply.tokens.output > Tokens::estimate(MAX_REPLY_BYTES));
+        }
     }
 
     async fn a_refusal_is_told_from_a_finished_reply(api: Api) {

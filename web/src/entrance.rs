@@ -50,7 +50,7 @@ pub async fn sign_in(visit: &Visit) -> Answer {
 pub async fn check_password(visit: &Visit) -> Answer {
     let next = Some(visit.query.get("next")).filter(|next| is_on_this_site(next));
     visit.signed_in(
-        &logins::sign_in(visit.platform(), credentials(visit)).await?,
+        &logins::sign_in(visit.platform(), &visit.sender(), credentials(visit)).await?,
         next.unwrap_or("/"),
     )
 }
@@ -138,6 +138,7 @@ pub async fn join(visit: &Visit) -> Answer {
         .team;
     let login = invitations::accept(
         visit.platform(),
+        &visit.sender(),
         visit.part("token"),
         visit.form.get("password").into(),
         Some(visit.form.get("code")),

@@ -8,6 +8,7 @@ use delegant_templates::policies::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new, person_in};
+use delegant_platform::model::json;
 
 pub async fn list(visit: &InTeam) -> Answer {
     list_with(visit, None).await
@@ -28,6 +29,8 @@ async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
 
 fn question(visit: &InTeam) -> Result<PolicyQuestion> {
     let form = &visit.form;
+    json::must_be_modest(form.get("arguments").as_bytes())
+        .map_err(|error| error.on("arguments"))?;
     let arguments = serde_json::from_str(form.given("arguments").as_deref().unwrap_or("{}"));
     Ok(PolicyQuestion {
         agent: form.text("agent"),

@@ -1,31 +1,25 @@
 //! Reading a posted form, with or without files.
 
 use actix_multipart::Multipart;
-use actix_web::web::Payload;
+use actix_web::web::Bytes;
 use actix_web::{HttpMessage, HttpRequest};
+use delegant_platform::kernel::body;
 use delegant_platform::{Error, ErrorKind, Result};
 use delegant_templates::Fields;
 use futures_util::{TryStreamExt, stream};
 
-/// Room for the largest file with every byte percent-encoded.
-const MAX_FORM_BYTES: usize = 4 * 1024 * 1024;
 const MAX_PARTS: usize = 1100;
 
 pub type Uploads = Vec<(String, Vec<u8>)>;
 
-pub async fn read(request: &HttpRequest, body: Payload) -> Result<(Fields, Uploads)> {
+pub async fn read(request: &HttpRequest, bytes: Bytes) -> Result<(Fields, Uploads)> {
     let too_large = || {
         Error::new(
             ErrorKind::TooLarge,
             "too_large",
-            "A form holds at most 4 MiB, in at most 500 files.",
+            "A form holds at most 500 files.",
         )
     };
-    let bytes = body
-        .to_bytes_limited(MAX_FORM_BYTES)
-        .await
-        .map_err(|_| too_large())?
-        .map_err(Error::malformed)?;
     if request.content_type() != "multipart/form-data" {
         return Ok((Fields::decode(&bytes)?, Vec::new()));
     }
@@ -34,7 +28,7 @@ pub async fn read(request: &HttpRequest, body: Payload) -> Result<(Fields, Uploa
     let mut uploads = Vec::new();
     while let Some(mut part) = parts.try_next().await.map_err(Error::malformed)? {
         let content = part
-            .bytes(MAX_FORM_BYTES)
+            .bytes(body::MAX_BYTES)
             .await
             .map_err(|_| too_large())?
             .map_err(Error::malformed)?;

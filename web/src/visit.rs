@@ -6,11 +6,14 @@ use actix_web::cookie::{Cookie, SameSite, time};
 use actix_web::http::header::{self, ContentType};
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Payload};
-use actix_web::{HttpRequest, HttpResponse};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use askama::Template;
+use delegant_platform::kernel::body;
+use delegant_platform::kernel::share::{Holding, Share};
 use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use delegant_platform::model::page::Paging;
 use delegant_platform::people::logins::{self, Login};
+use delegant_platform::people::senders::Sender;
 use delegant_platform::{Error, ErrorKind, Platform, Result, random_text};
 use delegant_runtime::Runtime;
 use delegant_templates::forms::{Inquiry, Posted, SEALED};
@@ -30,6 +33,10 @@ const NOTICE: &str = "delegant_notice";
 /// Holds a single sign-on that is under way.
 const FLOW: &str = "delegant_flow";
 const FLOW_SECONDS: i64 = 600;
+/// Shows to which accounts this browser has signed in before. It outlasts signing out, and opens nothing.
+const PASSES: &str = "delegant_browser";
+const MAX_PASSES: usize = 5;
+const PASS_SECONDS: i64 = 365 * 24 * 60 * 60;
 
 #[derive(Clone)]
 pub struct Visit {
@@ -46,6 +53,8 @@ pub struct Visit {
     /// The form as it is to be shown again. `None` unless the request is a post.
     posted: Option<Posted>,
     inquiry: Option<Rc<Inquiry>>,
+    /// Counts the form against its sender's share of memory.
+    holding: Option<Rc<Holding>>,
 }
 
 impl Visit {
@@ -71,6 +80,7 @@ impl Visit {
             )?,
             posted: None,
             inquiry: None,
+            holding: None,
             request,
         };
         match *visit.request.method() {
@@ -91,7 +101,15 @@ impl Visit {
         if site.is_some_and(|site| site != "same-origin" && site != "none") {
             return Err(not_genuine());
         }
-        let (mut form, uploads) = crate::posted::read(&self.request, body).await?;
+        let declared = self
+            .request
+            .headers()
+            .get(header::CONTENT_LENGTH)
+            .map(header::HeaderValue::as_bytes);
+        let (body, holding) =
+            body::receive(self.platform(), &self.senders_share().await, declared, body).await?;
+        self.holding = Some(Rc::new(holding));
+        let (mut form, uploads) = crate::posted::read(&self.request, body.into()).await?;
         for (name, sealed) in form.clone().starting_with(SEALED) {
             let kept = self.platform().open_from_form(sealed, &self.form_token());
             if let Some(secret) = kept.filter(|_| !form.has(name)) {
@@ -102,6 +120,41 @@ impl Visit {
         self.form = form;
         self.uploads = uploads;
         Ok(())
+    }
+
+    /// A form is read even if its login has ended, so that its text can be given back.
+    async fn senders_share(&self) -> Share {
+        let platform = self.platform();
+        match (self.login_token(), self.part("team")) {
+            (None, _) | (_, "") => platform.strangers_share(),
+            (Some(token), team) => {
+                let admitted = platform.admit(&token, team).await;
+                admitted.map_or_else(|_| platform.strangers_share(), |access| access.share())
+            }
+        }
+    }
+
+    /// Says whose memory the answer takes.
+    pub fn answer_from(&self, share: Share) {
+        self.request.extensions_mut().insert(share);
+    }
+
+    /// Where an attempt to sign in comes from.
+    pub fn sender(&self) -> Sender {
+        let forwarded = self
+            .request
+            .headers()
+            .get_all(header::X_FORWARDED_FOR)
+            .map(header::HeaderValue::as_bytes);
+        Sender::of(self.platform(), self.request.peer_addr(), forwarded).showing(self.passes())
+    }
+
+    fn passes(&self) -> Vec<String> {
+        let all = cookie(&self.request, PASSES).unwrap_or_default();
+        all.split_terminator('.')
+            .take(MAX_PASSES)
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn must_be_genuine(&self) -> Result<()> {
@@ -253,8 +306,13 @@ impl Visit {
 
     pub fn signed_in(&self, login: &Login, address: &str) -> Answer {
         let seconds = logins::LIFETIME.as_secs().cast_signed();
+        let mut passes = self.passes();
+        passes.retain(|pass| *pass != login.pass);
+        passes.insert(0, login.pass.clone());
+        passes.truncate(MAX_PASSES);
         Ok(see_other(address)
             .append_header(self.set_cookie(LOGIN, &login.token, Some(seconds)))
+            .append_header(self.set_cookie(PASSES, &passes.join("."), Some(PASS_SECONDS)))
             .finish())
     }
 

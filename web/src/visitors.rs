@@ -113,6 +113,7 @@ impl Visitor for InTeam {
     async fn admit(visit: Visit) -> Result<Self> {
         let person = Person::admit(visit).await?;
         let mut access = person.caller.enter(person.part("team")).await?;
+        person.answer_from(access.share());
         if person.is_post() {
             access = access.watching().await?;
         }

@@ -6,11 +6,10 @@ use actix_web::body::BoxBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::http::header::AUTHORIZATION;
 use actix_web::middleware::Next;
-use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
+use delegant_platform::kernel::share::Share;
 use delegant_platform::model::addresses::SUBAGENT_MARKER;
-use delegant_platform::{Access, Caller, Error, Result};
-use delegant_runtime::Runtime;
+use delegant_platform::{Access, Caller, Error, Platform, Result};
 
 use super::problem::Problem;
 
@@ -43,29 +42,40 @@ impl Admitted {
         })
     }
 
+    /// Whose memory the request and its answer take.
+    pub fn share(&self, platform: &Platform) -> Share {
+        match self {
+            Self::Anybody | Self::SignedIn(_) => platform.strangers_share(),
+            Self::InTeam(access) => access.share(),
+        }
+    }
+
     /// Leaves it where a handler's extractors look.
     pub fn hand_over(&self, request: &HttpRequest) {
         let mut extensions = request.extensions_mut();
         match self {
             Self::Anybody => {}
             Self::SignedIn(caller) => drop(extensions.insert(SignedIn(caller.clone()))),
-            Self::InTeam(access) => drop(extensions.insert(InTeam(access.clone()))),
+            Self::InTeam(access) => {
+                extensions.insert(InTeam(access.clone()));
+                extensions.insert(access.share());
+            }
         }
     }
 }
 
 impl Audience {
-    pub(super) async fn admit(self, request: &HttpRequest) -> Result<Admitted> {
+    pub(super) async fn admit(
+        self,
+        platform: &Platform,
+        request: &HttpRequest,
+    ) -> Result<Admitted> {
         if self == Self::Anybody {
             return Ok(Admitted::Anybody);
         }
-        let runtime = request
-            .app_data::<Data<Runtime>>()
-            .ok_or_else(|| Error::internal("the app has no runtime"))?;
         let missing = || {
             Error::unauthenticated("Send a token in the header `Authorization: Bearer <token>`.")
         };
-        let platform = runtime.platform();
         let token = bearer(request).ok_or_else(missing)?;
         if self == Self::Team {
             let team = request.match_info().query("team");

@@ -25,7 +25,7 @@ static EXAMPLES: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("examples.json")).unwrap_or_default());
 
 /// The status, its meaning, and the code and detail of an example.
-const REFUSALS: [(u16, &str, &str, &str); 11] = [
+const REFUSALS: [(u16, &str, &str, &str); 12] = [
     (
         400,
         "The body or the cursor can't be read",
@@ -51,6 +51,12 @@ const REFUSALS: [(u16, &str, &str, &str); 11] = [
         "There is no agent \"dba\".",
     ),
     (
+        408,
+        "The body came too slowly",
+        "too_slow",
+        "The body did not arrive within 60 seconds.",
+    ),
+    (
         409,
         "It conflicts with the present state",
         "name_taken",
@@ -66,7 +72,7 @@ const REFUSALS: [(u16, &str, &str, &str); 11] = [
         413,
         "Too large",
         "too_large",
-        "The body is over the limit of 4 MiB.",
+        "What was sent is over the limit of 4 MiB.",
     ),
     (
         422,
@@ -90,7 +96,7 @@ const REFUSALS: [(u16, &str, &str, &str); 11] = [
         503,
         "The database is out of reach",
         "unavailable",
-        "The database can't be reached. Try again shortly.",
+        "The database can't be reached, or is full. Try again shortly.",
     ),
 ];
 

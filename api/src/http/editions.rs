@@ -7,7 +7,7 @@ use actix_web::body::MessageBody;
 use actix_web::http::StatusCode;
 use actix_web::http::header::{self, EntityTag, Header, IfMatch, IfNoneMatch, TryIntoHeaderPair};
 use actix_web::web::{Bytes, Data};
-use actix_web::{FromRequest, HttpRequest, HttpResponse, dev};
+use actix_web::{HttpRequest, HttpResponse, dev};
 use delegant_platform::kernel::watch::{EDITED_MEANWHILE, MOST_TRIES};
 use delegant_platform::{Error, ErrorKind};
 use delegant_runtime::Runtime;
@@ -15,7 +15,6 @@ use serde_json::{Map, Value};
 
 use super::admission::Admitted;
 use super::problem::Problem;
-use super::request::unreadable;
 use super::table::Serve;
 
 /// Fields that change with no edit, or that only the answer to a write has. A tag leaves them out.
@@ -42,16 +41,13 @@ pub fn is_conditional(request: &HttpRequest) -> bool {
 /// Writes only if the request's condition holds for what `read` answers.
 pub async fn write_if(
     request: &HttpRequest,
-    mut payload: dev::Payload,
+    body: Bytes,
     admitted: &Admitted,
     read: Option<&Serve>,
     write: &Serve,
 ) -> Result<HttpResponse, Problem> {
     let read =
         read.ok_or_else(|| failed("This path can't be read, so it has no ETag to match."))?;
-    let body = Bytes::from_request(request, &mut payload)
-        .await
-        .map_err(unreadable)?;
     let mut tries = 1;
     loop {
         let watching = admitted.watching().await?;

@@ -10,6 +10,7 @@ mod private;
 pub mod problem;
 pub mod request;
 pub mod table;
+pub mod unsent;
 
 pub use admission::{InTeam, SignedIn};
 pub use answer::{Answer, Done, List, Made, One};

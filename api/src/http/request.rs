@@ -3,20 +3,14 @@
 use std::future::{Ready, ready};
 
 use actix_web::dev::Payload;
-use actix_web::error::PayloadError;
-use actix_web::web::{Bytes, PayloadConfig};
+use actix_web::web::Bytes;
 use actix_web::{FromRequest, HttpRequest};
-use delegant_platform::{Error, ErrorKind};
+use delegant_platform::Error;
+use delegant_platform::model::json;
 use futures_util::future::LocalBoxFuture;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::problem::Problem;
-
-const MAX_BODY_MIB: usize = 4;
-
-pub(super) fn body_limit() -> PayloadConfig {
-    PayloadConfig::new(MAX_BODY_MIB << 20)
-}
 
 /// A JSON object. The content type is not looked at: no cookie opens a route, so a form from elsewhere gains nothing.
 pub struct Body<T>(pub T);
@@ -63,14 +57,7 @@ macro_rules! raw_body {
 pub(crate) use raw_body;
 
 pub fn unreadable(error: actix_web::Error) -> Error {
-    match error.as_error() {
-        Some(PayloadError::Overflow) => Error::new(
-            ErrorKind::TooLarge,
-            "too_large",
-            format!("The body is over the limit of {MAX_BODY_MIB} MiB."),
-        ),
-        _ => Error::malformed(format!("The body can't be read: {error}.")),
-    }
+    Error::malformed(format!("The body can't be read: {error}."))
 }
 
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
@@ -81,6 +68,7 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
         |error: &serde_json::Error| Error::malformed(format!("The body is not JSON: {error}."));
     // Broken syntax is reported as such even when a wrong field comes before it.
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
+    json::must_be_modest(body)?;
     // serde would fill a struct from an array, by position.
     if !text.trim_start().starts_with('{') {
         return Err(Problem::invalid("body", "expected a JSON object"));

@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use actix_web::dev::Payload;
 use actix_web::http::Method;
+use actix_web::http::header::{CONTENT_LENGTH, HeaderValue};
 use actix_web::{FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, Route, web};
+use delegant_platform::kernel::body;
+use delegant_runtime::Runtime;
 use futures_util::future::LocalBoxFuture;
 use utoipa::openapi::path::ParameterIn;
 use utoipa::openapi::{HttpMethod, OpenApi, SecurityRequirement};
@@ -13,7 +16,7 @@ use utoipa::openapi::{HttpMethod, OpenApi, SecurityRequirement};
 use super::admission::{Admitted, Audience};
 use super::description::{Described, Description};
 use super::problem::{Problem, wrong_method};
-use super::request::{body_limit, refuse_unknown_parameters};
+use super::request::refuse_unknown_parameters;
 use crate::http::editions;
 
 /// The name of the security scheme in the OpenAPI document.
@@ -112,7 +115,7 @@ impl Table {
                 .filter(|_| allowed.iter().any(edits))
                 .map(|row| row.serve.clone());
             let resource = web::resource(path)
-                .app_data(body_limit())
+                .app_data(web::PayloadConfig::new(body::MAX_BYTES))
                 .default_service(web::to(move || std::future::ready(wrong_method(&allowed))));
             resources.push(
                 same_path
@@ -192,26 +195,36 @@ impl Row {
             let in_query = parameters.filter(|found| found.parameter_in == ParameterIn::Query);
             in_query.map(|parameter| parameter.name).collect::<Vec<_>>()
         }));
-        web::method(method).to(move |request: HttpRequest, payload: web::Payload| {
-            let known = known.clone();
-            let serve = serve.clone();
-            let read = read.clone();
-            async move {
-                let admitted = audience.admit(&request).await?;
-                if !request.query_string().is_empty() {
-                    refuse_unknown_parameters(&request, &known)?;
+        web::method(method).to(
+            move |runtime: web::Data<Runtime>, request: HttpRequest, payload: web::Payload| {
+                let known = known.clone();
+                let serve = serve.clone();
+                let read = read.clone();
+                async move {
+                    let platform = runtime.platform();
+                    let admitted = audience.admit(platform, &request).await?;
+                    if !request.query_string().is_empty() {
+                        refuse_unknown_parameters(&request, &known)?;
+                    }
+                    let declared = request
+                        .headers()
+                        .get(CONTENT_LENGTH)
+                        .map(HeaderValue::as_bytes);
+                    let share = admitted.share(platform);
+                    let (body, _holding) =
+                        body::receive(platform, &share, declared, payload).await?;
+                    let body = web::Bytes::from(body);
+                    let answer = if edits(request.method()) && editions::is_conditional(&request) {
+                        editions::write_if(&request, body, &admitted, read.as_ref(), &serve).await?
+                    } else {
+                        serve.to(&request, body.into(), &admitted).await
+                    };
+                    Ok::<_, Problem>(match read {
+                        Some(_) => editions::tagged(&request, answer),
+                        None => answer,
+                    })
                 }
-                let payload = payload.into_inner();
-                let answer = if edits(request.method()) && editions::is_conditional(&request) {
-                    editions::write_if(&request, payload, &admitted, read.as_ref(), &serve).await?
-                } else {
-                    serve.to(&request, payload, &admitted).await
-                };
-                Ok::<_, Problem>(match read {
-                    Some(_) => editions::tagged(&request, answer),
-                    None => answer,
-                })
-            }
-        })
+            },
+        )
     }
 }

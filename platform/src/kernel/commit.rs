@@ -44,7 +44,7 @@ pub(crate) struct Commit {
 impl Commit {
     /// Opens a commit in the team for which the grant was given.
     pub async fn begin(grant: &Grant) -> Result<Self> {
-        Self::lock(grant, [grant.team()].into()).await
+        Self::lock(grant, [grant.team()].into(), true).await
     }
 
     /// Opens a commit in several teams, which takes a grant that holds for the whole installation.
@@ -54,11 +54,13 @@ impl Commit {
                 "a grant for one team can't open a commit in others",
             ));
         }
-        Self::lock(grant, teams.into_iter().collect()).await
+        // On SQLite the steps of all teams share one commit, which must not wait for each team's turn.
+        let takes_turns = grant.platform().store.is_shared();
+        Self::lock(grant, teams.into_iter().collect(), takes_turns).await
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the commit path")]
-    async fn lock(grant: &Grant, teams: BTreeSet<TeamId>) -> Result<Self> {
+    async fn lock(grant: &Grant, teams: BTreeSet<TeamId>, takes_turns: bool) -> Result<Self> {
         let platform = grant.platform();
         let watch = grant
             .watch
@@ -66,8 +68,7 @@ impl Commit {
             .filter(|watch| teams.iter().any(|team| watch.is_on(*team)));
         let began = Instant::now();
         let mut turns = Vec::new();
-        // SQLite has one writer, whose queue is the only one.
-        for team in teams.iter().filter(|_| platform.store.is_shared()) {
+        for team in teams.iter().filter(|_| takes_turns) {
             turns.push(platform.per_node::<Turns>().take(*team).await?);
         }
         let transaction = platform.store.transaction().await?;
@@ -259,7 +260,8 @@ impl ConnectionTrait for Commit {
     }
 }
 
-/// A team's commits queue here, so that those of a team whose lock is held can't use up the node's connections.
+/// A team's commits queue here, so that only one of them at a time waits for a connection. Teams then take turns at
+/// SQLite's one writer, and a team whose lock is held on PostgreSQL can't use up the node's connections.
 struct Turns(parking_lot::Mutex<HashMap<TeamId, Arc<Mutex<()>>>>);
 
 impl PerNode for Turns {

@@ -6,6 +6,7 @@ use sea_orm::EntityTrait;
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::lease::Lease;
+use crate::kernel::share::Share;
 use crate::model::files::FileName;
 use crate::model::people::Member;
 use crate::model::tables::ledgers;
@@ -32,6 +33,11 @@ impl ToolPermit {
     /// The call's number in its run.
     pub fn call(&self) -> u32 {
         self.call
+    }
+
+    /// The team's share of the node's memory.
+    pub fn share(&self) -> Share {
+        self.grant.platform().share_of(self.grant.team())
     }
 
     pub(crate) fn ask(

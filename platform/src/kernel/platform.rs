@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use delegant_policies::Authorizer;
 use parking_lot::Mutex;
-use sea_orm::{ConnectionTrait, DatabaseConnection};
+use sea_orm::DatabaseConnection;
 use secrecy::SecretString;
 use url::Url;
 
@@ -25,9 +24,6 @@ use crate::model::ids::TeamId;
 use crate::model::tables::ledgers;
 use crate::model::text;
 use crate::{Error, Result};
-
-/// Less than a load balancer waits for its probe.
-const READY_WITHIN: Duration = Duration::from_secs(2);
 
 /// A handle on the installation, cheap to clone.
 #[derive(Clone)]
@@ -60,6 +56,7 @@ impl Platform {
     /// Migrates the database and unwraps its keys, making both on first use.
     pub async fn open(settings: Settings) -> Result<Self> {
         make_private_folder(&settings.data_dir)?;
+        dialect::must_not_be_half_a_backup(&settings.data_dir)?;
         Self::connect(settings, true).await
     }
 
@@ -128,13 +125,6 @@ impl Platform {
 
     pub(crate) fn db(&self) -> &DatabaseConnection {
         &self.store.reader
-    }
-
-    pub async fn is_ready(&self) -> bool {
-        matches!(
-            tokio::time::timeout(READY_WITHIN, self.db().execute_unprepared("SELECT 1")).await,
-            Ok(Ok(_))
-        )
     }
 
     /// The JWKS against which agents' tokens and audit checkpoints are verified.

@@ -17,6 +17,10 @@ pub struct Settings {
     /// Whoever sends it may read the metrics. Without it, nobody may.
     pub metrics_token: Option<SecretString>,
     pub allowed_hosts: AllowedHosts,
+    /// The proxies whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<ipnet::IpNet>,
+    /// The bytes of memory that teams and strangers can make the node hold, if not the default.
+    pub memory_budget: Option<usize>,
     /// For the links in webhooks' messages.
     pub public_url: Option<url::Url>,
     /// People sign in through OpenID Connect alone.

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod connections;
 pub mod conversations;
+pub mod erasing;
 pub mod links;
 pub mod members;
 pub mod price_offers;

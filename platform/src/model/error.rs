@@ -16,11 +16,12 @@ pub enum ErrorKind {
     /// What the request's `If-Match` or `If-None-Match` asks for is not so.
     Precondition,
     TooLarge,
+    TooSlow,
     Invalid,
     TooFast,
     /// Our fault. The detail is for the log, not for the caller.
     Internal,
-    /// The database can't be reached. The detail is for the log, not for the caller.
+    /// The database can't be reached, or its disk is full. The detail is for the log, not for the caller.
     Unavailable,
 }
 
@@ -95,6 +96,7 @@ impl Error {
             ErrorKind::Unauthenticated => 401,
             ErrorKind::Forbidden => 403,
             ErrorKind::NotFound => 404,
+            ErrorKind::TooSlow => 408,
             ErrorKind::Conflict => 409,
             ErrorKind::Precondition => 412,
             ErrorKind::TooLarge => 413,
@@ -109,7 +111,9 @@ impl Error {
     pub fn public_detail(&self) -> &str {
         match self.kind {
             ErrorKind::Internal => "The server failed. Its log has the cause.",
-            ErrorKind::Unavailable => "The database can't be reached. Try again shortly.",
+            ErrorKind::Unavailable => {
+                "The database can't be reached, or is full. Try again shortly."
+            }
             _ => &self.detail,
         }
     }
@@ -121,8 +125,13 @@ impl From<DbErr> for Error {
             DbErr::Conn(_) | DbErr::ConnectionAcquire(_) => true,
             DbErr::Exec(RuntimeErr::SqlxError(cause))
             | DbErr::Query(RuntimeErr::SqlxError(cause)) => {
-                // PostgreSQL's codes for a failed connection, and for a server that is shutting down or starting.
-                let is_outage = |code: &str| code.starts_with("08") || code.starts_with("57P");
+                // PostgreSQL's codes for a failed connection and for a server that is shutting down or starting, and then
+                // its code and SQLite's for a full disk.
+                let is_outage = |code: &str| {
+                    code.starts_with("08")
+                        || code.starts_with("57P")
+                        || ["53100", "13"].contains(&code)
+                };
                 let code = cause.as_database_error().and_then(|refusal| refusal.code());
                 matches!(**cause, sqlx::Error::Io(_)) || code.is_some_and(|code| is_outage(&code))
             }

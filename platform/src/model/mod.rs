@@ -8,6 +8,7 @@ pub mod endpoint;
 pub(crate) mod error;
 pub mod files;
 pub mod ids;
+pub mod json;
 pub mod keywords;
 pub mod money;
 pub mod page;

@@ -5,7 +5,11 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::model::json;
 use crate::{Error, Result};
+
+/// A page ends with the item that takes it to this size.
+pub(crate) const LARGE_PAGE_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Page<T> {
@@ -51,7 +55,7 @@ pub enum Order {
 pub struct Paging {
     /// The `next_cursor` of the page before.
     pub cursor: Option<String>,
-    /// 100 unless given, and never more than 1,000.
+    /// 100 unless given, and never more than 1,000. A page of large items ends sooner.
     pub limit: Option<u64>,
     /// Oldest first unless `desc`.
     #[param(inline)]
@@ -98,17 +102,26 @@ impl Paging {
     }
 
     /// A page of a list that is already in memory and in order.
-    pub fn slice<T>(&self, mut all: Vec<T>) -> Result<Page<T>> {
+    pub fn slice<T: Serialize>(&self, mut all: Vec<T>) -> Result<Page<T>> {
         if self.is_descending() {
             all.reverse();
         }
         let start = self.position::<usize>()?.unwrap_or(0);
         let size = self.size()?;
-        let end = start.saturating_add(size);
-        let next_cursor = (end < all.len()).then(|| end.to_string());
+        let total = all.len();
+        let mut items = Vec::new();
+        let mut bytes = 0;
+        for item in all.into_iter().skip(start).take(size) {
+            if bytes >= LARGE_PAGE_BYTES {
+                break;
+            }
+            bytes += json::size_of(&item);
+            items.push(item);
+        }
+        let end = start + items.len();
         Ok(Page {
-            items: all.into_iter().skip(start).take(size).collect(),
-            next_cursor,
+            items,
+            next_cursor: (end < total).then(|| end.to_string()),
         })
     }
 }

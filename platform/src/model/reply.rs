@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::model::json;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     /// In the order that the model wrote them, which signed reasoning depends on.
@@ -89,6 +91,19 @@ impl AddAssign for Tokens {
         self.output = self.output.saturating_add(other.output);
         self.cache_read = self.cache_read.saturating_add(other.cache_read);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
+    }
+}
+
+impl Part {
+    pub fn bytes(&self) -> usize {
+        let (text, native) = match self {
+            Self::Text { text, native } | Self::Reasoning { text, native } => {
+                (text.as_str(), native.as_ref())
+            }
+            Self::Call(call) => (call.arguments.as_str(), call.native.as_ref()),
+            Self::Other { native } => ("", Some(native)),
+        };
+        text.len() + native.map_or(0, json::size_of)
     }
 }
 

@@ -15,6 +15,8 @@ use crate::model::transcript::{Content, Item, Recorded, Returned, Source, TaskEn
 #[derive(Default)]
 pub struct State {
     pub input: Content,
+    /// About how much text the transcript holds.
+    pub bytes: usize,
     /// The time and who is speaking, as the model was told them.
     pub occasion: String,
     /// The parent runs elsewhere, so this run has one call and no model.
@@ -140,6 +142,7 @@ impl State {
     }
 
     pub fn add(&mut self, Recorded { time, item, .. }: &Recorded) {
+        self.bytes += item.bytes();
         let retried = self.retrying.take_if(|_| item.meter().is_some());
         match item {
             Item::Message { source, content } => self.add_message(*source, content),

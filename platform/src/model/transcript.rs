@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::files::FileName;
 use crate::model::ids::{ApprovalId, RunId};
 use crate::model::money::{self, Money};
-use crate::model::reply::{Reply, Tokens, ToolCall};
+use crate::model::reply::{Part, Reply, Tokens, ToolCall};
 use crate::model::report::ReportStatus;
 use crate::model::runs::{ApprovalStatus, DirectoryReceipt, Exhaustion, Failure, RunStatus};
 use crate::model::text::Name;
@@ -253,6 +253,21 @@ pub struct TaskEnded {
 }
 
 impl Item {
+    /// About how much text it holds.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Message { content, .. } => content.text().len(),
+            Self::Requested { call } => call.arguments.len(),
+            Self::Replied { reply, .. } => reply.parts.iter().map(Part::bytes).sum(),
+            Self::Unanswered { written, .. } => written.len(),
+            Self::Compacted { text, .. } | Self::Summarized { text, .. } => {
+                text.as_ref().map_or(0, String::len)
+            }
+            Self::Returned(result) => result.content.len(),
+            _ => 0,
+        }
+    }
+
     pub fn meter(&self) -> Option<&Meter> {
         match self {
             Self::Replied { meter, .. }

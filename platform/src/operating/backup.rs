@@ -7,7 +7,7 @@ use sea_orm::{ConnectionTrait, DbBackend, EntityTrait, Statement};
 use crate::kernel::keys::secret::{self, Secret};
 use crate::kernel::platform::make_private_folder;
 use crate::kernel::store::Store;
-use crate::kernel::store::dialect::{SQLITE_FILE, Sharing};
+use crate::kernel::store::dialect::{SQLITE_FILE, Sharing, UNFINISHED_FILE};
 use crate::model::tables::keys;
 use crate::{Error, Result, Settings};
 
@@ -35,7 +35,11 @@ pub async fn back_up(settings: &Settings, folder: &Path, with_secret_key: bool) 
     make_private_folder(folder)?;
 
     let unwritable = |error| secret::unusable(folder, error);
-    let copy = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+    let copy = tempfile::Builder::new()
+        .prefix(UNFINISHED_FILE)
+        .rand_bytes(0)
+        .tempfile_in(folder)
+        .map_err(unwritable)?;
     let path = copy
         .path()
         .to_str()

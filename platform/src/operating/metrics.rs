@@ -35,7 +35,13 @@ pub async fn scrape(platform: &Platform, token: Option<&str>) -> Result<String> 
     }
     let mut figures = String::new();
     text::encode_registry(&mut figures, &platform.metrics.registry).map_err(Error::internal)?;
-    text::encode(&mut figures, &of_installation(platform).await).map_err(Error::internal)?;
+    let mut readings = of_installation(platform).await;
+    readings.register(
+        "memory_held_bytes",
+        "What is counted against this node's memory budget",
+        ConstGauge::new(platform.memory_held() as i64),
+    );
+    text::encode(&mut figures, &readings).map_err(Error::internal)?;
     Ok(figures)
 }
 

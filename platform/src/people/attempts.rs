@@ -12,7 +12,8 @@ use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::tables::{login_attempts, users};
-use crate::model::time::MINUTE;
+use crate::model::time::{MINUTE, Time};
+use crate::people::senders::{self, Sender};
 use crate::people::{accounts, passwords};
 use crate::{Error, ErrorKind, Platform, Result};
 
@@ -20,7 +21,8 @@ table!(failed_sign_ins "failed_sign_ins" { user_id: UserId } {
     pub failures: i64,
 });
 
-const MAX_ATTEMPTS: i64 = 10;
+const MAX_OF_EMAIL: i64 = 10;
+const MAX_OF_SOURCE: i64 = 100;
 const ATTEMPT_WINDOW: Duration = MINUTE.saturating_mul(5);
 
 impl Platform {
@@ -34,14 +36,98 @@ impl Platform {
     }
 }
 
-/// The account, if the password is right. The attempt is counted first, so that parallel guesses count too.
+/// What attempts are counted under.
+#[derive(Clone, Copy)]
+pub(crate) enum Tally<'a> {
+    /// Anybody's attempts at an email.
+    Email(&'a str),
+    /// Those by somebody who is signed in with that email, or whose browser has been. No stranger can use them up.
+    Owner(&'a str),
+    /// The failures that came from one address.
+    Source(&'a str),
+}
+
+impl<'a> Tally<'a> {
+    /// `sender` is absent for somebody who is signed in.
+    pub fn of(platform: &Platform, sender: Option<&Sender>, email: &'a str) -> Self {
+        match sender.is_none_or(|sender| sender.has_signed_in_as(platform, email)) {
+            true => Self::Owner(email),
+            false => Self::Email(email),
+        }
+    }
+
+    /// A digest, because people type passwords into the email field.
+    fn key(self, platform: &Platform) -> String {
+        let (purpose, name) = match self {
+            Self::Email(email) => ("login", email),
+            Self::Owner(email) => ("login by owner", email),
+            Self::Source(source) => ("login from", source),
+        };
+        platform.keys.mac(purpose, &name.trim().to_lowercase())
+    }
+
+    /// Whether one more attempt would be refused, found without a write.
+    async fn must_have_room(self, platform: &Platform) -> Result<()> {
+        match login_attempts::Entity::find_by_id(self.key(platform))
+            .one(platform.db())
+            .await?
+        {
+            Some(counted) => {
+                self.must_allow(counted.attempts + 1, counted.since, platform.clock.now())
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn must_allow(self, attempts: i64, since: Time, now: Time) -> Result<()> {
+        let (most, whose) = match self {
+            Self::Email(_) | Self::Owner(_) => (MAX_OF_EMAIL, "for this email"),
+            Self::Source(_) => (MAX_OF_SOURCE, "from your address"),
+        };
+        let ends_at = since + ATTEMPT_WINDOW;
+        if attempts <= most || ends_at <= now {
+            return Ok(());
+        }
+        let seconds = ends_at.since(now).as_secs() + 1;
+        let detail = format!("Too many failed attempts {whose}. Try again in {seconds} seconds.");
+        Err(Error::new(ErrorKind::TooFast, "too_many_attempts", detail))
+    }
+}
+
+/// The account, if the password is right. `sender` is absent for somebody who is signed in.
 pub(crate) async fn check_password(
     platform: &Platform,
+    sender: Option<&Sender>,
     email: &str,
     password: SecretString,
 ) -> Result<Option<users::Model>> {
     platform.must_take_passwords()?;
-    count_attempt(platform, email).await?;
+    let tally = Tally::of(platform, sender, email);
+    let Some(stranger) = sender.filter(|_| matches!(tally, Tally::Email(_))) else {
+        let _turn = senders::take_turn(platform, &tally.key(platform)).await?;
+        return check_counted(platform, tally, email, password).await;
+    };
+    let source = stranger.own_source().map(Tally::Source);
+    // Whoever is over a limit is told so at once, and takes nobody's turn.
+    for tally in source.into_iter().chain([tally]) {
+        tally.must_have_room(platform).await?;
+    }
+    let _turn = stranger.take_turn(platform).await?;
+    let checked = check_counted(platform, tally, email, password).await?;
+    if let (None, Some(source)) = (&checked, source) {
+        count_attempt(platform, source).await?;
+    }
+    Ok(checked)
+}
+
+/// The attempt is counted first, so that guesses on other nodes count too.
+async fn check_counted(
+    platform: &Platform,
+    tally: Tally<'_>,
+    email: &str,
+    password: SecretString,
+) -> Result<Option<users::Model>> {
+    count_attempt(platform, tally).await?;
     let user = accounts::by_email(platform.db(), email).await?;
     let right = passwords::matches(
         password,
@@ -94,7 +180,7 @@ pub(crate) async fn forget_failures(commit: &Commit, user: UserId) -> Result<()>
     clippy::disallowed_methods,
     reason = "a stranger must not grow the chain"
 )]
-pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()> {
+pub(crate) async fn count_attempt(platform: &Platform, tally: Tally<'_>) -> Result<()> {
     use login_attempts::{Column, Entity, Model};
     let now = platform.clock.now();
     let transaction = platform.store.transaction().await?;
@@ -108,7 +194,7 @@ pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()
         Expr::col((Entity, Column::Attempts)).add(1),
     );
     let first = Model {
-        email_digest: attempts_key(platform, email),
+        email_digest: tally.key(platform),
         attempts: 1,
         since: now,
     };
@@ -116,23 +202,13 @@ pub(crate) async fn count_attempt(platform: &Platform, email: &str) -> Result<()
         .on_conflict(one_more)
         .exec_with_returning(&transaction)
         .await?;
-    if counted.attempts > MAX_ATTEMPTS {
-        let seconds = (counted.since + ATTEMPT_WINDOW).since(now).as_secs() + 1;
-        let detail =
-            format!("Too many failed attempts for this email. Try again in {seconds} seconds.");
-        return Err(Error::new(ErrorKind::TooFast, "too_many_attempts", detail));
-    }
+    tally.must_allow(counted.attempts, counted.since, now)?;
     Ok(transaction.commit().await?)
 }
 
-pub(crate) async fn forget_attempts(commit: &Commit, email: &str) -> Result<()> {
-    login_attempts::Entity::delete_by_id(attempts_key(&commit.platform, email))
+pub(crate) async fn forget_attempts(commit: &Commit, tally: Tally<'_>) -> Result<()> {
+    login_attempts::Entity::delete_by_id(tally.key(&commit.platform))
         .exec(commit)
         .await?;
     Ok(())
-}
-
-/// A digest, because people type passwords into the email field.
-fn attempts_key(platform: &Platform, email: &str) -> String {
-    platform.keys.mac("login", &email.trim().to_lowercase())
 }

@@ -16,7 +16,9 @@ use crate::model::tables::invitations::{self, Column};
 use crate::model::text::{self, Name};
 use crate::model::time::{DAY, Time};
 use crate::people::accounts::{self, NewUser};
+use crate::people::attempts::Tally;
 use crate::people::logins::{self, Login};
+use crate::people::senders::Sender;
 use crate::people::{attempts, members, second_factor, teams};
 use crate::{Access, Caller, Error, ErrorKind, Platform, Result};
 
@@ -150,6 +152,7 @@ pub async fn offer(platform: &Platform, token: &str) -> Result<Offer> {
 /// Joins the team and signs in. The link alone never opens an existing account, since the admin who made it has it too.
 pub async fn accept(
     platform: &Platform,
+    sender: &Sender,
     token: &str,
     password: SecretString,
     code: Option<&str>,
@@ -160,7 +163,8 @@ pub async fn accept(
         .await?
         .is_some()
     {
-        let checked = attempts::check_password(platform, &row.email, password).await?;
+        let checked =
+            attempts::check_password(platform, Some(sender), &row.email, password).await?;
         Ok(User::from(checked.ok_or_else(|| {
             Error::invalid("password", "That is not this account's password.")
         })?))
@@ -197,7 +201,7 @@ pub async fn accept(
         .caller(Identity::User(user.clone()))
         .on_installation(Action::ManageAccount)?;
     join(&mut commit, &grant.within(row.team_id), &user, &row).await?;
-    attempts::forget_attempts(&commit, &row.email).await?;
+    attempts::forget_attempts(&commit, Tally::of(platform, Some(sender), &row.email)).await?;
     let login = logins::open(&mut commit, user).await?;
     commit.finish_if_recorded().await?;
     Ok(login)

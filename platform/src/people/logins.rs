@@ -16,8 +16,9 @@ use crate::model::ids::CredentialId;
 use crate::model::people::User;
 use crate::model::tables::{credentials, users};
 use crate::model::time::{DAY, Time};
-use crate::people::attempts::{check_password, forget_attempts};
+use crate::people::attempts::{Tally, check_password, forget_attempts};
 use crate::people::second_factor;
+use crate::people::senders::{self, Sender};
 use crate::{Caller, Error, ErrorKind, Platform, Result};
 
 pub const LIFETIME: Duration = DAY.saturating_mul(14);
@@ -35,9 +36,16 @@ pub struct Credentials {
 pub struct Login {
     pub token: String,
     pub expires_at: Time,
+    /// For a browser to show at later sign-ins, so that a stranger's guesses don't lock it out.
+    #[serde(skip)]
+    pub pass: String,
 }
 
-pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Login> {
+pub async fn sign_in(
+    platform: &Platform,
+    sender: &Sender,
+    credentials: Credentials,
+) -> Result<Login> {
     let wrong = || {
         Error::new(
             ErrorKind::Unauthenticated,
@@ -45,9 +53,14 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
             "The email or the password is wrong.",
         )
     };
-    let checked = check_password(platform, &credentials.email, credentials.password)
-        .await?
-        .ok_or_else(wrong)?;
+    let checked = check_password(
+        platform,
+        Some(sender),
+        &credentials.email,
+        credentials.password,
+    )
+    .await?
+    .ok_or_else(wrong)?;
     let mut commit = Commit::begin(&account_grant(platform, checked.clone().into())?).await?;
     // The password may have been reset while it was being checked.
     if users::Entity::find_by_id(checked.id)
@@ -67,7 +80,7 @@ pub async fn sign_in(platform: &Platform, credentials: Credentials) -> Result<Lo
         }
         return Err(refusal);
     }
-    forget_attempts(&commit, &checked.email).await?;
+    forget_attempts(&commit, Tally::of(platform, Some(sender), &checked.email)).await?;
     let login = open(&mut commit, checked.into()).await?;
     commit.finish_if_recorded().await?;
     Ok(login)
@@ -84,6 +97,7 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
     let login = Login {
         token: format!("dlu_{}", keys::random_text()?),
         expires_at: commit.now + LIFETIME,
+        pass: senders::pass(&commit.platform, &user.email),
     };
     super::attempts::forget_failures(commit, user.id).await?;
     let expired = credentials::Column::UserId

@@ -8,6 +8,7 @@ pub mod logins;
 pub mod members;
 pub mod passwords;
 pub mod second_factor;
+pub mod senders;
 pub mod setup;
 pub mod single_sign_on;
 pub mod teams;

@@ -25,8 +25,13 @@ fn hasher() -> Argon2<'static> {
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let _turn = HASHING.acquire().await.map_err(Error::internal)?;
-    tokio::task::spawn_blocking(work)
+    let turn = HASHING.acquire().await.map_err(Error::internal)?;
+    // The turn goes with the work, which goes on even if whoever asked hangs up.
+    let in_turn = move || {
+        let _turn = turn;
+        work()
+    };
+    tokio::task::spawn_blocking(in_turn)
         .await
         .map_err(Error::internal)
 }
@@ -45,6 +50,9 @@ pub async fn hash(field: &'static str, password: SecretString) -> Result<String>
 
 /// Takes as long without a hash as with one, so that the time does not tell whether an account exists.
 pub async fn matches(password: SecretString, hash: Option<String>) -> Result<bool> {
+    if password.expose_secret().chars().nth(MAX_CHARS).is_some() {
+        return Ok(false);
+    }
     off_thread(move || {
         let password = password.expose_secret().as_bytes();
         match hash.and_then(|hash| PasswordHash::new(&hash).ok()) {

@@ -13,7 +13,7 @@ use crate::kernel::keys;
 use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::UserId;
-use crate::people::attempts;
+use crate::people::attempts::{self, Tally};
 use crate::{Caller, Error, ErrorKind, Platform, Result};
 
 const SECRET_BYTES: usize = 20;
@@ -91,7 +91,7 @@ pub async fn begin(caller: &Caller) -> Result<SecondFactor> {
 pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFactor> {
     let grant = caller.on_installation(Action::ManageAccount)?;
     let user_id = caller.user_id()?;
-    attempts::count_attempt(caller.platform(), email(caller)).await?;
+    attempts::count_attempt(caller.platform(), Tally::Owner(email(caller))).await?;
     let commit = Commit::begin(&grant).await?;
     let unbegun = || Error::conflict("not_begun", "There is no secret yet. Make one first.");
     let row = Entity::find_by_id(user_id)
@@ -107,7 +107,7 @@ pub async fn switch(caller: &Caller, switch: FactorSwitch) -> Result<SecondFacto
     if !switch.enabled {
         remove(&commit, user_id).await?;
     }
-    attempts::forget_attempts(&commit, email(caller)).await?;
+    attempts::forget_attempts(&commit, Tally::Owner(email(caller))).await?;
     let event = match switch.enabled {
         true => Event::SecondFactorEnabled { user_id },
         false => Event::SecondFactorDisabled { user_id },

@@ -12,6 +12,7 @@ use crate::model::page::{Page, Paging};
 use crate::model::people::User;
 use crate::model::tables::{credentials, users};
 use crate::people::accounts::{NewUser, existing, operators};
+use crate::people::attempts::Tally;
 use crate::people::teams::Unowned;
 use crate::people::{attempts, passwords, second_factor};
 use crate::{Caller, Error, Result};
@@ -85,7 +86,8 @@ pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<
             .exec(&commit)
             .await?;
         second_factor::remove(&commit, row.id).await?;
-        attempts::forget_attempts(&commit, &row.email).await?;
+        attempts::forget_attempts(&commit, Tally::Email(&row.email)).await?;
+        attempts::forget_attempts(&commit, Tally::Owner(&row.email)).await?;
         commit.record(&grant, Event::PasswordReset { user_id: row.id });
     }
     commit.save(row.clone()).await?;
@@ -116,7 +118,7 @@ pub async fn confirm_password(caller: &Caller, password: SecretString) -> Result
     let user = caller
         .user()
         .ok_or_else(|| Error::forbidden("Only a person has a password."))?;
-    match attempts::check_password(caller.platform(), &user.email, password).await? {
+    match attempts::check_password(caller.platform(), None, &user.email, password).await? {
         Some(_) => Ok(&user.email),
         None => Err(Error::invalid(
             "current_password",
@@ -137,7 +139,7 @@ pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<
         .filter(credentials::Column::TeamId.is_null())
         .filter(credentials::Column::Id.is_not_in(caller.login));
     others.exec(&commit).await?;
-    attempts::forget_attempts(&commit, email).await?;
+    attempts::forget_attempts(&commit, Tally::Owner(email)).await?;
     commit
         .save(users::Model {
             password_hash,

@@ -104,9 +104,10 @@ impl From<Error> for ToolError {
             | ErrorKind::Invalid
             | ErrorKind::NotFound
             | ErrorKind::TooLarge => Self::slip(error),
-            ErrorKind::Conflict | ErrorKind::Precondition | ErrorKind::TooFast => {
-                Self::no_answer(error)
-            }
+            ErrorKind::Conflict
+            | ErrorKind::Precondition
+            | ErrorKind::TooFast
+            | ErrorKind::TooSlow => Self::no_answer(error),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reading a call's arguments as models really write them, and saying all that is wrong with those that don't fit.
 
+use delegant_platform::model::json;
 use delegant_platform::model::text::clip;
 use serde_json::{Map, Value};
 
@@ -16,8 +17,9 @@ pub fn members(text: &str) -> Result<Arguments, String> {
         return Ok(Arguments::new());
     }
     let unwrapped = serde_json::from_str::<String>(text);
-    serde_json::from_str(unwrapped.as_deref().unwrap_or(text))
-        .map_err(|error| format!("They are not a JSON object ({error})."))
+    let text = unwrapped.as_deref().unwrap_or(text);
+    json::must_be_modest(text.as_bytes()).map_err(|error| error.detail)?;
+    serde_json::from_str(text).map_err(|error| format!("They are not a JSON object ({error})."))
 }
 
 /// The arguments, with each text that stands for a value of the type that the schema asks for replaced by that value.
@@ -111,7 +113,10 @@ fn meant_by(text: &str, alternatives: &[&Value]) -> Option<Value> {
         // As Python writes them.
         "True" => Value::Bool(true),
         "False" => Value::Bool(false),
-        json => serde_json::from_str(json).ok()?,
+        written => {
+            json::must_be_modest(written.as_bytes()).ok()?;
+            serde_json::from_str(written).ok()?
+        }
     };
     types
         .iter()

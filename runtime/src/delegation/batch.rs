@@ -46,6 +46,14 @@ impl Stage {
             .unwrap_or(1)
     }
 
+    /// About how long its tasks' first messages are together.
+    pub fn bytes(&self, context: &ToolContext<'_>) -> usize {
+        let items: usize = self.items.iter().flatten().map(String::len).sum();
+        let uses_of_item = self.order.prompt.matches("{item}").count().max(1);
+        let prompts = self.order.bytes(context).saturating_mul(self.size());
+        prompts.saturating_add(items.saturating_mul(uses_of_item))
+    }
+
     pub fn check(&self, context: &ToolContext<'_>, permit: &ToolPermit, problems: &mut Problems) {
         self.order
             .check(context, permit, &self.order.prompt, problems);
@@ -270,6 +278,7 @@ impl<'a> Plan<'a> {
                 &format!("{}{label}: {}", stage.id, self.description),
                 prompt,
                 &inputs,
+                stage.size(),
             );
             task.terms.board = stage.workers.map(|_| self.permit.call());
             NewTask {

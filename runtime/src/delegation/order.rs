@@ -25,6 +25,8 @@ const MAX_RESUMES: usize = 50;
 /// Earlier reports share this much of a prompt, and each has at least `MIN_INPUT_CHARS`.
 const INPUT_CHARS: usize = 200_000;
 const MIN_INPUT_CHARS: usize = 400;
+/// Each task of a stage stores its own copy of them, so in a wide stage each gets less.
+const INPUT_CHARS_OF_STAGE: usize = 16_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Order {
@@ -198,13 +200,22 @@ impl Order {
             && !scene.state.is_external
     }
 
-    /// A first attempt in the foreground. The prompt leads, and what the parent passes on follows it, marked as such.
+    /// About how long each of its tasks' first messages is, without the reports of earlier tasks.
+    pub fn bytes(&self, scene: &ToolContext<'_>) -> usize {
+        self.task(scene, "", self.prompt.clone(), &[], 1)
+            .prompt
+            .len()
+    }
+
+    /// A first attempt in the foreground, which is one of `alike` tasks that get the same inputs.
+    /// The prompt leads, and what the parent passes on follows it, marked as such.
     pub fn task(
         &self,
         scene: &ToolContext<'_>,
         description: &str,
         mut prompt: String,
         inputs: &[&EndedTask],
+        alike: usize,
     ) -> NewTask {
         let told = match self.context {
             Context::Task => None,
@@ -221,7 +232,8 @@ impl Order {
             );
         }
         if !inputs.is_empty() {
-            let share = (INPUT_CHARS / inputs.len()).max(MIN_INPUT_CHARS);
+            let share =
+                (INPUT_CHARS.min(INPUT_CHARS_OF_STAGE / alike) / inputs.len()).max(MIN_INPUT_CHARS);
             let reports: Vec<_> = inputs
                 .iter()
                 .map(|task| reports::within(&task.report, share).to_string())

@@ -127,12 +127,16 @@ impl std::error::Error for ModelError {}
 
 impl From<OutboundError> for ModelError {
     fn from(error: OutboundError) -> Self {
-        use OutboundError::{Broken, NotHttp, Private, Redirected, Silent, TooLarge, Unreachable};
+        use OutboundError::{
+            Broken, NoRoom, NotHttp, Private, Redirected, Silent, TooLarge, Unreachable,
+        };
         let cause = format!("the call to the provider failed: {error}");
         match error {
             Unreachable { .. } => Self::transient(cause)
                 .advising("Check that its server is up, and the base URL under Providers."),
-            Silent { .. } | Broken { .. } => Self::transient(cause).advising("Try again later."),
+            Silent { .. } | Broken { .. } | NoRoom { .. } => {
+                Self::transient(cause).advising("Try again later.")
+            }
             Private { .. } | NotHttp | Redirected | TooLarge { .. } => Self::lasting(cause),
         }
     }

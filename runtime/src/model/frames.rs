@@ -1,6 +1,7 @@
 //! Looks at each event of a reply before rig decodes it, for what rig would miss or mishandle. Most events hold none
 //! of the words searched for here, and are not parsed a second time.
 
+use delegant_platform::model::json;
 use rig_core::completion::CompletionRequest;
 use rig_core::error::EncodeError;
 use rig_core::operation::Completion;
@@ -16,6 +17,9 @@ use crate::model::rejection;
 
 /// Fails on an event that reports an error. rig overlooks those that come with choices, and logs the others verbatim.
 pub fn screen(frame: String) -> Result<String, ModelError> {
+    json::must_be_modest(frame.as_bytes()).map_err(|error| {
+        ModelError::lasting("the provider sent an event that is too large").quoting(error)
+    })?;
     let may_fail = frame.contains(r#""error""#) || frame.contains(r#""response.failed""#);
     let may_count = frame.contains(r#""usage""#) && frame.contains(r#""message"#);
     if !may_fail && !may_count {

@@ -7,6 +7,7 @@ mod formats;
 mod frames;
 mod habits;
 mod history;
+mod length;
 mod limits;
 mod presets;
 mod probe;
@@ -46,6 +47,7 @@ use uuid::Uuid;
 use self::formats::{Format, Setup};
 use self::frames::{Remarking, Remarks};
 use self::habits::{Cure, Habits};
+use self::length::{Length, MAX_REPLY_BYTES};
 use self::limits::Inquiry;
 use self::transport::Connection;
 use crate::outbound::Outbound;
@@ -251,8 +253,15 @@ impl Exchange<'_> {
         let connection = Connection::new(outbound, endpoint, request);
         let mut stream = Model::new(Remarking(setup.format), connection).stream(body)?;
         let mut filter = think_tags::Filter::default();
+        let mut length = Length::within(&request.share);
         while let Some(item) = stream.next().await {
-            if let Item::Event(StreamEvent::Text { text, .. }) = item? {
+            let Item::Event(event) = item? else { continue };
+            length.add(&event)?;
+            if length.bytes() > MAX_REPLY_BYTES {
+                let reply = reading::cut_short(stream.partial(), length.bytes(), request, origin);
+                return Ok((reply, habits.ignores_tool_choice));
+            }
+            if let StreamEvent::Text { text, .. } = event {
                 filter.add(&text, progress);
             }
         }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::error::{Kind, ModelError};
 use super::frames::Remarks;
+use super::length::MAX_REPLY_BYTES;
 use super::{Request, tool_names};
 use crate::model::think_tags;
 
@@ -41,6 +42,33 @@ pub fn reply(
         stop,
         origin: Some(origin),
     })
+}
+
+/// The text of a reply that we stopped reading after `written` bytes. Its calls would never run, so they are left out.
+pub fn cut_short(
+    response: CompletionResponse,
+    written: usize,
+    request: &Request<'_>,
+    origin: Value,
+) -> Reply {
+    let mut text = String::new();
+    for block in response.choice {
+        if let AssistantContent::Text(part) = block {
+            text += &part.text;
+        }
+    }
+    text.truncate(text.floor_char_boundary(MAX_REPLY_BYTES));
+    let mut parts = Vec::from_iter((!text.is_empty()).then_some(Part::Text { text, native: None }));
+    take_out_reasoning(&mut parts);
+    Reply {
+        tokens: Tokens {
+            output: Tokens::estimate(written),
+            ..tokens(&response.usage, request, &[])
+        },
+        parts,
+        stop: Stop::Truncated,
+        origin: Some(origin),
+    }
 }
 
 /// Only a reply's first part can be reasoning in tags. If reasoning came as a part of its own, the server has split it.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use delegant_platform::kernel::share::Share;
 use delegant_platform::model::agents::Tuning;
 use delegant_platform::model::reply::{Reply, ToolCall};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ pub struct Request<'a> {
     pub max_output_tokens: Option<u64>,
     /// The call is made for a subagent, so it carries the marker that our own routes refuse.
     pub for_subagent: bool,
+    /// Whose memory the reply takes while it arrives.
+    pub share: Share,
 }
 
 /// Which of its tools the model is to use. The list itself stays whole where it can, because providers cache it.

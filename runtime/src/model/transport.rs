@@ -29,7 +29,7 @@ pub struct Connection {
 impl Connection {
     pub fn new(outbound: &Outbound, endpoint: &Endpoint, request: &Request<'_>) -> Self {
         Self {
-            outbound: outbound.clone(),
+            outbound: outbound.drawing_on(request.share.clone()),
             endpoint: endpoint.clone(),
             for_subagent: request.for_subagent,
         }
@@ -117,6 +117,7 @@ fn events(outbound: Outbound, call: Call) -> impl Stream<Item = Result<String, M
                         Err(ModelError::lasting(cause))?;
                     }
                 }
+                response.only_keeps(framer.pending());
             }
         }
     }

@@ -61,7 +61,7 @@ pub(super) struct Driver {
 impl Driver {
     pub async fn resume(
         engine: Arc<Engine>,
-        journal: Journal,
+        mut journal: Journal,
         instructions: Option<Arc<Instructions>>,
         parent: Option<FromParent>,
     ) -> Result<Self> {
@@ -109,16 +109,19 @@ impl Driver {
         };
         let own_tasks = Vec::from_iter(state.tasks.iter().map(|task| task.started.task_id));
         let ended_tasks = recall::ended_tasks(&journal, &own_tasks).await?;
+        let calls = Calls::resuming(state);
+        let calls_made = state.calls.len();
+        let history = history::of(&mut journal).await?;
         Ok(Self {
             instructions,
-            history: history::of(&journal).await?,
+            history,
             ended_tasks: ended_tasks
                 .into_iter()
                 .map(|task| (task.report.task_id, task))
                 .collect(),
-            calls: Calls::resuming(state),
-            sessions: engine.parked_sessions.take(journal.id(), state.calls.len()),
-            discount: (!state.calls.is_empty()).then(Discount::default),
+            calls,
+            sessions: engine.parked_sessions.take(journal.id(), calls_made),
+            discount: (calls_made > 0).then(Discount::default),
             unsaved: None,
             is_parked: false,
             directory,

@@ -72,6 +72,7 @@ async fn make(next: Move, driver: &mut Driver) -> Result<()> {
         Move::ReadNews => notices::read_news(driver).await,
         Move::AwaitTasks => waiting::for_tasks(driver).await,
         Move::AwaitRetry(due) => waiting::for_retry(driver, due).await,
+        Move::Think if driver.journal.should_give_way() => waiting::for_memory(driver).await,
         Move::Think => thinking::think(driver).await,
         Move::End(ending) => finishing::end(driver, ending).await,
     }

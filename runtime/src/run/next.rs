@@ -10,6 +10,9 @@ use delegant_platform::model::tools::Tool;
 
 use crate::ending::Ending;
 
+/// A run holds its whole transcript in memory, even what was compacted. This is some sixteen million tokens.
+const MAX_TRANSCRIPT_MIB: usize = 64;
+
 /// All that a move depends on.
 pub(super) struct Situation<'a> {
     pub state: &'a State,
@@ -86,6 +89,10 @@ impl Situation<'_> {
             at_limit(&format!(
                 "Stopped at the limit of {} steps (max_steps).",
                 self.max_steps
+            ))
+        } else if state.bytes >= MAX_TRANSCRIPT_MIB << 20 {
+            at_limit(&format!(
+                "Stopped because its transcript reached {MAX_TRANSCRIPT_MIB} MiB."
             ))
         } else if has_news {
             Move::ReadNews

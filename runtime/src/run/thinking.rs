@@ -251,6 +251,7 @@ fn request<'a>(
         },
         max_output_tokens: None,
         for_subagent: is_subagent(driver),
+        share: driver.engine.platform.share_of(driver.journal.team()),
     }
 }
 

@@ -46,6 +46,11 @@ pub(super) async fn for_retry(driver: &mut Driver, due: Time) -> Result<()> {
     }
 }
 
+/// Long enough to be parked, which frees the run's memory. It is taken up again when its team has room.
+pub(super) async fn for_memory(driver: &mut Driver) -> Result<()> {
+    for_retry(driver, driver.now() + LEAST_PARKED * 3 / 2).await
+}
+
 /// Whatever was staged must be committed first.
 pub(super) async fn until_news(driver: &mut Driver, wake: Option<Time>) -> Result<()> {
     let id = driver.journal.id();

@@ -57,7 +57,7 @@ impl Body for OutsideCall {
             .any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
         let slot = context.sessions.slot(&reach.connection.name);
         let mut contact = Contact {
-            outbound: context.outbound.clone(),
+            outbound: context.outbound.drawing_on(permit.share()),
             clock: context.clock.clone(),
             reach,
             identity: None,

@@ -84,7 +84,7 @@ impl Body for Task {
                     let (description, prompt) = self.wording();
                     let task = self
                         .order
-                        .task(context, description, prompt.to_owned(), &inputs);
+                        .task(context, description, prompt.to_owned(), &inputs, 1);
                     Advance::Start(vec![NewTask {
                         attempt,
                         background: self.run_in_background,

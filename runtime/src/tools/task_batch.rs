@@ -18,6 +18,7 @@ pub const DESCRIPTION: &str = include_str!("task_batch.md");
 
 const MAX_STAGES: usize = 20;
 const MAX_TASKS: usize = 1000;
+const MAX_PROMPTS_MIB: usize = 32;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -75,6 +76,14 @@ impl Body for TaskBatch {
             > MAX_TASKS
         {
             problems.add(format!("A batch has at most {MAX_TASKS} tasks."));
+        }
+        let prompts = self
+            .stages
+            .iter()
+            .take(MAX_STAGES)
+            .map(|stage| stage.bytes(context));
+        if prompts.fold(0, usize::saturating_add) > MAX_PROMPTS_MIB << 20 {
+            problems.add(format!("The prompts of a batch's tasks come to at most {MAX_PROMPTS_MIB} MiB together, with their items and context. Make them shorter, or make fewer tasks."));
         }
         problems.into_result()
     }

@@ -21,8 +21,22 @@ impl FromIterator<(String, String)> for Fields {
     }
 }
 
+/// Far more than any form has. Each takes some fifty bytes, however short it is.
+const MAX_FIELDS: usize = 20_000;
+
 impl Fields {
     pub fn decode(encoded: &[u8]) -> Result<Self> {
+        if encoded
+            .split(|byte| *byte == b'&')
+            .nth(MAX_FIELDS)
+            .is_some()
+        {
+            return Err(Error::new(
+                delegant_platform::ErrorKind::TooLarge,
+                "too_large",
+                "A form has at most 20,000 fields.",
+            ));
+        }
         serde_urlencoded::from_bytes::<Vec<_>>(encoded)
             .map(Self::from_iter)
             .map_err(Error::malformed)

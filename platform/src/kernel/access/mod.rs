@@ -17,6 +17,7 @@ use delegant_policies::{Principal, Resource};
 use secrecy::ExposeSecret;
 use url::Url;
 
+use crate::kernel::share::Share;
 use crate::kernel::watch::Watch;
 use crate::model::addresses::is_plainly_private;
 use crate::model::agents::Agent;
@@ -52,6 +53,11 @@ impl Access {
 
     pub fn platform(&self) -> &Platform {
         &self.caller.platform
+    }
+
+    /// The team's share of the node's memory.
+    pub fn share(&self) -> Share {
+        self.platform().share_of(self.team)
     }
 
     /// The same caller in the same team, if their token and membership still hold. For answers that stream for long.

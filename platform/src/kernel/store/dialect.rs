@@ -19,6 +19,8 @@ use crate::model::time::Time;
 use crate::{Error, ErrorKind, Result};
 
 pub const SQLITE_FILE: &str = "delegant.db";
+/// The name of a backup's copy until it is whole.
+pub const UNFINISHED_FILE: &str = "delegant.db.unfinished";
 /// How long to wait for a connection, or for another process's lock on the file.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// For each connection. The system caches the file too, and a reader's cache is dropped at every commit.
@@ -33,7 +35,20 @@ pub enum Sharing {
     Alone,
 }
 
+/// A folder like that has no database, and must not pass for a new installation.
+pub fn must_not_be_half_a_backup(data_dir: &Path) -> Result<()> {
+    if data_dir.join(SQLITE_FILE).exists() || !data_dir.join(UNFINISHED_FILE).exists() {
+        return Ok(());
+    }
+    let detail = format!(
+        "{} holds a backup that was never finished. Delete the folder, and use a backup that was.",
+        data_dir.display()
+    );
+    Err(Error::conflict("unfinished_backup", detail))
+}
+
 pub fn existing_file(data_dir: &Path) -> Result<PathBuf> {
+    must_not_be_half_a_backup(data_dir)?;
     let file = data_dir.join(SQLITE_FILE);
     let detail = format!(
         "There is no installation at {}. Name its folder with --data-dir.",

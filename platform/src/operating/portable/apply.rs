@@ -2,14 +2,15 @@
 //! so a preview has passed every check and shows just what will be stored.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use utoipa::ToSchema;
 
 use super::sheet::{LinkSheet, Sheet};
-use super::{SHEET, living, render};
+use super::wanted::{Wanted, is_same, within};
+use super::{Files, SHEET, render_agent, render_policies};
 use crate::agents::workspace::{self, Edit, Writing};
 use crate::agents::{self, AgentChange, NewAgent, links};
 use crate::automation::schedules::{self, heartbeat, portable};
@@ -49,22 +50,17 @@ pub struct FileChange {
     pub diff: String,
 }
 
-#[derive(Default)]
-struct Wanted<'a> {
-    sheets: BTreeMap<&'a str, Sheet>,
-    files: BTreeMap<&'a str, Vec<(FileName, String)>>,
-    policies: BTreeMap<&'a str, &'a str>,
-}
-
 pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     let grant = access.on_team(Action::ManageTeam)?;
+    let mut wanted = Wanted::read(&request.files)?;
+    let touched = wanted.narrow(&grant, request.prune).await?;
     let Wanted {
         sheets,
         mut files,
         policies: rules,
-    } = Wanted::read(&request.files)?;
+    } = wanted;
     let mut commit = Commit::begin(&grant).await?;
-    let before = render(&commit, &grant).await?;
+    let before = render(&commit, &grant, &touched.all).await?;
     let mut placed = Vec::new();
     for (name, sheet) in &sheets {
         let agent = settle(
@@ -77,11 +73,8 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         .await;
         placed.push(agent.map_err(within(&format!("agents/{name}")))?);
     }
-    for agent in living(&commit, &grant)
-        .await?
-        .iter()
-        .filter(|agent| request.prune && !sheets.contains_key(&*agent.name))
-    {
+    for name in &touched.archived {
+        let agent = agents::find(&commit, grant.team(), name).await?;
         let archived = AgentChange {
             state: Some(State::Archived),
             ..AgentChange::default()
@@ -118,100 +111,42 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         }
     }
 
-    let changes = differences(&before, &render(&commit, &grant).await?);
-    let applied = !request.dry_run && !changes.is_empty();
+    let after = render(&commit, &grant, &touched.all).await?;
+    let files = changed_paths(&before, &after).len();
+    let applied = !request.dry_run && files > 0;
     if applied {
-        commit.record(
-            &grant,
-            Event::TeamApplied {
-                files: changes.len(),
-                prune: request.prune,
-            },
-        );
-        commit.finish_if_recorded().await?;
+        commit
+            .finish(
+                &grant,
+                Event::TeamApplied {
+                    files,
+                    prune: request.prune,
+                },
+            )
+            .await?;
+    } else {
+        drop(commit);
     }
-    Ok(Applied { changes, applied })
+    let changes = tokio::task::spawn_blocking(move || differences(&before, &after)).await;
+    Ok(Applied {
+        changes: changes.map_err(Error::internal)?,
+        applied,
+    })
 }
 
-/// Names the file in a refusal. What a file names and the team lacks is the file's fault, and not a missing route.
-fn within(path: &str) -> impl Fn(Error) -> Error {
-    move |error| match error.kind {
-        _ if error.is_ours() => error,
-        ErrorKind::NotFound => {
-            Error::invalid("files", format!("{}: {error}", text::clip(path, 200)))
-        }
-        _ => Error {
-            detail: format!("{}: {error}", text::clip(path, 200)),
-            ..error.on("files")
-        },
-    }
-}
-
-/// Git rewrites line ends on some systems, which is no edit.
-fn is_same(stored: &str, given: &str) -> bool {
-    let plain = |text: &str| {
-        text.trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-    };
-    plain(stored) == plain(given)
-}
-
-impl<'a> Wanted<'a> {
-    fn read(files: &'a BTreeMap<String, String>) -> Result<Self> {
-        let mut wanted = Self::default();
-        for (path, content) in files {
-            wanted.add(path, content).map_err(within(path))?;
-        }
-        match wanted
-            .files
-            .keys()
-            .find(|name| !wanted.sheets.contains_key(*name))
-        {
-            Some(name) => Err(Error::invalid(
-                "files",
-                format!("agents/{} has no {SHEET}.", text::clip(name, 80)),
-            )),
-            None => Ok(wanted),
+/// The files of the policies, and of those of these agents that exist and are not archived.
+async fn render(commit: &Commit, grant: &Grant, names: &[String]) -> Result<Files> {
+    let mut files = render_policies(commit, grant).await?;
+    for name in names {
+        match agents::find(commit, grant.team(), name).await {
+            Ok(agent) if agent.state != State::Archived => {
+                files.extend(render_agent(commit, grant, &agent).await?)
+            }
+            Err(error) if error.is_ours() => return Err(error),
+            _ => {}
         }
     }
-
-    fn add(&mut self, path: &'a str, content: &'a str) -> Result<()> {
-        match path.split('/').collect::<Vec<_>>()[..] {
-            ["agents", name, SHEET] => {
-                let unreadable = |error: serde_saphyr::Error| {
-                    let line = error.location().and_then(|place| {
-                        content.lines().nth((place.line() as usize).checked_sub(1)?)
-                    });
-                    let cause = error.without_snippet().to_string();
-                    let line = text::clip(line.unwrap_or_default(), 120);
-                    Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
-                };
-                self.sheets
-                    .insert(name, serde_saphyr::from_str(content).map_err(unreadable)?);
-            }
-            ["agents", name, file] if file.ends_with(".md") => {
-                let file = FileName::named(file.trim_end_matches(".md"))?;
-                self.files
-                    .entry(name)
-                    .or_default()
-                    .push((file, content.to_owned()));
-            }
-            ["policies", file] if file.ends_with(".cedar") => {
-                self.policies
-                    .insert(file.trim_end_matches(".cedar"), content);
-            }
-            _ => {
-                return Err(Error::invalid(
-                    "files",
-                    format!(
-                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar."
-                    ),
-                ));
-            }
-        }
-        Ok(())
-    }
+    Ok(files)
 }
 
 /// Makes the agent, or gives it these settings and files.
@@ -321,15 +256,15 @@ async fn connect(
     .await
 }
 
-fn differences(
-    before: &BTreeMap<String, String>,
-    after: &BTreeMap<String, String>,
-) -> Vec<FileChange> {
-    let paths: BTreeSet<_> = before
-        .keys()
-        .chain(after.keys())
-        .filter(|path| before.get(*path) != after.get(*path))
-        .collect();
+fn changed_paths<'a>(before: &'a Files, after: &'a Files) -> BTreeSet<&'a String> {
+    let all = before.keys().chain(after.keys());
+    all.filter(|path| before.get(*path) != after.get(*path))
+        .collect()
+}
+
+fn differences(before: &Files, after: &Files) -> Vec<FileChange> {
+    // Past this, a diff is still right but no longer the shortest.
+    let deadline = Instant::now() + Duration::from_secs(1);
     let change = |path: &String| {
         let [(old_name, old), (new_name, new)] = [before, after].map(|files| {
             files
@@ -337,12 +272,15 @@ fn differences(
                 .map_or(("/dev/null", ""), |text| (path.as_str(), text.as_str()))
         });
         let diff = TextDiff::configure()
-            .timeout(Duration::from_millis(200))
+            .deadline(deadline)
             .diff_lines(old, new);
         FileChange {
             path: path.clone(),
             diff: diff.unified_diff().header(old_name, new_name).to_string(),
         }
     };
-    paths.into_iter().map(change).collect()
+    changed_paths(before, after)
+        .into_iter()
+        .map(change)
+        .collect()
 }

@@ -4,6 +4,7 @@
 
 mod apply;
 mod sheet;
+mod wanted;
 
 pub use apply::{Applied, ApplyRequest, FileChange, apply};
 
@@ -21,9 +22,12 @@ use crate::model::agents::{Agent, State};
 use crate::model::audit::Event;
 use crate::model::tables;
 use crate::resources::policies;
-use crate::{Access, Error, Result};
+use crate::{Access, Result};
 
 const SHEET: &str = "agent.yaml";
+
+/// Contents by path.
+type Files = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct TeamFiles {
@@ -33,9 +37,18 @@ pub struct TeamFiles {
 
 pub async fn export(access: &Access) -> Result<TeamFiles> {
     let grant = access.on_team(Action::InspectTeam)?;
-    let commit = Commit::begin(&grant).await?;
-    let files = render(&commit, &grant).await?;
-    commit
+    // Read outside the commit, which would hold up other writers for as long as a large team takes.
+    let mut files = render_policies(grant.db(), &grant).await?;
+    let mut holding = access.share().holding();
+    let mut bytes = 0;
+    for agent in living(grant.db(), &grant).await? {
+        let own = render_agent(grant.db(), &grant, &agent).await?;
+        bytes += own.values().map(String::len).sum::<usize>();
+        holding.ask_for(bytes)?;
+        files.extend(own);
+    }
+    Commit::begin(&grant)
+        .await?
         .finish(&grant, Event::TeamExported { files: files.len() })
         .await?;
     Ok(TeamFiles { files })
@@ -52,22 +65,22 @@ async fn living(database: &impl ConnectionTrait, grant: &Grant) -> Result<Vec<Ag
         .collect())
 }
 
-async fn render(
+async fn render_agent(
     database: &impl ConnectionTrait,
     grant: &Grant,
-) -> Result<BTreeMap<String, String>> {
-    let mut files = BTreeMap::new();
-    for agent in living(database, grant).await? {
-        let folder = format!("agents/{}", agent.name);
-        let sheet = Sheet::of(database, &grant.about(agent.id), &agent).await?;
-        files.insert(
-            format!("{folder}/{SHEET}"),
-            serde_saphyr::to_string(&sheet).map_err(Error::internal)?,
-        );
-        for file in workspace::current(database, grant.team(), agent.id).await? {
-            files.insert(format!("{folder}/{}.md", file.name), file.content);
-        }
+    agent: &Agent,
+) -> Result<Files> {
+    let folder = format!("agents/{}", agent.name);
+    let sheet = Sheet::of(database, &grant.about(agent.id), agent).await?;
+    let mut files = Files::from([(format!("{folder}/{SHEET}"), sheet.written()?)]);
+    for file in workspace::current(database, grant.team(), agent.id).await? {
+        files.insert(format!("{folder}/{}.md", file.name), file.content);
     }
+    Ok(files)
+}
+
+async fn render_policies(database: &impl ConnectionTrait, grant: &Grant) -> Result<Files> {
+    let mut files = Files::new();
     for policy in policies::in_force(database, grant.team()).await? {
         files.insert(format!("policies/{}.cedar", policy.name), policy.source);
     }

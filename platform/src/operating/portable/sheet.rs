@@ -131,6 +131,15 @@ impl LinkSheet {
 }
 
 impl Sheet {
+    /// With its agent's name as its title, if it has none.
+    pub fn of_agent(mut self, name: &str) -> Self {
+        self.title.get_or_insert_with(|| name.to_owned());
+        self
+    }
+
+    pub fn written(&self) -> Result<String> {
+        serde_saphyr::to_string(self).map_err(Error::internal)
+    }
     pub async fn of(database: &impl ConnectionTrait, grant: &Grant, agent: &Agent) -> Result<Self> {
         let (usual, mut limits) = (
             json!(Limits::default()),
@@ -178,7 +187,7 @@ impl Sheet {
             State::Active
         };
         Ok(AgentChange {
-            title: Some(self.title.clone().unwrap_or_else(|| agent.name.to_string())),
+            title: self.title.clone(),
             state: Some(if self.paused { State::Paused } else { unpaused }),
             provider: self.provider.clone().into(),
             model: self.model.clone().into(),

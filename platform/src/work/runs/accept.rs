@@ -7,6 +7,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
 use super::batch::{Act, Writes};
+use super::driving::Driving;
 use super::{Guard, Journal, Run, leases};
 use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, AgentChange};
@@ -182,73 +183,79 @@ pub async fn accept(
         (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
     }
 
+    // Said before the run is stored, because its lease may lapse while its commit waits.
+    let driving = intake
+        .lease
+        .and_then(|_| Driving::begin(platform, (row.id, row.epoch), 0));
+
     let first = new.opening.item();
     let is_bootstrap = matches!(new.opening, Opening::Bootstrap(_));
-    let journal = if new.conversation_id.is_none() && new.idempotency_key.is_none() && !is_bootstrap
-    {
-        let writes = writes(&grant, &row, &new);
-        let mut journal = Journal::unborn(
-            platform,
-            row.clone(),
-            row.epoch,
-            grant.revision,
-            first,
-            writes,
-        );
-        if intake.lease.is_some() {
-            begin(&mut journal, &snapshot).await?;
-        }
-        // A change of settings takes back the start, and not the run.
-        let mut guard = Guard::Going {
-            revision: snapshot.revision,
-            waiting: false,
-        };
-        while journal.commit(guard).await?.is_err() {
-            guard = Guard::Unconditional;
-        }
-        journal
-    } else {
-        // These depend on the runs before them or change the agent, so they can't share a batch.
-        let mut commit = Commit::begin(&grant).await?;
-        if let Some(earlier) = repeated(&commit, &row).await? {
-            return Ok(Accepted {
-                run: earlier.into(),
-                journal: None,
-            });
-        }
-        if new.conversation_id.is_some() {
-            take_turn(&commit, &mut row, new.repository.is_none()).await?;
-        }
-        let mut revision = grant.revision;
-        if is_bootstrap {
-            let change = AgentChange {
-                state: Some(State::Bootstrapping),
-                ..AgentChange::default()
+    let mut journal =
+        if new.conversation_id.is_none() && new.idempotency_key.is_none() && !is_bootstrap {
+            let writes = writes(&grant, &row, &new);
+            let mut journal = Journal::unborn(
+                platform,
+                row.clone(),
+                row.epoch,
+                grant.revision,
+                first,
+                writes,
+            );
+            if intake.lease.is_some() {
+                begin(&mut journal, &snapshot).await?;
+            }
+            // A change of settings takes back the start, and not the run.
+            let mut guard = Guard::Going {
+                revision: snapshot.revision,
+                waiting: false,
             };
-            agents::find(&commit, grant.team(), &agent.name)
-                .await?
-                .must_be_able_to_run()?;
-            agents::amend(&mut commit, &grant, &agent.name, change).await?;
-            revision = commit.revision(grant.team())?;
-            row.created_at = commit.now;
-        }
-        let writes = writes(&grant, &row, &new);
-        let first = Recorded {
-            seq: 1,
-            time: now,
-            item: first,
+            while journal.commit(guard).await?.is_err() {
+                guard = Guard::Unconditional;
+            }
+            journal
+        } else {
+            // These depend on the runs before them or change the agent, so they can't share a batch.
+            let mut commit = Commit::begin(&grant).await?;
+            if let Some(earlier) = repeated(&commit, &row).await? {
+                return Ok(Accepted {
+                    run: earlier.into(),
+                    journal: None,
+                });
+            }
+            if new.conversation_id.is_some() {
+                take_turn(&commit, &mut row, new.repository.is_none()).await?;
+            }
+            let mut revision = grant.revision;
+            if is_bootstrap {
+                let change = AgentChange {
+                    state: Some(State::Bootstrapping),
+                    ..AgentChange::default()
+                };
+                agents::find(&commit, grant.team(), &agent.name)
+                    .await?
+                    .must_be_able_to_run()?;
+                agents::amend(&mut commit, &grant, &agent.name, change).await?;
+                revision = commit.revision(grant.team())?;
+                row.created_at = commit.now;
+            }
+            let writes = writes(&grant, &row, &new);
+            let first = Recorded {
+                seq: 1,
+                time: now,
+                item: first,
+            };
+            let items = vec![first.row(row.team_id, row.id)?];
+            Writes {
+                runs: vec![row.clone()],
+                items,
+                ..writes
+            }
+            .apply(&mut commit)
+            .await?;
+            commit.finish_if_recorded().await?;
+            Journal::new(platform, row.clone(), row.epoch, revision, vec![first])
         };
-        let items = vec![first.row(row.team_id, row.id)?];
-        Writes {
-            runs: vec![row.clone()],
-            items,
-            ..writes
-        }
-        .apply(&mut commit)
-        .await?;
-        commit.finish_if_recorded().await?;
-        Journal::new(platform, row.clone(), row.epoch, revision, vec![first])
-    };
+    journal.driving = driving;
 
     if journal.epoch() == 0 {
         platform.signals.send(Signal::Queued);

@@ -100,43 +100,50 @@ pub async fn events(
     let view = View::of(&access, &run);
     let mut has_ended = run.finished_at.is_some();
     Ok(try_stream! {
-        let mut live = channel.live.subscribe();
-        let mut commits = None;
-        let mut draft = None;
-        let mut shown = 0;
-        let mut checked = tokio::time::Instant::now();
-        loop {
-            let now = live.borrow_and_update().commits;
-            if commits.replace(now) != Some(now) {
-                for recorded in items::after(grant.db(), grant.team(), id, after).await? {
-                    (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
-                    yield Update::Item(view.show(recorded));
+            let mut live = channel.live.subscribe();
+            let mut commits = None;
+            let mut draft = None;
+            let mut shown = 0;
+    // Whoever follows a run keeps what it has been given, and a client that does not read leaves it here.
+            let mut holding = access.share().holding();
+            let mut given = 0;
+            let mut checked = tokio::time::Instant::now();
+            loop {
+                let now = live.borrow_and_update().commits;
+                if commits.replace(now) != Some(now) {
+                    let news = items::after(grant.db(), grant.team(), id, after).await?;
+                    given += news.iter().map(|recorded| recorded.item.bytes()).sum::<usize>();
+                    holding.ask_for(given + shown)?;
+                    for recorded in news {
+                        (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
+                        yield Update::Item(view.show(recorded));
+                    }
+                    // Said again each time, because the run may only now have reached a worker.
+                    grant.platform().signals.send_elsewhere(|| Signal::Watching(id));
                 }
-                // Said again each time, because the run may only now have reached a worker.
-                grant.platform().signals.send_elsewhere(|| Signal::Watching(id));
+                if has_ended {
+                    break;
+                }
+                let (restarted, text) = {
+                    let live = live.borrow();
+                    let restarted = draft.replace(live.draft) != Some(live.draft) && std::mem::take(&mut shown) > 0;
+                    (restarted, live.text[std::mem::replace(&mut shown, live.text.len())..].to_owned())
+                };
+                holding.ask_for(given + shown)?;
+                if restarted {
+                    yield Update::Restart;
+                }
+                if !text.is_empty() {
+                    yield Update::Text(text);
+                }
+                if tokio::time::timeout(POLL, live.changed()).await.is_err() {
+                    commits = None;
+                }
+                if checked.elapsed() > RECHECK_ACCESS {
+                    let (_, run) = super::authorize(&access.renewed().await?, Action::ReadTranscript, id).await?;
+                    (checked, commits, has_ended) = (tokio::time::Instant::now(), None, run.finished_at.is_some());
+                    yield Update::Idle;
+                }
             }
-            if has_ended {
-                break;
-            }
-            let (restarted, text) = {
-                let live = live.borrow();
-                let restarted = draft.replace(live.draft) != Some(live.draft) && std::mem::take(&mut shown) > 0;
-                (restarted, live.text[std::mem::replace(&mut shown, live.text.len())..].to_owned())
-            };
-            if restarted {
-                yield Update::Restart;
-            }
-            if !text.is_empty() {
-                yield Update::Text(text);
-            }
-            if tokio::time::timeout(POLL, live.changed()).await.is_err() {
-                commits = None;
-            }
-            if checked.elapsed() > RECHECK_ACCESS {
-                let (_, run) = super::authorize(&access.renewed().await?, Action::ReadTranscript, id).await?;
-                (checked, commits, has_ended) = (tokio::time::Instant::now(), None, run.finished_at.is_some());
-                yield Update::Idle;
-            }
-        }
-    })
+        })
 }

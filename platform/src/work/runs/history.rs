@@ -66,7 +66,14 @@ impl History {
     }
 }
 
-pub async fn of(journal: &Journal) -> Result<History> {
+/// From now on it counts as part of the run's memory.
+pub async fn of(journal: &mut Journal) -> Result<History> {
+    let history = read(journal).await?;
+    journal.also_holds(history.items().map(|recorded| recorded.item.bytes()).sum());
+    Ok(history)
+}
+
+async fn read(journal: &Journal) -> Result<History> {
     let conversation = journal.row.conversation_id;
     let turn = journal.row.turn;
     if let Some(task) = &journal.assignment().task {

@@ -8,8 +8,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::batch::{Change, Judged, Writes};
+use super::driving::Driving;
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::lease::Lease;
+use crate::kernel::share::Holding;
 use crate::kernel::signals::{Control, Subscription, Typing};
 use crate::model::audit::{Actor, Author, Draft, Event};
 use crate::model::ids::{RunId, TeamId};
@@ -37,6 +39,11 @@ pub struct Journal {
     state: State,
     staged: Vec<Staged>,
     channel: Subscription,
+    /// Counts `items`, and the earlier turns that are held with them, against the team's share of memory.
+    holding: Holding,
+    history_bytes: usize,
+    /// Present if the run's own lease is this node's.
+    pub(super) driving: Option<Driving>,
 }
 
 type Progress = Box<dyn Fn(&mut runs::Model) + Send + Sync>;
@@ -115,13 +122,19 @@ impl Journal {
             steering: row.inbox,
             decisions: row.decisions,
         });
+        let state = State::of(&items);
+        let mut holding = platform.share_of(lease.team).holding();
+        holding.set(state.bytes);
         Self {
             platform: platform.clone(),
             lease,
             row,
             is_new: false,
             revision,
-            state: State::of(&items),
+            state,
+            holding,
+            history_bytes: 0,
+            driving: None,
             items,
             staged: Vec::new(),
             channel,
@@ -241,6 +254,16 @@ impl Journal {
         &self.state
     }
 
+    pub(super) fn also_holds(&mut self, history_bytes: usize) {
+        self.history_bytes = history_bytes;
+        self.holding.set(self.history_bytes + self.state.bytes);
+    }
+
+    /// Whether the transcript is large, and the rest of the team's work needs the memory.
+    pub fn should_give_way(&self) -> bool {
+        self.holding.should_give_way()
+    }
+
     pub fn typing(&self) -> Typing {
         Typing(self.channel.clone())
     }
@@ -287,6 +310,7 @@ impl Journal {
             item,
         };
         self.state.add(&recorded);
+        self.holding.set(self.history_bytes + self.state.bytes);
         self.items.push(recorded);
         self.staged.push(staged);
     }
@@ -318,6 +342,9 @@ impl Journal {
     }
 
     fn committed(&mut self, row: runs::Model) -> Vec<Self> {
+        if self.row.takeovers > row.takeovers {
+            self.driving.iter().for_each(Driving::clear);
+        }
         (self.row, self.is_new) = (row, false);
         let born = |mut child: Box<Self>| {
             child.revision = self.revision;

@@ -1,11 +1,13 @@
 //! Which worker drives which run. A lease is on a root run and covers its children. Taking it raises the run's epoch,
 //! and every write checks the epoch, so a worker that stalled past its lease can do no harm.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, Query};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
+use super::driving::{self, Driving};
 use super::{Journal, items};
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::signals::{Control, Signal};
@@ -84,17 +86,8 @@ pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamI
         .await?)
 }
 
-/// Leases up to `most` of a team's oldest runs whose turn has come, or that only need ending.
-#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
-pub async fn claim(
-    platform: &Platform,
-    node: &Node,
-    team: TeamId,
-    most: usize,
-    term: Duration,
-) -> Result<Vec<Journal>> {
-    let transaction = platform.store.transaction().await?;
-    let now = dialect::lease_time(&transaction).await?;
+/// A team's oldest runs that are free, and whose turn has come or that only need ending.
+fn ready(platform: &Platform, node: &Node, team: TeamId, now: Time) -> Select<runs::Entity> {
     let this = |column: Column| Expr::col((runs::Entity, column));
     let other = |column: Column| Expr::col(("other", column));
     let mut ahead = Query::select();
@@ -106,31 +99,64 @@ pub async fn claim(
         .and_where(other(Column::ParentRunId).is_null())
         .and_where(other(Column::FinishedAt).is_null());
     ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
-    let ready = free_for(platform, node, now)
+    free_for(platform, node, now)
         .filter(Column::TeamId.eq(team))
         .filter(Column::Stop.is_not_null().or(Expr::exists(ahead).not()))
+        .filter(losses().lte(driving::most_losses(platform)))
         .order_by_asc(Column::CreatedAt)
+}
+
+/// How many workers in a row have lost a free run, the one whose lease has just lapsed included.
+fn losses() -> Expr {
+    let was_lost = Expr::case(Column::LeasedUntil.is_in([UNLEASED, COVERED]), 0).finally(1);
+    Expr::col(Column::Takeovers).add(was_lost)
+}
+
+/// Leases up to `most` of a team's runs.
+#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
+pub async fn claim(
+    platform: &Platform,
+    node: &Node,
+    team: TeamId,
+    most: usize,
+    term: Duration,
+) -> Result<Vec<Journal>> {
+    let transaction = platform.store.transaction().await?;
+    let now = dialect::lease_time(&transaction).await?;
+    let candidates: Vec<(RunId, i64, i64)> = ready(platform, node, team, now)
         .limit(Ord::min(most, ROWS_PER_STATEMENT) as u64)
-        .lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
-    let ids: Vec<RunId> = ready
+        .lock_with_behavior(LockType::Update, LockBehavior::SkipLocked)
         .select_only()
-        .column(Column::Id)
+        .columns([Column::Id, Column::Epoch])
+        .expr(losses())
         .into_tuple()
         .all(&transaction)
         .await?;
-    if ids.is_empty() {
+    let mut own = Vec::new();
+    let mut taken = HashMap::new();
+    for (run, epoch, losses) in candidates {
+        if driving::is_driven(platform, (run, epoch)) {
+            own.push(run);
+        } else if let Some(driving) = Driving::begin(platform, (run, epoch + 1), losses) {
+            taken.insert(run, driving);
+        }
+    }
+    if own.is_empty() && taken.is_empty() {
         return Ok(Vec::new());
     }
-    let was_lost = Expr::case(Column::LeasedUntil.is_in([UNLEASED, COVERED]), 0).finally(1);
+    // This node was only late in renewing these. Taking them anew would repeat the work that it is doing.
+    runs::Entity::update_many()
+        .col_expr(Column::LeasedUntil, Expr::value(now + term))
+        .filter(Column::Id.is_in(own))
+        .filter(Column::LeasedUntil.is_not_in([UNLEASED, COVERED]))
+        .exec(&transaction)
+        .await?;
     let rows = runs::Entity::update_many()
         .col_expr(Column::Epoch, Expr::col(Column::Epoch).add(1))
-        .col_expr(
-            Column::Takeovers,
-            Expr::col(Column::Takeovers).add(was_lost),
-        )
+        .col_expr(Column::Takeovers, losses())
         .col_expr(Column::LeasedUntil, Expr::value(now + term))
         .col_expr(Column::WakesAt, Expr::value(None::<Time>))
-        .filter(Column::Id.is_in(ids))
+        .filter(Column::Id.is_in(taken.keys().copied()))
         .exec_with_returning(&transaction)
         .await?;
     let revision = ledgers::Entity::find_by_id(team)
@@ -140,20 +166,26 @@ pub async fn claim(
     transaction.commit().await?;
 
     let mut journals = Vec::new();
+    let mut unread = Vec::new();
     for row in rows {
+        if platform.share_of(team).is_crowded() {
+            unread.push((row.id, row.epoch));
+            continue;
+        }
         match items::after(platform.db(), team, row.id, 0).await {
-            Ok(items) => journals.push(Journal::new(
-                platform,
-                row.clone(),
-                row.epoch,
-                revision,
-                items,
-            )),
+            Ok(items) => {
+                let mut journal = Journal::new(platform, row.clone(), row.epoch, revision, items);
+                journal.driving = taken.remove(&row.id);
+                journals.push(journal);
+            }
             // The others go on. This one is tried again when its lease lapses.
             Err(error) => {
                 tracing::error!(run_id = %row.id, %error, "can't read a run's transcript")
             }
         }
+    }
+    if !unread.is_empty() {
+        release(platform, &unread).await?;
     }
     Ok(journals)
 }
@@ -164,31 +196,42 @@ pub async fn renew(
     held: &[(RunId, i64)],
     term: Duration,
 ) -> Result<Vec<(RunId, i64)>> {
-    set(
-        platform,
-        held,
-        Expr::value(dialect::lease_time(platform.db()).await? + term),
-    )
-    .await
+    forget_losses(platform, driving::clear_harmless(platform, held)).await?;
+    set(platform, held, |now| Expr::value(now + term)).await
+}
+
+#[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
+async fn forget_losses(platform: &Platform, cleared: Vec<RunId>) -> Result<()> {
+    if cleared.is_empty() {
+        return Ok(());
+    }
+    let transaction = platform.store.transaction().await?;
+    runs::Entity::update_many()
+        .col_expr(Column::Takeovers, Expr::value(0))
+        .filter(Column::Id.is_in(cleared))
+        .exec(&transaction)
+        .await?;
+    Ok(transaction.commit().await?)
 }
 
 /// Hands runs back, for any worker to take up at once. One with a directory first waits for this node to come back.
 pub async fn release(platform: &Platform, held: &[(RunId, i64)]) -> Result<()> {
-    let now = dialect::lease_time(platform.db()).await?;
-    set(
-        platform,
-        held,
+    let until = |now| {
         Expr::case(Column::Node.is_null(), UNLEASED)
             .finally(now)
-            .into(),
-    )
-    .await?;
+            .into()
+    };
+    set(platform, held, until).await?;
     platform.signals.send(Signal::Queued);
     Ok(())
 }
 
 #[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
-async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<Vec<(RunId, i64)>> {
+async fn set(
+    platform: &Platform,
+    held: &[(RunId, i64)],
+    until: impl Fn(Time) -> Expr,
+) -> Result<Vec<(RunId, i64)>> {
     let mut lost = Vec::new();
     for held in held.chunks(ROWS_PER_STATEMENT) {
         let transaction = platform.store.transaction().await?;
@@ -202,7 +245,9 @@ async fn set(platform: &Platform, held: &[(RunId, i64)], until: Expr) -> Result<
         let present: Vec<(RunId, i64)> = locked.into_tuple().all(&transaction).await?;
         let (ours, taken): (Vec<_>, Vec<_>) =
             held.iter().partition(|lease| present.contains(lease));
-        let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, until.clone());
+        // Read only now, because the wait for the transaction may have been longer than a lease.
+        let now = dialect::lease_time(&transaction).await?;
+        let extended = runs::Entity::update_many().col_expr(Column::LeasedUntil, until(now));
         extended
             .filter(Column::Id.is_in(ours.into_iter().map(|(run, _)| run)))
             .exec(&transaction)

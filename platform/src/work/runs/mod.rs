@@ -9,6 +9,7 @@ pub mod asking;
 pub(crate) mod batch;
 pub mod board;
 pub mod control;
+mod driving;
 mod follow;
 pub mod history;
 mod items;

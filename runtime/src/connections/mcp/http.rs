@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_stream::{stream, try_stream};
 use delegant_platform::model::addresses::Destination;
+use delegant_platform::model::json;
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE};
@@ -42,6 +43,8 @@ pub enum HttpError {
     Outbound(OutboundError),
     #[error("its answer is no MCP message")]
     Unreadable,
+    #[error("{0}")]
+    Immodest(delegant_platform::Error),
 }
 
 impl From<HttpError> for StreamableHttpError<HttpError> {
@@ -160,6 +163,7 @@ impl StreamableHttpClient for Http {
                 .await
                 .map_err(HttpError::Outbound)?,
         );
+        json::must_be_modest(body.as_bytes()).map_err(HttpError::Immodest)?;
         let is_denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
         // A server of an older revision turns this request away however it likes, and the handshake is tried next.
         let is_old = matches!(request.request, ClientRequest::DiscoverRequest(_))

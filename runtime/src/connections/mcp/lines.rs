@@ -4,7 +4,8 @@
 use std::io;
 
 use bytes::Bytes;
-use futures_util::{Stream, TryStreamExt};
+use delegant_platform::model::json;
+use futures_util::{Stream, StreamExt};
 use tokio::io::AsyncRead;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
@@ -16,9 +17,11 @@ const ESCAPE_BYTES: usize = 6;
 /// Each line, mended, with its line break.
 pub fn read(from: impl AsyncRead) -> impl Stream<Item = io::Result<Bytes>> {
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_OUTPUT_BYTES);
-    FramedRead::new(from, codec)
-        .map_ok(|line| Bytes::from(mended(&line) + "\n"))
-        .map_err(io::Error::other)
+    FramedRead::new(from, codec).map(|line| {
+        let line = line.map_err(io::Error::other)?;
+        json::must_be_modest(&line).map_err(io::Error::other)?;
+        Ok(Bytes::from(mended(&line) + "\n"))
+    })
 }
 
 /// JSON text with a replacement character for each invalid byte, and for each escape of half a surrogate pair.

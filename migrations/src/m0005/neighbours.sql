@@ -1,0 +1,12 @@
+-- Conversations that were deleted, and whose runs past `erased_up_to` still hold text.
+CREATE TABLE erasures (
+    conversation_id uuid PRIMARY KEY,
+    team_id uuid NOT NULL REFERENCES teams (id),
+    erased_up_to uuid
+);
+
+-- Always empty: a row is added and removed in one transaction.
+CREATE TABLE write_checks (
+    id uuid PRIMARY KEY,
+    filler text NOT NULL
+);

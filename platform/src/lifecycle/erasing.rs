@@ -1,0 +1,174 @@
+//! Erasing what the runs of a deleted conversation left. That may be gigabytes, so it goes in small commits, and a row
+//! says how far it has come.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::{Expr, ExprTrait, Query};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use crate::automation::inbox::notices;
+use crate::automation::webhooks::deliveries::deliveries;
+use crate::kernel::commit::Commit;
+use crate::model::columns::{AsJson, table};
+use crate::model::ids::{ConversationId, RunId, TeamId};
+use crate::model::runs::Assignment;
+use crate::model::tables::{
+    audit_entries, board_items, inbox_messages, long_results, runs, transcript_items,
+};
+use crate::work::approvals::approvals;
+use crate::work::runs::patches::patches;
+use crate::{Platform, Result, work};
+
+table!(erasures "erasures" { conversation_id: ConversationId } {
+    pub team_id: TeamId,
+    pub erased_up_to: Option<RunId>,
+});
+
+const RUNS_PER_PIECE: u64 = 16;
+/// Of each table whose rows may be large.
+const ROWS_PER_PIECE: u64 = 64;
+const RESUME_EVERY: Duration = Duration::from_secs(60);
+
+/// Erases the first piece in the commit that deletes the conversation. For most conversations that is all.
+pub(super) async fn begin(
+    commit: &Commit,
+    team: TeamId,
+    conversation: ConversationId,
+) -> Result<()> {
+    let erasure = erasures::Model {
+        conversation_id: conversation,
+        team_id: team,
+        erased_up_to: None,
+    };
+    erase_piece(commit, erasure).await
+}
+
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the deletion was recorded when it began"
+)]
+pub(super) async fn finish(
+    platform: &Platform,
+    team: TeamId,
+    conversation: ConversationId,
+) -> Result<()> {
+    loop {
+        let commit = Commit::begin(&platform.on_own_account(team)?).await?;
+        let Some(erasure) = erasures::Entity::find_by_id(conversation)
+            .one(&commit)
+            .await?
+        else {
+            return Ok(());
+        };
+        erase_piece(&commit, erasure).await?;
+        commit.finish_bookkeeping().await?;
+    }
+}
+
+/// Finishes the erasures that a crash or a closed connection has interrupted.
+pub async fn resume_forever(platform: Platform) {
+    loop {
+        if let Err(error) = resume(&platform).await {
+            tracing::warn!(%error, "can't finish erasing a conversation");
+        }
+        platform
+            .clock
+            .sleep_until(platform.clock.now() + RESUME_EVERY)
+            .await;
+    }
+}
+
+async fn resume(platform: &Platform) -> Result<()> {
+    for erasure in erasures::Entity::find().all(platform.db()).await? {
+        finish(platform, erasure.team_id, erasure.conversation_id).await?;
+    }
+    Ok(())
+}
+
+async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()> {
+    let left = erasure.erased_up_to.map(|last| runs::Column::Id.gt(last));
+    let ids: Vec<RunId> = work::runs::of_team(erasure.team_id)
+        .filter(work::runs::in_conversation(erasure.conversation_id))
+        .filter(sea_orm::Condition::all().add_option(left))
+        .order_by_asc(runs::Column::Id)
+        .limit(RUNS_PER_PIECE)
+        .select_only()
+        .column(runs::Column::Id)
+        .into_tuple()
+        .all(commit)
+        .await?;
+    let items = delete_some::<transcript_items::Entity>(commit, &ids, "seq").await?;
+    let results = delete_some::<long_results::Entity>(commit, &ids, "call").await?;
+    if items < ROWS_PER_PIECE && results < ROWS_PER_PIECE {
+        erase_the_rest(commit, erasure.team_id, &ids).await?;
+        if (ids.len() as u64) < RUNS_PER_PIECE {
+            erasures::Entity::delete_by_id(erasure.conversation_id)
+                .exec(commit)
+                .await?;
+            return Ok(());
+        }
+        erasure.erased_up_to = ids.last().copied();
+    }
+    commit.save(erasure).await
+}
+
+fn of_runs(ids: &[RunId]) -> Expr {
+    Expr::col("run_id").is_in(ids.iter().copied())
+}
+
+/// Says how many rows it deleted. `number` is the column that tells a run's rows apart.
+async fn delete_some<E: EntityTrait>(
+    commit: &Commit,
+    ids: &[RunId],
+    number: &'static str,
+) -> Result<u64> {
+    let some = Query::select()
+        .columns(["run_id", number])
+        .from(E::default())
+        .and_where(of_runs(ids))
+        .limit(ROWS_PER_PIECE)
+        .take();
+    let key = Expr::tuple([Expr::col("run_id"), Expr::col(number)]);
+    let deleted = E::delete_many()
+        .filter(key.in_subquery(some))
+        .exec(commit)
+        .await?;
+    Ok(deleted.rows_affected)
+}
+
+async fn delete_all<E: EntityTrait>(commit: &Commit, wanted: Expr) -> Result<()> {
+    E::delete_many().filter(wanted).exec(commit).await?;
+    Ok(())
+}
+
+/// The runs' statuses and costs stay for the accounts, and the audit trail stays whole.
+async fn erase_the_rest(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<()> {
+    let nothing = || Expr::value(None::<String>);
+    audit_entries::Entity::update_many()
+        .col_expr(audit_entries::Column::Target, nothing())
+        .filter(of_runs(ids))
+        .filter(audit_entries::Column::Target.is_not_null())
+        .exec(commit)
+        .await?;
+    let unsent = deliveries::Column::Body.ne("");
+    delete_all::<deliveries::Entity>(commit, of_runs(ids).and(unsent)).await?;
+    delete_all::<notices::Entity>(commit, of_runs(ids).and(notices::Column::TeamId.eq(team)))
+        .await?;
+    delete_all::<inbox_messages::Entity>(commit, of_runs(ids)).await?;
+    delete_all::<board_items::Entity>(commit, of_runs(ids)).await?;
+    delete_all::<patches::Entity>(commit, of_runs(ids)).await?;
+    delete_all::<approvals::Entity>(commit, of_runs(ids)).await?;
+    runs::Entity::update_many()
+        .col_expr(runs::Column::Request, nothing())
+        .col_expr(runs::Column::Output, nothing())
+        .col_expr(runs::Column::Report, nothing())
+        .col_expr(runs::Column::Error, nothing())
+        .col_expr(
+            runs::Column::Assignment,
+            Expr::value(AsJson(Assignment::default())),
+        )
+        .filter(runs::Column::Id.is_in(ids.iter().copied()))
+        .exec(commit)
+        .await?;
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! What a team's files ask for, and which agents that touches.
+
+use std::collections::BTreeMap;
+
+use super::sheet::Sheet;
+use super::{Files, SHEET, living, render_agent};
+use crate::kernel::access::Grant;
+use crate::model::files::FileName;
+use crate::model::text;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_AGENTS: usize = 5000;
+/// The changes are made in one commit, for which every other writer on SQLite waits.
+const MAX_CHANGED_AGENTS: usize = 500;
+const MAX_PARTS: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Wanted<'a> {
+    pub sheets: BTreeMap<&'a str, Sheet>,
+    pub files: BTreeMap<&'a str, Vec<(FileName, String)>>,
+    pub policies: BTreeMap<&'a str, &'a str>,
+}
+
+/// Names of agents.
+pub(super) struct Touched {
+    pub all: Vec<String>,
+    pub archived: Vec<String>,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn read(files: &'a Files) -> Result<Self> {
+        let agents = files.keys().filter(|path| path.ends_with(SHEET)).count();
+        at_most(MAX_AGENTS, agents, "agents")?;
+        let mut wanted = Self::default();
+        for (path, content) in files {
+            wanted.add(path, content).map_err(within(path))?;
+        }
+        match wanted
+            .files
+            .keys()
+            .find(|name| !wanted.sheets.contains_key(*name))
+        {
+            Some(name) => Err(Error::invalid(
+                "files",
+                format!("agents/{} has no {SHEET}.", text::clip(name, 80)),
+            )),
+            None => Ok(wanted),
+        }
+    }
+
+    fn add(&mut self, path: &'a str, content: &'a str) -> Result<()> {
+        match path.split('/').collect::<Vec<_>>()[..] {
+            ["agents", name, SHEET] => {
+                let unreadable = |error: serde_saphyr::Error| {
+                    let line = error.location().and_then(|place| {
+                        content.lines().nth((place.line() as usize).checked_sub(1)?)
+                    });
+                    let cause = error.without_snippet().to_string();
+                    let line = text::clip(line.unwrap_or_default(), 120);
+                    Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
+                };
+                let sheet: Sheet = serde_saphyr::from_str(content).map_err(unreadable)?;
+                self.sheets.insert(name, sheet.of_agent(name));
+            }
+            ["agents", name, file] if file.ends_with(".md") => {
+                let file = FileName::named(file.trim_end_matches(".md"))?;
+                self.files
+                    .entry(name)
+                    .or_default()
+                    .push((file, content.to_owned()));
+            }
+            ["policies", file] if file.ends_with(".cedar") => {
+                self.policies
+                    .insert(file.trim_end_matches(".cedar"), content);
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "files",
+                    format!(
+                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar."
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out the agents that already are as wanted, and names the rest along with those to be archived. This is
+    /// found before the commit, which then takes only as long as the changes do.
+    pub async fn narrow(&mut self, grant: &Grant, prune: bool) -> Result<Touched> {
+        let living = living(grant.db(), grant).await?;
+        let is_pruned = |name: &str| prune && !self.sheets.contains_key(name);
+        let mut archived = Vec::new();
+        let mut settled = Vec::new();
+        for agent in &living {
+            if is_pruned(&agent.name) {
+                archived.push(agent.name.to_string());
+            } else if let Some(sheet) = self.sheets.get(&*agent.name)
+                && !sheet.links.keys().any(|subagent| is_pruned(subagent))
+                && self.matches(
+                    &agent.name,
+                    sheet,
+                    &render_agent(grant.db(), grant, agent).await?,
+                )?
+            {
+                settled.push(&*agent.name);
+            }
+        }
+        for name in settled {
+            self.sheets.remove(name);
+        }
+        let changed = self.sheets.keys().map(|name| name.to_string());
+        let all = Vec::from_iter(changed.chain(archived.clone()));
+        at_most(
+            MAX_CHANGED_AGENTS,
+            all.len(),
+            "agents that are new, changed or archived",
+        )?;
+        let parts = self
+            .sheets
+            .values()
+            .map(|sheet| sheet.links.len() + sheet.schedules.len());
+        at_most(
+            MAX_PARTS,
+            parts.sum(),
+            "links and schedules in the agents that change",
+        )?;
+        Ok(Touched { all, archived })
+    }
+
+    fn matches(&self, name: &str, sheet: &Sheet, stored: &Files) -> Result<bool> {
+        let has = |file: &str, content: &str| {
+            stored
+                .get(&format!("agents/{name}/{file}"))
+                .is_some_and(|stored| is_same(stored, content))
+        };
+        let mut files = self.files.get(name).into_iter().flatten();
+        Ok(has(SHEET, &sheet.written()?)
+            && files.all(|(file, content)| has(&format!("{file}.md"), content)))
+    }
+}
+
+fn at_most(most: usize, count: usize, things: &str) -> Result<()> {
+    if count <= most {
+        return Ok(());
+    }
+    let detail = format!(
+        "There are {count} {things}, and at most {most} can be applied at once. Apply the files in parts."
+    );
+    Err(Error::invalid("files", detail))
+}
+
+/// Names the file in a refusal. What a file names and the team lacks is the file's fault, and not a missing route.
+pub fn within(path: &str) -> impl Fn(Error) -> Error {
+    move |error| match error.kind {
+        _ if error.is_ours() => error,
+        ErrorKind::NotFound => {
+            Error::invalid("files", format!("{}: {error}", text::clip(path, 200)))
+        }
+        _ => Error {
+            detail: format!("{}: {error}", text::clip(path, 200)),
+            ..error.on("files")
+        },
+    }
+}
+
+/// Git rewrites line ends on some systems, which is no edit.
+pub fn is_same(stored: &str, given: &str) -> bool {
+    let plain = |text: &str| {
+        text.trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+    };
+    plain(stored) == plain(given)
+}
