@@ -191,7 +191,7 @@ impl Runtime {
 
 /// The result of a run's one call.
 async fn result_of(access: &Access, run: RunId) -> Result<String> {
-    let mut events = std::pin::pin!(runs::events(access, run, 0).await?);
+    let mut events = std::pin::pin!(runs::events(access, run, runs::Follower::Starter).await?);
     while let Some(event) = events.try_next().await? {
         if let Update::Item(Recorded {
             item: Item::Returned(returned),

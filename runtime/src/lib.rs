@@ -117,6 +117,11 @@ impl Runtime {
     /// Makes one real call to a provider's default model.
     pub async fn test_provider(&self, access: &Access, name: &str) -> Result<Probe> {
         let (endpoint, model) = providers::begin_test(access, name).await?;
-        Ok(self.worker.engine.models.probe(&endpoint, &model).await)
+        Ok(self
+            .worker
+            .engine
+            .models
+            .probe(&endpoint, &model, access.share())
+            .await)
     }
 }

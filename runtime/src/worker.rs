@@ -92,10 +92,14 @@ impl Worker {
     fn room_for(&self, team: TeamId) -> usize {
         let held = self.held.lock();
         let most = self.engine.settings.max_runs;
-        let of_team = most
-            .div_ceil(2)
-            .saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
-        if self.engine.drain.has_begun() || self.engine.platform.share_of(team).is_crowded() {
+        // A team that is short of memory goes on one run at a time.
+        let its_most = if self.engine.platform.share_of(team).is_crowded() {
+            1
+        } else {
+            most.div_ceil(2)
+        };
+        let of_team = its_most.saturating_sub(held.per_team.get(&team).copied().unwrap_or(0));
+        if self.engine.drain.has_begun() {
             0
         } else {
             of_team.min(most.saturating_sub(held.runs.len()))
@@ -134,8 +138,8 @@ impl Worker {
         // At the highest level, so that it names the run whatever the log's level is.
         let span = tracing::error_span!("run", run_id = %journal.id());
         tracing::info!(parent: &span, epoch = journal.epoch(), "took a run");
+        let driving = run::drive(self.engine.clone(), journal, instructions);
         let drive = async move {
-            let driving = run::drive(place.worker.engine.clone(), journal, instructions);
             match (abandon.run_until_cancelled(driving).await, ended) {
                 (Some(Ok(journal)), Some(ended)) if journal.has_ended() => {
                     drop(ended.send(journal.run()))

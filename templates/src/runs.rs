@@ -78,7 +78,7 @@ pub struct Detail {
     pub now: Time,
     /// With its progress so far as its report, if it is a task at work.
     pub run: Run,
-    pub transcript: Vec<Recorded>,
+    pub transcript: delegant_platform::work::runs::Transcript,
     pub children: Page<Run>,
     /// Absent once it is deleted.
     pub conversation: Option<Conversation>,

@@ -48,6 +48,13 @@ impl Tab {
         self.cookies.lock().unwrap().get(name).cloned()
     }
 
+    pub fn set_cookie(&self, name: &str, value: &str) {
+        self.cookies
+            .lock()
+            .unwrap()
+            .insert(name.to_owned(), value.to_owned());
+    }
+
     pub async fn open(&self, path: &str) -> Page {
         self.follow(self.send(self.request(Method::GET, path)).await)
             .await

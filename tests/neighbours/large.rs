@@ -70,6 +70,42 @@ async fn a_batch_whose_prompts_would_swell_starts_no_task() {
 }
 
 #[tokio::test]
+async fn the_batches_of_one_reply_share_the_runs_places() {
+    let (app, team) = TestApp::with_team().await;
+    crate::runs::set_limits(&team, "lead", json!({"max_parallel": 3})).await;
+    let hold = Hold::new();
+    let child = app.model.script([say("Fine.").held(&hold)]);
+    let batch = |id: &str| {
+        let stage = json!({"id": id, "subagent_type": "dba", "prompt": child.to_string(), "items": ["a", "b", "c"]});
+        call(
+            "TaskBatch",
+            json!({"description": "A job", "stages": [stage]}),
+        )
+    };
+    let run = team
+        .start("lead", delegating(&app, ["one", "two", "three"].map(batch)))
+        .await;
+    hold.reached_by(3).await;
+    assert_eq!(team.children(&run).await.len(), 3);
+
+    hold.release();
+    team.finished(&run).await;
+    assert_eq!(each(&team.children(&run).await, "status"), ["completed"; 9]);
+}
+
+#[tokio::test]
+async fn pruning_cuts_the_link_of_an_unchanged_parent_to_a_subagent_that_is_restored() {
+    let (_app, team) = TestApp::with_team().await;
+    team.delete("/agents/dba").await.ok();
+    let files =
+        json!({"agents/lead/agent.yaml": "kind: agent", "agents/dba/agent.yaml": "kind: subagent"});
+    team.post("/apply", json!({"files": files, "prune": true}))
+        .await
+        .ok();
+    assert_eq!(team.items("/links").await, Vec::<Value>::new());
+}
+
+#[tokio::test]
 async fn an_apply_is_capped_by_what_it_changes_and_not_by_the_size_of_the_team() {
     let app = TestApp::start().await;
     let team = app.team().await;
@@ -83,17 +119,17 @@ async fn an_apply_is_capped_by_what_it_changes_and_not_by_the_size_of_the_team()
     };
 
     apply(5001).await.refused(422, "at most 5000");
-    apply(501)
+    apply(251)
         .await
-        .refused(422, "501 agents that are new, changed or archived");
+        .refused(422, "251 agents that are new, changed or archived");
     assert_eq!(team.items("/agents").await, Vec::<Value>::new());
     apply(10).await.ok();
-    apply(510).await.ok();
+    apply(260).await.ok();
     assert_eq!(
-        apply(510).await.ok(),
+        apply(260).await.ok(),
         json!({"changes": [], "applied": false})
     );
-    assert_eq!(team.items("/agents").await.len(), 510);
+    assert_eq!(team.items("/agents").await.len(), 260);
 }
 
 #[tokio::test]

@@ -18,15 +18,14 @@ async fn with_small_budget() -> (TestApp, Team) {
     app.await.staffed().await
 }
 
-/// Follows the run until the team's share has no room for another follower.
-async fn crowd_of_followers(team: &Team, run: &serde_json::Value) -> Vec<Events> {
+/// Follows the run in the console, which keeps its transcript, until the team's share has no room for another tab.
+async fn crowd_of_followers(app: &TestApp, team: &Team, run: &serde_json::Value) -> Vec<Events> {
+    let tab = Tab::of(app, team);
     let mut followers = Vec::new();
     loop {
-        let mut events =
-            Events::open(team.request(Method::GET, &Team::run_path(run, "/events"))).await;
-        let first = events.next().await.unwrap();
-        if first.name == "error" {
-            assert!(first.data.contains("too_much_at_once"), "{first:?}");
+        let path = format!("runs/{}/events", text(&run["id"]));
+        let mut events = Events::open(tab.request(Method::GET, &path)).await;
+        if events.next().await.is_none() {
             return followers;
         }
         followers.push(events);
@@ -93,9 +92,17 @@ async fn a_team_whose_followers_hold_its_share_waits_alone_and_loses_nothing() {
         .start("lead", format!("{script} {}", megabytes(0.25)))
         .await;
     hold.reached().await;
-    let followers = crowd_of_followers(&team, &large).await;
+    let last_hold = Hold::new();
+    let small = team
+        .start("lead", app.model.script([say("Done.").held(&last_hold)]))
+        .await;
+    last_hold.reached().await;
+    let followers = crowd_of_followers(&app, &team, &large).await;
 
-    team.get(&Team::run_path(&large, "/transcript"))
+    let another = team
+        .request(Method::POST, "/agents/lead/runs")
+        .json(&json!({"input": megabytes(0.7)}));
+    Response::to(another)
         .await
         .refused(429, "share of the server's memory");
     let later = team.start("lead", "Hello").await;
@@ -107,16 +114,18 @@ async fn a_team_whose_followers_hold_its_share_waits_alone_and_loses_nothing() {
 
     hold.release();
     until("the large run to give way", async || {
-        (app.runtime().runs_held() == 0).then_some(())
+        (app.runtime().runs_held() == 1).then_some(())
     })
     .await;
     assert_eq!(script.requests().len(), 1);
 
-    drop(followers);
+    last_hold.release();
+    assert_eq!(team.finished(&small).await["output"], "Done.");
     assert_eq!(team.finished(&later).await["status"], "completed");
     app.clock.advance(Duration::from_secs(20));
     assert_eq!(team.finished(&large).await["output"], "Done.");
     assert_eq!(script.requests().len(), 2);
+    drop(followers);
 }
 
 #[tokio::test]

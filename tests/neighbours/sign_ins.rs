@@ -8,6 +8,8 @@ use serde_json::json;
 use crate::console::Tab;
 use crate::harness::*;
 
+const PASSES: &str = "delegant_browser";
+
 async fn attempt(app: &TestApp, forwarded_for: &str, email: &str, password: &str) -> Response {
     let request = app
         .nobody
@@ -86,8 +88,20 @@ async fn a_strangers_guesses_lock_out_neither_a_known_browser_nor_a_change_of_pa
         .try_sign_in(&team.email, PASSWORD)
         .await
         .refused(429, "for this email");
-    let change = json!({"current_password": PASSWORD, "new_password": "another long password"});
-    team.outside().put("/me/password", change).await.ok();
+    let other_browser = Tab::of_guest(&app);
+    other_browser.set_cookie(PASSES, &known.cookie(PASSES).unwrap());
+    let change = [
+        ("current_password", PASSWORD),
+        ("new_password", "another long password"),
+    ];
+    known
+        .submit("/account", "password", &change)
+        .await
+        .says("Your password is changed.");
+    assert_eq!(
+        sign_in(&other_browser, &team.email, "another long password").await,
+        429
+    );
 
     let mut statuses = Vec::new();
     for _ in 0..11 {

@@ -276,7 +276,9 @@ async fn a_window_and_a_cap_are_learnt_wherever_a_provider_tells_them() {
             .parse()
             .unwrap();
 
-        mock.models.learn_limits(&mock.endpoint, "m", false).await;
+        mock.models
+            .learn_limits(&mock.endpoint, "m", false, Default::default())
+            .await;
         mock.call(&capped(5000)).await.unwrap();
 
         assert_eq!(

@@ -7,7 +7,9 @@ use super::mock::{Answer, Mock};
 use super::turns::{Turn, fine};
 
 async fn probe(mock: &Mock) -> Probe {
-    mock.models.probe(&mock.endpoint, "m").await
+    mock.models
+        .probe(&mock.endpoint, "m", Default::default())
+        .await
 }
 
 on_every_format! {
@@ -41,7 +43,7 @@ async fn each_preset_leads_to_its_providers_route() {
         mock.endpoint.base_url.set_path(url.path());
         assert!(
             mock.models
-                .probe(&mock.endpoint, preset.default_model)
+                .probe(&mock.endpoint, preset.default_model, Default::default())
                 .await
                 .ok,
             "{}",

@@ -33,8 +33,8 @@ pub async fn act(visit: &Person) -> Answer {
                 current_password: typed("current_password"),
                 new_password: typed("new_password"),
             };
-            users::change_password(&visit.caller, change).await?;
-            visit.done("Your password is changed.")
+            let pass = users::change_password(&visit.caller, change).await?;
+            visit.giving_pass(pass, visit.done("Your password is changed.")?)
         }
         "begin-codes" => second_factor::begin(&visit.caller)
             .await

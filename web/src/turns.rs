@@ -86,7 +86,7 @@ pub async fn follow(visit: &InTeam) -> Answer {
     let owner = conversations::get(&visit.access, conversation)
         .await?
         .owner_id;
-    let mut events = Box::pin(runs::events(&visit.access, id, 0).await?);
+    let mut events = Box::pin(runs::events(&visit.access, id, runs::Follower::Onlooker).await?);
     // Its own task reads the run, so that no query is left half done, holding a connection, while a turn is rendered.
     let (sender, receiver) = mpsc::channel(256);
     actix_web::rt::spawn(async move {
@@ -125,6 +125,8 @@ fn rendered(
 ) -> impl Stream<Item = Result<Bytes>> {
     try_stream! {
         let mut transcript = Vec::new();
+        let mut holding = access.share().holding();
+        let mut bytes = 0;
         let mut draft = String::new();
         let mut sent = String::new();
         let mut refresh_at = Instant::now();
@@ -139,6 +141,8 @@ fn rendered(
                         if matches!(recorded.item, Item::Replied { .. }) {
                             draft.clear();
                         }
+                        bytes += recorded.item.bytes();
+                        holding.ask_for(bytes)?;
                         transcript.push(recorded);
                         refresh_at = Instant::now();
                     }

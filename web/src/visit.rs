@@ -306,14 +306,22 @@ impl Visit {
 
     pub fn signed_in(&self, login: &Login, address: &str) -> Answer {
         let seconds = logins::LIFETIME.as_secs().cast_signed();
-        let mut passes = self.passes();
-        passes.retain(|pass| *pass != login.pass);
-        passes.insert(0, login.pass.clone());
-        passes.truncate(MAX_PASSES);
-        Ok(see_other(address)
+        let answer = see_other(address)
             .append_header(self.set_cookie(LOGIN, &login.token, Some(seconds)))
-            .append_header(self.set_cookie(PASSES, &passes.join("."), Some(PASS_SECONDS)))
-            .finish())
+            .finish();
+        self.giving_pass(login.pass.clone(), answer)
+    }
+
+    pub fn giving_pass(&self, pass: String, mut answer: HttpResponse) -> Answer {
+        let mut passes = self.passes();
+        passes.retain(|other| *other != pass);
+        passes.insert(0, pass);
+        passes.truncate(MAX_PASSES);
+        let (name, cookie) = self.set_cookie(PASSES, &passes.join("."), Some(PASS_SECONDS));
+        answer
+            .headers_mut()
+            .append(name, cookie.try_into().map_err(Error::internal)?);
+        Ok(answer)
     }
 
     /// Sends the browser to another site, and keeps something for its return.

@@ -1,5 +1,6 @@
 //! `response_format`: the agent is asked for JSON, and its answer is checked before the client gets it.
 
+use delegant_platform::model::json::must_be_modest;
 use delegant_platform::{Error, Result};
 use serde_json::{Value, json};
 
@@ -41,6 +42,7 @@ impl JsonFormat {
             .strip_prefix("```")
             .and_then(|rest| rest.strip_suffix("```"));
         let json = fenced.map_or(answer, |inside| inside.trim_start_matches("json").trim());
+        must_be_modest(json.as_bytes()).map_err(|error| error.detail)?;
         let value =
             serde_json::from_str(json).map_err(|error| format!("It is not JSON: {error}."))?;
         delegant_runtime::check_output(&self.0, &value).map_err(|unfit| unfit.detail)?;

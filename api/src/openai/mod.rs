@@ -120,7 +120,7 @@ pub async fn complete(
     // This protocol has no other way to cancel.
     let cancel = runtime.cancel_on_drop(&access, run.id);
     if chat.stream.unwrap_or_default() {
-        let events = runs::events(&access, run.id, 0).await?;
+        let events = runs::events(&access, run.id, runs::Follower::Starter).await?;
         let streaming = Streaming {
             access,
             run,

@@ -42,7 +42,7 @@ pub async fn events(
 ) -> Answer<Events> {
     let mut reader = Reader::default();
     // Read from the start even when resuming, because a result is tied to a call that came before it.
-    let frames = runs::events(&access, id, 0)
+    let frames = runs::events(&access, id, runs::Follower::Onlooker)
         .await?
         .filter_map(move |event| {
             let frame = match event {

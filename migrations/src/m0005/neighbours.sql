@@ -10,3 +10,6 @@ CREATE TABLE write_checks (
     id uuid PRIMARY KEY,
     filler text NOT NULL
 );
+
+-- For erasing a run's messages that were not yet delivered.
+CREATE INDEX deliveries_by_run ON deliveries (run_id) WHERE run_id IS NOT NULL;

@@ -25,8 +25,9 @@ table!(erasures "erasures" { conversation_id: ConversationId } {
 });
 
 const RUNS_PER_PIECE: u64 = 16;
-/// Of each table whose rows may be large.
-const ROWS_PER_PIECE: u64 = 64;
+const ITEMS_PER_PIECE: u64 = 64;
+/// Each may take 4 MiB.
+const LONG_RESULTS_PER_PIECE: u64 = 4;
 const RESUME_EVERY: Duration = Duration::from_secs(60);
 
 /// Erases the first piece in the commit that deletes the conversation. For most conversations that is all.
@@ -97,9 +98,11 @@ async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()
         .into_tuple()
         .all(commit)
         .await?;
-    let items = delete_some::<transcript_items::Entity>(commit, &ids, "seq").await?;
-    let results = delete_some::<long_results::Entity>(commit, &ids, "call").await?;
-    if items < ROWS_PER_PIECE && results < ROWS_PER_PIECE {
+    let items =
+        delete_some::<transcript_items::Entity>(commit, &ids, "seq", ITEMS_PER_PIECE).await?;
+    let results =
+        delete_some::<long_results::Entity>(commit, &ids, "call", LONG_RESULTS_PER_PIECE).await?;
+    if items < ITEMS_PER_PIECE && results < LONG_RESULTS_PER_PIECE {
         erase_the_rest(commit, erasure.team_id, &ids).await?;
         if (ids.len() as u64) < RUNS_PER_PIECE {
             erasures::Entity::delete_by_id(erasure.conversation_id)
@@ -121,12 +124,13 @@ async fn delete_some<E: EntityTrait>(
     commit: &Commit,
     ids: &[RunId],
     number: &'static str,
+    most: u64,
 ) -> Result<u64> {
     let some = Query::select()
         .columns(["run_id", number])
         .from(E::default())
         .and_where(of_runs(ids))
-        .limit(ROWS_PER_PIECE)
+        .limit(most)
         .take();
     let key = Expr::tuple([Expr::col("run_id"), Expr::col(number)]);
     let deleted = E::delete_many()

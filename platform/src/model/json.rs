@@ -16,6 +16,12 @@ pub fn must_be_modest(json: &[u8]) -> Result<()> {
     Err(Error::new(ErrorKind::TooLarge, "too_large", detail))
 }
 
+/// For JSON from outside that can be done without.
+pub fn parse_if_modest(json: &[u8]) -> Option<serde_json::Value> {
+    must_be_modest(json).ok()?;
+    serde_json::from_slice(json).ok()
+}
+
 /// Each value but the outermost follows a comma or an opening bracket.
 fn count_values(json: &[u8]) -> usize {
     let mut count = 0;

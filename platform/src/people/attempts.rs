@@ -49,11 +49,11 @@ pub(crate) enum Tally<'a> {
 
 impl<'a> Tally<'a> {
     /// `sender` is absent for somebody who is signed in.
-    pub fn of(platform: &Platform, sender: Option<&Sender>, email: &'a str) -> Self {
-        match sender.is_none_or(|sender| sender.has_signed_in_as(platform, email)) {
-            true => Self::Owner(email),
-            false => Self::Email(email),
-        }
+    pub async fn of(platform: &Platform, sender: Option<&Sender>, email: &'a str) -> Result<Self> {
+        Ok(match sender {
+            Some(sender) if !sender.has_signed_in_as(platform, email).await? => Self::Email(email),
+            _ => Self::Owner(email),
+        })
     }
 
     /// A digest, because people type passwords into the email field.
@@ -102,7 +102,7 @@ pub(crate) async fn check_password(
     password: SecretString,
 ) -> Result<Option<users::Model>> {
     platform.must_take_passwords()?;
-    let tally = Tally::of(platform, sender, email);
+    let tally = Tally::of(platform, sender, email).await?;
     let Some(stranger) = sender.filter(|_| matches!(tally, Tally::Email(_))) else {
         let _turn = senders::take_turn(platform, &tally.key(platform)).await?;
         return check_counted(platform, tally, email, password).await;

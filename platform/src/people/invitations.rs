@@ -159,6 +159,7 @@ pub async fn accept(
 ) -> Result<Login> {
     platform.must_take_passwords()?;
     let row = by_token(platform, platform.db(), token).await?;
+    let tally = Tally::of(platform, Some(sender), &row.email).await?;
     let account = if accounts::by_email(platform.db(), &row.email)
         .await?
         .is_some()
@@ -201,7 +202,7 @@ pub async fn accept(
         .caller(Identity::User(user.clone()))
         .on_installation(Action::ManageAccount)?;
     join(&mut commit, &grant.within(row.team_id), &user, &row).await?;
-    attempts::forget_attempts(&commit, Tally::of(platform, Some(sender), &row.email)).await?;
+    attempts::forget_attempts(&commit, tally).await?;
     let login = logins::open(&mut commit, user).await?;
     commit.finish_if_recorded().await?;
     Ok(login)

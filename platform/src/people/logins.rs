@@ -17,8 +17,8 @@ use crate::model::people::User;
 use crate::model::tables::{credentials, users};
 use crate::model::time::{DAY, Time};
 use crate::people::attempts::{Tally, check_password, forget_attempts};
-use crate::people::second_factor;
 use crate::people::senders::{self, Sender};
+use crate::people::{accounts, second_factor};
 use crate::{Caller, Error, ErrorKind, Platform, Result};
 
 pub const LIFETIME: Duration = DAY.saturating_mul(14);
@@ -61,6 +61,7 @@ pub async fn sign_in(
     )
     .await?
     .ok_or_else(wrong)?;
+    let tally = Tally::of(platform, Some(sender), &credentials.email).await?;
     let mut commit = Commit::begin(&account_grant(platform, checked.clone().into())?).await?;
     // The password may have been reset while it was being checked.
     if users::Entity::find_by_id(checked.id)
@@ -80,7 +81,7 @@ pub async fn sign_in(
         }
         return Err(refusal);
     }
-    forget_attempts(&commit, Tally::of(platform, Some(sender), &checked.email)).await?;
+    forget_attempts(&commit, tally).await?;
     let login = open(&mut commit, checked.into()).await?;
     commit.finish_if_recorded().await?;
     Ok(login)
@@ -97,7 +98,10 @@ pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
     let login = Login {
         token: format!("dlu_{}", keys::random_text()?),
         expires_at: commit.now + LIFETIME,
-        pass: senders::pass(&commit.platform, &user.email),
+        pass: senders::pass(
+            &commit.platform,
+            &accounts::existing(commit, &user.email).await?,
+        ),
     };
     super::attempts::forget_failures(commit, user.id).await?;
     let expired = credentials::Column::UserId

@@ -10,6 +10,8 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use crate::kernel::keys;
 use crate::kernel::platform::PerNode;
 use crate::model::addresses::is_public;
+use crate::model::tables::users;
+use crate::people::accounts;
 use crate::{Error, ErrorKind, Platform, Result, Settings};
 
 /// How many of one sender's attempts may wait. They are through in a second or two.
@@ -81,9 +83,15 @@ impl Sender {
         Self { passes, ..self }
     }
 
-    pub(super) fn has_signed_in_as(&self, platform: &Platform, email: &str) -> bool {
-        let expected = pass(platform, email);
-        self.passes.iter().any(|shown| keys::same(shown, &expected))
+    pub(super) async fn has_signed_in_as(&self, platform: &Platform, email: &str) -> Result<bool> {
+        if self.passes.is_empty() {
+            return Ok(false);
+        }
+        let expected = accounts::by_email(platform.db(), email)
+            .await?
+            .map(|user| pass(platform, &user));
+        Ok(expected
+            .is_some_and(|expected| self.passes.iter().any(|shown| keys::same(shown, &expected))))
     }
 
     /// What its failures are counted under, unless that could lock out a whole office.
@@ -108,9 +116,12 @@ fn hop(written: &[u8]) -> Option<IpAddr> {
     address.ok().map(|address: IpAddr| address.to_canonical())
 }
 
-/// What a browser is given when it signs in. It only earns its holder's attempts a count of their own.
-pub(super) fn pass(platform: &Platform, email: &str) -> String {
-    platform.keys.mac("browser", &email.trim().to_lowercase())
+/// What a browser is given when it signs in. It only earns its holder's attempts a count of their own, and only until
+/// the password changes, so that somebody who once knew that can't use the count up.
+pub(super) fn pass(platform: &Platform, user: &users::Model) -> String {
+    platform
+        .keys
+        .mac("browser", &format!("{} {}", user.id, user.password_hash))
 }
 
 pub(super) async fn take_turn(platform: &Platform, name: &str) -> Result<OwnedMutexGuard<()>> {

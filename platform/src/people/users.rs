@@ -14,7 +14,7 @@ use crate::model::tables::{credentials, users};
 use crate::people::accounts::{NewUser, existing, operators};
 use crate::people::attempts::Tally;
 use crate::people::teams::Unowned;
-use crate::people::{attempts, passwords, second_factor};
+use crate::people::{attempts, passwords, second_factor, senders};
 use crate::{Caller, Error, Result};
 
 pub async fn create(caller: &Caller, new: NewUser) -> Result<User> {
@@ -127,8 +127,8 @@ pub async fn confirm_password(caller: &Caller, password: SecretString) -> Result
     }
 }
 
-/// Changes the caller's own password, and ends their other logins.
-pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<()> {
+/// Changes the caller's own password, and ends their other logins. Gives a browser's new pass, as a sign-in does.
+pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<String> {
     let grant = caller.on_installation(Action::ManageAccount)?;
     let email = confirm_password(caller, change.current_password).await?;
     let password_hash = passwords::hash("new_password", change.new_password).await?;
@@ -140,13 +140,13 @@ pub async fn change_password(caller: &Caller, change: PasswordChange) -> Result<
         .filter(credentials::Column::Id.is_not_in(caller.login));
     others.exec(&commit).await?;
     attempts::forget_attempts(&commit, Tally::Owner(email)).await?;
-    commit
-        .save(users::Model {
-            password_hash,
-            ..row
-        })
-        .await?;
+    let row = users::Model {
+        password_hash,
+        ..row
+    };
+    commit.save(row.clone()).await?;
     commit
         .finish(&grant, Event::PasswordChanged { user_id: row.id })
-        .await
+        .await?;
+    Ok(senders::pass(caller.platform(), &row))
 }

@@ -47,10 +47,24 @@ impl Stage {
     }
 
     /// About how long its tasks' first messages are together.
-    pub fn bytes(&self, context: &ToolContext<'_>) -> usize {
+    pub fn bytes(&self, context: &ToolContext<'_>, all: &[Self]) -> usize {
+        let reports_from = |id: &String| {
+            all.iter()
+                .find(|stage| stage.id == *id)
+                .map_or(1, Self::size)
+        };
+        let reports = self
+            .input_from
+            .iter()
+            .map(reports_from)
+            .fold(0, usize::saturating_add)
+            .min(u32::MAX as usize);
         let items: usize = self.items.iter().flatten().map(String::len).sum();
         let uses_of_item = self.order.prompt.matches("{item}").count().max(1);
-        let prompts = self.order.bytes(context).saturating_mul(self.size());
+        let prompts = self
+            .order
+            .bytes(context, reports, self.size().max(1))
+            .saturating_mul(self.size());
         prompts.saturating_add(items.saturating_mul(uses_of_item))
     }
 
@@ -190,9 +204,9 @@ impl<'a> Plan<'a> {
                 "Another task of its batch did not complete, and the policy was to stop.",
             )));
         }
-        // Tasks are made only as there is room for them, so that stopping leaves the rest unmade.
+        // Tasks are made only as there is room for them among all the run's, so that stopping leaves the rest unmade.
         let room = (self.context.snapshot.agent.limits.max_parallel as usize)
-            .saturating_sub(running.len());
+            .saturating_sub(self.context.state.running_tasks().count());
         for planned in self
             .stages
             .iter()

@@ -1,5 +1,6 @@
 //! What a parent asks of one subagent, and the first message that it becomes.
 
+use std::collections::HashSet;
 use std::num::NonZeroU64;
 
 use delegant_platform::agents::links::Linked;
@@ -200,11 +201,13 @@ impl Order {
             && !scene.state.is_external
     }
 
-    /// About how long each of its tasks' first messages is, without the reports of earlier tasks.
-    pub fn bytes(&self, scene: &ToolContext<'_>) -> usize {
-        self.task(scene, "", self.prompt.clone(), &[], 1)
+    /// About how long the first message is of one of `alike` tasks that each get so many reports.
+    pub fn bytes(&self, scene: &ToolContext<'_>, reports: usize, alike: usize) -> usize {
+        let own = self
+            .task(scene, "", self.prompt.clone(), &[], alike)
             .prompt
-            .len()
+            .len();
+        own + reports * MIN_INPUT_CHARS
     }
 
     /// A first attempt in the foreground, which is one of `alike` tasks that get the same inputs.
@@ -217,6 +220,13 @@ impl Order {
         inputs: &[&EndedTask],
         alike: usize,
     ) -> NewTask {
+        let mut seen = HashSet::new();
+        let inputs = Vec::from_iter(
+            inputs
+                .iter()
+                .copied()
+                .filter(|task| seen.insert(task.report.task_id)),
+        );
         let told = match self.context {
             Context::Task => None,
             Context::Summary => scene.state.summary.as_ref().map(|text| {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use delegant_platform::model::endpoint::{Api, Endpoint};
+use delegant_platform::model::json;
 use http::Method;
 use serde::Serialize;
 use serde_json::Value;
@@ -134,7 +135,7 @@ impl Inquiry<'_> {
                 .await
                 .ok()
                 .filter(|response| response.status().is_success())?;
-            serde_json::from_slice(&response.bytes(MAX_LISTING_BYTES).await.ok()?).ok()
+            json::parse_if_modest(&response.bytes(MAX_LISTING_BYTES).await.ok()?)
         };
         answer.await.unwrap_or_default()
     }

@@ -32,6 +32,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use delegant_platform::kernel::share::Share;
 use delegant_platform::model::endpoint::{Api, Endpoint};
 use delegant_platform::model::reply::{Reply, Stop};
 use futures_util::StreamExt;
@@ -114,7 +115,13 @@ impl Models {
     }
 
     /// Asks the provider for a model's limits, unless it was asked lately.
-    pub async fn learn_limits(&self, endpoint: &Endpoint, model: &str, for_subagent: bool) {
+    pub async fn learn_limits(
+        &self,
+        endpoint: &Endpoint,
+        model: &str,
+        for_subagent: bool,
+        share: Share,
+    ) {
         let known = self.known(endpoint, model);
         let _turn = known.asking.lock().await;
         if known
@@ -126,7 +133,7 @@ impl Models {
             return;
         }
         let told = Inquiry {
-            outbound: &self.outbound,
+            outbound: &self.outbound.drawing_on(share),
             endpoint,
             model,
             for_subagent,

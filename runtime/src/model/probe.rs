@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use delegant_platform::kernel::share::Share;
 use delegant_platform::model::endpoint::Endpoint;
 use delegant_platform::model::reply::{Reply, Stop};
 use serde::Serialize;
@@ -32,7 +33,7 @@ pub struct Probe {
 
 impl Models {
     /// Makes one call and never retries it, because someone is waiting to learn what is wrong.
-    pub async fn probe(&self, endpoint: &Endpoint, model: &str) -> Probe {
+    pub async fn probe(&self, endpoint: &Endpoint, model: &str, share: Share) -> Probe {
         let schema = json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]});
         let tools = [ToolSpec::new(
             TOOL,
@@ -48,6 +49,7 @@ impl Models {
                 "Call the confirm tool with the word \"ready\".",
             )],
             max_output_tokens: Some(OUTPUT_CAP),
+            share,
             ..Request::default()
         };
         let started = Instant::now();
@@ -78,7 +80,8 @@ impl Models {
         let milliseconds = started.elapsed().as_millis() as u64;
         if ok {
             self.known(endpoint, model).facts.lock().asked_at = None;
-            self.learn_limits(endpoint, model, false).await;
+            self.learn_limits(endpoint, model, false, request.share)
+                .await;
         }
         Probe {
             ok,

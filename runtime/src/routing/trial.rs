@@ -2,6 +2,7 @@
 
 use delegant_platform::agents::routing;
 use delegant_platform::model::ids::RunId;
+use delegant_platform::model::json;
 use delegant_platform::model::reply::ToolCall;
 use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::tools::Tool;
@@ -56,11 +57,11 @@ impl Runtime {
 
         let last_reply = runs::transcript(access, run.id)
             .await?
-            .into_iter()
+            .iter()
             .rev()
             .find_map(|recorded| {
-                if let Item::Replied { reply, .. } = recorded.item {
-                    Some(reply)
+                if let Item::Replied { reply, .. } = &recorded.item {
+                    Some(reply.clone())
                 } else {
                     None
                 }
@@ -85,7 +86,7 @@ impl Runtime {
 
 /// `Task` names one subagent, and `TaskBatch` one for each of its stages.
 fn choices(call: &ToolCall) -> Vec<Choice> {
-    let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+    let arguments = json::parse_if_modest(call.arguments.as_bytes()).unwrap_or_default();
     let orders = arguments["stages"]
         .as_array()
         .map_or(std::slice::from_ref(&arguments), Vec::as_slice);

@@ -31,7 +31,8 @@ type Done = (u32, ToolResult<Answer>);
 /// The calls that the gate has admitted and that have no result yet, by number.
 #[derive(Default)]
 pub(super) struct Calls {
-    admitted: BTreeMap<u32, Admitted>,
+    /// Boxed, because a map makes room for eleven at once.
+    admitted: BTreeMap<u32, Box<Admitted>>,
     working: HashSet<u32>,
     /// Those that an earlier worker admitted, and so may have begun.
     inherited: HashSet<u32>,
@@ -117,6 +118,7 @@ pub(super) async fn work_on_calls(driver: &mut Driver) -> Result<()> {
     }
     let inherited = std::mem::take(&mut driver.calls.inherited);
     let mut has_moved = false;
+    let mut has_started_many = false;
     let mut deferred = Vec::new();
     for (number, advance) in advances(driver, false) {
         match advance {
@@ -129,6 +131,9 @@ pub(super) async fn work_on_calls(driver: &mut Driver) -> Result<()> {
                     true,
                 )?;
             }
+            // Each batch has counted the same free places, so after one has taken them the others must look again.
+            Ok(Advance::Start(tasks))
+                if tasks.len() > 1 && std::mem::replace(&mut has_started_many, true) => {}
             Ok(Advance::Start(tasks)) => start_tasks(driver, number, tasks)?,
             Err(error) => settle(driver, number, Err(error), false)?,
             Ok(other) => {
@@ -243,7 +248,7 @@ fn pass_gate(driver: &mut Driver) -> Result<bool> {
                         admitted.is_unconfined,
                     );
                 }
-                driver.calls.admitted.insert(number, admitted);
+                driver.calls.admitted.insert(number, admitted.into());
             }
             Err(Refused { message, .. }) if driver.calls.inherited.remove(&number) => {
                 settle(
@@ -320,7 +325,7 @@ async fn act(driver: &mut Driver, moves: Vec<(u32, Advance)>) -> Result<()> {
             }
             Advance::Summarize => match driver.situation().retry_due() {
                 Some(due) => wakes.push(due),
-                None => return thinking::summarize(driver).await,
+                None => return Box::pin(thinking::summarize(driver)).await,
             },
             Advance::Stop(tasks, reason) => {
                 driver

@@ -55,6 +55,7 @@ impl Children {
         ));
         let at_once = place.as_mut().now_or_never();
         let engine = engine.clone();
+        let child = Box::new(child);
         let span = tracing::error_span!("task", task_id = %child.id());
         let parent = FromParent {
             directory: directory.clone(),
@@ -69,7 +70,7 @@ impl Children {
                 },
             };
             if child.node_label().is_some() {
-                remote::run_elsewhere(child).await
+                Box::pin(remote::run_elsewhere(*child)).await
             } else {
                 super::drive_under(Some(parent), engine, child, instructions).await
             }

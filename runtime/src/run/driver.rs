@@ -200,11 +200,12 @@ impl Driver {
 
     /// The same, for a run that goes on. It is `waiting` if it makes no call of its own meanwhile.
     pub async fn commit_and_go_on(&mut self, waiting: bool) -> Result<bool> {
-        self.commit(Guard::Going {
+        let guard = Guard::Going {
             revision: self.snapshot.revision,
             waiting,
-        })
-        .await
+        };
+        // Boxed, because those who call it then wait for long, and would keep room for it.
+        Box::pin(self.commit(guard)).await
     }
 
     /// Forgets what was decided and not committed, but not the calls whose intent was.

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use delegant_platform::Result;
 use delegant_platform::work::runs::Journal;
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use self::children::FromParent;
@@ -30,31 +31,31 @@ use crate::instructions::Instructions;
 
 /// Drives a run until it ends or is parked, and gives its journal back. Dropping the future abandons the run and its
 /// children. A run that was started early comes with its instructions.
-pub async fn drive(
+pub fn drive(
     engine: Arc<Engine>,
     journal: Journal,
     instructions: Option<Arc<Instructions>>,
-) -> Result<Journal> {
-    drive_under(None, engine, journal, instructions).await
+) -> BoxFuture<'static, Result<Journal>> {
+    drive_under(None, engine, journal.into(), instructions)
 }
 
 fn drive_under(
     parent: Option<FromParent>,
     engine: Arc<Engine>,
-    journal: Journal,
+    journal: Box<Journal>,
     instructions: Option<Arc<Instructions>>,
 ) -> BoxFuture<'static, Result<Journal>> {
     Box::pin(async {
         if journal.has_ended() {
-            return Ok(journal);
+            return Ok(*journal);
         }
-        let mut driver = Driver::resume(engine, journal, instructions, parent).await?;
+        let mut driver = Box::pin(Driver::resume(engine, *journal, instructions, parent)).await?;
         while !driver.journal.has_ended() {
             if driver.is_parked {
                 return Ok(driver.journal);
             }
             driver.take_in_ended_children()?;
-            deadline::discount_waiting(&mut driver).await?;
+            Box::pin(deadline::discount_waiting(&mut driver)).await?;
             make(driver.situation().next_move(), &mut driver).await?;
         }
         driver.directory.remove(driver.journal.id()).await;
@@ -65,15 +66,17 @@ fn drive_under(
     })
 }
 
-async fn make(next: Move, driver: &mut Driver) -> Result<()> {
+/// A future is as large as the largest thing that it may await. Each move has its own box, so that the thousands of runs
+/// which only wait hold no more than waiting takes.
+fn make(next: Move, driver: &mut Driver) -> BoxFuture<'_, Result<()>> {
     match next {
-        Move::Start => starting::start(driver).await,
-        Move::WorkOnCalls => calls::work_on_calls(driver).await,
-        Move::ReadNews => notices::read_news(driver).await,
-        Move::AwaitTasks => waiting::for_tasks(driver).await,
-        Move::AwaitRetry(due) => waiting::for_retry(driver, due).await,
-        Move::Think if driver.journal.should_give_way() => waiting::for_memory(driver).await,
-        Move::Think => thinking::think(driver).await,
-        Move::End(ending) => finishing::end(driver, ending).await,
+        Move::Start => starting::start(driver).boxed(),
+        Move::WorkOnCalls => calls::work_on_calls(driver).boxed(),
+        Move::ReadNews => notices::read_news(driver).boxed(),
+        Move::AwaitTasks => waiting::for_tasks(driver).boxed(),
+        Move::AwaitRetry(due) => waiting::for_retry(driver, due).boxed(),
+        Move::Think if driver.journal.should_give_way() => waiting::for_memory(driver).boxed(),
+        Move::Think => thinking::think(driver).boxed(),
+        Move::End(ending) => finishing::end(driver, ending).boxed(),
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use delegant_platform::Result;
 use delegant_platform::agents::snapshot::{Snapshot, Source};
+use delegant_platform::kernel::share::Share;
 use delegant_platform::model::agents::Kind;
 use delegant_platform::model::endpoint::Endpoint;
 use delegant_platform::model::reply::{Reply, Stop, Tokens};
@@ -70,6 +71,10 @@ pub(super) fn provider(driver: &Driver) -> Option<(&Endpoint, &str)> {
     }
 }
 
+fn share(driver: &Driver) -> Share {
+    driver.engine.platform.share_of(driver.journal.team())
+}
+
 fn is_subagent(driver: &Driver) -> bool {
     driver.snapshot.agent.kind == Kind::Subagent
 }
@@ -80,7 +85,7 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
         driver
             .engine
             .models
-            .learn_limits(endpoint, model, is_subagent(driver))
+            .learn_limits(endpoint, model, is_subagent(driver), share(driver))
             .await;
     }
     for (source, text) in notices::due(&driver.situation(), &driver.instructions.tools) {
@@ -89,7 +94,7 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
     if !driver.commit_and_go_on(false).await? || driver.situation().next_move() != Move::Think {
         return Ok(());
     }
-    if compaction::make_room(driver).await? {
+    if Box::pin(compaction::make_room(driver)).await? {
         return Ok(());
     }
     let Some(room) = reserve(driver, Purpose::Step).await? else {
@@ -251,7 +256,7 @@ fn request<'a>(
         },
         max_output_tokens: None,
         for_subagent: is_subagent(driver),
-        share: driver.engine.platform.share_of(driver.journal.team()),
+        share: share(driver),
     }
 }
 

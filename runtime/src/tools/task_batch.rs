@@ -77,11 +77,8 @@ impl Body for TaskBatch {
         {
             problems.add(format!("A batch has at most {MAX_TASKS} tasks."));
         }
-        let prompts = self
-            .stages
-            .iter()
-            .take(MAX_STAGES)
-            .map(|stage| stage.bytes(context));
+        let stages = &self.stages[..self.stages.len().min(MAX_STAGES)];
+        let prompts = stages.iter().map(|stage| stage.bytes(context, stages));
         if prompts.fold(0, usize::saturating_add) > MAX_PROMPTS_MIB << 20 {
             problems.add(format!("The prompts of a batch's tasks come to at most {MAX_PROMPTS_MIB} MiB together, with their items and context. Make them shorter, or make fewer tasks."));
         }

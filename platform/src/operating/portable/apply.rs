@@ -214,7 +214,6 @@ async fn connect(
         .map(|linked| (linked.subagent.name.to_string(), linked))
         .collect();
     for (name, link) in sheet.links {
-        let link = link.trimmed();
         if present
             .remove(&name)
             .map(|linked| LinkSheet::from(linked.link))

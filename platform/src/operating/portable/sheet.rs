@@ -103,7 +103,7 @@ impl From<Link> for LinkSheet {
 
 impl LinkSheet {
     /// As it will be stored, so that a block scalar's last line break is no difference.
-    pub fn trimmed(mut self) -> Self {
+    fn trimmed(mut self) -> Self {
         self.examples
             .iter_mut()
             .chain([&mut self.capability])
@@ -131,10 +131,30 @@ impl LinkSheet {
 }
 
 impl Sheet {
-    /// With its agent's name as its title, if it has none.
+    /// As it would be exported once it was applied.
     pub fn of_agent(mut self, name: &str) -> Self {
         self.title.get_or_insert_with(|| name.to_owned());
+        let usual = json!(Limits::default());
+        self.limits
+            .retain(|name, value| usual.get(name) != Some(value));
+        self.links = self
+            .links
+            .into_iter()
+            .map(|(name, link)| (name, link.trimmed()))
+            .collect();
         self
+    }
+
+    /// Whether applying it over the stored one would change nothing.
+    pub fn is_met_by(&self, mut stored: Self, prune: bool) -> Result<bool> {
+        if !prune {
+            stored.links.retain(|name, _| self.links.contains_key(name));
+            stored
+                .schedules
+                .retain(|name, _| self.schedules.contains_key(name));
+            stored.heartbeat.take_if(|_| self.heartbeat.is_none());
+        }
+        Ok(self.written()? == stored.written()?)
     }
 
     pub fn written(&self) -> Result<String> {

@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 
 use super::sheet::Sheet;
-use super::{Files, SHEET, living, render_agent};
+use super::{Files, SHEET, living};
+use crate::agents::workspace::{self, File};
 use crate::kernel::access::Grant;
+use crate::model::agents::Kind;
 use crate::model::files::FileName;
 use crate::model::text;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_AGENTS: usize = 5000;
 /// The changes are made in one commit, for which every other writer on SQLite waits.
-const MAX_CHANGED_AGENTS: usize = 500;
+const MAX_CHANGED_AGENTS: usize = 250;
 const MAX_PARTS: usize = 1000;
+/// Their files are read twice in that commit, for the diff.
+const MAX_STORED_MIB: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Wanted<'a> {
@@ -90,21 +94,44 @@ impl<'a> Wanted<'a> {
     pub async fn narrow(&mut self, grant: &Grant, prune: bool) -> Result<Touched> {
         let living = living(grant.db(), grant).await?;
         let is_pruned = |name: &str| prune && !self.sheets.contains_key(name);
+        // A sheet leaves out links to archived agents, which come back to life with them.
+        let may_revive = prune
+            && self
+                .sheets
+                .keys()
+                .any(|name| living.iter().all(|agent| *agent.name != **name));
         let mut archived = Vec::new();
         let mut settled = Vec::new();
-        for agent in &living {
-            if is_pruned(&agent.name) {
-                archived.push(agent.name.to_string());
-            } else if let Some(sheet) = self.sheets.get(&*agent.name)
-                && !sheet.links.keys().any(|subagent| is_pruned(subagent))
-                && self.matches(
-                    &agent.name,
-                    sheet,
-                    &render_agent(grant.db(), grant, agent).await?,
-                )?
-            {
-                settled.push(&*agent.name);
+        let mut stored_bytes = 0;
+        let mut stored_parts = 0;
+        for agent in living
+            .iter()
+            .filter(|agent| prune || self.sheets.contains_key(&*agent.name))
+        {
+            let stored = Sheet::of(grant.db(), &grant.about(agent.id), agent).await?;
+            let files = workspace::current(grant.db(), grant.team(), agent.id).await?;
+            let parts = stored.links.len() + stored.schedules.len();
+            match self.sheets.get(&*agent.name) {
+                None => archived.push(agent.name.to_string()),
+                Some(sheet)
+                    if (may_revive && agent.kind == Kind::Agent)
+                        || sheet.links.keys().any(|subagent| is_pruned(subagent)) => {}
+                Some(sheet)
+                    if sheet.is_met_by(stored, prune)?
+                        && self.has_same_files(&agent.name, &files) =>
+                {
+                    settled.push(&*agent.name);
+                    continue;
+                }
+                Some(_) => {}
             }
+            stored_parts += parts;
+            stored_bytes += files.iter().map(|file| file.content.len()).sum::<usize>();
+            at_most(
+                MAX_STORED_MIB,
+                stored_bytes.div_ceil(1 << 20),
+                "MiB of files in the agents that change",
+            )?;
         }
         for name in settled {
             self.sheets.remove(name);
@@ -122,21 +149,19 @@ impl<'a> Wanted<'a> {
             .map(|sheet| sheet.links.len() + sheet.schedules.len());
         at_most(
             MAX_PARTS,
-            parts.sum(),
+            stored_parts.max(parts.sum()),
             "links and schedules in the agents that change",
         )?;
         Ok(Touched { all, archived })
     }
 
-    fn matches(&self, name: &str, sheet: &Sheet, stored: &Files) -> Result<bool> {
-        let has = |file: &str, content: &str| {
+    fn has_same_files(&self, agent: &str, stored: &[File]) -> bool {
+        let is_stored = |(name, content): &(FileName, String)| {
             stored
-                .get(&format!("agents/{name}/{file}"))
-                .is_some_and(|stored| is_same(stored, content))
+                .iter()
+                .any(|file| file.name == *name && is_same(&file.content, content))
         };
-        let mut files = self.files.get(name).into_iter().flatten();
-        Ok(has(SHEET, &sheet.written()?)
-            && files.all(|(file, content)| has(&format!("{file}.md"), content)))
+        self.files.get(agent).into_iter().flatten().all(is_stored)
     }
 }
 

@@ -186,7 +186,7 @@ pub async fn accept(
     // Said before the run is stored, because its lease may lapse while its commit waits.
     let driving = intake
         .lease
-        .and_then(|_| Driving::begin(platform, (row.id, row.epoch), 0));
+        .and_then(|_| Driving::begin(platform, row.team_id, (row.id, row.epoch), 0));
 
     let first = new.opening.item();
     let is_bootstrap = matches!(new.opening, Opening::Bootstrap(_));

@@ -10,7 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::kernel::platform::PerNode;
-use crate::model::ids::RunId;
+use crate::model::ids::{RunId, TeamId};
 use crate::model::time::Time;
 use crate::{Platform, Settings};
 
@@ -26,6 +26,7 @@ type Key = (RunId, i64);
 struct Driven {
     runs: HashMap<Key, Option<Probation>>,
     places_taken: usize,
+    by_team: HashMap<TeamId, usize>,
 }
 
 struct Probation {
@@ -62,12 +63,13 @@ fn places_after(losses: i64) -> usize {
 /// Shows that this node drives a run, until it is dropped.
 pub(super) struct Driving {
     platform: Platform,
+    team: TeamId,
     key: Key,
 }
 
 impl Driving {
     /// `None` if the run has lost workers, and there is no place on probation for it.
-    pub fn begin(platform: &Platform, key: Key, losses: i64) -> Option<Self> {
+    pub fn begin(platform: &Platform, team: TeamId, key: Key, losses: i64) -> Option<Self> {
         let driven = driven(platform);
         let mut driven = driven.lock();
         let places = places_after(losses);
@@ -76,11 +78,13 @@ impl Driving {
         }
         let ends_at = platform.clock.now() + PROBATION;
         driven.places_taken += places;
+        *driven.by_team.entry(team).or_default() += 1;
         driven
             .runs
             .insert(key, (places > 0).then_some(Probation { places, ends_at }));
         Some(Self {
             platform: platform.clone(),
+            team,
             key,
         })
     }
@@ -96,8 +100,24 @@ impl Driving {
 impl Drop for Driving {
     fn drop(&mut self) {
         self.clear();
-        driven(&self.platform).lock().runs.remove(&self.key);
+        let driven = driven(&self.platform);
+        let mut driven = driven.lock();
+        driven.runs.remove(&self.key);
+        driven
+            .by_team
+            .entry(self.team)
+            .and_modify(|count| *count -= 1);
     }
+}
+
+/// How many of a team's runs this node drives, each with its children.
+pub(super) fn trees_of(platform: &Platform, team: TeamId) -> usize {
+    driven(platform)
+        .lock()
+        .by_team
+        .get(&team)
+        .copied()
+        .unwrap_or(0)
 }
 
 pub(super) fn is_driven(platform: &Platform, key: Key) -> bool {

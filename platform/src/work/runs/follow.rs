@@ -1,5 +1,6 @@
 //! Reading a run as it goes.
 
+use std::ops::Deref;
 use std::time::Duration;
 
 use async_stream::try_stream;
@@ -8,6 +9,7 @@ use futures_util::Stream;
 use super::sharing::View;
 use super::{Run, items, prompt};
 use crate::kernel::access::{Action, Grant};
+use crate::kernel::share::Holding;
 use crate::kernel::signals::Signal;
 use crate::model::ids::RunId;
 use crate::model::report::Report;
@@ -28,19 +30,50 @@ pub enum Update {
     Idle,
 }
 
-pub async fn transcript(access: &Access, id: RunId) -> Result<Vec<Recorded>> {
+/// Somebody who follows a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Follower {
+    /// The request that started it. It is never refused, or its sender would start the run again.
+    Starter,
+    Onlooker,
+}
+
+/// It counts against the team's share of memory until it is dropped.
+pub struct Transcript {
+    items: Vec<Recorded>,
+    _holding: Holding,
+}
+
+impl Deref for Transcript {
+    type Target = [Recorded];
+
+    fn deref(&self) -> &[Recorded] {
+        &self.items
+    }
+}
+
+fn bytes_of(items: &[Recorded]) -> usize {
+    items.iter().map(|recorded| recorded.item.bytes()).sum()
+}
+
+pub async fn transcript(access: &Access, id: RunId) -> Result<Transcript> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     let view = View::of(access, &run);
     let all = items::after(grant.db(), grant.team(), id, 0).await?;
-    Ok(all
-        .into_iter()
-        .map(|recorded| view.show(recorded))
-        .collect())
+    let mut holding = access.share().holding();
+    holding.ask_for(bytes_of(&all))?;
+    Ok(Transcript {
+        items: all
+            .into_iter()
+            .map(|recorded| view.show(recorded))
+            .collect(),
+        _holding: holding,
+    })
 }
 
 /// What a person or a parent asked of the run, unless its conversation was deleted.
 pub async fn first_message(access: &Access, id: RunId) -> Result<Option<String>> {
-    let first = transcript(access, id).await?.into_iter().next();
+    let first = transcript(access, id).await?.first().cloned();
     Ok(first.and_then(|first| match first.item {
         Item::Message {
             source: Source::Input,
@@ -88,11 +121,11 @@ pub(super) async fn until_ended(grant: &Grant, id: RunId) -> Result<Run> {
     }
 }
 
-/// The run's items after the given one, and then its news, until it ends or the caller loses the right to read it.
+/// The run's items, and then its news, until it ends or the caller loses the right to read it.
 pub async fn events(
     access: &Access,
     id: RunId,
-    mut after: i64,
+    follower: Follower,
 ) -> Result<impl Stream<Item = Result<Update>> + Send + use<>> {
     let (grant, run) = super::authorize(access, Action::ReadTranscript, id).await?;
     let access = access.clone();
@@ -104,16 +137,22 @@ pub async fn events(
             let mut commits = None;
             let mut draft = None;
             let mut shown = 0;
-    // Whoever follows a run keeps what it has been given, and a client that does not read leaves it here.
-            let mut holding = access.share().holding();
-            let mut given = 0;
+    let mut after = 0;
+        // A client that does not read leaves here what it has yet to be sent.
+        let mut holding = access.share().holding();
+        let mut hold = |bytes| match follower {
+            Follower::Starter => {
+                holding.set(bytes);
+                Ok(())
+            }
+            Follower::Onlooker => holding.ask_for(bytes),
+        };
             let mut checked = tokio::time::Instant::now();
             loop {
                 let now = live.borrow_and_update().commits;
                 if commits.replace(now) != Some(now) {
                     let news = items::after(grant.db(), grant.team(), id, after).await?;
-                    given += news.iter().map(|recorded| recorded.item.bytes()).sum::<usize>();
-                    holding.ask_for(given + shown)?;
+                    hold(bytes_of(&news))?;
                     for recorded in news {
                         (after, has_ended) = (recorded.seq, has_ended || matches!(recorded.item, Item::Ended { .. }));
                         yield Update::Item(view.show(recorded));
@@ -129,7 +168,7 @@ pub async fn events(
                     let restarted = draft.replace(live.draft) != Some(live.draft) && std::mem::take(&mut shown) > 0;
                     (restarted, live.text[std::mem::replace(&mut shown, live.text.len())..].to_owned())
                 };
-                holding.ask_for(given + shown)?;
+                hold(text.len())?;
                 if restarted {
                     yield Update::Restart;
                 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Run;
 use super::batch::{Change, Judged, Writes};
-use super::driving::Driving;
+use super::driving::{self, Driving};
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::lease::Lease;
 use crate::kernel::share::Holding;
@@ -259,9 +259,10 @@ impl Journal {
         self.holding.set(self.history_bytes + self.state.bytes);
     }
 
-    /// Whether the transcript is large, and the rest of the team's work needs the memory.
+    /// Whether the transcript is large, and the rest of the team's work needs the memory. A team's last run goes on, or
+    /// nothing would ever free any.
     pub fn should_give_way(&self) -> bool {
-        self.holding.should_give_way()
+        self.holding.should_give_way() && driving::trees_of(&self.platform, self.team()) > 1
     }
 
     pub fn typing(&self) -> Typing {

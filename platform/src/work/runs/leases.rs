@@ -137,7 +137,7 @@ pub async fn claim(
     for (run, epoch, losses) in candidates {
         if driving::is_driven(platform, (run, epoch)) {
             own.push(run);
-        } else if let Some(driving) = Driving::begin(platform, (run, epoch + 1), losses) {
+        } else if let Some(driving) = Driving::begin(platform, team, (run, epoch + 1), losses) {
             taken.insert(run, driving);
         }
     }
@@ -168,8 +168,8 @@ pub async fn claim(
     let mut journals = Vec::new();
     let mut unread = Vec::new();
     for row in rows {
-        if platform.share_of(team).is_crowded() {
-            unread.push((row.id, row.epoch));
+        if !journals.is_empty() && platform.share_of(team).is_crowded() {
+            unread.push(row.id);
             continue;
         }
         match items::after(platform.db(), team, row.id, 0).await {
@@ -184,9 +184,12 @@ pub async fn claim(
             }
         }
     }
-    if !unread.is_empty() {
-        release(platform, &unread).await?;
-    }
+    // Put back as if parked, since a lapsed lease would count as a lost worker.
+    let due = [
+        (Column::LeasedUntil, COVERED.0),
+        (Column::WakesAt, platform.clock.now().0),
+    ];
+    update(platform, unread, due).await?;
     Ok(journals)
 }
 
@@ -196,21 +199,30 @@ pub async fn renew(
     held: &[(RunId, i64)],
     term: Duration,
 ) -> Result<Vec<(RunId, i64)>> {
-    forget_losses(platform, driving::clear_harmless(platform, held)).await?;
+    update(
+        platform,
+        driving::clear_harmless(platform, held),
+        [(Column::Takeovers, 0)],
+    )
+    .await?;
     set(platform, held, |now| Expr::value(now + term)).await
 }
 
 #[expect(clippy::disallowed_methods, reason = "a lease is bookkeeping")]
-async fn forget_losses(platform: &Platform, cleared: Vec<RunId>) -> Result<()> {
-    if cleared.is_empty() {
+async fn update(
+    platform: &Platform,
+    ids: Vec<RunId>,
+    values: impl IntoIterator<Item = (Column, i64)>,
+) -> Result<()> {
+    if ids.is_empty() {
         return Ok(());
     }
+    let mut change = runs::Entity::update_many().filter(Column::Id.is_in(ids));
+    for (column, value) in values {
+        change = change.col_expr(column, Expr::value(value));
+    }
     let transaction = platform.store.transaction().await?;
-    runs::Entity::update_many()
-        .col_expr(Column::Takeovers, Expr::value(0))
-        .filter(Column::Id.is_in(cleared))
-        .exec(&transaction)
-        .await?;
+    change.exec(&transaction).await?;
     Ok(transaction.commit().await?)
 }
 

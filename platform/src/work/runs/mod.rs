@@ -28,7 +28,9 @@ pub(crate) mod trigger;
 
 pub use accept::{Accepted, Intake, NewRun, Opening, accept};
 pub use allowance::{Allowance, Budgets};
-pub use follow::{Update, events, first_message, instructions, progress, transcript, wait};
+pub use follow::{
+    Follower, Transcript, Update, events, first_message, instructions, progress, transcript, wait,
+};
 pub(crate) use history::Histories;
 pub use history::History;
 pub use journal::{Guard, Journal, Refusal};

@@ -1,6 +1,7 @@
 //! An MCP tool's result as the text that a model reads.
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
+use delegant_platform::model::json;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
 
@@ -31,7 +32,7 @@ pub fn answer(result: CallToolResult) -> Answer {
 
 /// Whether a text says all that the structured content does. SDKs wrap a plain value as `{"result": …}` or the like.
 fn repeats(text: &str, structured: &Value) -> bool {
-    let parsed = serde_json::from_str::<Value>(text).ok();
+    let parsed = json::parse_if_modest(text.as_bytes());
     let wrapped = structured
         .as_object()
         .filter(|members| members.len() == 1)

@@ -240,7 +240,15 @@ fn events(mut response: Response) -> Events {
         }
     };
     let chunks: BoxStream<'static, io::Result<_>> = chunks.boxed();
-    SseStream::from_bytes_stream(lines::read(StreamReader::new(chunks))).boxed()
+    let events = SseStream::from_bytes_stream(lines::read(StreamReader::new(chunks)));
+    // An event may be spread over many lines, of which each is modest.
+    let checked = events.map(|event| {
+        let event = event?;
+        json::must_be_modest(event.data.as_deref().unwrap_or_default().as_bytes())
+            .map_err(|error| SseError::Body(error.into()))?;
+        Ok(event)
+    });
+    checked.boxed()
 }
 
 /// The library passes over an event that it can't read, and would wait on. So a stream that ends without the answer,
