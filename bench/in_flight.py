@@ -11,7 +11,6 @@ from rig.measure import command_line, cpu_ms, drive, for_seconds, load, peak_mb,
 from rig.team import bench
 from rig.wire import Client, Headers
 
-MODEL_CALLS = 4
 PAGES = ["", "/agents", "/runs", "/audit", "/usage", f"/agents/{work.PARENT}", f"/agents/{work.SUBAGENT}/audit"]
 PAUSE_SECONDS = 0.05
 
@@ -32,7 +31,8 @@ def browse(port: int, cookie: Headers, team: str, seconds: float) -> dict[str, l
 
 
 async def main(delegations: int, model_seconds: float, users: int) -> None:
-    async with bench() as on:
+    # One team gets half of a node's places.
+    async with bench(f"--max-runs={max(4096, delegations * 2)}") as on:
         question, team = work.question(on.model, delay=model_seconds), on.team
 
         async def start_one(_: int) -> None:
@@ -43,7 +43,7 @@ async def main(delegations: int, model_seconds: float, users: int) -> None:
             await asyncio.wrap_future(browser.submit(*visit, 0.5))
             cpu_before, start = cpu_ms(on.node.pid), time.monotonic()
             # No run can end sooner, so every page is asked for under the load or while it builds up.
-            browsing = asyncio.wrap_future(browser.submit(*visit, MODEL_CALLS * model_seconds))
+            browsing = asyncio.wrap_future(browser.submit(*visit, work.MODEL_CALLS * model_seconds))
             await load(users, range(delegations), start_one)
             accepted_after = time.monotonic() - start
             pages = await browsing
@@ -55,6 +55,7 @@ async def main(delegations: int, model_seconds: float, users: int) -> None:
         show(
             delegations=delegations,
             finished=finished,
+            repeated_model_calls=on.model.traffic.calls - delegations * work.MODEL_CALLS,
             most_model_calls_at_once=on.model.traffic.most_in_flight,
             accepted_after_s=accepted_after,
             finished_after_s=took,

@@ -53,8 +53,16 @@ def cpu_ms(pid: int) -> float:
 
 def peak_mb(pid: int) -> float:
     """The most memory that a process has had resident, or 0 once it has exited."""
+    return status_mb(pid, "VmHWM:")
+
+
+def resident_mb(pid: int) -> float:
+    return status_mb(pid, "VmRSS:")
+
+
+def status_mb(pid: int, field: str) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) / 1024
+    return sum(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
 def percentile(values: Sequence[float], percent: int) -> float:

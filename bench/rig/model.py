@@ -76,6 +76,7 @@ def play(reply: Reply, *, needs: str = "", otherwise: Reply = LOST, delay: float
 
 @dataclass
 class Traffic:
+    calls: int = 0
     request_bytes: int = 0
     in_flight: int = 0
     most_in_flight: int = 0
@@ -116,6 +117,7 @@ class Model:
                     # A server asks what the model's limits are, and does without an answer.
                     writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
                     continue
+                traffic.calls += 1
                 traffic.request_bytes += len(body)
                 traffic.in_flight += 1
                 traffic.most_in_flight = max(traffic.most_in_flight, traffic.in_flight)

@@ -11,6 +11,7 @@ CAPABILITY = "Tunes queries, changes schemas and verifies backups"
 NOTE = "A dump is taken at 02:00 each day."
 FINDING = "The latest dump restores cleanly."
 SUMMARY = "The backups are sound."
+MODEL_CALLS = 4
 
 
 def task(prompt: str, **options: object) -> Call:
