@@ -1,5 +1,8 @@
 """Many runs wait for an admin at once: how much memory do they add, and does one still wake at once?"""
 
+import asyncio
+from http import HTTPStatus
+
 from rig import work
 from rig.measure import command_line, drive, load, require, resident_mb, show, timed_ms, until
 from rig.model import Reply, play
@@ -16,7 +19,9 @@ async def main(runs: int, users: int) -> None:
         cue = on.model.script(play(Reply(calls=[("MemorySave", {"content": work.NOTE})])), play(Reply(work.SUMMARY)))
 
         async def start_one(_: int) -> None:
-            (await team.start(cue)).ok()
+            while (answer := await team.start(cue)).status == HTTPStatus.TOO_MANY_REQUESTS:
+                await asyncio.sleep(1)
+            answer.ok()
 
         async def all_wait() -> bool:
             return not any(

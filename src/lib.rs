@@ -8,6 +8,7 @@ use actix_web::middleware::from_fn;
 use actix_web::web::Data;
 use actix_web::{App, HttpServer};
 use anyhow::{Context, Result, ensure};
+use delegant_platform::agents::versioning;
 use delegant_platform::operating::{self, sample};
 use delegant_platform::people::setup;
 use delegant_platform::{Platform, Settings};
@@ -86,6 +87,7 @@ impl Server {
         #[cfg(target_os = "linux")]
         socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(UNREAD_FOR))?;
         let platform = Platform::open(settings.platform).await?;
+        versioning::begin_missing(&platform).await?;
         if settings.sample {
             sample::install(&platform).await?;
         }

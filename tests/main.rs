@@ -21,3 +21,4 @@ mod routing;
 mod runs;
 mod schedules;
 mod tools;
+mod trying;

@@ -23,6 +23,8 @@ mod schedules;
 pub mod server;
 mod teams;
 mod transcripts;
+mod trials;
+mod versions;
 mod webhooks;
 mod workspace;
 

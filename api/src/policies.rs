@@ -5,6 +5,7 @@ use delegant_platform::agents::guards::{self, CheckedPolicy};
 use delegant_platform::agents::policy_questions::{PolicyAnswer, PolicyQuestion};
 use delegant_platform::model::page::Paging;
 use delegant_platform::resources::policies::{self, Policy};
+use delegant_platform::work::policy_trials::{PolicyTrial, PolicyTrialRequest};
 use delegant_runtime::Runtime;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -66,4 +67,12 @@ pub async fn ask(
     Body(question): Body<PolicyQuestion>,
 ) -> Answer<One<PolicyAnswer>> {
     Ok(One(runtime.ask_policies(&access, question).await?))
+}
+
+pub async fn try_on_past_calls(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    Body(request): Body<PolicyTrialRequest>,
+) -> Answer<One<PolicyTrial>> {
+    Ok(One(runtime.try_policy(&access, request).await?))
 }

@@ -5,6 +5,7 @@ mod m0002_real_models;
 mod m0003_parking;
 mod m0004_console;
 mod m0005_neighbours;
+mod m0006_trying;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -20,6 +21,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0003_parking::Migration),
             Box::new(m0004_console::Migration),
             Box::new(m0005_neighbours::Migration),
+            Box::new(m0006_trying::Migration),
         ]
     }
 }

@@ -15,11 +15,11 @@ use delegant_platform::work::runs::{Journal, permit};
 
 use crate::calling::answer::{Answer, ToolError, ToolFailure, ToolResult};
 use crate::calling::arguments;
-use crate::cutting;
 use crate::instructions::{Instructions, Toolbox};
 use crate::tool_context::{Body, ToolContext};
 use crate::tools::outside::OutsideCall;
 use crate::tools::{self, Unfit};
+use crate::{cutting, replay};
 
 /// Of one reply.
 const MAX_CALLS: usize = 256;
@@ -105,7 +105,7 @@ fn admit(
 ) -> ToolResult<Admitted> {
     let name = call.call.name.as_str();
     let is_offered = offered.tools.iter().any(|spec| spec.name == name);
-    let (permit, body) = if let Ok(tool) = name.parse::<Tool>() {
+    let (permit, mut body) = if let Ok(tool) = name.parse::<Tool>() {
         admit_built_in(context, journal, call, tool, is_offered)?
     } else if let Some(tool) = context.snapshot.outside_tool(name).filter(|_| is_offered) {
         admit_outside(context, journal, call, tool)?
@@ -123,7 +123,11 @@ fn admit(
     };
     body.check(context, &permit)?;
     let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
-    let needs_approval = !is_cleared && context.snapshot.agent.limits.asks_before(name);
+    let mut needs_approval = !is_cleared && context.snapshot.agent.limits.asks_before(name);
+    if context.assignment.in_trial.is_some() {
+        body = replay::in_place_of(body, context, &permit, call);
+        needs_approval = false;
+    }
     Ok(Admitted {
         is_unconfined: body.is_unconfined(context),
         revision: context.snapshot.revision,
@@ -214,6 +218,7 @@ pub fn answer(
         shows_end,
         exit,
         file,
+        stand_in,
     } = answer;
     // A report is JSON that comes in pages of its own.
     let is_paged = tool.parse().is_ok_and(Tool::delegates);
@@ -235,6 +240,7 @@ pub fn answer(
         delivers,
         exit,
         file,
+        stand_in,
     };
     journal.answer(returned, whole, effect.map(|effect| *effect), was_run);
 }

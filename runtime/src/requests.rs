@@ -22,6 +22,9 @@ pub struct RunRequest {
     /// Denies the run and its children every tool that changes something.
     #[serde(default)]
     pub read_only: bool,
+    /// Runs the agent as its draft would have it, which only an admin may ask for. Its tools act for real.
+    #[serde(default)]
+    pub draft: bool,
     /// The repository that its directory starts from, in place of the conversation's or the agent's.
     pub repository: Option<String>,
     /// The IANA zone of the person who asks, in which the model is told the time. Without it, the conversation's, or UTC.
@@ -70,6 +73,7 @@ impl Runtime {
             conversation_id,
             wait,
             read_only,
+            draft,
             repository,
             timezone,
         } = request;
@@ -77,6 +81,7 @@ impl Runtime {
             opening: Opening::Message(input),
             conversation_id,
             read_only,
+            draft,
             repository,
             timezone,
             idempotency_key,

@@ -15,9 +15,10 @@ use delegant_platform::resources::providers::Provider;
 use delegant_platform::work::budgets::Budget;
 use delegant_platform::work::link_outcomes::LinkOutcomes;
 use delegant_platform::work::runs::Run;
+use delegant_platform::work::version_outcomes::VersionOutcomes;
 use serde_json::json;
 
-use crate::{Frame, People, choices, runs, show, team};
+use crate::{Frame, People, changes, choices, runs, show, team};
 
 #[derive(Template)]
 #[template(path = "agents/list.html")]
@@ -109,8 +110,13 @@ pub(crate) fn header<'a>(frame: &'a Frame, agent: &'a Agent) -> Header<'a> {
     Header {
         frame,
         agent,
-        home: format!("{}/agents/{}", frame.team, agent.name),
+        home: home(frame, agent),
     }
+}
+
+/// The path under which an agent's pages are.
+pub(crate) fn home(frame: &Frame, agent: &Agent) -> String {
+    format!("{}/agents/{}", frame.team, agent.name)
 }
 
 pub(crate) fn kind_in_words(kind: &Kind) -> &'static str {
@@ -139,6 +145,9 @@ pub struct Overview {
     pub runs: Vec<Run>,
     pub people: People,
     pub budget: Option<Budget>,
+    /// The latest, for those who may read them.
+    pub versions: Vec<VersionOutcomes>,
+    pub has_draft: bool,
 }
 
 #[derive(Template)]

@@ -107,6 +107,10 @@ impl Thread {
             .find(|run| !run.status.has_ended())
     }
 
+    fn is_with_draft(&self) -> bool {
+        self.frame.manages() && self.turns.items.last().is_some_and(|turn| turn.run.draft)
+    }
+
     /// The switch stays as the last message had it, so that a careful conversation stays careful.
     fn read_only(&self) -> Option<&'static str> {
         self.turns

@@ -10,6 +10,7 @@ use delegant_platform::model::tools::{SEPARATOR, Tool};
 use delegant_platform::resources::connections::{Connection, ConnectionTool};
 use delegant_platform::resources::providers::{Provider, REHEARSAL};
 use delegant_platform::resources::repositories::Repository;
+use delegant_platform::work::checks::EndStatus;
 
 use crate::show::capitalized;
 
@@ -237,17 +238,26 @@ pub(crate) fn apis() -> Vec<Choice> {
         .collect()
 }
 
-pub(crate) fn providers(providers: &[Provider]) -> Vec<Choice> {
+pub(crate) fn own_providers(providers: &[Provider]) -> Vec<Choice> {
     let default = providers.iter().find(|provider| provider.default);
     let default = default.map_or_else(String::new, |provider| format!(" ({})", provider.name));
-    let named = providers
+    or_none(
+        &format!("The team's default{default}"),
+        plain(providers.iter().map(|provider| &provider.name)),
+    )
+}
+
+pub(crate) fn providers(providers: &[Provider]) -> Vec<Choice> {
+    let mut all = own_providers(providers);
+    all.push(choice(REHEARSAL, "Rehearsal (no model)", ""));
+    all
+}
+
+pub(crate) fn end_statuses() -> Vec<Choice> {
+    let statuses = EndStatus::ALL
         .iter()
-        .map(|provider| choice(&provider.name, &provider.name, ""));
-    let ends = (
-        choice("", format!("The team's default{default}"), ""),
-        choice(REHEARSAL, "Rehearsal (no model)", ""),
-    );
-    [ends.0].into_iter().chain(named).chain([ends.1]).collect()
+        .map(|status| choice(status, capitalized(status), ""));
+    or_none("Anything but a failure", statuses.collect())
 }
 
 pub(crate) fn agents(agents: &[Agent]) -> Vec<Choice> {

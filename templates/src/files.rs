@@ -22,12 +22,16 @@ const DIFF_PATIENCE: Duration = Duration::from_millis(300);
 pub struct Editor {
     pub frame: Frame,
     pub agent: Agent,
-    /// The newest revision.
+    /// The newest revision. In the draft, it has the draft's text.
     pub file: File,
+    pub in_draft: bool,
     pub people: People,
 }
 
 impl Editor {
+    fn is_draft(&self) -> bool {
+        self.in_draft
+    }
     /// The text that was typed, if its preview was asked for.
     fn preview(&self) -> Option<&str> {
         let posted = self.frame.posted.as_ref()?;
@@ -46,6 +50,12 @@ pub struct History {
     pub file: File,
     pub before: String,
     pub people: People,
+}
+
+impl History {
+    fn is_draft(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Template)]

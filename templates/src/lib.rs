@@ -4,6 +4,7 @@
 pub mod agents;
 pub mod assets;
 pub mod audit;
+pub mod changes;
 pub mod chart;
 pub mod chat;
 mod choices;
@@ -32,6 +33,7 @@ mod sentence;
 pub mod settings;
 mod show;
 pub mod team;
+pub mod trials;
 pub mod turn;
 pub mod usage;
 pub mod webhooks;

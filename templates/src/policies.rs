@@ -6,6 +6,7 @@ use delegant_platform::agents::policy_questions::PolicyAnswer;
 use delegant_platform::model::agents::{Agent, Kind};
 use delegant_platform::model::page::Page;
 use delegant_platform::resources::policies::{Policy, SCHEMA};
+use delegant_platform::work::policy_trials::PolicyTrial;
 
 use crate::choices::{self, Choice};
 use crate::{Frame, People, show};
@@ -37,6 +38,8 @@ pub struct List {
     pub policies: Vec<CheckedPolicy>,
     pub agents: Vec<Agent>,
     pub answer: Option<PolicyAnswer>,
+    /// Of the policy that is being added.
+    pub trial: Option<PolicyTrial>,
 }
 
 impl List {
@@ -67,6 +70,8 @@ pub struct Detail {
     pub newest: Policy,
     pub warnings: Vec<String>,
     pub revisions: Page<Policy>,
+    /// Of the source that was typed.
+    pub trial: Option<PolicyTrial>,
     pub people: People,
 }
 

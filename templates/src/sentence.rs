@@ -143,6 +143,24 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::ProviderUpdated, _) => "changed the provider {provider}",
         (Kind::ProviderDeleted, _) => "deleted the provider {provider}",
         (Kind::ProviderTested, _) => "tested the provider {provider}",
+        (Kind::JudgeUpdated, _) if has("model") => "chose {model} to judge rubrics",
+        (Kind::JudgeUpdated, _) => "chose a provider's default model to judge rubrics",
+        (Kind::VersionRestored, _) => "restored version {version} of {agent}",
+        (Kind::DraftSaved, _) => "saved a draft of {agent}, with {parts}",
+        (Kind::DraftDiscarded, _) => "discarded the draft of {agent}",
+        (Kind::DraftPublished, _) => "published the draft of {agent}, with {parts}",
+        (Kind::CheckSaved, _) => "saved the check {name} of {agent}",
+        (Kind::CheckDeleted, _) => "deleted the check {name} of {agent}",
+        (Kind::TrialStarted, _) if entry.detail["kind"] == "checks" => {
+            "began to run the checks of {agent}"
+        }
+        (Kind::TrialStarted, _) => "began a replay of {agent}",
+        (Kind::TrialCancelled, _) => "stopped a trial of {agent}",
+        (Kind::TrialFinished, _) if has("stopped_because") => {
+            "ended a trial of {agent} early: {stopped_because}"
+        }
+        (Kind::TrialFinished, _) => "finished a trial of {agent}",
+        (Kind::RunRequested, _) if has("trial_id") => "queued a run of {agent} for a trial",
         (Kind::RunRequested, _) if has("trigger") => "started an unattended run of {agent}",
         (Kind::RunRequested, _) if has("read_only") => "asked {agent} for a read-only run",
         (Kind::RunRequested, _) => "asked {agent} for a run",
@@ -162,6 +180,12 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::ToolCalled, Outcome::Ok) => "called {tool}",
         (Kind::ToolCalled, Outcome::Denied) => "was refused {tool}: {reason}",
         (Kind::ToolCalled, Outcome::Error) => "made a call to {tool} that did not run: {failure}",
+        (Kind::ToolFinished, _) if entry.detail["stand_in"] == "recorded" => {
+            "got the past run's result for {tool}"
+        }
+        (Kind::ToolFinished, _) if has("stand_in") => {
+            "was told that {tool} was accepted, which did not run"
+        }
         (Kind::ToolFinished, Outcome::Ok) => "got a result from {tool}",
         (Kind::ToolFinished, _) => "got no result from {tool}: {failure}",
         (Kind::UserCreated, _) if has("operator") => "added the operator {user_id}",
@@ -208,6 +232,14 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
                 .map(|(name, _)| name.trim_end_matches("_micros").replace('_', " "));
             format!("the {}", names.collect::<Vec<_>>().join(", "))
         }
+        "parts" => Vec::from_iter(
+            value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str),
+        )
+        .join(", "),
         "user_id" | "invited_by" => text
             .parse()
             .map_or_else(|_| text.to_owned(), |id| log.people.email(&id)),

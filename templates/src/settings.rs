@@ -20,6 +20,8 @@ use crate::{agents, choices, show, team};
 pub struct Settings {
     pub frame: Frame,
     pub agent: Agent,
+    /// `agent` is as its draft would make it.
+    pub in_draft: bool,
     /// Empty, like `connections`, for those who may not inspect the team.
     pub providers: Vec<Provider>,
     pub connections: Vec<Connection>,

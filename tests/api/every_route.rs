@@ -100,6 +100,12 @@ impl Walk {
             .await,
         )
         .await;
+        crate::trying::draft(&team, "lead", json!({})).await;
+        team.put("/agents/lead/checks/greets", json!({"input": "Hello"}))
+            .await
+            .ok();
+        let check_run = made("/agents/lead/check-runs", json!({"wait": true})).await;
+        let replay = made("/agents/lead/replays", json!({"wait": true})).await;
         set_limits(&team, "dba", json!({"ask_before": ["MemorySave"]})).await;
         team.start("dba", delegating(&app, [save("A fact")])).await;
         let parameters = json!({
@@ -107,6 +113,7 @@ impl Walk {
             "notice": team.items("/inbox").await[0]["id"], "schedule": schedule["id"], "hook": schedule["id"],
             "delivery": team.post("/webhooks/chat/test", json!({})).await.ok()["id"],
             "connection": "api", "tool": "get", "repository": "shop", "policy": "calm", "webhook": "chat",
+            "check": "greets", "check_run": check_run["id"], "replay": replay["id"],
             "proposal": team.items("/proposals").await[0]["id"],
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
@@ -236,6 +243,9 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "{repository}",
         "{policy}",
         "{webhook}",
+        "{check}",
+        "{check_run}",
+        "{replay}",
     ];
 
     let makes_its_own =
@@ -295,8 +305,7 @@ async fn an_auditor_reads_everything_and_changes_nothing() {
             ("GET", _) if route.template.ends_with("/patch") => 404,
             ("GET", _) => 200,
             ("POST", _)
-                if route.template.ends_with("/match")
-                    || route.template.ends_with("/policy-questions") =>
+                if route.template.ends_with("/match") || route.template.contains("/policy-") =>
             {
                 200
             }

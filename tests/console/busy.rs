@@ -20,6 +20,8 @@ pub struct Busy {
     /// It delegated three tasks, of which one is complete, one partial and one failed.
     pub run: Value,
     pub children: Vec<Value>,
+    /// A replay and a check run.
+    trials: [Value; 2],
 }
 
 impl Busy {
@@ -134,9 +136,32 @@ impl Busy {
         .ok();
         Self {
             children: team.children(&run).await,
+            trials: Self::try_a_change(app, &team, &with).await,
             team,
             run,
         }
+    }
+
+    async fn try_a_change(
+        app: &TestApp,
+        team: &Team,
+        with: &impl Fn(&str) -> String,
+    ) -> [Value; 2] {
+        let draft = json!({"settings": {"title": with("Database expert")}, "files": {"vision": with("Test every restore.")}});
+        team.put("/agents/dba/draft", draft).await.ok();
+        let script = delegating(app, [save(&with("Restores take an hour."))]);
+        let check = json!({"input": format!("{} {script}", with("How long is a restore?")), "expect": {"contains": [with("an hour")]}});
+        team.put("/agents/dba/checks/knows-restores", check)
+            .await
+            .ok();
+        let checked = team
+            .post(
+                "/agents/dba/check-runs",
+                json!({"draft": true, "wait": true}),
+            )
+            .await
+            .ok();
+        [crate::trying::replay(team, "dba", json!({})).await, checked]
     }
 
     /// Adds what governs tools, and work that starts by itself.
@@ -220,8 +245,13 @@ impl Busy {
     pub fn inspecting_pages(&self) -> Vec<String> {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
                      /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
-                     /policies/no-shell /webhooks /webhooks/chat";
-        self.under_team(fixed.split(' ').map(str::to_owned))
+                     /policies/no-shell /webhooks /webhooks/chat /agents/dba/files/vision/draft /agents/dba/settings/draft \
+                     /agents/dba/changes /agents/dba/changes/checks /agents/dba/changes/versions /agents/dba/changes/versions/1";
+        let trials = self
+            .trials
+            .iter()
+            .map(|trial| format!("/trials/{}", text(&trial["id"])));
+        self.under_team(fixed.split(' ').map(str::to_owned).chain(trials))
     }
 
     /// The pages for admins alone.

@@ -149,8 +149,16 @@ async fn text_that_is_refused_is_given_back_whatever_has_become_of_its_form() {
 /// Two other values that the field is likely to take.
 fn edits_of(name: &str, value: &str) -> [String; 2] {
     [1, 2].map(|number| match (name, value.parse::<f64>()) {
+        ("temperature", present) => (present.unwrap_or(1.0) / f64::from(number + 1)).to_string(),
         (_, Ok(present)) => (present + f64::from(number)).to_string(),
-        ("ask_before", _) => ["", "Shell", "FileWrite"][number as usize].to_owned(),
+        ("ask_before" | "calls" | "never_calls", _) => {
+            let tools = ["Shell", "FileWrite", "FileEdit"].into_iter();
+            tools
+                .filter(|tool| *tool != value)
+                .nth(number as usize - 1)
+                .unwrap()
+                .to_owned()
+        }
         ("timezone", _) => ["", "Asia/Tokyo", "Europe/Oslo"][number as usize].to_owned(),
         ("when", _) => format!("in {number} days"),
         ("source", _) => format!("// {number}\n{value}"),
@@ -223,6 +231,7 @@ async fn no_old_form_brings_back_what_was_removed() {
         ("/agents/lead/links", "subagent"),
         ("/agents/dba/memory", "id"),
         ("/agents/spare/schedules", "id"),
+        ("/agents/dba/checks", "name"),
         ("/webhooks", "name"),
         ("/policies", "name"),
         ("/repositories", "name"),
@@ -248,6 +257,8 @@ async fn no_old_form_brings_back_what_was_removed() {
     let is_about_others =
         |action: &str| !action.contains("team-1.example") && !action.contains("admin-");
     let changes_state = |action: &str| ["pause", "archive", "bootstrap-again"].contains(&action);
+    // A run's button that makes a new check of it edits nothing.
+    let is_about_others = |action: &str| is_about_others(action) && action != "check";
     for (page, action) in walk
         .forms()
         .filter(|(_, action)| is_about_others(action) && !changes_state(action))

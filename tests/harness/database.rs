@@ -114,6 +114,25 @@ impl Database {
         }
     }
 
+    /// Every table's rows, as text and sorted.
+    pub async fn tables(&self) -> std::collections::BTreeMap<String, Vec<String>> {
+        // Each gives a table's name, and the query for its rows.
+        let queries = if self.postgres.is_some() {
+            "SELECT tablename || ' SELECT t::text FROM \"' || tablename || '\" t' FROM pg_tables WHERE schemaname = 'public'"
+        } else {
+            "SELECT t.name || ' SELECT ' || group_concat('quote(\"' || c.name || '\")', ' || ') || ' FROM \"' || t.name || '\"' \
+         FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name"
+        };
+        let mut tables = std::collections::BTreeMap::new();
+        for line in self.texts(queries).await {
+            let (name, query) = line.split_once(' ').unwrap();
+            let mut rows = self.texts(query).await;
+            rows.sort();
+            tables.insert(name.to_owned(), rows);
+        }
+        tables
+    }
+
     /// Whether the text is stored anywhere in clear.
     pub async fn holds(&self, text: &str) -> bool {
         if self.postgres.is_some() {

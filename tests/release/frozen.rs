@@ -71,6 +71,14 @@ async fn the_data_folder_opens_whole_and_its_run_resumes() {
             .get(&format!("/agents/{}/audit/export", text(&agent["name"])))
             .await
             .text;
+        let versions = team
+            .items(&format!("/agents/{}/versions", text(&agent["name"])))
+            .await;
+        let [version] = versions.try_into().unwrap();
+        assert_eq!(
+            (&version["version"], &version["settings"]["title"]),
+            (&json!(1), &agent["title"])
+        );
         let earlier = (agent["name"] == "platform-lead").then(|| read("export.jsonl"));
         verify_export(export.as_bytes(), &read("jwks.json"), earlier.as_deref()).unwrap();
     }

@@ -94,9 +94,10 @@ async fn survives_a_round_trip(texts: Vec<Vec<String>>) {
     .ok();
     let (files, other) = (export(&team).await, app.team().await);
 
+    // The team's lists are empty, as the other's are.
     assert_eq!(
         apply(&other, &files, json!({})).await.len(),
-        files.as_object().unwrap().len()
+        files.as_object().unwrap().len() - delegant_platform::operating::portable::LISTS.len()
     );
 
     assert_eq!(export(&other).await, files);

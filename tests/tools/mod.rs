@@ -10,7 +10,7 @@ mod policies;
 mod promises;
 mod receipts;
 mod repositories;
-mod shell;
+pub mod shell;
 
 use crate::harness::assert_told;
 use serde_json::{Value, json};

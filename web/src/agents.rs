@@ -1,16 +1,18 @@
 //! Listing, making and configuring agents.
 
-use delegant_platform::agents::{self, AgentChange, AgentFilter, FirstLink, NewAgent, templates};
+use delegant_platform::agents::{
+    self, AgentChange, AgentFilter, FirstLink, NewAgent, drafts, templates,
+};
 use delegant_platform::model::agents::{Agent, Kind, State};
 use delegant_platform::model::page::Paging;
 use delegant_platform::resources::providers::REHEARSAL;
-use delegant_platform::work::budgets;
 use delegant_platform::work::runs::{self, RunFilter};
+use delegant_platform::work::{budgets, version_outcomes};
 use delegant_platform::{Result, lifecycle};
 use delegant_templates::agents::{Identity, List, New, Overview, Welcome};
 
 use crate::routing::{Answer, no_such_form};
-use crate::visitors::{InTeam, all};
+use crate::visitors::{InTeam, all, person_in};
 use crate::{chat, links, providers};
 
 pub async fn list(visit: &InTeam) -> Answer {
@@ -111,8 +113,30 @@ pub async fn overview(visit: &InTeam) -> Answer {
     let runs = runs::list(&visit.access, &own_runs, &Paging::newest(6))
         .await?
         .items;
+    let access = &visit.access;
+    let versions = visit
+        .if_inspecting(version_outcomes::list(
+            access,
+            &agent.name,
+            &Paging::newest(3),
+        ))
+        .await?;
+    let versions = versions.map(|page| page.items).unwrap_or_default();
+    let draft = visit
+        .if_inspecting(drafts::get(access, &agent.name))
+        .await?;
+    let authors = versions.iter().filter_map(|line| person_in(&line.actor));
+    let people = visit
+        .people(
+            runs.iter()
+                .filter_map(|run| run.on_behalf_of)
+                .chain(authors),
+        )
+        .await?;
     visit.render(Overview {
-        people: visit.people_of(&runs).await?,
+        people,
+        versions,
+        has_draft: draft.flatten().is_some(),
         other_parents: visit.agents().await?.into_iter().filter(is_free).collect(),
         frame: visit.frame().await?,
         runs,

@@ -75,6 +75,7 @@ async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationI
         conversation_id,
         wait: false,
         read_only: form.has("read_only"),
+        draft: form.has("draft"),
         repository: form.given("repository"),
         // The browser fills it in, so the person could not mend one that we don't know.
         timezone: form
@@ -225,6 +226,7 @@ async fn resend(visit: &InTeam, conversation: ConversationId) -> Answer {
         input: input.ok_or_else(|| Error::not_found("message", named))?,
         conversation_id: Some(conversation),
         read_only: run.read_only,
+        draft: run.draft,
         ..RunRequest::default()
     };
     visit

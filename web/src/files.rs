@@ -1,10 +1,12 @@
 //! Editing an agent's files, and their history.
 
 use delegant_platform::agents::workspace::{self, Edit, File};
+use delegant_platform::agents::{AgentChange, drafts};
 use delegant_platform::model::files::FileName;
 use delegant_platform::{Error, Result};
 use delegant_templates::files::{Editor, History};
 
+use crate::changes::{SAVED_TO_DRAFT, in_draft};
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, person_in};
 
@@ -31,12 +33,30 @@ async fn write(visit: &InTeam, content: String) -> Answer {
     visit.go(&editor, &format!("Saved as version {}.", file.version))
 }
 
+async fn write_to_draft(visit: &InTeam, content: String) -> Answer {
+    let files = [(name(visit)?, content)].into();
+    drafts::amend(
+        &visit.access,
+        visit.part("agent"),
+        AgentChange::default(),
+        files,
+    )
+    .await?;
+    visit.done(SAVED_TO_DRAFT)
+}
+
 pub async fn editor(visit: &InTeam) -> Answer {
-    let file = read(visit, None).await?;
+    let mut file = read(visit, None).await?;
+    if in_draft(visit) {
+        let draft = drafts::get(&visit.access, visit.part("agent")).await?;
+        let drafted = draft.and_then(|mut draft| draft.files.remove(&file.name));
+        file.content = drafted.unwrap_or(file.content);
+    }
     let people = visit.people(person_in(&file.author)).await?;
     visit.render(Editor {
         frame: visit.frame().await?,
         agent: visit.agent().await?,
+        in_draft: in_draft(visit),
         file,
         people,
     })
@@ -45,6 +65,7 @@ pub async fn editor(visit: &InTeam) -> Answer {
 pub async fn edit(visit: &InTeam) -> Answer {
     match visit.action() {
         "save" if visit.form.has("preview") => editor(visit).await,
+        "save" if in_draft(visit) => write_to_draft(visit, visit.form.text("content")).await,
         "save" => write(visit, visit.form.text("content")).await,
         _ => Err(no_such_form()),
     }

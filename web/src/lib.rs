@@ -5,7 +5,9 @@ mod account;
 mod agents;
 mod assets;
 mod audit;
+mod changes;
 mod chat;
+mod checks;
 mod connections;
 mod entrance;
 mod files;
@@ -26,6 +28,7 @@ mod routing;
 mod runs;
 mod schedules;
 mod settings;
+mod trials;
 mod turns;
 mod visit;
 mod visitors;
@@ -61,9 +64,19 @@ pub fn configure(
         forms("/links", links::show, links::act),
         forms("/files/{file}", files::editor, files::edit),
         forms("/files/{file}/history", files::history, files::restore),
+        forms("/files/{file}/{draft:draft}", files::editor, files::edit),
         forms("/memory", memory::show, memory::act),
         forms("/schedules", schedules::show, schedules::act),
         forms("/settings", settings::show, settings::act),
+        forms("/settings/{draft:draft}", settings::show, settings::act),
+        forms("/changes", changes::draft, changes::act_on_draft),
+        forms("/changes/checks", checks::show, checks::act),
+        page("/changes/versions", changes::versions),
+        forms(
+            "/changes/versions/{version}",
+            changes::version,
+            changes::restore,
+        ),
         forms("/identity", agents::identity, agents::change_identity),
         page("/runs", runs::list),
         forms("/audit", audit::show, audit::act),
@@ -99,6 +112,7 @@ pub fn configure(
         page("/runs/{run}/instructions", runs::instructions),
         page("/runs/{run}/patch", runs::download_patch),
         forms("/audit", audit::show, audit::act),
+        forms("/trials/{trial}", trials::show, trials::stop),
         page("/usage", money::usage),
         forms("/settings", money::settings, money::act),
         forms("/providers", providers::list, providers::act),

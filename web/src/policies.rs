@@ -3,6 +3,7 @@
 use delegant_platform::agents::guards::{self, CheckedPolicy};
 use delegant_platform::agents::policy_questions::{PolicyAnswer, PolicyQuestion};
 use delegant_platform::resources::policies;
+use delegant_platform::work::policy_trials::{PolicyTrial, PolicyTrialRequest};
 use delegant_platform::{Error, Result};
 use delegant_templates::policies::{Detail, List};
 
@@ -11,10 +12,14 @@ use crate::visitors::{InTeam, all, must_be_new, person_in};
 use delegant_platform::model::json;
 
 pub async fn list(visit: &InTeam) -> Answer {
-    list_with(visit, None).await
+    list_with(visit, None, None).await
 }
 
-async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
+async fn list_with(
+    visit: &InTeam,
+    answer: Option<PolicyAnswer>,
+    trial: Option<PolicyTrial>,
+) -> Answer {
     let policies =
         guards::check_policies(&visit.access, policies::list(&visit.access, &all()).await?)
             .await?
@@ -24,7 +29,16 @@ async fn list_with(visit: &InTeam, answer: Option<PolicyAnswer>) -> Answer {
         policies,
         agents: visit.agents().await?,
         answer,
+        trial,
     })
+}
+
+async fn try_typed(visit: &InTeam) -> Result<PolicyTrial> {
+    let request = PolicyTrialRequest {
+        source: visit.form.text("source"),
+        since: None,
+    };
+    visit.runtime.try_policy(&visit.access, request).await
 }
 
 fn question(visit: &InTeam) -> Result<PolicyQuestion> {
@@ -48,6 +62,7 @@ pub async fn act(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let form = &visit.form;
     match visit.action() {
+        "add" if form.has("try") => list_with(visit, None, Some(try_typed(visit).await?)).await,
         "add" => {
             must_be_new(policies::get(access, form.get("name")).await)?;
             let policy = policies::put(access, form.get("name"), form.text("source")).await?;
@@ -60,6 +75,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             list_with(
                 visit,
                 Some(visit.runtime.ask_policies(access, question(visit)?).await?),
+                None,
             )
             .await
         }
@@ -68,6 +84,10 @@ pub async fn act(visit: &InTeam) -> Answer {
 }
 
 pub async fn show(visit: &InTeam) -> Answer {
+    show_with(visit, None).await
+}
+
+async fn show_with(visit: &InTeam, trial: Option<PolicyTrial>) -> Answer {
     let name = visit.part("policy");
     let revisions = policies::revisions(&visit.access, name, &visit.newest(20)).await?;
     let newest = revisions
@@ -92,6 +112,7 @@ pub async fn show(visit: &InTeam) -> Answer {
         newest,
         warnings,
         revisions,
+        trial,
         people,
     })
 }
@@ -100,6 +121,9 @@ pub async fn edit(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let name = visit.part("policy");
     match visit.action() {
+        "save" | "restore" if visit.form.has("try") => {
+            show_with(visit, Some(try_typed(visit).await?)).await
+        }
         "save" | "restore" => visit.done(&format!(
             "Revision {} is in force.",
             policies::put(access, name, visit.form.text("source"))

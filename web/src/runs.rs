@@ -2,9 +2,11 @@
 
 use actix_web::HttpResponse;
 use actix_web::http::header::{ContentDisposition, ContentType};
+use delegant_platform::model::ids::RunId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::report::ReportStatus;
 use delegant_platform::work::audit::{self, Filter, Trail};
+use delegant_platform::work::checks::{self, Check};
 use delegant_platform::work::runs::{self, RunFilter, control, patches};
 use delegant_platform::work::{approvals, conversations};
 use delegant_platform::{ErrorKind, Result, lifecycle};
@@ -61,6 +63,7 @@ pub async fn show(visit: &InTeam) -> Answer {
     };
     let children = RunFilter {
         parent_run_id: Some(run.id),
+        trials: true,
         ..by_status(visit)?
     };
     let started = Filter {
@@ -108,6 +111,7 @@ pub async fn act(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let id = visit.part("run").parse()?;
     visit.done(match visit.action() {
+        "check" => return make_check(visit, id).await,
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await
             .map(|_| "It will read that before its next step.")?,
@@ -119,6 +123,20 @@ pub async fn act(visit: &InTeam) -> Answer {
             .map(|_| "The run takes no further step.")?,
         _ => return Err(no_such_form()),
     })
+}
+
+async fn make_check(visit: &InTeam, run: RunId) -> Answer {
+    let Check { agent, name, .. } = checks::from_run(&visit.access, run).await?;
+    let page = format!(
+        "{}/agents/{agent}/changes/checks?open={name}#check-{name}",
+        visit.team
+    );
+    visit.go(
+        &page,
+        &format!(
+            "It is now the check {name}, with a copy of the message that outlives the conversation."
+        ),
+    )
 }
 
 pub async fn download_patch(visit: &InTeam) -> Answer {

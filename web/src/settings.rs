@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use delegant_platform::agents::{AgentChange, guards, links};
+use delegant_platform::agents::{AgentChange, drafts, guards, links};
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Kind, LimitsChange};
 use delegant_platform::model::patch::Patch;
@@ -13,13 +13,20 @@ use delegant_platform::{Result, lifecycle};
 use delegant_templates::Fields;
 use delegant_templates::settings::Settings;
 
+use crate::changes::{SAVED_TO_DRAFT, in_draft};
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 use crate::{money, providers};
 
 pub async fn show(visit: &InTeam) -> Answer {
     let access = &visit.access;
-    let agent = visit.agent().await?;
+    let agent = match in_draft(visit) {
+        true => drafts::drafted(access, visit.part("agent")).await?.agent,
+        false => visit.agent().await?,
+    };
+    let budget = visit
+        .if_inspecting(budgets::get(access, Some(&agent.name)))
+        .await?;
     let connections = visit
         .if_inspecting(connections::list(access, &all()))
         .await?;
@@ -29,9 +36,9 @@ pub async fn show(visit: &InTeam) -> Answer {
             .if_inspecting(providers::of_team(visit))
             .await?
             .unwrap_or_default(),
-        budget: visit
-            .if_inspecting(budgets::get(access, Some(&agent.name)))
-            .await?,
+        // A budget is no part of a version.
+        budget: budget.filter(|_| !in_draft(visit)),
+        in_draft: in_draft(visit),
         connections: connections.map(|page| page.items).unwrap_or_default(),
         repositories: repositories::list(access, &all()).await?.items,
         links: links::list(access, &agent.name, &all()).await?.items,
@@ -62,6 +69,10 @@ pub async fn act(visit: &InTeam) -> Answer {
         "budget" => return money::set_budget(visit, Some(&agent.name)).await,
         _ => return Err(no_such_form()),
     };
+    if in_draft(visit) {
+        drafts::amend(&visit.access, &agent.name, change, BTreeMap::new()).await?;
+        return visit.done(SAVED_TO_DRAFT);
+    }
     lifecycle::agents::update(&visit.access, &agent.name, change).await?;
     visit.done("The settings are saved.")
 }
@@ -110,12 +121,8 @@ fn connections(form: &Fields) -> AgentChange {
 }
 
 fn approvals(form: &Fields) -> AgentChange {
-    let names = form
-        .get("ask_before")
-        .split([',', ' ', '\n'])
-        .filter(|name| !name.is_empty());
     let limits = LimitsChange {
-        ask_before: Patch::Set(names.map(str::to_owned).collect()),
+        ask_before: Patch::Set(form.words("ask_before")),
         ..LimitsChange::default()
     };
     AgentChange {

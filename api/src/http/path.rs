@@ -8,6 +8,7 @@ use actix_web::{FromRequest, HttpRequest};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::{
     ApprovalId, ConversationId, CredentialId, InvitationId, MemoryId, NoticeId, ProposalId, RunId,
+    TrialId,
 };
 use delegant_platform::{Error, Result};
 
@@ -41,6 +42,8 @@ parameters! {
     AgentName(String) = agent by text;
     ApiKey(CredentialId) = key by str::parse;
     Approval(ApprovalId) = approval by str::parse;
+    Check(String) = check by text;
+    CheckRun(TrialId) = check_run by str::parse;
     Connection(String) = connection by text;
     Conversation(ConversationId) = conversation by str::parse;
     Delivery(uuid::Uuid) = delivery by delivery;
@@ -54,6 +57,7 @@ parameters! {
     Policy(String) = policy by text;
     Proposal(ProposalId) = proposal by str::parse;
     ProviderName(String) = provider by text;
+    Replay(TrialId) = replay by str::parse;
     Repository(String) = repository by text;
     Run(RunId) = run by str::parse;
     Schedule(String) = schedule by text;

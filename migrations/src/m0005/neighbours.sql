@@ -13,3 +13,6 @@ CREATE TABLE write_checks (
 
 -- For erasing a run's messages that were not yet delivered.
 CREATE INDEX deliveries_by_run ON deliveries (run_id) WHERE run_id IS NOT NULL;
+
+-- Finds the runs that are due, and those that are not parked, however many are.
+CREATE INDEX runs_by_waking ON runs (wakes_at, leased_until) WHERE finished_at IS NULL;

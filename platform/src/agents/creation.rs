@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::agents::links::{self, LinkTerms};
 use crate::agents::settings::{AgentChange, settings};
-use crate::agents::{agent, templates, workspace};
+use crate::agents::{agent, templates, versioning, workspace};
 use crate::kernel::access::{Action, Grant, agent_row, agent_tokens};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{
@@ -148,6 +148,7 @@ pub(crate) async fn establish(
         connections: AsJson(Default::default()),
         repository: None,
         network: false,
+        requires_checks: false,
         bootstrap_began_at: None,
         proposed_capability: new.proposed_capability,
         proposed_examples: AsJson(new.proposed_examples),
@@ -173,7 +174,8 @@ pub(crate) async fn establish(
         memory_scope: new.memory_scope,
         ..AgentChange::default()
     };
-    let row = chosen.apply(commit, blank).await?;
+    let mut row = chosen.apply(commit, blank).await?;
+    row.bootstrap_began_at = (row.state == State::Bootstrapping).then_some(commit.now);
     let files = FileName::ALL.iter().map(|&file| {
         let given = new
             .files
@@ -297,6 +299,7 @@ async fn insert(
     };
     commit.insert(row.clone()).await?;
     commit.open_chain(row.team_id, row.id.0).await?;
+    versioning::note_change(commit, &grant, row.id);
     let files = workspace::begin(commit, &grant, files).await?;
     commit.record(
         &grant,

@@ -3,16 +3,20 @@
 mod agent;
 pub mod bootstrap;
 mod creation;
+pub mod drafts;
 pub mod guards;
 pub mod import;
 pub mod links;
 pub mod memory;
+pub mod parts;
 pub mod policy_questions;
 mod private;
 pub mod routing;
 mod settings;
 pub mod snapshot;
 pub mod templates;
+pub mod versioning;
+pub mod versions;
 pub mod workspace;
 
 pub use agent::{AgentFilter, get, list, names};

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use sea_orm::ConnectionTrait;
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use crate::kernel::access::{Grant, agent_row};
+use crate::agents::versioning;
+use crate::kernel::access::{Action, Grant, agent_row};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{
     Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning,
@@ -21,7 +23,7 @@ use crate::model::tools;
 use crate::people::teams::MAX_TITLE_CHARS;
 use crate::resources::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
 use crate::resources::{connections, repositories};
-use crate::{Error, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Result};
 
 const MAX_TASK_MODELS: usize = 20;
 
@@ -62,6 +64,7 @@ pub struct AgentChange {
     pub repository: Patch<String>,
     /// Only an operator turns it on.
     pub network: Option<bool>,
+    pub requires_checks: Option<bool>,
 }
 
 /// A change of state goes through `lifecycle::agents`, which also stops the agent's runs.
@@ -76,6 +79,9 @@ pub(crate) async fn amend(
         Agent::from(before.clone()).must_not_be_archived()?;
     }
     let mut row = change.apply(commit, before.clone()).await?;
+    if row.state == State::Bootstrapping && before.state != State::Bootstrapping {
+        row.bootstrap_began_at = Some(commit.now);
+    }
 
     let old = settings(&before);
     let new = settings(&row);
@@ -85,6 +91,7 @@ pub(crate) async fn amend(
         .collect();
     if !changed.is_empty() {
         commit.record(grant, Event::AgentUpdated(changed));
+        versioning::note_change(commit, grant, row.id);
     }
     if row.state != before.state {
         let event = match (before.state, row.state) {
@@ -104,16 +111,26 @@ pub(crate) async fn amend(
 }
 
 impl AgentChange {
+    /// Refuses what this caller may not ask for.
+    pub(crate) fn must_be_for(&self, access: &Access, agent: &Agent) -> Result<()> {
+        if self.network == Some(true)
+            && !agent.network
+            && !access.caller().can(Action::EnterPrivateAddress)
+        {
+            return Err(
+                Error::forbidden("Only an operator may give a shell the network.").on("network"),
+            );
+        }
+        Ok(())
+    }
+
     pub(super) async fn apply(
         self,
-        commit: &Commit,
+        database: &impl ConnectionTrait,
         mut row: agents::Model,
     ) -> Result<agents::Model> {
         if let Some(title) = self.title {
             row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
-        }
-        if self.state == Some(State::Bootstrapping) && row.state != State::Bootstrapping {
-            row.bootstrap_began_at = Some(commit.now);
         }
         row.memory_scope = self.memory_scope.unwrap_or(row.memory_scope);
         row.state = self.state.unwrap_or(row.state);
@@ -121,7 +138,7 @@ impl AgentChange {
             Patch::Keep => row.provider,
             Patch::Clear => None,
             Patch::Set(name) if name == REHEARSAL => Some(Name::new(REHEARSAL)?),
-            Patch::Set(name) => match providers::find(commit, row.team_id, &name).await {
+            Patch::Set(name) => match providers::find(database, row.team_id, &name).await {
                 Err(absent) if absent.kind == ErrorKind::NotFound => {
                     return Err(Error::invalid("provider", absent));
                 }
@@ -160,14 +177,15 @@ impl AgentChange {
             .map(AsJson);
         if let Some(wanted) = self.connections {
             row.connections =
-                AsJson(connections::checked_grants(commit, row.team_id, wanted).await?);
+                AsJson(connections::checked_grants(database, row.team_id, wanted).await?);
         }
         row.repository = match self.repository {
             Patch::Keep => row.repository,
             Patch::Clear => None,
-            Patch::Set(name) => Some(repositories::named(commit, row.team_id, &name).await?),
+            Patch::Set(name) => Some(repositories::named(database, row.team_id, &name).await?),
         };
         row.network = self.network.unwrap_or(row.network);
+        row.requires_checks = self.requires_checks.unwrap_or(row.requires_checks);
         row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);
         Ok(row)
     }
@@ -199,6 +217,7 @@ pub(super) fn settings(row: &agents::Model) -> SettingValues {
         ("connections", json!(row.connections.0)),
         ("repository", json!(row.repository)),
         ("network", json!(row.network)),
+        ("requires_checks", json!(row.requires_checks)),
         ("max_steps", json!(limits.max_steps)),
         ("timeout_seconds", json!(limits.timeout_seconds)),
         ("max_parallel", json!(limits.max_parallel)),

@@ -6,12 +6,15 @@
 use std::sync::Arc;
 
 use quick_cache::sync::Cache;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+use serde_json::json;
 use uuid::Uuid;
 
-use crate::agents::agent;
+use crate::agents::drafts::{self, Whole};
 use crate::agents::links::{self, Linked};
-use crate::agents::workspace::{self, File};
+use crate::agents::parts::Parts;
+use crate::agents::workspace::File;
+use crate::agents::{agent, versioning};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::permit::ToolPermit;
 use crate::kernel::platform::PerNode;
@@ -20,12 +23,14 @@ use crate::model::endpoint::Endpoint;
 use crate::model::files::FileName;
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::money::tariff::Tariff;
+use crate::model::runs::Variant;
 use crate::model::tables::{agents, budgets, ledgers};
 use crate::model::text::Name;
 use crate::model::time::Time;
 use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
 use crate::people::teams;
 use crate::resources::connections::OutsideTool;
+use crate::resources::judge::{self, Judge};
 use crate::resources::providers::{self, REHEARSAL};
 use crate::resources::team_settings::TeamSettings;
 use crate::{Access, Error, Platform, Result, Settings};
@@ -35,6 +40,11 @@ const MAX_CACHED: usize = 2048;
 pub struct Snapshot {
     pub revision: i64,
     pub agent: Agent,
+    /// The agent's newest, which a draft is laid over.
+    pub version: i64,
+    /// Whether anything here is not as in that version.
+    pub is_draft: bool,
+    pub drafted_files: Vec<FileName>,
     pub files: Vec<File>,
     pub links: Vec<Linked>,
     /// Or why it has none.
@@ -106,7 +116,7 @@ pub async fn linked(access: &Access, name: &str) -> Result<Vec<Linked>> {
 }
 
 pub(crate) struct Snapshots {
-    by_id: Cache<AgentId, Arc<Snapshot>>,
+    by_id: Cache<(AgentId, Variant), Arc<Snapshot>>,
     /// Names never change, so these are never stale.
     ids: Cache<(TeamId, Name), AgentId>,
 }
@@ -126,19 +136,20 @@ impl Platform {
         &self,
         team: TeamId,
         agent: AgentId,
+        variant: Variant,
         revision: i64,
     ) -> Result<Arc<Snapshot>> {
         let cache = self.per_node::<Snapshots>();
         if let Some(snapshot) = cache
             .by_id
-            .get(&agent)
+            .get(&(agent, variant))
             .filter(|cached| cached.revision >= revision)
         {
             return Ok(snapshot);
         }
-        let snapshot = Arc::new(load(self, team, agent).await?);
+        let snapshot = Arc::new(load(self, team, agent, variant).await?);
         cache.ids.insert((team, snapshot.agent.name.clone()), agent);
-        cache.by_id.insert(agent, snapshot.clone());
+        cache.by_id.insert((agent, variant), snapshot.clone());
         Ok(snapshot)
     }
 
@@ -156,11 +167,16 @@ impl Platform {
             Some(agent) => agent,
             None => agent::find(self.db(), team, name).await?.id,
         };
-        self.snapshot(team, agent, revision).await
+        self.snapshot(team, agent, Variant::Live, revision).await
     }
 }
 
-async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot> {
+async fn load(
+    platform: &Platform,
+    team: TeamId,
+    id: AgentId,
+    variant: Variant,
+) -> Result<Snapshot> {
     let database = platform.db();
     let absent = || Error::not_found("agent", id);
     // The revision is read first. What is read after it may be newer, which costs a refused step, but never older.
@@ -169,22 +185,48 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
         .await?
         .ok_or_else(absent)?
         .revision;
-    let agent: Agent = agent::of_team(team)
+    let row = agent::of_team(team)
         .filter(agents::Column::Id.eq(id))
         .one(database)
         .await?
-        .ok_or_else(absent)?
-        .into();
+        .ok_or_else(absent)?;
+    let live = Whole::of(database, row).await?;
+    let parts = parts_of(database, &live.agent, variant).await?;
+    let (
+        Whole {
+            agent, mut files, ..
+        },
+        unfit,
+    ) = match variant {
+        Variant::Live => (live, None),
+        _ => match live.with(database, &parts).await {
+            Ok(changed) => (changed, None),
+            Err(error) if error.is_ours() => return Err(error),
+            Err(unfit) => (live, Some(unfit.detail)),
+        },
+    };
     let holders: [Uuid; 2] = [team.0, id.0];
     let budgets = budgets::Entity::find().filter(budgets::Column::TeamId.eq(team));
-    let links = links::with_subagents(database, &agent).await?;
+    let mut links = links::with_subagents(database, &agent).await?;
+    if variant == Variant::Judge {
+        files.clear();
+        links.clear();
+    }
     let may_ask = with_subagents(&agent, &links).any(|agent| !agent.limits.ask_before.is_empty());
     Ok(Snapshot {
         revision,
-        files: workspace::current(database, team, id).await?,
+        version: versioning::latest(database, id)
+            .await?
+            .map_or(1, |latest| latest.version),
+        is_draft: !parts.is_empty(),
+        drafted_files: drafts::files_in(&parts),
+        files,
         links,
         may_ask,
-        source: source(platform, &agent).await?,
+        source: match unfit {
+            Some(why) => Err(why),
+            None => source(platform, &agent).await?,
+        },
         team: TeamSettings::of(platform, team, revision).await?,
         budgets: budgets
             .filter(budgets::Column::HolderId.is_in(holders))
@@ -192,6 +234,26 @@ async fn load(platform: &Platform, team: TeamId, id: AgentId) -> Result<Snapshot
             .await?,
         agent,
     })
+}
+
+/// What a variant has in place of the agent's own.
+async fn parts_of(
+    database: &impl ConnectionTrait,
+    agent: &Agent,
+    variant: Variant,
+) -> Result<Parts> {
+    match variant {
+        Variant::Live => Ok(Parts::new()),
+        Variant::Draft => drafts::parts_of(database, agent.id).await,
+        Variant::Frozen(trial) => drafts::frozen_parts(database, trial).await,
+        Variant::Judge => {
+            let Judge { provider, model } = judge::of(database, agent.team_id).await?;
+            Ok(serde_json::from_value(json!({
+                "provider": provider, "model": model, "temperature": null, "effort": null, "max_output_tokens": null,
+                "limits.max_tokens": null, "limits.max_cost_usd": null,
+            }))?)
+        }
+    }
 }
 
 async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {
@@ -281,5 +343,5 @@ pub fn own_in<'a>(snapshot: &'a Snapshot, permit: &ToolPermit, file: FileName) -
         .files
         .iter()
         .find(|held| held.name == file)
-        .filter(|_| permit.grant.person.is_none())
+        .filter(|_| permit.grant.person.is_none() || !file.can_be_personal())
 }

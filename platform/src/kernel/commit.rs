@@ -3,31 +3,35 @@
 //! A commit first locks the ledger row of each team that it touches, in the order of their ids. That one lock orders
 //! everything a team does: its chains, its budgets, its turns in a conversation and its rule of one admin at least.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, EntityTrait, ExecResult,
     ModelTrait, QueryFilter, QueryOrder, QueryResult, QuerySelect, QueryTrait, Statement,
 };
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::OwnedMutexGuard;
 use uuid::Uuid;
 
 use crate::kernel::access::Grant;
 use crate::kernel::chain;
+
 use crate::kernel::metrics::Counted;
-use crate::kernel::platform::PerNode;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::{self, ROWS_PER_STATEMENT, SameKey};
+use crate::kernel::turns::Turns;
 use crate::kernel::watch::Watch;
 use crate::model::audit::{Draft, Event};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::tables::{ledgers, runs};
 use crate::model::time::Time;
-use crate::{Error, ErrorKind, Platform, Result, Settings};
+use crate::{Error, Platform, Result};
+
+pub(super) type Write = dyn Fn(&mut Commit) -> BoxFuture<'_, Result<()>> + Send + Sync;
 
 pub(crate) struct Commit {
     pub platform: Platform,
@@ -38,6 +42,7 @@ pub(crate) struct Commit {
     ledgers: BTreeMap<TeamId, ledgers::Model>,
     drafts: Vec<Draft>,
     signals: Vec<Signal>,
+    pub(super) last_writes: BTreeMap<Uuid, Arc<Write>>,
     watch: Option<Watch>,
 }
 
@@ -93,6 +98,7 @@ impl Commit {
                 .collect(),
             drafts: Vec::new(),
             signals: Vec::new(),
+            last_writes: BTreeMap::new(),
             watch,
         })
     }
@@ -213,6 +219,9 @@ impl Commit {
     }
 
     async fn store(mut self) -> Result<()> {
+        for write in std::mem::take(&mut self.last_writes).into_values() {
+            write(&mut self).await?;
+        }
         let counted = self.drafts.iter().map(Counted::of).collect();
         let mut placed = Vec::with_capacity(self.drafts.len());
         for draft in std::mem::take(&mut self.drafts) {
@@ -257,33 +266,5 @@ impl ConnectionTrait for Commit {
 
     async fn query_all_raw(&self, statement: Statement) -> Result<Vec<QueryResult>, DbErr> {
         self.transaction.query_all_raw(statement).await
-    }
-}
-
-/// A team's commits queue here, so that only one of them at a time waits for a connection. Teams then take turns at
-/// SQLite's one writer, and a team whose lock is held on PostgreSQL can't use up the node's connections.
-struct Turns(parking_lot::Mutex<HashMap<TeamId, Arc<Mutex<()>>>>);
-
-impl PerNode for Turns {
-    fn new(_: &Settings) -> Self {
-        Self(parking_lot::Mutex::default())
-    }
-}
-
-impl Turns {
-    const PATIENCE: Duration = Duration::from_secs(30);
-
-    async fn take(&self, team: TeamId) -> Result<OwnedMutexGuard<()>> {
-        let turn = self.0.lock().entry(team).or_default().clone();
-        let stalled = |_| {
-            Error::new(
-                ErrorKind::Unavailable,
-                "unavailable",
-                format!("the commits of team {team} are stalled"),
-            )
-        };
-        tokio::time::timeout(Self::PATIENCE, turn.lock_owned())
-            .await
-            .map_err(stalled)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+use uuid::Uuid;
 
-use super::commit::Commit;
+use super::commit::{Commit, Write};
 use crate::Result;
 
 /// A change that has been checked, and that a commit can make.
@@ -16,8 +16,6 @@ pub(crate) trait PendingWrite: Clone + Send + Sync + 'static {
 #[derive(Clone)]
 pub struct Effect(Arc<Write>);
 
-type Write = dyn Fn(&mut Commit) -> BoxFuture<'_, Result<()>> + Send + Sync;
-
 impl Effect {
     pub(crate) fn of(pending: impl PendingWrite) -> Self {
         Self(Arc::new(move |commit| {
@@ -27,5 +25,10 @@ impl Effect {
 
     pub(crate) async fn apply(&self, commit: &mut Commit) -> Result<()> {
         self.0(commit).await
+    }
+
+    /// Writes after all else in the commit, and once however often that is asked for about the same thing.
+    pub(crate) fn apply_last(self, commit: &mut Commit, about: Uuid) {
+        commit.last_writes.insert(about, self.0);
     }
 }

@@ -17,4 +17,5 @@ pub(crate) mod settings;
 pub mod share;
 pub mod signals;
 pub(crate) mod store;
+mod turns;
 pub mod watch;

@@ -9,18 +9,11 @@ use crate::model::agents::{Agent, State};
 use crate::model::tables::conversations;
 use crate::model::tables::runs::Column;
 use crate::work::runs::{Run, control, of_team};
-use crate::{Access, Error, Result};
+use crate::{Access, Result};
 
 pub async fn update(access: &Access, name: &str, change: AgentChange) -> Result<Agent> {
     let (grant, agent) = access.on_agent(Action::ConfigureAgent, name).await?;
-    if change.network == Some(true)
-        && !agent.network
-        && !access.caller().can(Action::EnterPrivateAddress)
-    {
-        return Err(
-            Error::forbidden("Only an operator may give a shell the network.").on("network"),
-        );
-    }
+    change.must_be_for(access, &agent)?;
     let mut commit = Commit::begin(&grant).await?;
     let changed = amend(&mut commit, &grant, name, change).await?;
     commit.finish_if_recorded().await?;

@@ -12,6 +12,7 @@ use crate::model::tables::{conversations, runs};
 use crate::work::approvals::approvals;
 use crate::work::conversations::authorize;
 use crate::work::runs::Histories;
+use crate::work::trials;
 use crate::{Access, Error, Result, work};
 
 /// Erases what was said. The runs' statuses and costs stay for the accounts, and the audit trail stays whole.
@@ -34,6 +35,12 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
         .select_only()
         .column(runs::Column::Id)
         .into_query();
+    if trials::is_replaying(&commit, its_ids.clone()).await? {
+        return Err(Error::conflict(
+            "run_active",
+            "One of its runs is being replayed. Try again when that has ended.",
+        ));
+    }
     let approved =
         approvals::Entity::find().filter(approvals::Column::Status.eq(ApprovalStatus::Approved));
     if !access.can(Action::ManageTeam)
@@ -60,5 +67,5 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
             },
         )
         .await?;
-    erasing::finish(access.platform(), grant.team(), id).await
+    erasing::finish(access.platform(), grant.team()).await
 }

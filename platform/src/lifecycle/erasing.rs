@@ -9,6 +9,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use crate::automation::inbox::notices;
 use crate::automation::webhooks::deliveries::deliveries;
 use crate::kernel::commit::Commit;
+use crate::kernel::store::{self, SameKey};
 use crate::model::columns::{AsJson, table};
 use crate::model::ids::{ConversationId, RunId, TeamId};
 use crate::model::runs::Assignment;
@@ -17,6 +18,7 @@ use crate::model::tables::{
 };
 use crate::work::approvals::approvals;
 use crate::work::runs::patches::patches;
+use crate::work::trials;
 use crate::{Platform, Result, work};
 
 table!(erasures "erasures" { conversation_id: ConversationId } {
@@ -48,14 +50,11 @@ pub(super) async fn begin(
     clippy::disallowed_methods,
     reason = "the deletion was recorded when it began"
 )]
-pub(super) async fn finish(
-    platform: &Platform,
-    team: TeamId,
-    conversation: ConversationId,
-) -> Result<()> {
+pub(super) async fn finish(platform: &Platform, team: TeamId) -> Result<()> {
     loop {
         let commit = Commit::begin(&platform.on_own_account(team)?).await?;
-        let Some(erasure) = erasures::Entity::find_by_id(conversation)
+        let Some(erasure) = erasures::Entity::find()
+            .filter(erasures::Column::TeamId.eq(team))
             .one(&commit)
             .await?
         else {
@@ -81,7 +80,7 @@ pub async fn resume_forever(platform: Platform) {
 
 async fn resume(platform: &Platform) -> Result<()> {
     for erasure in erasures::Entity::find().all(platform.db()).await? {
-        finish(platform, erasure.team_id, erasure.conversation_id).await?;
+        finish(platform, erasure.team_id).await?;
     }
     Ok(())
 }
@@ -147,6 +146,15 @@ async fn delete_all<E: EntityTrait>(commit: &Commit, wanted: Expr) -> Result<()>
 
 /// The runs' statuses and costs stay for the accounts, and the audit trail stays whole.
 async fn erase_the_rest(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<()> {
+    let replays = trials::forget_replays_of(commit, team, ids)
+        .await?
+        .into_iter();
+    let copies = replays.map(|conversation_id| erasures::Model {
+        conversation_id,
+        team_id: team,
+        erased_up_to: None,
+    });
+    store::insert(commit, Vec::from_iter(copies), SameKey::Keep).await?;
     let nothing = || Expr::value(None::<String>);
     audit_entries::Entity::update_many()
         .col_expr(audit_entries::Column::Target, nothing())

@@ -34,6 +34,7 @@ pub(crate) async fn sever(
         .ok_or_else(|| unlinked(subagent))?;
     before_edit::keep(commit, parent, subagent, Some(&row)).await?;
     links::Entity::delete_by_id(row.id).exec(commit).await?;
+    agents::versioning::note_change(commit, grant, parent.id);
     commit.revise(grant.team())?;
     let tasks = runs::Column::ParentAgentId
         .eq(parent.id)

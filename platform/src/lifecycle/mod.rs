@@ -10,3 +10,4 @@ pub mod price_offers;
 pub mod providers;
 pub mod repositories;
 pub mod tokens;
+pub mod versions;

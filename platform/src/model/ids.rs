@@ -52,7 +52,13 @@ ids! {
     RunId "run",
     ScheduleId "schedule",
     TeamId "team",
+    TrialId "replay or check run",
     UserId "user",
+}
+
+impl UserId {
+    /// Stands for nobody in particular, as the holder of an agent's shared files.
+    pub(crate) const EVERYBODY: Self = Self(Uuid::nil());
 }
 
 impl TeamId {

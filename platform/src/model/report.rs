@@ -8,11 +8,23 @@ use utoipa::ToSchema;
 
 use crate::model::columns::words;
 use crate::model::ids::RunId;
-use crate::model::runs::{DirectoryReceipt, Failure};
+use crate::model::runs::{DirectoryReceipt, Failure, RunStatus};
 use crate::model::text::Name;
 
 words! {
     pub enum ReportStatus as "snake_case" { Running, Complete, Partial, Failed, TimedOut, Cancelled }
+}
+
+/// For comparing a run that has no report with those that do.
+impl From<RunStatus> for ReportStatus {
+    fn from(status: RunStatus) -> Self {
+        match status {
+            RunStatus::Queued | RunStatus::Running | RunStatus::Waiting => Self::Running,
+            RunStatus::Completed => Self::Complete,
+            RunStatus::Failed => Self::Failed,
+            RunStatus::Cancelled => Self::Cancelled,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

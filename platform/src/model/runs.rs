@@ -6,7 +6,8 @@ use uuid::Uuid;
 
 use crate::model::agents::Profile;
 use crate::model::columns::words;
-use crate::model::ids::RunId;
+use crate::model::ids::{AgentId, ConversationId, RunId, TrialId};
+use crate::model::money::Money;
 use crate::model::text::Name;
 use crate::model::tools::Tool;
 
@@ -27,8 +28,8 @@ impl RunStatus {
 pub struct Assignment {
     pub read_only: bool,
     /// The run ends before its first call that would delegate or act.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub trial: bool,
+    #[serde(rename = "trial", skip_serializing_if = "std::ops::Not::not")]
+    pub only_routes: bool,
     /// The run is asked only for words, and has no tool.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub words_only: bool,
@@ -44,12 +45,70 @@ pub struct Assignment {
     /// The IANA zone of the person that it is for, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timezone: Option<String>,
+    /// The agent whose draft an admin is talking to, in this run or its parent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft_of: Option<AgentId>,
+    /// Present if the run, or its parent, is part of a replay or a check run. It then changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_trial: Option<Box<InTrial>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InTrial {
+    pub id: TrialId,
+    /// The agent that is being tried.
+    pub agent: AgentId,
+    pub item: i64,
+    /// For all the trial's runs together.
+    pub max_cost: Option<Money>,
+    pub past: Option<PastRun>,
+    /// The run only judges the item's answer by its rubric.
+    pub is_judge: bool,
+}
+
+/// The run whose recorded results a trial uses, and where it stood in its conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastRun {
+    pub id: RunId,
+    pub conversation: ConversationId,
+    pub turn: i64,
+}
+
+/// Which form of an agent a run works with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Live,
+    Draft,
+    /// The draft as it was when the trial began.
+    Frozen(TrialId),
+    /// With the team's judge as its model, and nothing of its own.
+    Judge,
+}
+
+words! {
+    /// What a trial gave in place of a call's own result: that of the past run, or a word that it was accepted.
+    pub enum StandIn as "lowercase" { Recorded, Pretended }
 }
 
 impl Assignment {
-    /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children.
+    pub fn variant_of(&self, agent: AgentId) -> Variant {
+        match self.in_trial.as_ref().filter(|trial| trial.agent == agent) {
+            Some(trial) if trial.is_judge => Variant::Judge,
+            Some(trial) => Variant::Frozen(trial.id),
+            None if self.draft_of == Some(agent) => Variant::Draft,
+            None => Variant::Live,
+        }
+    }
+
+    pub(crate) fn past(&self) -> Option<PastRun> {
+        self.in_trial.as_ref()?.past
+    }
+
+    /// A run that nobody watches can't multiply, or rewrite what its later runs are told. Nor can its children. A draft's
+    /// words must not reach the live files by way of a chat.
     pub fn withholds(&self, tool: Tool) -> bool {
         self.words_only
+            || (self.draft_of.is_some() && tool == Tool::WorkspaceWrite)
             || self.trigger.as_ref().is_some_and(|trigger| {
                 tool.schedules()
                     || tool == Tool::WorkspaceWrite
@@ -147,6 +206,9 @@ pub struct Exhaustion {
     pub reason: String,
     /// The run's parent draws on it too.
     pub shared: bool,
+    /// It is no limit of this one run, so the next would meet it as well.
+    #[serde(default)]
+    pub outlasts_run: bool,
 }
 
 words! {

@@ -143,7 +143,7 @@ pub(crate) fn credential(field: &'static str, typed: &SecretString) -> Result<Se
 }
 
 /// A model's text, made fit for a column.
-pub(crate) fn storable(text: &str) -> String {
+pub fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
@@ -167,4 +167,15 @@ pub fn headline(text: &str, max_chars: usize) -> String {
     } else {
         format!("{}…", clip(&line, max_chars - 1).trim_end())
     }
+}
+
+/// The words of a text in lowercase ASCII, joined by hyphens, as a name has them. It is empty if there are none.
+pub(crate) fn slug(text: &str, max_chars: usize) -> String {
+    let spelt = deunicode::deunicode(clip(text, max_chars * 4)).to_lowercase();
+    let words = spelt
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    clip(&Vec::from_iter(words).join("-"), max_chars)
+        .trim_end_matches('-')
+        .to_owned()
 }

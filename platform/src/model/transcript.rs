@@ -12,7 +12,9 @@ use crate::model::ids::{ApprovalId, RunId};
 use crate::model::money::{self, Money};
 use crate::model::reply::{Part, Reply, Tokens, ToolCall};
 use crate::model::report::ReportStatus;
-use crate::model::runs::{ApprovalStatus, DirectoryReceipt, Exhaustion, Failure, RunStatus};
+use crate::model::runs::{
+    ApprovalStatus, DirectoryReceipt, Exhaustion, Failure, RunStatus, StandIn,
+};
 use crate::model::text::Name;
 use crate::model::time::Time;
 
@@ -227,6 +229,8 @@ pub struct Returned {
     /// The version of one of the agent's own files that the result shows, or that the call wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<(FileName, i64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<StandIn>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

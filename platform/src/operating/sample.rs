@@ -1,15 +1,22 @@
 //! The sample team: one parent and five subagents that rehearse until the team has a provider.
 
 use crate::agents::{self, FirstLink, NewAgent, memory, templates};
-use crate::kernel::access::Action;
+use serde_json::json;
+
+use crate::agents::drafts::{self, Whole};
+use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::Kind;
 use crate::model::people::Role;
+use crate::model::text::Name;
+use crate::model::tools::Tool;
 use crate::people::{accounts, members, teams};
+use crate::work::checks::{self, CheckTerms, Expectation};
 use crate::{ErrorKind, Platform, Result};
 
 pub const TEAM: &str = "sample";
 const PARENT: &str = "platform-lead";
+const TRIED: &str = "database-specialist";
 
 /// Adds the team, with the operators as its admins, unless a team of that name exists.
 pub async fn install(platform: &Platform) -> Result<()> {
@@ -42,5 +49,33 @@ pub async fn install(platform: &Platform) -> Result<()> {
                 .await?;
         }
     }
+    add_something_to_try(&mut commit, &grant).await?;
     commit.finish_if_recorded().await
+}
+
+/// A draft that takes away the one tool that a rehearsal needs, and a check that catches it.
+async fn add_something_to_try(commit: &mut Commit, grant: &Grant) -> Result<()> {
+    let live = Whole::named(commit, grant, TRIED).await?;
+    let grant = grant.about(live.agent.id);
+    let parts =
+        serde_json::from_value(json!({"tools": [Tool::WorkspaceRead], "limits.max_steps": 10}))?;
+    drafts::keep(commit, &grant, &live, parts).await?;
+    let terms = CheckTerms {
+        input: "Are the database backups healthy?".to_owned(),
+        expect: Expectation {
+            calls: vec![Tool::MemorySearch.to_string()],
+            contains: vec!["backup".to_owned()],
+            ..Expectation::default()
+        },
+    };
+    checks::set(
+        commit,
+        &grant,
+        &live.agent,
+        Name::new("looks-up-backups")?,
+        terms,
+        None,
+    )
+    .await
+    .map(drop)
 }

@@ -2,6 +2,7 @@
 
 pub mod connections;
 pub mod embeddings;
+pub mod judge;
 pub mod policies;
 pub mod prices;
 pub mod providers;

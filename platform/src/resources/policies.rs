@@ -96,6 +96,17 @@ pub async fn put(access: &Access, name: &str, source: String) -> Result<Policy> 
     Ok(policy)
 }
 
+pub(crate) fn must_be_valid(source: &str) -> Result<()> {
+    text::message("source", source, MAX_BYTES)?;
+    let invalid = |why: String| {
+        Error::invalid(
+            "source",
+            format!("The policy is not valid: {}.", text::clip(&why, 600)),
+        )
+    };
+    TeamPolicies::validate(source).map_err(invalid)
+}
+
 pub(crate) async fn enact(
     commit: &mut Commit,
     grant: &Grant,
@@ -103,13 +114,7 @@ pub(crate) async fn enact(
     source: String,
 ) -> Result<Policy> {
     let name = Name::new(name)?;
-    text::message("source", &source, MAX_BYTES)?;
-    TeamPolicies::validate(&source).map_err(|why| {
-        Error::invalid(
-            "source",
-            format!("The policy is not valid: {}.", text::clip(&why, 600)),
-        )
-    })?;
+    must_be_valid(&source)?;
     let newest = history(grant.team(), &name)
         .order_by_desc(Column::Revision)
         .one(commit)

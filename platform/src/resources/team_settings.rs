@@ -91,10 +91,20 @@ impl TeamSettings {
         })
     }
 
-    /// Puts a call before the team's policies in the one spelling that they are written for, so that another way of
-    /// asking for the same thing meets the same rule.
     pub(crate) fn check_call(
         &self,
+        occasion: &Occasion<'_>,
+        tool: ToolFacts<'_>,
+        arguments: Value,
+    ) -> Result<(), Prohibition> {
+        self.check_call_under(&self.policies, occasion, tool, arguments)
+    }
+
+    /// Puts a call before policies in the one spelling that they are written for, so that another way of asking for the
+    /// same thing meets the same rule.
+    pub(crate) fn check_call_under(
+        &self,
+        policies: &TeamPolicies,
         occasion: &Occasion<'_>,
         tool: ToolFacts<'_>,
         mut arguments: Value,
@@ -113,9 +123,8 @@ impl TeamSettings {
                 *body = members;
             }
         }
-        let check = |tool: ToolFacts<'_>, arguments| {
-            self.policies.check(occasion, &tool.attempt(arguments))
-        };
+        let check =
+            |tool: ToolFacts<'_>, arguments| policies.check(occasion, &tool.attempt(arguments));
         let stages = arguments["stages"]
             .as_array()
             .filter(|_| tool.name == Tool::TaskBatch.as_str());

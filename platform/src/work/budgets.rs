@@ -1,7 +1,7 @@
 //! What a team or an agent may spend in a day and in a month, both counted in UTC.
 
 use sea_orm::EntityTrait;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant};
@@ -14,10 +14,12 @@ use crate::work::spend::{self, Spent};
 use crate::{Access, Result};
 
 /// An absent or `null` amount means no cap.
-#[derive(Clone, Copy, Debug, Default, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Caps {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub daily_usd: Option<Money>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub monthly_usd: Option<Money>,
 }
 
@@ -43,9 +45,16 @@ pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Bud
     let grant = access
         .on_agent_or_team(agent, Action::ConfigureAgent, Action::ManageTeam)
         .await?;
+    let mut commit = Commit::begin(&grant).await?;
+    set(&mut commit, &grant, caps).await?;
+    commit.finish_if_recorded().await?;
+    read(&grant).await
+}
+
+/// For the agent that the grant concerns, or else the team.
+pub(crate) async fn set(commit: &mut Commit, grant: &Grant, caps: Caps) -> Result<()> {
     let daily = caps.daily_usd;
     let monthly = caps.monthly_usd;
-    let mut commit = Commit::begin(&grant).await?;
     commit
         .save(budgets::Model {
             team_id: grant.team(),
@@ -56,16 +65,14 @@ pub async fn put(access: &Access, agent: Option<&str>, caps: Caps) -> Result<Bud
         .await?;
     commit.revise(grant.team())?;
     let micros = |cap: Option<Money>| cap.map(|cap| cap.0);
-    commit
-        .finish(
-            &grant,
-            Event::BudgetUpdated {
-                daily_micros: micros(daily),
-                monthly_micros: micros(monthly),
-            },
-        )
-        .await?;
-    read(&grant).await
+    commit.record(
+        grant,
+        Event::BudgetUpdated {
+            daily_micros: micros(daily),
+            monthly_micros: micros(monthly),
+        },
+    );
+    Ok(())
 }
 
 async fn read(grant: &Grant) -> Result<Budget> {

@@ -79,6 +79,7 @@ pub async fn outcomes(access: &Access, query: &OutcomeQuery) -> Result<Vec<LinkO
         .unwrap_or_else(|| access.platform().clock.now().before(DAY * 30));
     let mut wanted = Condition::all()
         .add(Column::ReportStatus.is_not_null())
+        .add(Column::TrialId.is_null())
         .add(Column::CreatedAt.gte(since));
     for (name, column) in [
         (&query.parent, Column::ParentAgentId),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use delegant_platform::kernel::effect::Effect;
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::RunId;
+use delegant_platform::model::runs::StandIn;
 use delegant_platform::model::text::clip;
 use delegant_platform::{Error, ErrorKind};
 
@@ -28,6 +29,7 @@ pub struct Answer {
     pub exit: Option<i32>,
     /// The version of one of the agent's own files that it shows, or that the call wrote.
     pub file: Option<(FileName, i64)>,
+    pub stand_in: Option<StandIn>,
 }
 
 /// How a call failed, which decides what can make it good.

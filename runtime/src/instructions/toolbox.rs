@@ -63,6 +63,8 @@ impl<'a> Toolbox<'a> {
         self.snapshot.agent.state == State::Bootstrapping
             && self.assignment.task.is_none()
             && !self.assignment.words_only
+            && self.assignment.in_trial.is_none()
+            && self.assignment.draft_of.is_none()
             && self.is_for_admin
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::calling::arguments::{self, Arguments};
 
-const SHOWN_CHARS: usize = 160;
+pub const SHOWN_CHARS: usize = 160;
 const AUDITED_CHARS: usize = 500;
 const HTTP_METHODS: [&str; 6] = ["get", "head", "post", "put", "patch", "delete"];
 const HTTP_ARGUMENTS: [&str; 4] = ["path", "query", "body", "content_type"];

@@ -7,10 +7,12 @@ use delegant_platform::model::run_state::State;
 use delegant_platform::model::runs::{RunStatus, TriggerKind};
 use delegant_platform::model::transcript::Item;
 use delegant_platform::work::runs::{Conclusion, Guard};
+use delegant_platform::work::trials;
 
 use super::calls;
 use super::driver::Driver;
 use crate::ending::Ending;
+use crate::replay;
 use crate::reports::Work;
 
 pub(super) async fn end(driver: &mut Driver, ending: Ending) -> Result<()> {
@@ -65,7 +67,18 @@ async fn close_directory(driver: &mut Driver) -> Result<()> {
 
 fn conclude(driver: &mut Driver, ending: &Ending) {
     let conclusion = conclusion(driver, ending);
-    let notice = inbox::notice_of_end(&driver.journal, &conclusion);
+    let journal = &driver.journal;
+    let notice = if journal.assignment().in_trial.is_some() {
+        let past = driver.history.past.as_deref();
+        trials::on_end(
+            journal,
+            past,
+            &conclusion,
+            replay::would_change(journal.state(), past, driver.snapshot.agent.network),
+        )
+    } else {
+        inbox::notice_of_end(journal, &conclusion)
+    };
     driver.journal.end(conclusion, notice);
 }
 

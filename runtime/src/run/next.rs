@@ -57,6 +57,7 @@ impl Situation<'_> {
             Move::End(Ending::Exhausted(Exhaustion {
                 reason: reason.to_owned(),
                 shared: false,
+                outlasts_run: false,
             }))
         } else if state.has_circled && state.last_step == Some(state.steps) && !has_open_calls {
             at_limit(
@@ -71,7 +72,7 @@ impl Situation<'_> {
             )))
         } else if let Some(error) = &state.unanswered {
             Move::End(Ending::Failed(format!("The model call failed: {error}")))
-        } else if self.assignment.trial && !state.open_calls().all(only_looks) {
+        } else if self.assignment.only_routes && !state.open_calls().all(only_looks) {
             Move::End(Ending::Stopped(
                 "This was a routing trial, which ends once the model has chosen.".to_owned(),
             ))

@@ -39,7 +39,9 @@ impl Body for Shell {
         let job = Job {
             writes: !context.is_read_only,
             // Over the network, a read-only run could change anything.
-            network: context.snapshot.agent.network && !context.is_read_only,
+            network: context.snapshot.agent.network
+                && !context.is_read_only
+                && context.assignment.in_trial.is_none(),
             patience: Duration::from_secs(
                 self.timeout_seconds
                     .unwrap_or(USUAL_SECONDS)

@@ -33,8 +33,10 @@ impl Body for WorkspaceRead {
             .latest_calls()
             .iter()
             .all(|call| call.is(Tool::WorkspaceRead));
-        if let Some(file) =
-            snapshot::own_in(context.snapshot, permit, self.file).filter(|_| only_reads)
+        // The database has no drafted text, and under a draft nothing writes a file.
+        let is_drafted = context.snapshot.drafted_files.contains(&self.file);
+        if let Some(file) = snapshot::own_in(context.snapshot, permit, self.file)
+            .filter(|_| only_reads || is_drafted)
         {
             return Ok(Advance::Answer(showing(file.clone())));
         }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use delegant_platform::agents::import;
+use delegant_platform::operating::portable;
 use reqwest::Method;
 use serde_json::json;
 
@@ -154,7 +155,8 @@ impl Import {
 
 /// The files of a folder that are the team's, by their paths in it. Anything else there is the user's own.
 fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
-    let mut files = BTreeMap::new();
+    let lists = portable::LISTS.map(|list| (list.to_owned(), folder.join(list)));
+    let mut files = BTreeMap::from_iter(lists.into_iter().filter(|(_, file)| file.is_file()));
     for part in ["agents", "policies"]
         .map(|part| folder.join(part))
         .iter()
@@ -251,7 +253,7 @@ pub struct Apply {
     /// Show the changes, and make none
     #[arg(long, env = "DELEGANT_DRY_RUN", value_parser = BoolishValueParser::new())]
     dry_run: bool,
-    /// Archive the agents, and delete the links, schedules and policies, that the folder does not have
+    /// Archive the agents, and delete the rest, that the folder does not have. A kind whose list it lacks is left alone
     #[arg(long, env = "DELEGANT_PRUNE", value_parser = BoolishValueParser::new())]
     prune: bool,
     #[command(flatten)]
@@ -288,6 +290,9 @@ impl Apply {
         each(&outcome["changes"])
             .iter()
             .try_for_each(|change| print(text(&change["diff"])))?;
+        each(&outcome["warnings"])
+            .iter()
+            .try_for_each(|warning| say(format!("warning: {}", text(warning))))?;
         say(match each(&outcome["changes"]).len() {
             0 => "The team already matches.".to_owned(),
             count if self.dry_run => {

@@ -1,5 +1,6 @@
 //! Commands that work on one team of a running server, through its API.
 
+mod checks;
 mod client;
 mod files;
 mod listing;
@@ -23,11 +24,13 @@ pub enum Command {
     Links(listing::Links),
     /// Send an agent a message, and show its work as it goes
     Run(run::Run),
+    /// Run an agent's saved checks, and exit with 1 if one fails
+    Test(checks::Test),
     /// Check that each example on a link leads to that link
     TestRouting(listing::RoutingTests),
     /// Make subagents from agent files of Claude Code, Copilot or OpenCode
     Import(files::Import),
-    /// Write the team's agents, links, schedules and policies to a folder
+    /// Write the team's agents, links, schedules, policies and other settings to a folder
     Export(files::Export),
     /// Make the team match such a folder
     Apply(files::Apply),
@@ -40,6 +43,7 @@ impl Command {
             Self::Agents(target) => listing::agents(target).await,
             Self::Links(links) => links.run().await,
             Self::Run(run) => run.run().await,
+            Self::Test(test) => test.run().await,
             Self::TestRouting(tests) => tests.run().await,
             Self::Import(import) => import.run().await,
             Self::Export(export) => export.run().await,

@@ -109,6 +109,15 @@ impl Fields {
             .collect()
     }
 
+    /// Names with commas or spaces between them.
+    pub fn words(&self, name: &str) -> Vec<String> {
+        let words = self.get(name).split([',', ' ', '\n']);
+        words
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// `expected` completes "… is not".
     pub fn parsed<T: FromStr>(&self, name: &'static str, expected: &str) -> Result<Option<T>> {
         let wrong = |typed: &str| {

@@ -145,6 +145,7 @@ impl<'a> Form<'a> {
             label,
             id: self.frame.fresh_id(),
             question: None,
+            is_risky: false,
         }
     }
 }
@@ -156,6 +157,7 @@ pub(crate) struct Button<'a> {
     label: &'static str,
     id: String,
     question: Option<(String, String)>,
+    is_risky: bool,
 }
 
 impl HtmlSafe for Button<'_> {}
@@ -163,6 +165,14 @@ impl HtmlSafe for Button<'_> {}
 impl Button<'_> {
     /// Asks first, in a popover, which browsers open without a script.
     pub fn asking(self, question: impl Display, consequence: impl Display) -> Self {
+        Self {
+            is_risky: true,
+            ..self.confirming(question, consequence)
+        }
+    }
+
+    /// The same, for a step that can be undone.
+    pub fn confirming(self, question: impl Display, consequence: impl Display) -> Self {
         Self {
             question: Some((question.to_string(), consequence.to_string())),
             ..self

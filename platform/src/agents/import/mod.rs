@@ -238,12 +238,7 @@ async fn name_for(
         .to_lowercase()
         .replace('#', " sharp ")
         .replace("++", " plus plus ");
-    let words = spelt
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
-    let slug = text::clip(&words.collect::<Vec<_>>().join("-"), Name::MAX_CHARS - 4)
-        .trim_end_matches('-')
-        .to_owned();
+    let slug = text::slug(&spelt, Name::MAX_CHARS - 4);
     if slug.is_empty() {
         return Err(Error::invalid(
             "file",

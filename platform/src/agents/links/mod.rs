@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::agents::agent;
 use crate::agents::settings::{self, AgentChange};
+use crate::agents::{agent, versioning};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Kind, State};
@@ -201,6 +201,7 @@ pub(crate) async fn join(
         before_edit::keep(commit, parent, subagent, existing.as_ref()).await?;
     }
     commit.save(row.clone()).await?;
+    versioning::note_change(commit, grant, parent.id);
     let event = if existing.is_some() {
         Event::LinkUpdated
     } else {

@@ -18,6 +18,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::permit::ToolPermit;
 use crate::model::agents::Kind;
 use crate::model::keywords::Stems;
+use crate::model::runs::Variant;
 use crate::model::text::{self, Name};
 use crate::resources::embeddings::{Basis, Embeddings, PATIENCE};
 use crate::{Access, Error, Platform, Result};
@@ -106,7 +107,7 @@ pub async fn rank_own(permit: &ToolPermit, task: &str) -> Result<Ranking> {
     let grant = &permit.grant;
     let snapshot = grant
         .platform()
-        .snapshot(grant.team(), grant.agent()?, grant.revision)
+        .snapshot(grant.team(), grant.agent()?, Variant::Live, grant.revision)
         .await?;
     Ok(rank(grant.platform(), &snapshot, task).await)
 }

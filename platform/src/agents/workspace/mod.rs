@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
+use crate::agents::versioning;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::Effect;
@@ -28,7 +29,7 @@ use crate::model::tools::Tool;
 use crate::{Access, Error, Result};
 
 pub const MAX_BYTES: usize = 256 * 1024;
-const EVERYBODY: UserId = UserId(uuid::Uuid::nil());
+const EVERYBODY: UserId = UserId::EVERYBODY;
 
 impl FileName {
     pub(crate) fn default_for(self, title: &str, profile: Profile) -> String {
@@ -237,6 +238,7 @@ impl Writing {
         commit.insert(row.clone()).await?;
         let person_id = Some(row.person_id).filter(|person| *person != EVERYBODY);
         if person_id.is_none() {
+            versioning::note_change(commit, &grant, row.agent_id);
             commit.revise(grant.team())?;
         }
         let digest = grant.digest(&row.content);
@@ -252,6 +254,32 @@ impl Writing {
         );
         Ok(row.into())
     }
+}
+
+/// Writes those of these shared files that differ from what is stored.
+pub(crate) async fn make_equal(
+    commit: &mut Commit,
+    grant: &Grant,
+    mut wanted: BTreeMap<FileName, String>,
+) -> Result<()> {
+    for file in current(commit, grant.team(), grant.agent()?).await? {
+        if let Some(content) = wanted
+            .remove(&file.name)
+            .filter(|content| *content != file.content)
+        {
+            Writing::new(
+                grant,
+                file.name,
+                Edit {
+                    content,
+                    version: None,
+                },
+            )?
+            .apply(commit)
+            .await?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes a new agent's first revisions, and gives their digests for its first audit entry.

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use self::webhooks::{Column, Entity, Model};
-use crate::kernel::access::Action;
+use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::addresses;
 use crate::model::audit::Event;
@@ -113,6 +113,28 @@ pub async fn get(access: &Access, name: &str) -> Result<Webhook> {
 /// Makes a webhook, or changes it.
 pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Webhook> {
     let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let webhook = set(&mut commit, access, &grant, name, terms).await?;
+    commit.finish_if_recorded().await?;
+    Ok(webhook)
+}
+
+pub(crate) async fn all(database: &impl ConnectionTrait, team: TeamId) -> Result<Vec<Webhook>> {
+    Ok(of_team(team)
+        .all(database)
+        .await?
+        .into_iter()
+        .map(Webhook::from)
+        .collect())
+}
+
+pub(crate) async fn set(
+    commit: &mut Commit,
+    access: &Access,
+    grant: &Grant,
+    name: &str,
+    terms: WebhookTerms,
+) -> Result<Webhook> {
     let name = Name::new(name)?;
     let keys = &access.platform().keys;
     let mut events = terms
@@ -127,8 +149,7 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
             "Choose at least one event. Audit entries need the standard format.",
         ));
     }
-    let commit = Commit::begin(&grant).await?;
-    let all = of_team(grant.team()).all(&commit).await?;
+    let all = of_team(grant.team()).all(commit).await?;
     let old = all.iter().find(|row| row.name == name);
     if old.is_none() && all.len() >= MAX_WEBHOOKS {
         return Err(Error::conflict(
@@ -189,7 +210,7 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
         Event::WebhookCreated
     };
     commit.save(row.clone()).await?;
-    commit.finish(&grant, event(detail)).await?;
+    commit.record(grant, event(detail));
     Ok(Webhook {
         secret: old.is_none().then(|| secret.expose_secret().to_owned()),
         ..row.into()
@@ -198,12 +219,16 @@ pub async fn put(access: &Access, name: &str, terms: WebhookTerms) -> Result<Web
 
 pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let commit = Commit::begin(&grant).await?;
-    let row = find(&commit, grant.team(), name).await?;
-    Entity::delete_by_id(row.id).exec(&commit).await?;
-    commit
-        .finish(&grant, Event::WebhookDeleted { name: &row.name })
-        .await
+    let mut commit = Commit::begin(&grant).await?;
+    remove(&mut commit, &grant, name).await?;
+    commit.finish_if_recorded().await
+}
+
+pub(crate) async fn remove(commit: &mut Commit, grant: &Grant, name: &str) -> Result<()> {
+    let row = find(commit, grant.team(), name).await?;
+    Entity::delete_by_id(row.id).exec(commit).await?;
+    commit.record(grant, Event::WebhookDeleted { name: &row.name });
+    Ok(())
 }
 
 fn of_team(team: TeamId) -> Select<Entity> {

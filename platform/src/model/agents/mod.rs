@@ -22,6 +22,25 @@ use crate::model::time::Time;
 use crate::model::tools::Tool;
 use crate::{Error, Result};
 
+/// The settings that make an agent what it is. Its state is not among them, nor the rule for publishing its draft.
+pub(crate) const SETTINGS: [&str; 15] = [
+    "title",
+    "provider",
+    "model",
+    "task_models",
+    "temperature",
+    "effort",
+    "max_output_tokens",
+    "delegation",
+    "profile",
+    "tools",
+    "limits",
+    "memory_scope",
+    "connections",
+    "repository",
+    "network",
+];
+
 /// The names of tools, by connection.
 pub type Grants = BTreeMap<Name, BTreeSet<String>>;
 
@@ -75,6 +94,8 @@ pub struct Agent {
     pub repository: Option<Name>,
     /// Whether its shell reaches the network.
     pub network: bool,
+    /// Whether its draft can be published only once its checks have passed on it.
+    pub requires_checks: bool,
     /// The capability line with which a subagent ended its bootstrap, or was imported.
     pub proposed_capability: Option<String>,
     /// The examples of an imported subagent. A new link to it begins with them, unless it is given others.
@@ -92,6 +113,15 @@ impl Agent {
                 .is_none_or(|names| names.iter().any(|name| name == tool.as_str()))
         };
         self.profile.tools().filter(listed).collect()
+    }
+
+    /// Under the names that `PATCH` has for them.
+    pub(crate) fn settings(&self) -> serde_json::Map<String, serde_json::Value> {
+        let mut all = serde_json::json!(self);
+        SETTINGS
+            .map(|name| (name.to_owned(), all[name].take()))
+            .into_iter()
+            .collect()
     }
 
     /// Whether a parent may name this model for one task.

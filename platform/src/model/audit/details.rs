@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::model::endpoint::Api;
 use crate::model::files::FileName;
-use crate::model::ids::{ApprovalId, ScheduleId};
+use crate::model::ids::{ApprovalId, RunId, ScheduleId, TrialId};
 use crate::model::reply::Stop;
 use crate::model::runs::Trigger;
 use crate::model::time::Time;
@@ -26,14 +26,26 @@ pub(crate) enum AgentOrigin<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum RunOrigin<'a> {
-    Request { repository: Option<&'a str> },
-    Trigger { trigger: &'a Trigger },
+    Request {
+        repository: Option<&'a str>,
+    },
+    Trigger {
+        trigger: &'a Trigger,
+    },
+    Trial {
+        trial_id: TrialId,
+        replays: Option<RunId>,
+    },
 }
 
 /// What a run started under.
 #[derive(Serialize)]
 pub(crate) struct Revisions<'a> {
     pub team: i64,
+    /// The agent's version, which for a draft is the one that it was laid over.
+    pub agent: i64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub draft: bool,
     pub files: BTreeMap<FileName, i64>,
     /// Those of the files that were the person's own.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -13,7 +13,7 @@ use crate::model::files::FileName;
 use crate::model::ids::*;
 use crate::model::people::Role;
 use crate::model::report::ReportStatus;
-use crate::model::runs::{Failure, Isolation, RunStatus};
+use crate::model::runs::{Failure, Isolation, RunStatus, StandIn};
 
 /// The chain that an event goes into. One of an agent's goes into its team's when it concerns the whole team.
 #[derive(Clone, Copy, PartialEq)]
@@ -109,6 +109,7 @@ events! {
             catalog: Option<&'a str>,
         },
         "price.deleted" PriceDeleted { model: &'a str },
+        "judge.updated" JudgeUpdated { provider: Option<&'a str>, model: Option<&'a str> },
         "webhook.created" WebhookCreated(WebhookDetail<'a>),
         "webhook.updated" WebhookUpdated(WebhookDetail<'a>),
         "webhook.deleted" WebhookDeleted { name: &'a str },
@@ -141,6 +142,21 @@ events! {
         "agent.resumed" AgentResumed {},
         "agent.archived" AgentArchived {},
         "agent.restored" AgentRestored {},
+        "version.restored" VersionRestored { version: i64 },
+        "draft.saved" DraftSaved { parts: Vec<&'a str>, digest: String },
+        "draft.discarded" DraftDiscarded {},
+        "draft.published" DraftPublished { parts: Vec<&'a str>, digest: String },
+        "check.saved" CheckSaved { name: &'a str, digest: String },
+        "check.deleted" CheckDeleted { name: &'a str },
+        "trial.started" TrialStarted {
+            trial_id: TrialId,
+            kind: &'a str,
+            items: usize,
+            draft_digest: Option<String>,
+            max_cost_micros: Option<i64>,
+        },
+        "trial.cancelled" TrialCancelled { trial_id: TrialId },
+        "trial.finished" TrialFinished { trial_id: TrialId, stopped_because: Option<&'a str> },
         "token.rotated" TokenRotated { token_id: Uuid },
         "token.revoked" TokenRevoked { token_id: Option<Uuid> },
         "bootstrap.started" BootstrapStarted {},
@@ -223,6 +239,8 @@ events! {
             digest: String,
             #[serde(skip_serializing_if = "Option::is_none")]
             whole_digest: Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            stand_in: Option<StandIn>,
         },
         "approval.requested" ApprovalRequested(ApprovalDetail<'a>),
         "approval.approved" ApprovalApproved(DecisionDetail<'a>),
@@ -317,7 +335,8 @@ impl EventKind {
 
     /// The actions that change how something is set up or what it holds, as opposed to the work of runs and signing in.
     pub fn edits() -> impl Iterator<Item = &'static str> {
-        const WORK: [&str; 11] = [
+        const WORK: [&str; 12] = [
+            "trial",
             "run",
             "model",
             "tool",

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use utoipa::ToSchema;
 
-use super::sheet::{LinkSheet, Sheet};
-use super::wanted::{Wanted, is_same, within};
-use super::{Files, SHEET, render_agent, render_policies};
+use super::sheet::{LinkSheet, Sheet, within};
+use super::wanted::{Wanted, is_same};
+use super::{Files, SHEET, lists, render_agent, render_policies};
 use crate::agents::workspace::{self, Edit, Writing};
 use crate::agents::{self, AgentChange, NewAgent, links};
 use crate::automation::schedules::{self, heartbeat, portable};
@@ -31,7 +31,8 @@ pub struct ApplyRequest {
     /// Shows the changes, and makes none.
     #[serde(default)]
     pub dry_run: bool,
-    /// Archives the agents, and deletes the links, schedules and policies, that the files do not have.
+    /// Archives the agents, and deletes the links, schedules and policies, that the files do not have. It also deletes
+    /// what one of the four lists lacks, if that list is among the files.
     #[serde(default)]
     pub prune: bool,
 }
@@ -41,6 +42,9 @@ pub struct Applied {
     pub changes: Vec<FileChange>,
     /// Whether anything was saved.
     pub applied: bool,
+    /// What is left for a person to do, since the files hold no secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -58,9 +62,14 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         sheets,
         mut files,
         policies: rules,
+        mut lists,
     } = wanted;
     let mut commit = Commit::begin(&grant).await?;
-    let before = render(&commit, &grant, &touched.all).await?;
+    let before = render(&commit, &grant, &touched.all, &request.files).await?;
+    let mut warnings = Vec::new();
+    lists
+        .apply_connections(&mut commit, access, &grant, request.prune, &mut warnings)
+        .await?;
     let mut placed = Vec::new();
     for (name, sheet) in &sheets {
         let agent = settle(
@@ -111,7 +120,10 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         }
     }
 
-    let after = render(&commit, &grant, &touched.all).await?;
+    lists
+        .apply_the_rest(&mut commit, access, &grant, request.prune, &mut warnings)
+        .await?;
+    let after = render(&commit, &grant, &touched.all, &request.files).await?;
     let files = changed_paths(&before, &after).len();
     let applied = !request.dry_run && files > 0;
     if applied {
@@ -130,13 +142,15 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     let changes = tokio::task::spawn_blocking(move || differences(&before, &after)).await;
     Ok(Applied {
         changes: changes.map_err(Error::internal)?,
+        warnings,
         applied,
     })
 }
 
-/// The files of the policies, and of those of these agents that exist and are not archived.
-async fn render(commit: &Commit, grant: &Grant, names: &[String]) -> Result<Files> {
+/// The files of the policies, of the lists that were given, and of those of these agents that are not archived.
+async fn render(commit: &Commit, grant: &Grant, names: &[String], given: &Files) -> Result<Files> {
     let mut files = render_policies(commit, grant).await?;
+    files.extend(lists::render(commit, grant, |path| given.contains_key(path)).await?);
     for name in names {
         match agents::find(commit, grant.team(), name).await {
             Ok(agent) if agent.state != State::Archived => {

@@ -1,12 +1,15 @@
-//! A team as files that suit git: `agents/NAME/agent.yaml` with the six files beside it, and `policies/NAME.cedar`.
+//! A team as files that suit git: `agents/NAME/agent.yaml` with the six files beside it, `policies/NAME.cedar`, and
+//! four lists.
 //!
 //! They hold no secret, no memory and nothing that is kept for one person.
 
 mod apply;
+mod lists;
 mod sheet;
 mod wanted;
 
 pub use apply::{Applied, ApplyRequest, FileChange, apply};
+pub use lists::LISTS;
 
 use std::collections::BTreeMap;
 
@@ -39,6 +42,7 @@ pub async fn export(access: &Access) -> Result<TeamFiles> {
     let grant = access.on_team(Action::InspectTeam)?;
     // Read outside the commit, which would hold up other writers for as long as a large team takes.
     let mut files = render_policies(grant.db(), &grant).await?;
+    files.extend(lists::render(grant.db(), &grant, |_| true).await?);
     let mut holding = access.share().holding();
     let mut bytes = 0;
     for agent in living(grant.db(), &grant).await? {

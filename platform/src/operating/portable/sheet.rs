@@ -12,8 +12,9 @@ use crate::automation::schedules::heartbeat::HeartbeatTerms;
 use crate::automation::schedules::portable::{self, Routine};
 use crate::kernel::access::Grant;
 use crate::model::agents::{Agent, Delegation, Effort, Kind, Limits, MemoryScope, Profile, State};
+use crate::model::text;
 use crate::resources::connections;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -55,13 +56,16 @@ pub(super) struct Sheet {
     )]
     tools: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    connections: BTreeMap<String, Vec<String>>,
+    pub connections: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     repository: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     memory_scope: MemoryScope,
     #[serde(default, skip_serializing_if = "is_default")]
     limits: Map<String, Value>,
+    /// Left out, it stays as it is, so that a folder from before this setting does not turn it off.
+    #[serde(default, skip_serializing_if = "is_default")]
+    requires_checks: Option<bool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub heartbeat: Option<HeartbeatTerms>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -147,6 +151,9 @@ impl Sheet {
 
     /// Whether applying it over the stored one would change nothing.
     pub fn is_met_by(&self, mut stored: Self, prune: bool) -> Result<bool> {
+        stored.requires_checks = self
+            .requires_checks
+            .map(|_| stored.requires_checks.is_some());
         if !prune {
             stored.links.retain(|name, _| self.links.contains_key(name));
             stored
@@ -181,9 +188,10 @@ impl Sheet {
             delegation: agent.delegation,
             profile: agent.profile,
             tools: agent.tools.clone(),
-            connections: connections::union([agent]),
+            connections: connections::living_grants(database, agent).await?,
             repository: agent.repository.as_ref().map(ToString::to_string),
             memory_scope: agent.memory_scope,
+            requires_checks: agent.requires_checks.then_some(true),
             limits,
             heartbeat: portable::pulse(database, grant).await?,
             schedules: portable::routines(database, grant).await?,
@@ -223,6 +231,33 @@ impl Sheet {
             connections: Some(self.connections.clone()),
             repository: self.repository.clone().into(),
             network: None,
+            requires_checks: self.requires_checks,
         })
+    }
+}
+
+/// A refusal quotes the line that is at fault.
+pub(super) fn read_yaml<T: serde::de::DeserializeOwned>(content: &str) -> Result<T> {
+    serde_saphyr::from_str(content).map_err(|error| {
+        let line = error
+            .location()
+            .and_then(|place| content.lines().nth((place.line() as usize).checked_sub(1)?));
+        let cause = error.without_snippet().to_string();
+        let line = text::clip(line.unwrap_or_default(), 120);
+        Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
+    })
+}
+
+/// Names the file in a refusal. What a file names and the team lacks is the file's fault, and not a missing route.
+pub(super) fn within(path: &str) -> impl Fn(Error) -> Error {
+    move |error| match error.kind {
+        _ if error.is_ours() => error,
+        ErrorKind::NotFound => {
+            Error::invalid("files", format!("{}: {error}", text::clip(path, 200)))
+        }
+        _ => Error {
+            detail: format!("{}: {error}", text::clip(path, 200)),
+            ..error.on("files")
+        },
     }
 }

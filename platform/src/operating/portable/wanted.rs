@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::sheet::Sheet;
+use super::lists::{LISTS, Lists};
+use super::sheet::{Sheet, read_yaml, within};
 use super::{Files, SHEET, living};
 use crate::agents::workspace::{self, File};
 use crate::kernel::access::Grant;
 use crate::model::agents::Kind;
 use crate::model::files::FileName;
 use crate::model::text;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 const MAX_AGENTS: usize = 5000;
 /// The changes are made in one commit, for which every other writer on SQLite waits.
 const MAX_CHANGED_AGENTS: usize = 250;
 const MAX_PARTS: usize = 1000;
+const MAX_LISTED: usize = 2000;
 /// Their files are read twice in that commit, for the diff.
 const MAX_STORED_MIB: usize = 16;
 
@@ -23,6 +25,7 @@ pub(super) struct Wanted<'a> {
     pub sheets: BTreeMap<&'a str, Sheet>,
     pub files: BTreeMap<&'a str, Vec<(FileName, String)>>,
     pub policies: BTreeMap<&'a str, &'a str>,
+    pub lists: Lists,
 }
 
 /// Names of agents.
@@ -55,15 +58,7 @@ impl<'a> Wanted<'a> {
     fn add(&mut self, path: &'a str, content: &'a str) -> Result<()> {
         match path.split('/').collect::<Vec<_>>()[..] {
             ["agents", name, SHEET] => {
-                let unreadable = |error: serde_saphyr::Error| {
-                    let line = error.location().and_then(|place| {
-                        content.lines().nth((place.line() as usize).checked_sub(1)?)
-                    });
-                    let cause = error.without_snippet().to_string();
-                    let line = text::clip(line.unwrap_or_default(), 120);
-                    Error::invalid("files", format!("{}: {line:?}", text::clip(&cause, 400)))
-                };
-                let sheet: Sheet = serde_saphyr::from_str(content).map_err(unreadable)?;
+                let sheet: Sheet = read_yaml(content)?;
                 self.sheets.insert(name, sheet.of_agent(name));
             }
             ["agents", name, file] if file.ends_with(".md") => {
@@ -73,6 +68,7 @@ impl<'a> Wanted<'a> {
                     .or_default()
                     .push((file, content.to_owned()));
             }
+            [list] if LISTS.contains(&list) => self.lists.read(list, content)?,
             ["policies", file] if file.ends_with(".cedar") => {
                 self.policies
                     .insert(file.trim_end_matches(".cedar"), content);
@@ -81,7 +77,8 @@ impl<'a> Wanted<'a> {
                 return Err(Error::invalid(
                     "files",
                     format!(
-                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar."
+                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar, or one of {}.",
+                        LISTS.join(", ")
                     ),
                 ));
             }
@@ -92,6 +89,26 @@ impl<'a> Wanted<'a> {
     /// Leaves out the agents that already are as wanted, and names the rest along with those to be archived. This is
     /// found before the commit, which then takes only as long as the changes do.
     pub async fn narrow(&mut self, grant: &Grant, prune: bool) -> Result<Touched> {
+        at_most(
+            MAX_LISTED,
+            self.lists.size(),
+            "connections, budgets and checks",
+        )?;
+        for (agent, sheet) in self.sheets.iter().filter(|_| prune) {
+            if let Some(gone) = sheet
+                .connections
+                .keys()
+                .find(|name| self.lists.prunes_connection(name))
+            {
+                let why = format!(
+                    "It is granted {:?}, which connections.yaml lacks.",
+                    text::clip(gone, 80)
+                );
+                return Err(within(&format!("agents/{agent}/{SHEET}"))(Error::invalid(
+                    "files", why,
+                )));
+            }
+        }
         let living = living(grant.db(), grant).await?;
         let is_pruned = |name: &str| prune && !self.sheets.contains_key(name);
         // A sheet leaves out links to archived agents, which come back to life with them.
@@ -173,20 +190,6 @@ fn at_most(most: usize, count: usize, things: &str) -> Result<()> {
         "There are {count} {things}, and at most {most} can be applied at once. Apply the files in parts."
     );
     Err(Error::invalid("files", detail))
-}
-
-/// Names the file in a refusal. What a file names and the team lacks is the file's fault, and not a missing route.
-pub fn within(path: &str) -> impl Fn(Error) -> Error {
-    move |error| match error.kind {
-        _ if error.is_ours() => error,
-        ErrorKind::NotFound => {
-            Error::invalid("files", format!("{}: {error}", text::clip(path, 200)))
-        }
-        _ => Error {
-            detail: format!("{}: {error}", text::clip(path, 200)),
-            ..error.on("files")
-        },
-    }
 }
 
 /// Git rewrites line ends on some systems, which is no edit.

@@ -60,7 +60,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    fn fault(&self) -> Option<String> {
+    pub(super) fn fault(&self) -> Option<String> {
         let is_unfit = |(name, definition): &&(String, Definition)| {
             let bytes = definition.description.len() + definition.parameters.to_string().len();
             !(1..=128).contains(&name.len())

@@ -47,12 +47,24 @@ pub struct ConnectionTerms {
 /// Makes a connection, or changes it.
 pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<Connection> {
     let grant = access.on_team(Action::ManageTeam)?;
+    let mut commit = Commit::begin(&grant).await?;
+    let row = set(&mut commit, access, &grant, name, terms).await?;
+    commit.finish_if_recorded().await?;
+    Ok(row.into())
+}
+
+pub(super) async fn set(
+    commit: &mut Commit,
+    access: &Access,
+    grant: &Grant,
+    name: &str,
+    terms: ConnectionTerms,
+) -> Result<Model> {
     let name = Name::new(name)?;
     let is_operator = access.caller().can(Action::EnterPrivateAddress);
-    let mut commit = Commit::begin(&grant).await?;
     let old = super::of_team(grant.team())
         .filter(Column::Name.eq(name.clone()))
-        .one(&commit)
+        .one(commit)
         .await?;
     if old.as_ref().is_some_and(|old| old.kind != terms.kind) {
         return Err(Error::invalid(
@@ -120,7 +132,7 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
         created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
     };
     let secret_changed = terms.secret.is_some();
-    row.keep_secret(&grant, old.as_ref(), terms.secret_name, terms.secret)?;
+    row.keep_secret(grant, old.as_ref(), terms.secret_name, terms.secret)?;
     let detail = ConnectionDetail {
         name: &row.name,
         kind: row.kind.as_str(),
@@ -137,8 +149,8 @@ pub async fn put(access: &Access, name: &str, terms: ConnectionTerms) -> Result<
     };
     commit.revise(grant.team())?;
     commit.save(row.clone()).await?;
-    commit.finish(&grant, event(detail)).await?;
-    Ok(row.into())
+    commit.record(grant, event(detail));
+    Ok(row)
 }
 
 impl Model {

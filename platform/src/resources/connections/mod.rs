@@ -2,6 +2,7 @@
 
 mod catalog;
 mod change;
+pub(crate) mod portable;
 mod reach;
 
 pub use catalog::{
@@ -20,7 +21,6 @@ use uuid::Uuid;
 
 use self::connections::{Column, Entity, Model};
 use crate::kernel::access::Action;
-use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Grants};
 use crate::model::columns::{AsJson, table, words};
 use crate::model::ids::TeamId;
@@ -113,11 +113,11 @@ pub async fn get(access: &Access, name: &str) -> Result<Connection> {
 }
 
 pub(crate) async fn checked_grants(
-    commit: &Commit,
+    database: &impl ConnectionTrait,
     team: TeamId,
     wanted: BTreeMap<String, Vec<String>>,
 ) -> Result<Grants> {
-    let rows = of_team(team).all(commit).await?;
+    let rows = of_team(team).all(database).await?;
     let mut grants = Grants::new();
     let absent = |what: &str, name: &str| {
         Error::invalid("connections", format!("{what} {:?}.", text::clip(name, 80)))
@@ -149,6 +149,20 @@ pub(crate) fn union<'a>(
             .extend(tools.iter().cloned());
     }
     all
+}
+
+/// The agent's grants without the tools that are gone, which no other team could be granted.
+pub(crate) async fn living_grants(
+    database: &impl ConnectionTrait,
+    agent: &Agent,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let mut grants = union([agent]);
+    for (name, granted) in &mut grants {
+        let tools = find(database, agent.team_id, name).await?.tools.0;
+        granted.retain(|granted| tools.iter().any(|tool| tool.name == *granted && !tool.gone));
+    }
+    grants.retain(|_, granted| !granted.is_empty());
+    Ok(grants)
 }
 
 fn of_team(team: TeamId) -> Select<Entity> {

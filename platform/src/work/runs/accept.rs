@@ -10,7 +10,7 @@ use super::batch::{Act, Writes};
 use super::driving::Driving;
 use super::{Guard, Journal, Run, leases};
 use crate::agents::snapshot::Snapshot;
-use crate::agents::{self, AgentChange};
+use crate::agents::{self, AgentChange, drafts};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
@@ -22,7 +22,7 @@ use crate::model::columns::AsJson;
 use crate::model::ids::{ConversationId, RunId, TeamId};
 use crate::model::money::Money;
 use crate::model::reply::ToolCall;
-use crate::model::runs::{Assignment, RunStatus};
+use crate::model::runs::{Assignment, RunStatus, Variant};
 use crate::model::tables;
 use crate::model::tables::runs::{self, Column};
 use crate::model::time::Time;
@@ -62,6 +62,8 @@ pub struct NewRun {
     /// Without it, the run begins a conversation. With it, the run waits for those before it to end.
     pub conversation_id: Option<ConversationId>,
     pub read_only: bool,
+    /// The agent works as its draft would have it.
+    pub draft: bool,
     /// In place of the one that the conversation has had so far, or else the agent's own.
     pub repository: Option<String>,
     /// That of the person who asks, in place of the one that the conversation has had so far.
@@ -75,6 +77,7 @@ impl From<Opening> for NewRun {
             opening,
             conversation_id: None,
             read_only: false,
+            draft: false,
             repository: None,
             timezone: None,
             idempotency_key: None,
@@ -106,17 +109,37 @@ pub async fn accept(
 ) -> Result<Accepted> {
     let action = match new.opening {
         Opening::Delegation { .. } => Action::DelegateAs,
+        _ if new.draft => Action::ConfigureAgent,
         Opening::Drafting { .. } | Opening::Bootstrap(_) => Action::ConfigureAgent,
         Opening::Message(_) | Opening::Trial(_) => Action::StartRun,
     };
-    let (grant, snapshot) = access.on_snapshot(action, agent).await?;
+    let (grant, mut snapshot) = access.on_snapshot(action, agent).await?;
     let platform = grant.platform();
+    if new.draft {
+        drafts::find(grant.db(), snapshot.agent.id)
+            .await?
+            .ok_or_else(|| drafts::lacking(agent).on("draft"))?;
+        let drafted = platform
+            .snapshot(
+                grant.team(),
+                snapshot.agent.id,
+                Variant::Draft,
+                grant.revision,
+            )
+            .await?;
+        // An operator may have taken the network from the live agent since the draft was saved.
+        let asked = AgentChange {
+            network: Some(drafted.agent.network),
+            ..AgentChange::default()
+        };
+        asked.must_be_for(access, &snapshot.agent)?;
+        snapshot = drafted;
+    }
     let agent = &snapshot.agent;
     let now = grant.platform().clock.now();
     let intake = intake(grant.team());
 
     let read_only = new.read_only || agent.profile.is_read_only();
-    let trial = matches!(new.opening, Opening::Trial(_));
     let repository = match &new.repository {
         Some(name) => Some(repositories::named(grant.db(), grant.team(), name).await?),
         None => agent.repository.clone(),
@@ -129,7 +152,8 @@ pub async fn accept(
         .map(|zone| zone.name().to_owned());
     let assignment = Assignment {
         read_only,
-        trial,
+        only_routes: matches!(new.opening, Opening::Trial(_)),
+        draft_of: new.draft.then_some(agent.id),
         words_only: matches!(new.opening, Opening::Drafting { .. }),
         repository,
         timezone,
@@ -154,13 +178,16 @@ pub async fn accept(
     }
     if let Some(key) = &new.idempotency_key {
         row.idempotency_key = Some(text::phrase("Idempotency-Key", key, 255)?);
-        let request = json!([
+        let mut request = json!([
             agent.id,
             new.opening.text(),
             new.conversation_id,
             new.read_only,
             new.repository
         ]);
+        if new.draft {
+            request = json!({"draft": request});
+        }
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
     // A request that is sent again gets its run, even if a new one would now be refused.
@@ -431,12 +458,12 @@ pub(super) fn conversation_of(
 }
 
 /// What lists show of a run's first message.
-pub(super) fn request_of(message: &str) -> String {
+pub(crate) fn request_of(message: &str) -> String {
     text::headline(message, REQUEST_CHARS)
 }
 
 /// A queued run, the first of a new conversation.
-pub(super) fn blank(
+pub(crate) fn blank(
     agent: &Agent,
     owner: uuid::Uuid,
     now: Time,
@@ -453,6 +480,8 @@ pub(super) fn blank(
         parent_agent_id: None,
         owner_id: owner,
         person_id: None,
+        agent_version: None,
+        trial_id: assignment.in_trial.as_ref().map(|trial| trial.id),
         assignment: AsJson(assignment),
         request: None,
         idempotency_key: None,

@@ -8,10 +8,10 @@ use crate::Result;
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::commit::Commit;
 use crate::kernel::store::dialect::total;
-use crate::model::ids::{AgentId, RunId};
+use crate::model::ids::{AgentId, RunId, TrialId};
 use crate::model::money::Money;
 use crate::model::money::tariff::Tariff;
-use crate::model::runs::{Exhaustion, RunStatus};
+use crate::model::runs::{Exhaustion, InTrial, RunStatus};
 use crate::model::tables::runs::{self, Column};
 use crate::model::time::Time;
 use crate::work::spend;
@@ -55,6 +55,7 @@ enum Limit {
 #[derive(Clone, Copy)]
 enum Scope {
     RunAndChildren(RunId),
+    Trial(TrialId),
     /// An agent with the subagents that work for it, or else the team, from a day on.
     Period(Option<AgentId>, Time),
 }
@@ -84,6 +85,7 @@ pub async fn reserve(
         return Ok(Allowance::Refused(Exhaustion {
             reason,
             shared: false,
+            outlasts_run: true,
         }));
     }
     let price = price.unwrap_or_default();
@@ -141,11 +143,22 @@ pub async fn reserve(
 /// The budgets that this run's calls draw on, if there are any.
 pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets>> {
     // Those that the parent shares come first, so that one of them is named if several are spent.
-    let mut caps = Vec::new();
+    let mut caps = Vec::from_iter(
+        journal
+            .assignment()
+            .in_trial
+            .as_deref()
+            .and_then(cap_of_trial),
+    );
     if let Some((agent, run)) = journal.row.parent_agent_id.zip(journal.row.parent_run_id) {
         let parent = journal
             .platform
-            .snapshot(journal.team(), agent, own.revision)
+            .snapshot(
+                journal.team(),
+                agent,
+                journal.assignment().variant_of(agent),
+                own.revision,
+            )
             .await?;
         caps.extend(caps_of(&parent, run, journal.now(), true));
     }
@@ -164,6 +177,7 @@ async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balanc
     };
     let drawing = Condition::all().add_option(match cap.scope {
         Scope::RunAndChildren(run) => Some(Column::Id.eq(run).or(Column::ParentRunId.eq(run))),
+        Scope::Trial(trial) => Some(Column::TrialId.eq(trial)),
         Scope::Period(agent, _) => agent.map(|agent| {
             Column::AgentId
                 .eq(agent)
@@ -176,7 +190,7 @@ async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balanc
             .select_only()
     };
     let spent = match cap.scope {
-        Scope::RunAndChildren(_) => runs()
+        Scope::RunAndChildren(_) | Scope::Trial(_) => runs()
             .expr(total(used))
             .into_tuple()
             .one(commit)
@@ -237,8 +251,19 @@ impl Cap {
         Exhaustion {
             reason: format!("Stopped at {}.", self.name),
             shared: self.shared,
+            outlasts_run: !matches!(self.scope, Scope::RunAndChildren(_)),
         }
     }
+}
+
+fn cap_of_trial(trial: &InTrial) -> Option<Cap> {
+    let most = trial.max_cost?;
+    Some(Cap {
+        limit: Limit::Cost(most),
+        scope: Scope::Trial(trial.id),
+        name: format!("the cost cap of {most} for the replay"),
+        shared: true,
+    })
 }
 
 fn caps_of(snapshot: &Snapshot, run: RunId, now: Time, shared: bool) -> impl Iterator<Item = Cap> {

@@ -47,6 +47,7 @@ const PROGRESS: SameKey = SameKey::ReplaceOnly(&[
     "reserved_tokens",
     "reserved_cost",
     "takeovers",
+    "agent_version",
     "started_at",
     "finished_at",
 ]);

@@ -31,7 +31,7 @@ const MAX_STEERING: i64 = 100;
 /// Stands for the call of a parent that runs elsewhere. A run's own calls count from 1.
 const NO_CALL: i64 = 0;
 /// How long a cancel waits to see the run end. The stop is binding without that.
-const CANCEL_WAIT: Duration = Duration::from_secs(5);
+pub(crate) const CANCEL_WAIT: Duration = Duration::from_secs(5);
 
 /// Stops a run and its children. Cancelling a run that has ended changes nothing.
 pub async fn cancel(access: &Access, id: RunId) -> Result<Run> {

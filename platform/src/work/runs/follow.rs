@@ -13,7 +13,7 @@ use crate::kernel::share::Holding;
 use crate::kernel::signals::Signal;
 use crate::model::ids::RunId;
 use crate::model::report::Report;
-use crate::model::transcript::{Item, Recorded, Source};
+use crate::model::transcript::{Item, Recorded};
 use crate::{Access, Result};
 
 /// How often a waiter looks for itself, in case a signal was lost.
@@ -73,14 +73,8 @@ pub async fn transcript(access: &Access, id: RunId) -> Result<Transcript> {
 
 /// What a person or a parent asked of the run, unless its conversation was deleted.
 pub async fn first_message(access: &Access, id: RunId) -> Result<Option<String>> {
-    let first = transcript(access, id).await?.first().cloned();
-    Ok(first.and_then(|first| match first.item {
-        Item::Message {
-            source: Source::Input,
-            content,
-        } => Some(content.to_string()),
-        _ => None,
-    }))
+    let (grant, _) = super::authorize(access, Action::ReadTranscript, id).await?;
+    items::input(grant.db(), grant.team(), id).await
 }
 
 /// A report written from a run's transcript. Whoever may see the run may see that, even if not the transcript.

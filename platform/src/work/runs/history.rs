@@ -8,6 +8,7 @@ use quick_cache::Weighter;
 use quick_cache::unsync::Cache;
 use sea_orm::{ConnectionTrait, Statement};
 
+use super::past::Past;
 use super::{Journal, items};
 use crate::kernel::platform::PerNode;
 use crate::model::ids::ConversationId;
@@ -37,6 +38,8 @@ pub struct History {
     turns: Vec<Arc<[Recorded]>>,
     last_turn: i64,
     stored_bytes: u64,
+    /// For a replay, the run that it plays again.
+    pub past: Option<Arc<Past>>,
 }
 
 impl History {
@@ -68,14 +71,15 @@ impl History {
 
 /// From now on it counts as part of the run's memory.
 pub async fn of(journal: &mut Journal) -> Result<History> {
-    let history = read(journal).await?;
-    journal.also_holds(history.items().map(|recorded| recorded.item.bytes()).sum());
+    let mut history = read(journal).await?;
+    history.past = Past::of(journal).await?.map(Arc::new);
+    let earlier: usize = history.items().map(|recorded| recorded.item.bytes()).sum();
+    journal.also_holds(earlier + history.past.as_ref().map_or(0, |past| past.state.bytes));
     Ok(history)
 }
 
 async fn read(journal: &Journal) -> Result<History> {
-    let conversation = journal.row.conversation_id;
-    let turn = journal.row.turn;
+    let (conversation, turn) = journal.row.place();
     if let Some(task) = &journal.assignment().task {
         let mut history = History::default();
         for earlier in &task.resumes {

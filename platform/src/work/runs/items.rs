@@ -4,7 +4,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder
 
 use crate::model::ids::{RunId, TeamId};
 use crate::model::tables::transcript_items::{self, Column};
-use crate::model::transcript::Recorded;
+use crate::model::transcript::{Item, Recorded, Source};
 use crate::{Error, Result};
 
 /// The version of an item's JSON. A change that an older node could not read needs a new one.
@@ -52,7 +52,30 @@ pub(super) fn of_run(team: TeamId, run: RunId) -> Select<transcript_items::Entit
         .filter(Column::RunId.eq(run))
 }
 
-pub(super) async fn after(
+/// What a person or a parent asked of a run, unless that was erased or the run began otherwise.
+pub(crate) async fn input(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    run: RunId,
+) -> Result<Option<String>> {
+    let first = of_run(team, run)
+        .filter(Column::Seq.eq(1))
+        .one(database)
+        .await?;
+    Ok(match first.map(Recorded::from_row).transpose()? {
+        Some(Recorded {
+            item:
+                Item::Message {
+                    source: Source::Input,
+                    content,
+                },
+            ..
+        }) => Some(content.to_string()),
+        _ => None,
+    })
+}
+
+pub(crate) async fn after(
     database: &impl ConnectionTrait,
     team: TeamId,
     run: RunId,

@@ -271,8 +271,9 @@ impl Journal {
 
     /// The agent's settings, no older than the run's last commit.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let variant = self.assignment().variant_of(self.row.agent_id);
         self.platform
-            .snapshot(self.row.team_id, self.row.agent_id, self.revision)
+            .snapshot(self.row.team_id, self.row.agent_id, variant, self.revision)
             .await
     }
 

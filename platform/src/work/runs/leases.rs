@@ -4,8 +4,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, Query};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
+use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, Query, UnionType};
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+};
 
 use super::driving::{self, Driving};
 use super::{Journal, items};
@@ -40,7 +42,22 @@ fn unfinished() -> Select<runs::Entity> {
 }
 
 /// The runs that no worker holds and that this one may take. Any node may take one that only needs ending.
-fn free_for(platform: &Platform, node: &Node, now: Time) -> Select<runs::Entity> {
+fn free_for(
+    platform: &Platform,
+    node: &Node,
+    team: Option<TeamId>,
+    now: Time,
+) -> Select<runs::Entity> {
+    // Each half has an index. Asked with an OR, the database would read every parked run.
+    let ids = |runs: Select<runs::Entity>| runs.select_only().column(Column::Id).into_query();
+    let not_held = match team {
+        Some(team) => unfinished().filter(Column::TeamId.eq(team)),
+        None => unfinished().filter(Column::WakesAt.is_null()),
+    };
+    let due = unfinished().filter(Column::WakesAt.lte(platform.clock.now()));
+    let due = due.filter(Condition::all().add_option(team.map(|team| Column::TeamId.eq(team))));
+    let mut candidates = ids(not_held.filter(Column::LeasedUntil.lt(now)));
+    candidates.union(UnionType::All, ids(due));
     // Leases go by the database's clock, and runs wake by the platform's.
     let free_since = |span: Duration| {
         Column::LeasedUntil
@@ -54,7 +71,8 @@ fn free_for(platform: &Platform, node: &Node, now: Time) -> Select<runs::Entity>
         .is_null()
         .or(Column::Node.eq(&node.id))
         .or(free_since(DIRECTORY_GRACE));
-    unfinished()
+    runs::Entity::find()
+        .filter(Column::Id.in_subquery(candidates))
         .filter(free_since(Duration::ZERO))
         .filter(has_label.or(Column::Stop.is_not_null()))
         .filter(is_here)
@@ -76,7 +94,12 @@ pub(super) async fn queue_length(platform: &Platform, team: TeamId) -> Result<u6
 
 /// The teams that have runs which no worker holds.
 pub async fn waiting_teams(platform: &Platform, node: &Node) -> Result<Vec<TeamId>> {
-    let free = free_for(platform, node, dialect::lease_time(platform.db()).await?);
+    let free = free_for(
+        platform,
+        node,
+        None,
+        dialect::lease_time(platform.db()).await?,
+    );
     Ok(free
         .select_only()
         .column(Column::TeamId)
@@ -99,10 +122,13 @@ fn ready(platform: &Platform, node: &Node, team: TeamId, now: Time) -> Select<ru
         .and_where(other(Column::ParentRunId).is_null())
         .and_where(other(Column::FinishedAt).is_null());
     ahead.and_where(other(Column::Turn).lt(this(Column::Turn)));
-    free_for(platform, node, now)
-        .filter(Column::TeamId.eq(team))
+    free_for(platform, node, Some(team), now)
+        // PostgreSQL looks again at a row that changed while it was being locked, but not at the subquery.
+        .filter(Column::FinishedAt.is_null())
         .filter(Column::Stop.is_not_null().or(Expr::exists(ahead).not()))
         .filter(losses().lte(driving::most_losses(platform)))
+        // Somebody is waiting for a live run, so it goes before those of trials.
+        .order_by_asc(Column::TrialId.is_not_null())
         .order_by_asc(Column::CreatedAt)
 }
 
@@ -296,8 +322,8 @@ pub async fn poll_controls(platform: &Platform) -> Result<()> {
         .is_not_null()
         .or(Column::Inbox.gt(0))
         .or(Column::Decisions.gt(0));
-    let rows = runs::Entity::find()
-        .filter(Column::FinishedAt.is_null())
+    let rows = unfinished()
+        .filter(Column::WakesAt.is_null())
         .filter(asked)
         .select_only();
     let rows = rows

@@ -3,7 +3,7 @@
 //! People and programs start, read and stop runs through the operations here. The worker that holds a run's lease
 //! advances it through its [`Journal`].
 
-mod accept;
+pub(crate) mod accept;
 pub mod allowance;
 pub mod asking;
 pub(crate) mod batch;
@@ -12,11 +12,12 @@ pub mod control;
 mod driving;
 mod follow;
 pub mod history;
-mod items;
+pub(crate) mod items;
 mod journal;
 pub mod leases;
 mod long_results;
 pub mod parking;
+pub mod past;
 pub mod patches;
 pub mod permit;
 pub mod prompt;
@@ -49,7 +50,7 @@ use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::store::search::occurs_in;
-use crate::model::ids::{ConversationId, RunId, TeamId, UserId};
+use crate::model::ids::{ConversationId, RunId, TeamId, TrialId, UserId};
 use crate::model::money::Money;
 use crate::model::page::{Page, Paging};
 use crate::model::report::{Report, ReportStatus};
@@ -91,6 +92,14 @@ pub struct Run {
     /// The run's own, and that of its children that have ended.
     pub usage: Usage,
     pub read_only: bool,
+    /// The agent's version when the run started. It is `null` under a draft, and for a run of the first release.
+    pub agent_version: Option<i64>,
+    /// An admin ran it with the agent's draft.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub draft: bool,
+    /// The replay or check run that it is part of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial_id: Option<TrialId>,
     pub repository: Option<Name>,
     /// The person, or the agent by its token, who started it or its parent.
     pub owner_id: Uuid,
@@ -121,6 +130,9 @@ impl From<runs::Model> for Run {
                 unpriced: row.unpriced,
             },
             read_only: row.assignment.0.read_only,
+            agent_version: row.agent_version,
+            draft: row.assignment.0.draft_of == Some(row.agent_id),
+            trial_id: row.trial_id,
             repository: row.assignment.0.repository,
             owner_id: row.owner_id,
             on_behalf_of: row.person_id,
@@ -148,6 +160,9 @@ pub struct RunFilter {
     pub outcome: Option<ReportStatus>,
     /// Text that occurs in its `request`, among the team's latest 50,000 runs.
     pub q: Option<String>,
+    /// Also the runs of replays and checks.
+    #[serde(default)]
+    pub trials: bool,
 }
 
 /// No index helps a search, so it looks at no more runs than this.
@@ -194,6 +209,7 @@ pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Resul
         }
     };
     let mut wanted = Condition::all()
+        .add_option((!filter.trials).then(|| Column::TrialId.is_null()))
         .add_option(filter.outcome.map(ended_as))
         .add_option(filter.status.map(|status| Column::Status.eq(status)))
         .add_option(
@@ -234,7 +250,11 @@ pub async fn get(access: &Access, id: RunId) -> Result<Run> {
     Ok(authorize(access, Action::ViewRun, id).await?.1.into())
 }
 
-async fn authorize(access: &Access, action: Action, id: RunId) -> Result<(Grant, runs::Model)> {
+pub(crate) async fn authorize(
+    access: &Access,
+    action: Action,
+    id: RunId,
+) -> Result<(Grant, runs::Model)> {
     let database = access.platform().db();
     let load = async |team| {
         let run = find(database, team, id).await?;
@@ -259,12 +279,31 @@ pub(crate) fn of_team(team: TeamId) -> Select<runs::Entity> {
     runs::Entity::find().filter(Column::TeamId.eq(team))
 }
 
-async fn find(database: &impl ConnectionTrait, team: TeamId, id: RunId) -> Result<runs::Model> {
+pub(crate) async fn find(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    id: RunId,
+) -> Result<runs::Model> {
     of_team(team)
         .filter(Column::Id.eq(id))
         .one(database)
         .await?
         .ok_or_else(|| Error::not_found("run", id))
+}
+
+impl runs::Model {
+    /// The conversation and the turn that it goes on from. For a replay, those are the past run's.
+    fn place(&self) -> (ConversationId, i64) {
+        match self.assignment.0.past() {
+            Some(past) => (past.conversation, past.turn),
+            None => (self.conversation_id, self.turn),
+        }
+    }
+
+    /// The conversations whose tasks it may name.
+    fn conversations(&self) -> [ConversationId; 2] {
+        [self.conversation_id, self.place().0]
+    }
 }
 
 /// The runs of a conversation that nobody delegated: its turns.

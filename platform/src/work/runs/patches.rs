@@ -101,7 +101,8 @@ impl ToolPermit {
     pub async fn earlier_patch(&self, repository: &str) -> Result<Option<Vec<u8>>> {
         let database = self.grant.db();
         let own = super::find(database, self.grant.team(), self.lease.run).await?;
-        let earlier = super::turns(own.conversation_id).filter(runs::Column::Turn.lt(own.turn));
+        let (conversation, turn) = own.place();
+        let earlier = super::turns(conversation).filter(runs::Column::Turn.lt(turn));
         let patched = Entity::find()
             .select_only()
             .column(Column::RunId)

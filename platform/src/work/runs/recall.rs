@@ -45,7 +45,7 @@ pub async fn ended_tasks(journal: &Journal, ids: &[RunId]) -> Result<Vec<EndedTa
     for ids in ids.chunks(ROWS_PER_STATEMENT) {
         let rows: Vec<(AsJson<Report>, AsJson<Assignment>)> = super::of_team(journal.team())
             .filter(Column::Id.is_in(ids.iter().copied()))
-            .filter(Column::ConversationId.eq(journal.row.conversation_id))
+            .filter(Column::ConversationId.is_in(journal.row.conversations()))
             .filter(Column::Report.is_not_null())
             .select_only()
             .columns([Column::Report, Column::Assignment])
@@ -110,7 +110,7 @@ impl ToolPermit {
         let team = self.grant.team();
         let own = super::find(database, team, self.lease.run).await?;
         let task = super::find(database, team, id).await?;
-        if task.parent_run_id.is_none() || task.conversation_id != own.conversation_id {
+        if task.parent_run_id.is_none() || !own.conversations().contains(&task.conversation_id) {
             return Err(Error::not_found("run", id));
         }
         Ok((task.into(), items::after(database, team, id, 0).await?))

@@ -110,6 +110,8 @@ impl Journal {
             prompt_digest: &digest,
             revisions: Revisions {
                 team: snapshot.revision,
+                agent: snapshot.version,
+                draft: snapshot.is_draft,
                 files: versions.clone(),
                 personal_files: personal.map(|file| file.name).collect(),
                 links: shown
@@ -120,7 +122,11 @@ impl Journal {
         });
         let now = self.now();
         staged.writes.prompts.push(prompt);
-        staged.progress = Some(Box::new(move |row| row.started_at = Some(now)));
+        let version = (!snapshot.is_draft).then_some(snapshot.version);
+        staged.progress = Some(Box::new(move |row| {
+            row.started_at = Some(now);
+            row.agent_version = version;
+        }));
         self.stage(
             Item::Started {
                 prompt: digest,
@@ -285,7 +291,9 @@ impl Journal {
 
     /// Records the intent to run a call that the gate admitted.
     pub fn admit(&mut self, permit: &ToolPermit, call: &ToolCall, target: &str, unconfined: bool) {
-        let staged = self.tool_called(permit.call, call, target, permit.writes, None);
+        // In a trial the call is not made, and the audit trail must not count it as a change.
+        let writes = permit.writes && self.assignment().in_trial.is_none();
+        let staged = self.tool_called(permit.call, call, target, writes, None);
         self.stage(
             Item::Called {
                 call: permit.call,
@@ -336,6 +344,7 @@ impl Journal {
             failure: returned.failure,
             cut: returned.cut,
             exit: returned.exit,
+            stand_in: returned.stand_in,
             bytes: returned.content.len(),
             digest: self.digest(&returned.content),
             whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
@@ -373,7 +382,9 @@ impl Journal {
         let starts_from = task.terms.starts_from.clone();
         let assignment = Assignment {
             timezone: self.assignment().timezone.clone(),
-            trial: false,
+            only_routes: false,
+            draft_of: self.assignment().draft_of,
+            in_trial: self.assignment().in_trial.clone(),
             words_only: false,
             read_only: self.is_read_only(snapshot) || linked.subagent.profile.is_read_only(),
             task: Some(TaskTerms {

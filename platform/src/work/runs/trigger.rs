@@ -13,7 +13,7 @@ use crate::model::audit::details::RunOrigin;
 use crate::model::audit::{Author, Event};
 use crate::model::ids::{TeamId, UserId};
 use crate::model::runs::{Assignment, Trigger, TriggerKind};
-use crate::model::tables::users;
+use crate::model::tables::{runs, users};
 use crate::model::transcript::{Item, Recorded, Source};
 use crate::people::teams;
 use crate::{Platform, Result, agents};
@@ -88,29 +88,47 @@ impl Triggered {
         let mut row = accept::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
         row.request = Some(accept::request_of(&title));
-        let event = Event::RunRequested {
-            conversation_id: row.conversation_id,
-            read_only,
-            input_digest: grant.digest(&message),
-            origin: RunOrigin::Trigger { trigger: &trigger },
-        };
-        let first = Recorded {
-            seq: 1,
-            time: commit.now,
-            item: Item::Message {
-                source: Source::Input,
-                content: message.into(),
-            },
-        };
-        let writes = Writes {
-            conversations: vec![accept::conversation_of(&row, &title)],
-            runs: vec![row.clone()],
-            items: vec![first.row(row.team_id, row.id)?],
-            deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
-            ..Writes::default()
-        };
-        writes.apply(commit).await?;
-        commit.then(Signal::Queued);
-        Ok(row.into())
+        commit.insert(accept::conversation_of(&row, &title)).await?;
+        queue(
+            commit,
+            grant,
+            row,
+            message,
+            RunOrigin::Trigger { trigger: &trigger },
+        )
+        .await
     }
+}
+
+/// Stores a run that no request is waiting for, and leaves it for any worker.
+pub(crate) async fn queue(
+    commit: &mut Commit,
+    grant: &Grant,
+    row: runs::Model,
+    message: String,
+    origin: RunOrigin<'_>,
+) -> Result<Run> {
+    let event = Event::RunRequested {
+        conversation_id: row.conversation_id,
+        read_only: row.assignment.0.read_only,
+        input_digest: grant.digest(&message),
+        origin,
+    };
+    let first = Recorded {
+        seq: 1,
+        time: commit.now,
+        item: Item::Message {
+            source: Source::Input,
+            content: message.into(),
+        },
+    };
+    let writes = Writes {
+        runs: vec![row.clone()],
+        items: vec![first.row(row.team_id, row.id)?],
+        deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
+        ..Writes::default()
+    };
+    writes.apply(commit).await?;
+    commit.then(Signal::Queued);
+    Ok(row.into())
 }
