@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
-use crate::commands::{audit, database, key, serve, team, user};
+use crate::commands::{audit, database, key, read_file, relay, serve, team, user};
 use crate::log::Log;
 
 #[global_allocator]
@@ -49,6 +49,10 @@ enum Command {
     Team(team::Command),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    ReadFile(read_file::ReadFile),
+    #[command(hide = true)]
+    Relay(relay::Relay),
 }
 
 fn main() -> ExitCode {
@@ -64,10 +68,16 @@ fn main() -> ExitCode {
     cli.log.start();
 
     let command = cli.command.unwrap_or(Command::Serve(Box::new(cli.serve)));
-    let runtime = Builder::new_multi_thread()
-        .worker_threads(delegant::threads_for_a_side())
-        .enable_all()
-        .build();
+    let runtime = match command {
+        // They run under limits, of which every thread takes a part.
+        Command::ReadFile(_) | Command::Relay(_) => {
+            Builder::new_current_thread().enable_all().build()
+        }
+        _ => Builder::new_multi_thread()
+            .worker_threads(delegant::threads_for_a_side())
+            .enable_all()
+            .build(),
+    };
     let outcome = runtime
         .map_err(Into::into)
         .and_then(|runtime| runtime.block_on(run(command)));
@@ -96,6 +106,8 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Database(database) => database.run().await,
         Command::Key(key) => key.run().await,
         Command::Team(team) => team.run().await,
+        Command::ReadFile(read) => read.run(),
+        Command::Relay(relay) => relay.run().await,
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

@@ -10,6 +10,7 @@ mod api;
 mod browser;
 mod console;
 mod ecosystem;
+mod files;
 pub mod harness;
 mod lives;
 mod neighbours;

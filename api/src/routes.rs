@@ -1,11 +1,11 @@
 //! Every route, under the audience that may reach it.
 
 use crate::http::admission::Audience;
-use crate::http::table::Table;
+use crate::http::table::{Intake, Table};
 use crate::{
-    accounts, agents, audit, connections, conversations, files, inbox, links, mcp, memory, money,
-    openai, policies, providers, repositories, routing, runs, schedules, server, teams,
-    transcripts, trials, versions, webhooks, workspace,
+    accounts, agents, audit, connections, conversations, files, inbox, libraries, links, mcp,
+    memory, money, openai, policies, portable, providers, repositories, routing, runs, schedules,
+    server, skills, teams, transcripts, trials, versions, webhooks, workspace,
 };
 
 pub const API: &str = "/api/v1";
@@ -185,6 +185,16 @@ pub fn in_team() -> Table {
             runs::patch,
             "Read what a run changed in its directory",
         )
+        .post(
+            "/runs/{run}/branch",
+            runs::push_branch,
+            "Push a run's patch as a new branch, with a pull request",
+        )
+        .get(
+            "/runs/{run}/branches",
+            runs::branches,
+            "List the branches that a run's patch was pushed to",
+        )
         .get(
             "/runs/{run}/messages",
             runs::steering,
@@ -234,6 +244,9 @@ pub fn in_team() -> Table {
             openai::complete,
             "Talk to an agent in OpenAI's protocol",
         )
+        .taking(Intake::InMemory(
+            delegant_platform::kernel::body::MAX_BYTES_WITH_FILES,
+        ))
         .section("Routing")
         .post(
             "/agents/{agent}/match",
@@ -270,14 +283,108 @@ pub fn in_team() -> Table {
             routing::model,
             "Whether this node has the embedding model",
         )
+        .get(
+            "/embeddings",
+            libraries::embeddings,
+            "Read which model embeds the team's texts",
+        )
+        .put(
+            "/embeddings",
+            libraries::choose_embeddings,
+            "Choose a provider's embedding model, or the built-in one",
+        )
         .section("Files")
         .post(
+            "/files",
+            files::upload,
+            "Upload a file, to give it to a run",
+        )
+        .taking(Intake::File)
+        .get("/files", files::list, "List your files")
+        .get("/files/{file_id}", files::get, "Read what a file is")
+        .delete("/files/{file_id}", files::delete, "Erase a file")
+        .get(
+            "/files/{file_id}/content",
+            files::content,
+            "Download a file",
+        )
+        .get(
+            "/storage",
+            files::storage,
+            "How much of its room for files the team uses",
+        )
+        .section("Libraries")
+        .get("/libraries", libraries::list, "List libraries")
+        .get("/libraries/{library}", libraries::get, "Read a library")
+        .put(
+            "/libraries/{library}",
+            libraries::put,
+            "Add or change a library",
+        )
+        .delete(
+            "/libraries/{library}",
+            libraries::delete,
+            "Delete a library and its documents",
+        )
+        .get(
+            "/libraries/{library}/search",
+            libraries::search,
+            "Search a library",
+        )
+        .post(
+            "/libraries/{library}/sync",
+            libraries::sync,
+            "Bring a library into step with its repository now",
+        )
+        .get(
+            "/libraries/{library}/documents",
+            libraries::documents,
+            "List a library's documents",
+        )
+        .get(
+            "/libraries/{library}/documents/{document}",
+            libraries::document,
+            "Read what a document is",
+        )
+        .put(
+            "/libraries/{library}/documents/{document}",
+            libraries::put_document,
+            "Add or replace a document",
+        )
+        .taking(Intake::File)
+        .delete(
+            "/libraries/{library}/documents/{document}",
+            libraries::delete_document,
+            "Delete a document",
+        )
+        .get(
+            "/libraries/{library}/documents/{document}/content",
+            libraries::document_content,
+            "Download a document",
+        )
+        .section("Skills")
+        .get("/skills", skills::list, "List skills")
+        .get("/skills/{skill}", skills::get, "Read a skill")
+        .put(
+            "/skills/{skill}",
+            skills::put,
+            "Add or change a skill, from its SKILL.md or a zip of its folder",
+        )
+        .taking(Intake::File)
+        .delete("/skills/{skill}", skills::delete, "Delete a skill")
+        .get(
+            "/skills/{skill}/files/{path:.+}",
+            skills::file,
+            "Download one of a skill's files",
+        )
+        .section("Import and export")
+        .post(
             "/agents/import",
-            files::import,
+            portable::import,
             "Make a subagent from an agent file",
         )
-        .get("/export", files::export, "Read the team as files")
-        .post("/apply", files::apply, "Make the team match some files")
+        .get("/export", portable::export, "Read the team as files")
+        .post("/apply", portable::apply, "Make the team match some files")
         .section("Agents")
         .get("/agents", agents::list, "List agents and subagents")
         .post("/agents", agents::create, "Make an agent or subagent")

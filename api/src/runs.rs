@@ -6,6 +6,7 @@ use delegant_platform::Error;
 use delegant_platform::model::ids::ConversationId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::report::Report;
+use delegant_platform::work::runs::branches::{self, Branch, BranchRequest};
 use delegant_platform::work::runs::control::{self, SteeringMessage};
 use delegant_platform::work::runs::{self, Run, RunFilter, patches};
 use delegant_runtime::{RunRequest, Runtime};
@@ -135,6 +136,23 @@ pub async fn steering(
 
 pub async fn cancel(InTeam(access): InTeam, path::Run(id): path::Run) -> Answer<One<Run>> {
     Ok(One(control::cancel(&access, id).await?))
+}
+
+pub async fn push_branch(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    path::Run(id): path::Run,
+    Body(request): Body<BranchRequest>,
+) -> Answer<Made<Branch>> {
+    Ok(Made(runtime.push_branch(&access, id, request).await?))
+}
+
+pub async fn branches(
+    InTeam(access): InTeam,
+    path::Run(id): path::Run,
+    Query(paging): Query<Paging>,
+) -> Answer<List<Branch>> {
+    Ok(List(paging.slice(branches::list(&access, id).await?)?))
 }
 
 const DIFF: &str = "text/x-diff";

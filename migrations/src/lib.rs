@@ -6,6 +6,7 @@ mod m0003_parking;
 mod m0004_console;
 mod m0005_neighbours;
 mod m0006_trying;
+mod m0007_files;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -22,6 +23,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0004_console::Migration),
             Box::new(m0005_neighbours::Migration),
             Box::new(m0006_trying::Migration),
+            Box::new(m0007_files::Migration),
         ]
     }
 }

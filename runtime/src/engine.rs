@@ -1,5 +1,6 @@
 //! What every run on a node is driven with.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use crate::drain::Drain;
 use crate::instructions;
 use crate::model::Models;
 use crate::outbound::Outbound;
+use crate::reader::Reader;
 use crate::sandbox::{Sandbox, SandboxLimits};
 use crate::traces::{TraceSettings, Tracer};
 
@@ -17,6 +19,7 @@ pub struct Engine {
     pub platform: Platform,
     pub models: Models,
     pub outbound: Outbound,
+    pub reader: Arc<Reader>,
     pub sandbox: Arc<Sandbox>,
     pub tracer: Option<Tracer>,
     pub settings: WorkerSettings,
@@ -49,6 +52,8 @@ pub struct WorkerSettings {
     pub labels: Vec<String>,
     /// With none, it has no shell or file tools.
     pub sandbox: Option<SandboxLimits>,
+    /// The `delegant` binary, which is also what reads a document and what leads from the sandbox to its proxy.
+    pub program: PathBuf,
     pub traces: Option<TraceSettings>,
 }
 
@@ -63,6 +68,7 @@ impl Default for WorkerSettings {
             drain: Duration::from_secs(8),
             labels: Vec::new(),
             sandbox: Some(SandboxLimits::default()),
+            program: "delegant".into(),
             traces: None,
         }
     }

@@ -52,6 +52,7 @@ impl Runtime {
         snapshot::must_allow(access, Action::DelegateAs, parent).await?;
         let links = snapshot::linked(access, parent).await?;
         let offer = Offer {
+            has_files: false,
             links: &links,
             is_whole_roster: links.len() <= WHOLE_ROSTER,
             has_sandbox: self.sandbox_problem().is_none(),

@@ -219,6 +219,8 @@ pub fn answer(
         exit,
         file,
         stand_in,
+        extras,
+        images: _,
     } = answer;
     // A report is JSON that comes in pages of its own.
     let is_paged = tool.parse().is_ok_and(Tool::delegates);
@@ -241,6 +243,7 @@ pub fn answer(
         exit,
         file,
         stand_in,
+        extras: *extras,
     };
     journal.answer(returned, whole, effect.map(|effect| *effect), was_run);
 }

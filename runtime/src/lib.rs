@@ -1,5 +1,6 @@
 //! Delegant's agent loop, tools, model providers and worker.
 
+mod branches;
 mod calling;
 mod connections;
 mod courier;
@@ -9,13 +10,17 @@ mod drain;
 mod ending;
 mod engine;
 mod external;
+mod files;
 mod gate;
 mod instructions;
+mod library_sync;
 mod listing;
 pub mod model;
 pub mod outbound;
 mod per_team;
+mod places;
 mod policy_trials;
+mod reader;
 mod rehearsal;
 mod replay;
 mod reports;
@@ -32,17 +37,19 @@ mod tools;
 mod traces;
 mod worker;
 
+pub use branches::pull_request_text;
 pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
 pub use engine::WorkerSettings;
 pub use external::{ExternalCall, ExternalTools};
 pub use instructions::{WHOLE_ROSTER, roster};
 pub use reports::report;
 pub use requests::{CancelOnDrop, RunRequest};
-pub use sandbox::SandboxLimits;
+pub use sandbox::{PROXY_PORT, PROXY_SOCKET, SandboxLimits};
 pub use traces::TraceSettings;
 
 use std::sync::Arc;
 
+use delegant_platform::resources::embeddings::Embeddings;
 use delegant_platform::resources::providers;
 use delegant_platform::{Access, Error, Platform, Result};
 
@@ -51,6 +58,7 @@ use crate::drain::Drain;
 use crate::engine::Engine;
 use crate::model::{Models, Probe};
 use crate::outbound::Outbound;
+use crate::reader::Reader;
 use crate::sandbox::Sandbox;
 use crate::traces::Tracer;
 use crate::worker::Worker;
@@ -65,13 +73,17 @@ impl Runtime {
     /// Starts the worker on the current tokio runtime.
     pub async fn start(platform: Platform, settings: WorkerSettings) -> Result<Self> {
         let outbound = Outbound::new().map_err(Error::internal)?;
+        let models = Models::new(outbound.clone());
+        Embeddings::of(&platform).call_providers_by(Arc::new(models.clone()));
         let engine = Engine {
-            models: Models::new(outbound.clone()),
+            models,
+            reader: Arc::new(Reader::new(&platform, &settings.program)),
             sandbox: Arc::new(
                 Sandbox::open(
                     &platform.data_dir,
                     settings.sandbox,
                     settings.labels.clone(),
+                    &settings.program,
                 )
                 .await?,
             ),

@@ -12,6 +12,7 @@ use delegant_platform::model::addresses::{
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, redirect};
+use tokio::net::TcpStream;
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
@@ -233,6 +234,35 @@ pub(crate) async fn pinned(url: &Url) -> Result<Option<String>, Box<dyn Error + 
         url.port_or_known_default().unwrap_or(443),
         written.collect::<Vec<_>>().join(",")
     )))
+}
+
+/// A plain connection, for the sandbox's proxy. It is made to the very addresses that the guard has checked.
+pub(crate) async fn connect(destination: &Destination) -> Result<TcpStream, OutboundError> {
+    let Destination {
+        url,
+        may_be_private,
+    } = destination;
+    let host = url.host_str().unwrap_or_default().to_owned();
+    let unreachable = |error: std::io::Error| OutboundError::Unreachable {
+        host: host.clone(),
+        cause: error.to_string(),
+    };
+    let connecting = async {
+        let found = tokio::net::lookup_host(format!(
+            "{host}:{}",
+            url.port_or_known_default().unwrap_or_default()
+        ))
+        .await
+        .map_err(unreachable)?;
+        let allowed =
+            Vec::from_iter(found.filter(|address| *may_be_private || is_public(address.ip())));
+        if allowed.is_empty() {
+            return Err(OutboundError::Private { host: host.clone() });
+        }
+        TcpStream::connect(&allowed[..]).await.map_err(unreachable)
+    };
+    let connected = tokio::time::timeout(Limits::default().connect, connecting).await;
+    connected.unwrap_or_else(|_| Err(OutboundError::Silent { host: host.clone() }))
 }
 
 impl Call {

@@ -1,7 +1,7 @@
 //! Starting a run with a message to an agent.
 
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::model::ids::{ConversationId, RunId};
+use delegant_platform::model::ids::{ConversationId, FileId, RunId};
 use delegant_platform::work::runs::{self, Journal, NewRun, Opening, Run, control};
 use delegant_platform::{Access, Result, lifecycle};
 use serde::Deserialize;
@@ -13,7 +13,11 @@ use crate::{Runtime, run};
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunRequest {
+    /// It may be empty if there are files.
     pub input: String,
+    /// The ids of up to 20 uploaded files.
+    #[serde(default)]
+    pub files: Vec<FileId>,
     /// Continues a conversation. The run waits for those before it to end.
     pub conversation_id: Option<ConversationId>,
     /// Answers only once the run has ended.
@@ -27,6 +31,9 @@ pub struct RunRequest {
     pub draft: bool,
     /// The repository that its directory starts from, in place of the conversation's or the agent's.
     pub repository: Option<String>,
+    /// A branch, a tag or a commit's whole id, in place of the conversation's or the repository's usual branch.
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
     /// The IANA zone of the person who asks, in which the model is told the time. Without it, the conversation's, or UTC.
     pub timezone: Option<String>,
 }
@@ -75,6 +82,8 @@ impl Runtime {
             read_only,
             draft,
             repository,
+            git_ref,
+            files,
             timezone,
         } = request;
         let new = NewRun {
@@ -83,6 +92,8 @@ impl Runtime {
             read_only,
             draft,
             repository,
+            git_ref,
+            files,
             timezone,
             idempotency_key,
         };

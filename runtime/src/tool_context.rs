@@ -7,6 +7,7 @@ use std::time::Duration;
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::kernel::clock::Clock;
 use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::attachments::{FileRef, latest_by_name};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::report::Report;
@@ -21,7 +22,8 @@ use futures_util::future::BoxFuture;
 use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::connections::Sessions;
 use crate::outbound::Outbound;
-use crate::sandbox::Directory;
+use crate::reader::Reader;
+use crate::sandbox::{Directory, Supplies};
 
 /// A call's parsed arguments, and what to do with them. An error that is not ours goes back to the model.
 pub trait Body: Send + Sync {
@@ -98,6 +100,7 @@ pub struct ToolContext<'a> {
     pub retry_wait: Duration,
     pub has_sandbox: bool,
     pub directory: &'a Arc<Directory>,
+    pub reader: &'a Arc<Reader>,
     pub sessions: &'a Sessions,
     pub is_read_only: bool,
     /// How long a result may be.
@@ -118,10 +121,48 @@ impl<'a> ToolContext<'a> {
     {
         let directory = self.directory.clone();
         let work = work(self.directory.clone(), permit.clone());
+        let shared = self.state.shared();
+        let all = self.history.files.iter().chain(&self.state.files);
+        let given = latest_by_name(all.filter(|file| !shared.contains(file)));
+        let supplies = Supplies {
+            files: given.into_iter().cloned().collect(),
+            skills: self.snapshot.skills().cloned().collect(),
+        };
+        let permit = permit.clone();
         Box::pin(async move {
-            let answer = work.await.or_else(ToolError::into_answer)?;
+            let supplied = async {
+                directory.supply(&permit, supplies).await?;
+                work.await
+            };
+            let answer = supplied.await.or_else(ToolError::into_answer)?;
             Ok(answer.noting(directory.take_note()))
         })
+    }
+
+    /// Those of its conversation or, for a task, those that it was handed.
+    pub fn files(&self) -> Vec<&'a FileRef> {
+        latest_by_name(self.history.files.iter().chain(&self.state.files))
+    }
+
+    /// By its name or its id, as the model wrote that.
+    pub fn file(&self, typed: &str) -> ToolResult<&'a FileRef> {
+        let name = typed.trim().rsplit('/').next().unwrap_or_default();
+        let mut all = self.history.files.iter().chain(&self.state.files);
+        all.rfind(|file| file.name == name || file.id.to_string() == name)
+            .ok_or_else(|| {
+                let names = Vec::from_iter(
+                    self.files()
+                        .into_iter()
+                        .rev()
+                        .take(50)
+                        .map(|file| file.name.as_str()),
+                );
+                ToolError::slip(format!(
+                    "There is no file {:?}. You have: [{}].",
+                    clip(typed, 80),
+                    names.join(", ")
+                ))
+            })
     }
 
     /// Whether the directory is the parent's own.

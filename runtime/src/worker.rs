@@ -68,6 +68,7 @@ impl Worker {
             worker.until_closed(worker.clone().poll_forever());
             worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
             worker.until_closed(erasing::resume_forever(worker.engine.platform.clone()));
+            worker.until_closed(crate::library_sync::sync_forever(worker.engine.clone()));
             worker.until_closed(courier::deliver_forever(worker.engine.clone()));
             worker.until_closed(sandbox::sweep_forever(
                 worker.engine.platform.clone(),

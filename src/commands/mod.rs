@@ -3,6 +3,8 @@
 pub mod audit;
 pub mod database;
 pub mod key;
+pub mod read_file;
+pub mod relay;
 pub mod serve;
 mod sign_in;
 pub mod team;

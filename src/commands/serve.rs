@@ -11,6 +11,7 @@ use delegant::{Server, ServerSettings};
 use delegant_platform::Settings;
 use delegant_platform::kernel::share::DEFAULT_BUDGET_MIB;
 use delegant_platform::model::addresses::AllowedHosts;
+use delegant_platform::resources::contents::DEFAULT_QUOTA_MIB;
 use delegant_runtime::model::PRESETS;
 use delegant_web::ConsoleSettings;
 use ipnet::IpNet;
@@ -51,6 +52,9 @@ pub struct Serve {
     /// The memory that teams share for large requests, answers, replies and transcripts
     #[arg(long, env = "DELEGANT_MEMORY_BUDGET", default_value_t = DEFAULT_BUDGET_MIB as u32, value_parser = clap::value_parser!(u32).range(256..), value_name = "MIB")]
     memory_budget: u32,
+    /// The room that each team has for files, documents and skills
+    #[arg(long, env = "DELEGANT_TEAM_STORAGE", default_value_t = DEFAULT_QUOTA_MIB as u32, value_name = "MIB")]
+    team_storage: u32,
     /// The folder for the embedding model, which is downloaded on first need [default: in your cache folder]
     #[arg(long, env = "DELEGANT_MODEL_DIR", value_name = "FOLDER")]
     model_dir: Option<PathBuf>,
@@ -97,6 +101,7 @@ impl Serve {
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
                 trusted_proxies: self.trusted_proxies,
                 memory_budget: Some((self.memory_budget as usize) << 20),
+                team_storage: Some(u64::from(self.team_storage) << 20),
                 model_dir: self
                     .model_dir
                     .or_else(|| Some(dirs::cache_dir()?.join("delegant"))),

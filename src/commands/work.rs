@@ -105,6 +105,7 @@ impl TryFrom<Work> for WorkerSettings {
                 .map(|label| label.trim().to_lowercase())
                 .collect(),
             sandbox: (!work.no_shell).then_some(limits),
+            program: std::env::current_exe().context("Can't find this program's own file")?,
             traces: work.otlp_endpoint.map(|endpoint| TraceSettings {
                 endpoint,
                 headers,

@@ -1,5 +1,6 @@
 // Chat: following a run as it goes, and staying at the end of the thread.
 
+import { enhanceAttaching } from "./attaching.js";
 import { morph, morphChildren, parse, pause, refresh } from "./live.js";
 
 const NEAR_THE_END = 80;
@@ -82,6 +83,8 @@ async function follow(scroller) {
 function enhanceComposer(form) {
   const message = form.querySelector("textarea");
   if (!message) return;
+  const files = form.querySelector("input[type=file]");
+  if (files instanceof HTMLInputElement) enhanceAttaching(form, files, message);
   const hasKeyboard = matchMedia("(hover: hover)").matches;
   if (hasKeyboard && !document.querySelector("[autofocus][aria-invalid]")) message.focus();
   message.addEventListener("keydown", (event) => {

@@ -5,6 +5,7 @@ import { noteSending } from "./drafts.js";
 const CHECK_MILLISECONDS = 8000;
 /** A download leaves the page where it is, so its form must come back by itself. */
 const BUSY_MILLISECONDS = 4000;
+const UPLOAD_MILLISECONDS = 60_000;
 const PLACE = "place";
 
 /**
@@ -60,7 +61,8 @@ function send(event) {
     event.preventDefault();
     return void sendIfItCanArrive(form, event.submitter);
   }
-  setTimeout(() => (form.ariaBusy = null), BUSY_MILLISECONDS);
+  const hasFiles = [...form.querySelectorAll("input")].some((input) => input.files?.length);
+  setTimeout(() => (form.ariaBusy = null), hasFiles ? UPLOAD_MILLISECONDS : BUSY_MILLISECONDS);
   sessionStorage.setItem(PLACE, JSON.stringify([location.pathname, scrollY]));
   noteSending(form);
 }

@@ -15,9 +15,14 @@ const STYLESHEET: &str = concat!(
 );
 
 /// Name, media type and content.
-const ASSETS: [(&str, &str, &str); 10] = [
+const ASSETS: [(&str, &str, &str); 11] = [
     ("console.css", "text/css; charset=utf-8", STYLESHEET),
     ("console.js", SCRIPT, include_str!("../assets/console.js")),
+    (
+        "attaching.js",
+        SCRIPT,
+        include_str!("../assets/attaching.js"),
+    ),
     ("chat.js", SCRIPT, include_str!("../assets/chat.js")),
     ("drafts.js", SCRIPT, include_str!("../assets/drafts.js")),
     ("finder.js", SCRIPT, include_str!("../assets/finder.js")),

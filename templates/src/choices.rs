@@ -8,8 +8,10 @@ use delegant_platform::model::endpoint::Api;
 use delegant_platform::model::people::Role;
 use delegant_platform::model::tools::{SEPARATOR, Tool};
 use delegant_platform::resources::connections::{Connection, ConnectionTool};
+use delegant_platform::resources::libraries::Library;
 use delegant_platform::resources::providers::{Provider, REHEARSAL};
 use delegant_platform::resources::repositories::Repository;
+use delegant_platform::resources::skills::Skill;
 use delegant_platform::work::checks::EndStatus;
 
 use crate::show::capitalized;
@@ -81,6 +83,7 @@ pub(crate) fn tools(profile: &Profile, has_sandbox: &bool) -> Vec<Choice> {
         Tool::FileWrite => "Makes files there.",
         Tool::FileEdit => "Changes files there.",
         Tool::FileSearch => "Finds files and lines there.",
+        Tool::FileShare => "Hands one of them to whoever asked.",
         _ => "",
     };
     Tool::CHOOSABLE
@@ -251,6 +254,24 @@ pub(crate) fn providers(providers: &[Provider]) -> Vec<Choice> {
     let mut all = own_providers(providers);
     all.push(choice(REHEARSAL, "Rehearsal (no model)", ""));
     all
+}
+
+pub(crate) fn embedders(providers: &[Provider]) -> Vec<Choice> {
+    let able = providers
+        .iter()
+        .filter(|provider| provider.api != Api::Anthropic);
+    or_none(
+        "The built-in model",
+        plain(able.map(|provider| &provider.name)),
+    )
+}
+
+pub(crate) fn libraries(libraries: &[Library]) -> Vec<Choice> {
+    plain(libraries.iter().map(|library| &library.name))
+}
+
+pub(crate) fn skills(skills: &[Skill]) -> Vec<Choice> {
+    plain(skills.iter().map(|skill| &skill.name))
 }
 
 pub(crate) fn end_statuses() -> Vec<Choice> {

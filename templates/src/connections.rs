@@ -61,17 +61,7 @@ impl Detail {
                 .iter()
                 .any(|connection| agent.connections[&connection.name].contains(tool))
         };
-        let names: Vec<_> = self
-            .agents
-            .iter()
-            .filter(has_it)
-            .map(|agent| agent.name.as_str())
-            .collect();
-        if names.is_empty() {
-            "No agent has it".to_owned()
-        } else {
-            format!("Granted to {}", names.join(", "))
-        }
+        show::granted_to(self.agents.iter().filter(has_it))
     }
 }
 

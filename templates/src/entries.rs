@@ -138,6 +138,7 @@ pub(crate) struct Revisions<'a> {
     files: Vec<(&'a String, &'a Value)>,
     links: Vec<(&'a String, &'a Value)>,
     policies: Vec<(&'a String, &'a Value)>,
+    skills: Vec<(&'a String, &'a Value)>,
 }
 
 impl HtmlSafe for Revisions<'_> {}
@@ -158,5 +159,6 @@ pub(crate) fn revisions<'a>(team: &'a str, agent: &'a str, entry: &'a Entry) -> 
         files,
         links: of("links"),
         policies: of("policies"),
+        skills: of("skills"),
     }
 }

@@ -119,7 +119,13 @@ impl Frame {
             .path
             .strip_prefix(&format!("{}/new-", self.team))
             .map(|thing| format!("{}/{thing}s", self.team));
-        let rest = adds
+        // Libraries and skills are reached from the connections' page.
+        let is_beside_connections = ["libraries", "skills"]
+            .iter()
+            .any(|page| self.path.starts_with(&format!("{}/{page}", self.team)));
+        let stands_in =
+            adds.or_else(|| is_beside_connections.then(|| format!("{}/connections", self.team)));
+        let rest = stands_in
             .as_ref()
             .unwrap_or(&self.path)
             .strip_prefix(&section.to_string());

@@ -33,6 +33,7 @@ pub(crate) fn icon(name: &str) -> Html {
         "cross" => "M4 4l8 8M12 4l-8 8",
         "alert" => "M8 2 14.5 13.5h-13zM8 6.5v3M8 11.5h.01",
         "tool" => "M3 4l4 4-4 4M8.5 12.5H13",
+        "file" => "M4 2h5l3 3v9H4zM9 2v3h3",
         "copy" => "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3",
         _ => "M8 2a6 6 0 1 0 .01 0M8 7.5V11M8 5h.01",
     };

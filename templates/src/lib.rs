@@ -3,6 +3,7 @@
 
 pub mod agents;
 pub mod assets;
+pub mod attachments;
 pub mod audit;
 pub mod changes;
 pub mod chart;
@@ -19,6 +20,7 @@ pub mod home;
 mod icons;
 pub mod import;
 pub mod inbox;
+pub mod libraries;
 mod map;
 pub mod markdown;
 mod navigation;
@@ -32,6 +34,7 @@ pub mod schedules;
 mod sentence;
 pub mod settings;
 mod show;
+pub mod skills;
 pub mod team;
 pub mod trials;
 pub mod turn;

@@ -24,7 +24,7 @@ pub(crate) struct Destination {
     pub label: &'static str,
 }
 
-const PAGES: [(Section, Audience, &str, &str, &str); 20] = {
+const PAGES: [(Section, Audience, &str, &str, &str); 22] = {
     use Audience::{Admins, Everybody, Inspectors};
     use Section::{Elsewhere, Team, Work};
     [
@@ -49,6 +49,8 @@ const PAGES: [(Section, Audience, &str, &str, &str); 20] = {
             "usage",
             "Budget and prices",
         ),
+        (Elsewhere, Everybody, "/libraries", "file", "Libraries"),
+        (Elsewhere, Inspectors, "/skills", "tool", "Skills"),
         (Elsewhere, Admins, "/new-agent", "plus", "New subagent"),
         (
             Elsewhere,

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use delegant_platform::model::endpoint::Api;
+use delegant_platform::resources::embeddings::choice::EmbeddingChoice;
 use delegant_platform::resources::providers::Provider;
 
 use crate::{Frame, choices, show};
@@ -13,6 +14,7 @@ pub struct Providers {
     pub providers: Vec<Provider>,
     pub offers: Vec<KeyOffer>,
     pub test: Option<Test>,
+    pub embeddings: EmbeddingChoice,
 }
 
 /// A key in the server's environment. The key itself never comes near a page.

@@ -16,9 +16,11 @@ use delegant_platform::model::transcript::{Item, Meter, Recorded, Returned, Sour
 use delegant_platform::work::approvals::Approval;
 use delegant_platform::work::conversations::Conversation;
 use delegant_platform::work::runs::Run;
+use delegant_platform::work::runs::branches::Branch;
 use delegant_platform::work::runs::control::SteeringMessage;
 
-use crate::{Frame, People, agents, markdown, show};
+use crate::attachments::Previews;
+use crate::{Frame, People, agents, choices, markdown, show};
 
 #[derive(Template)]
 #[template(path = "runs/list.html")]
@@ -89,6 +91,10 @@ pub struct Detail {
     pub people: People,
     /// What it changed in its directory.
     pub patch: Option<String>,
+    /// Present if the viewer may push the patch.
+    pub pull_request_text: Option<String>,
+    pub branches: Vec<Branch>,
+    pub previews: Previews,
     pub may_control: bool,
 }
 
@@ -116,7 +122,9 @@ struct Span {
 impl Detail {
     fn title(&self) -> String {
         let input = self.transcript.first().and_then(|first| match &first.item {
-            Item::Message { content, .. } => Some(headline(&content.text(), 90)),
+            Item::Message { content, .. } => {
+                Some(headline(&content.text(), 90)).filter(|text| !text.is_empty())
+            }
             _ => None,
         });
         self.run
@@ -124,6 +132,19 @@ impl Detail {
             .clone()
             .or(input)
             .unwrap_or_else(|| format!("Run of {}", self.run.agent))
+    }
+
+    /// A run's id ends in random digits, and begins with its time.
+    fn branch_name(&self) -> String {
+        let id = self.run.id.to_string();
+        let unfinished = self
+            .branches
+            .iter()
+            .rfind(|branch| branch.pull_request_error.is_some());
+        unfinished.map_or_else(
+            || format!("{}/{}", self.run.agent, &id[id.len() - 8..]),
+            |branch| branch.name.clone(),
+        )
     }
 
     /// What making it an example would show to the team.

@@ -67,6 +67,28 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::KeyRetired, _) => "retired the key {key_id}",
         (Kind::NoticeMarked, _) if has("read") => "read a result of {agent}",
         (Kind::NoticeMarked, _) => "marked a result of {agent} as unread",
+        (Kind::LibraryCreated, _) => "added the library {name}",
+        (Kind::LibraryUpdated, _) => "changed the library {name}",
+        (Kind::LibraryDeleted, _) => "deleted the library {name}",
+        (Kind::DocumentSaved, _) => "saved a document of {bytes} bytes in {library}",
+        (Kind::DocumentDeleted, _) => "deleted a document of {library}",
+        (Kind::SkillSaved, _) => "saved revision {revision} of the skill {name}",
+        (Kind::SkillDeleted, _) => "deleted the skill {name}",
+        (Kind::EmbeddingsUpdated, _) if has("model") => {
+            "chose {model} of {provider} for embeddings"
+        }
+        (Kind::EmbeddingsUpdated, _) => "chose the built-in model for embeddings",
+        (Kind::FileUploaded, _) => "uploaded a file of {bytes} bytes",
+        (Kind::FileDeleted, _) => "erased a file",
+        (Kind::FileExpired, _) => "erased an upload that was given to no run",
+        (Kind::FileShared, _) => "shared a file of {bytes} bytes",
+        (Kind::FileReceived, _) => "got an image of {bytes} bytes from a tool",
+        (Kind::BranchRequested, _) => "began to push a patch of {agent} to {name} of {repository}",
+        (Kind::BranchPushed, _) if has("pull_request_url") => {
+            "pushed {name} to {repository}, and opened {pull_request_url}"
+        }
+        (Kind::BranchPushed, _) => "pushed {name} to {repository}",
+        (Kind::BranchFailed, _) => "could not push {name} to {repository}: {code}",
         (Kind::PatchStored, _) => "stored a patch of {bytes} bytes",
         (Kind::PolicyUpdated, _) => "saved revision {revision} of the policy {name}",
         (Kind::PolicyDeleted, _) => "deleted the policy {name}",
@@ -247,7 +269,7 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
             .parse()
             .map_or(text, |file| FileName::title(file))
             .to_owned(),
-        "status" | "report_status" => text.replace('_', " "),
+        "status" | "report_status" | "code" => text.replace('_', " "),
         "daily_micros" | "monthly_micros" => value
             .as_i64()
             .map_or_else(|| "no cap".to_owned(), |cap| Money(cap).to_string()),

@@ -8,8 +8,10 @@ use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind, MemoryScope, State};
 use delegant_platform::model::tools::{SEPARATOR, Tool};
 use delegant_platform::resources::connections::Connection;
+use delegant_platform::resources::libraries::Library;
 use delegant_platform::resources::providers::Provider;
 use delegant_platform::resources::repositories::Repository;
+use delegant_platform::resources::skills::Skill;
 use delegant_platform::work::budgets::Budget;
 
 use crate::frame::Frame;
@@ -26,6 +28,8 @@ pub struct Settings {
     pub providers: Vec<Provider>,
     pub connections: Vec<Connection>,
     pub budget: Option<Budget>,
+    pub libraries: Vec<Library>,
+    pub skills: Vec<Skill>,
     pub repositories: Vec<Repository>,
     pub links: Vec<Link>,
     pub has_sandbox: bool,
@@ -89,6 +93,17 @@ impl Settings {
         tools
     }
 
+    fn goes_out(&self) -> bool {
+        self.agent.network || !self.agent.hosts.is_empty()
+    }
+
+    fn knowledge_in_words(&self) -> String {
+        let names = self.agent.libraries.iter().chain(&self.agent.skills);
+        Some(listed(names))
+            .filter(|names| !names.is_empty())
+            .unwrap_or_else(|| "None".to_owned())
+    }
+
     fn reaches(&self) -> String {
         let tools = self.usable_tools();
         let has_directory = tools.iter().any(|tool| tool.is_sandboxed());
@@ -121,12 +136,20 @@ impl Settings {
                 .filter(|_| has_directory)
                 .map(|name| format!("the repository {name}")),
         );
+        parts.extend(
+            self.agent
+                .libraries
+                .iter()
+                .map(|name| format!("the library {name}")),
+        );
         if tools.contains(&Tool::Shell) {
-            let has_network = self.agent.network && !self.agent.profile.is_read_only();
-            parts.push(format!(
-                "a shell with {} network",
-                if has_network { "the" } else { "no" }
-            ));
+            parts.push(match &self.agent {
+                agent if !self.goes_out() || agent.profile.is_read_only() => {
+                    "a shell with no network".to_owned()
+                }
+                agent if agent.network => "a shell with the network".to_owned(),
+                agent => format!("a shell that reaches {}", listed(&agent.hosts)),
+            });
         }
         parts.extend(
             tools
@@ -164,7 +187,7 @@ impl Settings {
             (!outside.is_empty()).then(|| format!("whatever {} can", listed(outside))),
         );
         parts.extend(
-            (self.agent.network && tools.contains(&Tool::Shell))
+            (self.goes_out() && tools.contains(&Tool::Shell))
                 .then(|| "whatever its shell reaches on the network".to_owned()),
         );
         parts.extend((!self.links.is_empty()).then(|| "whatever its subagents can".to_owned()));

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 
 use askama::Template;
 use askama::filters::{self, HtmlSafe};
+use delegant_platform::model::agents::Agent;
 use delegant_platform::model::audit::{Actor, ActorType};
 use delegant_platform::model::ids::UserId;
 use delegant_platform::model::money::Money;
@@ -92,6 +93,22 @@ pub(crate) fn counted(number: impl Display, noun: &str) -> String {
     }
 }
 
+pub(crate) fn size(bytes: impl Borrow<i64>) -> String {
+    let bytes = *bytes.borrow();
+    let units = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
+    match units.into_iter().find(|(_, size)| bytes >= *size) {
+        Some((unit, size)) => format!("{:.1} {unit}", bytes as f64 / size as f64).replace(".0", ""),
+        None => counted(bytes, "byte"),
+    }
+}
+
+pub(crate) fn granted_to<'a>(agents: impl Iterator<Item = &'a Agent>) -> String {
+    match Vec::from_iter(agents.map(|agent| agent.name.as_str())).join(", ") {
+        names if names.is_empty() => "No agent has it".to_owned(),
+        names => format!("Granted to {names}"),
+    }
+}
+
 /// What was spent, to the cent from a dollar up and to a hundredth of a cent below. Prices and caps are shown exactly.
 pub(crate) fn cost(amount: impl Borrow<Money>) -> String {
     let amount = *amount.borrow();
@@ -164,12 +181,11 @@ pub(crate) fn capitalized_first(text: &str) -> String {
 /// The colour that a state has everywhere.
 pub(crate) fn tone(state: impl Display) -> &'static str {
     match state.to_string().as_str() {
-        "active" | "complete" | "completed" | "ok" | "delivered" | "approved" | "accepted" => {
-            "good"
-        }
+        "active" | "complete" | "completed" | "ok" | "delivered" | "approved" | "accepted"
+        | "reached" => "good",
         "running" | "waiting" | "bootstrapping" | "pending" => "busy",
         "paused" | "partial" | "timed_out" | "denied" | "truncated" | "interrupted" | "exited"
-        | "expired" => "warn",
+        | "expired" | "refused" | "unreachable" => "warn",
         "failed" | "error" | "malformed" => "bad",
         _ => "plain",
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use delegant_platform::model::attachments::FileRef;
 use delegant_platform::model::ids::{ConversationId, RunId, UserId};
 use delegant_platform::model::report::ReportStatus;
 use delegant_platform::model::runs::RunStatus;
@@ -17,6 +18,7 @@ use delegant_platform::work::runs::Run;
 use delegant_platform::work::runs::control::SteeringMessage;
 use uuid::Uuid;
 
+use crate::attachments::Previews;
 use crate::{Html, People, markdown, show};
 
 /// A step that starts more tasks than this is shown as a tally, with cards only for those that most need a look.
@@ -42,12 +44,13 @@ pub struct Turn {
     pub owner: Uuid,
     /// The others who sent one of its messages.
     pub others: People,
+    pub previews: Previews,
 }
 
 impl HtmlSafe for Turn {}
 
 enum Block {
-    Asked(String),
+    Asked(String, Vec<FileRef>),
     Steered(String, Option<Uuid>),
     Reply(Html),
     /// A reply that was stopped or broke off.
@@ -90,7 +93,10 @@ impl Turn {
                 Item::Message {
                     source: Source::Input,
                     content,
-                } => blocks.push(Block::Asked(show::quoted(&content.text()))),
+                } => blocks.push(Block::Asked(
+                    show::quoted(&content.text()),
+                    content.files().cloned().collect(),
+                )),
                 Item::Message {
                     source: Source::Steering { .. },
                     content,
@@ -158,6 +164,7 @@ impl Turn {
             unread: unread.collect(),
             owner: Uuid::nil(),
             others: People::default(),
+            previews: Previews::default(),
         }
     }
 
@@ -174,6 +181,21 @@ impl Turn {
 
     pub fn unfinished(&self) -> Option<(ConversationId, RunId)> {
         (!self.run.status.has_ended()).then_some((self.run.conversation_id, self.run.id))
+    }
+
+    /// Its own run, and those of its cards.
+    pub fn runs(&self) -> Vec<&Run> {
+        let cards = self.blocks.iter().flat_map(|block| {
+            if let Block::Tasks(tasks) = block {
+                &tasks.cards[..]
+            } else {
+                &[]
+            }
+        });
+        [&self.run]
+            .into_iter()
+            .chain(cards.filter_map(|card| card.run.as_ref()))
+            .collect()
     }
 
     /// The cards that will be shown, for the caller to load the runs of.

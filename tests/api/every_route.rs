@@ -3,6 +3,7 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
+use crate::files::SKILL;
 use crate::harness::{Client, Response, Team, TestApp, call, calls, say, task, text, until};
 use crate::runs::{delegating, save, set_limits};
 
@@ -31,6 +32,13 @@ struct Route {
     method: Method,
     template: String,
     body: Option<Value>,
+}
+
+impl Route {
+    /// Its body is bytes, which a text stands for here.
+    fn takes_a_file(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body == SKILL)
+    }
 }
 
 impl Walk {
@@ -100,6 +108,8 @@ impl Walk {
             .await,
         )
         .await;
+        crate::files::equip(&team, "dba").await;
+        let upload = team.upload("notes.txt", "Some notes").await;
         crate::trying::draft(&team, "lead", json!({})).await;
         team.put("/agents/lead/checks/greets", json!({"input": "Hello"}))
             .await
@@ -115,6 +125,8 @@ impl Walk {
             "connection": "api", "tool": "get", "repository": "shop", "policy": "calm", "webhook": "chat",
             "check": "greets", "check_run": check_run["id"], "replay": replay["id"],
             "proposal": team.items("/proposals").await[0]["id"],
+            "file_id": upload["id"], "library": "runbooks", "document": "restore.md",
+            "skill": "restoring", "path": "SKILL.md",
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
             "run": team.children(&run).await[0]["id"], "conversation": run["conversation_id"],
@@ -135,8 +147,15 @@ impl Walk {
             for (method, operation) in operations.as_object().unwrap() {
                 let content = operation["requestBody"]["content"]
                     .as_object()
-                    .and_then(|kinds| kinds.values().next());
-                let body = content.map(|content| content.get("example").expect(template).clone());
+                    .and_then(|kinds| kinds.iter().next());
+                let body = content.map(|(kind, content)| match kind.as_str() {
+                    "application/octet-stream" | "text/markdown"
+                        if !template.ends_with("/import") =>
+                    {
+                        json!(SKILL)
+                    }
+                    _ => content.get("example").expect(template).clone(),
+                });
                 routes.push(Route {
                     method: method.to_uppercase().parse().unwrap(),
                     template: template.clone(),
@@ -173,14 +192,15 @@ impl Walk {
             !path.contains('{'),
             "{path} needs a value for its parameter"
         );
+        let is_upload = route.method == Method::POST && path.ends_with("/files");
+        let path = path + if is_upload { "?name=notes.txt" } else { "" };
         println!("{} {path}", route.method);
         let request = adjust(caller.under("").request(route.method.clone(), &path));
-        Response::to(
-            route
-                .body
-                .iter()
-                .fold(request, |request, body| request.json(body)),
-        )
+        Response::to(match &route.body {
+            Some(_) if route.takes_a_file() => request.body(SKILL),
+            Some(body) => request.json(body),
+            None => request,
+        })
         .await
     }
 }
@@ -246,6 +266,9 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "{check}",
         "{check_run}",
         "{replay}",
+        "{file_id}",
+        "{library}",
+        "{skill}",
     ];
 
     let makes_its_own =
@@ -274,6 +297,9 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "/approvals",
         "/policies/calm/revisions",
         "/schedules",
+        "/files",
+        "/libraries",
+        "/skills",
     ] {
         assert!(
             !walk.team.items(list).await.is_empty() && other.items(list).await.is_empty(),
@@ -324,11 +350,14 @@ async fn a_subagents_token_reaches_nothing_of_its_parents_or_the_teams() {
     let own_lists = [
         "/api/v1/teams/{team}/runs",
         "/api/v1/teams/{team}/conversations",
+        "/api/v1/teams/{team}/files",
     ];
 
     for route in walk.routes(|route| route.template.starts_with(TEAM)) {
         let response = walk.send(&dba, "team-1", &route).await;
-        if own_lists.contains(&route.template.as_str()) {
+        if own_lists.contains(&route.template.as_str()) && route.method == Method::POST {
+            assert_eq!(response.ok()["name"], "notes.txt");
+        } else if own_lists.contains(&route.template.as_str()) {
             assert_eq!(response.ok()["items"], json!([]));
         } else if route.template.ends_with("/openai/v1/models") {
             assert_eq!(
@@ -385,9 +414,8 @@ async fn every_body_refuses_a_field_that_it_does_not_know() {
     let walk = Walk::new().await;
 
     let is_anothers_format = |route: &Route| {
-        ["/mcp", "/completions", "/import", "/{hook}"]
-            .iter()
-            .any(|end| route.template.ends_with(end))
+        let ends = ["/mcp", "/completions", "/import", "/{hook}"];
+        route.takes_a_file() || ends.iter().any(|end| route.template.ends_with(end))
     };
 
     for mut route in walk.routes(|route| route.body.is_some() && !is_anothers_format(route)) {

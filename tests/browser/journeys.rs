@@ -77,6 +77,40 @@ async fn reviewing_an_audit_log() {
 }
 
 #[tokio::test]
+#[ignore = "needs Chromium and bubblewrap"]
+async fn handing_over_a_spreadsheet_and_downloading_what_comes_back() {
+    let (app, team) = crate::tools::shell::sandboxed().await;
+    let child = app.model.script([
+        calls([crate::tools::shell::shell(
+            "echo 'Object storage,1234.5' >largest.csv",
+        )]),
+        calls([call("FileShare", json!({"path": "largest.csv"}))]),
+        say("Object storage costs the most."),
+    ]);
+    let parent = delegating(
+        &app,
+        [task("dba", &child).with(json!({"files": ["costs.xlsx"]}))],
+    );
+
+    Browser::of(&app, &team)
+        .play(
+            "tests/browser/attaching.js",
+            json!({"input": parent.to_string()}),
+        )
+        .await;
+
+    assert!(
+        child
+            .last_request()
+            .mentions("| Object storage | November | 1234.5 |")
+    );
+    assert_eq!(
+        each(&team.items("/files").await, "name"),
+        ["costs.xlsx", "pasted.txt", "dropped.txt", "largest.csv"]
+    );
+}
+
+#[tokio::test]
 #[ignore = "needs Chromium"]
 async fn watching_a_delegation() {
     let (app, team) = TestApp::with_team().await;

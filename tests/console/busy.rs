@@ -122,10 +122,21 @@ impl Busy {
             calls(tasks).saying("I'll ask three specialists."),
             say(format!("{ANSWER}\n\n{flavour}")),
         ]);
+        let notes = team
+            .upload(
+                &with("notes").replace('/', "-"),
+                with("Backups run at two."),
+            )
+            .await;
+        let screen = team
+            .upload("screen.png", crate::files::sample("screen.png"))
+            .await;
+        let input = format!("{} {parent}", with("Are our backups safe?"));
         let run = team
-            .run(
+            .start_with(
                 "lead",
-                format!("{} {parent}", with("Are our backups safe?")),
+                input,
+                json!({"wait": true, "files": [notes["id"], screen["id"]]}),
             )
             .await;
         team.patch(
@@ -169,6 +180,20 @@ impl Busy {
         let metrics = json!({"kind": "http", "address": "https://prometheus.invalid/api/v1", "description": with("Metrics."), "secret": "Bearer metrics-key"});
         team.put("/connections/prometheus", metrics).await.ok();
         crate::tools::grant(team, "dba", json!({"prometheus": ["get"]})).await;
+        crate::files::equip(team, "analyst").await;
+        team.put(
+            "/libraries/runbooks",
+            json!({"description": with("How we run things")}),
+        )
+        .await
+        .ok();
+        crate::files::put_document(team, "pager.md", with("Answer the pager."))
+            .await
+            .ok();
+        let skill = crate::files::SKILL.replace("a database", &with("a database"));
+        team.send(reqwest::Method::PUT, "/skills/restoring", skill)
+            .await
+            .ok();
         team.put(
             "/repositories/shop",
             json!({"url": "https://git.invalid/shop.git", "branch": with("main")}),
@@ -225,7 +250,8 @@ impl Busy {
     /// The pages that every role may open.
     pub fn open_pages(&self) -> Vec<String> {
         let fixed = "/agents /agents/lead /agents/lead/links /agents/dba /agents/dba/settings /agents/dba/identity \
-                     /agents/dba/runs /agents/spare/schedules /chat /inbox /runs /keys /find?q=a";
+                     /agents/dba/runs /agents/spare/schedules /chat /inbox /runs /keys /find?q=a \
+            /libraries /libraries/runbooks /libraries/runbooks?q=pager /libraries/runbooks/read?document=pager.md /skills";
         let runs =
             [&self.run, &self.children[0], &self.children[1]].map(|run| Team::run_path(run, ""));
         let others = [
@@ -246,7 +272,8 @@ impl Busy {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
                      /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
                      /policies/no-shell /webhooks /webhooks/chat /agents/dba/files/vision/draft /agents/dba/settings/draft \
-                     /agents/dba/changes /agents/dba/changes/checks /agents/dba/changes/versions /agents/dba/changes/versions/1";
+                     /agents/dba/changes /agents/dba/changes/checks /agents/dba/changes/versions /agents/dba/changes/versions/1 \
+            /skills/restoring";
         let trials = self
             .trials
             .iter()

@@ -160,6 +160,7 @@ fn edits_of(name: &str, value: &str) -> [String; 2] {
                 .to_owned()
         }
         ("timezone", _) => ["", "Asia/Tokyo", "Europe/Oslo"][number as usize].to_owned(),
+        ("hosts", _) => format!("host-{}.example.com", value.len() * 1000 + number as usize),
         ("when", _) => format!("in {number} days"),
         ("source", _) => format!("// {number}\n{value}"),
         _ => format!("{value}{number}"),
@@ -182,8 +183,11 @@ async fn an_old_form_keeps_what_another_admin_saved_or_shows_both_sides() {
             {
                 unguarded.insert(format!("{} {name}", name_of(page, action)));
             }
-            // A list has no conflicts, and nothing is stored yet for a webhook that is being added.
-            if !is_guarded || action == "add-webhook" || name == "examples" {
+            // A list has no conflicts, nothing is stored yet for a webhook that is being added, and a folder needs a repository.
+            if !is_guarded
+                || action == "add-webhook"
+                || ["examples", "folder"].contains(&name.as_str())
+            {
                 continue;
             }
             println!("{} {name}", name_of(page, action));

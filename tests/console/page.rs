@@ -168,7 +168,7 @@ impl Page {
 
     /// The address of the first form whose action is or begins with `action`, such as `unlink&of=dba`, and its tags.
     #[track_caller]
-    pub(super) fn form(&self, action: &str) -> (String, Vec<Tag<'_>>) {
+    pub fn form(&self, action: &str) -> (String, Vec<Tag<'_>>) {
         let wanted = |address: &String| format!("{address}&").contains(&format!("do={action}&"));
         let address = self.forms().into_iter().find(wanted);
         let address = address.unwrap_or_else(|| {

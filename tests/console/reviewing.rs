@@ -19,12 +19,12 @@ async fn every_entry_reads_as_a_sentence() {
     let busy = Busy::in_app(&app, "").await;
     let tab = Tab::of(&app, &busy.team);
 
-    let first = tab.open("audit").await;
-    let log = format!(
-        "{} {}",
-        first.text(),
-        tab.open(&first.link("Next page")).await.text()
-    );
+    let mut page = tab.open("audit").await;
+    let mut log = page.text();
+    while page.text().contains("Next page") {
+        page = tab.open(&page.link("Next page")).await;
+        log += &page.text();
+    }
 
     for sentence in [
         "admin@team-1.example.com linked dba to lead",

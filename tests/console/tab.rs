@@ -149,7 +149,7 @@ impl Tab {
         }
     }
 
-    async fn follow(&self, mut page: Page) -> Page {
+    pub async fn follow(&self, mut page: Page) -> Page {
         while let Some(next) = page.headers.get(LOCATION) {
             page = self
                 .send(self.request(Method::GET, next.to_str().unwrap()))

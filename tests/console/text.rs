@@ -6,13 +6,14 @@ use serde_json::json;
 use super::{Busy, HOSTILE, Page, Tab};
 use crate::harness::{PROVIDER_KEY, TestApp, call, calls, say, text};
 
-/// Our own script and logo are all that a page runs or loads.
+/// Our own script and logo, and the pictures of attached images, are all that a page runs or loads.
 #[track_caller]
 fn assert_inert(page: &Page) {
     for tag in page.tags() {
-        let is_ours = tag
-            .get("src")
-            .is_some_and(|source| source.starts_with("/assets/"));
+        let is_ours = tag.get("src").is_some_and(|source| {
+            source.starts_with("/assets/")
+                || (source.starts_with("/t/") && source.ends_with("/picture"))
+        });
         assert!(
             is_ours || !["script", "img", "iframe", "style"].contains(&tag.name),
             "{} has a {}",

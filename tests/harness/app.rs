@@ -182,6 +182,7 @@ impl TestApp {
                 retry_wait: Duration::from_millis(1),
                 retry_for: Duration::ZERO,
                 drain: Duration::ZERO,
+                program: env!("CARGO_BIN_EXE_delegant").into(),
                 // So that the tools on offer do not depend on whether the machine has bubblewrap.
                 sandbox: None,
                 ..WorkerSettings::default()

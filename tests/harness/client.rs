@@ -92,6 +92,23 @@ impl Client {
         Response::to(self.request(Method::PUT, path).json(&body)).await
     }
 
+    /// With these bytes as its body.
+    pub async fn send(&self, method: Method, path: &str, bytes: impl Into<Vec<u8>>) -> Response {
+        Response::to(self.request(method, path).body(bytes.into())).await
+    }
+
+    /// The bytes of an answer that must be a success.
+    pub async fn download(&self, path: &str) -> Vec<u8> {
+        let response = self.request(Method::GET, path).send().await.unwrap();
+        response
+            .error_for_status()
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap()
+            .into()
+    }
+
     pub async fn patch(&self, path: &str, body: Value) -> Response {
         Response::to(self.request(Method::PATCH, path).json(&body)).await
     }

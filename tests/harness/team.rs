@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::Deref;
 
+use reqwest::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -100,6 +101,13 @@ impl Team {
             merged(json!({"kind": "subagent", "link": link}), settings),
         )
         .await
+    }
+
+    pub async fn upload(&self, name: &str, bytes: impl Into<Vec<u8>>) -> Value {
+        let query = String::from_iter(url::form_urlencoded::byte_serialize(name.as_bytes()));
+        self.send(Method::POST, &format!("/files?name={query}"), bytes)
+            .await
+            .ok()
     }
 
     /// The run, once it has ended.

@@ -285,7 +285,8 @@ async fn a_window_and_a_cap_are_learnt_wherever_a_provider_tells_them() {
             mock.models.limits(&mock.endpoint, "m"),
             ModelLimits {
                 context_tokens: Some(9000),
-                max_output_tokens
+                max_output_tokens,
+                takes_images: None,
             }
         );
         assert_eq!(

@@ -37,4 +37,4 @@ mod probing;
 mod quirks;
 mod replay;
 mod retries;
-mod turns;
+pub mod turns;

@@ -22,7 +22,7 @@ fn has_heading(page: &str, anchor: &str) -> bool {
     let slug = |line: &str| {
         line.trim_start_matches(['#', ' '])
             .to_lowercase()
-            .replace([',', '?'], "")
+            .replace([',', '?', '\''], "")
             .replace(' ', "-")
     };
     page.lines()

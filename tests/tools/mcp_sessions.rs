@@ -188,7 +188,10 @@ async fn structured_content_resources_and_blobs_of_text_are_read() {
             r#"{ "errors": 5 }"#
         ]
     );
-    assert_told(&results[3..], &["Inside", "name: Zoë", "is not text"]);
+    assert_told(
+        &results[3..],
+        &["Inside", "name: Zoë", "An image is left out"],
+    );
 }
 
 #[tokio::test]

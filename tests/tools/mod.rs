@@ -3,13 +3,13 @@
 mod apis;
 mod approvals;
 mod long_results;
-mod mcp;
+pub mod mcp;
 mod mcp_servers;
 mod mcp_sessions;
 mod policies;
 mod promises;
 mod receipts;
-mod repositories;
+pub mod repositories;
 pub mod shell;
 
 use crate::harness::assert_told;

@@ -10,7 +10,14 @@ use super::*;
 use crate::harness::{Hold, OPERATOR, call, nth_task, task, text, until};
 use crate::runs::{delegating, only_child};
 
-fn bash(folder: &TempDir, script: &str) -> String {
+pub fn commit(origin: &TempDir) {
+    bash(
+        origin,
+        "git add .; git -c user.name=Test -c user.email=test@example.com commit -qm More",
+    );
+}
+
+pub fn bash(folder: &TempDir, script: &str) -> String {
     let output = Command::new("bash")
         .args(["-ec", script])
         .current_dir(folder)
@@ -21,7 +28,7 @@ fn bash(folder: &TempDir, script: &str) -> String {
 }
 
 /// `lead` works in a repository whose test passes once both of its files are mended.
-async fn with_repository() -> (TestApp, Team, TempDir) {
+pub async fn with_repository() -> (TestApp, Team, TempDir) {
     let ((app, team), origin) = (sandboxed().await, TempDir::new().unwrap());
     bash(
         &origin,

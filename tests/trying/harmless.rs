@@ -31,7 +31,9 @@ fn call_of(tool: Tool, memory: &Value, schedule: &Value, child: &Script) -> Call
         }
         Tool::TaskOutput | Tool::TaskStop | Tool::TaskPatch => json!({"task_id": nth_task(0)}),
         Tool::TaskMessage => json!({"task_id": nth_task(0), "message": "Go on."}),
-        Tool::FindSubagent | Tool::MemorySearch => json!({"query": "fact"}),
+        Tool::FindSubagent | Tool::MemorySearch | Tool::LibrarySearch => json!({"query": "fact"}),
+        Tool::LibraryRead => json!({"document": "restore.md"}),
+        Tool::Skill => json!({"name": "restoring"}),
         Tool::BoardClaim | Tool::ScheduleList | Tool::FinishBootstrap => json!({}),
         Tool::BoardAdd => json!({"items": ["b"]}),
         Tool::ResultRead => json!({"evidence": "e1"}),
@@ -46,7 +48,7 @@ fn call_of(tool: Tool, memory: &Value, schedule: &Value, child: &Script) -> Call
         Tool::Shell => json!({"command": "echo one > made"}),
         Tool::FileWrite => json!({"path": "made", "content": "one"}),
         Tool::FileEdit => json!({"path": "made", "old_string": "one", "new_string": "two"}),
-        Tool::FileRead => json!({"path": "made"}),
+        Tool::FileRead | Tool::FileShare => json!({"path": "made"}),
         Tool::FileSearch => json!({"pattern": "two"}),
         Tool::Report => json!({"status": "complete", "summary": "Done."}),
     };
@@ -58,6 +60,7 @@ async fn every_tool_changes_nothing(app: TestApp, team: Team) {
     connect(&team, "lead", &service).await;
     crate::tools::grant(&team, "dba", json!({"api": ["post"]})).await;
     set_limits(&team, "dba", json!({"ask_before": ["api__post"]})).await;
+    crate::files::equip(&team, "lead").await;
     let hook = json!({"url": service.url, "events": ["result", "failure", "approval"]});
     team.put("/webhooks/chat", hook).await.ok();
     let memory = team

@@ -18,9 +18,9 @@ use delegant_runtime::RunRequest;
 use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
 use crate::routing::{Answer, no_such_form};
-use crate::turns;
 use crate::visit::redirect;
 use crate::visitors::{InTeam, all};
+use crate::{attachments, turns};
 
 const TURNS_PER_PAGE: u64 = 20;
 
@@ -70,6 +70,7 @@ pub async fn begin(visit: &InTeam) -> Answer {
 
 async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationId>) -> Answer {
     let form = &visit.form;
+    let uploaded = attachments::upload_all(visit).await?;
     let request = RunRequest {
         input: form.text("input"),
         conversation_id,
@@ -77,19 +78,19 @@ async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationI
         read_only: form.has("read_only"),
         draft: form.has("draft"),
         repository: form.given("repository"),
+        git_ref: form.given("ref"),
+        files: uploaded.clone(),
         // The browser fills it in, so the person could not mend one that we don't know.
         timezone: form
             .given("timezone")
             .filter(|zone| zones::named(zone).is_ok()),
     };
-    back_to(
-        visit,
-        visit
-            .runtime
-            .start_run(&visit.access, agent, request, form.given("key"))
-            .await?
-            .conversation_id,
-    )
+    let started = visit
+        .runtime
+        .start_run(&visit.access, agent, request, form.given("key"))
+        .await;
+    delegant_platform::work::files::erase_if_unused(&visit.access, &uploaded).await?;
+    back_to(visit, started?.conversation_id)
 }
 
 pub fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {
@@ -199,6 +200,12 @@ async fn bootstrap(visit: &InTeam, agent: &Agent) -> Result<Bootstrap> {
 async fn steer(visit: &InTeam, conversation: ConversationId) -> Answer {
     let form = &visit.form;
     let run = runs::get(&visit.access, form.get("steer").parse()?).await?;
+    if !visit.uploads.is_empty() {
+        return Err(Error::invalid(
+            "input",
+            "A steering message takes no files. Attach them again, and use Send next.",
+        ));
+    }
     if form.has("read_only") && !run.read_only {
         let detail = "The run at work may change things, and steering can't take that away. Untick Read-only to steer it, or use Send next or Stop.";
         return Err(Error::invalid("input", detail));
@@ -219,11 +226,13 @@ async fn resend(visit: &InTeam, conversation: ConversationId) -> Answer {
             .await?
             .into_iter()
             .find(|sent| sent.seq == seq)
-            .map(|sent| sent.message),
+            .map(|sent| sent.message.into()),
         Err(_) => runs::first_message(access, run.id).await?,
     };
+    let input = input.ok_or_else(|| Error::not_found("message", named))?;
     let request = RunRequest {
-        input: input.ok_or_else(|| Error::not_found("message", named))?,
+        input: input.to_string(),
+        files: input.files().map(|file| file.id).collect(),
         conversation_id: Some(conversation),
         read_only: run.read_only,
         draft: run.draft,

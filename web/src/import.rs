@@ -2,7 +2,9 @@
 
 use delegant_platform::Error;
 use delegant_platform::agents::import::{self, ImportOptions};
+use delegant_platform::kernel::body;
 use delegant_platform::model::agents::Kind;
+use delegant_platform::model::text;
 use delegant_templates::import::{Import, Outcome, Stage};
 
 use crate::routing::Answer;
@@ -32,8 +34,17 @@ async fn show_with(visit: &InTeam, outcomes: Vec<Outcome>, stage: Stage) -> Answ
 /// The first post has the files. The second has their texts, and the edition of the preview that the admin saw.
 pub async fn act(visit: &InTeam) -> Answer {
     let form = &visit.form;
-    let uploaded = visit
-        .uploads
+    let mut contents = Vec::new();
+    let mut bytes = 0;
+    for (name, upload) in &visit.uploads {
+        let upload = upload.clone()?;
+        bytes += upload.bytes();
+        body::must_fit(bytes, body::MAX_BYTES)?;
+        contents.push((name, upload.read(0, upload.bytes())?));
+    }
+    let mut holding = visit.access.share().holding();
+    holding.set(bytes);
+    let uploaded = contents
         .iter()
         .map(|(name, content)| (name.as_str(), content.as_slice()));
     let previewed = form
@@ -56,7 +67,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             .zip(imported)
             .map(|((filename, content), imported)| Outcome {
                 filename: (*filename).to_owned(),
-                content: import::decode(content).unwrap_or_default(),
+                content: text::decode(content).unwrap_or_default(),
                 imported,
             });
         Ok::<_, Error>(Vec::from_iter(outcomes))

@@ -4,6 +4,7 @@
 mod account;
 mod agents;
 mod assets;
+mod attachments;
 mod audit;
 mod changes;
 mod chat;
@@ -15,6 +16,7 @@ mod find;
 mod home;
 mod import;
 mod inbox;
+mod libraries;
 mod links;
 mod members;
 mod memory;
@@ -28,6 +30,7 @@ mod routing;
 mod runs;
 mod schedules;
 mod settings;
+mod skills;
 mod trials;
 mod turns;
 mod visit;
@@ -100,6 +103,15 @@ pub fn configure(
             connections::show,
             connections::act,
         ),
+        forms("/libraries", libraries::list, libraries::create),
+        forms("/libraries/{library}", libraries::show, libraries::act),
+        page("/libraries/{library}/read", libraries::read),
+        page("/libraries/{library}/download", libraries::download),
+        forms("/skills", skills::list, skills::upload),
+        forms("/skills/{skill}", skills::show, skills::act),
+        page("/skills/{skill}/download", skills::download),
+        page("/files/{file}", attachments::download),
+        page("/files/{file}/picture", attachments::picture),
         forms("/policies", policies::list, policies::act),
         forms("/policies/{policy}", policies::show, policies::edit),
         forms("/webhooks", webhooks::show, webhooks::act),

@@ -2,6 +2,7 @@
 
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::endpoint::Api;
+use delegant_platform::resources::embeddings::choice::{self, EmbeddingChoice};
 use delegant_platform::resources::providers::{
     self, Headers, NewProvider, Provider, ProviderChange,
 };
@@ -62,6 +63,7 @@ async fn list_with(visit: &InTeam, test: Option<Test>) -> Answer {
     visit.render(Providers {
         frame: visit.frame().await?,
         offers: offers(visit, &providers),
+        embeddings: choice::get(&visit.access).await?,
         providers,
         test,
     })
@@ -71,6 +73,19 @@ pub async fn act(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let name = visit.subject();
     match visit.action() {
+        "embeddings" => {
+            let form = &visit.form;
+            let wanted = match form.given("provider") {
+                None => EmbeddingChoice::default(),
+                provider => EmbeddingChoice {
+                    provider,
+                    model: form.given("model"),
+                    dimensions: form.number("dimensions")?,
+                },
+            };
+            lifecycle::embeddings::choose(access, wanted).await?;
+            visit.done("The model is chosen. Searches go by keywords until their texts are embedded again.")
+        }
         "offer" => {
             let offered = offered_keys(visit).find(|(variable, ..)| *variable == name);
             let (_, preset, key) =
@@ -109,6 +124,7 @@ pub async fn act(visit: &InTeam) -> Answer {
             let ModelLimits {
                 context_tokens,
                 max_output_tokens,
+                ..
             } = limits;
             let test = Test {
                 provider,

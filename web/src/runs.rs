@@ -2,19 +2,21 @@
 
 use actix_web::HttpResponse;
 use actix_web::http::header::{ContentDisposition, ContentType};
+use delegant_platform::kernel::access::Action;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::report::ReportStatus;
 use delegant_platform::work::audit::{self, Filter, Trail};
 use delegant_platform::work::checks::{self, Check};
+use delegant_platform::work::runs::branches::{self, Branch, BranchRequest};
 use delegant_platform::work::runs::{self, RunFilter, control, patches};
 use delegant_platform::work::{approvals, conversations};
 use delegant_platform::{ErrorKind, Result, lifecycle};
 use delegant_templates::runs::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
-use crate::turns;
 use crate::visitors::InTeam;
+use crate::{attachments, turns};
 
 pub async fn list(visit: &InTeam) -> Answer {
     let agent = visit.agent_if_any().await?;
@@ -87,13 +89,22 @@ pub async fn show(visit: &InTeam) -> Answer {
         .filter_map(|approval| approval.decided_by)
         .chain(run.on_behalf_of)
         .collect();
+    let transcript = runs::transcript(access, run.id).await?;
+    let may_push = patch.is_some()
+        && run.repository.is_some()
+        && run.status.has_ended()
+        && access.can(Action::ManageTeam);
     visit.render(Detail {
+        pull_request_text: may_push
+            .then(|| delegant_runtime::pull_request_text(&run, &transcript, None)),
+        branches: branches::list(access, id).await?,
+        previews: attachments::previews(access, &transcript, [&run]).await?,
         patch,
         approvals,
         steering: control::steering(access, id).await?,
         frame: visit.frame().await?,
         now: visit.platform().clock.now(),
-        transcript: runs::transcript(access, run.id).await?,
+        transcript,
         children: runs::list(access, &children, &visit.oldest(40)).await?,
         start: start
             .and_then(|mut page| page.items.pop())
@@ -112,6 +123,21 @@ pub async fn act(visit: &InTeam) -> Answer {
     let id = visit.part("run").parse()?;
     visit.done(match visit.action() {
         "check" => return make_check(visit, id).await,
+        "push" => {
+            let form = &visit.form;
+            let request = BranchRequest {
+                name: form.text("name"),
+                title: form.given("title"),
+                pull_request: form.has("pull_request"),
+            };
+            match visit.runtime.push_branch(access, id, request).await? {
+                Branch {
+                    pull_request_error: Some(_),
+                    ..
+                } => "The branch is pushed, but its pull request could not be opened.",
+                _ => "The branch is pushed.",
+            }
+        }
         "steer" => control::steer(access, id, visit.form.text("message"))
             .await
             .map(|_| "It will read that before its next step.")?,

@@ -7,7 +7,7 @@ use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Kind, LimitsChange};
 use delegant_platform::model::patch::Patch;
 use delegant_platform::model::tools::{SEPARATOR, Tool};
-use delegant_platform::resources::{connections, repositories};
+use delegant_platform::resources::{connections, libraries, repositories, skills};
 use delegant_platform::work::budgets;
 use delegant_platform::{Result, lifecycle};
 use delegant_templates::Fields;
@@ -40,6 +40,8 @@ pub async fn show(visit: &InTeam) -> Answer {
         budget: budget.filter(|_| !in_draft(visit)),
         in_draft: in_draft(visit),
         connections: connections.map(|page| page.items).unwrap_or_default(),
+        libraries: libraries::list(access, &all()).await?.items,
+        skills: skills::list(access, &all()).await?.items,
         repositories: repositories::list(access, &all()).await?.items,
         links: links::list(access, &agent.name, &all()).await?.items,
         warnings: guards::check_agent(access, agent.clone()).await?.warnings,
@@ -55,9 +57,15 @@ pub async fn act(visit: &InTeam) -> Answer {
         "model" => model(form, agent.kind)?,
         "tools" => tools(form)?,
         "connections" => connections(form),
+        "knowledge" => AgentChange {
+            libraries: Some(form.list("libraries")),
+            skills: Some(form.list("skills")),
+            ..AgentChange::default()
+        },
         "approvals" => approvals(form),
         "directory" => AgentChange {
             repository: form.given("repository").into(),
+            hosts: Some(form.words("hosts")),
             network: visit
                 .caller
                 .can(Action::EnterPrivateAddress)

@@ -64,6 +64,7 @@ pub async fn load(
     for card in turn.cards() {
         card.run = Some(with_progress(access, card.task.task_id).await?);
     }
+    turn.previews = crate::attachments::previews(access, transcript, turn.runs()).await?;
     if let Some((conversation, id)) = turn.unfinished() {
         let filter = ApprovalFilter {
             conversation_id: Some(conversation),

@@ -8,7 +8,7 @@ use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Payload};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use askama::Template;
-use delegant_platform::kernel::body;
+
 use delegant_platform::kernel::share::{Holding, Share};
 use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use delegant_platform::model::page::Paging;
@@ -21,7 +21,7 @@ use delegant_templates::{Fields, Frame};
 use secrecy::ExposeSecret;
 
 use crate::ConsoleSettings;
-use crate::posted::Uploads;
+use crate::posted::{Received, Uploads};
 use crate::refusals::status;
 use crate::routing::Answer;
 
@@ -101,15 +101,18 @@ impl Visit {
         if site.is_some_and(|site| site != "same-origin" && site != "none") {
             return Err(not_genuine());
         }
-        let declared = self
-            .request
-            .headers()
-            .get(header::CONTENT_LENGTH)
-            .map(header::HeaderValue::as_bytes);
-        let (body, holding) =
-            body::receive(self.platform(), &self.senders_share().await, declared, body).await?;
+        let Received {
+            fields: mut form,
+            uploads,
+            holding,
+        } = crate::posted::read(
+            self.platform(),
+            self.team_share().await,
+            &self.request,
+            body,
+        )
+        .await?;
         self.holding = Some(Rc::new(holding));
-        let (mut form, uploads) = crate::posted::read(&self.request, body.into()).await?;
         for (name, sealed) in form.clone().starting_with(SEALED) {
             let kept = self.platform().open_from_form(sealed, &self.form_token());
             if let Some(secret) = kept.filter(|_| !form.has(name)) {
@@ -123,15 +126,15 @@ impl Visit {
     }
 
     /// A form is read even if its login has ended, so that its text can be given back.
-    async fn senders_share(&self) -> Share {
-        let platform = self.platform();
-        match (self.login_token(), self.part("team")) {
-            (None, _) | (_, "") => platform.strangers_share(),
-            (Some(token), team) => {
-                let admitted = platform.admit(&token, team).await;
-                admitted.map_or_else(|_| platform.strangers_share(), |access| access.share())
-            }
-        }
+    async fn team_share(&self) -> Option<Share> {
+        let team = Some(self.part("team")).filter(|team| !team.is_empty())?;
+        Some(
+            self.platform()
+                .admit(&self.login_token()?, team)
+                .await
+                .ok()?
+                .share(),
+        )
     }
 
     /// Says whose memory the answer takes.

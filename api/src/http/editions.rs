@@ -18,7 +18,9 @@ use super::problem::Problem;
 use super::table::Serve;
 
 /// Fields that change with no edit, or that only the answer to a write has. A tag leaves them out.
-const PASSING: [&str; 11] = [
+const PASSING: [&str; 13] = [
+    "documents",
+    "sync",
     "spent_today_usd",
     "spent_this_month_usd",
     "unpriced_calls_this_month",

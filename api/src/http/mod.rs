@@ -10,6 +10,7 @@ mod private;
 pub mod problem;
 pub mod request;
 pub mod table;
+pub mod transfer;
 pub mod unsent;
 
 pub use admission::{InTeam, SignedIn};

@@ -7,8 +7,8 @@ use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpRequest};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::{
-    ApprovalId, ConversationId, CredentialId, InvitationId, MemoryId, NoticeId, ProposalId, RunId,
-    TrialId,
+    ApprovalId, ConversationId, CredentialId, FileId, InvitationId, MemoryId, NoticeId, ProposalId,
+    RunId, TrialId,
 };
 use delegant_platform::{Error, Result};
 
@@ -47,10 +47,12 @@ parameters! {
     Connection(String) = connection by text;
     Conversation(ConversationId) = conversation by str::parse;
     Delivery(uuid::Uuid) = delivery by delivery;
+    Document(String) = document by text;
     Email(String) = email by text;
     File(FileName) = file by FileName::named;
     Hook(String) = hook by text;
     Invitation(InvitationId) = invitation by str::parse;
+    Library(String) = library by text;
     Memory(MemoryId) = memory by str::parse;
     Model(String) = model by text;
     Notice(NoticeId) = notice by str::parse;
@@ -62,6 +64,9 @@ parameters! {
     Run(RunId) = run by str::parse;
     Schedule(String) = schedule by text;
     Seq(i64) = seq by seq;
+    Skill(String) = skill by text;
+    SkillPath(String) = path by text;
+    StoredFile(FileId) = file_id by str::parse;
     SubagentName(String) = subagent by text;
     Token(String) = token by text;
     Tool(String) = tool by text;

@@ -6,8 +6,11 @@ use std::rc::Rc;
 use actix_web::dev::Payload;
 use actix_web::http::Method;
 use actix_web::http::header::{CONTENT_LENGTH, HeaderValue};
-use actix_web::{FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, Route, web};
+use actix_web::{
+    FromRequest, Handler, HttpMessage, HttpRequest, HttpResponse, Resource, Responder, Route, web,
+};
 use delegant_platform::kernel::body;
+use delegant_platform::kernel::upload::Upload;
 use delegant_runtime::Runtime;
 use futures_util::future::LocalBoxFuture;
 use utoipa::openapi::path::ParameterIn;
@@ -36,6 +39,16 @@ struct Row {
     summary: &'static str,
     /// Called only when needed, because all the descriptions together take more memory than the rest of the server.
     describe: fn(&mut Description),
+    intake: Intake,
+}
+
+/// How a route's body is received.
+#[derive(Clone, Copy)]
+pub enum Intake {
+    /// Up to this many bytes.
+    InMemory(usize),
+    /// It waits on disk.
+    File,
 }
 
 type Erased = dyn Fn(HttpRequest, Payload) -> LocalBoxFuture<'static, HttpResponse>;
@@ -81,7 +94,7 @@ macro_rules! methods {
         {
             let method = (Method::$served, HttpMethod::$described);
             let describe = <(Arguments, H::Output)>::describe;
-            self.rows.push(Row { method, path, serve: Serve::by(handler), section: self.section, summary, describe });
+            self.rows.push(Row { method, path, serve: Serve::by(handler), section: self.section, summary, describe, intake: Intake::InMemory(body::MAX_BYTES) });
             self
         }
     )*};
@@ -101,7 +114,16 @@ impl Table {
         Self { section, ..self }
     }
 
-    methods! { get GET Get, post POST Post, put PUT Put, patch PATCH Patch, delete DELETE Delete, }
+    /// For the route before this.
+    pub fn taking(mut self, intake: Intake) -> Self {
+        if let Some(row) = self.rows.last_mut() {
+            row.intake = intake;
+        }
+        self
+    }
+
+    methods! {
+    get GET Get, post POST Post, put PUT Put, patch PATCH Patch, delete DELETE Delete, }
 
     /// One resource for each path, in the order of the table, which is the order in which they are tried.
     pub fn into_resources(self) -> Vec<Resource> {
@@ -115,7 +137,8 @@ impl Table {
                 .filter(|_| allowed.iter().any(edits))
                 .map(|row| row.serve.clone());
             let resource = web::resource(path)
-                .app_data(web::PayloadConfig::new(body::MAX_BYTES))
+                // The route's own limit has been kept by the time that an extractor reads the body.
+                .app_data(web::PayloadConfig::new(usize::MAX))
                 .default_service(web::to(move || std::future::ready(wrong_method(&allowed))));
             resources.push(
                 same_path
@@ -188,6 +211,7 @@ impl Row {
             method: (method, _),
             serve,
             describe,
+            intake,
             ..
         } = self;
         let known = Rc::new(LazyCell::new(move || {
@@ -211,14 +235,24 @@ impl Row {
                         .get(CONTENT_LENGTH)
                         .map(HeaderValue::as_bytes);
                     let share = admitted.share(platform);
-                    let (body, _holding) =
-                        body::receive(platform, &share, declared, payload).await?;
+                    let (body, _holding) = match intake {
+                        Intake::InMemory(most) => {
+                            body::receive(platform, &share, most, declared, payload).await?
+                        }
+                        Intake::File => {
+                            let upload =
+                                Upload::receive(platform, &share, declared, payload).await?;
+                            request.extensions_mut().insert(upload);
+                            (Vec::new(), share.holding())
+                        }
+                    };
                     let body = web::Bytes::from(body);
                     let answer = if edits(request.method()) && editions::is_conditional(&request) {
                         editions::write_if(&request, body, &admitted, read.as_ref(), &serve).await?
                     } else {
                         serve.to(&request, body.into(), &admitted).await
                     };
+                    request.extensions_mut().remove::<Upload>();
                     Ok::<_, Problem>(match read {
                         Some(_) => editions::tagged(&request, answer),
                         None => answer,

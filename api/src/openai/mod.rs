@@ -11,6 +11,7 @@ use actix_web::web::{Bytes, Data};
 use async_stream::stream;
 use delegant_platform::agents::{self, AgentFilter};
 use delegant_platform::kernel::access::Identity;
+use delegant_platform::kernel::upload::Upload;
 use delegant_platform::model::agents::Agent;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::runs::RunStatus;
@@ -24,7 +25,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use self::format::JsonFormat;
-use self::request::ChatRequest;
+use self::request::{ChatRequest, Given};
 use crate::http::answer::streamed;
 use crate::http::path::AgentName;
 use crate::http::problem::Problem;
@@ -109,14 +110,27 @@ pub async fn complete(
     if let Some(format) = &format {
         input = format!("{input}\n\n{}", format.instruction());
     }
+    let mut files = Vec::new();
+    let mut inline = Vec::new();
+    for given in chat.files()? {
+        files.push(match given {
+            Given::Uploaded(id) => id,
+            Given::Inline { name, bytes } => {
+                let upload = Upload::of_bytes(access.platform(), &access.share(), &bytes)?;
+                let id = runtime.upload_file(&access, &name, upload).await?.id;
+                inline.push(id);
+                id
+            }
+        });
+    }
     let request = RunRequest {
         input,
+        files,
         ..RunRequest::default()
     };
-    let run = runtime
-        .start_run(&access, &chat.model, request, None)
-        .await
-        .map_err(about_the_model)?;
+    let started = runtime.start_run(&access, &chat.model, request, None).await;
+    delegant_platform::work::files::erase_if_unused(&access, &inline).await?;
+    let run = started.map_err(about_the_model)?;
     // This protocol has no other way to cancel.
     let cancel = runtime.cancel_on_drop(&access, run.id);
     if chat.stream.unwrap_or_default() {

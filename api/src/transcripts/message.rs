@@ -1,5 +1,6 @@
 //! A transcript's items as chat messages, without what only a provider needs.
 
+use delegant_platform::model::attachments::FileRef;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::reply::{Stop, Tokens, ToolCall};
 use delegant_platform::model::runs::Failure;
@@ -14,6 +15,9 @@ pub struct Message {
     seq: i64,
     time: Time,
     content: String,
+    /// Those that were given with it, or the images of a result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<FileRef>,
     #[serde(flatten)]
     speaker: Speaker,
 }
@@ -124,6 +128,7 @@ impl Reader {
             seq,
             time,
             content,
+            files: item.shown_files().into_iter().cloned().collect(),
             speaker,
         })
     }

@@ -44,6 +44,8 @@ pub struct NewAgent {
     pub tools: Option<Vec<String>>,
     pub limits: Option<LimitsChange>,
     pub memory_scope: Option<MemoryScope>,
+    pub libraries: Option<Vec<String>>,
+    pub skills: Option<Vec<String>>,
     /// Whether it begins by writing its own files in a conversation. It does unless it has a template.
     pub bootstrap: Option<bool>,
     /// Links a new subagent to a parent in the same commit.
@@ -75,6 +77,8 @@ impl NewAgent {
             tools: None,
             limits: None,
             memory_scope: None,
+            libraries: None,
+            skills: None,
             bootstrap: Some(false),
             link: None,
             files: Vec::new(),
@@ -146,7 +150,10 @@ pub(crate) async fn establish(
         limits: AsJson(Limits::default()),
         memory_scope: MemoryScope::default(),
         connections: AsJson(Default::default()),
+        libraries: AsJson(Vec::new()),
+        skills: AsJson(Vec::new()),
         repository: None,
+        hosts: AsJson(Vec::new()),
         network: false,
         requires_checks: false,
         bootstrap_began_at: None,
@@ -172,6 +179,8 @@ pub(crate) async fn establish(
         tools: new.tools.into(),
         limits: new.limits,
         memory_scope: new.memory_scope,
+        libraries: new.libraries,
+        skills: new.skills,
         ..AgentChange::default()
     };
     let mut row = chosen.apply(commit, blank).await?;

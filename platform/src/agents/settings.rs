@@ -19,10 +19,10 @@ use crate::model::columns::AsJson;
 use crate::model::patch::Patch;
 use crate::model::tables::agents;
 use crate::model::text::{self, Name};
-use crate::model::tools;
+use crate::model::{hosts, tools};
 use crate::people::teams::MAX_TITLE_CHARS;
 use crate::resources::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
-use crate::resources::{connections, repositories};
+use crate::resources::{connections, libraries, repositories, skills};
 use crate::{Access, Error, ErrorKind, Result};
 
 const MAX_TASK_MODELS: usize = 20;
@@ -59,6 +59,10 @@ pub struct AgentChange {
     pub memory_scope: Option<MemoryScope>,
     /// All its grants: the names of tools, by connection.
     pub connections: Option<BTreeMap<String, Vec<String>>>,
+    pub libraries: Option<Vec<String>>,
+    pub skills: Option<Vec<String>>,
+    /// Those that its commands may reach.
+    pub hosts: Option<Vec<String>>,
     #[serde(default)]
     #[schema(value_type = Option<String>)]
     pub repository: Patch<String>,
@@ -179,6 +183,28 @@ impl AgentChange {
             row.connections =
                 AsJson(connections::checked_grants(database, row.team_id, wanted).await?);
         }
+        if let Some(wanted) = self.libraries {
+            let all = libraries::all(database, row.team_id).await?.into_iter();
+            row.libraries = AsJson(among(
+                all.map(|library| library.name).collect(),
+                &wanted,
+                "libraries",
+                "library",
+            )?);
+        }
+        if let Some(wanted) = self.skills {
+            let all = skills::all(database, row.team_id).await?.into_iter();
+            row.skills = AsJson(among(
+                all.map(|skill| Name::new(&skill.name))
+                    .collect::<Result<_>>()?,
+                &wanted,
+                "skills",
+                "skill",
+            )?);
+        }
+        if let Some(wanted) = self.hosts {
+            row.hosts = AsJson(hosts::checked(&wanted)?);
+        }
         row.repository = match self.repository {
             Patch::Keep => row.repository,
             Patch::Clear => None,
@@ -189,6 +215,24 @@ impl AgentChange {
         row.limits = AsJson(row.limits.0.with(self.limits.unwrap_or_default())?);
         Ok(row)
     }
+}
+
+/// The wanted names in order and without repeats, if the team has them all.
+fn among(
+    mut known: Vec<Name>,
+    wanted: &[String],
+    field: &'static str,
+    what: &str,
+) -> Result<Vec<Name>> {
+    if let Some(absent) = wanted
+        .iter()
+        .find(|name| known.iter().all(|known| **known != *name.trim()))
+    {
+        return Err(Error::invalid(field, Error::not_found(what, absent)));
+    }
+    known.retain(|known| wanted.iter().any(|name| **known == *name.trim()));
+    known.sort();
+    Ok(known)
 }
 
 /// The settings as the audit trail holds them: flat, with money as an integer and the temperature as text.
@@ -216,6 +260,9 @@ pub(super) fn settings(row: &agents::Model) -> SettingValues {
         ("tools", json!(row.tools.as_ref().map(|tools| &tools.0))),
         ("connections", json!(row.connections.0)),
         ("repository", json!(row.repository)),
+        ("libraries", json!(row.libraries.0)),
+        ("skills", json!(row.skills.0)),
+        ("hosts", json!(row.hosts.0)),
         ("network", json!(row.network)),
         ("requires_checks", json!(row.requires_checks)),
         ("max_steps", json!(limits.max_steps)),

@@ -31,7 +31,9 @@ use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
 use crate::people::teams;
 use crate::resources::connections::OutsideTool;
 use crate::resources::judge::{self, Judge};
+use crate::resources::libraries::Catalogued;
 use crate::resources::providers::{self, REHEARSAL};
+use crate::resources::skills::Skill;
 use crate::resources::team_settings::TeamSettings;
 use crate::{Access, Error, Platform, Result, Settings};
 
@@ -82,6 +84,20 @@ impl Snapshot {
         self.links
             .iter()
             .filter(|linked| linked.subagent.state == State::Active)
+    }
+
+    pub fn libraries(&self) -> impl Iterator<Item = &Catalogued> {
+        self.team
+            .libraries
+            .iter()
+            .filter(|library| self.agent.libraries.contains(&library.name))
+    }
+
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.team
+            .skills
+            .iter()
+            .filter(|skill| self.agent.skills.iter().any(|name| **name == *skill.name))
     }
 
     /// Whether its conversations can hold what it, or one of its subagents, keeps for one person.

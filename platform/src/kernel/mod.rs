@@ -18,4 +18,5 @@ pub mod share;
 pub mod signals;
 pub(crate) mod store;
 mod turns;
+pub mod upload;
 pub mod watch;

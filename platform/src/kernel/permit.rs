@@ -7,7 +7,9 @@ use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::lease::Lease;
 use crate::kernel::share::Share;
+use crate::model::addresses::Destination;
 use crate::model::files::FileName;
+use crate::model::ids::{RunId, TeamId};
 use crate::model::people::Member;
 use crate::model::tables::ledgers;
 use crate::model::text::Name;
@@ -33,6 +35,19 @@ impl ToolPermit {
     /// The call's number in its run.
     pub fn call(&self) -> u32 {
         self.call
+    }
+
+    pub fn run(&self) -> RunId {
+        self.lease.run
+    }
+
+    /// An address that the agent chose, and so no operator has vouched for.
+    pub fn destination(&self, url: &str) -> Result<Destination> {
+        self.grant.platform().destination(url, false)
+    }
+
+    pub fn team(&self) -> TeamId {
+        self.grant.team()
     }
 
     /// The team's share of the node's memory.

@@ -21,6 +21,8 @@ pub struct Settings {
     pub trusted_proxies: Vec<ipnet::IpNet>,
     /// The bytes of memory that teams and strangers can make the node hold, if not the default.
     pub memory_budget: Option<usize>,
+    /// The bytes of files, documents and skills that each team may keep, if not the default.
+    pub team_storage: Option<u64>,
     /// For the links in webhooks' messages.
     pub public_url: Option<url::Url>,
     /// People sign in through OpenID Connect alone.

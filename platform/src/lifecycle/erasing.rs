@@ -17,8 +17,9 @@ use crate::model::tables::{
     audit_entries, board_items, inbox_messages, long_results, runs, transcript_items,
 };
 use crate::work::approvals::approvals;
+use crate::work::runs::branches::branches;
 use crate::work::runs::patches::patches;
-use crate::work::trials;
+use crate::work::{files, trials};
 use crate::{Platform, Result, work};
 
 table!(erasures "erasures" { conversation_id: ConversationId } {
@@ -65,11 +66,11 @@ pub(super) async fn finish(platform: &Platform, team: TeamId) -> Result<()> {
     }
 }
 
-/// Finishes the erasures that a crash or a closed connection has interrupted.
+/// Finishes the erasures that a crash or a closed connection has interrupted, and erases uploads that were never used.
 pub async fn resume_forever(platform: Platform) {
     loop {
         if let Err(error) = resume(&platform).await {
-            tracing::warn!(%error, "can't finish erasing a conversation");
+            tracing::warn!(%error, "can't finish erasing");
         }
         platform
             .clock
@@ -82,7 +83,7 @@ async fn resume(platform: &Platform) -> Result<()> {
     for erasure in erasures::Entity::find().all(platform.db()).await? {
         finish(platform, erasure.team_id).await?;
     }
-    Ok(())
+    files::erase_expired(platform).await
 }
 
 async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()> {
@@ -101,7 +102,11 @@ async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()
         delete_some::<transcript_items::Entity>(commit, &ids, "seq", ITEMS_PER_PIECE).await?;
     let results =
         delete_some::<long_results::Entity>(commit, &ids, "call", LONG_RESULTS_PER_PIECE).await?;
-    if items < ITEMS_PER_PIECE && results < LONG_RESULTS_PER_PIECE {
+    let files = files::erase_some_of(commit, &ids).await?;
+    if items < ITEMS_PER_PIECE
+        && results < LONG_RESULTS_PER_PIECE
+        && files < files::ERASED_AT_A_TIME
+    {
         erase_the_rest(commit, erasure.team_id, &ids).await?;
         if (ids.len() as u64) < RUNS_PER_PIECE {
             erasures::Entity::delete_by_id(erasure.conversation_id)
@@ -169,11 +174,13 @@ async fn erase_the_rest(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<
     delete_all::<inbox_messages::Entity>(commit, of_runs(ids)).await?;
     delete_all::<board_items::Entity>(commit, of_runs(ids)).await?;
     delete_all::<patches::Entity>(commit, of_runs(ids)).await?;
+    delete_all::<branches::Entity>(commit, of_runs(ids)).await?;
     delete_all::<approvals::Entity>(commit, of_runs(ids)).await?;
     runs::Entity::update_many()
         .col_expr(runs::Column::Request, nothing())
         .col_expr(runs::Column::Output, nothing())
         .col_expr(runs::Column::Report, nothing())
+        .col_expr(runs::Column::Files, nothing())
         .col_expr(runs::Column::Error, nothing())
         .col_expr(
             runs::Column::Assignment,

@@ -67,7 +67,7 @@ pub async fn learn_from(access: &Access, task: RunId) -> Result<Link> {
     let prompt = work::runs::first_message(access, task).await?;
     let prompt = prompt
         .ok_or_else(|| Error::conflict("run_erased", "The run's conversation was deleted."))?;
-    add_example(access, &parent, &run.agent, as_example(&prompt)).await
+    add_example(access, &parent, &run.agent, as_example(&prompt.text())).await
 }
 
 /// As much of a task's prompt as becomes an example.

@@ -8,6 +8,7 @@ use crate::model::agents::State;
 use crate::model::audit::Event;
 use crate::model::tables::agents;
 use crate::model::tables::providers::{self, Column};
+use crate::resources::embeddings::choice;
 use crate::resources::providers::{find, of_team};
 use crate::{Access, Error, Result};
 
@@ -27,6 +28,12 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
             agent.name
         );
         return Err(Error::conflict("provider_in_use", detail));
+    }
+    if choice::of(&commit, grant.team()).await?.provider.as_deref() == Some(&row.name) {
+        return Err(Error::conflict(
+            "in_use",
+            format!("The team's embeddings come from {name}. Change that first."),
+        ));
     }
     providers::Entity::delete_by_id(row.id)
         .exec(&commit)

@@ -1,4 +1,4 @@
-//! Deleting a repository, unless an agent works in it.
+//! Deleting a repository, unless an agent works in it or a library follows it.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
@@ -7,6 +7,7 @@ use crate::kernel::commit::Commit;
 use crate::model::agents::State;
 use crate::model::audit::Event;
 use crate::model::tables;
+use crate::resources::libraries;
 use crate::resources::repositories::find;
 use crate::resources::repositories::repositories::Entity;
 use crate::{Access, Error, Result, agents};
@@ -27,6 +28,17 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
             format!(
                 "The agent {} works in {name}. Change that first.",
                 agent.name
+            ),
+        ));
+    }
+    let followers = libraries::of_team(grant.team())
+        .filter(libraries::libraries::Column::Repository.eq(row.name.clone()));
+    if let Some(library) = followers.one(&commit).await? {
+        return Err(Error::conflict(
+            "in_use",
+            format!(
+                "The library {} is kept in step with {name}. Change that first.",
+                library.name
             ),
         ));
     }

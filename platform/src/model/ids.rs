@@ -44,6 +44,7 @@ ids! {
     ApprovalId "approval",
     ConversationId "conversation",
     CredentialId "API key",
+    FileId "file",
     HookId "webhook",
     InvitationId "invitation",
     MemoryId "memory",

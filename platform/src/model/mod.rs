@@ -2,11 +2,14 @@
 
 pub mod addresses;
 pub mod agents;
+pub mod attachments;
 pub mod audit;
 pub(crate) mod columns;
 pub mod endpoint;
 pub(crate) mod error;
 pub mod files;
+pub(crate) mod front_matter;
+pub mod hosts;
 pub mod ids;
 pub mod json;
 pub mod keywords;

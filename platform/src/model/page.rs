@@ -91,14 +91,17 @@ impl Paging {
     }
 
     pub(crate) fn position<K: FromStr>(&self) -> Result<Option<K>> {
-        let unknown =
-            |_| Error::malformed("The cursor is not one that this list gave.").on("cursor");
+        let unknown = |_| Self::unknown_cursor();
         self.cursor
             .as_deref()
             .filter(|cursor| !cursor.is_empty())
             .map(str::parse)
             .transpose()
             .map_err(unknown)
+    }
+
+    pub(crate) fn unknown_cursor() -> Error {
+        Error::malformed("The cursor is not one that this list gave.").on("cursor")
     }
 
     /// A page of a list that is already in memory and in order.

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::model::attachments::{FileRef, PlaceInLibrary};
 use crate::model::columns::words;
+use crate::model::hosts::Contact;
 use crate::model::ids::RunId;
 use crate::model::runs::{DirectoryReceipt, Failure, RunStatus};
 use crate::model::text::Name;
@@ -42,6 +44,9 @@ pub struct Report {
     #[serde(default)]
     pub question: Option<String>,
     pub data: Value,
+    /// Those that it shared.
+    #[serde(default)]
+    pub files: Vec<FileRef>,
     pub receipt: Receipt,
 }
 
@@ -53,6 +58,9 @@ pub struct Finding {
     pub quote: String,
     /// The handle exists and the quote occurs in that result, whatever their white space and JSON escapes.
     pub verified: bool,
+    /// Present if the quote was found in a document of a library.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<PlaceInLibrary>,
 }
 
 /// What the platform saw. The subagent has no say in it.
@@ -70,6 +78,9 @@ pub struct Receipt {
     /// this list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<OutsideChange>>,
+    /// The hosts that its commands asked the proxy for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub network: Vec<Contact>,
     /// It answered from its prompt alone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub used_no_tool: bool,

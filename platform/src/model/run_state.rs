@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::model::attachments::{FileRef, latest_by_name};
 use crate::model::files::FileName;
 use crate::model::ids::RunId;
 use crate::model::reply::{Reply, Stop, ToolCall};
@@ -52,6 +53,8 @@ pub struct State {
     pub directory_lost_at: Option<usize>,
     /// The versions of its files that were in its prompt.
     pub files_in_prompt: BTreeMap<FileName, i64>,
+    /// The files that it was given, and those that it and its tasks have shared.
+    pub files: Vec<FileRef>,
     pub calls: Vec<Call>,
     pub tasks: Vec<Task>,
     /// Where the latest reply's calls begin in `calls`.
@@ -212,9 +215,11 @@ impl State {
             }
             Item::Returned(returned) => {
                 self.delivered.extend(returned.delivers);
+                self.files.extend(returned.extras.shared.clone());
                 if let Some(call) = self.call_mut(returned.call) {
                     call.result = Some(returned.clone());
                     call.returned_at = Some(*time);
+                    call.writes_outside &= !returned.extras.stayed_inside;
                 }
             }
             Item::TaskStarted(started) => {
@@ -225,6 +230,7 @@ impl State {
                 });
             }
             Item::TaskEnded(ended) => {
+                self.files.extend(ended.files.iter().cloned());
                 if let Some(&place) = self.task_places.get(&ended.task_id) {
                     self.tasks[place].ended = Some((*time, ended.clone()));
                 }
@@ -260,6 +266,7 @@ impl State {
 
     fn add_message(&mut self, source: Source, content: &Content) {
         self.was_spoken_to = true;
+        self.files.extend(content.files().cloned());
         match source {
             Source::Input | Source::Bootstrap => self.input = content.clone(),
             Source::Steering { .. } => {
@@ -316,6 +323,15 @@ impl State {
                 .filter(|handle| handle.earlier_task.is_none())?
                 .call,
         )
+    }
+
+    /// The files that the run itself has shared. Of several with one name, the last.
+    pub fn shared(&self) -> Vec<FileRef> {
+        let all = self
+            .calls
+            .iter()
+            .filter_map(|call| call.result()?.extras.shared.as_ref());
+        latest_by_name(all).into_iter().cloned().collect()
     }
 
     /// How the latest reply ended.

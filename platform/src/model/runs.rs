@@ -42,6 +42,9 @@ pub struct Assignment {
     /// What its directory starts from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name>,
+    /// The branch, tag or commit of that, in place of its usual branch.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub git_ref: Option<String>,
     /// The IANA zone of the person that it is for, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timezone: Option<String>,

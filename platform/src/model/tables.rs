@@ -5,6 +5,7 @@ use uuid::Uuid;
 use crate::model::agents::{
     Agent, Delegation, Grants, Kind, Limits, MemoryScope, Profile, State, Tuning,
 };
+use crate::model::attachments::FileRef;
 use crate::model::audit::{Actor, Outcome};
 use crate::model::columns::{AsJson, table};
 use crate::model::endpoint::Api;
@@ -133,6 +134,9 @@ table!(agents "agents" { id: AgentId } {
     pub limits: AsJson<Limits>,
     pub memory_scope: MemoryScope,
     pub connections: AsJson<Grants>,
+    pub libraries: AsJson<Vec<Name>>,
+    pub skills: AsJson<Vec<Name>>,
+    pub hosts: AsJson<Vec<String>>,
     pub repository: Option<Name>,
     pub network: bool,
     pub requires_checks: bool,
@@ -228,6 +232,7 @@ table!(runs "runs" { id: RunId } {
     pub error: Option<String>,
     pub report: Option<AsJson<Report>>,
     pub report_status: Option<ReportStatus>,
+    pub files: Option<AsJson<Vec<FileRef>>>,
     pub tokens_returned: i64,
     pub tokens_worked: i64,
     pub input_tokens: i64,
@@ -358,6 +363,9 @@ impl From<agents::Model> for Agent {
             limits: row.limits.0,
             memory_scope: row.memory_scope,
             connections: row.connections.0,
+            libraries: row.libraries.0,
+            skills: row.skills.0,
+            hosts: row.hosts.0,
             repository: row.repository,
             network: row.network,
             requires_checks: row.requires_checks,

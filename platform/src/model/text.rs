@@ -179,3 +179,15 @@ pub(crate) fn slug(text: &str, max_chars: usize) -> String {
         .trim_end_matches('-')
         .to_owned()
 }
+
+/// A file's text, with its line ends made alike.
+pub fn decode(content: &[u8]) -> Result<String> {
+    let (text, _, is_broken) = encoding_rs::UTF_8.decode(content);
+    if is_broken || text.contains('\0') {
+        return Err(Error::invalid(
+            "file",
+            "The file is not text in UTF-8, or in UTF-16 with a byte order mark. Save it as UTF-8.",
+        ));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}

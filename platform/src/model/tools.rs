@@ -36,13 +36,18 @@ words! {
         FileWrite,
         FileEdit,
         FileSearch,
+        FileShare,
+        LibrarySearch,
+        LibraryRead,
+        Skill,
         ResultRead,
     }
 }
 
 impl Tool {
-    /// The tools that a profile gives and a `tools` list narrows. The others come with links or with being delegated to.
-    pub const CHOOSABLE: [Self; 13] = [
+    /// The tools that a profile gives and a `tools` list narrows. The others come with links, libraries and skills, or with
+    /// being delegated to.
+    pub const CHOOSABLE: [Self; 14] = [
         Self::WorkspaceRead,
         Self::WorkspaceWrite,
         Self::MemorySave,
@@ -56,6 +61,7 @@ impl Tool {
         Self::FileWrite,
         Self::FileEdit,
         Self::FileSearch,
+        Self::FileShare,
     ];
 
     pub fn delegates(self) -> bool {
@@ -80,6 +86,7 @@ impl Tool {
                 | Self::FileWrite
                 | Self::FileEdit
                 | Self::FileSearch
+                | Self::FileShare
                 | Self::TaskPatch
         )
     }
@@ -94,6 +101,7 @@ impl Tool {
                 | Self::WorkspaceRead
                 | Self::MemorySearch
                 | Self::ScheduleList
+                | Self::Skill
         )
     }
 

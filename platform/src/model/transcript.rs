@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::attachments::{FileRef, PlaceInLibrary};
 use crate::model::files::FileName;
+use crate::model::hosts::Contact;
 use crate::model::ids::{ApprovalId, RunId};
 use crate::model::money::{self, Money};
 use crate::model::reply::{Part, Reply, Tokens, ToolCall};
@@ -152,6 +155,7 @@ pub struct Content(pub Vec<MessagePart>);
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum MessagePart {
     Text { text: Arc<str> },
+    File(FileRef),
 }
 
 /// Format 1 has only a text.
@@ -178,9 +182,25 @@ impl From<String> for Content {
 }
 
 impl Content {
+    pub fn with_files(text: String, files: Vec<FileRef>) -> Self {
+        let mut content = Self::from(text);
+        content.0.extend(files.into_iter().map(MessagePart::File));
+        content
+    }
+
+    pub fn files(&self) -> impl DoubleEndedIterator<Item = &FileRef> {
+        self.0.iter().filter_map(|part| match part {
+            MessagePart::File(file) => Some(file),
+            MessagePart::Text { .. } => None,
+        })
+    }
+
     /// Its texts, a paragraph each.
     pub fn text(&self) -> Cow<'_, str> {
-        let texts = Vec::from_iter(self.0.iter().map(|MessagePart::Text { text }| &**text));
+        let texts = Vec::from_iter(self.0.iter().filter_map(|part| match part {
+            MessagePart::Text { text } => Some(&**text),
+            MessagePart::File(_) => None,
+        }));
         match texts[..] {
             [only] => only.into(),
             _ => texts.join("\n\n").into(),
@@ -231,6 +251,28 @@ pub struct Returned {
     pub file: Option<(FileName, i64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stand_in: Option<StandIn>,
+    #[serde(flatten)]
+    pub extras: Extras,
+}
+
+/// What a result has beside its text.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Extras {
+    /// The file that the call handed to whoever asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared: Option<FileRef>,
+    /// The model is shown them with the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<FileRef>,
+    /// The parts of the text, in bytes, that stand in a library.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passages: Vec<(Range<usize>, PlaceInLibrary)>,
+    /// What a command asked the proxy for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contacts: Vec<Contact>,
+    /// A command that could have reached a host has reached none, and so changed nothing outside.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stayed_inside: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -254,6 +296,9 @@ pub struct TaskEnded {
     pub wrote: bool,
     /// The budget that stopped the task, if the parent draws on it too.
     pub exhausted: Option<String>,
+    /// Those that it shared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileRef>,
 }
 
 impl Item {
@@ -279,6 +324,15 @@ impl Item {
             | Self::Summarized { meter, .. }
             | Self::Compacted { meter, .. } => Some(meter),
             _ => None,
+        }
+    }
+
+    /// The files that the model is shown with this item.
+    pub fn shown_files(&self) -> Vec<&FileRef> {
+        match self {
+            Self::Message { content, .. } => content.files().collect(),
+            Self::Returned(result) => result.extras.images.iter().collect(),
+            _ => Vec::new(),
         }
     }
 

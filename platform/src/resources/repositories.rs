@@ -1,4 +1,4 @@
-//! The git repositories that a team's runs can be given. The server clones them and never pushes.
+//! The git repositories that a team's runs can be given. No agent pushes to one.
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use secrecy::{ExposeSecret, SecretString};
@@ -18,7 +18,7 @@ use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
 use crate::model::text::{self, Name};
 use crate::model::time::Time;
-use crate::{Access, Error, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Platform, Result};
 
 table!(repositories "repositories" { id: Uuid } {
     pub team_id: TeamId,
@@ -157,7 +157,8 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
     Ok(row.into())
 }
 
-/// What the runtime needs in order to clone one.
+/// What the runtime needs in order to reach one.
+#[derive(Clone)]
 pub struct Remote {
     pub url: String,
     /// A folder of the server has none.
@@ -168,21 +169,48 @@ pub struct Remote {
 
 impl ToolPermit {
     pub async fn remote(&self, name: &str) -> Result<Remote> {
-        let platform = self.grant.platform();
-        let row = find(self.grant.db(), self.grant.team(), name).await?;
-        let destination = (!row.url.starts_with('/'))
-            .then(|| platform.destination(&row.url, row.entered_by_operator));
-        let token = row
-            .sealed_token
-            .as_ref()
-            .map(|sealed| platform.keys.decrypt(sealed, &row.token_context()));
-        Ok(Remote {
-            destination: destination.transpose()?,
-            token: token.transpose()?,
-            url: row.url,
-            branch: row.branch,
-        })
+        remote(self.grant.platform(), self.grant.team(), name).await
     }
+}
+
+pub(crate) async fn remote(platform: &Platform, team: TeamId, name: &str) -> Result<Remote> {
+    let row = find(platform.db(), team, name).await?;
+    let destination = (!row.url.starts_with('/'))
+        .then(|| platform.destination(&row.url, row.entered_by_operator));
+    let token = row
+        .sealed_token
+        .as_ref()
+        .map(|sealed| platform.keys.decrypt(sealed, &row.token_context()));
+    Ok(Remote {
+        destination: destination.transpose()?,
+        token: token.transpose()?,
+        url: row.url,
+        branch: row.branch,
+    })
+}
+
+/// The name of a branch or tag, or a commit's id, by the rules of `git check-ref-format`. Git can't take it for an
+/// option, a pattern or a pair of refs.
+pub(crate) fn checked_ref(field: &'static str, typed: &str) -> Result<String> {
+    let name = text::phrase(field, typed, 200)?;
+    let is_odd = |character: char| {
+        character.is_control() || character.is_whitespace() || "~^:?*[\\".contains(character)
+    };
+    let is_odd_part =
+        |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+    let is_unfit = name.contains(is_odd)
+        || name.starts_with(['-', '+'])
+        || name.ends_with('.')
+        || name == "@"
+        || ["..", "@{"].iter().any(|odd| name.contains(odd))
+        || name.split('/').any(is_odd_part);
+    if is_unfit {
+        return Err(Error::invalid(
+            field,
+            format!("{name:?} is no name that git takes. Write one like fix/slow-query."),
+        ));
+    }
+    Ok(name)
 }
 
 impl Model {

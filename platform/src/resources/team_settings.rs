@@ -5,16 +5,21 @@ use std::sync::Arc;
 
 use delegant_policies::team::{Occasion, Prohibition, TeamPolicies};
 use quick_cache::sync::Cache;
+use sea_orm::EntityTrait;
 use serde_json::Value;
 
 use crate::kernel::platform::PerNode;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::people::Member;
+use crate::model::tables::ledgers;
 use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
 use crate::people::members;
 use crate::resources::connections::{self, ConnectionKind, OutsideTool, Reach};
+use crate::resources::embeddings::{Embedder, Hosted, choice};
+use crate::resources::libraries::{self, Catalogued};
 use crate::resources::policies;
 use crate::resources::prices::{self, Price};
+use crate::resources::skills::{self, Skill};
 use crate::{Platform, Result, Settings};
 
 /// What the snapshots of a team's agents have in common.
@@ -25,6 +30,10 @@ pub(crate) struct TeamSettings {
     pub connections: Vec<Arc<Reach>>,
     pub policies: TeamPolicies,
     pub policy_revisions: BTreeMap<String, i64>,
+    pub libraries: Vec<Catalogued>,
+    pub skills: Vec<Skill>,
+    team: TeamId,
+    embedding_model: Option<Arc<Hosted>>,
 }
 
 const MAX_CACHED: usize = 1024;
@@ -67,9 +76,23 @@ impl TeamSettings {
                 .map(|row| Price::of(row, platform.clock.now()))
                 .collect(),
             people: members::all(platform.db(), team).await?,
+            libraries: libraries::all(platform.db(), team).await?,
+            skills: skills::all(platform.db(), team).await?,
+            embedding_model: choice::hosted(platform, team).await?,
+            team,
         });
         cache.insert(team, settings.clone());
         Ok(settings)
+    }
+
+    /// The settings as they are now, for work that outlasts the request which began it.
+    pub async fn present(platform: &Platform, team: TeamId) -> Result<Arc<Self>> {
+        let ledger = ledgers::Entity::find_by_id(team).one(platform.db()).await?;
+        Self::of(platform, team, ledger.map_or(0, |ledger| ledger.revision)).await
+    }
+
+    pub fn embedder(&self, platform: &Platform) -> Embedder {
+        Embedder::new(platform, self.team, self.embedding_model.clone())
     }
 
     /// A tool of one of the team's connections, by the name that models see.

@@ -229,6 +229,12 @@ pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
     let input = input.filter(|_| run.finished_at.is_some() && run.trial_id.is_none()).ok_or_else(|| {
         Error::conflict("not_replayable", "Only a run that began with a message, has ended and still has its transcript can become a check.")
     })?;
+    if input.files().next().is_some() {
+        return Err(Error::conflict(
+            "not_replayable",
+            "A check holds only text, and this run was given files. A replay has them.",
+        ));
+    }
     let mut calls = CallsMade::of(&state).admitted;
     calls.remove(Tool::Report.as_str());
     let expect = Expectation {
@@ -249,7 +255,10 @@ pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
         &grant,
         &agent,
         name,
-        CheckTerms { input, expect },
+        CheckTerms {
+            input: input.to_string(),
+            expect,
+        },
         Some(id),
     )
     .await?;

@@ -5,6 +5,7 @@ pub mod audit;
 pub mod budgets;
 pub mod checks;
 pub mod conversations;
+pub mod files;
 pub mod link_outcomes;
 pub mod policy_trials;
 pub mod runs;

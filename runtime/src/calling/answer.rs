@@ -7,6 +7,7 @@ use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::runs::StandIn;
 use delegant_platform::model::text::clip;
+use delegant_platform::model::transcript::Extras;
 use delegant_platform::{Error, ErrorKind};
 
 /// The most of one output that is kept. The model is sent a part, and reads on with `ResultRead`.
@@ -30,6 +31,9 @@ pub struct Answer {
     /// The version of one of the agent's own files that it shows, or that the call wrote.
     pub file: Option<(FileName, i64)>,
     pub stand_in: Option<StandIn>,
+    pub extras: Box<Extras>,
+    /// Those of an outside tool, until they are stored.
+    pub images: Vec<Vec<u8>>,
 }
 
 /// How a call failed, which decides what can make it good.

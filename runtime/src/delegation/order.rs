@@ -5,9 +5,11 @@ use std::num::NonZeroU64;
 
 use delegant_platform::agents::links::Linked;
 use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::attachments::latest_by_name;
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::runs::{Isolation, TaskTerms};
 use delegant_platform::model::text;
+use delegant_platform::work::files::MAX_IN_MESSAGE;
 use delegant_platform::work::runs::{EndedTask, NewTask};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,6 +37,9 @@ pub struct Order {
     /// The question or job for the subagent, in full.
     #[serde(default)]
     pub prompt: String,
+    /// The names of the conversation's files that it gets. It gets no other.
+    #[serde(default)]
+    files: Vec<String>,
     /// The task_id of an ended task of this subagent, which goes on from there with your prompt.
     resume: Option<String>,
     /// What it is told of this conversation: nothing (task, the default), a summary, or all of it.
@@ -78,6 +83,11 @@ impl Order {
             problems.add(
                 "The prompt is empty, and it is all that the subagent is told: say what to do.",
             );
+        }
+        if self.files.len() > MAX_IN_MESSAGE {
+            problems.add(format!("A task gets at most {MAX_IN_MESSAGE} files."));
+        } else if let Some(absent) = self.file_names().find_map(|name| scene.file(name).err()) {
+            problems.note(absent);
         }
         if self.retries > MAX_RETRIES {
             problems.add(format!("A task has at most {MAX_RETRIES} retries."));
@@ -170,6 +180,10 @@ impl Order {
             }
             _ => {}
         }
+    }
+
+    fn file_names(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|name| !name.trim().is_empty())
     }
 
     fn resumed<'a>(&self, scene: &ToolContext<'a>) -> Option<&'a EndedTask> {
@@ -288,9 +302,14 @@ impl Order {
             },
             ..TaskTerms::default()
         };
+        let files = Vec::from_iter(self.file_names().filter_map(|name| scene.file(name).ok()));
         NewTask {
             subagent: self.subagent_type.clone(),
             prompt,
+            files: latest_by_name(files.into_iter())
+                .into_iter()
+                .cloned()
+                .collect(),
             terms,
             slot: 0,
             attempt: 1,

@@ -1,6 +1,7 @@
 //! A run's system prompt and tool list. They are fixed when it starts, because providers cache by prefix and bind signed
 //! reasoning to both.
 
+mod knowledge;
 pub mod offer;
 mod roster;
 mod shared;
@@ -37,17 +38,27 @@ pub struct Instructions {
     stored: OnceLock<Prompt>,
 }
 
+/// What a run finds as it starts.
+#[derive(Clone, Copy)]
+pub struct Outset<'a> {
+    /// The subagents that it is shown, if they are too many to show all.
+    pub shortlist: Option<&'a [Name]>,
+    pub has_sandbox: bool,
+    /// It was given some, or its conversation has some.
+    pub has_files: bool,
+    pub repository_notes: Option<&'a str>,
+}
+
 impl Instructions {
-    pub fn new(
-        journal: &Journal,
-        snapshot: &Snapshot,
-        files: &[File],
-        shortlist: Option<&[Name]>,
-        has_sandbox: bool,
-    ) -> Self {
+    pub fn new(journal: &Journal, snapshot: &Snapshot, files: &[File], outset: Outset<'_>) -> Self {
+        let Outset {
+            shortlist,
+            has_sandbox,
+            ..
+        } = outset;
         let agent = &snapshot.agent;
         let assignment = journal.assignment();
-        let tools = offered_tools(journal, snapshot, shortlist.is_none(), has_sandbox);
+        let tools = offered_tools(journal, snapshot, outset);
         let mut instructions = Self {
             tools,
             ..Self::default()
@@ -99,7 +110,8 @@ impl Instructions {
                     .to_owned(),
             );
         }
-        sections.extend(instructions.advice_on_tools(journal, snapshot));
+        sections.extend(instructions.advice_on_tools(journal, snapshot, outset.has_files));
+        sections.extend(outset.repository_notes.map(knowledge::repository_notes));
         // Last, where a small model heeds it most.
         sections.push(include_str!("guide.md").to_owned());
         sections.extend(guide.into_iter().map(section));
@@ -111,8 +123,18 @@ impl Instructions {
         instructions
     }
 
-    fn advice_on_tools(&self, journal: &Journal, snapshot: &Snapshot) -> Vec<String> {
+    fn advice_on_tools(
+        &self,
+        journal: &Journal,
+        snapshot: &Snapshot,
+        has_files: bool,
+    ) -> Vec<String> {
         let mut advice = Vec::new();
+        advice.extend(
+            self.offer(Tool::LibrarySearch)
+                .then(|| knowledge::libraries(snapshot)),
+        );
+        advice.extend(self.offer(Tool::Skill).then(|| knowledge::skills(snapshot)));
         if self.offer(Tool::MemorySearch) {
             let search = "Search your memory when a task may touch what you have learnt before.";
             let save = " Save to it what you are told to remember, and lasting facts that took work to find.";
@@ -130,6 +152,10 @@ impl Instructions {
             .any(|tool| tool.is_sandboxed() && self.offer(*tool))
         {
             advice.push(directory_in_words(journal, snapshot));
+            advice.extend(has_files.then(|| {
+                "The files that you were given are in /work/files, where they can't be changed."
+                    .to_owned()
+            }));
         }
         let names = self.tools.iter().map(|spec| spec.name.as_str());
         let guarded: Vec<_> = names
@@ -190,17 +216,19 @@ pub fn occasion(journal: &Journal, snapshot: &Snapshot, now: Time) -> String {
 }
 
 /// The tools that the run is granted and that are of any use to it.
-fn offered_tools(
-    journal: &Journal,
-    snapshot: &Snapshot,
-    is_whole_roster: bool,
-    has_sandbox: bool,
-) -> Vec<ToolSpec> {
+fn offered_tools(journal: &Journal, snapshot: &Snapshot, outset: Outset<'_>) -> Vec<ToolSpec> {
+    let Outset {
+        has_sandbox,
+        has_files,
+        ..
+    } = outset;
+    let is_whole_roster = outset.shortlist.is_none();
     let delegation = snapshot.agent.delegation;
     let offer = Offer {
         links: &snapshot.links,
         is_whole_roster,
         has_sandbox,
+        has_files,
         delegation,
     };
     let toolbox = Toolbox::of(journal, snapshot, has_sandbox);
@@ -220,7 +248,9 @@ fn offered_tools(
         })
         .collect();
     let is_of_use = |tool: Tool| match tool {
-        Tool::ResultRead => !outside.is_empty() || granted.iter().any(|tool| tool.can_be_cut()),
+        Tool::ResultRead => {
+            has_files || !outside.is_empty() || granted.iter().any(|tool| tool.can_be_cut())
+        }
         _ if !tool.delegates() => true,
         _ if snapshot.roster().next().is_none() => false,
         Tool::Task => true,
@@ -269,10 +299,14 @@ fn directory_in_words(journal: &Journal, snapshot: &Snapshot) -> String {
         None if holds.is_some() => "keeps its changes as a patch, for a person to review",
         None => "is erased when you answer",
     };
-    let network = if snapshot.agent.network && !journal.is_read_only(snapshot) {
-        ""
-    } else {
-        " It has no network."
+    let network = match &snapshot.agent {
+        _ if journal.is_read_only(snapshot) => " It has no network.".to_owned(),
+        agent if agent.network => String::new(),
+        agent if agent.hosts.is_empty() => " It has no network.".to_owned(),
+        agent => format!(
+            " Commands reach only these hosts, through an HTTP proxy that is set up: {}.",
+            agent.hosts.join(", ")
+        ),
     };
     let is_patched = assignment
         .task

@@ -13,13 +13,14 @@ use crate::model::ToolSpec;
 use crate::tools;
 
 /// In this order, because a model writes the question into the first text that it is asked for.
-const SIMPLE: [&str; 3] = ["subagent_type", "prompt", "description"];
+const SIMPLE: [&str; 4] = ["subagent_type", "prompt", "description", "files"];
 
 pub struct Offer<'a> {
     pub links: &'a [Linked],
     /// The parent has been shown all its subagents.
     pub is_whole_roster: bool,
     pub has_sandbox: bool,
+    pub has_files: bool,
     pub delegation: Delegation,
 }
 
@@ -88,6 +89,9 @@ impl Offer<'_> {
             options["subagent_type"]["enum"] = json!(names);
         }
         options["tools"]["minItems"] = json!(1);
+        if !self.has_files {
+            options.shift_remove("files");
+        }
 
         let models: BTreeSet<_> = self
             .active()

@@ -43,6 +43,12 @@ impl<'a> Toolbox<'a> {
             Tool::FinishBootstrap => self.is_bootstrap(),
             Tool::Report => task.is_some(),
             Tool::ResultRead => true,
+            Tool::LibrarySearch | Tool::LibraryRead => {
+                self.snapshot.libraries().next().is_some() && self.task_allows(tool.as_str())
+            }
+            Tool::Skill => {
+                self.snapshot.skills().next().is_some() && self.task_allows(tool.as_str())
+            }
             Tool::BoardClaim | Tool::BoardAdd => task.is_some_and(|task| task.board.is_some()),
             _ => agent.tools().contains(&tool) && self.task_allows(tool.as_str()),
         }

@@ -189,6 +189,10 @@ pub fn models_address(endpoint: &Endpoint) -> Url {
     )
 }
 
+pub fn embeddings_address(endpoint: &Endpoint) -> Url {
+    under_base(endpoint, "/embeddings")
+}
+
 fn call_route(api: Api) -> &'static str {
     match api {
         Api::Anthropic => "/v1/messages",

@@ -6,6 +6,27 @@ use super::ModelError;
 const CAP_FIELDS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 /// Mistral's wording, and that of chat templates which demand turns.
 const ORDER_SIGNS: [&str; 3] = ["after role 'tool'", "roles must alternate", "message order"];
+/// A complaint that has one of these is about the images.
+const IMAGE_SIGNS: [&str; 5] = [
+    "image",
+    "multimodal",
+    "multi-modal",
+    " vision",
+    "content must be a string",
+];
+/// With one of these too, it is about the ones that were sent.
+const ONE_IMAGE_SIGNS: [&str; 5] = ["format", "size", "dimension", "animat", "mime"];
+/// Failing that, with one of these it is about any image.
+const NEVER_SIGNS: [&str; 7] = [
+    "not support",
+    "only supported",
+    "no endpoints found",
+    "not a multi",
+    "unknown variant",
+    "must be a string",
+    "missing data required",
+];
+
 /// Below this, a reply has too little room to be of use.
 const LEAST_CAP: u64 = 1024;
 
@@ -17,6 +38,8 @@ pub struct Habits {
     pub renames_cap: bool,
     /// It lets a model call any tool that is listed, whatever `tool_choice` says.
     pub ignores_tool_choice: bool,
+    /// It is sent a note in place of each image.
+    pub takes_no_images: bool,
     /// The largest output cap that it accepts.
     pub output_cap: Option<u64>,
 }
@@ -27,12 +50,26 @@ pub enum Cure {
     Habit(Habits),
     /// With a lower cap this once: the server counts the cap against the window.
     LowerCap(u64),
+    /// Without its images this once: the server found fault with one of them.
+    NoImages,
 }
 
 impl Habits {
-    pub fn cure_for(self, error: &ModelError, cap: Option<u64>) -> Option<Cure> {
+    pub fn cure_for(self, error: &ModelError, cap: Option<u64>, has_images: bool) -> Option<Cure> {
         let said = error.said();
-        if !self.needs_turns && ORDER_SIGNS.iter().any(|sign| said.contains(sign)) {
+        let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
+        if has_images && !self.takes_no_images && says(&IMAGE_SIGNS) {
+            // llama.cpp and Ollama say this with a 500.
+            if says(&NEVER_SIGNS) && !says(&ONE_IMAGE_SIGNS) {
+                return Some(Cure::Habit(Self {
+                    takes_no_images: true,
+                    ..self
+                }));
+            } else if error.is_rejection() {
+                return Some(Cure::NoImages);
+            }
+        }
+        if !self.needs_turns && says(&ORDER_SIGNS) {
             return Some(Cure::Habit(Self {
                 needs_turns: true,
                 ..self
@@ -58,7 +95,7 @@ impl Habits {
                 ..self
             }));
         }
-        if !CAP_FIELDS.iter().any(|field| said.contains(field)) {
+        if !says(&CAP_FIELDS) {
             return None;
         }
         let named = numbers()

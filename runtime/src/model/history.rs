@@ -5,19 +5,20 @@ use delegant_platform::model::reply::{Part, Reply, ToolCall};
 use rig_core::completion::{CompletionRequest, ToolDefinition};
 use rig_core::message as rig;
 use rig_core::message::{
-    AssistantContent, AssistantMessage, CallId, Opaque, Origin, ToolChoice, ToolFunction, ToolName,
-    ToolResult, ToolResultContent,
+    AssistantContent, AssistantMessage, CallId, DocumentSourceKind, ImageMediaType, MimeType,
+    Opaque, Origin, ToolChoice, ToolFunction, ToolName, ToolResult, ToolResultContent, UserContent,
 };
 use serde_json::{Value, json};
 
 use super::error::ModelError;
 use super::formats::{Format, Setup};
 use super::habits::Habits;
-use super::{Allowed, Message, Request, tool_names, tool_schemas};
+use super::{Allowed, Image, Message, Request, tool_names, tool_schemas};
 
 /// Anthropic rejects a blank text block.
 const BLANK_RESULT: &str = "(no output)";
 
+const NO_IMAGE: &str = "[An image was left out here, because this model or its provider does not take it. Say so if it matters.]";
 /// What the assistant is made to say between two messages, for a server that demands turns.
 const BRIDGE: &str = "I see.";
 
@@ -66,6 +67,11 @@ pub fn completion_request(
                     )));
                 } else {
                     history.push(rig::Message::user(text));
+                }
+            }
+            Message::Image(image) => {
+                if let Some(rig::Message::User { content }) = history.last_mut() {
+                    add_image(content, Some(image).filter(|_| !habits.takes_no_images));
                 }
             }
             Message::Assistant(reply) => {
@@ -118,6 +124,25 @@ pub fn completion_request(
     body.tool_choice =
         (request.allowed == Allowed::None && !body.tools.is_empty()).then_some(ToolChoice::None);
     Ok(body)
+}
+
+/// Without an image, it adds a note. rig moves a result's image to a message of the user where the format demands that.
+fn add_image(content: &mut Vec<UserContent>, image: Option<&Image>) {
+    let image = image.map(|image| rig::Image {
+        data: DocumentSourceKind::Base64(image.base64.clone()),
+        media_type: ImageMediaType::from_mime_type(&image.media_type),
+        ..rig::Image::default()
+    });
+    match (content.last_mut(), image) {
+        (Some(UserContent::ToolResult(result)), image) => result.content.push(image.map_or_else(
+            || ToolResultContent::text(NO_IMAGE),
+            ToolResultContent::Image,
+        )),
+        (_, Some(image)) => content.push(UserContent::Image(image)),
+        // A server that takes no image may take no list of parts either.
+        (Some(UserContent::Text(text)), None) => text.text += &format!("\n{NO_IMAGE}"),
+        (_, None) => {}
+    }
 }
 
 /// Another model's reasoning is left out, because it could be sent only as something that the assistant had said.

@@ -23,6 +23,8 @@ const MAX_LISTING_BYTES: usize = 8 << 20;
 pub struct ModelLimits {
     pub context_tokens: Option<u64>,
     pub max_output_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub takes_images: Option<bool>,
 }
 
 pub(super) struct Inquiry<'a> {
@@ -50,6 +52,7 @@ impl Inquiry<'_> {
             let limits = ModelLimits {
                 context_tokens: count(&told["max_input_tokens"]),
                 max_output_tokens: count(&told["max_tokens"]),
+                takes_images: told["capabilities"]["image_input"]["supported"].as_bool(),
             };
             if limits != ModelLimits::default() {
                 return limits;
@@ -101,6 +104,11 @@ impl Inquiry<'_> {
         ModelLimits {
             context_tokens: windows.into_iter().find_map(count),
             max_output_tokens: count(&entry["top_provider"]["max_completion_tokens"]),
+            // OpenRouter's and Mistral's.
+            takes_images: entry["architecture"]["input_modalities"]
+                .as_array()
+                .map(|kinds| kinds.contains(&"image".into()))
+                .or(entry["capabilities"]["vision"].as_bool()),
         }
     }
 

@@ -2,6 +2,7 @@
 //! types are ours, and no rig type leaves this module.
 
 mod causes;
+mod embeddings;
 mod error;
 mod formats;
 mod frames;
@@ -25,7 +26,7 @@ pub use error::ModelError;
 pub use limits::ModelLimits;
 pub use presets::{PRESETS, Preset};
 pub use probe::Probe;
-pub use request::{Allowed, Message, Request, ToolSpec};
+pub use request::{Allowed, Image, Message, Request, ToolSpec};
 pub use retries::Retries;
 
 use std::convert::Infallible;
@@ -162,15 +163,28 @@ impl Models {
         } = *known.facts.lock();
         let mut cap = formats::output_cap(endpoint.api, request, limits);
         let mut cures = 0;
+        let has_images = request
+            .messages
+            .iter()
+            .any(|message| matches!(message, Message::Image(_)));
+        let mut sends_images = limits.takes_images != Some(false);
         let (reply, from_ollama) = loop {
             cap = cap.map(|cap| cap.min(habits.output_cap.unwrap_or(cap)));
-            let error = match self.attempt(endpoint, request, habits, cap, progress).await {
+            let shape = Habits {
+                takes_no_images: habits.takes_no_images || !sends_images,
+                ..habits
+            };
+            let error = match self.attempt(endpoint, request, shape, cap, progress).await {
                 Ok(answered) => break answered,
                 Err(error) => error,
             };
-            match habits.cure_for(&error, cap).filter(|_| cures < MAX_CURES) {
+            match habits
+                .cure_for(&error, cap, has_images && sends_images)
+                .filter(|_| cures < MAX_CURES)
+            {
                 Some(Cure::Habit(learnt)) => habits = learnt,
                 Some(Cure::LowerCap(lower)) => cap = Some(lower),
+                Some(Cure::NoImages) => sends_images = false,
                 None => return Err(error.fit_to_show(secrets(endpoint))),
             }
             cures += 1;

@@ -73,6 +73,8 @@ impl ToolSpec {
 /// The results of a reply's calls follow it directly, in call order. User messages may follow each other or results.
 pub enum Message<'a> {
     User(&'a str),
+    /// It belongs to the user's message or the result before it.
+    Image(&'a Image),
     Assistant(&'a Reply),
     Result {
         call: &'a ToolCall,
@@ -81,12 +83,23 @@ pub enum Message<'a> {
     },
 }
 
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
+}
+
+impl Image {
+    /// Providers scale an image down to about 1,600 tokens, which as text would take this many bytes.
+    pub const AS_TEXT_BYTES: usize = 6400;
+}
+
 impl Request<'_> {
     /// The size of the text that is sent, for estimating input tokens before a provider has counted them.
     pub fn bytes(&self) -> usize {
         let tools = self.tools.iter().map(ToolSpec::bytes);
         let messages = self.messages.iter().map(|message| match message {
             Message::User(text) | Message::Result { content: text, .. } => text.len(),
+            Message::Image(_) => Image::AS_TEXT_BYTES,
             Message::Assistant(reply) => {
                 reply.text().len()
                     + reply

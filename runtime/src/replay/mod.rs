@@ -10,6 +10,7 @@ use delegant_platform::model::run_state::{Call, State};
 use delegant_platform::model::runs::{Failure, StandIn};
 use delegant_platform::model::text::{headline, storable};
 use delegant_platform::model::tools::Tool;
+use delegant_platform::model::transcript::Extras;
 use delegant_platform::work::runs::past::Past;
 use delegant_platform::work::trials::findings::WouldChange;
 
@@ -22,7 +23,7 @@ const UNAPPROVED: &str = "This call needs an admin's approval, and none is asked
 /// What a tool can touch.
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
-    /// The run's own transcript and roster, which are not the past run's.
+    /// The run's own transcript, roster and skills, which are not the past run's.
     OwnRun,
     /// The run's own tasks, which are part of the trial too.
     OwnTasks,
@@ -37,14 +38,16 @@ impl Reach {
     fn of_built_in(tool: Tool) -> Self {
         use Tool::*;
         match tool {
-            Report | ResultRead | FindSubagent => Self::OwnRun,
+            Report | ResultRead | FindSubagent | Skill => Self::OwnRun,
             Task | TaskBatch | TaskOutput | TaskMessage | TaskStop | BoardClaim | BoardAdd => {
                 Self::OwnTasks
             }
             Shell | FileRead | FileWrite | FileEdit | FileSearch | TaskPatch => Self::Directory,
-            WorkspaceRead | MemorySearch | ScheduleList => Self::Reads,
+            WorkspaceRead | MemorySearch | ScheduleList | LibrarySearch | LibraryRead => {
+                Self::Reads
+            }
             WorkspaceWrite | MemorySave | MemoryForget | FinishBootstrap | ScheduleCreate
-            | ScheduleDelete => Self::Writes,
+            | ScheduleDelete | FileShare => Self::Writes,
         }
     }
 
@@ -195,6 +198,12 @@ async fn recorded(past: Arc<Past>, number: u32) -> ToolResult<Answer> {
         cut: result.cut && whole.is_none(),
         shows_end: call.is(Tool::Shell),
         exit: result.exit,
+        extras: Box::new(Extras {
+            images: result.extras.images.clone(),
+            passages: result.extras.passages.clone(),
+            stayed_inside: result.extras.stayed_inside,
+            ..Extras::default()
+        }),
         ..standing_in(
             StandIn::Recorded,
             whole.unwrap_or_else(|| result.content.clone()),

@@ -116,6 +116,7 @@ impl Work<'_> {
             incomplete_because: None,
             question: None,
             data: Value::Null,
+            files: state.shared(),
             receipt: self.receipt(state, &calls, terms),
         };
         // A `Report` that was refused for its data still says what the subagent had found.
@@ -176,6 +177,7 @@ impl Work<'_> {
             failures: calls.failures(),
             looked_at: Some(calls.looked_at()),
             changes: Some(calls.changes()),
+            network: calls.network(),
             used_no_tool: calls.used_no_tool(),
             resumes: terms.resumes.clone(),
             starts_from: terms.starts_from.clone(),
@@ -313,11 +315,15 @@ fn verified(found: Vec<ClaimedFinding>, calls: &Calls<'_>) -> Vec<Finding> {
                 .or_insert_with(|| calls.shown_of(handle).map(Quotable::new).collect());
             shown.iter().any(|result| result.holds(&quote))
         });
+        let source = Handle::read(&evidence)
+            .filter(|_| verified)
+            .and_then(|handle| calls.source_of(handle, &quote));
         Finding {
             claim,
             evidence,
             quote,
             verified,
+            source,
         }
     };
     found.into_iter().map(verify).collect()

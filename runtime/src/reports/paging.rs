@@ -12,7 +12,7 @@ pub const PAGE_CHARS: usize = 12_000;
 
 /// Given to `TaskOutput` as the evidence, it opens a receipt's whole lists.
 pub const WHOLE_RECEIPT: &str = "receipt";
-const LISTS: [&str; 3] = ["failures", "looked_at", "changes"];
+const LISTS: [&str; 4] = ["failures", "looked_at", "changes", "network"];
 /// How many of each list a page holds. It is the first of these that leaves room for the rest of the report.
 const LISTED: [usize; 3] = [10, 3, 0];
 const READ_ON: &str = "Call TaskOutput with next_offset as offset for more.";
@@ -49,7 +49,12 @@ pub fn first_page(report: &Report, earlier: &[&TaskEnded], delegation: Delegatio
 fn for_parent(report: &Report, delegation: Delegation) -> Value {
     let mut object = json!(report);
     let receipt = &mut object["receipt"];
-    let counts = LISTS.map(|list| receipt[list].as_array().map_or(0, Vec::len));
+    let counts = LISTS.map(|list| {
+        receipt
+            .get(list)
+            .and_then(Value::as_array)
+            .map_or(0, Vec::len)
+    });
     for most in LISTED {
         for (list, count) in LISTS
             .into_iter()
@@ -157,6 +162,9 @@ pub fn within(report: &Report, most: usize) -> Value {
         .filter(|changes| !changes.is_empty())
     {
         brief["changes_count"] = json!(changes.len());
+    }
+    if !report.files.is_empty() && chars(&json!(report.files)) <= most / 4 {
+        brief["files"] = json!(report.files);
     }
     if !report.data.is_null() && chars(&report.data) <= most / 2 {
         brief["data"] = report.data.clone();

@@ -1,7 +1,10 @@
 //! The lists of a receipt: what a task looked at, what it could not, and what it changed. A failure is judged by its
 //! target, so that a look at one thing never makes up for being refused another.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+use delegant_platform::model::attachments::PlaceInLibrary;
+use delegant_platform::model::hosts::Contact;
 
 use delegant_platform::model::report::{ChangeOutcome, FailedCall, Handle, Look, OutsideChange};
 use delegant_platform::model::run_state::{Call, State};
@@ -11,6 +14,7 @@ use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Returned;
 
 use super::claim::Claim;
+use super::quotes::Quotable;
 use super::target;
 use crate::calling::arguments;
 
@@ -135,6 +139,36 @@ impl<'a> Calls<'a> {
         showing.map(|call| call.result.content.as_str())
     }
 
+    /// The passage of a library that holds a quote, among those that a call gave.
+    pub fn source_of(&self, handle: Handle, quote: &str) -> Option<PlaceInLibrary> {
+        let result = self.all.iter().find(|call| call.handle == handle)?.result;
+        let holds = |start: usize, end: usize| {
+            result
+                .content
+                .get(start..end)
+                .is_some_and(|text| Quotable::new(text).holds(quote))
+        };
+        let passages = &result.extras.passages;
+        let within_one = passages
+            .iter()
+            .find(|(range, _)| holds(range.start, range.end));
+        // In a document that was read on, a quote may run from one passage into the next.
+        let across_two = || {
+            passages
+                .windows(2)
+                .find(|pair| holds(pair[0].0.start, pair[1].0.end))?
+                .first()
+        };
+        within_one
+            .or_else(across_two)
+            .map(|(_, place)| place.clone())
+    }
+
+    pub fn network(&self) -> Vec<Contact> {
+        let all = self.own().flat_map(|call| &call.result.extras.contacts);
+        BTreeSet::from_iter(all).into_iter().cloned().collect()
+    }
+
     pub fn used_no_tool(&self) -> bool {
         self.all.iter().all(Finished::is_paperwork)
     }
@@ -142,6 +176,7 @@ impl<'a> Calls<'a> {
     pub fn looked_at(&self) -> Vec<Look> {
         let only_reads = |call: &Finished<'_>| match call.tool().parse::<Tool>() {
             Ok(Tool::Shell) => true,
+            Ok(Tool::FileShare) => false,
             Ok(tool) => !tool.writes() && !call.is_paperwork(),
             Err(_) => !call.call.writes_outside,
         };

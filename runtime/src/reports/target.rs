@@ -23,9 +23,14 @@ pub fn of(call: &ToolCall) -> String {
     let text = |name: &str| arguments.get(name).and_then(Value::as_str).map(str::trim);
     let particular = match call.name.parse() {
         Ok(Tool::Shell) => text("command").map(str::to_owned),
-        Ok(Tool::FileRead | Tool::FileWrite | Tool::FileEdit) => text("path").map(file_path),
+        Ok(Tool::FileRead | Tool::FileWrite | Tool::FileEdit | Tool::FileShare) => {
+            text("path").map(file_path)
+        }
         Ok(Tool::WorkspaceRead | Tool::WorkspaceWrite) => text("file").map(str::to_owned),
         Ok(Tool::ResultRead) => text("evidence").map(str::to_owned),
+        Ok(Tool::LibrarySearch) => text("query").map(str::to_owned),
+        Ok(Tool::LibraryRead) => text("document").map(str::to_owned),
+        Ok(Tool::Skill) => text("name").map(str::to_owned),
         Ok(_) => None,
         Err(_) => request_line(&call.name, &arguments),
     };

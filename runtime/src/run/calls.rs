@@ -104,6 +104,7 @@ fn context(driver: &Driver, is_closing: bool) -> ToolContext<'_> {
         retry_wait: driver.engine.settings.retry_wait,
         has_sandbox: driver.engine.has_sandbox(),
         directory: &driver.directory,
+        reader: &driver.engine.reader,
         sessions: &driver.sessions,
         is_read_only: driver.journal.is_read_only(&driver.snapshot),
         is_closing,

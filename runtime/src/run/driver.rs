@@ -14,6 +14,7 @@ use delegant_platform::work::runs::{EndedTask, Guard, History, Journal, history,
 use delegant_platform::{ErrorKind, Result};
 use futures_util::FutureExt;
 
+use super::attachments::Attachments;
 use super::calls::Calls;
 use super::children::{Children, FromParent};
 use super::deadline::{self, Discount};
@@ -39,6 +40,7 @@ pub(super) struct Driver {
     pub snapshot: Arc<Snapshot>,
     pub instructions: Arc<Instructions>,
     pub history: History,
+    pub attachments: Attachments,
     /// Its own tasks that have ended, and those of earlier turns that its calls have named.
     pub ended_tasks: HashMap<RunId, EndedTask>,
     pub calls: Calls,
@@ -115,6 +117,7 @@ impl Driver {
         Ok(Self {
             instructions,
             history,
+            attachments: Attachments::default(),
             ended_tasks: ended_tasks
                 .into_iter()
                 .map(|task| (task.report.task_id, task))

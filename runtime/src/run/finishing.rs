@@ -74,7 +74,11 @@ fn conclude(driver: &mut Driver, ending: &Ending) {
             journal,
             past,
             &conclusion,
-            replay::would_change(journal.state(), past, driver.snapshot.agent.network),
+            replay::would_change(
+                journal.state(),
+                past,
+                driver.snapshot.agent.network || !driver.snapshot.agent.hosts.is_empty(),
+            ),
         )
     } else {
         inbox::notice_of_end(journal, &conclusion)

@@ -3,19 +3,26 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use delegant_platform::model::attachments::FileRef;
 use delegant_platform::model::reply::{Reply, Stop, Tokens, ToolCall};
 use delegant_platform::model::report::Handle;
 use delegant_platform::model::runs::RunStatus;
+use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::{Item, Recorded, Source};
 use delegant_platform::work::runs::History;
 
-use crate::model::Message;
+use super::attachments::Attachments;
+use crate::model::{Image, Message};
+use crate::tools::skill;
+
+const KEPT_SKILL: &str = "You had loaded this skill:\n";
 
 #[derive(Default)]
 pub(super) struct Messages<'a>(Vec<Rendered<'a>>);
 
 enum Rendered<'a> {
     User(Cow<'a, str>),
+    Image(&'a Image),
     Assistant(&'a Reply),
     Result {
         call: &'a ToolCall,
@@ -30,7 +37,12 @@ impl<'a> Messages<'a> {
     }
 
     /// A task's results begin with their evidence handles.
-    pub fn of(history: &'a History, items: &'a [Recorded], is_task: bool) -> Self {
+    pub fn of(
+        history: &'a History,
+        items: &'a [Recorded],
+        attachments: &'a Attachments,
+        is_task: bool,
+    ) -> Self {
         let mut messages = Self::default();
         let turns = Vec::from_iter(history.turns());
         for (&turn, number) in turns.iter().zip(1..) {
@@ -41,7 +53,7 @@ impl<'a> Messages<'a> {
                 )
             };
             if is_task || turn.iter().any(says) {
-                let start = messages.add(turn, is_task, Some(number));
+                let start = messages.add(turn, attachments, is_task, Some(number));
                 // A model goes on refusing for as long as it is sent what it refused.
                 if turn.iter().rev().find_map(stop_of) == Some(Stop::Refused) {
                     messages.0.truncate(start);
@@ -49,13 +61,13 @@ impl<'a> Messages<'a> {
             } else if let Some(fate) = fate_of_unanswered(turn) {
                 // One that was sent again is there once.
                 if input_of(turn) != input_of(turns.get(number).copied().unwrap_or(items)) {
-                    messages.0.push(Rendered::User(
-                        format!("{}\n\n[{fate}]", input_of(turn)).into(),
-                    ));
+                    messages
+                        .0
+                        .extend(request(turn, attachments, &format!("[{fate}]")));
                 }
             }
         }
-        messages.add(items, is_task, None);
+        messages.add(items, attachments, is_task, None);
         messages
     }
 
@@ -63,11 +75,12 @@ impl<'a> Messages<'a> {
     fn add(
         &mut self,
         items: &'a [Recorded],
+        attachments: &'a Attachments,
         with_handles: bool,
         earlier_task: Option<usize>,
     ) -> usize {
         let mut occasion = "";
-        let input = input_of(items);
+
         // A result is recorded when it is ready, and sent in the order of the calls.
         let mut results = HashMap::new();
         for Recorded { item, .. } in items {
@@ -77,13 +90,7 @@ impl<'a> Messages<'a> {
                 _ => {}
             }
         }
-        let request = || {
-            Rendered::User(if occasion.is_empty() {
-                input.clone()
-            } else {
-                format!("{input}\n\n{occasion}").into()
-            })
-        };
+        let request = || request(items, attachments, occasion);
         let mut calls_made = 0;
         let mut earlier_turns = self.0.len();
         let mut has_replied = false;
@@ -94,7 +101,10 @@ impl<'a> Messages<'a> {
                     text: Some(summary),
                     ..
                 } if has_replied => {
-                    self.0 = vec![request(), Rendered::User(summary.into())];
+                    let skill = self.latest_skill();
+                    self.0 = request();
+                    self.0.extend(skill);
+                    self.0.push(Rendered::User(summary.into()));
                     earlier_turns = 0;
                 }
                 Item::Compacted {
@@ -123,7 +133,7 @@ impl<'a> Messages<'a> {
                 Item::Message {
                     source: Source::Input | Source::Bootstrap,
                     ..
-                } => self.0.push(request()),
+                } => self.0.extend(request()),
                 Item::Message { content, .. } => self.0.push(Rendered::User(content.text())),
                 Item::Replied { reply, .. } => {
                     has_replied = true;
@@ -132,9 +142,9 @@ impl<'a> Messages<'a> {
                         calls_made += 1;
                         Some((call, *results.get(&calls_made)?))
                     });
-                    self.0.extend(answered.map(|(call, result)| {
-                        let handled = || {
-                            format!(
+                    for (call, result) in answered {
+                        let mut content = match with_handles {
+                            true => format!(
                                 "[{}] {}",
                                 Handle {
                                     earlier_task,
@@ -142,19 +152,28 @@ impl<'a> Messages<'a> {
                                 },
                                 result.content
                             )
-                            .into()
+                            .into(),
+                            false => Cow::from(&result.content),
                         };
-                        let content = if with_handles {
-                            handled()
-                        } else {
-                            Cow::from(&result.content)
-                        };
-                        Rendered::Result {
+                        let images = &result.extras.images;
+                        for unshown in images
+                            .iter()
+                            .filter(|file| attachments.image(file).is_none())
+                        {
+                            *content.to_mut() += &format!("\n{}", attachments.words(unshown));
+                        }
+                        self.0.push(Rendered::Result {
                             call,
                             content,
                             is_error: result.failure.is_some(),
-                        }
-                    }));
+                        });
+                        self.0.extend(
+                            images
+                                .iter()
+                                .filter_map(|file| attachments.image(file))
+                                .map(Rendered::Image),
+                        );
+                    }
                 }
                 _ => {}
             }
@@ -162,9 +181,27 @@ impl<'a> Messages<'a> {
         earlier_turns
     }
 
+    /// The skill that the run is following, which a summary would not keep word for word.
+    fn latest_skill(&self) -> Option<Rendered<'a>> {
+        self.0.iter().rev().find_map(|message| match message {
+            Rendered::Result {
+                call,
+                content,
+                is_error: false,
+            } if call.name == Tool::Skill.as_str() && content.contains(skill::HEADING) => {
+                Some(Rendered::User(format!("{KEPT_SKILL}{content}").into()))
+            }
+            Rendered::User(text) if text.starts_with(KEPT_SKILL) => {
+                Some(Rendered::User(text.clone()))
+            }
+            _ => None,
+        })
+    }
+
     pub fn as_request(&self) -> Vec<Message<'_>> {
         let borrowed = self.0.iter().map(|message| match message {
             Rendered::User(text) => Message::User(text),
+            Rendered::Image(image) => Message::Image(image),
             Rendered::Assistant(reply) => Message::Assistant(reply),
             Rendered::Result {
                 call,
@@ -190,6 +227,7 @@ impl<'a> Messages<'a> {
     pub fn passages(&self) -> Vec<String> {
         let passage = |message: &Rendered<'_>| match message {
             Rendered::User(text) => format!("User: {text}"),
+            Rendered::Image(_) => "(An image.)".to_owned(),
             Rendered::Assistant(reply) => reply
                 .calls()
                 .fold(format!("You: {}", reply.text()), |said, call| {
@@ -214,6 +252,7 @@ impl<'a> Messages<'a> {
     pub fn tokens_by_last_count(&self) -> u64 {
         self.0.iter().fold(0, |tokens, message| match message {
             Rendered::Assistant(reply) => reply.tokens.total(),
+            Rendered::Image(_) => tokens + Tokens::estimate(Image::AS_TEXT_BYTES),
             Rendered::User(text) | Rendered::Result { content: text, .. } => {
                 tokens + Tokens::estimate(text.len())
             }
@@ -221,11 +260,32 @@ impl<'a> Messages<'a> {
     }
 }
 
-fn input_of(turn: &[Recorded]) -> Cow<'_, str> {
+fn input_of(turn: &[Recorded]) -> (Cow<'_, str>, Vec<&FileRef>) {
     match turn.first().map(|first| &first.item) {
-        Some(Item::Message { content, .. }) => content.text(),
-        _ => Cow::default(),
+        Some(Item::Message { content, .. }) => (content.text(), content.files().collect()),
+        _ => Default::default(),
     }
+}
+
+/// A turn's first message with its files, and then `last_words`.
+fn request<'a>(
+    turn: &'a [Recorded],
+    attachments: &'a Attachments,
+    last_words: &str,
+) -> Vec<Rendered<'a>> {
+    let (mut text, files) = input_of(turn);
+    let more = files
+        .iter()
+        .map(|file| attachments.words(file))
+        .chain([last_words.to_owned()]);
+    for paragraph in more.filter(|paragraph| !paragraph.is_empty()) {
+        text = format!("{text}\n\n{paragraph}").into();
+    }
+    let images = files.into_iter().filter_map(|file| attachments.image(file));
+    [Rendered::User(text)]
+        .into_iter()
+        .chain(images.map(Rendered::Image))
+        .collect()
 }
 
 /// What the model is told of an earlier message to which it gave no whole reply. It is not shown one that its sender

@@ -1,5 +1,6 @@
 //! The agent loop. What a run does next follows from its transcript, so resuming it is the same code as running it.
 
+mod attachments;
 mod calls;
 mod children;
 mod circles;

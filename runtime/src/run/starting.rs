@@ -2,17 +2,21 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use delegant_platform::Result;
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::model::ids::RunId;
+use delegant_platform::model::tools::Tool;
 use delegant_platform::work::runs::{History, Journal, recall};
 
 use super::driver::Driver;
 use super::thinking;
 use crate::ending::Ending;
 use crate::engine::Engine;
-use crate::instructions::{self, Instructions, WHOLE_ROSTER};
+use crate::instructions::{self, Instructions, Outset, Toolbox, WHOLE_ROSTER};
+
+const NOTES_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Stages the run's start, or says why it must end instead.
 async fn stage_start(
@@ -20,6 +24,7 @@ async fn stage_start(
     journal: &mut Journal,
     snapshot: &Snapshot,
     history: &History,
+    repository_notes: Option<&str>,
 ) -> Result<Result<Arc<Instructions>, Ending>> {
     let agent = &snapshot.agent;
     let is_external = journal.state().is_external;
@@ -43,14 +48,14 @@ async fn stage_start(
     } else {
         let shortlist =
             instructions::shortlist(&engine.platform, snapshot, history, journal.items()).await;
+        let outset = Outset {
+            shortlist: shortlist.as_deref(),
+            has_sandbox: engine.has_sandbox(),
+            has_files: !(history.files.is_empty() && journal.state().files.is_empty()),
+            repository_notes,
+        };
         (
-            Instructions::new(
-                journal,
-                snapshot,
-                &files,
-                shortlist.as_deref(),
-                engine.has_sandbox(),
-            ),
+            Instructions::new(journal, snapshot, &files, outset),
             shortlist,
         )
     };
@@ -68,27 +73,72 @@ async fn stage_start(
     Ok(Ok(instructions))
 }
 
-/// Starts a run that is not stored yet, so that one commit does for both. One that can't start, or whose roster must
-/// first be searched, is left to its driver.
+/// Starts a run that is not stored yet, so that one commit does for both. One that can't start, or that must first
+/// search its roster or read something, is left to its driver.
 pub async fn start_early(
     engine: &Engine,
     journal: &mut Journal,
     snapshot: &Snapshot,
 ) -> Result<Option<Arc<Instructions>>> {
-    if snapshot.roster().nth(WHOLE_ROSTER).is_some() {
+    let resumes = journal
+        .assignment()
+        .task
+        .as_ref()
+        .is_some_and(|task| !task.resumes.is_empty());
+    if resumes
+        || snapshot.roster().nth(WHOLE_ROSTER).is_some()
+        || works_in_repository(engine, journal, snapshot)
+    {
         return Ok(None);
     }
-    Ok(stage_start(engine, journal, snapshot, &History::default())
-        .await?
-        .ok())
+    Ok(
+        stage_start(engine, journal, snapshot, &History::default(), None)
+            .await?
+            .ok(),
+    )
+}
+
+fn works_in_repository(engine: &Engine, journal: &Journal, snapshot: &Snapshot) -> bool {
+    let toolbox = Toolbox::of(journal, snapshot, engine.has_sandbox());
+    journal.assignment().repository.is_some()
+        && !journal.state().is_external
+        && Tool::ALL
+            .iter()
+            .any(|tool| tool.is_sandboxed() && toolbox.has(*tool))
+}
+
+/// A repository that can't be read has none. The first tool that needs it says why.
+async fn repository_notes(driver: &Driver) -> Option<Arc<str>> {
+    let reading = async {
+        let remote = driver.journal.remote().await.ok()??;
+        driver
+            .engine
+            .sandbox
+            .notes_of(
+                driver.journal.team(),
+                remote,
+                driver.journal.assignment().git_ref.as_deref(),
+            )
+            .await
+            .ok()?
+    };
+    tokio::select! {
+        notes = tokio::time::timeout(NOTES_PATIENCE, reading) => notes.ok()?,
+        () = driver.journal.told(|control| control.stop.is_some()) => None,
+    }
 }
 
 pub(super) async fn start(driver: &mut Driver) -> Result<()> {
+    let notes = match works_in_repository(&driver.engine, &driver.journal, &driver.snapshot) {
+        true => Box::pin(repository_notes(driver)).await,
+        false => None,
+    };
     match stage_start(
         &driver.engine,
         &mut driver.journal,
         &driver.snapshot,
         &driver.history,
+        notes.as_deref(),
     )
     .await?
     {

@@ -22,7 +22,7 @@ use super::{compaction, deadline, notices};
 use crate::delegation::context;
 use crate::ending::Ending;
 use crate::model::{Allowed, ModelError, Progress, Request, Retries};
-use crate::rehearsal;
+use crate::{cutting, rehearsal};
 
 const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
@@ -94,6 +94,14 @@ pub(super) async fn think(driver: &mut Driver) -> Result<()> {
     if !driver.commit_and_go_on(false).await? || driver.situation().next_move() != Move::Think {
         return Ok(());
     }
+    let room = cutting::result_chars(compaction::window(driver));
+    let share = share(driver);
+    Box::pin(
+        driver
+            .attachments
+            .load(&driver.journal, &driver.history, room, share),
+    )
+    .await?;
     if Box::pin(compaction::make_room(driver)).await? {
         return Ok(());
     }
@@ -221,6 +229,7 @@ pub(super) fn messages<'a>(driver: &'a Driver, purpose: Purpose<'a>) -> Messages
         Purpose::Step => Messages::of(
             &driver.history,
             driver.journal.items(),
+            &driver.attachments,
             driver.journal.assignment().task.is_some(),
         ),
         Purpose::Summary { conversation, .. } => Messages::one(conversation),

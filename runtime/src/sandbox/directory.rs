@@ -16,11 +16,14 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use super::watch::size_of;
-use super::{Finished, Job, MIB, Mount, Sandbox, checkout, failure};
+use super::{Finished, Job, MIB, Mount, Sandbox, Supplies, checkout, failure, supplies};
 use crate::calling::answer::{ToolError, ToolResult};
 
 const PREPARE: &str = include_str!("scripts/prepare.sh");
 const TRACKER: &str = include_str!("scripts/tracker.sh");
+const LINK_FILES: &str = include_str!("scripts/link_files.sh");
+/// Holds the id of the commit that it began from.
+const BASE: &str = "base";
 /// Directories that outlive an upgrade have the tracker's files under this name.
 const TRACKER_FOLDER: &str = "ledger";
 /// Written last, so that a directory which a crash left half made is made again.
@@ -40,6 +43,7 @@ pub struct Directory {
     team: TeamId,
     owner: RunId,
     repository: Option<Name>,
+    git_ref: Option<String>,
     /// A run that nobody delegated has none.
     isolation: Option<Isolation>,
     /// The parent's, if this one starts as a copy of it.
@@ -69,6 +73,7 @@ impl Directory {
                 source: parents.filter(|parents| parents.repository == repository),
                 owner,
                 repository,
+                git_ref: assignment.git_ref.clone(),
                 isolation,
                 starts_from: assignment
                     .task
@@ -114,6 +119,31 @@ impl Directory {
         self.note.lock().take()
     }
 
+    /// The folder for one of the runs that work here.
+    fn supplies_of(&self, run: RunId) -> PathBuf {
+        self.path("supplies").join(run.to_string())
+    }
+
+    /// Gives the permit's run these, and no others.
+    pub async fn supply(&self, permit: &ToolPermit, supplies: Supplies) -> ToolResult<()> {
+        let folder = self.supplies_of(permit.run());
+        if supplies.files.is_empty() && supplies.skills.is_empty() && !folder.exists() {
+            return Ok(());
+        }
+        self.open(permit).await?;
+        let link = Job {
+            writes: true,
+            ..Job::new(LINK_FILES, [""])
+        };
+        if supplies.lay_out(permit, &folder).await? && self.tend(link, Vec::new()).await.is_err() {
+            self.note
+                .lock()
+                .get_or_insert_default()
+                .push_str("The directory has its own `files`, so yours are in /files.");
+        }
+        Ok(())
+    }
+
     pub async fn run(&self, permit: &ToolPermit, job: Job) -> ToolResult<Finished> {
         self.open(permit).await?;
         let most = self.sandbox.limits.disk_mib * MIB;
@@ -126,7 +156,13 @@ impl Directory {
         }
         let mut finished = self
             .sandbox
-            .run_in(place, self, job, Vec::new(), if is_full { 0 } else { most })
+            .run_in(
+                place,
+                self,
+                job,
+                supplies::mounts(&self.supplies_of(permit.run())),
+                if is_full { 0 } else { most },
+            )
             .await?;
         let folder = self.path("");
         let is_over = spawn_blocking(move || size_of(&folder))
@@ -198,17 +234,23 @@ impl Directory {
                             .to_owned(),
                     );
                 }
+                std::fs::copy(source.path(BASE), self.path(BASE)).ok();
                 let how = if has_own_branch { "worktree" } else { "fork" };
                 self.tend(prepare(how), vec![(source.path("work"), "/source", false)])
                     .await?;
             }
             (None, Some(repository)) => {
-                checkout::clone(
-                    permit.remote(repository).await?,
+                let remote = permit.remote(repository).await?;
+                if let Some(base) = checkout::clone(
+                    &self.sandbox,
+                    remote,
+                    self.git_ref.as_deref(),
                     &self.path("work"),
-                    self.sandbox.limits,
                 )
-                .await?;
+                .await?
+                {
+                    std::fs::write(self.path(BASE), base).map_err(failure)?;
+                }
                 self.tend(prepare("clone"), Vec::new()).await?;
             }
             (None, None) if self.isolation.is_none() => return Ok(()),
@@ -344,7 +386,8 @@ impl Directory {
                 Ok(diff) => diff,
                 Err(_) => self.track("diff-small").await?,
             };
-            receipt.overlaps = patches::keep_patch(journal, files, diff).await?;
+            let base = std::fs::read_to_string(self.path(BASE)).ok();
+            receipt.overlaps = patches::keep_patch(journal, files, diff, base).await?;
             receipt.patch = receipt.changed_count > 0;
         }
         let omitted = if self.keeps_patch() {

@@ -5,10 +5,15 @@
 
 mod checkout;
 mod directory;
-mod places;
+mod git;
+mod proxy;
+mod supplies;
 mod watch;
 
 pub use directory::{Directory, sweep_forever};
+pub use git::{Blob, Git};
+pub use proxy::{PROXY_PORT, PROXY_SOCKET, Proxy};
+pub use supplies::Supplies;
 pub use watch::Finished;
 
 use std::path::{Path, PathBuf};
@@ -16,10 +21,11 @@ use std::time::Duration;
 
 use delegant_platform::work::runs::leases::Node;
 use delegant_platform::{Result, make_private_folder, random_text};
-use places::{Place, Places};
+
 use tokio::process::Command;
 
 use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolError, ToolResult};
+use crate::places::{Place, Places};
 
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 const SYSTEM: &str =
@@ -37,6 +43,10 @@ const ENVIRONMENT: [(&str, &str); 7] = [
     ("GIT_COMMITTER_EMAIL", "agent@delegant.invalid"),
 ];
 const MIB: u64 = 1 << 20;
+const PLACES: usize = 32;
+const MAX_KNOWN_NOTES: usize = 256;
+/// Where a command that has a proxy sees this program.
+const RELAY: &str = "/run/delegant/delegant";
 
 /// What one command, with all that it starts, may take.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +75,9 @@ pub struct Sandbox {
     folder: PathBuf,
     limits: SandboxLimits,
     places: Places,
+    /// This program.
+    relay: PathBuf,
+    known_notes: checkout::KnownNotes,
 }
 
 /// A bash script, to be run in `/work`.
@@ -73,7 +86,9 @@ pub struct Job {
     pub arguments: Vec<String>,
     pub input: Vec<u8>,
     pub writes: bool,
+    /// The host's whole network.
     pub network: bool,
+    pub proxy: Option<proxy::Route>,
     pub patience: Duration,
     /// Of longer output, the start and the end are kept.
     pub max_output: usize,
@@ -93,6 +108,7 @@ impl Job {
             input: Vec::new(),
             writes: false,
             network: false,
+            proxy: None,
             patience,
             max_output,
         }
@@ -108,6 +124,7 @@ impl Sandbox {
         data_dir: &Path,
         limits: Option<SandboxLimits>,
         labels: Vec<String>,
+        program: &Path,
     ) -> ToolResult<Self> {
         let folder = std::path::absolute(data_dir.join("runs")).map_err(ToolError::ours)?;
         make_private_folder(&folder)?;
@@ -122,11 +139,7 @@ impl Sandbox {
             id: std::fs::read_to_string(id_file).map_err(ToolError::ours)?,
             labels,
         };
-        let path = std::env::var_os("PATH").unwrap_or_else(|| PATH.into());
-        let found = std::env::split_paths(&path)
-            .map(|folder| folder.join("bwrap"))
-            .find(|program| program.is_file());
-        let bubblewrap = match (limits, found) {
+        let bubblewrap = match (limits, on_path(Path::new("bwrap"))) {
             (None, _) => Err("The operator has turned it off.".to_owned()),
             (_, None) => Err("bubblewrap is not installed.".to_owned()),
             (_, Some(program)) => Ok(program),
@@ -136,7 +149,9 @@ impl Sandbox {
             bubblewrap,
             folder,
             limits: limits.unwrap_or_default(),
-            places: Places::default(),
+            places: Places::new(PLACES),
+            relay: on_path(program).unwrap_or_else(|| program.to_owned()),
+            known_notes: checkout::KnownNotes::new(MAX_KNOWN_NOTES),
         };
         let trial = async {
             sandbox
@@ -226,21 +241,28 @@ impl Sandbox {
             "ulimit -c 0 -d {memory_kib} -u {threads} -f {file_kib} || exit\n{}",
             job.script
         );
+        if let Some(route) = &job.proxy {
+            command.arg("--ro-bind").arg(&self.relay).arg(RELAY);
+            command
+                .arg("--ro-bind")
+                .arg(&route.socket)
+                .arg(PROXY_SOCKET);
+            command.envs(route.variables.clone());
+        }
+        command.args(["--remount-ro", "/", "--chdir", "/work", "--"]);
+        command.args(job.proxy.iter().flat_map(|_| [RELAY, "relay", "--"]));
         command
-            .args([
-                "--remount-ro",
-                "/",
-                "--chdir",
-                "/work",
-                "--",
-                "bash",
-                "-c",
-                &limited,
-                "bash",
-            ])
+            .args(["bash", "-c", &limited, "bash"])
             .args(&job.arguments);
         watch::watch(command, job, self.limits, room.map(|(folder, _)| folder)).await
     }
+}
+
+fn on_path(program: &Path) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_else(|| PATH.into());
+    std::env::split_paths(&path)
+        .map(|folder| folder.join(program))
+        .find(|program| program.is_file())
 }
 
 /// For what goes wrong with a command. It costs the call, and not the run.

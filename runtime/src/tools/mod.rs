@@ -5,9 +5,12 @@ mod board_claim;
 mod file_edit;
 mod file_read;
 mod file_search;
+mod file_share;
 mod file_write;
 pub mod find_subagent;
 mod finish_bootstrap;
+mod library_read;
+mod library_search;
 mod memory_forget;
 mod memory_save;
 pub mod memory_search;
@@ -18,6 +21,7 @@ mod schedule_create;
 mod schedule_delete;
 mod schedule_list;
 mod shell;
+pub mod skill;
 pub mod task;
 mod task_batch;
 mod task_message;
@@ -90,6 +94,14 @@ static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Tool::FileSearch => {
             Definition::of::<file_search::FileSearch>(tool, file_search::DESCRIPTION)
         }
+        Tool::FileShare => Definition::of::<file_share::FileShare>(tool, file_share::DESCRIPTION),
+        Tool::LibrarySearch => {
+            Definition::of::<library_search::LibrarySearch>(tool, library_search::DESCRIPTION)
+        }
+        Tool::LibraryRead => {
+            Definition::of::<library_read::LibraryRead>(tool, library_read::DESCRIPTION)
+        }
+        Tool::Skill => Definition::of::<skill::Skill>(tool, skill::DESCRIPTION),
         Tool::ResultRead => {
             Definition::of::<result_read::ResultRead>(tool, result_read::DESCRIPTION)
         }

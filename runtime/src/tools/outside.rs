@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::agents::Kind;
+use delegant_platform::model::attachments::Shown;
 use delegant_platform::model::tools::SEPARATOR;
 use delegant_platform::resources::connections::{
     ConnectionKind, ConnectionTool, OutsideTool, Reach,
 };
+use delegant_platform::work::files::Origin;
+use delegant_platform::{Error, Result};
 
-use crate::calling::answer::ToolResult;
+use crate::calling::answer::{Answer, ToolResult};
 use crate::calling::arguments::Arguments;
 use crate::connections::{CALL_PATIENCE, Contact, api, mcp};
+use crate::reader::Reader;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 #[derive(Clone)]
@@ -64,6 +67,7 @@ impl Body for OutsideCall {
             for_subagent: context.snapshot.agent.kind == Kind::Subagent,
         };
         let permit = permit.clone();
+        let reader = context.reader.clone();
         Ok(Advance::Act(Box::pin(async move {
             contact.identity = permit.identity_for(&contact.reach)?;
             let outcome = match contact.reach.connection.kind {
@@ -76,7 +80,42 @@ impl Body for OutsideCall {
                     mcp::call(&contact, &slot, was_used, &permit, &tool, arguments).await
                 }
             };
-            contact.scrubbed_answer(outcome)
+            keep_images(contact.scrubbed_answer(outcome)?, &reader, &permit).await
         })))
     }
+}
+
+/// The call has been made, so an image that can't be kept costs only itself.
+async fn keep_images(
+    mut answer: Answer,
+    reader: &Reader,
+    permit: &ToolPermit,
+) -> ToolResult<Answer> {
+    for (bytes, number) in std::mem::take(&mut answer.images).into_iter().zip(1..) {
+        let keeping = async {
+            let mut file = reader
+                .read_bytes(permit.team(), format!("e{}-{number}", permit.call()), bytes)
+                .await?;
+            if !matches!(file.reading.shown, Some(Shown::Image { .. })) {
+                return Err(Error::invalid(
+                    "file",
+                    "It is broken, or not in PNG, JPEG, GIF or WebP.",
+                ));
+            }
+            file.name += &file.reading.media_type.replace("image/", ".");
+            permit.keep_file(file, Origin::Received).await
+        };
+        let told = match keeping.await {
+            Ok(file) => {
+                let told = format!("[The image {:?}]", file.name);
+                answer.extras.images.push(file);
+                told
+            }
+            Err(error) => format!("[An image is left out. {}]", error.public_detail()),
+        };
+        answer.content = format!("{}\n{told}", answer.content)
+            .trim_start()
+            .to_owned();
+    }
+    Ok(answer)
 }

@@ -1,6 +1,8 @@
-//! `ResultRead`: more of one of the run's own results that was cut.
+//! `ResultRead`: more of one of the run's own results that was cut, or of one of its files.
 
 use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::attachments::{FileRef, Shown};
+use delegant_platform::model::ids::FileId;
 use delegant_platform::model::report::Handle;
 use delegant_platform::model::text::clip;
 use schemars::JsonSchema;
@@ -10,7 +12,7 @@ use crate::calling::answer::{ToolError, ToolResult};
 use crate::cutting;
 use crate::tool_context::{Advance, Body, ToolContext};
 
-pub const DESCRIPTION: &str = "Reads on in a tool result that says that it was cut.";
+pub const DESCRIPTION: &str = "Reads on in a tool result or a file that says that it was cut.";
 
 /// Shown on each side of a match.
 const CONTEXT_CHARS: usize = 200;
@@ -20,7 +22,7 @@ const HEADING_CHARS: usize = 200;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResultRead {
-    /// Its handle, such as e1.
+    /// Its handle, such as e1, or the file's name.
     evidence: String,
     /// In characters. From the cut unless given.
     offset: Option<usize>,
@@ -30,11 +32,24 @@ pub struct ResultRead {
 
 impl Body for ResultRead {
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
+        let room = context.result_chars.saturating_sub(HEADING_CHARS);
+        let offset = self.offset;
+        let find = self.find.clone().filter(|text| !text.is_empty());
+        let show = move |whole: &str, cut_at: usize| match find {
+            Some(wanted) => matches(whole, &wanted, offset.unwrap_or(0), room),
+            None => page(whole, offset.unwrap_or(cut_at), room),
+        };
+        let permit = permit.clone();
         let Some(result) = context
             .state
             .evidence(&self.evidence)
             .and_then(|call| call.result())
         else {
+            if let Ok(&FileRef { id, .. }) = context.file(&self.evidence) {
+                return Advance::work(async move {
+                    with_text_of(&permit, id, |whole| show(whole, 0)).await
+                });
+            }
             let cut = context
                 .state
                 .calls
@@ -52,22 +67,36 @@ impl Body for ResultRead {
         };
         let call = result.call;
         let shown = result.content.clone();
-        let room = context.result_chars.saturating_sub(HEADING_CHARS);
-        let offset = self.offset;
-        let find = self.find.clone().filter(|text| !text.is_empty());
-        let permit = permit.clone();
         Advance::work(async move {
             let whole = permit.long_result(call).await?;
             let cut_at = whole
                 .as_ref()
                 .map_or(0, |whole| cutting::chars_shown_first(whole, &shown));
-            let whole = whole.unwrap_or(shown);
-            Ok(match find {
-                Some(wanted) => matches(&whole, &wanted, offset.unwrap_or(0), room),
-                None => page(&whole, offset.unwrap_or(cut_at), room),
-            })
+            Ok(show(&whole.unwrap_or(shown), cut_at))
         })
     }
+}
+
+async fn with_text_of(
+    permit: &ToolPermit,
+    id: FileId,
+    show: impl FnOnce(&str) -> String,
+) -> ToolResult<String> {
+    let open = permit
+        .open_files(vec![id])
+        .await?
+        .remove(&id)
+        .ok_or_else(|| ToolError::no_answer("The file was deleted."))?;
+    let Some((Shown::Text { chars, .. }, content)) = open.shown else {
+        return Err(ToolError::slip(
+            open.file
+                .problem
+                .unwrap_or_else(|| "It is an image, and has no text.".to_owned()),
+        ));
+    };
+    let mut holding = permit.share().holding();
+    holding.ask_for(chars)?;
+    Ok(show(&String::from_utf8_lossy(&content.whole().await?)))
 }
 
 fn page(whole: &str, offset: usize, room: usize) -> String {

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use delegant_platform::kernel::permit::ToolPermit;
+use delegant_platform::model::agents::Kind;
+use delegant_platform::model::hosts::{Contact, ContactOutcome};
 use delegant_platform::model::text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::calling::answer::{Answer, ToolFailure, ToolResult};
-use crate::sandbox::{Finished, Job};
+use crate::sandbox::{Finished, Job, Proxy};
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str = "Runs a bash command in your directory, /work, inside a sandbox. Only that and /tmp can be \
@@ -32,16 +34,17 @@ impl Body for Shell {
     }
 
     fn is_unconfined(&self, context: &ToolContext<'_>) -> bool {
-        context.snapshot.agent.network || context.shares_directory()
+        let agent = &context.snapshot.agent;
+        agent.network || !agent.hosts.is_empty() || context.shares_directory()
     }
 
     fn advance(&self, context: &ToolContext<'_>, permit: &ToolPermit) -> ToolResult<Advance> {
+        let agent = &context.snapshot.agent;
+        // Over the network, a read-only run could change anything.
+        let may_go_out = !context.is_read_only && context.assignment.in_trial.is_none();
         let job = Job {
             writes: !context.is_read_only,
-            // Over the network, a read-only run could change anything.
-            network: context.snapshot.agent.network
-                && !context.is_read_only
-                && context.assignment.in_trial.is_none(),
+            network: agent.network && may_go_out,
             patience: Duration::from_secs(
                 self.timeout_seconds
                     .unwrap_or(USUAL_SECONDS)
@@ -49,12 +52,47 @@ impl Body for Shell {
             ),
             ..Job::new(SCRIPT, [&self.command])
         };
-        Ok(Advance::Act(
-            context.in_directory(permit, async |directory, permit| {
-                Ok(answer(directory.run(&permit, job).await?))
-            }),
-        ))
+        let hosts = if may_go_out && !agent.network {
+            agent.hosts.clone()
+        } else {
+            Vec::new()
+        };
+        let (for_subagent, is_shared) = (agent.kind == Kind::Subagent, context.shares_directory());
+        Ok(Advance::Act(context.in_directory(
+            permit,
+            async move |directory, permit| {
+                if hosts.is_empty() {
+                    return Ok(answer(directory.run(&permit, job).await?));
+                }
+                let proxy = Proxy::open(hosts, permit.clone(), for_subagent)?;
+                let job = Job {
+                    proxy: Some(proxy.route()),
+                    ..job
+                };
+                let finished = proxy.during(directory.run(&permit, job)).await?;
+                Ok(with_contacts(answer(finished), proxy.contacts(), is_shared))
+            },
+        )))
     }
+}
+
+/// The model is told of refusals, which a command's own output may hide.
+fn with_contacts(mut answer: Answer, contacts: Vec<Contact>, shares_directory: bool) -> Answer {
+    let having = |outcome| {
+        Vec::from_iter(
+            contacts
+                .iter()
+                .filter(|contact| contact.outcome == outcome)
+                .map(|contact| contact.host.as_str()),
+        )
+    };
+    let refused = having(ContactOutcome::Refused);
+    if !refused.is_empty() {
+        answer.content += &format!("\n[The proxy refused {}.]", refused.join(", "));
+    }
+    answer.extras.stayed_inside = !shares_directory && having(ContactOutcome::Reached).is_empty();
+    answer.extras.contacts = contacts;
+    answer
 }
 
 fn answer(finished: Finished) -> Answer {

@@ -6,8 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use delegant_platform::agents::import;
-use delegant_platform::operating::portable;
+use delegant_platform::operating::portable::{self, skills};
 use reqwest::Method;
 use serde_json::json;
 
@@ -157,7 +156,7 @@ impl Import {
 fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let lists = portable::LISTS.map(|list| (list.to_owned(), folder.join(list)));
     let mut files = BTreeMap::from_iter(lists.into_iter().filter(|(_, file)| file.is_file()));
-    for part in ["agents", "policies"]
+    for part in ["agents", "policies", "skills"]
         .map(|part| folder.join(part))
         .iter()
         .filter(|part| part.is_dir())
@@ -171,11 +170,17 @@ fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
                 .join("/");
             // One whose ending an editor has changed is taken too, so that it is refused and not overlooked.
             let meant = path.to_lowercase().trim_end_matches(".txt").to_owned();
-            if [".md", ".yaml", ".yml", ".cedar"]
+            let is_setting = [".md", ".yaml", ".yml", ".cedar"]
                 .iter()
                 .any(|ending| meant.ends_with(ending))
-                && !meant.ends_with("readme.md")
-            {
+                && !meant.ends_with("readme.md");
+            let is_of_skill = path.split('/').count() > 2 && !path.ends_with("/.DS_Store");
+            let is_the_teams = if path.starts_with(skills::FOLDER) {
+                is_of_skill
+            } else {
+                is_setting
+            };
+            if is_the_teams {
                 files.insert(path, file);
             }
         }
@@ -186,7 +191,7 @@ fn team_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
 #[derive(Args)]
 pub struct Export {
     folder: PathBuf,
-    /// Delete the files of agents and policies that the team no longer has
+    /// Delete the files of agents, policies and skills that the team no longer has
     #[arg(long, env = "DELEGANT_PRUNE", value_parser = BoolishValueParser::new())]
     prune: bool,
     #[command(flatten)]
@@ -196,8 +201,12 @@ pub struct Export {
 impl Export {
     pub async fn run(self) -> Result<()> {
         let exported = self.target.connect().await?.get(&["export"], &[]).await?;
-        let files: BTreeMap<String, String> = serde_json::from_value(exported["files"].clone())?;
-        let mut overwritten = Vec::new();
+        let texts: BTreeMap<String, String> = serde_json::from_value(exported["files"].clone())?;
+        let files = texts
+            .iter()
+            .map(|(path, content)| skills::as_bytes(path, content));
+        let files = files.collect::<Result<BTreeMap<_, _>, _>>()?;
+        let mut overwritten = Vec::<&str>::new();
         for (path, content) in &files {
             ensure!(
                 Path::new(path)
@@ -208,7 +217,7 @@ impl Export {
             let file = self.folder.join(path);
             overwritten.extend(
                 std::fs::read(&file)
-                    .is_ok_and(|old| old != content.as_bytes())
+                    .is_ok_and(|old| old != *content)
                     .then_some(path),
             );
             let written = file
@@ -218,7 +227,7 @@ impl Export {
             written.with_context(|| format!("Can't write {}", file.display()))?;
         }
         let mut stale = team_files(&self.folder)?;
-        stale.retain(|path, _| !files.contains_key(path));
+        stale.retain(|path, _| !files.contains_key(path.as_str()));
         stale
             .values()
             .filter(|_| self.prune)
@@ -263,9 +272,13 @@ pub struct Apply {
 impl Apply {
     pub async fn run(self) -> Result<()> {
         let read = |(path, file): (String, PathBuf)| {
+            if path.starts_with(skills::FOLDER) {
+                return Ok(skills::as_text(path, bytes_of(&file)?));
+            }
             Ok((
                 path,
-                import::decode(&bytes_of(&file)?).with_context(|| file.display().to_string())?,
+                delegant_platform::model::text::decode(&bytes_of(&file)?)
+                    .with_context(|| file.display().to_string())?,
             ))
         };
         let files = team_files(&self.folder)?

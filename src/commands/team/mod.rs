@@ -1,5 +1,6 @@
 //! Commands that work on one team of a running server, through its API.
 
+mod attachments;
 mod checks;
 mod client;
 mod files;

@@ -1,6 +1,7 @@
 //! `delegant run`: the agent's words on standard output, and its delegations and tool calls beside them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use sse_stream::SseStream;
 
 use super::client::{self, Client, Refusal, Target};
-use super::{aside, print, say, text};
+use super::{aside, attachments, print, say, text};
 
 /// A run outlasts a restart of the server, so this waits for one.
 const RECONNECTS: u32 = 60;
@@ -30,6 +31,15 @@ pub struct Run {
     /// The repository that its directory starts from
     #[arg(long, env = "DELEGANT_REPOSITORY", value_name = "NAME")]
     repository: Option<String>,
+    /// The branch, tag or commit of that repository
+    #[arg(long = "ref", env = "DELEGANT_REF", value_name = "REF")]
+    git_ref: Option<String>,
+    /// Give it this file. Repeat the flag for more
+    #[arg(long = "file", env = "DELEGANT_FILE", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Save the files that it and its subagents share in this folder
+    #[arg(long, env = "DELEGANT_SAVE_TO", value_name = "FOLDER")]
+    save_to: Option<PathBuf>,
     /// Let neither the agent nor its subagents change anything
     #[arg(long, env = "DELEGANT_READ_ONLY", value_parser = BoolishValueParser::new())]
     read_only: bool,
@@ -45,7 +55,14 @@ impl Run {
         } else {
             self.input
         };
-        let request = json!({"input": input, "conversation_id": self.conversation, "repository": self.repository, "read_only": self.read_only});
+        let mut request = json!({"input": input, "conversation_id": self.conversation, "repository": self.repository, "read_only": self.read_only});
+        // Left out unless they are given, so that a server of an earlier release takes the request.
+        if let Some(git_ref) = self.git_ref {
+            request["ref"] = git_ref.into();
+        }
+        if !self.files.is_empty() {
+            request["files"] = attachments::upload_all(&client, &self.files).await?.into();
+        }
         let run = client
             .post(&["agents", &self.agent, "runs"], &request)
             .await?;
@@ -61,6 +78,7 @@ impl Run {
             _ = tokio::signal::ctrl_c() => drop(client.post(&["runs", id, "cancel"], &json!({})).await?),
         }
         let run = client.get(&["runs", id], &[]).await?;
+        attachments::fetch_shared(&client, &run, self.save_to.as_deref()).await?;
         if self.target.json {
             say(&run)?;
         } else {

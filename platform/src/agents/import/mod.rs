@@ -1,7 +1,7 @@
 //! Making a subagent from an agent file of Claude Code, Copilot or OpenCode. Nothing in a file is ever run.
 
 mod description;
-mod front_matter;
+
 mod tools;
 mod update;
 
@@ -23,10 +23,10 @@ use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, Kind, LimitsChange, Profile, State};
 use crate::model::audit::Event;
 use crate::model::files::FileName;
-use crate::model::tables;
 use crate::model::text::{self, Name};
+use crate::model::{front_matter, tables};
 use crate::people::teams::MAX_TITLE_CHARS;
-use crate::resources::{prices, providers};
+use crate::resources::{prices, providers, skills};
 use crate::{Access, Error, Result};
 
 /// Keys that mean something here, or that only change how another tool looks.
@@ -103,18 +103,6 @@ pub async fn many<'a>(
     Ok(outcomes)
 }
 
-/// A file's text, with its line ends made alike.
-pub fn decode(content: &[u8]) -> Result<String> {
-    let (text, _, is_broken) = encoding_rs::UTF_8.decode(content);
-    if is_broken || text.contains('\0') {
-        return Err(Error::invalid(
-            "file",
-            "The file is not text in UTF-8, or in UTF-16 with a byte order mark. Save it as UTF-8.",
-        ));
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
 /// A file that has passed every check.
 struct Draft {
     new: NewAgent,
@@ -125,7 +113,7 @@ struct Draft {
 }
 
 async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) -> Result<Draft> {
-    let text = decode(content)?;
+    let text = text::decode(content)?;
     let mut warnings = Vec::new();
     text::document("file", &text, workspace::MAX_BYTES)?;
     let (mut keys, body) = front_matter::split(&text, &mut warnings)?;
@@ -188,6 +176,9 @@ async fn read(commit: &Commit, grant: &Grant, filename: &str, content: &[u8]) ->
                 text::clip(&wanted, 80)
             ));
         }
+    }
+    if let Some(wanted) = keys.remove("skills") {
+        new.skills = Some(known_skills(commit, grant, &wanted, &mut warnings).await?);
     }
     keys.retain(|key, _| !UNDERSTOOD.split(' ').any(|known| known == key));
     if keys.remove("hooks").is_some() {
@@ -309,6 +300,35 @@ async fn known_model(
             .filter(|model| fits(model))
             .max(),
     ))
+}
+
+/// Those of the file's skills that the team has. A plugin's are written as `plugin:skill`.
+async fn known_skills(
+    commit: &Commit,
+    grant: &Grant,
+    wanted: &Value,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<String>> {
+    let listed = wanted
+        .as_array()
+        .map_or(std::slice::from_ref(wanted), Vec::as_slice);
+    let names = listed
+        .iter()
+        .filter_map(Value::as_str)
+        .flat_map(|names| names.split(','));
+    let names =
+        names.map(|name| text::slug(name.rsplit(':').next().unwrap_or_default(), Name::MAX_CHARS));
+    let all = skills::all(commit, grant.team()).await?;
+    let (known, unknown): (Vec<_>, Vec<_>) = names
+        .filter(|name| !name.is_empty())
+        .partition(|name| all.iter().any(|skill| *skill.name == **name));
+    if !unknown.is_empty() {
+        warnings.push(format!(
+            "The team does not have these skills, so they are left out: {}.",
+            text::headline(&unknown.join(", "), 300)
+        ));
+    }
+    Ok(known)
 }
 
 impl Draft {

@@ -130,6 +130,7 @@ fn change(agent: &Agent, new: &NewAgent) -> AgentChange {
         provider: if_given(new.provider.clone()),
         model: if_given(new.model.clone()),
         tools: if_given(new.tools.clone()),
+        skills: new.skills.clone(),
         limits: Some(LimitsChange {
             max_steps: if_given(limits.max_steps.over(None)),
             ask_before: Patch::Set(ask_before),

@@ -1,8 +1,8 @@
 //! What one agent remembers from task to task.
 
-mod index;
 mod search;
-mod vectors;
+
+pub(crate) use search::embed_all;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use serde::Serialize;
@@ -22,6 +22,7 @@ use crate::model::text;
 use crate::model::time::Time;
 use crate::model::tools::Tool;
 use crate::resources::embeddings::Basis;
+use crate::resources::search::Collection;
 use crate::{Access, Error, Result};
 
 pub const MAX_BYTES: usize = 16 * 1024;
@@ -139,7 +140,7 @@ pub async fn correct(
     let saving = Saving::new(&grant, content)?;
     let mut commit = Commit::begin(&grant).await?;
     let created_at = find(&commit, &grant, id).await?.created_at;
-    vectors::erase(&commit, id).await?;
+    search::erase_vector(&commit, id).await?;
     let corrected = Saving { id, ..saving }
         .store(&mut commit, created_at)
         .await?;
@@ -255,13 +256,7 @@ impl PendingWrite for Forgetting {
 }
 
 fn of_agent(grant: &Grant) -> Result<Select<memories::Entity>> {
-    let own = memories::Entity::find()
-        .filter(Column::TeamId.eq(grant.team()))
-        .filter(Column::AgentId.eq(grant.agent()?));
-    Ok(own.filter(grant.person.map_or_else(
-        || Column::PersonId.is_null(),
-        |person| Column::PersonId.eq(person),
-    )))
+    Ok(search::Owner::of(grant)?.texts())
 }
 
 async fn find(

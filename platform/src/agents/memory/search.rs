@@ -1,66 +1,77 @@
-//! Finding memories by their words and their meaning.
+//! An agent's memories as a collection that is searched.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use tokio::sync::Mutex;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, Select};
+use uuid::Uuid;
 
-use super::index::{Index, Owner};
-use super::{Matches, Memory, vectors};
+use super::{Matches, Memory};
 use crate::kernel::access::Grant;
+use crate::kernel::commit::Commit;
+use crate::model::columns::table;
+use crate::model::ids::{AgentId, MemoryId, TeamId, UserId};
 use crate::model::page::{Page, Paging};
 use crate::model::tables::memories::{self, Column};
-use crate::model::{keywords, text};
-use crate::resources::embeddings::cache::Cache;
-use crate::resources::embeddings::{
-    Basis, Embeddings, PATIENCE, Vector, in_background, off_thread,
-};
+use crate::resources::search::{self, Collection, Found};
 use crate::{Platform, Result};
 
-/// As long as a memory can be.
-const MAX_QUERY_CHARS: usize = super::MAX_BYTES;
+table!(memory_vectors "memory_vectors" { memory_id: MemoryId } {
+    pub team_id: TeamId,
+    pub space: String,
+    pub vector: Vec<u8>,
+});
 
-/// An owner's index on this node.
-#[derive(Default)]
-pub(crate) struct Shelf {
-    index: Arc<Mutex<Index>>,
-    /// Held by the one task that fills in vectors.
-    filling: Mutex<()>,
+/// Whose memories these are. No person means those that all share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Owner {
+    team: TeamId,
+    agent: AgentId,
+    person: Option<UserId>,
+}
+
+impl Owner {
+    pub fn of(grant: &Grant) -> Result<Self> {
+        Ok(Self {
+            team: grant.team(),
+            agent: grant.agent()?,
+            person: grant.person,
+        })
+    }
+}
+
+impl Collection for Owner {
+    type Texts = memories::Entity;
+    type Vectors = memory_vectors::Entity;
+    const KEY: &str = "memory_id";
+
+    fn team(self) -> TeamId {
+        self.team
+    }
+
+    fn texts(self) -> Select<memories::Entity> {
+        let person = self.person.map_or(Column::PersonId.is_null(), |person| {
+            Column::PersonId.eq(person)
+        });
+        let of_team = memories::Entity::find().filter(Column::TeamId.eq(self.team));
+        of_team
+            .filter(Column::AgentId.eq(self.agent))
+            .filter(person)
+    }
+
+    fn vector_row(self, id: Uuid, space: String, vector: Vec<u8>) -> memory_vectors::Model {
+        memory_vectors::Model {
+            memory_id: MemoryId(id),
+            team_id: self.team,
+            space,
+            vector,
+        }
+    }
 }
 
 pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Result<Matches> {
-    let platform = grant.platform();
-    let owner = Owner {
-        team: grant.team(),
-        agent: grant.agent()?,
-        person: grant.person,
-    };
-    let query = text::clip(query, MAX_QUERY_CHARS).to_owned();
-    let shelves = platform.per_node::<Cache<Owner, Shelf>>();
-    let shelf = shelves.get_or_default(owner);
-    let size = {
-        let mut index = shelf.index.lock().await;
-        index.catch_up(grant.db(), owner).await?;
-        index.len()
-    };
-    shelves.put(owner, shelf.clone(), size);
-
-    let needs_no_model = size == 0 || keywords::is_mostly_unspaced(&query);
-    let meaning = if needs_no_model {
-        None
-    } else {
-        meaning(platform, owner, &shelf, &query).await?
-    };
-    let basis = match meaning {
-        Some(_) => Basis::SEMANTIC,
-        None if needs_no_model => Basis::UNNEEDED,
-        None => Embeddings::of(platform).keywords_only(),
-    };
-    let index = shelf.index.clone().lock_owned().await;
-    let ranked = off_thread(move || index.rank(&query, meaning.as_ref())).await?;
-    let total = ranked.len();
-
+    let Found { matches, basis } = search::search(grant, Owner::of(grant)?, query).await?;
+    let total = matches.len();
+    let ranked = matches.into_iter().map(|(_, id)| MemoryId(id)).collect();
     let Page {
         items: ids,
         next_cursor,
@@ -68,7 +79,7 @@ pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Resul
         order: None,
         ..paging.clone()
     }
-    .slice(ranked)?;
+    .slice::<MemoryId>(ranked)?;
     let rows = memories::Entity::find()
         .filter(Column::Id.is_in(ids.clone()))
         .all(grant.db())
@@ -86,36 +97,31 @@ pub(super) async fn search(grant: &Grant, query: &str, paging: &Paging) -> Resul
     })
 }
 
-/// The query's vector, if the memories have theirs or get them shortly.
-async fn meaning(
-    platform: &Platform,
-    owner: Owner,
-    shelf: &Arc<Shelf>,
-    query: &str,
-) -> Result<Option<Vector>> {
-    let Some(encoder) = Embeddings::of(platform).encoder().await else {
-        return Ok(None);
-    };
-    let newest_unembedded = shelf.index.lock().await.unembedded().last();
-    if let Some(newest) = newest_unembedded {
-        let platform = platform.clone();
-        let filler = encoder.clone();
-        let filled = shelf.clone();
-        let fill = async move {
-            let _turn = filled.filling.lock().await;
-            vectors::fill(&platform, &filler, owner, &filled.index).await
-        };
-        in_background(PATIENCE, fill).await;
-        // What was saved since this search began need not hold it back.
-        if shelf
-            .index
-            .lock()
-            .await
-            .unembedded()
-            .any(|version| version <= newest)
-        {
-            return Ok(None);
-        }
+/// For a memory whose content is being replaced.
+pub(super) async fn erase_vector(commit: &Commit, memory: MemoryId) -> Result<()> {
+    memory_vectors::Entity::delete_by_id(memory)
+        .exec(commit)
+        .await?;
+    Ok(())
+}
+
+/// Gives all of a team's memories the vectors of its present model.
+pub(crate) async fn embed_all(platform: &Platform, team: TeamId) -> Result<()> {
+    let of_team = memories::Entity::find().filter(Column::TeamId.eq(team));
+    let owners = of_team
+        .select_only()
+        .columns([Column::AgentId, Column::PersonId])
+        .distinct();
+    for (agent, person) in owners.into_tuple().all(platform.db()).await? {
+        search::embed(
+            platform,
+            Owner {
+                team,
+                agent,
+                person,
+            },
+        )
+        .await?;
     }
-    encoder.query(query).await.map(Some)
+    Ok(())
 }

@@ -12,7 +12,7 @@ use super::warnings::{self, RoutingWarning};
 use crate::agents::links::before_edit::{self, links_before_edit};
 use crate::model::columns::words;
 use crate::model::text::Name;
-use crate::resources::embeddings::{Basis, Embeddings, off_thread};
+use crate::resources::embeddings::{Basis, off_thread};
 use crate::{Access, Result};
 
 /// Whoever runs the tests would sooner wait than be told how keywords alone do.
@@ -70,21 +70,22 @@ pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
     });
     let headings = Arc::new(Lineup::new(headings.collect()));
 
+    let embedder = snapshot.team.embedder(platform);
     let mut by_meaning = !present.members.is_empty();
     for lineup in [&present, &earlier, &headings] {
-        by_meaning = by_meaning && lineup.embed(platform, PATIENCE).await.is_some();
+        by_meaning = by_meaning && lineup.embed(&embedder, PATIENCE).await;
     }
     let basis = match by_meaning {
         true => Basis::SEMANTIC,
         false if present.members.is_empty() => Basis::UNNEEDED,
-        false => Embeddings::of(platform).keywords_only(),
+        false => embedder.keywords_only(),
     };
     let mut edited: Vec<_> = edits.into_iter().map(|edit| edit.subagent).collect();
     edited.sort();
     off_thread(move || {
         let tests = compared(run(&present, by_meaning), &run(&earlier, by_meaning));
         let passed = tests.iter().filter(|test| test.passed).count();
-        let warnings = warnings::of(&present, &headings, by_meaning);
+        let warnings = warnings::of(&present, &headings, by_meaning, embedder.is_built_in());
         Checkup {
             basis,
             passed,

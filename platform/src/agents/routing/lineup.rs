@@ -15,7 +15,7 @@ use crate::model::ids::AgentId;
 use crate::model::keywords::{self, Stems};
 use crate::model::text::Name;
 use crate::resources::embeddings::cache::Cache;
-use crate::resources::embeddings::{Embeddings, Encoder, Vector, in_background};
+use crate::resources::embeddings::{BATCH, Embedder, Vector, in_background};
 use crate::{Platform, Result};
 
 const KEYWORD_WEIGHT: f32 = 0.01;
@@ -26,6 +26,8 @@ pub(crate) struct Lineup {
     pub(super) members: Vec<Member>,
     /// The revisions of the links that it was made from.
     revisions: Vec<i64>,
+    /// Of the vectors.
+    space: String,
     keywords: keywords::Index,
     centres: OnceCell<Vec<Vector>>,
 }
@@ -109,6 +111,7 @@ impl Lineup {
         Self {
             members,
             revisions: Vec::new(),
+            space: String::new(),
             keywords,
             centres: OnceCell::new(),
         }
@@ -120,7 +123,10 @@ impl Lineup {
             .map(|linked| linked.link.revision)
             .collect();
         let by_parent = platform.per_node::<Cache<AgentId, Self>>();
-        let cached = by_parent.get(snapshot.agent.id);
+        let space = snapshot.team.embedder(platform).space().to_owned();
+        let cached = by_parent
+            .get(snapshot.agent.id)
+            .filter(|cached| cached.space == space);
         if let Some(same) = cached
             .as_ref()
             .filter(|cached| cached.revisions == revisions)
@@ -137,41 +143,42 @@ impl Lineup {
         let texts = members.iter().flat_map(Member::passages).count();
         let lineup = Arc::new(Self {
             revisions,
+            space,
             ..Self::new(members)
         });
         by_parent.put(snapshot.agent.id, lineup.clone(), texts);
         lineup
     }
 
-    /// The model, if all the passages have their vectors or get them in time.
-    pub(super) async fn embed(
-        self: &Arc<Self>,
-        platform: &Platform,
-        patience: Duration,
-    ) -> Option<Arc<Encoder>> {
-        let encoder = Embeddings::of(platform).encoder().await?;
+    /// Whether all the passages have their vectors, or get them in time.
+    pub(super) async fn embed(self: &Arc<Self>, embedder: &Embedder, patience: Duration) -> bool {
+        if !embedder.is_ready().await {
+            return false;
+        }
         if !self.centres.initialized() {
             let lineup = self.clone();
-            let encoder = encoder.clone();
+            let embedder = embedder.clone();
             let work = async move {
                 lineup
                     .centres
-                    .get_or_try_init(|| lineup.find_centres(&encoder))
+                    .get_or_try_init(|| lineup.find_centres(&embedder))
                     .await
                     .map(drop)
             };
             in_background(patience, work).await;
         }
-        self.centres.initialized().then_some(encoder)
+        self.centres.initialized()
     }
 
-    async fn find_centres(&self, encoder: &Arc<Encoder>) -> Result<Vec<Vector>> {
-        for member in &self.members {
-            for passage in member.passages() {
-                passage
-                    .vector
-                    .get_or_try_init(|| encoder.passage(&passage.text))
-                    .await?;
+    async fn find_centres(&self, embedder: &Embedder) -> Result<Vec<Vector>> {
+        let passages = Vec::from_iter(self.members.iter().flat_map(Member::passages));
+        for batch in passages.chunks(BATCH) {
+            let missing =
+                Vec::from_iter(batch.iter().filter(|passage| !passage.vector.initialized()));
+            let texts = Vec::from_iter(missing.iter().map(|passage| passage.text.as_str()));
+            for (passage, vector) in missing.iter().zip(embedder.passages(&texts).await?) {
+                // Another lineup that shares it may have been quicker.
+                passage.vector.set(vector).ok();
             }
         }
         Ok(self

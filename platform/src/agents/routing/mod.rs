@@ -20,7 +20,7 @@ use crate::model::agents::Kind;
 use crate::model::keywords::Stems;
 use crate::model::runs::Variant;
 use crate::model::text::{self, Name};
-use crate::resources::embeddings::{Basis, Embeddings, PATIENCE};
+use crate::resources::embeddings::{Basis, PATIENCE};
 use crate::{Access, Error, Platform, Result};
 
 /// How much of a task is looked at.
@@ -68,13 +68,10 @@ pub async fn match_task(access: &Access, parent: &str, request: &MatchRequest) -
 pub async fn rank(platform: &Platform, snapshot: &Snapshot, task: &str) -> Ranking {
     let lineup = Lineup::of(platform, snapshot).await;
     let task = text::clip(task, MAX_TASK_CHARS);
-    let meaning = match lineup.embed(platform, PATIENCE).await {
-        Some(encoder) => encoder
-            .query(task)
-            .await
-            .inspect_err(|error| tracing::warn!(%error, "no embedding"))
-            .ok(),
-        None => None,
+    let embedder = snapshot.team.embedder(platform);
+    let meaning = match lineup.embed(&embedder, PATIENCE).await {
+        true => embedder.query(task).await,
+        false => None,
     };
     let scores = lineup.scores(&Stems::of(task), meaning.as_ref());
     let least = if meaning.is_some() {
@@ -96,10 +93,7 @@ pub async fn rank(platform: &Platform, snapshot: &Snapshot, task: &str) -> Ranki
     items.sort_by(|one, other| other.score.total_cmp(&one.score));
     Ranking {
         items,
-        basis: meaning.map_or_else(
-            || Embeddings::of(platform).keywords_only(),
-            |_| Basis::SEMANTIC,
-        ),
+        basis: meaning.map_or_else(|| embedder.keywords_only(), |_| Basis::SEMANTIC),
     }
 }
 

@@ -26,14 +26,22 @@ pub struct RoutingWarning {
     pub detail: String,
 }
 
-/// `headings` is the same lineup without its examples.
-pub(super) fn of(lineup: &Lineup, headings: &Lineup, by_meaning: bool) -> Vec<RoutingWarning> {
+/// `headings` is the same lineup without its examples. Which cosine means "much the same" is known only for the
+/// built-in model.
+pub(super) fn of(
+    lineup: &Lineup,
+    headings: &Lineup,
+    by_meaning: bool,
+    is_built_in: bool,
+) -> Vec<RoutingWarning> {
     let vague = lineup
         .members
         .iter()
         .enumerate()
         .filter_map(|(own, member)| vague(headings, own, member, by_meaning));
-    overlaps(&lineup.members, by_meaning).chain(vague).collect()
+    overlaps(&lineup.members, by_meaning && is_built_in)
+        .chain(vague)
+        .collect()
 }
 
 /// Each line is paired with its closest only, so that many copies of one line give as many warnings and no more.

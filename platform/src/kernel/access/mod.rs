@@ -13,9 +13,10 @@ pub use caller::{Caller, Identity};
 pub use delegant_policies::Action;
 pub(crate) use grant::Grant;
 
-use delegant_policies::{Principal, Resource};
+use delegant_policies::{AgentFacts, Principal, Resource};
 use secrecy::ExposeSecret;
 use url::Url;
+use uuid::Uuid;
 
 use crate::kernel::share::Share;
 use crate::kernel::watch::Watch;
@@ -189,6 +190,19 @@ impl Access {
             }
             Err(refusal) => Err(refusal),
         }
+    }
+
+    /// For giving files, which is for whoever may start some run. A person's role says the same of every agent.
+    pub(crate) fn on_own_files(&self) -> Result<Grant> {
+        let agent = match &self.caller.identity {
+            Identity::Agent(itself) => itself.facts(),
+            _ => AgentFacts {
+                id: Uuid::nil(),
+                team: self.team.0,
+                subagent: false,
+            },
+        };
+        self.decide(Action::StartRun, &Resource::Agent(agent))
     }
 
     /// The widest grant that the caller has for listing runs, and whether it covers everybody's.

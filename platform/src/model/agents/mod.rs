@@ -23,7 +23,7 @@ use crate::model::tools::Tool;
 use crate::{Error, Result};
 
 /// The settings that make an agent what it is. Its state is not among them, nor the rule for publishing its draft.
-pub(crate) const SETTINGS: [&str; 15] = [
+pub(crate) const SETTINGS: [&str; 18] = [
     "title",
     "provider",
     "model",
@@ -37,7 +37,10 @@ pub(crate) const SETTINGS: [&str; 15] = [
     "limits",
     "memory_scope",
     "connections",
+    "libraries",
+    "skills",
     "repository",
+    "hosts",
     "network",
 ];
 
@@ -90,9 +93,14 @@ pub struct Agent {
     /// The tools that it is granted, by connection.
     #[schema(value_type = HashMap<String, Vec<String>>)]
     pub connections: Grants,
+    /// Those that it may search.
+    pub libraries: Vec<Name>,
+    pub skills: Vec<Name>,
+    /// Those that its commands may reach, through the server's proxy.
+    pub hosts: Vec<String>,
     /// What its runs' directories start from, unless a run names another.
     pub repository: Option<Name>,
-    /// Whether its shell reaches the network.
+    /// Whether its shell reaches the whole network, with no list and no guard.
     pub network: bool,
     /// Whether its draft can be published only once its checks have passed on it.
     pub requires_checks: bool,

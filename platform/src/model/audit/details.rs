@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::model::endpoint::Api;
 use crate::model::files::FileName;
-use crate::model::ids::{ApprovalId, RunId, ScheduleId, TrialId};
+use crate::model::ids::{ApprovalId, FileId, RunId, ScheduleId, TrialId};
 use crate::model::reply::Stop;
 use crate::model::runs::Trigger;
 use crate::model::time::Time;
@@ -28,6 +28,10 @@ pub(crate) enum AgentOrigin<'a> {
 pub(crate) enum RunOrigin<'a> {
     Request {
         repository: Option<&'a str>,
+        #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+        git_ref: Option<&'a str>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        files: Vec<FileId>,
     },
     Trigger {
         trigger: &'a Trigger,
@@ -52,6 +56,23 @@ pub(crate) struct Revisions<'a> {
     pub personal_files: Vec<FileName>,
     pub links: BTreeMap<&'a str, i64>,
     pub policies: &'a BTreeMap<String, i64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub skills: BTreeMap<&'a str, i64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct FileDetail {
+    pub file_id: FileId,
+    pub name_digest: String,
+    pub digest: String,
+    pub bytes: i64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct LibraryDetail<'a> {
+    pub name: &'a str,
+    pub repository: Option<&'a str>,
+    pub folder: &'a str,
 }
 
 #[derive(Serialize)]
@@ -180,4 +201,11 @@ pub(crate) struct WebhookDetail<'a> {
     pub origin: &'a str,
     pub format: &'a str,
     pub events: Vec<&'a str>,
+}
+
+/// A model chose the host, and may have put anything in its name.
+#[derive(Serialize)]
+pub struct ContactDetail {
+    pub host_digest: String,
+    pub outcome: crate::model::hosts::ContactOutcome,
 }

@@ -10,6 +10,7 @@ use super::Outcome;
 use super::details::*;
 use crate::model::agents::Kind;
 use crate::model::files::FileName;
+
 use crate::model::ids::*;
 use crate::model::people::Role;
 use crate::model::report::ReportStatus;
@@ -98,6 +99,17 @@ events! {
         "repository.created" RepositoryCreated(RepositoryDetail<'a>),
         "repository.updated" RepositoryUpdated(RepositoryDetail<'a>),
         "repository.deleted" RepositoryDeleted { name: &'a str },
+        "library.created" LibraryCreated(LibraryDetail<'a>),
+        "library.updated" LibraryUpdated(LibraryDetail<'a>),
+        "library.deleted" LibraryDeleted { name: &'a str },
+        "document.saved" DocumentSaved { library: &'a str, name_digest: String, digest: String, bytes: i64 },
+        "document.deleted" DocumentDeleted { library: &'a str, name_digest: String },
+        "skill.saved" SkillSaved { name: &'a str, revision: i64, files: usize, digest: String },
+        "skill.deleted" SkillDeleted { name: &'a str },
+        "embeddings.updated" EmbeddingsUpdated { provider: Option<&'a str>, model: Option<&'a str>, dimensions: Option<i64> },
+        "file.uploaded" FileUploaded(FileDetail),
+        "file.deleted" FileDeleted { file_id: FileId },
+        "file.expired" FileExpired { file_id: FileId },
         "policy.updated" PolicyUpdated { name: &'a str, revision: i64, digest: String },
         "policy.deleted" PolicyDeleted { name: &'a str },
         "price.updated" PriceUpdated {
@@ -241,6 +253,8 @@ events! {
             whole_digest: Option<String>,
             #[serde(skip_serializing_if = "Option::is_none")]
             stand_in: Option<StandIn>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            network: Vec<ContactDetail>,
         },
         "approval.requested" ApprovalRequested(ApprovalDetail<'a>),
         "approval.approved" ApprovalApproved(DecisionDetail<'a>),
@@ -261,6 +275,8 @@ events! {
             resumes: Option<RunId>,
             #[serde(skip_serializing_if = "Vec::is_empty")]
             starts_from: Vec<RunId>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            files: Vec<FileId>,
         },
         "delegation.finished" DelegationFinished {
             task_id: RunId,
@@ -283,6 +299,17 @@ events! {
         "directory.lost" DirectoryLost {},
         "patch.stored" PatchStored { files: usize, bytes: usize, digest: String },
 
+        "file.shared" FileShared(FileDetail),
+        "file.received" FileReceived(FileDetail),
+        "branch.requested" BranchRequested { repository: &'a str, name: &'a str, pull_request: bool },
+        "branch.pushed" BranchPushed {
+            repository: &'a str,
+            name: &'a str,
+            commit: &'a str,
+            pull_request_url: Option<&'a str>,
+            pull_request_error: Option<&'a str>,
+        },
+        "branch.failed" BranchFailed { repository: &'a str, name: &'a str, code: &'a str },
         "schedule.created" ScheduleCreated(ScheduleDetail<'a>),
         "schedule.updated" ScheduleUpdated(ScheduleDetail<'a>),
         "schedule.paused" SchedulePaused(ScheduleDetail<'a>),
@@ -320,7 +347,7 @@ impl Event<'_> {
             Self::RunFinished { status, .. } => ok_if(*status == RunStatus::Completed),
             Self::DelegationFinished { status, .. } => ok_if(*status == ReportStatus::Complete),
             Self::DirectoryClosed { failed, .. } => ok_if(!failed),
-            Self::DirectoryLost {} => Outcome::Error,
+            Self::DirectoryLost {} | Self::BranchFailed { .. } => Outcome::Error,
             _ => Outcome::Ok,
         }
     }
@@ -335,7 +362,10 @@ impl EventKind {
 
     /// The actions that change how something is set up or what it holds, as opposed to the work of runs and signing in.
     pub fn edits() -> impl Iterator<Item = &'static str> {
-        const WORK: [&str; 12] = [
+        const WORK: [&str; 15] = [
+            "file",
+            "document",
+            "branch",
             "trial",
             "run",
             "model",

@@ -9,6 +9,7 @@ use similar::TextDiff;
 use utoipa::ToSchema;
 
 use super::sheet::{LinkSheet, Sheet, within};
+use super::skills::SkillChanges;
 use super::wanted::{Wanted, is_same};
 use super::{Files, SHEET, lists, render_agent, render_policies};
 use crate::agents::workspace::{self, Edit, Writing};
@@ -32,7 +33,7 @@ pub struct ApplyRequest {
     #[serde(default)]
     pub dry_run: bool,
     /// Archives the agents, and deletes the links, schedules and policies, that the files do not have. It also deletes
-    /// what one of the four lists lacks, if that list is among the files.
+    /// what one of the lists lacks, if that list is among the files, and other skills, if the files have one.
     #[serde(default)]
     pub prune: bool,
 }
@@ -64,9 +65,14 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
         policies: rules,
         mut lists,
     } = wanted;
+    let mut skills = SkillChanges::find(access, &grant, &request.files, request.prune).await?;
     let mut commit = Commit::begin(&grant).await?;
-    let before = render(&commit, &grant, &touched.all, &request.files).await?;
+    let mut before = render(&commit, &grant, &touched.all, &request.files).await?;
     let mut warnings = Vec::new();
+    skills.apply(&mut commit, &grant, &mut warnings).await?;
+    lists
+        .apply_libraries(&mut commit, &grant, request.prune, &mut warnings)
+        .await?;
     lists
         .apply_connections(&mut commit, access, &grant, request.prune, &mut warnings)
         .await?;
@@ -123,7 +129,9 @@ pub async fn apply(access: &Access, request: ApplyRequest) -> Result<Applied> {
     lists
         .apply_the_rest(&mut commit, access, &grant, request.prune, &mut warnings)
         .await?;
-    let after = render(&commit, &grant, &touched.all, &request.files).await?;
+    let mut after = render(&commit, &grant, &touched.all, &request.files).await?;
+    before.append(&mut skills.before);
+    after.append(&mut skills.after);
     let files = changed_paths(&before, &after).len();
     let applied = !request.dry_run && files > 0;
     if applied {

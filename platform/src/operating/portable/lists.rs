@@ -1,4 +1,5 @@
-//! The files that each list one kind of thing for the whole team: connections, webhooks, budgets and checks.
+//! The files that each list one kind of thing for the whole team: connections, libraries, webhooks, budgets and
+//! checks.
 //!
 //! A folder that lacks one of them says nothing of its kind, so applying it leaves that kind alone, even with `prune`.
 
@@ -16,6 +17,7 @@ use crate::kernel::commit::Commit;
 use crate::model::tables;
 use crate::model::text::Name;
 use crate::resources::connections::portable::{self, ConnectionSheet};
+use crate::resources::libraries::{self, LibraryTerms};
 use crate::work::budgets::{self, Caps};
 use crate::work::checks::{self, CheckTerms};
 use crate::{Access, Error, Result, agents, lifecycle};
@@ -24,7 +26,8 @@ const CONNECTIONS: &str = "connections.yaml";
 const WEBHOOKS: &str = "webhooks.yaml";
 const BUDGETS: &str = "budgets.yaml";
 const CHECKS: &str = "checks.yaml";
-pub const LISTS: [&str; 4] = [BUDGETS, CHECKS, CONNECTIONS, WEBHOOKS];
+const LIBRARIES: &str = "libraries.yaml";
+pub const LISTS: [&str; 5] = [BUDGETS, CHECKS, CONNECTIONS, LIBRARIES, WEBHOOKS];
 
 type ByName<T> = BTreeMap<String, T>;
 
@@ -49,6 +52,7 @@ struct Budgets {
 #[derive(Default)]
 pub(super) struct Lists {
     connections: Option<ByName<ConnectionSheet>>,
+    libraries: Option<ByName<LibraryTerms>>,
     webhooks: Option<ByName<WebhookSheet>>,
     budgets: Option<Budgets>,
     /// By agent.
@@ -63,6 +67,7 @@ impl Lists {
         }
         match path {
             CONNECTIONS => self.connections = list(content)?,
+            LIBRARIES => self.libraries = list(content)?,
             WEBHOOKS => self.webhooks = list(content)?,
             BUDGETS => self.budgets = list(content)?,
             _ => self.checks = list(content)?,
@@ -117,6 +122,35 @@ impl Lists {
         Ok(())
     }
 
+    /// Before the agents, too. The files hold no document, so a library that has some is never pruned.
+    pub async fn apply_libraries(
+        &mut self,
+        commit: &mut Commit,
+        grant: &Grant,
+        prune: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let Some(wanted) = self.libraries.take() else {
+            return Ok(());
+        };
+        let stored = libraries::of_team(grant.team()).all(commit).await?;
+        for gone in stored
+            .iter()
+            .filter(|row| prune && !wanted.contains_key(&*row.name))
+        {
+            match gone.documents {
+            0 => lifecycle::libraries::remove(commit, grant, &gone.name).await?,
+            _ => warnings.push(format!("The library {} has documents, so it was not deleted. Delete it under Libraries.", gone.name)),
+        }
+        }
+        for (name, terms) in wanted {
+            libraries::set(commit, grant, &name, terms)
+                .await
+                .map_err(within(&format!("{LIBRARIES}: {name}")))?;
+        }
+        Ok(())
+    }
+
     /// After the agents, which they name.
     pub async fn apply_the_rest(
         self,
@@ -156,6 +190,7 @@ pub(super) async fn render(
     for path in LISTS.into_iter().filter(|path| is_wanted(path)) {
         let written = match path {
             CONNECTIONS => serde_saphyr::to_string(&portable::sheets(database, grant).await?),
+            LIBRARIES => serde_saphyr::to_string(&stored_libraries(database, grant).await?),
             WEBHOOKS => serde_saphyr::to_string(&stored_webhooks(database, grant).await?),
             BUDGETS => serde_saphyr::to_string(&stored_budgets(database, grant).await?),
             _ => serde_saphyr::to_string(&stored_checks(database, grant).await?),
@@ -163,6 +198,28 @@ pub(super) async fn render(
         files.insert(path.to_owned(), written.map_err(Error::internal)?);
     }
     Ok(files)
+}
+
+async fn stored_libraries(
+    database: &impl ConnectionTrait,
+    grant: &Grant,
+) -> Result<ByName<LibraryTerms>> {
+    let rows = libraries::of_team(grant.team())
+        .all(database)
+        .await?
+        .into_iter();
+    let named = rows.map(|row| {
+        let repository = row.repository.map(|name| name.to_string());
+        (
+            row.name.to_string(),
+            LibraryTerms {
+                description: row.description,
+                repository,
+                folder: row.folder,
+            },
+        )
+    });
+    Ok(named.collect())
 }
 
 async fn stored_webhooks(

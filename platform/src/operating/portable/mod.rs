@@ -1,11 +1,12 @@
-//! A team as files that suit git: `agents/NAME/agent.yaml` with the six files beside it, `policies/NAME.cedar`, and
-//! four lists.
+//! A team as files that suit git: `agents/NAME/agent.yaml` with the six files beside it, `policies/NAME.cedar`,
+//! `skills/NAME/`, and five lists.
 //!
 //! They hold no secret, no memory and nothing that is kept for one person.
 
 mod apply;
 mod lists;
 mod sheet;
+pub mod skills;
 mod wanted;
 
 pub use apply::{Applied, ApplyRequest, FileChange, apply};
@@ -43,6 +44,9 @@ pub async fn export(access: &Access) -> Result<TeamFiles> {
     // Read outside the commit, which would hold up other writers for as long as a large team takes.
     let mut files = render_policies(grant.db(), &grant).await?;
     files.extend(lists::render(grant.db(), &grant, |_| true).await?);
+    let mut held_for_skills = access.share().holding();
+    let all_skills = crate::resources::skills::all(grant.db(), grant.team()).await?;
+    files.extend(skills::render(&grant, &all_skills, &mut held_for_skills).await?);
     let mut holding = access.share().holding();
     let mut bytes = 0;
     for agent in living(grant.db(), &grant).await? {

@@ -20,6 +20,10 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+fn unless_empty(names: &[impl ToString]) -> Option<Vec<String>> {
+    (!names.is_empty()).then(|| names.iter().map(ToString::to_string).collect())
+}
+
 /// A key whose items were all deleted is null in YAML. It means none, and not the default of all.
 fn listed<'de, D: Deserializer<'de>>(items: D) -> Result<Option<Vec<String>>, D::Error> {
     Option::deserialize(items).map(|items| Some(items.unwrap_or_default()))
@@ -66,6 +70,25 @@ pub(super) struct Sheet {
     /// Left out, it stays as it is, so that a folder from before this setting does not turn it off.
     #[serde(default, skip_serializing_if = "is_default")]
     requires_checks: Option<bool>,
+    /// These three stay as they are too. An empty list takes all away.
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "listed"
+    )]
+    pub libraries: Option<Vec<String>>,
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "listed"
+    )]
+    pub skills: Option<Vec<String>>,
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "listed"
+    )]
+    hosts: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub heartbeat: Option<HeartbeatTerms>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -154,6 +177,13 @@ impl Sheet {
         stored.requires_checks = self
             .requires_checks
             .map(|_| stored.requires_checks.is_some());
+        for (wanted, stored) in [
+            (&self.libraries, &mut stored.libraries),
+            (&self.skills, &mut stored.skills),
+            (&self.hosts, &mut stored.hosts),
+        ] {
+            *stored = wanted.as_ref().map(|_| stored.take().unwrap_or_default());
+        }
         if !prune {
             stored.links.retain(|name, _| self.links.contains_key(name));
             stored
@@ -192,6 +222,9 @@ impl Sheet {
             repository: agent.repository.as_ref().map(ToString::to_string),
             memory_scope: agent.memory_scope,
             requires_checks: agent.requires_checks.then_some(true),
+            libraries: unless_empty(&agent.libraries),
+            skills: unless_empty(&agent.skills),
+            hosts: unless_empty(&agent.hosts),
             limits,
             heartbeat: portable::pulse(database, grant).await?,
             schedules: portable::routines(database, grant).await?,
@@ -230,6 +263,9 @@ impl Sheet {
             memory_scope: Some(self.memory_scope),
             connections: Some(self.connections.clone()),
             repository: self.repository.clone().into(),
+            libraries: self.libraries.clone(),
+            skills: self.skills.clone(),
+            hosts: self.hosts.clone(),
             network: None,
             requires_checks: self.requires_checks,
         })

@@ -36,7 +36,10 @@ pub(super) struct Touched {
 
 impl<'a> Wanted<'a> {
     pub fn read(files: &'a Files) -> Result<Self> {
-        let agents = files.keys().filter(|path| path.ends_with(SHEET)).count();
+        let agents = files
+            .keys()
+            .filter(|path| path.starts_with("agents/") && path.ends_with(SHEET))
+            .count();
         at_most(MAX_AGENTS, agents, "agents")?;
         let mut wanted = Self::default();
         for (path, content) in files {
@@ -68,6 +71,7 @@ impl<'a> Wanted<'a> {
                     .or_default()
                     .push((file, content.to_owned()));
             }
+            ["skills", _, _, ..] => {}
             [list] if LISTS.contains(&list) => self.lists.read(list, content)?,
             ["policies", file] if file.ends_with(".cedar") => {
                 self.policies
@@ -77,7 +81,7 @@ impl<'a> Wanted<'a> {
                 return Err(Error::invalid(
                     "files",
                     format!(
-                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md or policies/NAME.cedar, or one of {}.",
+                        "Expected agents/NAME/{SHEET}, agents/NAME/FILE.md, policies/NAME.cedar or skills/NAME/FILE, or one of {}.",
                         LISTS.join(", ")
                     ),
                 ));

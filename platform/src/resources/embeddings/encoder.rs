@@ -8,7 +8,7 @@ use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
 use tokio::sync::Semaphore;
 
-use super::{Vector, off_thread};
+use super::{DIMENSIONS, Vector, off_thread};
 use crate::model::text;
 use crate::{Error, Result};
 
@@ -133,7 +133,7 @@ impl Encoder {
             .map_err(Error::internal)?;
         let (_, states) = states.into_shape_vec::<f32, 3>().map_err(Error::internal)?;
         Ok(Vector::blend(
-            states.as_chunks().0.iter().map(|token| (1.0, token)),
+            states.chunks(DIMENSIONS).map(|token| (1.0, token)),
         ))
     }
 }

@@ -1,15 +1,22 @@
 //! Text as vectors, for finding things by meaning.
 //!
+//! A team uses the built-in model unless it has chosen one of a provider's.
 //! Nothing is read or downloaded until a search or a match first needs the model. Until it is there, and where it can't
 //! be had, they use keywords and say so.
 
 pub(crate) mod cache;
+pub mod choice;
+mod embedder;
 mod encoder;
 mod files;
+mod hosted;
 mod vector;
 
-pub(crate) use encoder::Encoder;
+pub(crate) use embedder::Embedder;
+use encoder::Encoder;
 pub use files::{Download, ModelFile};
+pub(crate) use hosted::Hosted;
+pub use hosted::{HostedModel, Providers};
 pub(crate) use vector::Vector;
 
 use std::path::PathBuf;
@@ -27,6 +34,12 @@ use crate::model::columns::words;
 use crate::{Access, Error, Platform, Result, Settings};
 
 pub const MODEL: &str = "all-MiniLM-L6-v2";
+/// Of its vectors.
+pub(crate) const DIMENSIONS: usize = 384;
+/// So many texts are embedded at a time. A provider gets them in one call.
+pub(crate) const BATCH: usize = 64;
+
+const STILL_EMBEDDING: &str = "The texts are still being embedded.";
 
 /// How long a search waits for texts that have no vector yet, before it makes do with keywords.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
@@ -103,6 +116,7 @@ pub struct Embeddings {
     status: watch::Sender<ModelStatus>,
     loading: Mutex<()>,
     encoder: OnceLock<Arc<Encoder>>,
+    providers: OnceLock<Arc<dyn Providers>>,
 }
 
 impl PerNode for Embeddings {
@@ -119,6 +133,7 @@ impl PerNode for Embeddings {
             status: watch::Sender::new(ModelStatus::of(state)),
             loading: Mutex::default(),
             encoder: OnceLock::new(),
+            providers: OnceLock::new(),
         }
     }
 }
@@ -128,8 +143,13 @@ impl Embeddings {
         platform.per_node()
     }
 
+    /// The platform makes no outbound call, so the runtime gives it the means.
+    pub fn call_providers_by(&self, providers: Arc<dyn Providers>) {
+        self.providers.get_or_init(|| providers);
+    }
+
     /// The model, if it is loaded or its files are in the folder. If they are not, this asks for their download.
-    pub(crate) async fn encoder(&self) -> Option<Arc<Encoder>> {
+    async fn encoder(&self) -> Option<Arc<Encoder>> {
         let folder = self.folder.clone()?;
         let _turn = self.loading.lock().await;
         if self.status.borrow().state == ModelState::Idle {
@@ -149,16 +169,14 @@ impl Embeddings {
     }
 
     /// The basis of a ranking that had to do without vectors.
-    pub(crate) fn keywords_only(&self) -> Basis {
+    fn keywords_only(&self) -> Basis {
         let status = self.status.borrow();
         let note = match status.state {
             ModelState::Off => "This server has no folder for the embedding model.".to_owned(),
             ModelState::Downloading => {
                 format!("The embedding model is downloading: {}%.", status.percent())
             }
-            ModelState::Idle | ModelState::Ready => {
-                "The texts are still being embedded.".to_owned()
-            }
+            ModelState::Idle | ModelState::Ready => STILL_EMBEDDING.to_owned(),
             ModelState::Failed => {
                 format!(
                     "The embedding model is unavailable. {}",

@@ -44,7 +44,7 @@ pub(super) async fn emails(grant: &Grant) -> Result<Emails> {
                 .ok()
         });
         let present = members::all(grant.db(), grant.team()).await?;
-        let ids = present.into_iter().map(|(id, _)| id).chain(former);
+        let ids = present.into_keys().chain(former);
         users = users.filter(users::Column::Id.is_in(ids));
     }
     let users = users.all(grant.db()).await?;

@@ -16,10 +16,11 @@ use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::dialect;
 use crate::model::agents::{Agent, State};
+use crate::model::attachments::FileRef;
 use crate::model::audit::Event;
 use crate::model::audit::details::RunOrigin;
 use crate::model::columns::AsJson;
-use crate::model::ids::{ConversationId, RunId, TeamId};
+use crate::model::ids::{ConversationId, FileId, RunId, TeamId};
 use crate::model::money::Money;
 use crate::model::reply::ToolCall;
 use crate::model::runs::{Assignment, RunStatus, Variant};
@@ -27,10 +28,11 @@ use crate::model::tables;
 use crate::model::tables::runs::{self, Column};
 use crate::model::time::Time;
 use crate::model::tools::Tool;
-use crate::model::transcript::{Item, Recorded, Source};
+use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::model::{text, zones};
 use crate::resources::repositories;
 use crate::work::conversations;
+use crate::work::files::{self, Origin};
 use crate::{Access, Error, ErrorKind, Result};
 
 const REQUEST_CHARS: usize = 120;
@@ -66,6 +68,10 @@ pub struct NewRun {
     pub draft: bool,
     /// In place of the one that the conversation has had so far, or else the agent's own.
     pub repository: Option<String>,
+    /// The branch, tag or commit of that repository.
+    pub git_ref: Option<String>,
+    /// They go with the message.
+    pub files: Vec<FileId>,
     /// That of the person who asks, in place of the one that the conversation has had so far.
     pub timezone: Option<String>,
     pub idempotency_key: Option<String>,
@@ -79,6 +85,8 @@ impl From<Opening> for NewRun {
             read_only: false,
             draft: false,
             repository: None,
+            git_ref: None,
+            files: Vec::new(),
             timezone: None,
             idempotency_key: None,
         }
@@ -150,8 +158,15 @@ pub async fn accept(
         .map(zones::named)
         .transpose()?
         .map(|zone| zone.name().to_owned());
+    let git_ref = new
+        .git_ref
+        .as_deref()
+        .map(|typed| repositories::checked_ref("ref", typed))
+        .transpose()?;
+    let (given, digests) = files::for_message(access, &new.files).await?;
     let assignment = Assignment {
         read_only,
+        git_ref,
         only_routes: matches!(new.opening, Opening::Trial(_)),
         draft_of: new.draft.then_some(agent.id),
         words_only: matches!(new.opening, Opening::Drafting { .. }),
@@ -161,7 +176,7 @@ pub async fn accept(
     };
     let mut row = blank(agent, access.caller().id(), now, assignment);
     row.person_id = grant.author.on_behalf_of;
-    row.request = Some(request_of(new.opening.title()));
+    row.request = Some(request_of(title(&new, &given)));
     if let Some(id) = new.conversation_id {
         let (_, conversation) = conversations::authorize(access, Action::ControlRun, id).await?;
         if conversation.agent_id != agent.id {
@@ -187,6 +202,10 @@ pub async fn accept(
         ]);
         if new.draft {
             request = json!({"draft": request});
+        }
+        // By their contents, because a form that is sent twice uploads its files twice.
+        if !digests.is_empty() || new.git_ref.is_some() {
+            request = json!([request, digests, new.git_ref]);
         }
         row.request_digest = Some(grant.digest(&request.to_string()));
     }
@@ -215,73 +234,79 @@ pub async fn accept(
         .lease
         .and_then(|_| Driving::begin(platform, row.team_id, (row.id, row.epoch), 0));
 
-    let first = new.opening.item();
+    let first = new.opening.item(given.clone());
     let is_bootstrap = matches!(new.opening, Opening::Bootstrap(_));
-    let mut journal =
-        if new.conversation_id.is_none() && new.idempotency_key.is_none() && !is_bootstrap {
-            let writes = writes(&grant, &row, &new);
-            let mut journal = Journal::unborn(
-                platform,
-                row.clone(),
-                row.epoch,
-                grant.revision,
-                first,
-                writes,
-            );
-            if intake.lease.is_some() {
-                begin(&mut journal, &snapshot).await?;
-            }
-            // A change of settings takes back the start, and not the run.
-            let mut guard = Guard::Going {
-                revision: snapshot.revision,
-                waiting: false,
-            };
-            while journal.commit(guard).await?.is_err() {
-                guard = Guard::Unconditional;
-            }
-            journal
-        } else {
-            // These depend on the runs before them or change the agent, so they can't share a batch.
-            let mut commit = Commit::begin(&grant).await?;
-            if let Some(earlier) = repeated(&commit, &row).await? {
-                return Ok(Accepted {
-                    run: earlier.into(),
-                    journal: None,
-                });
-            }
-            if new.conversation_id.is_some() {
-                take_turn(&commit, &mut row, new.repository.is_none()).await?;
-            }
-            let mut revision = grant.revision;
-            if is_bootstrap {
-                let change = AgentChange {
-                    state: Some(State::Bootstrapping),
-                    ..AgentChange::default()
-                };
-                agents::find(&commit, grant.team(), &agent.name)
-                    .await?
-                    .must_be_able_to_run()?;
-                agents::amend(&mut commit, &grant, &agent.name, change).await?;
-                revision = commit.revision(grant.team())?;
-                row.created_at = commit.now;
-            }
-            let writes = writes(&grant, &row, &new);
-            let first = Recorded {
-                seq: 1,
-                time: now,
-                item: first,
-            };
-            let items = vec![first.row(row.team_id, row.id)?];
-            Writes {
-                runs: vec![row.clone()],
-                items,
-                ..writes
-            }
-            .apply(&mut commit)
-            .await?;
-            commit.finish_if_recorded().await?;
-            Journal::new(platform, row.clone(), row.epoch, revision, vec![first])
+    let mut journal = if new.conversation_id.is_none()
+        && new.idempotency_key.is_none()
+        && !is_bootstrap
+        && given.is_empty()
+    {
+        must_have_repository(&row)?;
+        let writes = writes(&grant, &row, &new, &given);
+        let mut journal = Journal::unborn(
+            platform,
+            row.clone(),
+            row.epoch,
+            grant.revision,
+            first,
+            writes,
+        );
+        if intake.lease.is_some() {
+            begin(&mut journal, &snapshot).await?;
+        }
+        // A change of settings takes back the start, and not the run.
+        let mut guard = Guard::Going {
+            revision: snapshot.revision,
+            waiting: false,
         };
+        while journal.commit(guard).await?.is_err() {
+            guard = Guard::Unconditional;
+        }
+        journal
+    } else {
+        // These depend on the runs before them or on files, or change the agent, so they can't share a batch.
+        let mut commit = Commit::begin(&grant).await?;
+        if let Some(earlier) = repeated(&commit, &row).await? {
+            return Ok(Accepted {
+                run: earlier.into(),
+                journal: None,
+            });
+        }
+        if new.conversation_id.is_some() {
+            take_turn(&commit, &mut row, new.repository.is_none()).await?;
+        }
+        must_have_repository(&row)?;
+        files::attach(&commit, &row, &given, Origin::Given).await?;
+        let mut revision = grant.revision;
+        if is_bootstrap {
+            let change = AgentChange {
+                state: Some(State::Bootstrapping),
+                ..AgentChange::default()
+            };
+            agents::find(&commit, grant.team(), &agent.name)
+                .await?
+                .must_be_able_to_run()?;
+            agents::amend(&mut commit, &grant, &agent.name, change).await?;
+            revision = commit.revision(grant.team())?;
+            row.created_at = commit.now;
+        }
+        let writes = writes(&grant, &row, &new, &given);
+        let first = Recorded {
+            seq: 1,
+            time: now,
+            item: first,
+        };
+        let items = vec![first.row(row.team_id, row.id)?];
+        Writes {
+            runs: vec![row.clone()],
+            items,
+            ..writes
+        }
+        .apply(&mut commit)
+        .await?;
+        commit.finish_if_recorded().await?;
+        Journal::new(platform, row.clone(), row.epoch, revision, vec![first])
+    };
     journal.driving = driving;
 
     if journal.epoch() == 0 {
@@ -295,12 +320,40 @@ pub async fn accept(
 
 fn check(snapshot: &Snapshot, new: &NewRun) -> Result<()> {
     let agent = &snapshot.agent;
-    text::message("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
+    let check_input = if new.files.is_empty() {
+        text::message
+    } else {
+        text::document
+    };
+    check_input("input", new.opening.text(), MAX_MESSAGE_BYTES)?;
     agent.must_be_able_to_run()?;
     match (&new.opening, &snapshot.source) {
         (Opening::Delegation { .. }, _) | (_, Ok(_)) => Ok(()),
         (_, Err(why)) => Err(Error::conflict("no_provider", why)),
     }
+}
+
+fn must_have_repository(row: &runs::Model) -> Result<()> {
+    match &row.assignment.0 {
+        Assignment {
+            git_ref: Some(_),
+            repository: None,
+            ..
+        } => Err(Error::invalid(
+            "ref",
+            "The run has no repository for this ref. Name one.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// A message that is only files is called after the first.
+fn title<'a>(new: &'a NewRun, given: &'a [FileRef]) -> &'a str {
+    let title = new.opening.title();
+    given
+        .first()
+        .filter(|_| title.trim().is_empty())
+        .map_or(title, |file| &file.name)
 }
 
 impl Opening {
@@ -325,12 +378,12 @@ impl Opening {
         }
     }
 
-    fn item(&self) -> Item {
+    fn item(&self, files: Vec<FileRef>) -> Item {
         match self.clone() {
             Self::Message(text) | Self::Trial(text) | Self::Drafting { request: text, .. } => {
                 Item::Message {
                     source: Source::Input,
-                    content: text.into(),
+                    content: Content::with_files(text, files),
                 }
             }
             Self::Bootstrap(text) => Item::Message {
@@ -396,12 +449,15 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
         started => started,
     };
     let busy = telling.is_some_and(|turn| turn.finished_at.is_none());
-    if let Some(repository) = last
-        .as_ref()
-        .and_then(|last| last.assignment.0.repository.clone())
-        .filter(|_| keeps_repository)
-    {
-        row.assignment.0.repository = Some(repository);
+    let earlier = last.as_ref().map(|last| &last.assignment.0);
+    if let Some(earlier) = earlier.filter(|earlier| earlier.repository.is_some()) {
+        let own = &mut row.assignment.0;
+        if keeps_repository {
+            own.repository.clone_from(&earlier.repository);
+        }
+        if own.git_ref.is_none() && own.repository == earlier.repository {
+            own.git_ref.clone_from(&earlier.git_ref);
+        }
     }
     if let (None, Some(last)) = (&row.assignment.0.timezone, &last) {
         row.assignment
@@ -417,14 +473,16 @@ async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: boo
 }
 
 /// What is stored beside the run and its first item.
-fn writes(grant: &Grant, row: &runs::Model, new: &NewRun) -> Writes {
-    let title = new.opening.title();
+fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, given: &[FileRef]) -> Writes {
+    let title = title(new, given);
     let event = Event::RunRequested {
         conversation_id: row.conversation_id,
         read_only: row.assignment.0.read_only,
         input_digest: grant.digest(new.opening.text()),
         origin: RunOrigin::Request {
             repository: row.assignment.0.repository.as_deref(),
+            git_ref: row.assignment.0.git_ref.as_deref(),
+            files: given.iter().map(|file| file.id).collect(),
         },
     };
     Writes {
@@ -495,6 +553,7 @@ pub(crate) fn blank(
         error: None,
         report: None,
         report_status: None,
+        files: None,
         tokens_returned: 0,
         tokens_worked: 0,
         input_tokens: 0,

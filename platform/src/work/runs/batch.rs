@@ -35,6 +35,7 @@ const PROGRESS: SameKey = SameKey::ReplaceOnly(&[
     "error",
     "report",
     "report_status",
+    "files",
     "tokens_returned",
     "tokens_worked",
     "input_tokens",

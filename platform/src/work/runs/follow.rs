@@ -13,7 +13,7 @@ use crate::kernel::share::Holding;
 use crate::kernel::signals::Signal;
 use crate::model::ids::RunId;
 use crate::model::report::Report;
-use crate::model::transcript::{Item, Recorded};
+use crate::model::transcript::{Content, Item, Recorded};
 use crate::{Access, Result};
 
 /// How often a waiter looks for itself, in case a signal was lost.
@@ -72,7 +72,7 @@ pub async fn transcript(access: &Access, id: RunId) -> Result<Transcript> {
 }
 
 /// What a person or a parent asked of the run, unless its conversation was deleted.
-pub async fn first_message(access: &Access, id: RunId) -> Result<Option<String>> {
+pub async fn first_message(access: &Access, id: RunId) -> Result<Option<Content>> {
     let (grant, _) = super::authorize(access, Action::ReadTranscript, id).await?;
     items::input(grant.db(), grant.team(), id).await
 }

@@ -11,9 +11,12 @@ use sea_orm::{ConnectionTrait, Statement};
 use super::past::Past;
 use super::{Journal, items};
 use crate::kernel::platform::PerNode;
+use crate::model::attachments::FileRef;
 use crate::model::ids::ConversationId;
+use crate::model::run_state::State;
 use crate::model::time::Time;
 use crate::model::transcript::{Item, Recorded};
+use crate::work::files;
 use crate::{Result, Settings};
 
 /// Counted as the transcripts are stored.
@@ -38,6 +41,8 @@ pub struct History {
     turns: Vec<Arc<[Recorded]>>,
     last_turn: i64,
     stored_bytes: u64,
+    /// Those that were given or shared in any earlier turn, compacted or not.
+    pub files: Vec<FileRef>,
     /// For a replay, the run that it plays again.
     pub past: Option<Arc<Past>>,
 }
@@ -72,6 +77,16 @@ impl History {
 /// From now on it counts as part of the run's memory.
 pub async fn of(journal: &mut Journal) -> Result<History> {
     let mut history = read(journal).await?;
+    history.files = match (&journal.assignment().task, journal.row.place()) {
+        (Some(_), _) => history
+            .turns()
+            .flat_map(|turn| State::of(turn).files)
+            .collect(),
+        (None, (_, 1)) => Vec::new(),
+        (None, (conversation, turn)) => {
+            files::before(journal.platform.db(), conversation, turn).await?
+        }
+    };
     history.past = Past::of(journal).await?.map(Arc::new);
     let earlier: usize = history.items().map(|recorded| recorded.item.bytes()).sum();
     journal.also_holds(earlier + history.past.as_ref().map_or(0, |past| past.state.bytes));

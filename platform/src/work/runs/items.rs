@@ -4,7 +4,7 @@ use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder
 
 use crate::model::ids::{RunId, TeamId};
 use crate::model::tables::transcript_items::{self, Column};
-use crate::model::transcript::{Item, Recorded, Source};
+use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::{Error, Result};
 
 /// The version of an item's JSON. A change that an older node could not read needs a new one.
@@ -57,7 +57,7 @@ pub(crate) async fn input(
     database: &impl ConnectionTrait,
     team: TeamId,
     run: RunId,
-) -> Result<Option<String>> {
+) -> Result<Option<Content>> {
     let first = of_run(team, run)
         .filter(Column::Seq.eq(1))
         .one(database)
@@ -70,7 +70,7 @@ pub(crate) async fn input(
                     content,
                 },
             ..
-        }) => Some(content.to_string()),
+        }) => Some(content),
         _ => None,
     })
 }

@@ -4,6 +4,7 @@
 //! happened whatever comes next, or a decision, which stands only if the commit's guard holds. A refused commit drops
 //! the decisions, so that the worker decides again on what is now true.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Run;
@@ -14,7 +15,7 @@ use crate::kernel::lease::Lease;
 use crate::kernel::share::Holding;
 use crate::kernel::signals::{Control, Subscription, Typing};
 use crate::model::audit::{Actor, Author, Draft, Event};
-use crate::model::ids::{RunId, TeamId};
+use crate::model::ids::{FileId, RunId, TeamId};
 use crate::model::people::{Member, Role};
 use crate::model::run_state::State;
 use crate::model::runs::{Assignment, RunStatus};
@@ -22,6 +23,8 @@ use crate::model::tables::runs;
 use crate::model::text::Name;
 use crate::model::time::Time;
 use crate::model::transcript::{Item, Recorded};
+use crate::resources::repositories::{self, Remote};
+use crate::work::files::{self, OpenFile};
 use crate::{Platform, Result};
 
 pub struct Journal {
@@ -281,6 +284,21 @@ impl Journal {
     pub async fn snapshot_since(&mut self, revision: i64) -> Result<Arc<Snapshot>> {
         self.revision = self.revision.max(revision);
         self.snapshot().await
+    }
+
+    /// `ids` come from its transcript or its conversation's.
+    pub async fn open_files(&self, ids: Vec<FileId>) -> Result<HashMap<FileId, OpenFile>> {
+        files::open_all(&self.platform, self.team(), ids).await
+    }
+
+    /// The repository that its directory starts from.
+    pub async fn remote(&self) -> Result<Option<Remote>> {
+        match &self.assignment().repository {
+            Some(name) => repositories::remote(&self.platform, self.team(), name)
+                .await
+                .map(Some),
+            None => Ok(None),
+        }
     }
 
     pub(super) fn now(&self) -> Time {

@@ -8,6 +8,7 @@ pub mod allowance;
 pub mod asking;
 pub(crate) mod batch;
 pub mod board;
+pub mod branches;
 pub mod control;
 mod driving;
 mod follow;
@@ -50,6 +51,7 @@ use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::store::search::occurs_in;
+use crate::model::attachments::FileRef;
 use crate::model::ids::{ConversationId, RunId, TeamId, TrialId, UserId};
 use crate::model::money::Money;
 use crate::model::page::{Page, Paging};
@@ -89,6 +91,8 @@ pub struct Run {
     pub error: Option<String>,
     /// For a delegated run that has ended.
     pub report: Option<Report>,
+    /// Those that it shared. Its tasks' are in their reports.
+    pub files: Vec<FileRef>,
     /// The run's own, and that of its children that have ended.
     pub usage: Usage,
     pub read_only: bool,
@@ -101,6 +105,9 @@ pub struct Run {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trial_id: Option<TrialId>,
     pub repository: Option<Name>,
+    /// The branch, tag or commit that it started from, if that is not the repository's usual branch.
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
     /// The person, or the agent by its token, who started it or its parent.
     pub owner_id: Uuid,
     pub on_behalf_of: Option<UserId>,
@@ -123,6 +130,8 @@ impl From<runs::Model> for Run {
             output: row.output,
             error: row.error,
             report: row.report.map(|report| report.0),
+            files: row.files.map(|files| files.0).unwrap_or_default(),
+            git_ref: row.assignment.0.git_ref,
             usage: Usage {
                 input_tokens: row.input_tokens + row.children_input_tokens,
                 output_tokens: row.output_tokens + row.children_output_tokens,

@@ -21,6 +21,7 @@ table!(patches "patches" { run_id: RunId } {
     pub team_id: TeamId,
     pub files: AsJson<Vec<String>>,
     pub diff: Vec<u8>,
+    pub base: Option<String>,
     pub created_at: Time,
 });
 
@@ -34,10 +35,12 @@ pub async fn read(access: &Access, id: RunId) -> Result<Vec<u8>> {
 }
 
 /// Stores the run's patch, in place of any that it had, and gives the patches of parallel tasks that it overlaps.
+/// `base` is the commit that its directory began from.
 pub async fn keep_patch(
     journal: &Journal,
     files: Vec<String>,
     diff: Vec<u8>,
+    base: Option<String>,
 ) -> Result<Vec<Overlap>> {
     let mut commit = journal.lease.begin(&journal.platform).await?;
     let siblings = super::of_team(journal.team())
@@ -80,6 +83,7 @@ pub async fn keep_patch(
             team_id: journal.team(),
             files: AsJson(files),
             diff,
+            base,
             created_at: commit.now,
         })
         .await?;
@@ -112,9 +116,12 @@ impl ToolPermit {
             .order_by_desc(runs::Column::Turn)
             .one(database)
             .await?;
-        let Some(run) =
-            latest.filter(|run| run.assignment.0.repository.as_deref() == Some(repository))
-        else {
+        let began_alike = |run: &runs::Model| {
+            let AsJson(theirs) = &run.assignment;
+            theirs.repository.as_deref() == Some(repository)
+                && theirs.git_ref == own.assignment.0.git_ref
+        };
+        let Some(run) = latest.filter(began_alike) else {
             return Ok(None);
         };
         Ok(Entity::find_by_id(run.id)

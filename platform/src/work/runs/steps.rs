@@ -10,6 +10,8 @@ use crate::agents::snapshot::Snapshot;
 use crate::agents::workspace::File;
 use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
+use crate::model::attachments::FileRef;
+use crate::model::audit::details::ContactDetail;
 use crate::model::audit::details::{ModelCall, Purpose, Revisions};
 use crate::model::audit::{Draft, Event};
 use crate::model::columns::AsJson;
@@ -23,7 +25,9 @@ use crate::model::runs::{
 use crate::model::tables;
 use crate::model::text::{Name, clip, headline, storable};
 use crate::model::time::Time;
-use crate::model::transcript::{Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted};
+use crate::model::transcript::{
+    Content, Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted,
+};
 use crate::work::approvals::Withdrawal;
 use crate::work::runs::accept;
 use crate::work::spend;
@@ -35,6 +39,7 @@ const ENTRY_CHARS: usize = 300;
 pub struct NewTask {
     pub subagent: String,
     pub prompt: String,
+    pub files: Vec<FileRef>,
     pub terms: TaskTerms,
     pub slot: u32,
     pub attempt: u32,
@@ -118,6 +123,10 @@ impl Journal {
                     .map(|link| (link.subagent.as_str(), link.revision))
                     .collect(),
                 policies: &snapshot.team.policy_revisions,
+                skills: snapshot
+                    .skills()
+                    .map(|skill| (skill.name.as_str(), skill.revision))
+                    .collect(),
             },
         });
         let now = self.now();
@@ -338,22 +347,36 @@ impl Journal {
         was_run: bool,
     ) {
         let whole = whole.map(|whole| storable(&whole));
-        let event = Event::ToolFinished {
-            tool: &returned.tool,
-            call: returned.call,
-            failure: returned.failure,
-            cut: returned.cut,
-            exit: returned.exit,
-            stand_in: returned.stand_in,
-            bytes: returned.content.len(),
-            digest: self.digest(&returned.content),
-            whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
-        };
+        let event =
+            Event::ToolFinished {
+                tool: &returned.tool,
+                call: returned.call,
+                failure: returned.failure,
+                cut: returned.cut,
+                exit: returned.exit,
+                stand_in: returned.stand_in,
+                network: Vec::from_iter(returned.extras.contacts.iter().map(|contact| {
+                    ContactDetail {
+                        host_digest: self.digest(&contact.host),
+                        outcome: contact.outcome,
+                    }
+                })),
+                bytes: returned.content.len(),
+                digest: self.digest(&returned.content),
+                whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
+            };
         let mut staged = Staged {
             is_fact: was_run,
             ..self.entry(event)
         };
         staged.writes.deeds.splice(..0, effect.map(Act::Effect));
+        if let Some(shared) = returned.extras.shared.clone() {
+            staged.progress = Some(Box::new(move |row| {
+                let AsJson(files) = row.files.get_or_insert(AsJson(Vec::new()));
+                files.retain(|earlier| earlier.name != shared.name);
+                files.push(shared.clone());
+            }));
+        }
         if let Some(content) = whole {
             let call = returned.call.into();
             let row = tables::long_results::Model {
@@ -397,6 +420,7 @@ impl Journal {
                 .repository
                 .clone()
                 .or_else(|| linked.subagent.repository.clone()),
+            git_ref: self.assignment().git_ref.clone(),
             trigger: self.assignment().trigger.clone(),
         };
         let child = tables::runs::Model {
@@ -428,10 +452,11 @@ impl Journal {
             prompt_digest: self.digest(&task.prompt),
             resumes,
             starts_from,
+            files: task.files.iter().map(|file| file.id).collect(),
         });
         let first = Item::Message {
             source: Source::Input,
-            content: task.prompt.into(),
+            content: Content::with_files(task.prompt, task.files),
         };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
@@ -482,6 +507,7 @@ impl Journal {
         let ended = TaskEnded {
             task_id: child.id(),
             status: report.status,
+            files: report.files.clone(),
             wrote: child.items().iter().any(writes),
             exhausted: exhausted
                 .clone()
@@ -577,8 +603,10 @@ impl Journal {
             error: error.clone(),
             exhausted,
         };
+        let shared = self.state().shared();
         staged.progress = Some(Box::new(move |row| {
             (row.status, row.finished_at) = (status, Some(now));
+            row.files = (!shared.is_empty()).then(|| AsJson(shared.clone()));
             (row.output, row.error) = (
                 output.as_deref().map(storable),
                 error.as_deref().map(storable),

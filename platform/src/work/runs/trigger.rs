@@ -14,7 +14,7 @@ use crate::model::audit::{Author, Event};
 use crate::model::ids::{TeamId, UserId};
 use crate::model::runs::{Assignment, Trigger, TriggerKind};
 use crate::model::tables::{runs, users};
-use crate::model::transcript::{Item, Recorded, Source};
+use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::people::teams;
 use crate::{Platform, Result, agents};
 
@@ -105,13 +105,14 @@ pub(crate) async fn queue(
     commit: &mut Commit,
     grant: &Grant,
     row: runs::Model,
-    message: String,
+    message: impl Into<Content>,
     origin: RunOrigin<'_>,
 ) -> Result<Run> {
+    let content: Content = message.into();
     let event = Event::RunRequested {
         conversation_id: row.conversation_id,
         read_only: row.assignment.0.read_only,
-        input_digest: grant.digest(&message),
+        input_digest: grant.digest(&content.text()),
         origin,
     };
     let first = Recorded {
@@ -119,7 +120,7 @@ pub(crate) async fn queue(
         time: commit.now,
         item: Item::Message {
             source: Source::Input,
-            content: message.into(),
+            content,
         },
     };
     let writes = Writes {

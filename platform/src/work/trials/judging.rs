@@ -28,7 +28,7 @@ pub(super) async fn ask(
         .await?
         .unwrap_or_default();
     // As JSON, so that no answer can pass for the end of the material.
-    let material = json!({"rubric": rubric, "task": text::clip(&task, SHOWN_CHARS), "answer": text::clip(answer, SHOWN_CHARS)});
+    let material = json!({"rubric": rubric, "task": text::clip(&task.text(), SHOWN_CHARS), "answer": text::clip(answer, SHOWN_CHARS)});
     let request = include_str!("judge.md").replacen("{material}", &format!("{material:#}"), 1);
     let assignment = Assignment {
         read_only: true,
@@ -46,7 +46,7 @@ pub(super) async fn ask(
         .await?
         .conversation_id;
     row.request = Some("Judge an answer by its rubric".to_owned());
-    pacing::queue(commit, row, request).await.map(drop)
+    pacing::queue(commit, row, request.into()).await.map(drop)
 }
 
 /// Models put marks around the word, or a label before it. Anything else before it makes the reply unreadable.

@@ -20,6 +20,7 @@ use crate::model::people::Role;
 use crate::model::runs::{Assignment, InTrial, Isolation, PastRun};
 use crate::model::tables::{members, runs};
 use crate::model::text::Name;
+use crate::model::transcript::Content;
 use crate::work::checks::{self, Expectation};
 use crate::work::conversations;
 use crate::work::runs::{accept, items, trigger};
@@ -193,7 +194,7 @@ async fn start(
     let input = match (&item.check_name, &past) {
         (Some(name), _) => checks::find(commit, trial.agent_id, name)
             .await?
-            .map(|check| check.input)
+            .map(|check| check.input.into())
             .ok_or("The check was deleted."),
         (None, Some(past)) => items::input(commit, trial.team_id, past.id)
             .await?
@@ -258,7 +259,7 @@ pub(super) fn place_of(trial: &trials::Model, item: i64) -> InTrial {
 }
 
 /// The run has no conversation that anybody could list or continue, so only admins and auditors see it.
-pub(super) async fn queue(commit: &mut Commit, row: runs::Model, input: String) -> Result<RunId> {
+pub(super) async fn queue(commit: &mut Commit, row: runs::Model, input: Content) -> Result<RunId> {
     let trial_id = row
         .trial_id
         .ok_or_else(|| Error::internal("the run is of no trial"))?;

@@ -1,17 +1,27 @@
-//! An MCP tool's result as the text that a model reads.
+//! An MCP tool's result as the text and images that a model is shown.
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use delegant_platform::model::json;
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::model::CallToolResult;
 use serde_json::Value;
 
 use crate::calling::answer::{Answer, ToolFailure};
 
+/// Of one result.
+const MAX_IMAGES: usize = 10;
 /// Servers on the TypeScript SDK report arguments that do not fit as a result that begins so.
 const UNFIT_ARGUMENTS: &str = "MCP error -32602";
 
 pub fn answer(result: CallToolResult) -> Answer {
-    let mut parts: Vec<_> = result.content.iter().map(words).collect();
+    let mut parts = Vec::new();
+    let mut images = Vec::new();
+    for block in &result.content {
+        let block = serde_json::to_value(block).unwrap_or_default();
+        match image_in(&block).filter(|_| images.len() < MAX_IMAGES) {
+            Some(image) => images.push(image),
+            None => parts.push(words(&block)),
+        }
+    }
     if let Some(structured) = result
         .structured_content
         .filter(|structured| !parts.iter().any(|text| repeats(text, structured)))
@@ -26,6 +36,7 @@ pub fn answer(result: CallToolResult) -> Answer {
     };
     Answer {
         failure: (result.is_error == Some(true)).then_some(failure),
+        images,
         ..text.into()
     }
 }
@@ -43,18 +54,29 @@ fn repeats(text: &str, structured: &Value) -> bool {
         .any(|value| value == text || Some(value) == parsed.as_ref())
 }
 
-fn words(block: &ContentBlock) -> String {
-    let block = serde_json::to_value(block).unwrap_or_default();
+fn image_in(block: &Value) -> Option<Vec<u8>> {
+    let resource = &block["resource"];
+    let is_picture =
+        |media_type: &str| media_type.starts_with("image/") && !media_type.contains("svg");
+    let encoded = match block["type"].as_str()? {
+        "image" => &block["data"],
+        "resource" if resource["mimeType"].as_str().is_some_and(is_picture) => &resource["blob"],
+        _ => return None,
+    };
+    BASE64.decode(encoded.as_str()?).ok()
+}
+
+fn words(block: &Value) -> String {
     let field = |value: &Value, name: &str| value[name].as_str().unwrap_or_default().to_owned();
     let resource = &block["resource"];
     match block["type"].as_str().unwrap_or_default() {
-        "text" => field(&block, "text"),
+        "text" => field(block, "text"),
         "resource_link" => {
             format!(
                 "[A link to {}: {}] {}",
-                field(&block, "name"),
-                field(&block, "uri"),
-                field(&block, "description")
+                field(block, "name"),
+                field(block, "uri"),
+                field(block, "description")
             )
         }
         "resource" => match resource["text"]

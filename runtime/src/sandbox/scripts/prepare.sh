@@ -3,7 +3,7 @@
 set -euo pipefail
 case $1 in
   clone)
-    git remote remove origin
+    git remote | xargs -r git remote remove
     git reset --quiet --hard
     ;;
   fork) cp -a /source/. . ;;

@@ -16,6 +16,9 @@ open_inner_repositories() {
 }
 
 take_in() {
+  # The link to the run's files is the platform's, and no change.
+  mkdir -p /tracker/info
+  if [[ $(readlink files) == /files ]]; then echo /files; fi >/tracker/info/exclude
   open_inner_repositories
   tracker add --all --ignore-errors --no-warn-embedded-repo || (($? == 1))
   tracker ls-files -z --others --modified --exclude-standard >/tracker/omitted

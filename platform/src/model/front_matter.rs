@@ -1,4 +1,4 @@
-//! The settings at the top of an agent file. They are meant as YAML, and often are not.
+//! The settings at the top of an agent file or a skill. They are meant as YAML, and often are not.
 
 use serde_json::{Map, Value};
 
@@ -18,7 +18,7 @@ const KNOWN: &str = "name description tools disallowedtools allowedtools model c
                      mcpservers hooks memory background effort isolation mode temperature permission handoffs target";
 
 /// The settings, under keys in lower case without hyphens, and the body.
-pub(super) fn split<'a>(
+pub(crate) fn split<'a>(
     text: &'a str,
     warnings: &mut Vec<String>,
 ) -> Result<(Map<String, Value>, &'a str)> {

@@ -1,4 +1,4 @@
-//! The places for commands on a node. A team may take one only while it holds fewer than are free. So the first team
+//! The places for programs on a node. A team may take one only while it holds fewer than are free. So the first team
 //! can take half, the next half of the rest, and one that holds none finds a place long after the others have to wait.
 
 use std::collections::HashMap;
@@ -7,24 +7,29 @@ use delegant_platform::model::ids::TeamId;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-const PLACES: usize = 32;
-
 /// With no team, a command is the node's own.
 type Holder = Option<TeamId>;
 
-#[derive(Default)]
-pub(super) struct Places {
+pub struct Places {
+    count: usize,
     held: Mutex<HashMap<Holder, usize>>,
     freed: Notify,
 }
 
-pub(super) struct Place<'a> {
+pub struct Place<'a> {
     places: &'a Places,
     holder: Holder,
     pub was_waited_for: bool,
 }
 
 impl Places {
+    pub fn new(count: usize) -> Self {
+        Self {
+            count,
+            held: Mutex::default(),
+            freed: Notify::new(),
+        }
+    }
     pub async fn take(&self, holder: Holder) -> Place<'_> {
         let mut was_waited_for = false;
         loop {
@@ -43,7 +48,7 @@ impl Places {
 
     fn try_take(&self, holder: Holder) -> bool {
         let mut held = self.held.lock();
-        let free = PLACES - held.values().sum::<usize>();
+        let free = self.count - held.values().sum::<usize>();
         let own = held.entry(holder).or_default();
         let has_room = *own < free;
         *own += usize::from(has_room);
@@ -68,7 +73,7 @@ mod tests {
 
     #[test]
     fn each_team_leaves_half_of_what_it_finds() {
-        let places = Places::default();
+        let places = Places::new(32);
         let all_it_can = |team| {
             Vec::from_iter(std::iter::from_fn(|| {
                 places.take(Some(team)).now_or_never()
