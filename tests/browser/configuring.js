@@ -25,6 +25,8 @@ export default async function ({ page, given, password, inspect, expectRefusal }
   await field("Title").fill("Certificate Wärter");
   await press("Create subagent");
 
+  await page.getByText("Its identity token").waitFor();
+  await page.waitForLoadState();
   await press("Copy");
   await page.getByText("Copied").waitFor();
   const token = await page.evaluate(() => navigator.clipboard.readText());

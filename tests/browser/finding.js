@@ -29,6 +29,9 @@ export default async function ({ page, inspect }) {
 
   await page.getByLabel("Task", { exact: true }).pressSequentially("Why is it slow?");
   await page.getByRole("button", { name: "Ask the model" }).click();
-  const { y } = await page.getByText("The model would not delegate.").boundingBox();
+  const answer = page.getByText("The model would not delegate.");
+  await answer.waitFor();
+  await page.waitForLoadState();
+  const { y } = await answer.boundingBox();
   assert.ok(y > 0 && y < page.viewportSize().height, "the answer is out of sight");
 }

@@ -83,7 +83,7 @@ async fn a_subagent_uses_the_reference_filesystem_server_over_both_transports() 
 
 #[tokio::test]
 #[ignore = "needs Node.js"]
-async fn every_kind_of_result_of_the_everything_server_reaches_the_model_as_text() {
+async fn every_kind_of_result_of_the_everything_server_reaches_the_model() {
     let (app, team) = TestApp::with_team().await;
     let terms = json!({"kind": "stdio", "address": installed("mcp-server-everything"), "arguments": ["stdio"]});
     as_operator(&app, &team)
@@ -110,7 +110,7 @@ async fn every_kind_of_result_of_the_everything_server_reaches_the_model_as_text
             "base64 blob",
         ),
         ("get-resource-links", json!({"count": 1}), "[A link to"),
-        ("get-tiny-image", json!({}), "image is left out"),
+        ("get-tiny-image", json!({}), "[The image \"e7-1.png\"]"),
         (
             "trigger-long-running-operation",
             json!({"duration": 0.2, "steps": 2}),
