@@ -8,6 +8,7 @@
 
 mod api;
 mod browser;
+mod company;
 mod console;
 mod ecosystem;
 mod files;

@@ -1,11 +1,16 @@
 //! A team's MCP servers and HTTP APIs.
 
+use actix_web::HttpRequest;
 use actix_web::web::Data;
 use delegant_platform::lifecycle;
 use delegant_platform::model::page::Paging;
+use delegant_platform::resources::connections::tokens::{self, SignIn};
 use delegant_platform::resources::connections::{self, Connection, ConnectionTerms, ToolReview};
 use delegant_runtime::Runtime;
+use serde::Serialize;
+use utoipa::ToSchema;
 
+use crate::http::request::origin;
 use crate::http::{Answer, Body, Done, InTeam, List, One, Query, path};
 
 pub async fn list(
@@ -56,4 +61,37 @@ pub async fn review(
     Ok(One(
         connections::review(&access, &name, &tool, review).await?
     ))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SignInLink {
+    /// To be opened within half an hour, in a browser where the caller is signed in to the console.
+    url: String,
+}
+
+pub async fn sign_in(
+    InTeam(access): InTeam,
+    runtime: Data<Runtime>,
+    request: HttpRequest,
+    path::Connection(name): path::Connection,
+) -> Answer<One<SignInLink>> {
+    let url = runtime
+        .begin_sign_in(&access, &name, &origin(access.platform(), &request))
+        .await?;
+    Ok(One(SignInLink { url: url.into() }))
+}
+
+pub async fn sign_out(
+    InTeam(access): InTeam,
+    path::Connection(name): path::Connection,
+) -> Answer<Done> {
+    tokens::open(&access, &name).await?.1.forget(None).await?;
+    Ok(Done)
+}
+
+pub async fn sign_ins(
+    InTeam(access): InTeam,
+    Query(paging): Query<Paging>,
+) -> Answer<List<SignIn>> {
+    Ok(List(paging.slice(tokens::list(&access).await?)?))
 }

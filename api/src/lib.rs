@@ -13,6 +13,7 @@ mod links;
 mod mcp;
 mod memory;
 mod money;
+mod oauth;
 mod openai;
 mod policies;
 mod portable;
@@ -24,6 +25,7 @@ mod runs;
 mod schedules;
 pub mod server;
 mod skills;
+mod slack;
 mod teams;
 mod transcripts;
 mod trials;
@@ -37,7 +39,7 @@ use actix_web::web::{self, ServiceConfig};
 use crate::http::admission::refuse_subagents;
 use crate::http::problem::no_such_route;
 
-/// Registers `/api/v1`, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
+/// Registers `/api/v1`, OAuth's routes, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
 pub fn configure(config: &mut ServiceConfig) {
     let scope = |prefix| web::scope(prefix).default_service(web::to(no_such_route));
     config.service(
@@ -48,6 +50,9 @@ pub fn configure(config: &mut ServiceConfig) {
             .service(routes::signed_in().into_resources())
             .service(routes::open().into_resources()),
     );
+    for resource in oauth::resources() {
+        config.service(resource.wrap(from_fn(refuse_subagents)));
+    }
     configure_probes(config);
 }
 

@@ -36,6 +36,8 @@ raw_body!(McpMessage as "application/json");
 streamed!(McpAnswer as EVENT_STREAM, "application/json");
 
 const SESSION_ID: &str = "mcp-session-id";
+/// The clients that sign in by OAuth give up after a minute, whatever progress they are shown.
+const CHAT_CLIENT_SECONDS: u32 = 50;
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize, IntoParams)]
@@ -178,6 +180,7 @@ pub async fn serve(
             >= ProtocolVersion::NO_INITIALIZE.as_str(),
         answer_within: options
             .answer_within
+            .or(access.caller().is_client().then_some(CHAT_CLIENT_SECONDS))
             .map(|seconds| Duration::from_secs(seconds.into())),
         runtime,
         access,

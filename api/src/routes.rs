@@ -5,7 +5,7 @@ use crate::http::table::{Intake, Table};
 use crate::{
     accounts, agents, audit, connections, conversations, files, inbox, libraries, links, mcp,
     memory, money, openai, policies, portable, providers, repositories, routing, runs, schedules,
-    server, skills, teams, transcripts, trials, versions, webhooks, workspace,
+    server, skills, slack, teams, transcripts, trials, versions, webhooks, workspace,
 };
 
 pub const API: &str = "/api/v1";
@@ -59,6 +59,12 @@ pub fn open() -> Table {
             "/hooks/{hook}",
             webhooks::receive,
             "Start a run from an alert, with an inbound webhook's secret",
+        )
+        .section("Slack")
+        .post(
+            "/slack/{app}/events",
+            slack::receive,
+            "Take an event or a click that Slack has signed",
         )
 }
 
@@ -229,6 +235,7 @@ pub fn in_team() -> Table {
             mcp::serve,
             "Be this parent, over MCP",
         )
+        .open_to(Audience::Clients)
         .get(
             "/openai/v1/models",
             openai::models,
@@ -595,6 +602,50 @@ pub fn in_team() -> Table {
             webhooks::delete_inbound,
             "Delete an agent's inbound webhook",
         )
+        .get(
+            "/agents/{agent}/webhooks",
+            webhooks::all_inbound,
+            "List an agent's inbound webhooks",
+        )
+        .get(
+            "/agents/{agent}/webhooks/{webhook}",
+            webhooks::inbound,
+            "Read an inbound webhook by its name",
+        )
+        .put(
+            "/agents/{agent}/webhooks/{webhook}",
+            webhooks::set_inbound,
+            "Make or change an inbound webhook by its name",
+        )
+        .delete(
+            "/agents/{agent}/webhooks/{webhook}",
+            webhooks::delete_inbound,
+            "Delete an inbound webhook by its name",
+        )
+        .section("Slack")
+        .get("/slack", slack::get, "Read the team's Slack app")
+        .put("/slack", slack::put, "Set up the team's Slack app")
+        .delete("/slack", slack::delete, "Remove the team's Slack app")
+        .get(
+            "/slack/channels",
+            slack::channels,
+            "List the channels in which agents answer",
+        )
+        .get(
+            "/slack/channels/{channel}",
+            slack::channel,
+            "Read which agent answers in a channel",
+        )
+        .put(
+            "/slack/channels/{channel}",
+            slack::put_channel,
+            "Choose the agent that answers in a channel",
+        )
+        .delete(
+            "/slack/channels/{channel}",
+            slack::delete_channel,
+            "Stop answering in a channel",
+        )
         .section("Connections")
         .get("/connections", connections::list, "List connections")
         .get(
@@ -621,6 +672,21 @@ pub fn in_team() -> Table {
             "/connections/{connection}/tools/{tool}",
             connections::review,
             "Mark a tool read-only, or accept its change",
+        )
+        .post(
+            "/connections/{connection}/authorization",
+            connections::sign_in,
+            "Begin to sign in to a connection that uses OAuth",
+        )
+        .delete(
+            "/connections/{connection}/authorization",
+            connections::sign_out,
+            "Erase your tokens for a connection, or the team's",
+        )
+        .get(
+            "/authorizations",
+            connections::sign_ins,
+            "List the connections that use OAuth, and whether you are signed in",
         )
         .section("Repositories")
         .get("/repositories", repositories::list, "List repositories")

@@ -1,7 +1,7 @@
 //! Webhooks, outbound and inbound.
 
+use actix_web::HttpRequest;
 use actix_web::web::Data;
-use delegant_platform::Error;
 use delegant_platform::automation::webhooks::deliveries::{self, Delivery, DeliveryFilter};
 use delegant_platform::automation::webhooks::inbound::{
     self, Alert, InboundTerms, InboundWebhook, Received,
@@ -65,25 +65,47 @@ pub async fn test(
     Ok(Made(deliveries::test(&access, &name).await?))
 }
 
+/// On the path without `{webhook}`, the agent's default one is meant.
+fn hook_in(request: &HttpRequest) -> &str {
+    request
+        .match_info()
+        .get("webhook")
+        .unwrap_or(inbound::DEFAULT)
+}
+
+pub async fn all_inbound(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    Query(paging): Query<Paging>,
+) -> Answer<List<InboundWebhook>> {
+    Ok(List(inbound::list(&access, &agent, &paging).await?))
+}
+
 pub async fn inbound(
     InTeam(access): InTeam,
     AgentName(agent): AgentName,
+    request: HttpRequest,
 ) -> Answer<One<InboundWebhook>> {
-    Ok(One(inbound::get(&access, &agent).await?.ok_or_else(
-        || Error::not_found("inbound webhook of", &agent),
-    )?))
+    Ok(One(inbound::get(&access, &agent, hook_in(&request)).await?))
 }
 
 pub async fn set_inbound(
     InTeam(access): InTeam,
     AgentName(agent): AgentName,
+    request: HttpRequest,
     Body(terms): Body<InboundTerms>,
 ) -> Answer<One<InboundWebhook>> {
-    Ok(One(inbound::put(&access, &agent, terms).await?))
+    Ok(One(
+        inbound::put(&access, &agent, hook_in(&request), terms).await?
+    ))
 }
 
-pub async fn delete_inbound(InTeam(access): InTeam, AgentName(agent): AgentName) -> Answer<Done> {
-    inbound::delete(&access, &agent).await?;
+pub async fn delete_inbound(
+    InTeam(access): InTeam,
+    AgentName(agent): AgentName,
+    request: HttpRequest,
+) -> Answer<Done> {
+    inbound::delete(&access, &agent, hook_in(&request)).await?;
     Ok(Done)
 }
 

@@ -7,6 +7,7 @@ mod m0004_console;
 mod m0005_neighbours;
 mod m0006_trying;
 mod m0007_files;
+mod m0008_company;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -24,6 +25,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0005_neighbours::Migration),
             Box::new(m0006_trying::Migration),
             Box::new(m0007_files::Migration),
+            Box::new(m0008_company::Migration),
         ]
     }
 }

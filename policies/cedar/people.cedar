@@ -15,7 +15,7 @@ permit (
   principal is User,
   action in [
     Action::"viewTeam", Action::"inspectTeam", Action::"manageTeam",
-    Action::"viewAgent", Action::"configureAgent", Action::"readAudit",
+    Action::"viewAgent", Action::"configureAgent", Action::"tuneAgent", Action::"readAudit", Action::"answerApproval",
     Action::"readPrivate", Action::"writePrivate", Action::"writeGuide",
     Action::"startRun", Action::"delegateAs",
     Action::"viewRun", Action::"readTranscript", Action::"controlRun"
@@ -36,8 +36,27 @@ permit (
 when { principal has role && principal.role == "auditor" };
 
 @id("members")
-permit (principal is User, action in [Action::"viewTeam", Action::"viewAgent", Action::"startRun"], resource)
+permit (
+  principal is User,
+  action in [Action::"viewTeam", Action::"viewAgent", Action::"startRun", Action::"delegateAs"],
+  resource
+)
 when { principal has role && principal.role == "member" };
+
+// What the agent may reach or spend is `configureAgent`, which stays with admins.
+@id("owners")
+permit (
+  principal is User,
+  action in [
+    Action::"tuneAgent", Action::"readAudit", Action::"readPrivate", Action::"writePrivate", Action::"writeGuide"
+  ],
+  resource is Agent
+)
+when { principal has role && principal.role == "member" && resource has ownedByPrincipal && resource.ownedByPrincipal };
+
+@id("approvers")
+permit (principal is User, action == Action::"answerApproval", resource is Approval)
+when { principal has role && principal.role == "member" && resource.approvedByPrincipal && !resource.forPrincipal };
 
 @id("own-conversations")
 permit (

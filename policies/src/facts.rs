@@ -44,6 +44,9 @@ pub enum Action {
     OwnApiKeys,
     ViewAgent,
     ConfigureAgent,
+    /// Change its draft and its checks, within what it may reach and spend already.
+    TuneAgent,
+    AnswerApproval,
     ReadAudit,
     /// Read an agent's files and memory.
     ReadPrivate,
@@ -65,6 +68,13 @@ pub enum Resource<'a> {
     Installation,
     Team(Uuid),
     Agent(AgentFacts),
+    /// An agent that the principal is an owner of.
+    OwnAgent(AgentFacts),
+    Approval {
+        team: Uuid,
+        approves: bool,
+        is_own: bool,
+    },
     Subagent {
         agent: AgentFacts,
         linked: bool,
@@ -92,6 +102,16 @@ impl Resource<'_> {
             Self::Installation => Resource::Installation,
             Self::Team(id) => Resource::Team(id),
             Self::Agent(agent) => Resource::Agent(agent),
+            Self::OwnAgent(agent) => Resource::OwnAgent(agent),
+            Self::Approval {
+                team,
+                approves,
+                is_own,
+            } => Resource::Approval {
+                team,
+                approves,
+                is_own,
+            },
             Self::Subagent { agent, linked } => Resource::Subagent { agent, linked },
             Self::Conversation {
                 id,
@@ -132,6 +152,7 @@ impl Resource<'_> {
 #[derive(Clone, Copy, strum::IntoStaticStr, VariantArray)]
 pub(crate) enum Type {
     Action,
+    Approval,
     Arguments,
     Installation,
     Team,
@@ -177,10 +198,15 @@ fn entity(uid: EntityUid, team: Option<Uuid>, attributes: Vec<Attribute>) -> Res
 
 impl AgentFacts {
     fn entity(&self) -> Result<Entity, Fault> {
-        let attributes = vec![
+        self.entity_with(None)
+    }
+
+    fn entity_with(&self, more: Option<Attribute>) -> Result<Entity, Fault> {
+        let mut attributes = vec![
             reference("team", Type::Team.uid(self.team)),
             flag("subagent", self.subagent),
         ];
+        attributes.extend(more);
         entity(Type::Agent.uid(self.id), Some(self.team), attributes)
     }
 }
@@ -229,6 +255,24 @@ pub(crate) fn describe(
         ),
         Resource::Team(id) => (entity(Type::Team.uid(id), None, vec![])?, vec![]),
         Resource::Agent(agent) => (agent.entity()?, vec![]),
+        Resource::OwnAgent(agent) => (
+            agent.entity_with(Some(flag("ownedByPrincipal", true)))?,
+            vec![],
+        ),
+        Resource::Approval {
+            team,
+            approves,
+            is_own,
+        } => {
+            let attributes = vec![
+                flag("approvedByPrincipal", approves),
+                flag("forPrincipal", is_own),
+            ];
+            (
+                entity(Type::Approval.uid("approval"), Some(team), attributes)?,
+                vec![],
+            )
+        }
         Resource::Subagent { agent, linked } => (agent.entity()?, vec![flag("linked", linked)]),
         Resource::Conversation {
             id,

@@ -24,6 +24,8 @@ pub struct Engine {
     pub tracer: Option<Tracer>,
     pub settings: WorkerSettings,
     pub drain: Drain,
+    /// Tells the node that follows Slack that there is a new message, or a new app.
+    pub slack_news: tokio::sync::Notify,
     pub instructions: instructions::Shared,
     pub parked_sessions: ParkedSessions,
 }

@@ -5,9 +5,9 @@ use delegant_platform::Result;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::reply::Stop;
 use delegant_platform::model::report::Handle;
-use delegant_platform::model::run_state::{Approval, Call};
+use delegant_platform::model::run_state::Call;
 use delegant_platform::model::runs::Failure;
-use delegant_platform::model::text::clip;
+use delegant_platform::model::text::{Name, clip};
 use delegant_platform::model::tools::Tool;
 use delegant_platform::model::transcript::Returned;
 use delegant_platform::resources::connections::OutsideTool;
@@ -29,6 +29,8 @@ pub struct Admitted {
     pub permit: ToolPermit,
     pub body: Box<dyn Body>,
     pub needs_approval: bool,
+    /// The connection that its person must sign in to, after any approval.
+    pub needs_sign_in: Option<Name>,
     pub is_unconfined: bool,
     /// That of the settings under which it was admitted.
     pub revision: i64,
@@ -54,7 +56,7 @@ pub fn judge(
             message: format!("Not run: {why}."),
         }));
     }
-    if let Some(message) = call.approval.as_ref().and_then(Approval::denial) {
+    if let Some(message) = call.denial() {
         return Ok(Err(Refused {
             failure: Failure::Denied,
             message,
@@ -124,7 +126,11 @@ fn admit(
     body.check(context, &permit)?;
     let is_cleared = call.admitted_at.is_some() || call.approval.is_some();
     let mut needs_approval = !is_cleared && context.snapshot.agent.limits.asks_before(name);
+    let reach = context.snapshot.outside_tool(name).map(|tool| tool.reach);
+    let awaited = reach.filter(|reach| context.snapshot.awaits_sign_in(reach, &permit));
+    let mut needs_sign_in = awaited.map(|reach| reach.connection.name.clone());
     if context.assignment.in_trial.is_some() {
+        needs_sign_in = None;
         body = replay::in_place_of(body, context, &permit, call);
         needs_approval = false;
     }
@@ -134,6 +140,7 @@ fn admit(
         permit,
         body,
         needs_approval,
+        needs_sign_in,
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod branches;
 mod calling;
+pub mod clients;
 mod connections;
 mod courier;
 mod cutting;
@@ -31,13 +32,16 @@ mod sandbox;
 mod scheduler;
 mod schemas;
 mod secrets;
+mod sign_ins;
 pub mod single_sign_on;
+pub mod slack;
 mod tool_context;
 mod tools;
 mod traces;
 mod worker;
 
 pub use branches::pull_request_text;
+pub use connections::oauth::Returned;
 pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
 pub use engine::WorkerSettings;
 pub use external::{ExternalCall, ExternalTools};
@@ -45,6 +49,7 @@ pub use instructions::{WHOLE_ROSTER, roster};
 pub use reports::report;
 pub use requests::{CancelOnDrop, RunRequest};
 pub use sandbox::{PROXY_PORT, PROXY_SOCKET, SandboxLimits};
+pub use sign_ins::CALLBACK;
 pub use traces::TraceSettings;
 
 use std::sync::Arc;
@@ -92,6 +97,7 @@ impl Runtime {
                 .clone()
                 .map(|traces| Tracer::start(traces, outbound.clone())),
             drain: Drain::default(),
+            slack_news: tokio::sync::Notify::new(),
             parked_sessions: ParkedSessions::default(),
             instructions: instructions::Shared::default(),
             outbound,
@@ -101,6 +107,7 @@ impl Runtime {
         let worker = Worker::start(engine).await?;
         let runtime = Self { worker };
         routing::start(&runtime);
+        slack::start(&runtime);
         Ok(runtime)
     }
 

@@ -1,10 +1,9 @@
 //! Asking a connection for its tools.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use delegant_platform::resources::connections::{
-    self, Connection, ConnectionKind, ConnectionTerms,
+    self, Connection, ConnectionKind, ConnectionTerms, tokens,
 };
 use delegant_platform::{Access, Result};
 
@@ -29,21 +28,21 @@ impl Runtime {
         if reach.connection.kind == ConnectionKind::Http {
             return Ok(reach.connection.clone());
         }
-        let contact = Contact {
-            outbound: self.worker.engine.outbound.drawing_on(access.share()),
-            clock: self.platform().clock.clone(),
-            reach,
-            identity: None,
-            for_subagent: false,
+        let keyring = match reach.connection.oauth {
+            Some(_) => Some(tokens::open(access, name).await?.1),
+            None => None,
         };
-        let listing = contact.within(LISTING_PATIENCE, mcp::list(&contact)).await;
-        connections::record_listing(
-            access,
-            name,
-            listing.map_err(|error| contact.scrubbed(&error.to_string())),
-        )
-        .await
+        let identity = connections::identity_for_listing(access, &reach)?;
+        let outbound = self.worker.engine.outbound.drawing_on(access.share());
+        let listing = match Contact::new(self.platform(), outbound, reach, keyring) {
+            Ok(mut contact) => {
+                contact.identity = identity;
+                mcp::list(&mut contact)
+                    .await
+                    .map_err(|error| contact.scrubbed(&error.to_string()))
+            }
+            Err(error) => Err(error.to_string()),
+        };
+        connections::record_listing(access, name, listing).await
     }
 }
-
-const LISTING_PATIENCE: Duration = Duration::from_secs(60);

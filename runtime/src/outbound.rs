@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::iter::successors;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -9,13 +10,16 @@ use delegant_platform::kernel::share::{Holding, Share};
 use delegant_platform::model::addresses::{
     Destination, SUBAGENT_MARKER, is_plainly_private, is_public,
 };
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use quick_cache::sync::Cache;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Client, ClientBuilder, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Upgraded, redirect};
 use tokio::net::TcpStream;
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
+const MAX_AUTHORITIES: usize = 64;
 pub(crate) const PROXY_VARIABLES: [&str; 6] = [
     "HTTPS_PROXY",
     "https_proxy",
@@ -36,6 +40,8 @@ pub struct Outbound {
     proxied: Client,
     response_bytes: usize,
     share: Share,
+    /// The same client with a private authority's certificate too, by that certificate.
+    trusting: Arc<Cache<String, Self>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,12 +106,31 @@ impl Outbound {
         Self::with_limits(Limits::default())
     }
 
-    #[expect(clippy::disallowed_methods, reason = "this is the outbound client")]
     pub fn with_limits(limits: Limits) -> Result<Self, reqwest::Error> {
+        Self::with(limits, &[])
+    }
+
+    /// The same client, which also trusts the authorities in this PEM.
+    pub fn trusting(&self, pem: &str) -> Result<Self, reqwest::Error> {
+        let make = || {
+            Self::with(
+                Limits::default(),
+                &Certificate::from_pem_bundle(pem.as_bytes())?,
+            )
+        };
+        Ok(self
+            .trusting
+            .get_or_insert_with(pem, make)?
+            .drawing_on(self.share.clone()))
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the outbound client")]
+    fn with(limits: Limits, authorities: &[Certificate]) -> Result<Self, reqwest::Error> {
         let builder = || {
             ClientBuilder::new()
                 .user_agent(concat!("delegant/", env!("CARGO_PKG_VERSION")))
                 .redirect(redirect::Policy::none())
+                .tls_certs_merge(authorities.to_vec())
                 .connect_timeout(limits.connect)
                 .read_timeout(limits.idle)
         };
@@ -125,6 +150,7 @@ impl Outbound {
             proxied,
             response_bytes: limits.response_bytes,
             share: Share::default(),
+            trusting: Arc::new(Cache::new(MAX_AUTHORITIES)),
         })
     }
 
@@ -280,6 +306,33 @@ impl Call {
             for_subagent: false,
         }
     }
+
+    pub fn form<'a>(
+        destination: Destination,
+        fields: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
+        let mut call = Self::to(destination, Method::POST);
+        call.body = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields)
+            .finish()
+            .into();
+        call.headers.insert(
+            CONTENT_TYPE,
+            HeaderValue::from_static("application/x-www-form-urlencoded"),
+        );
+        call.headers
+            .insert(ACCEPT, HeaderValue::from_static("application/json"));
+        call
+    }
+
+    /// A credential that no header can hold is left out, and the server then says so.
+    pub fn authorized_by(mut self, credential: &str) -> Self {
+        if let Ok(mut value) = HeaderValue::from_str(credential) {
+            value.set_sensitive(true);
+            self.headers.insert(AUTHORIZATION, value);
+        }
+        self
+    }
 }
 
 /// A response whose body can be read only up to the size cap.
@@ -321,6 +374,15 @@ impl Response {
         };
         self.holding.ask_for(self.kept).map_err(no_room)?;
         Ok(chunk)
+    }
+
+    /// The connection, once the server has agreed to speak another protocol on it.
+    pub async fn upgraded(self) -> Result<Upgraded, OutboundError> {
+        let host = host_of(self.inner.url());
+        self.inner
+            .upgrade()
+            .await
+            .map_err(|error| explain(error, host))
     }
 
     /// For a reader that has let go of all but this much of what it has read.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use delegant_platform::Platform;
 use delegant_platform::agents::snapshot::Snapshot;
-use delegant_platform::kernel::clock::Clock;
 use delegant_platform::kernel::permit::ToolPermit;
 use delegant_platform::model::attachments::{FileRef, latest_by_name};
 use delegant_platform::model::files::FileName;
@@ -94,7 +94,7 @@ pub struct ToolContext<'a> {
     pub snapshot: &'a Snapshot,
     pub assignment: &'a Assignment,
     pub now: Time,
-    pub clock: &'a Clock,
+    pub platform: &'a Platform,
     pub outbound: &'a Outbound,
     /// The first wait before a task is tried again.
     pub retry_wait: Duration,

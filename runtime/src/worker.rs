@@ -83,7 +83,7 @@ impl Worker {
         self.handle.spawn(work);
     }
 
-    fn until_closed(&self, duty: impl Future<Output = ()> + Send + 'static) {
+    pub fn until_closed(&self, duty: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn_on(
             self.closing.clone().run_until_cancelled_owned(duty),
             &self.handle,

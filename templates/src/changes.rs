@@ -66,7 +66,8 @@ pub struct Checks {
     pub checks: Vec<Check>,
     pub has_draft: bool,
     pub runs: Page<Trial>,
-    pub judge: Judge,
+    /// For those who may inspect the team.
+    pub judge: Option<Judge>,
     pub providers: Vec<Provider>,
     pub people: People,
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 use delegant_platform::agents::links::Link;
 use delegant_platform::agents::workspace::File;
+use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind, MemoryScope, State};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::UserId;
@@ -108,7 +109,8 @@ impl Thread {
     }
 
     fn is_with_draft(&self) -> bool {
-        self.frame.manages() && self.turns.items.last().is_some_and(|turn| turn.run.draft)
+        self.frame.can(Action::TuneAgent, &self.agent)
+            && self.turns.items.last().is_some_and(|turn| turn.run.draft)
     }
 
     /// The switch stays as the last message had it, so that a careful conversation stays careful.

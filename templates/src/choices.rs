@@ -187,7 +187,7 @@ pub(crate) fn events() -> Vec<Choice> {
         choice(
             Topic::Approval,
             "Approvals",
-            "When a call waits for an admin.",
+            "When a call waits for approval.",
         ),
         choice(
             Topic::Audit,
@@ -290,6 +290,23 @@ pub(crate) fn agents(agents: &[Agent]) -> Vec<Choice> {
 
 pub(crate) fn or_none(label: &str, choices: Vec<Choice>) -> Vec<Choice> {
     [choice("", label, "")].into_iter().chain(choices).collect()
+}
+
+pub(crate) fn credentials() -> Vec<Choice> {
+    or_none(
+        "No",
+        vec![
+            choice("team", "Once, for the whole team", ""),
+            choice("personal", "Each person for their own runs", ""),
+        ],
+    )
+}
+
+pub(crate) fn fallbacks(providers: &[Provider]) -> Vec<Choice> {
+    or_none(
+        "None",
+        plain(providers.iter().map(|provider| &provider.name)),
+    )
 }
 
 pub(crate) fn lifetimes() -> Vec<Choice> {

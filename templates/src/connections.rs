@@ -2,6 +2,7 @@
 
 use askama::Template;
 use delegant_platform::model::agents::Agent;
+use delegant_platform::resources::connections::tokens::SignIn;
 use delegant_platform::resources::connections::{Connection, ConnectionKind, Definition};
 use delegant_platform::resources::repositories::Repository;
 
@@ -23,6 +24,10 @@ pub struct Detail {
     pub kind: ConnectionKind,
     /// `None` while it is being added.
     pub connection: Option<Connection>,
+    /// The viewer's or the team's, if it uses OAuth.
+    pub sign_in: Option<SignIn>,
+    /// Where an issuer sends people back to.
+    pub callback: String,
     /// Those that are granted any of its tools.
     pub agents: Vec<Agent>,
 }
@@ -50,8 +55,40 @@ impl Detail {
                 .filter(|tool| !tool.gone)
                 .map(|tool| tool.name.to_uppercase())
                 .collect(),
+            "credentials" => Vec::from_iter(
+                connection
+                    .oauth
+                    .iter()
+                    .map(|oauth| oauth.credentials.to_string()),
+            ),
+            "client_id" => Vec::from_iter(
+                connection
+                    .oauth
+                    .iter()
+                    .filter_map(|oauth| oauth.client_id.clone()),
+            ),
+            "scopes" => Vec::from_iter(connection.oauth.iter().map(|oauth| oauth.scopes.join(" "))),
+            "ca_certificate" => Vec::from_iter(connection.ca_certificate.clone()),
+            "value_names" => connection.value_names.clone(),
             "secret_name" => Vec::from_iter(connection.secret_name.clone()),
             _ => Vec::from_iter(show::ticked(connection.sends_identity).map(str::to_owned)),
+        }
+    }
+
+    fn values_in_words(&self) -> &'static str {
+        if self.kind == ConnectionKind::Stdio {
+            "Other variables"
+        } else {
+            "Other headers"
+        }
+    }
+
+    fn values_hint(&self) -> String {
+        match self.stored("value_names").join(", ").as_str() {
+            "" => "One a line. They are kept as the secret is.".to_owned(),
+            names => {
+                format!("Stored: {names}. Leave this empty to keep them, or enter them all anew.")
+            }
         }
     }
 

@@ -68,3 +68,15 @@ impl Problem<'_> {
         }
     }
 }
+
+/// An MCP client asks to work as a parent.
+#[derive(Template)]
+#[template(path = "entrance/consent.html")]
+pub struct ConsentPage {
+    pub frame: Frame,
+    pub client_name: String,
+    /// Where the person's answer goes.
+    pub place: String,
+    pub parent: delegant_platform::model::agents::Agent,
+    pub team_title: String,
+}

@@ -119,12 +119,16 @@ impl Frame {
             .path
             .strip_prefix(&format!("{}/new-", self.team))
             .map(|thing| format!("{}/{thing}s", self.team));
-        // Libraries and skills are reached from the connections' page.
-        let is_beside_connections = ["libraries", "skills"]
+        // These are tabs of another section's page.
+        let tabs = [
+            ("libraries", "connections"),
+            ("skills", "connections"),
+            ("slack", "webhooks"),
+        ];
+        let tab = tabs
             .iter()
-            .any(|page| self.path.starts_with(&format!("{}/{page}", self.team)));
-        let stands_in =
-            adds.or_else(|| is_beside_connections.then(|| format!("{}/connections", self.team)));
+            .find(|(page, _)| self.path.starts_with(&format!("{}/{page}", self.team)));
+        let stands_in = adds.or_else(|| tab.map(|(_, section)| format!("{}/{section}", self.team)));
         let rest = stands_in
             .as_ref()
             .unwrap_or(&self.path)

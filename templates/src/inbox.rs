@@ -40,3 +40,13 @@ pub struct Proposed {
     pub present: File,
     pub people: People,
 }
+
+impl Inbox {
+    /// An approver sees the request, and not the run.
+    fn is_own(&self, approval: &Approval) -> bool {
+        self.frame
+            .user
+            .as_ref()
+            .is_some_and(|user| Some(user.id) == approval.on_behalf_of)
+    }
+}

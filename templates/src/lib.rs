@@ -35,6 +35,7 @@ mod sentence;
 pub mod settings;
 mod show;
 pub mod skills;
+pub mod slack;
 pub mod team;
 pub mod trials;
 pub mod turn;

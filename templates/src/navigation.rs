@@ -24,7 +24,7 @@ pub(crate) struct Destination {
     pub label: &'static str,
 }
 
-const PAGES: [(Section, Audience, &str, &str, &str); 22] = {
+const PAGES: [(Section, Audience, &str, &str, &str); 23] = {
     use Audience::{Admins, Everybody, Inspectors};
     use Section::{Elsewhere, Team, Work};
     [
@@ -51,6 +51,7 @@ const PAGES: [(Section, Audience, &str, &str, &str); 22] = {
         ),
         (Elsewhere, Everybody, "/libraries", "file", "Libraries"),
         (Elsewhere, Inspectors, "/skills", "tool", "Skills"),
+        (Elsewhere, Inspectors, "/slack", "chat", "Slack"),
         (Elsewhere, Admins, "/new-agent", "plus", "New subagent"),
         (
             Elsewhere,

@@ -3,12 +3,13 @@
 use askama::Template;
 use delegant_platform::automation::schedules::heartbeat::Heartbeat;
 use delegant_platform::automation::schedules::{Schedule, ScheduleState};
-use delegant_platform::automation::webhooks::inbound::InboundWebhook;
+use delegant_platform::automation::webhooks::inbound::{self, InboundWebhook};
 use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::{Agent, Kind};
 use delegant_platform::model::page::Page;
 use delegant_platform::model::zones::zone_names;
 
+use crate::choices::Choice;
 use crate::{Frame, agents, choices, show};
 
 #[derive(Template)]
@@ -19,7 +20,9 @@ pub struct Schedules {
     pub schedules: Page<Schedule>,
     /// For those who may inspect the team.
     pub heartbeat: Option<Heartbeat>,
-    pub inbound: Option<InboundWebhook>,
+    pub inbound: Vec<InboundWebhook>,
+    /// The ids of the team's Slack channels, for those who may post there.
+    pub channels: Vec<String>,
     pub origin: String,
     /// The inbound webhook's, just after it was made.
     pub secret: Option<String>,
@@ -39,22 +42,15 @@ impl Schedules {
         Some(self.heartbeat.as_ref()?.every_seconds? as f64 / 60.0)
     }
 
-    /// Editing never creates, so the form for a webhook that exists is not the one that makes it.
-    fn webhook_action(&self) -> &'static str {
-        if self.inbound.is_some() {
-            "webhook"
-        } else {
-            "add-webhook"
-        }
+    fn channel_choices(&self) -> Vec<Choice> {
+        choices::or_none("No", choices::plain(&self.channels))
+    }
+
+    fn first_hook_name(&self) -> Option<&'static str> {
+        self.inbound.is_empty().then_some(inbound::DEFAULT)
     }
 
     fn zones(&self) -> Vec<String> {
         zone_names().map(|zone| zone.to_string()).collect()
-    }
-
-    fn alert_terms(&self) -> (&str, bool) {
-        self.inbound
-            .as_ref()
-            .map_or(("", false), |hook| (&hook.instruction, hook.may_delegate))
     }
 }

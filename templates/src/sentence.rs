@@ -26,6 +26,17 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::AgentRestored, _) => "restored {agent}",
         (Kind::AgentImported, _) if has("update") => "updated {agent} from a file",
         (Kind::AgentImported, _) => "imported {agent} from a file",
+        (Kind::ConsentRequested, _) => "asked its person to sign in, to use {tool}",
+        (Kind::ConsentEnded, _) => {
+            "ended the wait of {agent} for a sign-in to {connection}: {status}"
+        }
+        (Kind::ConsentGiven, _) => "signed in to the connection {connection}",
+        (Kind::ConsentWithdrawn, _) => "erased the tokens of a sign-in to {connection}",
+        (Kind::SlackReceived, _) => "wrote to {agent} from the Slack channel {channel}",
+        (Kind::SlackUpdated, _) => "connected the Slack workspace {workspace}",
+        (Kind::SlackDeleted, _) => "removed Slack",
+        (Kind::ChannelUpdated, _) => "had {name} answer in the Slack channel {channel}",
+        (Kind::ChannelDeleted, _) => "removed the Slack channel {channel}",
         (Kind::ApprovalRequested, _) => "asked for approval to use {tool}",
         (Kind::ApprovalApproved, _) => "approved a call of {agent} to {tool}",
         (Kind::ApprovalDenied, _) => "denied a call of {agent} to {tool}",
@@ -149,6 +160,9 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::MemorySaved, _) => "saved a memory for {agent}",
         (Kind::MemoryCorrected, _) => "corrected a memory of {agent}",
         (Kind::MemoryForgotten, _) => "removed a memory of {agent}",
+        (Kind::ModelCalled, Outcome::Ok) if has("fallback") => {
+            "called its fallback, {model} on {fallback}, with {input_tokens} tokens in and {output_tokens} out"
+        }
         (Kind::ModelCalled, Outcome::Ok) => {
             "called the model {model} with {input_tokens} tokens in and {output_tokens} out"
         }

@@ -217,7 +217,32 @@ impl Settings {
             .collect()
     }
 
+    fn fallback(&self) -> (&str, Option<&str>) {
+        self.agent.fallback.as_ref().map_or(("", None), |fallback| {
+            (&fallback.provider, fallback.model.as_deref())
+        })
+    }
+
+    fn people_in_words(&self) -> String {
+        let parts = [
+            ("owned by", self.agent.owners.emails()),
+            ("approved by", self.agent.approvers.emails()),
+        ];
+        let named = parts.into_iter().filter(|(_, emails)| !emails.is_empty());
+        or_else(
+            named
+                .map(|(part, emails)| format!("{part} {}", listed(emails)))
+                .collect(),
+            "Only admins",
+        )
+    }
+
     fn model_in_words(&self) -> String {
+        let otherwise = self
+            .agent
+            .fallback
+            .as_ref()
+            .map(|fallback| format!(", or else {}", fallback.provider));
         let is_own = |provider: &&Provider| {
             self.agent
                 .provider
@@ -236,9 +261,10 @@ impl Settings {
             .as_deref()
             .or(provider.map(|provider| &*provider.default_model));
         format!(
-            "{} on {}",
+            "{} on {}{}",
             model.unwrap_or("The default model"),
-            name.unwrap_or("the team's default provider")
+            name.unwrap_or("the team's default provider"),
+            otherwise.unwrap_or_default()
         )
     }
 

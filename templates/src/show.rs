@@ -14,6 +14,7 @@ use delegant_platform::model::report::ReportStatus;
 use delegant_platform::model::runs::RunStatus;
 use delegant_platform::model::text;
 use delegant_platform::model::time::Time;
+use delegant_platform::work::approvals::Approval;
 use delegant_platform::work::runs::Run;
 use serde_json::Value;
 
@@ -99,6 +100,19 @@ pub(crate) fn size(bytes: impl Borrow<i64>) -> String {
     match units.into_iter().find(|(_, size)| bytes >= *size) {
         Some((unit, size)) => format!("{:.1} {unit}", bytes as f64 / size as f64).replace(".0", ""),
         None => counted(bytes, "byte"),
+    }
+}
+
+/// Whom a call waits for.
+pub(crate) fn awaited(approval: &Approval) -> String {
+    match &approval.sign_in_to {
+        Some(connection) => format!("its person to sign in to {connection}"),
+        None => Vec::from_iter(
+            ["an admin"]
+                .into_iter()
+                .chain(approval.approvers.iter().map(String::as_str)),
+        )
+        .join(" or "),
     }
 }
 

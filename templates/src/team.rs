@@ -9,6 +9,8 @@ use delegant_platform::model::page::Page;
 use delegant_platform::model::people::{Member, Role};
 use delegant_platform::people::api_keys::ApiKey;
 use delegant_platform::people::invitations::Invitation;
+use delegant_platform::resources::connections::WhoSignsIn;
+use delegant_platform::resources::connections::tokens::SignIn;
 use delegant_platform::resources::prices::Price;
 use delegant_platform::work::budgets::Budget;
 use delegant_platform::work::spend::Spent;
@@ -42,12 +44,21 @@ impl Members {
 pub struct Keys {
     pub frame: Frame,
     pub keys: Page<ApiKey>,
+    pub sign_ins: Vec<SignIn>,
     pub people: People,
     /// The key that was just made.
     pub token: Option<String>,
 }
 
 impl Keys {
+    /// An auditor starts no run, and so needs none.
+    fn own_sign_ins(&self) -> Vec<&SignIn> {
+        let is_auditor = self.frame.inspects() && !self.frame.manages();
+        self.sign_ins
+            .iter()
+            .filter(|sign_in| sign_in.credentials == WhoSignsIn::Personal && !is_auditor)
+            .collect()
+    }
     fn may_revoke(&self, key: &ApiKey) -> bool {
         self.frame.manages()
             || self

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use delegant_platform::kernel::access::Action;
 use delegant_platform::model::agents::Agent;
 use delegant_platform::model::ids::{RunId, UserId};
 use delegant_platform::work::trials::check_runs::{CheckResult, CheckRun};

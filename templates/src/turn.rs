@@ -35,7 +35,7 @@ pub struct Turn {
     retry: Option<(String, Time)>,
     /// Those that the run or its children wait for.
     pub approvals: Vec<Approval>,
-    pub may_decide: bool,
+
     /// Whether it offers to send again what failed or was never read.
     pub may_resend: bool,
     /// The steering messages that the run has not read.
@@ -159,7 +159,7 @@ impl Turn {
             draft: markdown::render(draft),
             retry: retry_in(transcript).filter(|_| draft.is_empty()),
             approvals: Vec::new(),
-            may_decide: false,
+
             may_resend: false,
             unread: unread.collect(),
             owner: Uuid::nil(),

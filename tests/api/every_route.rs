@@ -3,12 +3,14 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
+use crate::company::workspace::Workspace;
 use crate::files::SKILL;
 use crate::harness::{Client, Response, Team, TestApp, call, calls, say, task, text, until};
 use crate::runs::{delegating, save, set_limits};
 
 const TEAM: &str = "/api/v1/teams/{team}";
-const OPEN: [&str; 9] = [
+const OPEN: [&str; 10] = [
+    "/api/v1/slack/{app}/events",
     "/metrics",
     "/api/v1/hooks/{hook}",
     "/healthz",
@@ -26,6 +28,7 @@ struct Walk {
     team: Team,
     document: Value,
     parameters: Value,
+    slack: Workspace,
 }
 
 struct Route {
@@ -109,6 +112,13 @@ impl Walk {
         )
         .await;
         crate::files::equip(&team, "dba").await;
+        team.put(
+            "/agents/lead/webhooks/chat",
+            json!({"instruction": "Look."}),
+        )
+        .await
+        .ok();
+        let slack = crate::company::slack::connect(&team).await;
         let upload = team.upload("notes.txt", "Some notes").await;
         crate::trying::draft(&team, "lead", json!({})).await;
         team.put("/agents/lead/checks/greets", json!({"input": "Hello"}))
@@ -126,7 +136,7 @@ impl Walk {
             "check": "greets", "check_run": check_run["id"], "replay": replay["id"],
             "proposal": team.items("/proposals").await[0]["id"],
             "file_id": upload["id"], "library": "runbooks", "document": "restore.md",
-            "skill": "restoring", "path": "SKILL.md",
+            "skill": "restoring", "path": "SKILL.md", "channel": "C1", "app": schedule["id"],
             "agent": "lead", "subagent": "dba", "file": "soul", "version": "1", "seq": "1", "provider": "main",
             "model": "big", "email": team.email, "token": invitation["token"], "invitation": invitation["id"],
             "run": team.children(&run).await[0]["id"], "conversation": run["conversation_id"],
@@ -138,6 +148,7 @@ impl Walk {
             app,
             team,
             parameters,
+            slack,
         }
     }
 
@@ -155,6 +166,11 @@ impl Walk {
                         json!(SKILL)
                     }
                     _ => content.get("example").expect(template).clone(),
+                });
+                // The example names no address, which would mean the real Slack.
+                let body = body.map(|body| match template.ends_with("/slack") {
+                    true => crate::harness::merged(body, json!({"api_url": self.slack.api.url})),
+                    false => body,
                 });
                 routes.push(Route {
                     method: method.to_uppercase().parse().unwrap(),
@@ -212,7 +228,12 @@ async fn all_but_a_few_routes_ask_for_a_token_before_they_look_at_anything_else(
     for mut route in walk.routes(|route| !OPEN.contains(&route.template.as_str())) {
         route.body = Some(json!("not what it takes"));
         let response = walk.send(&walk.app.nobody, "team-1", &route).await;
-        assert_eq!(response.headers["www-authenticate"], "Bearer");
+        let challenge = response.headers["www-authenticate"].to_str().unwrap();
+        assert_eq!(challenge.split(' ').next(), Some("Bearer"));
+        assert_eq!(
+            challenge.contains("resource_metadata"),
+            route.template.ends_with("/mcp")
+        );
         response.refused(401, "Authorization");
     }
 }
@@ -269,6 +290,7 @@ async fn another_teams_ids_name_nothing_in_ones_own() {
         "{file_id}",
         "{library}",
         "{skill}",
+        "{channel}",
     ];
 
     let makes_its_own =
@@ -398,6 +420,27 @@ async fn open_to(walk: &Walk, caller: &Client) -> String {
 }
 
 #[tokio::test]
+async fn an_owner_and_an_approver_get_past_only_a_few_more_routes_than_a_member() {
+    let walk = Walk::new().await;
+    let member = walk.team.member("member").await;
+    let member = open_to(&walk, &member).await;
+
+    for (part, agent) in [("approvers", "dba"), ("owners", "lead")] {
+        let person = walk.team.member("member").await;
+        walk.team
+            .patch(&format!("/agents/{agent}"), json!({part: [person.email]}))
+            .await
+            .ok();
+        let open = open_to(&walk, &person).await;
+        let more = Vec::from_iter(
+            open.lines()
+                .filter(|route| member.lines().all(|other| other != *route)),
+        );
+        insta::assert_snapshot!(part, more.join("\n"));
+    }
+}
+
+#[tokio::test]
 async fn a_member_and_a_parents_token_get_past_only_the_routes_on_their_lists() {
     let walk = Walk::new().await;
     let (member, lead) = (
@@ -414,7 +457,13 @@ async fn every_body_refuses_a_field_that_it_does_not_know() {
     let walk = Walk::new().await;
 
     let is_anothers_format = |route: &Route| {
-        let ends = ["/mcp", "/completions", "/import", "/{hook}"];
+        let ends = [
+            "/mcp",
+            "/completions",
+            "/import",
+            "/{hook}",
+            "/{app}/events",
+        ];
         route.takes_a_file() || ends.iter().any(|end| route.template.ends_with(end))
     };
 

@@ -13,7 +13,9 @@ export const NARROW = { width: 390, height: 844 };
  */
 export async function photograph(page, name) {
   const folder = process.env.DELEGANT_TEST_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${name.replace(/\W+/g, "-")}.png`), fullPage: true });
+  // A query can be longer than a file's name may be.
+  const file = `${name.replace(/\W+/g, "-").slice(-200)}.png`;
+  if (folder) await page.screenshot({ path: join(folder, file), fullPage: true });
 }
 
 /** Runs in the page. */

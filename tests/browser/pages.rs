@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use super::Browser;
+use crate::company::clients::McpClient;
+use crate::company::{alerts, sign_ins, slack};
 use crate::console::{Busy, HOSTILE};
 use crate::harness::{OPERATOR, TestApp, text};
 
@@ -88,6 +90,31 @@ async fn as_an_auditor_sees_them() {
     ];
     Browser::of(&app, &auditor)
         .inspect(pages.map(|page| format!("/t/team-1{page}")))
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn with_slack_an_alert_and_a_sign_in() {
+    let (app, team, _issuer) = sign_ins::connected("personal").await;
+    let _slack = slack::connect(&team).await;
+    let hook = alerts::hook(&team, "prometheus", json!({})).await;
+    let run = alerts::alert(&team, &hook, alerts::from_alertmanager("disk", "firing")).await;
+    let consent = McpClient::registered(&app)
+        .await
+        .asking("lead", "http://localhost/callback");
+    let connection = team.items("/connections").await.remove(0);
+
+    let pages = [
+        "slack".to_owned(),
+        "keys".to_owned(),
+        "agents/lead/schedules".to_owned(),
+        format!("connections/{}", text(&connection["name"])),
+        format!("chat/{}", text(&run["conversation_id"])),
+    ];
+    let pages = pages.map(|page| format!("/t/team-1/{page}"));
+    Browser::of(&app, &team)
+        .inspect(pages.into_iter().chain([consent]))
         .await;
 }
 

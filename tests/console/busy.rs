@@ -271,7 +271,7 @@ impl Busy {
     pub fn inspecting_pages(&self) -> Vec<String> {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
                      /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
-                     /policies/no-shell /webhooks /webhooks/chat /agents/dba/files/vision/draft /agents/dba/settings/draft \
+                     /policies/no-shell /webhooks /webhooks/chat /slack /agents/dba/files/vision/draft /agents/dba/settings/draft \
                      /agents/dba/changes /agents/dba/changes/checks /agents/dba/changes/versions /agents/dba/changes/versions/1 \
             /skills/restoring";
         let trials = self

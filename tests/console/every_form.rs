@@ -183,10 +183,19 @@ async fn an_old_form_keeps_what_another_admin_saved_or_shows_both_sides() {
             {
                 unguarded.insert(format!("{} {name}", name_of(page, action)));
             }
-            // A list has no conflicts, nothing is stored yet for a webhook that is being added, and a folder needs a repository.
+            // A list has no conflicts, and nothing is stored yet for a webhook that is being added. The rest take no made-up
+            // value: they need a repository, members, a provider or a certificate.
             if !is_guarded
                 || action == "add-webhook"
-                || ["examples", "folder"].contains(&name.as_str())
+                || [
+                    "examples",
+                    "folder",
+                    "owners",
+                    "approvers",
+                    "fallback_model",
+                    "ca_certificate",
+                ]
+                .contains(&name.as_str())
             {
                 continue;
             }

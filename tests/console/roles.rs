@@ -41,9 +41,10 @@ async fn a_member_is_offered_only_chat_and_their_own_keys() {
     let busy = Busy::in_app(&app, "").await;
     let tab = Tab::of(&app, &busy.team.member("member").await);
 
+    // The chat's form for deciding is hidden, and has buttons only beside what the reader may answer.
     assert_eq!(
         offered(&tab, busy.open_pages()).await,
-        ["create", "send", "sign-out"]
+        ["create", "decide", "send", "sign-out"]
     );
 
     for path in [

@@ -65,6 +65,15 @@ impl Team {
         }
     }
 
+    /// The same caller, at another node.
+    pub fn at(&self, origin: &str) -> Self {
+        let client = Client::at(origin).under(&format!("/api/v1/teams/{}", self.name));
+        Self {
+            client: client.holding(self.token.as_ref().unwrap()),
+            ..self.clone()
+        }
+    }
+
     /// The holder of a new token of this agent.
     pub async fn as_agent(&self, name: &str) -> Self {
         self.with_token(text(

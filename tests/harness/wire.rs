@@ -98,7 +98,7 @@ pub fn read_request(connection: &TcpStream) -> Option<Received> {
         .iter()
         .map(|line| line.split_once(':').unwrap());
     let headers: HashMap<_, _> = fields
-        .map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
+        .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
         .collect();
     let mut bytes = vec![
         0;

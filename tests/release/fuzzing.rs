@@ -7,7 +7,7 @@ use crate::console::Busy;
 use crate::harness::{TestApp, text};
 
 /// The fuzzer makes up addresses, and these routes would call them. The others would end its session or its team.
-const SPARED: &str = "/(refresh|test|events|logout|password)$|/members/|/webhooks/\\{webhook\\}$|/connections/\\{connection\\}$|/providers";
+const SPARED: &str = "/(refresh|test|events|logout|password|slack|authorization)$|/members/|/webhooks/\\{webhook\\}$|/connections/\\{connection\\}$|/providers";
 
 #[tokio::test]
 #[ignore = "needs Python"]

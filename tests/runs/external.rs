@@ -63,7 +63,7 @@ async fn a_background_delegation_answers_at_once_and_its_report_is_on_the_task()
 }
 
 #[tokio::test]
-async fn only_a_parents_token_or_an_admin_delegates_and_only_over_a_link() {
+async fn no_subagent_or_auditor_delegates_and_nobody_without_a_link() {
     let (app, team) = TestApp::with_team().await;
     team.agent("loner", json!({"kind": "subagent"})).await;
     let (as_lead, as_dba, hello) = (
@@ -83,7 +83,7 @@ async fn only_a_parents_token_or_an_admin_delegates_and_only_over_a_link() {
         .post(DELEGATIONS, hello.clone())
         .await
         .refused(403, "may not");
-    team.member("member")
+    team.member("auditor")
         .await
         .post(DELEGATIONS, hello)
         .await

@@ -5,6 +5,7 @@ use delegant_platform::people::api_keys::{self, NewApiKey};
 use delegant_platform::people::logins;
 use delegant_platform::people::second_factor::{self, FactorSwitch};
 use delegant_platform::people::users::{self, PasswordChange};
+use delegant_platform::resources::connections::tokens;
 use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
 use serde_json::json;
@@ -78,6 +79,7 @@ async fn keys_with(visit: &InTeam, token: Option<String>) -> Answer {
         .await?;
     visit.render(Keys {
         frame: visit.frame().await?,
+        sign_ins: tokens::list(&visit.access).await?,
         keys,
         people,
         token,
@@ -92,6 +94,14 @@ pub async fn change_keys(visit: &InTeam) -> Answer {
                 expires_in_days: visit.form.number("expires_in_days")?,
             };
             keys_with(visit, api_keys::create(&visit.access, new).await?.token).await
+        }
+        "sign-out" => {
+            tokens::open(&visit.access, visit.subject())
+                .await?
+                .1
+                .forget(None)
+                .await?;
+            visit.done("Your tokens for it are erased.")
         }
         "revoke" => {
             api_keys::revoke(&visit.access, visit.subject().parse()?).await?;

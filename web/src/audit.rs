@@ -175,10 +175,14 @@ async fn show_with(visit: &InTeam, verdicts: Verdicts) -> Answer {
         return visit.render(log.entries);
     }
     log.emails = audit::people(&trail).await?;
-    log.connections = connections::list(access, &all())
-        .await?
+    let known = visit
+        .if_inspecting(connections::list(access, &all()))
+        .await?;
+    log.connections = known
+        .into_iter()
+        .flat_map(|page| page.items)
         .map(|connection| connection.name.to_string())
-        .items;
+        .collect();
     log.frame = visit.frame().await?;
     visit.render(log)
 }

@@ -26,7 +26,15 @@ pub async fn draft(visit: &InTeam) -> Answer {
     let access = &visit.access;
     let agent = visit.agent().await?;
     let draft = drafts::get(access, &agent.name).await?;
-    let replays = trials::list(access, &agent.name, TrialKind::Replay, &visit.newest(10)).await?;
+    let replays = visit
+        .if_inspecting(trials::list(
+            access,
+            &agent.name,
+            TrialKind::Replay,
+            &visit.newest(10),
+        ))
+        .await?
+        .unwrap_or_default();
     let starters = replays.items.iter().map(|trial| UserId(trial.owner_id));
     let author = draft.as_ref().and_then(|draft| person_in(&draft.author));
     let last = how_many(visit)?;

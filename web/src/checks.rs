@@ -22,8 +22,11 @@ pub async fn show(visit: &InTeam) -> Answer {
         frame: visit.frame().await?,
         checks: checks::list(access, &agent.name, &all()).await?.items,
         has_draft: drafts::get(access, &agent.name).await?.is_some(),
-        judge: judge::get(access).await?,
-        providers: providers::of_team(visit).await?,
+        judge: visit.if_inspecting(judge::get(access)).await?,
+        providers: visit
+            .if_inspecting(providers::of_team(visit))
+            .await?
+            .unwrap_or_default(),
         people: visit
             .people(runs.items.iter().map(|trial| UserId(trial.owner_id)))
             .await?,

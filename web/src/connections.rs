@@ -2,10 +2,11 @@
 
 use delegant_platform::Error;
 use delegant_platform::resources::connections::{
-    self, ConnectionKind, ConnectionTerms, ToolReview,
+    self, ConnectionKind, ConnectionTerms, OAuthTerms, ToolReview, tokens,
 };
 use delegant_platform::resources::repositories::{self, RepositoryTerms};
 use delegant_platform::{Result, lifecycle};
+use delegant_runtime::CALLBACK;
 use delegant_templates::connections::{Detail, List};
 
 use crate::routing::{Answer, no_such_form};
@@ -55,6 +56,8 @@ pub async fn new(visit: &InTeam) -> Answer {
         frame: visit.frame().await?,
         kind: new_kind(visit)?,
         connection: None,
+        sign_in: None,
+        callback: visit.origin() + CALLBACK,
         agents: Vec::new(),
     })
 }
@@ -66,7 +69,28 @@ async fn save(visit: &InTeam, name: &str, kind: ConnectionKind, has_secret: bool
         let detail = "Enter the secret that goes with this name, or clear the name.";
         return Err(Error::invalid("secret", detail));
     }
+    let mut values = crate::providers::named_values(form, "values")?;
+    let oauth = form.choice("credentials")?.map(|credentials| OAuthTerms {
+        credentials,
+        client_id: form.given("client_id"),
+        client_secret: form.given("client_secret").map(Into::into),
+        scopes: form.words("scopes"),
+    });
+    if oauth.is_none()
+        && ["client_id", "client_secret", "scopes"]
+            .iter()
+            .any(|field| form.given(field).is_some())
+    {
+        return Err(Error::invalid(
+            "credentials",
+            "Choose who signs in, or clear the OAuth client and scopes.",
+        ));
+    }
     let terms = ConnectionTerms {
+        environment: values.take_if(|_| kind == ConnectionKind::Stdio),
+        headers: values,
+        ca_certificate: form.given("ca_certificate"),
+        oauth,
         kind,
         address: form.text("address"),
         arguments: form.lines("arguments"),
@@ -107,6 +131,11 @@ pub async fn show(visit: &InTeam) -> Answer {
     visit.render(Detail {
         frame: visit.frame().await?,
         kind: connection.kind,
+        sign_in: tokens::list(&visit.access)
+            .await?
+            .into_iter()
+            .find(|sign_in| sign_in.connection == connection.name),
+        callback: visit.origin() + CALLBACK,
         connection: Some(connection),
         agents,
     })
@@ -119,6 +148,10 @@ pub async fn act(visit: &InTeam) -> Answer {
         "save" => {
             let stored = connections::get(access, name).await?;
             return save(visit, name, stored.kind, stored.secret_name.is_some()).await;
+        }
+        "sign-out" => {
+            tokens::open(access, name).await?.1.forget(None).await?;
+            return visit.done("The tokens are erased.");
         }
         "refresh" => {
             return visit

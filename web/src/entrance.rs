@@ -72,7 +72,7 @@ pub async fn begin_sign_on(visit: &Visit) -> Answer {
     let (address, flow) = visit.runtime.begin_sign_on(settings, callback).await?;
     visit.leave_for(
         address.as_str(),
-        &serde_json::to_string(&(flow, text::clip(visit.query.get("next"), 1000)))?,
+        &serde_json::to_string(&(flow, text::clip(visit.query.get("next"), 1500)))?,
     )
 }
 

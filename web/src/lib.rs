@@ -10,6 +10,7 @@ mod changes;
 mod chat;
 mod checks;
 mod connections;
+mod consent;
 mod entrance;
 mod files;
 mod find;
@@ -30,7 +31,9 @@ mod routing;
 mod runs;
 mod schedules;
 mod settings;
+mod sign_ins;
 mod skills;
+mod slack;
 mod trials;
 mod turns;
 mod visit;
@@ -103,6 +106,8 @@ pub fn configure(
             connections::show,
             connections::act,
         ),
+        page("/connections/{connection}/sign-in", sign_ins::begin),
+        forms("/slack", slack::show, slack::act),
         forms("/libraries", libraries::list, libraries::create),
         forms("/libraries/{library}", libraries::show, libraries::act),
         page("/libraries/{library}/read", libraries::read),
@@ -146,6 +151,8 @@ pub fn configure(
                 visit.render(Reference::of(api_description()))
             }),
             forms("/join/{token}", entrance::invitation, entrance::join),
+            page(delegant_runtime::CALLBACK, sign_ins::end),
+            forms("/oauth/authorize", consent::show, consent::act),
             forms("/account", account::show, account::act),
             forms("/operator/teams", operator::teams, operator::create_team),
             forms("/operator/users", operator::users, operator::change_users),

@@ -8,6 +8,7 @@ use delegant_platform::resources::providers::{
 };
 use delegant_platform::{Error, Result, lifecycle};
 use delegant_runtime::model::{ModelLimits, PRESETS, Preset, Probe};
+use delegant_templates::Fields;
 use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
 use secrecy::SecretString;
 
@@ -222,27 +223,27 @@ pub async fn create(visit: &InTeam) -> Answer {
             api: form.chosen("api")?,
             base_url,
             api_key,
-            headers: headers(visit)?,
+            headers: named_values(form, "headers")?,
             default_model,
         },
     )
     .await
 }
 
-/// One to a line, as HTTP writes them.
-fn headers(visit: &InTeam) -> Result<Option<Headers>> {
-    let mut headers = Headers::new();
-    for (line, number) in visit.form.lines("headers").iter().zip(1..) {
+/// Headers or variables, one to a line. `None` if the stored ones are to stay.
+pub fn named_values(form: &Fields, field: &'static str) -> Result<Option<Headers>> {
+    let mut values = Headers::new();
+    for (line, number) in form.lines(field).iter().zip(1..) {
         let unreadable = || {
             Error::invalid(
-                "headers",
-                format!("Write each header as Name: value. Number {number} has no colon."),
+                field,
+                format!("Write each as Name: value. Number {number} has no colon."),
             )
         };
-        let (name, value) = line.split_once(':').ok_or_else(unreadable)?;
-        headers.insert(name.to_owned(), value.into());
+        let (name, value) = line.split_once([':', '=']).ok_or_else(unreadable)?;
+        values.insert(name.to_owned(), value.into());
     }
-    Ok((!headers.is_empty() || visit.form.has("no_headers")).then_some(headers))
+    Ok((!values.is_empty() || form.has(&format!("no_{field}"))).then_some(values))
 }
 
 async fn add(visit: &InTeam, new: NewProvider) -> Answer {
@@ -301,7 +302,7 @@ pub async fn save(visit: &InTeam) -> Answer {
             .or_else(|| form.has("no_key").then(String::new))
             .map(Into::into),
         default_model: Some(form.text("default_model")),
-        headers: headers(visit)?,
+        headers: named_values(form, "headers")?,
         default: None,
     };
     let name = providers::update(&visit.access, visit.part("provider"), change)

@@ -18,7 +18,7 @@ pub type Answer = Result<HttpResponse>;
 
 type Handler<V> = dyn Fn(&V) -> LocalBoxFuture<'_, Answer>;
 
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub fn protective_headers() -> DefaultHeaders {

@@ -4,12 +4,14 @@ use delegant_platform::automation::schedules::heartbeat::{self, HeartbeatTerms};
 use delegant_platform::automation::schedules::{
     self, NewSchedule, ScheduleChange, ScheduleState, firing,
 };
+use delegant_platform::automation::slack::channels;
 use delegant_platform::automation::webhooks::inbound::{self, InboundTerms};
+use delegant_platform::model::patch::Patch;
 use delegant_templates::schedules::Schedules;
 
 use crate::chat;
 use crate::routing::{Answer, no_such_form};
-use crate::visitors::InTeam;
+use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn show(visit: &InTeam) -> Answer {
     show_with(visit, None).await
@@ -18,6 +20,10 @@ pub async fn show(visit: &InTeam) -> Answer {
 async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
     let access = &visit.access;
     let agent = visit.agent().await?;
+    let channels = visit
+        .if_inspecting(channels::list(access, &all()))
+        .await?
+        .unwrap_or_default();
     visit.render(Schedules {
         frame: visit.frame().await?,
         schedules: schedules::list(access, Some(&agent.name), &visit.oldest(50)).await?,
@@ -25,9 +31,16 @@ async fn show_with(visit: &InTeam, secret: Option<String>) -> Answer {
             .if_inspecting(heartbeat::get(access, &agent.name))
             .await?,
         inbound: visit
-            .if_inspecting(inbound::get(access, &agent.name))
+            .if_inspecting(inbound::list(access, &agent.name, &all()))
             .await?
-            .flatten(),
+            .unwrap_or_default()
+            .items,
+        channels: channels
+            .items
+            .into_iter()
+            .map(|channel| channel.id)
+            .filter(|id| id != channels::DIRECT)
+            .collect(),
         origin: visit.origin(),
         secret,
         agent,
@@ -53,6 +66,7 @@ pub async fn act(visit: &InTeam) -> Answer {
                 timezone,
                 instruction: form.text("instruction"),
                 may_delegate,
+                slack_channel: form.given("slack_channel"),
             };
             schedules::create(access, agent, new).await?
         }
@@ -71,6 +85,9 @@ pub async fn act(visit: &InTeam) -> Answer {
                     timezone,
                     instruction,
                     may_delegate,
+                    slack_channel: visit
+                        .must_manage()
+                        .map_or(Patch::Keep, |()| form.given("slack_channel").into()),
                     state: None,
                 },
             )
@@ -127,18 +144,29 @@ async fn act_as_admin(visit: &InTeam) -> Answer {
             visit,
             heartbeat::beat_now(access, agent).await?.conversation_id,
         ),
-        "add-webhook" | "webhook" => {
+        action @ ("add-webhook" | "webhook") => {
+            let name = if action == "webhook" {
+                visit.subject()
+            } else {
+                form.get("name")
+            };
+            if action == "add-webhook" {
+                must_be_new(inbound::get(access, agent, name).await)?;
+            }
             let terms = InboundTerms {
+                key_field: form.given("key_field"),
+                shared: form.has("shared"),
+                slack_channel: form.given("slack_channel"),
                 instruction: form.text("instruction"),
                 may_delegate,
                 new_secret: form.has("new_secret"),
             };
-            match inbound::put(access, agent, terms).await?.secret {
+            match inbound::put(access, agent, name, terms).await?.secret {
                 None => visit.done("The webhook is saved."),
                 secret => show_with(visit, secret).await,
             }
         }
-        "delete-webhook" => inbound::delete(access, agent)
+        "delete-webhook" => inbound::delete(access, agent, visit.subject())
             .await
             .and_then(|()| visit.done("The webhook is deleted.")),
         _ => Err(no_such_form()),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use delegant_platform::agents::{AgentChange, drafts, guards, links};
 use delegant_platform::kernel::access::Action;
-use delegant_platform::model::agents::{Kind, LimitsChange};
+use delegant_platform::model::agents::{Fallback, Kind, LimitsChange};
 use delegant_platform::model::patch::Patch;
 use delegant_platform::model::tools::{SEPARATOR, Tool};
 use delegant_platform::resources::{connections, libraries, repositories, skills};
 use delegant_platform::work::budgets;
-use delegant_platform::{Result, lifecycle};
+use delegant_platform::{Error, Result, lifecycle};
 use delegant_templates::Fields;
 use delegant_templates::settings::Settings;
 
@@ -63,6 +63,11 @@ pub async fn act(visit: &InTeam) -> Answer {
             ..AgentChange::default()
         },
         "approvals" => approvals(form),
+        "people" => AgentChange {
+            owners: Some(form.words("owners")),
+            approvers: Some(form.words("approvers")),
+            ..AgentChange::default()
+        },
         "directory" => AgentChange {
             repository: form.given("repository").into(),
             hosts: Some(form.words("hosts")),
@@ -89,6 +94,15 @@ fn model(form: &Fields, kind: Kind) -> Result<AgentChange> {
     Ok(AgentChange {
         provider: form.given("provider").into(),
         model: form.given("model").into(),
+        fallback: match (form.given("fallback"), form.given("fallback_model")) {
+            (None, Some(_)) => {
+                return Err(Error::invalid(
+                    "fallback",
+                    "Choose the provider of the fallback model, or clear the model.",
+                ));
+            }
+            (provider, model) => provider.map(|provider| Fallback { provider, model }).into(),
+        },
         task_models: (kind == Kind::Subagent).then(|| form.lines("task_models")),
         temperature: form.parsed("temperature", "a number, such as 0.7")?.into(),
         effort: form.choice("effort")?.into(),

@@ -8,7 +8,6 @@ use actix_web::HttpResponse;
 use actix_web::web::Bytes;
 use askama::Template;
 use async_stream::try_stream;
-use delegant_platform::kernel::access::Action;
 use delegant_platform::model::ids::{RunId, UserId};
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::transcript::{Item, Recorded};
@@ -75,7 +74,6 @@ pub async fn load(
             .items;
         turn.approvals
             .retain(|approval| approval.parent_run_id.unwrap_or(approval.run_id) == id);
-        turn.may_decide = access.can(Action::ManageTeam);
     }
     Ok(turn)
 }

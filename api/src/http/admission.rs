@@ -20,6 +20,8 @@ pub enum Audience {
     SignedIn,
     /// Those who belong to the team that the path names.
     Team,
+    /// Those, and the MCP clients that have been granted the parent that the path names.
+    Clients,
 }
 
 pub struct SignedIn(pub Caller);
@@ -77,9 +79,15 @@ impl Audience {
             Error::unauthenticated("Send a token in the header `Authorization: Bearer <token>`.")
         };
         let token = bearer(request).ok_or_else(missing)?;
-        if self == Self::Team {
+        if self != Self::SignedIn {
+            let mcp_of = request
+                .match_info()
+                .get("agent")
+                .filter(|_| self == Self::Clients);
             let team = request.match_info().query("team");
-            return Ok(Admitted::InTeam(platform.admit(token, team).await?));
+            return Ok(Admitted::InTeam(
+                platform.admit_at(token, team, mcp_of).await?,
+            ));
         }
         Ok(Admitted::SignedIn(platform.authenticate(token).await?))
     }

@@ -2,6 +2,7 @@
 
 pub mod admission;
 pub mod answer;
+pub mod challenge;
 pub mod description;
 mod editions;
 pub mod observe;

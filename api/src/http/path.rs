@@ -51,6 +51,8 @@ parameters! {
     Email(String) = email by text;
     File(FileName) = file by FileName::named;
     Hook(String) = hook by text;
+    SlackApp(String) = app by text;
+    Channel(String) = channel by text;
     Invitation(InvitationId) = invitation by str::parse;
     Library(String) = library by text;
     Memory(MemoryId) = memory by str::parse;

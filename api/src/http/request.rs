@@ -161,3 +161,9 @@ pub fn header<T: std::str::FromStr<Err: ToString>>(
     };
     request.headers().get(name).map(parse).transpose()
 }
+
+/// This server's, for links that lead back to it.
+pub fn origin(platform: &delegant_platform::Platform, request: &HttpRequest) -> String {
+    let connection = request.connection_info();
+    platform.origin(|| format!("{}://{}", connection.scheme(), connection.host()))
+}

@@ -17,6 +17,7 @@ use utoipa::openapi::path::ParameterIn;
 use utoipa::openapi::{HttpMethod, OpenApi, SecurityRequirement};
 
 use super::admission::{Admitted, Audience};
+use super::challenge::challenge;
 use super::description::{Described, Description};
 use super::problem::{Problem, wrong_method};
 use super::request::refuse_unknown_parameters;
@@ -40,6 +41,8 @@ struct Row {
     /// Called only when needed, because all the descriptions together take more memory than the rest of the server.
     describe: fn(&mut Description),
     intake: Intake,
+    /// In place of its table's.
+    audience: Option<Audience>,
 }
 
 /// How a route's body is received.
@@ -94,7 +97,7 @@ macro_rules! methods {
         {
             let method = (Method::$served, HttpMethod::$described);
             let describe = <(Arguments, H::Output)>::describe;
-            self.rows.push(Row { method, path, serve: Serve::by(handler), section: self.section, summary, describe, intake: Intake::InMemory(body::MAX_BYTES) });
+            self.rows.push(Row { method, path, serve: Serve::by(handler), section: self.section, summary, describe, intake: Intake::InMemory(body::MAX_BYTES), audience: None });
             self
         }
     )*};
@@ -112,6 +115,14 @@ impl Table {
     /// The heading of the routes that follow.
     pub fn section(self, section: &'static str) -> Self {
         Self { section, ..self }
+    }
+
+    /// For the route before this.
+    pub fn open_to(mut self, audience: Audience) -> Self {
+        if let Some(row) = self.rows.last_mut() {
+            row.audience = Some(audience);
+        }
+        self
     }
 
     /// For the route before this.
@@ -207,6 +218,7 @@ fn edits(method: &Method) -> bool {
 impl Row {
     /// `read` serves `GET` on the same path, if that can also be edited.
     fn guarded(self, audience: Audience, read: Option<Serve>) -> Route {
+        let audience = self.audience.unwrap_or(audience);
         let Self {
             method: (method, _),
             serve,
@@ -226,7 +238,12 @@ impl Row {
                 let read = read.clone();
                 async move {
                     let platform = runtime.platform();
-                    let admitted = audience.admit(platform, &request).await?;
+                    let admitted = match audience.admit(platform, &request).await {
+                        Err(refusal) if audience == Audience::Clients => {
+                            return Ok(challenge(platform, &request, refusal));
+                        }
+                        admitted => admitted?,
+                    };
                     if !request.query_string().is_empty() {
                         refuse_unknown_parameters(&request, &known)?;
                     }

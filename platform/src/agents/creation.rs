@@ -154,6 +154,9 @@ pub(crate) async fn establish(
         skills: AsJson(Vec::new()),
         repository: None,
         hosts: AsJson(Vec::new()),
+        fallback: None,
+        owners: AsJson(Default::default()),
+        approvers: AsJson(Default::default()),
         network: false,
         requires_checks: false,
         bootstrap_began_at: None,
@@ -243,6 +246,8 @@ pub async fn duplicate(access: &Access, original: &str, name: &str) -> Result<Cr
         name,
         state: State::Active,
         network: false,
+        owners: AsJson(Default::default()),
+        approvers: AsJson(Default::default()),
         created_at,
         ..source
     };

@@ -1,4 +1,4 @@
-//! An agent's draft: new values for some of its parts, which only trials and an admin's own runs see.
+//! An agent's draft: new values for some of its parts, which only trials and its editors' own runs see.
 //!
 //! Each part remembers the value that it was drafted over, so that publishing undoes no edit that was made since.
 
@@ -180,18 +180,19 @@ async fn as_far_as_fits(
 
 /// Replaces the draft.
 pub async fn put(access: &Access, agent: &str, content: DraftContent) -> Result<AgentDraft> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, agent).await?;
     let change = parts::change_to(&content.settings)?;
     let mut commit = Commit::begin(&grant).await?;
     let live = Whole::named(&commit, &grant, agent).await?;
     change.must_be_for(access, &live.agent)?;
-    let row = keep(
-        &mut commit,
-        &grant,
-        &live,
-        parts::join(content.settings, content.files),
-    )
-    .await?;
+    let wanted = parts::join(content.settings, content.files);
+    must_be_theirs(
+        access,
+        &live.agent,
+        &parts_of(&commit, live.agent.id).await?,
+        &wanted,
+    )?;
+    let row = keep(&mut commit, &grant, &live, wanted).await?;
     let draft = row.over(&commit, &live).await?;
     commit.finish_if_recorded().await?;
     Ok(draft)
@@ -199,7 +200,7 @@ pub async fn put(access: &Access, agent: &str, content: DraftContent) -> Result<
 
 /// Adds to the draft, or begins one. A part that this makes the same as the live one leaves the draft.
 pub async fn amend(access: &Access, agent: &str, change: AgentChange, files: Texts) -> Result<()> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let live = Whole::named(&commit, &grant, agent).await?;
     let mut drafted = parts_of(&commit, live.agent.id).await?;
@@ -214,18 +215,30 @@ pub async fn amend(access: &Access, agent: &str, change: AgentChange, files: Tex
             .filter(|(part, value)| before.get(part) != Some(value)),
     );
     drafted.retain(|part, value| present.get(part) != Some(value));
+    must_be_theirs(
+        access,
+        &live.agent,
+        &parts_of(&commit, live.agent.id).await?,
+        &drafted,
+    )?;
     keep_unless_empty(&mut commit, &grant, &live, drafted).await?;
     commit.finish_if_recorded().await
 }
 
 /// Ends a conflict: either the draft's value is to replace the present one after all, or it leaves the draft.
 pub async fn settle(access: &Access, agent: &str, part: &str, keeps_drafted: bool) -> Result<()> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let live = Whole::named(&commit, &grant, agent).await?;
     let mut row = find(&commit, live.agent.id)
         .await?
         .ok_or_else(|| lacking(agent))?;
+    must_be_theirs(
+        access,
+        &live.agent,
+        &Parts::new(),
+        &Parts::from([(part.to_owned(), Value::Null)]),
+    )?;
     row.bases.0.remove(part);
     if !keeps_drafted {
         row.parts.0.remove(part);
@@ -240,9 +253,31 @@ pub async fn settle(access: &Access, agent: &str, part: &str, keeps_drafted: boo
     commit.finish_if_recorded().await
 }
 
+/// Refuses an owner who would take a part from `before` to `after` that decides what the agent reaches or spends.
+fn must_be_theirs(access: &Access, agent: &Agent, before: &Parts, after: &Parts) -> Result<()> {
+    let is_an_owners =
+        |part: &str| part.starts_with("files.") || ["title", "temperature"].contains(&part);
+    let mut changed = before
+        .keys()
+        .chain(after.keys())
+        .filter(|part| before.get(*part) != after.get(*part));
+    match changed.find(|part| !is_an_owners(part)) {
+        Some(part) if !access.can_on(Action::ConfigureAgent, agent) => Err(Error::forbidden(
+            format!("Only an admin may draft, try, publish or discard a change of {part}."),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// For trying, publishing or discarding a draft with these parts.
+pub(crate) fn must_be_all_theirs(access: &Access, agent: &Agent, parts: &Parts) -> Result<()> {
+    must_be_theirs(access, agent, &Parts::new(), parts)
+}
+
 pub async fn discard(access: &Access, agent: &str) -> Result<()> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, live) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
+    must_be_all_theirs(access, &live, &parts_of(&commit, live.id).await?)?;
     if !remove(&mut commit, &grant).await? {
         return Err(absent(agent));
     }

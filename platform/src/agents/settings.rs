@@ -11,21 +11,26 @@ use crate::agents::versioning;
 use crate::kernel::access::{Action, Grant, agent_row};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{
-    Agent, Delegation, Effort, LimitsChange, MemoryScope, Profile, State, Tuning,
+    Agent, Appointee, Appointees, Delegation, Effort, Fallback, LimitsChange, MemoryScope, Profile,
+    State, Tuning,
 };
 use crate::model::audit::Event;
 use crate::model::audit::details::SettingValues;
 use crate::model::columns::AsJson;
+use crate::model::ids::TeamId;
 use crate::model::patch::Patch;
+use crate::model::people::Role;
 use crate::model::tables::agents;
 use crate::model::text::{self, Name};
 use crate::model::{hosts, tools};
+use crate::people::members;
 use crate::people::teams::MAX_TITLE_CHARS;
 use crate::resources::providers::{self, MAX_MODEL_CHARS, REHEARSAL};
 use crate::resources::{connections, libraries, repositories, skills};
 use crate::{Access, Error, ErrorKind, Result};
 
 const MAX_TASK_MODELS: usize = 20;
+const MAX_APPOINTEES: usize = 50;
 
 /// What is left out stays as it is, and `null` clears a setting. The name and the kind never change.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
@@ -40,6 +45,9 @@ pub struct AgentChange {
     #[serde(default)]
     #[schema(value_type = Option<String>)]
     pub model: Patch<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<Fallback>)]
+    pub fallback: Patch<Fallback>,
     pub task_models: Option<Vec<String>>,
     #[serde(default)]
     #[schema(value_type = Option<f64>)]
@@ -69,6 +77,9 @@ pub struct AgentChange {
     /// Only an operator turns it on.
     pub network: Option<bool>,
     pub requires_checks: Option<bool>,
+    /// Members' emails.
+    pub owners: Option<Vec<String>>,
+    pub approvers: Option<Vec<String>>,
 }
 
 /// A change of state goes through `lifecycle::agents`, which also stops the agent's runs.
@@ -154,6 +165,21 @@ impl AgentChange {
             .over(row.model)
             .map(|model| text::phrase("model", &model, MAX_MODEL_CHARS))
             .transpose()?;
+        row.fallback = match self.fallback {
+            Patch::Keep => row.fallback,
+            Patch::Clear => None,
+            Patch::Set(wanted) => Some(AsJson(
+                checked_fallback(database, row.team_id, wanted).await?,
+            )),
+        };
+        for (field, wanted, stored) in [
+            ("owners", self.owners, &mut row.owners),
+            ("approvers", self.approvers, &mut row.approvers),
+        ] {
+            if let Some(emails) = wanted {
+                stored.0 = appointees(database, row.team_id, field, &emails).await?;
+            }
+        }
         if let Some(models) = self.task_models {
             if models.len() > MAX_TASK_MODELS {
                 return Err(Error::invalid(
@@ -217,6 +243,61 @@ impl AgentChange {
     }
 }
 
+async fn checked_fallback(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    wanted: Fallback,
+) -> Result<Fallback> {
+    let provider = match providers::find(database, team, &wanted.provider).await {
+        Err(absent) if absent.kind == ErrorKind::NotFound => {
+            return Err(Error::invalid("fallback", absent));
+        }
+        found => found?.name.to_string(),
+    };
+    let model = wanted
+        .model
+        .map(|model| text::phrase("fallback", &model, MAX_MODEL_CHARS));
+    Ok(Fallback {
+        provider,
+        model: model.transpose()?,
+    })
+}
+
+async fn appointees(
+    database: &impl ConnectionTrait,
+    team: TeamId,
+    field: &'static str,
+    emails: &[String],
+) -> Result<Appointees> {
+    if emails.len() > MAX_APPOINTEES {
+        return Err(Error::invalid(
+            field,
+            format!("An agent has at most {MAX_APPOINTEES} {field}."),
+        ));
+    }
+    let members = members::all(database, team).await?;
+    let mut chosen = BTreeMap::new();
+    for typed in emails {
+        let email = text::email(field, typed)?;
+        match members.values().find(|member| member.email == email) {
+            None => return Err(Error::invalid(field, Error::not_found("member", &email))),
+            Some(member) if member.role == Role::Auditor => {
+                return Err(Error::invalid(
+                    field,
+                    format!("{email} is an auditor, who changes nothing."),
+                ));
+            }
+            Some(member) => chosen.insert(email, member.user_id),
+        };
+    }
+    Ok(Appointees(
+        chosen
+            .into_iter()
+            .map(|(email, id)| Appointee { id, email })
+            .collect(),
+    ))
+}
+
 /// The wanted names in order and without repeats, if the team has them all.
 fn among(
     mut known: Vec<Name>,
@@ -243,6 +324,12 @@ pub(super) fn settings(row: &agents::Model) -> SettingValues {
         ("title", json!(row.title)),
         ("provider", json!(row.provider)),
         ("model", json!(row.model)),
+        (
+            "fallback",
+            json!(row.fallback.as_ref().map(|fallback| &fallback.0)),
+        ),
+        ("owners", json!(row.owners.0.ids())),
+        ("approvers", json!(row.approvers.0.ids())),
         ("task_models", json!(row.task_models.0)),
         (
             "temperature",

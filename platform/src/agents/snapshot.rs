@@ -23,13 +23,14 @@ use crate::model::endpoint::Endpoint;
 use crate::model::files::FileName;
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::money::tariff::Tariff;
+use crate::model::people::Member;
 use crate::model::runs::Variant;
 use crate::model::tables::{agents, budgets, ledgers};
 use crate::model::text::Name;
 use crate::model::time::Time;
 use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
 use crate::people::teams;
-use crate::resources::connections::OutsideTool;
+use crate::resources::connections::{OutsideTool, Reach};
 use crate::resources::judge::{self, Judge};
 use crate::resources::libraries::Catalogued;
 use crate::resources::providers::{self, REHEARSAL};
@@ -51,7 +52,8 @@ pub struct Snapshot {
     pub links: Vec<Linked>,
     /// Or why it has none.
     pub source: Result<Source, String>,
-    /// Whether a call of the agent, or of one of its subagents, may have to wait for an admin.
+    pub fallback: Option<Source>,
+    /// Whether a call of the agent, or of one of its subagents, may have to wait for a person.
     pub may_ask: bool,
     pub(crate) team: Arc<TeamSettings>,
     /// The agent's and the team's.
@@ -102,8 +104,25 @@ impl Snapshot {
 
     /// Whether its conversations can hold what it, or one of its subagents, keeps for one person.
     pub(crate) fn is_personal(&self) -> bool {
+        let mut agents = with_subagents(&self.agent, &self.links);
+        agents.any(|agent| agent.memory_scope == MemoryScope::Personal)
+            || self.uses_personal_credentials()
+    }
+
+    pub(crate) fn uses_personal_credentials(&self) -> bool {
         with_subagents(&self.agent, &self.links)
-            .any(|agent| agent.memory_scope == MemoryScope::Personal)
+            .any(|agent| self.team.has_personal_connection(agent))
+    }
+
+    /// Whether the person has yet to sign in to a connection that takes each person's own credentials.
+    pub fn awaits_sign_in(&self, reach: &Reach, permit: &ToolPermit) -> bool {
+        let has_signed_in =
+            |person: &Member| self.team.sign_ins.contains(&(reach.id, person.user_id));
+        reach.connection.is_personal()
+            && permit
+                .person
+                .as_ref()
+                .is_some_and(|person| !has_signed_in(person))
     }
 
     /// The rates for a call with so many input tokens, if the model has a price.
@@ -228,7 +247,10 @@ async fn load(
         files.clear();
         links.clear();
     }
-    let may_ask = with_subagents(&agent, &links).any(|agent| !agent.limits.ask_before.is_empty());
+    let settings = TeamSettings::of(platform, team, revision).await?;
+    let may_ask = with_subagents(&agent, &links).any(|agent| {
+        !agent.limits.ask_before.is_empty() || settings.has_personal_connection(agent)
+    });
     Ok(Snapshot {
         revision,
         version: versioning::latest(database, id)
@@ -243,7 +265,8 @@ async fn load(
             Some(why) => Err(why),
             None => source(platform, &agent).await?,
         },
-        team: TeamSettings::of(platform, team, revision).await?,
+        fallback: fallback(platform, &agent).await?,
+        team: settings,
         budgets: budgets
             .filter(budgets::Column::HolderId.is_in(holders))
             .all(database)
@@ -265,11 +288,29 @@ async fn parts_of(
         Variant::Judge => {
             let Judge { provider, model } = judge::of(database, agent.team_id).await?;
             Ok(serde_json::from_value(json!({
-                "provider": provider, "model": model, "temperature": null, "effort": null, "max_output_tokens": null,
+                "provider": provider, "model": model, "fallback": null, "temperature": null, "effort": null, "max_output_tokens": null,
                 "limits.max_tokens": null, "limits.max_cost_usd": null,
             }))?)
         }
     }
+}
+
+/// One whose provider is gone, or whose key can't be opened, counts as none.
+async fn fallback(platform: &Platform, agent: &Agent) -> Result<Option<Source>> {
+    let Some(wanted) = &agent.fallback else {
+        return Ok(None);
+    };
+    let rows = providers::of_team(agent.team_id).all(platform.db()).await?;
+    Ok(rows
+        .into_iter()
+        .find(|row| *row.name == wanted.provider)
+        .and_then(|row| {
+            Some(Source::Provider {
+                endpoint: row.endpoint(platform).ok()?,
+                name: row.name,
+                model: wanted.model.clone().unwrap_or(row.default_model),
+            })
+        }))
 }
 
 async fn source(platform: &Platform, agent: &Agent) -> Result<Result<Source, String>> {
@@ -347,6 +388,15 @@ impl Access {
         self.on_loaded_agent(action, load, |snapshot| &snapshot.agent)
             .await
     }
+}
+
+/// Whether the agent, or one of its subagents, keeps memories or uses credentials for each person apart.
+pub async fn is_personal(access: &Access, name: &str) -> Result<bool> {
+    Ok(access
+        .on_snapshot(Action::ViewAgent, name)
+        .await?
+        .1
+        .is_personal())
 }
 
 pub async fn must_allow(access: &Access, action: Action, name: &str) -> Result<()> {

@@ -153,11 +153,13 @@ pub async fn waiting(access: &Access) -> Result<usize> {
         .limit(100)
         .into_tuple::<NoticeId>();
     let mut count = unread.all(grant.db()).await?.len();
+    let requests = approvals::list(access, &Default::default(), &Paging::default()).await?;
+    count += requests
+        .items
+        .iter()
+        .filter(|request| request.may_answer)
+        .count();
     if access.can(Action::ManageTeam) {
-        count += approvals::list(access, &Default::default(), &Paging::default())
-            .await?
-            .items
-            .len();
         count += proposals::list(access, &Default::default(), &Paging::default())
             .await?
             .items
@@ -292,7 +294,11 @@ impl PendingWrite for Ended {
                 run_id: run.id,
                 conversation_id: run.conversation_id,
                 kind: trigger.kind,
-                title: trigger.name.clone(),
+                title: run
+                    .alert
+                    .as_ref()
+                    .map_or(&trigger.name, |alert| &alert.title)
+                    .clone(),
                 body: body.clone(),
                 digest,
                 failed,

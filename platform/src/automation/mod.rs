@@ -2,4 +2,5 @@
 
 pub mod inbox;
 pub mod schedules;
+pub mod slack;
 pub mod webhooks;

@@ -178,6 +178,20 @@ impl Deref for Platform {
 }
 
 impl Platform {
+    /// As people and other servers reach this one. `as_asked` is from the request, for a server with no public URL.
+    pub fn origin(&self, as_asked: impl FnOnce() -> String) -> String {
+        self.public_url
+            .as_ref()
+            .map_or_else(as_asked, |url| url.origin().ascii_serialization())
+    }
+
+    /// An address that somebody outside has named.
+    pub fn foreign_destination(&self, url: &str) -> Result<Destination> {
+        url.parse::<Url>()
+            .map_err(|why| Error::malformed(format!("That is no address: {why}.")))?;
+        self.destination(url, false)
+    }
+
     pub(crate) fn destination(&self, url: &str, entered_by_operator: bool) -> Result<Destination> {
         let url: Url = url.parse().map_err(Error::internal)?;
         Ok(Destination {

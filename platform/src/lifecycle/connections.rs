@@ -1,6 +1,7 @@
-//! Deleting a connection, and the grants of its tools.
+//! Signing in to a connection, which lets waiting calls go on, and deleting one with the grants of its tools.
 
 use sea_orm::EntityTrait;
+use secrecy::SecretString;
 use serde_json::json;
 
 use super::grants;
@@ -10,7 +11,18 @@ use crate::model::audit::Event;
 
 use crate::resources::connections;
 use crate::resources::connections::connections::Entity;
+use crate::resources::connections::tokens::Keyring;
+use crate::work::approvals;
 use crate::{Access, Result};
+
+pub async fn keep_tokens(keyring: &Keyring, tokens: &SecretString) -> Result<()> {
+    let mut commit = Commit::begin(keyring.grant()).await?;
+    keyring.store(&mut commit, tokens).await?;
+    if let Some(person) = keyring.person {
+        approvals::note_sign_in(&mut commit, keyring.grant(), &keyring.connection, person).await?;
+    }
+    commit.finish_if_recorded().await
+}
 
 /// Its grants go with it, so that a later connection of the same name starts with none.
 pub async fn delete(access: &Access, name: &str) -> Result<()> {

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
+use serde_json::json;
+
+use super::grants;
 use crate::automation::schedules;
 use crate::automation::webhooks::inbound;
 use crate::kernel::access::{Action, Grant};
@@ -15,6 +18,7 @@ use crate::model::tables::{self, invitations, members, teams};
 use crate::people::logins::{self, Login};
 use crate::people::single_sign_on::{self, GroupRole, Vouched};
 use crate::people::{self, accounts};
+use crate::resources::connections;
 use crate::work::runs::control;
 use crate::{Access, Error, Platform, Result};
 
@@ -112,6 +116,23 @@ async fn withdraw_powers(
     }
     commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {
+        grants::revoke(commit, grant, "owners", |agent| {
+            agent
+                .owners
+                .0
+                .remove(user)
+                .then(|| json!(agent.owners.0.ids()))
+        })
+        .await?;
+        grants::revoke(commit, grant, "approvers", |agent| {
+            agent
+                .approvers
+                .0
+                .remove(user)
+                .then(|| json!(agent.approvers.0.ids()))
+        })
+        .await?;
+        connections::tokens::forget_all_of(commit, grant, user).await?;
         let reason = "The person it was for may no longer run this team's agents.";
         control::stop_where(
             commit,

@@ -16,13 +16,16 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
     let grant = access.on_team(Action::ManageTeam)?;
     let mut commit = Commit::begin(&grant).await?;
     let row = find(&commit, grant.team(), name).await?;
-    let users =
-        crate::agents::of_team(grant.team()).filter(agents::Column::Provider.eq(row.name.clone()));
-    if let Some(agent) = users
-        .filter(agents::Column::State.ne(State::Archived))
-        .one(&commit)
-        .await?
-    {
+    let uses_it = |agent: &agents::Model| {
+        agent.provider.as_ref() == Some(&row.name)
+            || agent
+                .fallback
+                .iter()
+                .any(|fallback| fallback.0.provider == *row.name)
+    };
+    let living =
+        crate::agents::of_team(grant.team()).filter(agents::Column::State.ne(State::Archived));
+    if let Some(agent) = living.all(&commit).await?.into_iter().find(uses_it) {
         let detail = format!(
             "The agent {} uses {name}. Give it another provider first.",
             agent.name

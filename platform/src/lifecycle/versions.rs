@@ -13,12 +13,13 @@ use crate::work::trials::check_runs;
 use crate::{Access, Error, Result};
 
 pub async fn publish(access: &Access, agent: &str) -> Result<AgentVersion> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let live = Whole::named(&commit, &grant, agent).await?;
     let row = drafts::find(&commit, live.agent.id)
         .await?
         .ok_or_else(|| drafts::absent(agent))?;
+    drafts::must_be_all_theirs(access, &live.agent, &row.parts.0)?;
     let draft = row.over(&commit, &live).await?;
     if !draft.conflicts.is_empty() {
         let detail = format!(

@@ -150,3 +150,14 @@ pub(crate) fn origin_of(address: &str) -> String {
         |url| url.origin().ascii_serialization(),
     )
 }
+
+impl Destination {
+    /// For an address that `server` has named, such as its issuer's. On that server's own host it is trusted as far.
+    pub fn named_by(self, server: &Self) -> Self {
+        let is_vouched_for = server.may_be_private && server.url.host() == self.url.host();
+        Self {
+            may_be_private: self.may_be_private || is_vouched_for,
+            ..self
+        }
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::model::attachments::{FileRef, latest_by_name};
 use crate::model::files::FileName;
-use crate::model::ids::RunId;
+use crate::model::ids::{ApprovalId, RunId};
 use crate::model::reply::{Reply, Stop, ToolCall};
 use crate::model::report::Handle;
 use crate::model::runs::ApprovalStatus;
@@ -30,6 +30,7 @@ pub struct State {
     /// The error of a model call that failed.
     pub unanswered: Option<String>,
     pub retrying: Option<Retrying>,
+    pub has_fallen_back: bool,
     /// The error of a model call that did not fit the window, until the conversation has been compacted.
     pub overflow: Option<String>,
     /// Since the latest reply.
@@ -82,16 +83,18 @@ pub struct Call {
     pub writes_outside: bool,
     pub returned_at: Option<Time>,
     pub approval: Option<Approval>,
+    /// The latest request that its person sign in to its connection, which comes after any approval.
+    pub sign_in: Option<Approval>,
     result: Option<Arc<Returned>>,
 }
 
 pub enum Approval {
-    Pending { expires_at: Time },
+    Pending { id: ApprovalId, expires_at: Time },
     Decided(ApprovalStatus, Option<String>),
 }
 
 impl Approval {
-    pub fn denial(&self) -> Option<String> {
+    fn denial(&self) -> Option<String> {
         match self {
             Self::Pending { .. } | Self::Decided(ApprovalStatus::Approved, _) => None,
             Self::Decided(ApprovalStatus::Denied, reason) => Some(
@@ -119,12 +122,26 @@ impl Call {
         self.call.name == tool.as_str()
     }
 
-    /// Until when it waits for an admin, if it does.
+    /// The request that it waits on, and when that expires.
+    pub fn waits_on(&self) -> Option<(ApprovalId, Time)> {
+        match self.sign_in.as_ref().or(self.approval.as_ref()) {
+            Some(Approval::Pending { id, expires_at }) => Some((*id, *expires_at)),
+            _ => None,
+        }
+    }
+
     pub fn waits_until(&self) -> Option<Time> {
-        if let Some(Approval::Pending { expires_at }) = self.approval {
-            Some(expires_at)
-        } else {
-            None
+        Some(self.waits_on()?.1)
+    }
+
+    /// Why it may not run, if a request for it came to nothing.
+    pub fn denial(&self) -> Option<String> {
+        match &self.sign_in {
+            Some(Approval::Decided(status, _)) if *status != ApprovalStatus::Approved => Some(
+                "The person did not sign in to this tool's connection, so this call is denied."
+                    .to_owned(),
+            ),
+            _ => self.approval.as_ref()?.denial(),
         }
     }
 
@@ -158,6 +175,9 @@ impl State {
                 self.files_in_prompt.clone_from(files);
             }
             Item::Replied { reply, .. } => self.add_reply(reply),
+            Item::Unanswered {
+                falls_back: true, ..
+            } => self.has_fallen_back = true,
             Item::Unanswered {
                 error,
                 retry_at: Some(at),
@@ -195,12 +215,23 @@ impl State {
                 }
             }
             Item::Asked {
-                call, expires_at, ..
+                call,
+                expires_at,
+                approval_id,
+                sign_in_to,
+                ..
             } => {
                 if let Some(call) = self.call_mut(*call) {
-                    call.approval = Some(Approval::Pending {
+                    let pending = Some(Approval::Pending {
+                        id: *approval_id,
                         expires_at: *expires_at,
                     });
+                    // A call that was admitted and found its tokens dead has not been made.
+                    (call.admitted_at, call.writes_outside) = (None, false);
+                    match sign_in_to {
+                        Some(_) => call.sign_in = pending,
+                        None => (call.approval, call.sign_in) = (pending, None),
+                    }
                 }
             }
             Item::Decided {
@@ -210,7 +241,12 @@ impl State {
             } => {
                 self.decisions_read += 1;
                 if let Some(call) = self.call_mut(*call) {
-                    call.approval = Some(Approval::Decided(*status, reason.clone()));
+                    let request = if call.sign_in.is_some() {
+                        &mut call.sign_in
+                    } else {
+                        &mut call.approval
+                    };
+                    *request = Some(Approval::Decided(*status, reason.clone()));
                 }
             }
             Item::Returned(returned) => {
@@ -246,6 +282,7 @@ impl State {
                 writes_outside: false,
                 returned_at: None,
                 approval: None,
+                sign_in: None,
                 result: None,
             });
         }

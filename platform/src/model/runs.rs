@@ -39,6 +39,9 @@ pub struct Assignment {
     /// Present if the run, or its parent, started by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<Trigger>,
+    /// Present if an alert started the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alert: Option<Box<AlertSummary>>,
     /// What its directory starts from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<Name>,
@@ -228,4 +231,13 @@ words! {
         /// In a receipt, a command that ran and exited with a status other than 0.
         Exited,
     }
+}
+
+/// What people are shown of an alert, in place of its JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AlertSummary {
+    pub title: String,
+    /// Such as `firing` or `resolved`.
+    pub status: Option<String>,
+    pub labels: std::collections::BTreeMap<String, String>,
 }

@@ -3,7 +3,8 @@
 use uuid::Uuid;
 
 use crate::model::agents::{
-    Agent, Delegation, Grants, Kind, Limits, MemoryScope, Profile, State, Tuning,
+    Agent, Appointees, Delegation, Fallback, Grants, Kind, Limits, MemoryScope, Profile, State,
+    Tuning,
 };
 use crate::model::attachments::FileRef;
 use crate::model::audit::{Actor, Outcome};
@@ -137,6 +138,9 @@ table!(agents "agents" { id: AgentId } {
     pub libraries: AsJson<Vec<Name>>,
     pub skills: AsJson<Vec<Name>>,
     pub hosts: AsJson<Vec<String>>,
+    pub fallback: Option<AsJson<Fallback>>,
+    pub owners: AsJson<Appointees>,
+    pub approvers: AsJson<Appointees>,
     pub repository: Option<Name>,
     pub network: bool,
     pub requires_checks: bool,
@@ -300,6 +304,7 @@ table!(schedules "schedules" { id: ScheduleId } {
     pub next_run_at: Option<Time>,
     pub paused_because: Option<String>,
     pub skipped_because: Option<String>,
+    pub slack_channel: Option<String>,
     pub last_run_id: Option<RunId>,
     pub last_run_at: Option<Time>,
     pub created_at: Time,
@@ -366,6 +371,9 @@ impl From<agents::Model> for Agent {
             libraries: row.libraries.0,
             skills: row.skills.0,
             hosts: row.hosts.0,
+            fallback: row.fallback.map(|fallback| fallback.0),
+            owners: row.owners.0,
+            approvers: row.approvers.0,
             repository: row.repository,
             network: row.network,
             requires_checks: row.requires_checks,

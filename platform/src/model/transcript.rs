@@ -73,6 +73,9 @@ pub enum Item {
         /// When the call is made again, if it is. It then was no step, and its text is void.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         retry_at: Option<Time>,
+        /// From here on, the run's calls go to its agent's fallback.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        falls_back: bool,
         meter: Meter,
     },
     /// From here on, the model is sent this text in place of the conversation so far. `None` if it could not be made.
@@ -96,11 +99,13 @@ pub enum Item {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unconfined: bool,
     },
-    /// A call waits for an admin.
+    /// A call waits for an approval or, with `sign_in_to`, for its person to sign in to that connection.
     Asked {
         call: u32,
         tool: String,
         approval_id: ApprovalId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sign_in_to: Option<Name>,
         expires_at: Time,
     },
     Decided {
@@ -218,6 +223,9 @@ impl fmt::Display for Content {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Meter {
     pub model: String,
+    /// The provider, if it was the agent's fallback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
     pub tokens: Tokens,
     #[serde(with = "money::micros")]
     pub cost: Money,

@@ -3,6 +3,7 @@
 pub mod accounts;
 pub mod api_keys;
 mod attempts;
+pub mod clients;
 pub mod invitations;
 pub mod logins;
 pub mod members;

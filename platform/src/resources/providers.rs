@@ -16,7 +16,7 @@ use crate::model::addresses::{self, Destination};
 use crate::model::audit::Event;
 use crate::model::audit::details::ProviderDetail;
 use crate::model::columns::AsJson;
-use crate::model::endpoint::{Api, Endpoint};
+use crate::model::endpoint::{Api, Endpoint, ServiceAccount};
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
 use crate::model::tables::providers::{self, Column};
@@ -267,6 +267,37 @@ pub(crate) async fn find(
     found.ok_or_else(|| Error::not_found("provider", name))
 }
 
+/// Checks headers or variables, and gives their names and, sealed, a JSON list of the names with their values.
+pub(crate) fn seal_values(
+    platform: &Platform,
+    field: &'static str,
+    values: &Headers,
+    context: &str,
+) -> Result<(Vec<String>, Option<String>)> {
+    if values.len() > MAX_HEADERS {
+        return Err(Error::invalid(
+            field,
+            format!("There can be at most {MAX_HEADERS} headers or variables."),
+        ));
+    }
+    let mut kept = Vec::new();
+    for (name, value) in values {
+        let name = name.trim();
+        if !addresses::is_settable_header(name) {
+            let detail = "A header's name has only letters, digits and hyphens, and is not one that HTTP itself sets.";
+            return Err(Error::invalid(field, detail));
+        }
+        // Anthropic rejects a call with a blank workspace id.
+        let value = text::credential(field, value)?.expose_secret().to_owned();
+        kept.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
+    }
+    let plain = serde_json::to_string(&kept)?.into();
+    let sealed = (!kept.is_empty())
+        .then(|| platform.keys.encrypt(&plain, context))
+        .transpose()?;
+    Ok((kept.into_iter().map(|(name, _)| name).collect(), sealed))
+}
+
 impl providers::Model {
     pub(crate) fn endpoint(&self, platform: &Platform) -> Result<Endpoint> {
         let Destination {
@@ -318,29 +349,8 @@ impl providers::Model {
     }
 
     fn keep_headers(&mut self, platform: &Platform, url: &Url, headers: Headers) -> Result<()> {
-        if headers.len() > MAX_HEADERS {
-            return Err(Error::invalid(
-                "headers",
-                format!("A provider has at most {MAX_HEADERS} headers."),
-            ));
-        }
-        let mut kept = Vec::new();
-        for (name, value) in &headers {
-            let name = name.trim();
-            if !addresses::is_settable_header(name) {
-                let detail = "A header's name has only letters, digits and hyphens, and is not one that HTTP itself sets.";
-                return Err(Error::invalid("headers", detail));
-            }
-            // Anthropic rejects a call with a blank workspace id.
-            let value = text::credential("headers", value)?
-                .expose_secret()
-                .to_owned();
-            kept.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
-        }
-        let plain = serde_json::to_string(&kept)?.into();
-        let sealed = || platform.keys.encrypt(&plain, &self.headers_context(url));
-        self.sealed_headers = (!kept.is_empty()).then(sealed).transpose()?;
-        self.header_names = AsJson(kept.into_iter().map(|(name, _)| name).collect());
+        (self.header_names.0, self.sealed_headers) =
+            seal_values(platform, "headers", &headers, &self.headers_context(url))?;
         Ok(())
     }
 
@@ -376,8 +386,10 @@ impl providers::Model {
             self.keep_headers(access.platform(), &url, headers)?;
         }
         if let Some(key) = key {
-            let key = key.expose_secret().trim();
-            if key.len() > 8192 || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+            let key = key.expose_secret().trim_start_matches('\u{feff}').trim();
+            if key.starts_with('{') {
+                ServiceAccount::read(key)?;
+            } else if key.len() > 8192 || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
                 return Err(Error::invalid(
                     "api_key",
                     "A key is ASCII without spaces or line breaks. Copy it again.",

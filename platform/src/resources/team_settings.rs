@@ -1,6 +1,6 @@
 //! What all the runs of a team's agents depend on, as of one revision of the team.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use delegant_policies::team::{Occasion, Prohibition, TeamPolicies};
@@ -8,7 +8,10 @@ use quick_cache::sync::Cache;
 use sea_orm::EntityTrait;
 use serde_json::Value;
 
+use uuid::Uuid;
+
 use crate::kernel::platform::PerNode;
+use crate::model::agents::Agent;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::people::Member;
 use crate::model::tables::ledgers;
@@ -28,6 +31,8 @@ pub(crate) struct TeamSettings {
     pub prices: Vec<Price>,
     pub people: HashMap<UserId, Member>,
     pub connections: Vec<Arc<Reach>>,
+    /// Who has tokens for which connection.
+    pub sign_ins: HashSet<(Uuid, UserId)>,
     pub policies: TeamPolicies,
     pub policy_revisions: BTreeMap<String, i64>,
     pub libraries: Vec<Catalogued>,
@@ -60,6 +65,7 @@ impl TeamSettings {
         let settings = Arc::new(TeamSettings {
             revision,
             connections: connections::reaches(platform, team).await?,
+            sign_ins: connections::tokens::holders(platform.db(), team).await?,
             policies: TeamPolicies::new(
                 rules
                     .iter()
@@ -89,6 +95,14 @@ impl TeamSettings {
     pub async fn present(platform: &Platform, team: TeamId) -> Result<Arc<Self>> {
         let ledger = ledgers::Entity::find_by_id(team).one(platform.db()).await?;
         Self::of(platform, team, ledger.map_or(0, |ledger| ledger.revision)).await
+    }
+
+    /// Whether the agent is granted a connection that takes each person's own credentials.
+    pub fn has_personal_connection(&self, agent: &Agent) -> bool {
+        let mut all = self.connections.iter().map(|reach| &reach.connection);
+        all.any(|connection| {
+            connection.is_personal() && agent.connections.contains_key(&connection.name)
+        })
     }
 
     pub fn embedder(&self, platform: &Platform) -> Embedder {

@@ -1,11 +1,15 @@
-//! Approvals: calls that wait, with their exact arguments, until an admin allows or denies them.
+//! Approvals: calls that wait, with their exact arguments, until an admin or an approver allows or denies them. A call
+//! waits in the same way for its person to sign in to a connection.
 
+use std::collections::HashMap;
 use std::time::Duration;
+
+use delegant_policies::Resource;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    Select,
+    QueryTrait, Select,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,13 +20,14 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
 use crate::kernel::signals::Control;
+use crate::model::agents::Appointees;
 use crate::model::audit::Event;
 use crate::model::audit::details::{ApprovalDetail, DecisionDetail};
-use crate::model::columns::{table, words};
+use crate::model::columns::{AsJson, table, words};
 use crate::model::ids::{AgentId, ApprovalId, ConversationId, RunId, TeamId, UserId};
 use crate::model::page::{Page, Paging};
 use crate::model::runs::ApprovalStatus;
-use crate::model::tables::runs;
+use crate::model::tables::{agents, runs};
 use crate::model::text::{self, Name};
 use crate::model::time::{DAY, Time};
 use crate::model::tools::Tool;
@@ -53,6 +58,7 @@ table!(approvals "approvals" { id: ApprovalId } {
     pub created_at: Time,
     pub expires_at: Time,
     pub decided_at: Option<Time>,
+    pub sign_in_to: Option<Name>,
 });
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -71,6 +77,12 @@ pub struct Approval {
     pub reason: Option<String>,
     pub created_at: Time,
     pub expires_at: Time,
+    /// If present, the call waits for its person to sign in to this connection, and for no approval.
+    pub sign_in_to: Option<Name>,
+    /// The emails of those who may answer, beside the admins.
+    pub approvers: Vec<String>,
+    /// Whether the caller may.
+    pub may_answer: bool,
 }
 
 impl From<Model> for Approval {
@@ -89,6 +101,9 @@ impl From<Model> for Approval {
             reason: row.reason,
             created_at: row.created_at,
             expires_at: row.expires_at,
+            sign_in_to: row.sign_in_to,
+            approvers: Vec::new(),
+            may_answer: false,
         }
     }
 }
@@ -111,26 +126,84 @@ pub struct Ruling {
     pub reason: Option<String>,
 }
 
+/// Asks whether the caller may answer. A request to sign in is its person's alone.
+fn to_answer(access: &Access, row: &Model, approvers: &Appointees) -> Result<Grant> {
+    let caller = access.caller().id();
+    let is_own = row.person_id.is_some_and(|person| person.0 == caller);
+    match row.sign_in_to {
+        Some(_) if is_own => access.on_team(Action::ViewTeam),
+        Some(_) => Err(Error::forbidden(
+            "It waits for the run's person to sign in.",
+        )),
+        None => {
+            let facts = Resource::Approval {
+                team: row.team_id.0,
+                approves: approvers.has(caller),
+                is_own,
+            };
+            access.decide(Action::AnswerApproval, &facts)
+        }
+    }
+}
+
+async fn approvers_of(grant: &Grant, rows: &[Model]) -> Result<HashMap<AgentId, Appointees>> {
+    if rows.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let asking = agents::Entity::find()
+        .filter(agents::Column::Id.is_in(rows.iter().map(|row| row.agent_id)));
+    let pairs = asking
+        .select_only()
+        .columns([agents::Column::Id, agents::Column::Approvers])
+        .into_tuple();
+    let pairs: Vec<(AgentId, AsJson<Appointees>)> = pairs.all(grant.db()).await?;
+    Ok(pairs
+        .into_iter()
+        .map(|(agent, AsJson(approvers))| (agent, approvers))
+        .collect())
+}
+
 /// Sharing a conversation does not share what the agent keeps for its owner.
-fn shown(access: &Access, row: Model) -> Approval {
+fn shown(access: &Access, mut row: Model, approvers: &HashMap<AgentId, Appointees>) -> Approval {
+    let mut approvers = approvers.get(&row.agent_id).cloned().unwrap_or_default();
+    let may_answer = to_answer(access, &row, &approvers).is_ok();
     let is_own = row
         .person_id
         .is_some_and(|person| person.0 == access.caller().id());
-    if row.tool.parse().is_ok_and(Tool::is_private) && !is_own && !access.can(Action::InspectTeam) {
-        return Model {
-            arguments: String::new(),
-            ..row
-        }
-        .into();
+    let may_read = is_own || may_answer || access.can(Action::InspectTeam);
+    if row.tool.parse().is_ok_and(Tool::is_private) && !may_read {
+        row.arguments.clear();
     }
-    row.into()
+    if let Some(person) = row.person_id {
+        approvers.remove(person);
+    }
+    let approvers = if row.sign_in_to.is_some() {
+        Vec::new()
+    } else {
+        approvers.emails()
+    };
+    Approval {
+        approvers,
+        may_answer,
+        ..row.into()
+    }
 }
 
-/// A member sees those of the conversations that are open to them.
+/// A member sees those of the conversations that are open to them, and those of the agents that they approve for.
 fn visible(access: &Access) -> Result<(Grant, Select<Entity>)> {
     let grant = access.on_team(Action::ViewTeam)?;
-    let open =
-        || Column::ConversationId.in_subquery(conversations::ids_open_to(access, grant.team()));
+    let open = || {
+        let theirs = crate::agents::of_team(grant.team())
+            .filter(agents::Column::Approvers.contains(access.caller().id().to_string()))
+            .select_only()
+            .column(agents::Column::Id);
+        let to_approve = Column::AgentId
+            .in_subquery(theirs.into_query())
+            .and(Column::SignInTo.is_null());
+        Column::ConversationId
+            .in_subquery(conversations::ids_open_to(access, grant.team()))
+            .or(to_approve)
+    };
     let wanted = Condition::all()
         .add(Column::TeamId.eq(grant.team()))
         .add_option((!access.can(Action::InspectTeam)).then(open));
@@ -151,10 +224,11 @@ pub async fn list(
                 .map(|id| Column::ConversationId.eq(id)),
         ),
     );
-    Ok(paging
+    let page = paging
         .fetch(grant.db(), rows, Column::Id, |row| row.id)
-        .await?
-        .map(|row| shown(access, row)))
+        .await?;
+    let approvers = approvers_of(&grant, &page.items).await?;
+    Ok(page.map(|row| shown(access, row, &approvers)))
 }
 
 /// The latest hundred that a run or its children asked for, whatever became of them.
@@ -164,27 +238,68 @@ pub async fn of_run_and_children(access: &Access, run: RunId) -> Result<Vec<Appr
         .filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run)))
         .order_by_desc(Column::Id)
         .limit(100);
+    let rows = rows.all(grant.db()).await?;
+    let approvers = approvers_of(&grant, &rows).await?;
     Ok(rows
-        .all(grant.db())
-        .await?
         .into_iter()
         .rev()
-        .map(|row| shown(access, row))
+        .map(|row| shown(access, row, &approvers))
         .collect())
 }
 
-pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
+async fn find(access: &Access, id: ApprovalId) -> Result<(Model, HashMap<AgentId, Appointees>)> {
     let (grant, rows) = visible(access)?;
     let found = rows.filter(Column::Id.eq(id)).one(grant.db()).await?;
-    found
-        .map(|row| shown(access, row))
-        .ok_or_else(|| Error::not_found("approval", id))
+    let row = found.ok_or_else(|| Error::not_found("approval", id))?;
+    let approvers = approvers_of(&grant, std::slice::from_ref(&row)).await?;
+    Ok((row, approvers))
+}
+
+pub async fn get(access: &Access, id: ApprovalId) -> Result<Approval> {
+    let (row, approvers) = find(access, id).await?;
+    Ok(shown(access, row, &approvers))
+}
+
+/// Lets the calls go on that wait for this person to sign in to this connection.
+pub(crate) async fn note_sign_in(
+    commit: &mut Commit,
+    grant: &Grant,
+    connection: &Name,
+    person: UserId,
+) -> Result<()> {
+    let waiting = Entity::find()
+        .filter(Column::TeamId.eq(grant.team()))
+        .filter(Column::Status.eq(ApprovalStatus::Pending))
+        .filter(Column::SignInTo.eq(connection.clone()))
+        .filter(Column::PersonId.eq(person));
+    for row in waiting.all(commit).await? {
+        settle(
+            commit,
+            grant,
+            Model {
+                status: ApprovalStatus::Approved,
+                decided_by: Some(person),
+                ..row
+            },
+        )
+        .await?;
+    }
+    Ok(())
 }
 
 pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<Approval> {
-    let (grant, _) = access
-        .on_agent(Action::ConfigureAgent, &get(access, id).await?.agent)
-        .await?;
+    let (row, approvers) = find(access, id).await?;
+    let grant = to_answer(
+        access,
+        &row,
+        &approvers.get(&row.agent_id).cloned().unwrap_or_default(),
+    )?;
+    if let (Some(connection), Decision::Approve) = (&row.sign_in_to, ruling.decision) {
+        return Err(Error::invalid(
+            "decision",
+            format!("The call goes on once you have signed in to {connection}."),
+        ));
+    }
     let reason = ruling.reason.filter(|reason| !reason.trim().is_empty());
     let reason = reason
         .map(|reason| text::phrase("reason", &reason, 1000))
@@ -222,7 +337,7 @@ pub async fn decide(access: &Access, id: ApprovalId, ruling: Ruling) -> Result<A
     )
     .await?;
     commit.finish_if_recorded().await?;
-    Ok(row.into())
+    Ok(shown(access, row, &approvers))
 }
 
 /// Stores how a request ended, and wakes its run.
@@ -237,6 +352,11 @@ async fn settle(commit: &mut Commit, grant: &Grant, row: Model) -> Result<Model>
         reason: row.reason.as_deref(),
     };
     let event = match row.status {
+        status if let Some(connection) = &row.sign_in_to => Event::ConsentEnded {
+            approval_id: row.id,
+            connection,
+            status,
+        },
         ApprovalStatus::Approved => Event::ApprovalApproved(detail),
         ApprovalStatus::Denied => Event::ApprovalDenied(detail),
         ApprovalStatus::Expired => Event::ApprovalExpired(detail),
@@ -290,7 +410,12 @@ pub(crate) struct Request(pub Grant, pub Model);
 impl PendingWrite for Request {
     async fn write(self, commit: &mut Commit) -> Result<()> {
         let Self(grant, row) = self;
-        commit.record(&grant, Event::ApprovalRequested(row.detail(&grant)));
+        let event = if row.sign_in_to.is_some() {
+            Event::ConsentRequested
+        } else {
+            Event::ApprovalRequested
+        };
+        commit.record(&grant, event(row.detail(&grant)));
         commit.insert(row).await
     }
 }

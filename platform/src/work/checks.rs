@@ -213,7 +213,7 @@ pub async fn get(access: &Access, agent: &str, name: &str) -> Result<Check> {
 
 /// Makes a check, or changes it.
 pub async fn put(access: &Access, agent: &str, name: &str, terms: CheckTerms) -> Result<Check> {
-    let (grant, agent) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, agent) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let row = set(&mut commit, &grant, &agent, Name::new(name)?, terms, None).await?;
     commit.finish_if_recorded().await?;
@@ -223,7 +223,7 @@ pub async fn put(access: &Access, agent: &str, name: &str, terms: CheckTerms) ->
 /// Makes a check that expects what a past run did: its status, and the tools that it used. A run makes one check.
 pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
     let (_, run) = runs::authorize(access, Action::ReadTranscript, id).await?;
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, &run.agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, &run.agent).await?;
     let state = State::of(&items::after(grant.db(), grant.team(), id, 0).await?);
     let input = items::input(grant.db(), grant.team(), id).await?;
     let input = input.filter(|_| run.finished_at.is_some() && run.trial_id.is_none()).ok_or_else(|| {
@@ -312,7 +312,7 @@ pub(crate) async fn set(
 }
 
 pub async fn delete(access: &Access, agent: &str, name: &str) -> Result<()> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, _) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     remove(&mut commit, &grant, Name::of("check", name)?).await?;
     commit.finish_if_recorded().await

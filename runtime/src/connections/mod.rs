@@ -3,6 +3,7 @@
 pub(crate) mod api;
 mod contact;
 pub(crate) mod mcp;
+pub(crate) mod oauth;
 
 pub use api::query_pairs;
 pub use contact::Contact;

@@ -63,7 +63,10 @@ impl Models {
         chars: usize,
         share: &Share,
     ) -> Result<Vec<Vec<f32>>, ModelError> {
-        let endpoint = &model.endpoint;
+        let endpoint = &*self
+            .service_tokens
+            .authorize(&self.outbound, &model.endpoint)
+            .await?;
         // An empty input is refused.
         let input = texts.iter().map(|text| {
             if text.trim().is_empty() {

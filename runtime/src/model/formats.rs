@@ -172,9 +172,22 @@ pub fn key_headers(endpoint: &Endpoint) -> HeaderMap {
     headers
 }
 
-/// Where a call goes.
-pub fn address(endpoint: &Endpoint) -> Url {
-    under_base(endpoint, call_route(endpoint.api))
+/// Where a call goes, and its body there. Vertex takes Claude's model in the address, and the version in the body.
+pub fn addressed(endpoint: &Endpoint, body: Vec<u8>) -> (Url, Vec<u8>) {
+    let is_claude_on_vertex = endpoint
+        .base_url
+        .path()
+        .trim_end_matches('/')
+        .ends_with("/publishers/anthropic");
+    if is_claude_on_vertex
+        && let Ok(mut fields) = serde_json::from_slice::<Map<String, Value>>(&body)
+        && let Some(Value::String(model)) = fields.remove("model")
+    {
+        fields.insert("anthropic_version".into(), ANTHROPIC_VERSION.into());
+        let address = under_base(endpoint, &format!("/models/{model}:streamRawPredict"));
+        return (address, Value::from(fields).to_string().into());
+    }
+    (under_base(endpoint, call_route(endpoint.api)), body)
 }
 
 /// Where the provider lists its models.

@@ -16,6 +16,7 @@ mod reading;
 mod rejection;
 mod request;
 mod retries;
+mod service_accounts;
 mod think_tags;
 mod tool_names;
 mod tool_schemas;
@@ -51,6 +52,7 @@ use self::frames::{Remarking, Remarks};
 use self::habits::{Cure, Habits};
 use self::length::{Length, MAX_REPLY_BYTES};
 use self::limits::Inquiry;
+use self::service_accounts::ServiceTokens;
 use self::transport::Connection;
 use crate::outbound::Outbound;
 
@@ -65,6 +67,7 @@ const LEAST_SCRUBBED: usize = 6;
 #[derive(Clone)]
 pub struct Models {
     outbound: Outbound,
+    service_tokens: ServiceTokens,
     /// By provider, base URL and model.
     known: Arc<Cache<(Uuid, Url, String), Arc<Known>>>,
 }
@@ -98,6 +101,7 @@ impl Models {
     pub fn new(outbound: Outbound) -> Self {
         Self {
             outbound,
+            service_tokens: ServiceTokens::new(),
             known: Arc::new(Cache::new(MAX_KNOWN_MODELS)),
         }
     }
@@ -133,6 +137,14 @@ impl Models {
         {
             return;
         }
+        // The call that follows names the cause.
+        let Ok(endpoint) = &self
+            .service_tokens
+            .authorize(&self.outbound, endpoint)
+            .await
+        else {
+            return;
+        };
         let told = Inquiry {
             outbound: &self.outbound.drawing_on(share),
             endpoint,
@@ -157,6 +169,10 @@ impl Models {
         request: &Request<'_>,
         progress: Listener<'_>,
     ) -> Result<Reply, ModelError> {
+        let endpoint = &*self
+            .service_tokens
+            .authorize(&self.outbound, endpoint)
+            .await?;
         let known = self.known(endpoint, request.model);
         let Facts {
             limits, mut habits, ..

@@ -17,6 +17,25 @@ pub struct Preset {
     pub key_variable: Option<&'static str>,
 }
 
+const fn hosted(
+    name: &'static str,
+    title: &'static str,
+    api: Api,
+    base_url: &'static str,
+    default_model: &'static str,
+) -> Preset {
+    Preset {
+        name,
+        title,
+        api,
+        base_url,
+        default_model,
+        needs_key: true,
+        key_variable: None,
+    }
+}
+
+/// What is in capitals is the admin's to fill in.
 pub const PRESETS: &[Preset] = &[
     Preset {
         name: "anthropic",
@@ -54,6 +73,75 @@ pub const PRESETS: &[Preset] = &[
         default_model: "gemini-3.8-flash",
         needs_key: true,
         key_variable: None,
+    },
+    hosted(
+        "azure",
+        "Azure",
+        Api::OpenaiResponses,
+        "https://YOUR-RESOURCE.openai.azure.com/openai/v1",
+        "YOUR-DEPLOYMENT",
+    ),
+    hosted(
+        "bedrock",
+        "Bedrock",
+        Api::Anthropic,
+        "https://bedrock-runtime.us-east-1.amazonaws.com/anthropic",
+        "global.anthropic.claude-sonnet-5-6",
+    ),
+    hosted(
+        "vertex",
+        "Vertex Gemini",
+        Api::OpenaiChat,
+        "https://aiplatform.googleapis.com/v1/projects/YOUR-PROJECT/locations/global/endpoints/openapi",
+        "google/gemini-3.8-flash",
+    ),
+    hosted(
+        "vertex-claude",
+        "Vertex Claude",
+        Api::Anthropic,
+        "https://aiplatform.googleapis.com/v1/projects/YOUR-PROJECT/locations/global/publishers/anthropic",
+        "claude-sonnet-5-6",
+    ),
+    hosted(
+        "mistral",
+        "Mistral",
+        Api::OpenaiChat,
+        "https://api.mistral.ai/v1",
+        "mistral-large-latest",
+    ),
+    hosted(
+        "groq",
+        "Groq",
+        Api::OpenaiChat,
+        "https://api.groq.com/openai/v1",
+        "openai/gpt-oss-120b",
+    ),
+    hosted(
+        "deepseek",
+        "DeepSeek",
+        Api::OpenaiChat,
+        "https://api.deepseek.com",
+        "deepseek-flash",
+    ),
+    Preset {
+        needs_key: false,
+        ..hosted(
+            "vllm",
+            "vLLM",
+            Api::OpenaiChat,
+            "http://localhost:8000/v1",
+            "YOUR-MODEL",
+        )
+    },
+    Preset {
+        needs_key: false,
+        ..hosted(
+            "lm-studio",
+            "LM Studio",
+            Api::OpenaiChat,
+            "http://localhost:1234/v1",
+            "YOUR-MODEL",
+        )
     },
     Preset {
         name: "ollama",

@@ -43,9 +43,10 @@ impl<W: Wire<Payload = Encoded, Frame = WireFrame>> Transport<W> for Connection 
         };
         let mut headers = with_credentials(head.headers, &self.endpoint);
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
+        let (url, body) = formats::addressed(&self.endpoint, body);
         let call = Call {
             method: head.method,
-            url: formats::address(&self.endpoint),
+            url,
             headers,
             body: body.into(),
             may_be_private: self.endpoint.may_be_private,

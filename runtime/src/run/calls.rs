@@ -99,7 +99,7 @@ fn context(driver: &Driver, is_closing: bool) -> ToolContext<'_> {
         snapshot: &driver.snapshot,
         assignment: driver.journal.assignment(),
         now: driver.now(),
-        clock: &driver.engine.platform.clock,
+        platform: &driver.engine.platform,
         outbound: &driver.engine.outbound,
         retry_wait: driver.engine.settings.retry_wait,
         has_sandbox: driver.engine.has_sandbox(),
@@ -181,7 +181,10 @@ async fn read_decisions(driver: &mut Driver) -> Result<bool> {
     let state = driver.journal.state();
     let (waiting, ends): (Vec<_>, Vec<_>) = state
         .open_calls()
-        .filter_map(|call| Some((call.number, call.waits_until()?)))
+        .filter_map(|call| {
+            call.waits_on()
+                .map(|(request, end)| ((call.number, request), end))
+        })
         .unzip();
     let is_due = ends.iter().any(|end| *end <= driver.now())
         || driver.journal.control().decisions > state.decisions_read;
@@ -233,12 +236,20 @@ fn pass_gate(driver: &mut Driver) -> Result<bool> {
     for (number, call, was_admitted, judgement) in judged {
         match judgement {
             Ok(admitted) if admitted.needs_approval => {
-                asking::ask(
+                asking::for_approval(
                     &mut driver.journal,
                     &admitted.permit,
                     &call,
                     inbox::announce_approval,
                 );
+            }
+            // One that an earlier worker may have begun is not made again, so it needs no credentials.
+            Ok(Admitted {
+                permit,
+                needs_sign_in: Some(connection),
+                ..
+            }) if !driver.calls.inherited.contains(&number) => {
+                asking::for_sign_in(&mut driver.journal, &permit, &call, connection);
             }
             Ok(admitted) => {
                 if !was_admitted {

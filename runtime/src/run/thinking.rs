@@ -24,6 +24,7 @@ use crate::ending::Ending;
 use crate::model::{Allowed, ModelError, Progress, Request, Retries};
 use crate::{cutting, rehearsal};
 
+const TRIES_BEFORE_FALLBACK: u32 = 3;
 const FIRST_BUSY_WAIT: Duration = Duration::from_millis(10);
 const LAST_BUSY_WAIT: Duration = Duration::from_millis(500);
 
@@ -44,6 +45,33 @@ struct Room {
     nearly_spent: bool,
 }
 
+/// A run that has fallen back stays there, so that no later step waits for the same outage.
+fn fallback<'a>(journal: &Journal, snapshot: &'a Snapshot) -> Option<&'a Source> {
+    snapshot
+        .fallback
+        .as_ref()
+        .filter(|_| journal.state().has_fallen_back)
+}
+
+fn source<'a>(journal: &Journal, snapshot: &'a Snapshot) -> Result<&'a Source, &'a String> {
+    fallback(journal, snapshot).map_or(snapshot.source.as_ref(), Ok)
+}
+
+/// Whether a call that has just failed, and would be made again at `retry_at`, is to go to the fallback.
+fn should_fall_back(driver: &Driver, error: &ModelError, retry_at: Option<Time>) -> bool {
+    let state = driver.journal.state();
+    let tries = state
+        .retrying
+        .as_ref()
+        .map_or(0, |earlier| earlier.failures)
+        + 1;
+    let is_given_up = tries >= TRIES_BEFORE_FALLBACK || retry_at.is_none();
+    is_given_up
+        && !error.is_overflow()
+        && !state.has_fallen_back
+        && driver.snapshot.fallback.is_some()
+}
+
 /// The model that the parent chose for the task, while the subagent's settings allow it, or else the agent's own.
 pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a Source) -> &'a str {
     let chosen = journal
@@ -53,7 +81,9 @@ pub(super) fn model<'a>(journal: &'a Journal, snapshot: &Snapshot, source: &'a S
         .and_then(|task| task.model.as_deref());
     match source {
         Source::Provider { model, .. } => chosen
-            .filter(|chosen| snapshot.agent.allows_model(chosen))
+            .filter(|chosen| {
+                snapshot.agent.allows_model(chosen) && fallback(journal, snapshot).is_none()
+            })
             .unwrap_or(model),
         Source::Rehearsal => source.names().1,
     }
@@ -63,7 +93,7 @@ const ASKED_CHARS: usize = 300;
 
 /// Where the run's calls go, unless it has no provider.
 pub(super) fn provider(driver: &Driver) -> Option<(&Endpoint, &str)> {
-    match &driver.snapshot.source {
+    match source(&driver.journal, &driver.snapshot) {
         Ok(source @ Source::Provider { endpoint, .. }) => {
             Some((endpoint, model(&driver.journal, &driver.snapshot, source)))
         }
@@ -157,6 +187,7 @@ pub(super) async fn summary(
     if let Err(Unanswered {
         error,
         retry_at: retry_at @ Some(_),
+        falls_back,
         ..
     }) = reply
     {
@@ -164,6 +195,7 @@ pub(super) async fn summary(
             Unanswered {
                 error,
                 retry_at,
+                falls_back,
                 ..Unanswered::default()
             },
             meter,
@@ -182,7 +214,7 @@ pub(super) async fn summary(
 /// `None` if the call must not be made, in which case the loop will find out why.
 async fn reserve(driver: &mut Driver, purpose: Purpose<'_>) -> Result<Option<Room>> {
     let snapshot = driver.snapshot.clone();
-    let model = match &snapshot.source {
+    let model = match source(&driver.journal, &snapshot) {
         Ok(Source::Rehearsal) => return Ok(Some(Room::default())),
         Ok(source) => model(&driver.journal, &snapshot, source).to_owned(),
         Err(why) => {
@@ -298,14 +330,16 @@ async fn ask(
 ) -> (Result<Reply, Unanswered>, Meter) {
     let began = Instant::now();
     let typing = driver.journal.typing();
-    let model = driver.snapshot.source.as_ref().map_or("", |source| {
+    let source = source(&driver.journal, &driver.snapshot);
+    let model = source.map_or("", |source| {
         model(&driver.journal, &driver.snapshot, source)
     });
     let mut sent = 0;
     let mut overflow = false;
     let mut rejected = false;
     let mut retry_at = None;
-    let outcome = match (&driver.snapshot.source, purpose) {
+    let mut falls_back = false;
+    let outcome = match (source, purpose) {
         (Err(why), _) => Err(why.clone()),
         (Ok(Source::Rehearsal), Purpose::Summary { conversation, .. }) => {
             Ok(rehearsal::summary(conversation))
@@ -342,6 +376,10 @@ async fn ask(
                     overflow = reply.as_ref().is_err_and(ModelError::is_overflow);
                     rejected = reply.as_ref().is_err_and(ModelError::is_rejection);
                     retry_at = reply.as_ref().err().and_then(|error| retry_time(driver, error));
+                    falls_back = reply.as_ref().is_err_and(|error| should_fall_back(driver, error, retry_at));
+                    if falls_back {
+                        (retry_at, rejected) = (Some(driver.now()), false);
+                    }
                     reply.map_err(|error| error.with_advice())
                 }
             }
@@ -367,6 +405,8 @@ async fn ask(
     let tariff = driver.snapshot.tariff(model, tokens.input, driver.now());
     let meter = Meter {
         model: model.to_owned(),
+        fallback: fallback(&driver.journal, &driver.snapshot)
+            .map(|source| source.names().0.to_owned()),
         tokens,
         cost: tariff.map(|tariff| tariff.of(tokens)).unwrap_or_default(),
         unpriced: tariff.is_none() && tokens.total() > 0,
@@ -379,6 +419,7 @@ async fn ask(
             overflow,
             rejected,
             retry_at,
+            falls_back,
         }),
         meter,
     )

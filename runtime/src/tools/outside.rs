@@ -12,7 +12,7 @@ use delegant_platform::resources::connections::{
 use delegant_platform::work::files::Origin;
 use delegant_platform::{Error, Result};
 
-use crate::calling::answer::{Answer, ToolResult};
+use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::calling::arguments::Arguments;
 use crate::connections::{CALL_PATIENCE, Contact, api, mcp};
 use crate::reader::Reader;
@@ -59,13 +59,19 @@ impl Body for OutsideCall {
             .iter()
             .any(|call| call.succeeded() && call.call.name.starts_with(&prefix));
         let slot = context.sessions.slot(&reach.connection.name);
-        let mut contact = Contact {
-            outbound: context.outbound.drawing_on(permit.share()),
-            clock: context.clock.clone(),
+        if context.assignment.in_trial.is_some() && reach.connection.is_personal() {
+            return Err(ToolError::denied(
+                "A replay or a check never uses a person's own credentials.",
+            ));
+        }
+        let keyring = permit.keyring(&reach)?;
+        let mut contact = Contact::new(
+            context.platform,
+            context.outbound.drawing_on(permit.share()),
             reach,
-            identity: None,
-            for_subagent: context.snapshot.agent.kind == Kind::Subagent,
-        };
+            keyring,
+        )?;
+        contact.for_subagent = context.snapshot.agent.kind == Kind::Subagent;
         let permit = permit.clone();
         let reader = context.reader.clone();
         Ok(Advance::Act(Box::pin(async move {
@@ -77,7 +83,7 @@ impl Body for OutsideCall {
                         .await
                 }
                 ConnectionKind::Mcp | ConnectionKind::Stdio => {
-                    mcp::call(&contact, &slot, was_used, &permit, &tool, arguments).await
+                    mcp::call(&mut contact, &slot, was_used, &permit, &tool, arguments).await
                 }
             };
             keep_images(contact.scrubbed_answer(outcome)?, &reader, &permit).await

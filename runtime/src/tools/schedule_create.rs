@@ -45,6 +45,7 @@ impl Body for ScheduleCreate {
             timezone,
             instruction,
             may_delegate: false,
+            slack_channel: None,
         };
         let agent = context.snapshot.agent.name.clone();
         Advance::work(async move {

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::timing::{self, Reading};
 use super::{Schedule, ScheduleState};
+use crate::automation::slack;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
@@ -17,6 +18,7 @@ use crate::model::audit::Event;
 use crate::model::audit::details::ScheduleDetail;
 use crate::model::columns::AsJson;
 use crate::model::ids::ScheduleId;
+use crate::model::patch::Patch;
 use crate::model::runs::TriggerKind;
 use crate::model::tables::schedules;
 use crate::model::text::{self, Name};
@@ -42,6 +44,8 @@ pub struct NewSchedule {
     /// Only an admin may set it.
     #[serde(default)]
     pub may_delegate: bool,
+    /// One of the team's, where its results are posted. Only an admin may set it.
+    pub slack_channel: Option<String>,
 }
 
 /// What is left out stays as it is.
@@ -56,6 +60,9 @@ pub struct ScheduleChange {
     /// `active` or `paused`.
     pub state: Option<ScheduleState>,
     pub may_delegate: Option<bool>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub slack_channel: Patch<String>,
 }
 
 pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Schedule> {
@@ -67,7 +74,12 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
     if new.may_delegate {
         allow_delegation(access, &agent)?;
     }
-    let row = new.into_row(&grant, &agent.name, access.caller().id())?;
+    let slack_channel =
+        allow_posting(grant.db(), access, &agent, new.slack_channel.clone()).await?;
+    let row = schedules::Model {
+        slack_channel,
+        ..new.into_row(&grant, &agent.name, access.caller().id())?
+    };
     allow_pace(access, &agent, &row)?;
     let mut commit = Commit::begin(&grant).await?;
     let replaces = make_room(&commit, &grant, &row).await?;
@@ -114,6 +126,10 @@ pub async fn update(
         allow_delegation(access, &agent)?;
     }
     row.may_delegate = change.may_delegate.unwrap_or(row.may_delegate);
+    let channel = change.slack_channel.clone().over(row.slack_channel.clone());
+    if channel != row.slack_channel {
+        row.slack_channel = allow_posting(&commit, access, &agent, channel).await?;
+    }
     change.retime(&mut row, commit.now)?;
     allow_pace(access, &agent, &row)?;
     if row.next_run_at.is_some()
@@ -158,6 +174,20 @@ pub async fn delete(access: &Access, agent: &str, schedule: &str) -> Result<()> 
         .id;
     Revision::Remove { grant, id }.write(&mut commit).await?;
     commit.finish_if_recorded().await
+}
+
+async fn allow_posting(
+    database: &impl ConnectionTrait,
+    access: &Access,
+    agent: &Agent,
+    channel: Option<String>,
+) -> Result<Option<String>> {
+    if channel.is_some() && !access.can_on(Action::ConfigureAgent, agent) {
+        return Err(
+            Error::forbidden("Only an admin may let a schedule post to Slack.").on("slack_channel"),
+        );
+    }
+    slack::channels::checked(database, agent.team_id, channel).await
 }
 
 /// Refuses a schedule that is about to run more often than its writer may ask for.
@@ -207,6 +237,7 @@ pub(super) async fn save(
         timezone: &row.timezone,
         owner_id: row.owner_id,
         may_delegate: row.may_delegate,
+        slack_channel: row.slack_channel.as_deref(),
         next_run_at: row.next_run_at,
         paused_because: row.paused_because.as_deref(),
         instruction_digest: grant.digest(&row.instruction),
@@ -328,6 +359,7 @@ impl NewSchedule {
             next_run_at: Some(reading.next),
             paused_because: None,
             skipped_because: None,
+            slack_channel: None,
             last_run_id: None,
             last_run_at: None,
             created_at: now,

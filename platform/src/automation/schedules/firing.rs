@@ -5,6 +5,7 @@ use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use super::change;
+use crate::automation::slack;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, State};
@@ -163,8 +164,12 @@ async fn start(
         owner,
         message: row.instruction.clone(),
         timezone: Some(row.timezone.clone()),
+        alert: None,
+        conversation: None,
+        shared: false,
     };
     let run = triggered.queue(commit, grant, agent).await?;
+    slack::exchanges::post_result(commit, row.team_id, row.slack_channel.as_deref(), &run).await?;
     let last_run_id = Some(run.id);
     let last_run_at = Some(commit.now);
     commit

@@ -146,6 +146,7 @@ pub(crate) async fn set(
         next_run_at: Some(commit.now + Duration::from_secs(seconds.unsigned_abs())),
         paused_because: None,
         skipped_because: None,
+        slack_channel: None,
         last_run_id: old.as_ref().and_then(|old| old.last_run_id),
         last_run_at: old.as_ref().and_then(|old| old.last_run_at),
         created_at: commit.now,

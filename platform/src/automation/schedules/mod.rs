@@ -62,6 +62,8 @@ pub struct Schedule {
     pub last_run_id: Option<RunId>,
     /// Why it started no run when it was last due.
     pub skipped_because: Option<String>,
+    /// Where its results are posted.
+    pub slack_channel: Option<String>,
     pub created_at: Time,
     #[serde(skip)]
     facts: Resource<'static>,
@@ -85,6 +87,7 @@ impl From<schedules::Model> for Schedule {
             last_run_at: row.last_run_at,
             last_run_id: row.last_run_id,
             skipped_because: row.skipped_because,
+            slack_channel: row.slack_channel,
             created_at: row.created_at,
         }
     }

@@ -128,6 +128,7 @@ pub(crate) async fn set(
             timezone,
             instruction,
             may_delegate,
+            slack_channel: None,
         }
         .into_row(grant, &agent.name, owner)?;
         if !row.timing.0.repeats() {
@@ -144,6 +145,7 @@ pub(crate) async fn set(
                 (None, Some("It was paused on request.".to_owned()));
         }
         let old = present.remove(&row.name);
+        row.slack_channel = old.as_ref().and_then(|old| old.slack_channel.clone());
         if old.clone().map(Routine::from) != Some(row.clone().into()) {
             let event: change::ScheduleEvent = match old {
                 Some(_) => |detail| Event::ScheduleUpdated(detail),

@@ -1,5 +1,6 @@
 //! Webhooks: where a team's results, failures, approvals and audit entries are sent, and how alerts come in.
 
+mod alert_text;
 pub mod deliveries;
 pub mod inbound;
 mod signature;

@@ -4,6 +4,7 @@ use delegant_policies::{Action, Principal, Resource};
 use secrecy::SecretString;
 use uuid::Uuid;
 
+use super::client_tokens::{self, Audience};
 use super::lookup::{Credential, Seat};
 use super::{Access, Grant, agent_tokens, grant};
 use crate::kernel::watch::Watch;
@@ -30,6 +31,8 @@ pub struct Caller {
     pub(crate) login: Option<CredentialId>,
     /// An API key holds in one team only.
     pub(crate) api_key: Option<(CredentialId, TeamId)>,
+    /// The parent that an MCP client was granted, if its token is one of those.
+    pub(super) client_of: Option<String>,
     pub(super) watch: Option<Watch>,
 }
 
@@ -53,24 +56,39 @@ impl Platform {
             token: None,
             login: None,
             api_key: None,
+            client_of: None,
             watch: None,
         }
     }
 
     /// Accepts a user's token, an API key or an agent's token.
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
-        Ok(self.holder(token, None).await?.0)
+        Ok(self.holder(token, None, None).await?.0)
     }
 
     /// The same as to authenticate and then enter the team.
     pub async fn admit(&self, token: &str, team: &str) -> Result<Access> {
-        match self.holder(token, Name::of("team", team).ok()).await? {
+        self.admit_at(token, team, None).await
+    }
+
+    /// With `mcp_of`, the request is to that parent's MCP address, where its clients' tokens are good too.
+    pub async fn admit_at(&self, token: &str, team: &str, mcp_of: Option<&str>) -> Result<Access> {
+        let audience = mcp_of.map(|parent| (team, parent));
+        match self
+            .holder(token, Name::of("team", team).ok(), audience)
+            .await?
+        {
             (caller, Some(seat)) => caller.take(seat, team),
             (caller, None) => caller.enter(team).await,
         }
     }
 
-    async fn holder(&self, token: &str, team: Option<Name>) -> Result<(Caller, Option<Seat>)> {
+    pub(super) async fn holder(
+        &self,
+        token: &str,
+        team: Option<Name>,
+        audience: Option<Audience<'_>>,
+    ) -> Result<(Caller, Option<Seat>)> {
         let holding = |identity| Caller {
             token: Some(token.into()),
             ..self.caller(identity)
@@ -83,7 +101,10 @@ impl Platform {
                 None,
             ));
         }
-        match Credential::find(self.db(), self.keys.fingerprint(token), team).await? {
+        let client = audience.and_then(|audience| client_tokens::grant_of(self, audience, token));
+        let client_of = client.and(audience).map(|(_, parent)| parent.to_owned());
+        let digest = client.map_or_else(|| self.keys.fingerprint(token), client_tokens::digest_of);
+        match Credential::find(self.db(), digest, team).await? {
             Some(found) if found.expires_at.is_none_or(|end| end > self.clock.now()) => {
                 let api_key = found.only_in.map(|team| (found.id, team));
                 let login = api_key.is_none().then_some(found.id);
@@ -91,6 +112,7 @@ impl Platform {
                     Caller {
                         login,
                         api_key,
+                        client_of,
                         ..holding(Identity::User(found.user))
                     },
                     found.seat,
@@ -115,6 +137,11 @@ impl Caller {
             watch: Some(watch),
             ..self.clone()
         })
+    }
+
+    /// Whether it is an MCP client to which a person has consented.
+    pub fn is_client(&self) -> bool {
+        self.client_of.is_some()
     }
 
     pub fn identity(&self) -> &Identity {

@@ -110,6 +110,10 @@ pub(super) fn in_words(action: Action) -> &'static str {
         Action::OwnApiKeys => "manage API keys",
         Action::ViewAgent => "see this agent",
         Action::ConfigureAgent => "change an agent's settings or links",
+        Action::TuneAgent => "change this agent's draft or checks",
+        Action::AnswerApproval => {
+            "answer this request. An admin may, or an approver whom the run is not for"
+        }
         Action::ReadAudit => "read the audit trail",
         Action::ReadPrivate => "read this agent's files or memory",
         Action::WritePrivate | Action::WriteGuide => "change this agent's files or memory",

@@ -5,6 +5,7 @@
 
 pub(crate) mod agent_tokens;
 mod caller;
+pub(crate) mod client_tokens;
 mod grant;
 mod lookup;
 
@@ -64,7 +65,17 @@ impl Access {
     /// The same caller in the same team, if their token and membership still hold. For answers that stream for long.
     pub async fn renewed(&self) -> Result<Self> {
         let caller = match &self.caller.token {
-            Some(token) => self.platform().authenticate(token.expose_secret()).await?,
+            Some(token) => {
+                let audience = self
+                    .caller
+                    .client_of
+                    .as_deref()
+                    .map(|parent| (&*self.team_name, parent));
+                self.platform()
+                    .holder(token.expose_secret(), None, audience)
+                    .await?
+                    .0
+            }
             None => self.caller.clone(),
         };
         caller.enter(&self.team_name).await
@@ -121,7 +132,14 @@ impl Access {
     }
 
     pub fn can_on(&self, action: Action, agent: &Agent) -> bool {
-        self.decide(action, &Resource::Agent(agent.facts())).is_ok()
+        self.decide(action, &self.facts_of(agent)).is_ok()
+    }
+
+    fn facts_of(&self, agent: &Agent) -> Resource<'static> {
+        match agent.owners.has(self.caller.id()) {
+            true => Resource::OwnAgent(agent.facts()),
+            false => Resource::Agent(agent.facts()),
+        }
     }
 
     pub(crate) fn on_team(&self, action: Action) -> Result<Grant> {
@@ -146,7 +164,7 @@ impl Access {
     ) -> Result<(Grant, T)> {
         let loaded = load(self.team, self.revision).await?;
         let agent = agent_in(&loaded);
-        let grant = self.decide(action, &Resource::Agent(agent.facts()))?;
+        let grant = self.decide(action, &self.facts_of(agent))?;
         Ok((grant.about(agent.id), loaded))
     }
 

@@ -1,9 +1,12 @@
 //! An agent's settings.
 
+mod appointees;
 mod limits;
 mod profile;
 mod tuning;
 
+pub(crate) use self::appointees::Appointee;
+pub use self::appointees::Appointees;
 pub use self::limits::{Limits, LimitsChange};
 pub use self::profile::Profile;
 pub use self::tuning::{Effort, Tuning};
@@ -12,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use delegant_policies::AgentFacts;
 use delegant_policies::team::Party;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::model::columns::words;
@@ -23,10 +26,11 @@ use crate::model::tools::Tool;
 use crate::{Error, Result};
 
 /// The settings that make an agent what it is. Its state is not among them, nor the rule for publishing its draft.
-pub(crate) const SETTINGS: [&str; 18] = [
+pub(crate) const SETTINGS: [&str; 19] = [
     "title",
     "provider",
     "model",
+    "fallback",
     "task_models",
     "temperature",
     "effort",
@@ -68,6 +72,15 @@ words! {
     pub enum Delegation as "lowercase" { #[default] Full, Simple }
 }
 
+/// What answers when an agent's own provider does not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fallback {
+    pub provider: String,
+    /// `null` means that provider's default.
+    pub model: Option<String>,
+}
+
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Agent {
     pub id: AgentId,
@@ -80,6 +93,7 @@ pub struct Agent {
     pub provider: Option<Name>,
     /// `null` means the provider's default.
     pub model: Option<String>,
+    pub fallback: Option<Fallback>,
     /// The other models of its provider that a parent may choose for one task.
     pub task_models: Vec<String>,
     #[serde(flatten)]
@@ -104,6 +118,14 @@ pub struct Agent {
     pub network: bool,
     /// Whether its draft can be published only once its checks have passed on it.
     pub requires_checks: bool,
+    /// The members who may change its files, memory, draft and checks, and read its audit log.
+    #[serde(serialize_with = "Appointees::as_emails")]
+    #[schema(value_type = Vec<String>)]
+    pub owners: Appointees,
+    /// The members who may answer its requests for approval, but for those of their own runs.
+    #[serde(serialize_with = "Appointees::as_emails")]
+    #[schema(value_type = Vec<String>)]
+    pub approvers: Appointees,
     /// The capability line with which a subagent ended its bootstrap, or was imported.
     pub proposed_capability: Option<String>,
     /// The examples of an imported subagent. A new link to it begins with them, unless it is given others.

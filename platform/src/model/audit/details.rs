@@ -136,6 +136,14 @@ pub(crate) struct ConnectionDetail<'a> {
     pub address: &'a str,
     pub secret_changed: bool,
     pub sends_identity: bool,
+    /// Of its headers or variables.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub value_names: &'a [String],
+    /// Whose credentials, if it uses OAuth.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ca_digest: Option<String>,
     pub methods: Option<&'a [String]>,
     /// A program's arguments may hold a secret that should have gone into its variable.
     pub arguments_digest: String,
@@ -190,6 +198,8 @@ pub(crate) struct ScheduleDetail<'a> {
     pub timezone: &'a str,
     pub owner_id: Uuid,
     pub may_delegate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slack_channel: Option<&'a str>,
     pub next_run_at: Option<Time>,
     pub paused_because: Option<&'a str>,
     pub instruction_digest: String,

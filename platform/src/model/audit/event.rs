@@ -14,7 +14,7 @@ use crate::model::files::FileName;
 use crate::model::ids::*;
 use crate::model::people::Role;
 use crate::model::report::ReportStatus;
-use crate::model::runs::{Failure, Isolation, RunStatus, StandIn};
+use crate::model::runs::{ApprovalStatus, Failure, Isolation, RunStatus, StandIn};
 
 /// The chain that an event goes into. One of an agent's goes into its team's when it concerns the whole team.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,6 +99,12 @@ events! {
         "repository.created" RepositoryCreated(RepositoryDetail<'a>),
         "repository.updated" RepositoryUpdated(RepositoryDetail<'a>),
         "repository.deleted" RepositoryDeleted { name: &'a str },
+        "consent.given" ConsentGiven { connection: &'a str, personal: bool },
+        "consent.withdrawn" ConsentWithdrawn { connection: &'a str, holder_id: Option<UserId> },
+        "slack.updated" SlackUpdated { workspace: &'a str, api_url: &'a str, uses_socket: bool },
+        "slack.deleted" SlackDeleted {},
+        "channel.updated" ChannelUpdated { channel: &'a str, name: &'a str },
+        "channel.deleted" ChannelDeleted { channel: &'a str },
         "library.created" LibraryCreated(LibraryDetail<'a>),
         "library.updated" LibraryUpdated(LibraryDetail<'a>),
         "library.deleted" LibraryDeleted { name: &'a str },
@@ -221,6 +227,8 @@ events! {
         },
         "model.called" ModelCalled {
             model: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            fallback: Option<&'a str>,
             milliseconds: u64,
             input_tokens: i64,
             output_tokens: i64,
@@ -256,6 +264,9 @@ events! {
             #[serde(skip_serializing_if = "Vec::is_empty")]
             network: Vec<ContactDetail>,
         },
+        "consent.requested" ConsentRequested(ApprovalDetail<'a>),
+        "consent.ended" ConsentEnded { approval_id: ApprovalId, connection: &'a str, status: ApprovalStatus },
+        "slack.received" SlackReceived { channel: &'a str },
         "approval.requested" ApprovalRequested(ApprovalDetail<'a>),
         "approval.approved" ApprovalApproved(DecisionDetail<'a>),
         "approval.denied" ApprovalDenied(DecisionDetail<'a>),
@@ -320,6 +331,10 @@ events! {
         "heartbeat.stopped" HeartbeatStopped { schedule_id: ScheduleId },
         "inbound_webhook.updated" InboundWebhookUpdated {
             hook_id: HookId,
+            name: &'a str,
+            shared: bool,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            slack_channel: Option<&'a str>,
             may_delegate: bool,
             secret_changed: bool,
             instruction_digest: String,
@@ -362,7 +377,8 @@ impl EventKind {
 
     /// The actions that change how something is set up or what it holds, as opposed to the work of runs and signing in.
     pub fn edits() -> impl Iterator<Item = &'static str> {
-        const WORK: [&str; 15] = [
+        const WORK: [&str; 16] = [
+            "consent",
             "file",
             "document",
             "branch",
@@ -385,6 +401,7 @@ impl EventKind {
             Self::WebhookTested,
             Self::WebhookResent,
             Self::TeamExported,
+            Self::SlackReceived,
         ];
         Self::ALL
             .iter()

@@ -11,7 +11,9 @@ use crate::agents::links::{self, Link, LinkTerms};
 use crate::automation::schedules::heartbeat::HeartbeatTerms;
 use crate::automation::schedules::portable::{self, Routine};
 use crate::kernel::access::Grant;
-use crate::model::agents::{Agent, Delegation, Effort, Kind, Limits, MemoryScope, Profile, State};
+use crate::model::agents::{
+    Agent, Delegation, Effort, Fallback, Kind, Limits, MemoryScope, Profile, State,
+};
 use crate::model::text;
 use crate::resources::connections;
 use crate::{Error, ErrorKind, Result};
@@ -70,6 +72,8 @@ pub(super) struct Sheet {
     /// Left out, it stays as it is, so that a folder from before this setting does not turn it off.
     #[serde(default, skip_serializing_if = "is_default")]
     requires_checks: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    fallback: Option<Fallback>,
     /// These three stay as they are too. An empty list takes all away.
     #[serde(
         default,
@@ -225,6 +229,7 @@ impl Sheet {
             libraries: unless_empty(&agent.libraries),
             skills: unless_empty(&agent.skills),
             hosts: unless_empty(&agent.hosts),
+            fallback: agent.fallback.clone(),
             limits,
             heartbeat: portable::pulse(database, grant).await?,
             schedules: portable::routines(database, grant).await?,
@@ -266,7 +271,10 @@ impl Sheet {
             libraries: self.libraries.clone(),
             skills: self.skills.clone(),
             hosts: self.hosts.clone(),
+            fallback: self.fallback.clone().into(),
             network: None,
+            owners: None,
+            approvers: None,
             requires_checks: self.requires_checks,
         })
     }

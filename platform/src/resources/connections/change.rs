@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::connections::{Column, Model};
-use super::{Connection, ConnectionKind, catalog};
+use super::{Connection, ConnectionKind, OAuth, WhoSignsIn, catalog, tokens};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::addresses;
@@ -15,6 +15,7 @@ use crate::model::audit::Event;
 use crate::model::audit::details::ConnectionDetail;
 use crate::model::columns::AsJson;
 use crate::model::text::{self, Name};
+use crate::resources::providers::{self, Headers};
 use crate::{Access, Error, Result};
 
 const MAX_ARGUMENTS: usize = 100;
@@ -42,6 +43,30 @@ pub struct ConnectionTerms {
     /// Each call carries a short-lived token that names the agent, its parent and the person.
     #[serde(default)]
     pub sends_identity: bool,
+    /// Sent with each call, and kept as the secret is. Left out, the stored ones stay while the host is the same.
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub headers: Option<Headers>,
+    /// The same for `stdio`: the program's variables.
+    #[schema(value_type = Option<BTreeMap<String, String>>)]
+    pub environment: Option<Headers>,
+    /// In PEM. It is trusted for this connection alone, beside the system's.
+    pub ca_certificate: Option<String>,
+    /// For `mcp`. Changing it, or the address, signs everybody out.
+    pub oauth: Option<OAuthTerms>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OAuthTerms {
+    pub credentials: WhoSignsIn,
+    /// Of a client that you have registered. Without it, this server registers itself.
+    pub client_id: Option<String>,
+    /// Left out, the stored one is kept while the host and the client are the same.
+    #[schema(value_type = Option<String>)]
+    pub client_secret: Option<SecretString>,
+    /// Without them, those that the server asks for.
+    #[serde(default)]
+    pub scopes: Vec<String>,
 }
 
 /// Makes a connection, or changes it.
@@ -124,6 +149,11 @@ pub(super) async fn set(
         arguments: AsJson(terms.arguments),
         secret_name: None,
         sealed_secret: None,
+        value_names: AsJson(Vec::new()),
+        sealed_values: None,
+        ca_certificate: checked_certificate(terms.ca_certificate)?,
+        oauth: None,
+        sealed_client_secret: None,
         sends_identity: terms.sends_identity,
         entered_by_operator,
         shakes_hands: old.as_ref().is_some_and(|old| old.shakes_hands),
@@ -131,7 +161,27 @@ pub(super) async fn set(
         error: None,
         created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
     };
-    let secret_changed = terms.secret.is_some();
+    let (field, values, misplaced) = match terms.kind {
+        ConnectionKind::Stdio => ("environment", terms.environment, terms.headers),
+        _ => ("headers", terms.headers, terms.environment),
+    };
+    if misplaced.is_some_and(|values| !values.is_empty()) {
+        return Err(Error::invalid(
+            field,
+            "A program takes an environment, and a server takes headers.",
+        ));
+    }
+    let secret_changed = terms.secret.is_some() || values.is_some();
+    row.keep_values(grant, old.as_ref(), field, values)?;
+    if let Some(oauth) = terms.oauth {
+        row.keep_oauth(grant, old.as_ref(), oauth)?;
+    }
+    if old
+        .as_ref()
+        .is_some_and(|old| (&old.address, &old.oauth) != (&row.address, &row.oauth))
+    {
+        tokens::forget_all_for(commit, row.id).await?;
+    }
     row.keep_secret(grant, old.as_ref(), terms.secret_name, terms.secret)?;
     let detail = ConnectionDetail {
         name: &row.name,
@@ -139,6 +189,9 @@ pub(super) async fn set(
         address: &row.address,
         secret_changed,
         sends_identity: row.sends_identity,
+        value_names: &row.value_names.0,
+        oauth: row.oauth.as_ref().map(|oauth| oauth.0.credentials.as_str()),
+        ca_digest: row.ca_certificate.as_ref().map(|pem| grant.digest(pem)),
         methods: terms.methods.as_deref(),
         arguments_digest: grant.digest(&row.arguments.0.join("\n")),
     };
@@ -153,7 +206,97 @@ pub(super) async fn set(
     Ok(row)
 }
 
+fn checked_certificate(typed: Option<String>) -> Result<Option<String>> {
+    let Some(pem) = typed.filter(|pem| !pem.trim().is_empty()) else {
+        return Ok(None);
+    };
+    text::document("ca_certificate", &pem, 64 << 10)?;
+    // It is shown to auditors and exported, so a key that was pasted with it must not be kept.
+    if !pem.contains("-----BEGIN CERTIFICATE-----") || pem.contains("PRIVATE KEY") {
+        return Err(Error::invalid(
+            "ca_certificate",
+            "Give the authority's certificate in PEM, without any key.",
+        ));
+    }
+    Ok(Some(pem.trim().replace("\r\n", "\n")))
+}
+
 impl Model {
+    /// For what it keeps sealed beside its secret.
+    pub(super) fn context_of(&self, what: &str) -> String {
+        format!("{} {what}", self.secret_context())
+    }
+
+    fn keep_values(
+        &mut self,
+        grant: &Grant,
+        old: Option<&Self>,
+        field: &'static str,
+        values: Option<Headers>,
+    ) -> Result<()> {
+        match (values, old.filter(|old| old.sealed_values.is_some())) {
+            (Some(values), _) => {
+                (self.value_names.0, self.sealed_values) = providers::seal_values(
+                    grant.platform(),
+                    field,
+                    &values,
+                    &self.context_of("values"),
+                )?
+            }
+            (None, Some(old)) if old.secret_context() != self.secret_context() => {
+                return Err(Error::invalid(
+                    field,
+                    "The stored values are not sent to another host. Enter them again.",
+                ));
+            }
+            (None, Some(old)) => {
+                (self.value_names, self.sealed_values) =
+                    (old.value_names.clone(), old.sealed_values.clone())
+            }
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    fn keep_oauth(&mut self, grant: &Grant, old: Option<&Self>, terms: OAuthTerms) -> Result<()> {
+        if self.kind != ConnectionKind::Mcp {
+            return Err(Error::invalid(
+                "oauth",
+                "Only an MCP server over HTTP is signed in to.",
+            ));
+        }
+        let scopes = terms.scopes.join(" ");
+        text::document("oauth", &scopes, 4096)?;
+        let client_id = terms
+            .client_id
+            .map(|id| text::phrase("oauth", &id, 2000))
+            .transpose()?;
+        let same_client = old.filter(|old| {
+            old.secret_context() == self.secret_context()
+                && old.oauth.iter().any(|oauth| oauth.0.client_id == client_id)
+        });
+        self.sealed_client_secret = match terms.client_secret {
+            Some(secret) if secret.expose_secret().trim().is_empty() => None,
+            Some(_) if client_id.is_none() => {
+                return Err(Error::invalid(
+                    "oauth",
+                    "A client secret needs its client id.",
+                ));
+            }
+            Some(secret) => Some(grant.platform().keys.encrypt(
+                &text::credential("oauth", &secret)?,
+                &self.context_of("client"),
+            )?),
+            None => same_client.and_then(|old| old.sealed_client_secret.clone()),
+        };
+        let scopes = scopes.split_whitespace().map(str::to_owned).collect();
+        self.oauth = Some(AsJson(OAuth {
+            credentials: terms.credentials,
+            client_id,
+            scopes,
+        }));
+        Ok(())
+    }
     pub(super) fn secret_context(&self) -> String {
         format!(
             "{} {} {}",

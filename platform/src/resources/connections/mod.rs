@@ -4,18 +4,19 @@ mod catalog;
 mod change;
 pub(crate) mod portable;
 mod reach;
+pub mod tokens;
 
 pub use catalog::{
     ConnectionTool, Definition, Listing, ToolReview, begin_listing, record_listing, review,
 };
-pub use change::{ConnectionTerms, put};
+pub use change::{ConnectionTerms, OAuthTerms, put};
 pub(crate) use reach::reaches;
-pub use reach::{OutsideTool, Reach};
+pub use reach::{OutsideTool, Reach, identity_for_listing};
 
 use std::collections::BTreeMap;
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -35,6 +36,21 @@ words! {
     pub enum ConnectionKind as "lowercase" { #[default] Mcp, Stdio, Http }
 }
 
+words! {
+    /// One sign-in serves the whole `team`, or each person's runs use their `personal` one.
+    pub enum WhoSignsIn as "lowercase" { Team, Personal }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OAuth {
+    pub credentials: WhoSignsIn,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+}
+
 table!(connections "connections" { id: Uuid } {
     pub team_id: TeamId,
     pub name: Name,
@@ -44,6 +60,11 @@ table!(connections "connections" { id: Uuid } {
     pub arguments: AsJson<Vec<String>>,
     pub secret_name: Option<String>,
     pub sealed_secret: Option<String>,
+    pub value_names: AsJson<Vec<String>>,
+    pub sealed_values: Option<String>,
+    pub ca_certificate: Option<String>,
+    pub oauth: Option<AsJson<OAuth>>,
+    pub sealed_client_secret: Option<String>,
     pub sends_identity: bool,
     pub entered_by_operator: bool,
     pub shakes_hands: bool,
@@ -62,11 +83,23 @@ pub struct Connection {
     pub arguments: Vec<String>,
     /// The header, or for a program the variable, that carries its secret.
     pub secret_name: Option<String>,
+    /// Of its `headers` or, for a program, its `environment`. Their values are never shown.
+    pub value_names: Vec<String>,
+    pub ca_certificate: Option<String>,
+    pub oauth: Option<OAuth>,
     pub sends_identity: bool,
     pub tools: Vec<ConnectionTool>,
     /// Why its tools could not be listed the last time.
     pub error: Option<String>,
     pub created_at: Time,
+}
+
+impl Connection {
+    pub fn is_personal(&self) -> bool {
+        self.oauth
+            .as_ref()
+            .is_some_and(|oauth| oauth.credentials == WhoSignsIn::Personal)
+    }
 }
 
 impl From<Model> for Connection {
@@ -90,6 +123,9 @@ impl From<Model> for Connection {
             description,
             address,
             arguments,
+            value_names: row.value_names.0,
+            ca_certificate: row.ca_certificate,
+            oauth: row.oauth.map(|oauth| oauth.0),
             secret_name,
             sends_identity,
             tools,

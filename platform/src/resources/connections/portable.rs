@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::connections::Model;
-use super::{ConnectionKind, ConnectionTerms, ConnectionTool, Definition, Listing, change};
+use super::{
+    ConnectionKind, ConnectionTerms, ConnectionTool, Definition, Listing, OAuth, OAuthTerms, change,
+};
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
@@ -30,6 +32,10 @@ pub(crate) struct ConnectionSheet {
     secret_name: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     sends_identity: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    oauth: Option<OAuth>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ca_certificate: Option<String>,
     /// The tools that only read. Left out, they stay as they are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     read_only: Option<BTreeSet<String>>,
@@ -79,6 +85,8 @@ impl From<Model> for ConnectionSheet {
             description: row.description,
             secret_name: row.secret_name,
             sends_identity: row.sends_identity,
+            oauth: row.oauth.map(|oauth| oauth.0),
+            ca_certificate: row.ca_certificate,
         }
     }
 }
@@ -124,6 +132,21 @@ impl ConnectionSheet {
             secret_name: self.secret_name,
             secret: None,
             sends_identity: self.sends_identity,
+            headers: None,
+            environment: None,
+            ca_certificate: self.ca_certificate,
+            oauth: self.oauth.map(
+                |OAuth {
+                     credentials,
+                     client_id,
+                     scopes,
+                 }| OAuthTerms {
+                    credentials,
+                    client_id,
+                    client_secret: None,
+                    scopes,
+                },
+            ),
         };
         let mut row = change::set(commit, access, grant, name, terms).await?;
         let before = row.tools.0.clone();

@@ -3,28 +3,33 @@
 use std::sync::Arc;
 
 use sea_orm::QueryOrder;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::connections::{Column, Model};
 use super::{Connection, ConnectionKind, ConnectionTool};
+use crate::kernel::access::{Action, Grant};
 use crate::kernel::keys::signing::Claims;
 use crate::kernel::permit::ToolPermit;
 use crate::model::addresses::Destination;
-use crate::model::ids::{AgentId, RunId, TeamId, UserId};
+use crate::model::ids::{RunId, TeamId, UserId};
 use crate::model::text::Name;
 use crate::model::tools::ToolFacts;
-use crate::{Platform, Result};
+use crate::{Access, Platform, Result};
 
 const IDENTITY_SECONDS: i64 = 300;
 
 pub struct Reach {
+    pub(crate) id: Uuid,
     pub connection: Connection,
     /// A program has none.
     pub destination: Option<Destination>,
     /// With the name of its header or variable.
     pub secret: Option<(String, SecretString)>,
+    /// Its other headers or variables.
+    pub values: Vec<(String, SecretString)>,
+    pub client_secret: Option<SecretString>,
     pub shakes_hands: bool,
 }
 
@@ -36,12 +41,33 @@ impl Reach {
             .sealed_secret
             .as_ref()
             .map(|sealed| platform.keys.decrypt(sealed, &row.secret_context()));
+        let open = |sealed: &Option<String>, what| {
+            sealed
+                .as_ref()
+                .map(|sealed| platform.keys.decrypt(sealed, &row.context_of(what)))
+                .transpose()
+        };
+        let values = open(&row.sealed_values, "values")?
+            .map(|list| serde_json::from_str(list.expose_secret()));
         Ok(Self {
+            id: row.id,
+            values: values.transpose()?.unwrap_or_default(),
+            client_secret: open(&row.sealed_client_secret, "client")?,
             destination: destination.transpose()?,
             secret: row.secret_name.clone().zip(secret.transpose()?),
             shakes_hands: row.shakes_hands,
             connection: row.into(),
         })
+    }
+}
+
+impl Reach {
+    /// Its secret and its other values, each with the name of its header or variable.
+    pub fn named_secrets(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values
+            .iter()
+            .chain(&self.secret)
+            .map(|(name, value)| (name.as_str(), value.expose_secret()))
     }
 }
 
@@ -84,7 +110,8 @@ impl<'a> OutsideTool<'a> {
 #[derive(Serialize, Deserialize)]
 struct CallClaims {
     aud: String,
-    sub: AgentId,
+    /// An agent, or an admin who has the tools listed.
+    sub: Uuid,
     jti: Uuid,
     iat: i64,
     exp: i64,
@@ -104,25 +131,53 @@ impl ToolPermit {
     /// A token that says who makes this call, if the connection asks for one. Its audience is the connection's address,
     /// so that no admin can have one made for another service.
     pub fn identity_for(&self, reach: &Reach) -> Result<Option<SecretString>> {
-        if !reach.connection.sends_identity {
-            return Ok(None);
-        }
-        let platform = self.grant.platform();
-        let author = &self.grant.author;
-        let now = platform.clock.now().utc().timestamp();
-        let claims = CallClaims {
-            aud: reach.connection.address.clone(),
-            sub: self.grant.agent()?,
-            jti: Uuid::now_v7(),
-            iat: now,
-            exp: now + IDENTITY_SECONDS,
-            team_id: self.grant.team(),
-            agent: author.actor.name.clone(),
-            parent: self.parent.clone(),
-            on_behalf_of: author.on_behalf_of,
-            email: self.person.as_ref().map(|member| member.email.clone()),
-            run_id: author.run,
-        };
-        Ok(Some(platform.keys.token.sign(&claims)?.into()))
+        let email = self.person.as_ref().map(|member| member.email.clone());
+        identity(
+            &self.grant,
+            reach,
+            self.grant.agent()?.0,
+            self.parent.clone(),
+            email,
+        )
     }
+}
+
+/// The same for an admin who has its tools listed. It names no agent.
+pub fn identity_for_listing(access: &Access, reach: &Reach) -> Result<Option<SecretString>> {
+    let email = access.caller().user().map(|user| user.email.clone());
+    identity(
+        &access.on_team(Action::ManageTeam)?,
+        reach,
+        access.caller().id(),
+        None,
+        email,
+    )
+}
+
+fn identity(
+    grant: &Grant,
+    reach: &Reach,
+    sub: Uuid,
+    parent: Option<Name>,
+    email: Option<String>,
+) -> Result<Option<SecretString>> {
+    if !reach.connection.sends_identity {
+        return Ok(None);
+    }
+    let platform = grant.platform();
+    let now = platform.clock.now().utc().timestamp();
+    let claims = CallClaims {
+        aud: reach.connection.address.clone(),
+        sub,
+        jti: Uuid::now_v7(),
+        iat: now,
+        exp: now + IDENTITY_SECONDS,
+        team_id: grant.team(),
+        agent: grant.author.actor.name.clone(),
+        parent,
+        on_behalf_of: grant.author.on_behalf_of,
+        email,
+        run_id: grant.author.run,
+    };
+    Ok(Some(platform.keys.token.sign(&claims)?.into()))
 }

@@ -117,16 +117,17 @@ pub async fn accept(
 ) -> Result<Accepted> {
     let action = match new.opening {
         Opening::Delegation { .. } => Action::DelegateAs,
-        _ if new.draft => Action::ConfigureAgent,
+        _ if new.draft => Action::TuneAgent,
         Opening::Drafting { .. } | Opening::Bootstrap(_) => Action::ConfigureAgent,
         Opening::Message(_) | Opening::Trial(_) => Action::StartRun,
     };
     let (grant, mut snapshot) = access.on_snapshot(action, agent).await?;
     let platform = grant.platform();
     if new.draft {
-        drafts::find(grant.db(), snapshot.agent.id)
+        let draft = drafts::find(grant.db(), snapshot.agent.id)
             .await?
             .ok_or_else(|| drafts::lacking(agent).on("draft"))?;
+        drafts::must_be_all_theirs(access, &snapshot.agent, &draft.parts.0)?;
         let drafted = platform
             .snapshot(
                 grant.team(),
@@ -186,7 +187,7 @@ pub async fn accept(
             ));
         }
         if conversation.owner_id != access.caller().id() && snapshot.is_personal() {
-            let detail = "The conversation may hold its owner's personal memories, so only they can continue it.";
+            let detail = "The conversation may hold its owner's personal memories or use their credentials, so only they can continue it.";
             return Err(Error::forbidden(detail));
         }
         row.conversation_id = id;
@@ -427,7 +428,11 @@ async fn repeated(
 }
 
 /// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
-async fn take_turn(commit: &Commit, row: &mut runs::Model, keeps_repository: bool) -> Result<()> {
+pub(super) async fn take_turn(
+    commit: &Commit,
+    row: &mut runs::Model,
+    keeps_repository: bool,
+) -> Result<()> {
     let conversation = conversations::existing(commit, row.team_id, row.conversation_id).await?;
     commit
         .save(tables::conversations::Model {

@@ -11,16 +11,34 @@ use crate::kernel::permit::ToolPermit;
 use crate::model::ids::{ApprovalId, TeamId};
 use crate::model::reply::ToolCall;
 use crate::model::runs::ApprovalStatus;
-use crate::model::text;
+use crate::model::text::{self, Name};
 use crate::model::transcript::Item;
 use crate::work::approvals::{self, Approval};
 
 /// `announce` tells those who listen for approvals, in the same commit.
-pub fn ask(
+pub fn for_approval(
     journal: &mut Journal,
     permit: &ToolPermit,
     call: &ToolCall,
     announce: fn(TeamId, Approval) -> Effect,
+) {
+    let team = journal.team();
+    ask(journal, permit, call, None, |approval| {
+        Some(announce(team, approval))
+    });
+}
+
+/// Only the run's person can do that, so nobody else is told.
+pub fn for_sign_in(journal: &mut Journal, permit: &ToolPermit, call: &ToolCall, connection: Name) {
+    ask(journal, permit, call, Some(connection), |_| None);
+}
+
+fn ask(
+    journal: &mut Journal,
+    permit: &ToolPermit,
+    call: &ToolCall,
+    sign_in_to: Option<Name>,
+    announce: impl FnOnce(Approval) -> Option<Effect>,
 ) {
     let id = ApprovalId::generate();
     let now = journal.now();
@@ -43,14 +61,20 @@ pub fn ask(
         created_at: now,
         expires_at,
         decided_at: None,
+        sign_in_to: sign_in_to.clone(),
     };
-    let announcement = announce(journal.team(), row.clone().into());
+    let announcement = announce(row.clone().into());
     let request = Effect::of(approvals::Request(permit.grant.clone(), row));
-    let deeds = vec![Act::Effect(request), Act::Effect(announcement)];
+    let deeds = [request]
+        .into_iter()
+        .chain(announcement)
+        .map(Act::Effect)
+        .collect();
     let item = Item::Asked {
         call: permit.call,
         tool: call.name.clone(),
         approval_id: id,
+        sign_in_to,
         expires_at,
     };
     journal.stage(
@@ -66,13 +90,13 @@ pub fn ask(
 }
 
 /// Denies the requests whose time is up, and takes in what was decided on the given calls. Each has its own entry.
-pub async fn hear_decisions(journal: &mut Journal, waiting: &[u32]) -> Result<()> {
+pub async fn hear_decisions(journal: &mut Journal, waiting: &[(u32, ApprovalId)]) -> Result<()> {
     let mut commit = journal.lease.begin(&journal.platform).await?;
     approvals::close(&mut commit, journal.team(), journal.id(), false).await?;
     let decided = approvals::decided(&commit, journal.id()).await?;
     commit.finish_if_recorded().await?;
     for row in decided {
-        if let Some(&call) = waiting.iter().find(|call| i64::from(**call) == row.call) {
+        if let Some(&(call, _)) = waiting.iter().find(|(_, request)| *request == row.id) {
             let item = Item::Decided {
                 call,
                 status: row.status,

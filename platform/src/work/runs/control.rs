@@ -18,6 +18,7 @@ use crate::kernel::signals::Control;
 use crate::kernel::store::ROWS_PER_STATEMENT;
 use crate::model::audit::Event;
 use crate::model::ids::{RunId, TeamId};
+use crate::model::runs::Variant;
 use crate::model::tables::inbox_messages;
 use crate::model::tables::runs::{self, Column};
 use crate::model::text;
@@ -98,6 +99,17 @@ pub async fn cancel_request(access: &Access, agent: &str, request: &str) -> Resu
 /// Sends a run a message, which it reads before its next step and before it may end by itself.
 pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
+    if run.owner_id != access.caller().id() {
+        let snapshot =
+            grant
+                .platform()
+                .snapshot(grant.team(), run.agent_id, Variant::Live, grant.revision);
+        if snapshot.await?.uses_personal_credentials() {
+            return Err(Error::forbidden(
+                "The run acts with its person's own credentials, so only they can steer it.",
+            ));
+        }
+    }
     let is_from_parent = access.role().is_none() && run.parent_run_id.is_some();
     if is_from_parent {
         access

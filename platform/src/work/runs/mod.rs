@@ -56,7 +56,7 @@ use crate::model::ids::{ConversationId, RunId, TeamId, TrialId, UserId};
 use crate::model::money::Money;
 use crate::model::page::{Page, Paging};
 use crate::model::report::{Report, ReportStatus};
-use crate::model::runs::{RunStatus, Trigger};
+use crate::model::runs::{AlertSummary, RunStatus, Trigger};
 use crate::model::tables;
 use crate::model::tables::runs::{self, Column};
 use crate::model::text::Name;
@@ -86,6 +86,8 @@ pub struct Run {
     pub request: Option<String>,
     /// What started it or its parent, if no request did.
     pub trigger: Option<Trigger>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alert: Option<Box<AlertSummary>>,
     pub status: RunStatus,
     pub output: Option<String>,
     pub error: Option<String>,
@@ -126,6 +128,7 @@ impl From<runs::Model> for Run {
             description: row.assignment.0.task.map(|task| task.description),
             request: row.request,
             trigger: row.assignment.0.trigger,
+            alert: row.assignment.0.alert,
             status: row.status,
             output: row.output,
             error: row.error,

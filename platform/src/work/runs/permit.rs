@@ -55,7 +55,11 @@ pub fn for_call(
         parent: parent.map(|(name, ..)| name.clone()),
         person: journal.person(snapshot).cloned(),
         is_unattended: journal.assignment().trigger.is_some(),
-        needs_review: journal.row.person_id.is_some() && !journal.is_for_admin(snapshot),
+        needs_review: journal
+            .row
+            .person_id
+            .is_some_and(|person| !snapshot.agent.owners.has(person.0))
+            && !journal.is_for_admin(snapshot),
     };
     if !snapshot.team.policies.is_empty() {
         // Arguments that can't be read are refused next, and never run.

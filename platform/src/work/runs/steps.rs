@@ -54,6 +54,7 @@ pub struct Unanswered {
     pub overflow: bool,
     pub rejected: bool,
     pub retry_at: Option<Time>,
+    pub falls_back: bool,
 }
 
 /// How a run ends.
@@ -183,6 +184,7 @@ impl Journal {
             overflow,
             rejected,
             retry_at,
+            falls_back,
         } = call;
         let staged = self.model_called(
             &meter,
@@ -198,6 +200,7 @@ impl Journal {
                 overflow,
                 rejected,
                 retry_at,
+                falls_back,
                 meter,
             },
             staged,
@@ -255,6 +258,7 @@ impl Journal {
         };
         let event = Event::ModelCalled {
             model: &meter.model,
+            fallback: meter.fallback.as_deref(),
             milliseconds: meter.milliseconds,
             input_tokens: input,
             output_tokens: output,
@@ -404,6 +408,7 @@ impl Journal {
         let resumes = task.terms.resumes.last().copied();
         let starts_from = task.terms.starts_from.clone();
         let assignment = Assignment {
+            alert: None,
             timezone: self.assignment().timezone.clone(),
             only_routes: false,
             draft_of: self.assignment().draft_of,

@@ -11,9 +11,9 @@ use crate::kernel::signals::Signal;
 use crate::model::agents::Agent;
 use crate::model::audit::details::RunOrigin;
 use crate::model::audit::{Author, Event};
-use crate::model::ids::{TeamId, UserId};
-use crate::model::runs::{Assignment, Trigger, TriggerKind};
-use crate::model::tables::{runs, users};
+use crate::model::ids::{ConversationId, TeamId, UserId};
+use crate::model::runs::{AlertSummary, Assignment, Trigger, TriggerKind};
+use crate::model::tables::{conversations, runs, users};
 use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::people::teams;
 use crate::{Platform, Result, agents};
@@ -65,22 +65,33 @@ pub(crate) struct Triggered {
     pub owner: Uuid,
     pub message: String,
     pub timezone: Option<String>,
+    pub alert: Option<AlertSummary>,
+    /// The conversation that it continues.
+    pub conversation: Option<ConversationId>,
+    /// Whether a conversation that it begins is shared with the team.
+    pub shared: bool,
 }
 
 impl Triggered {
-    /// Queues the run, as the first of a conversation of its own.
     pub async fn queue(self, commit: &mut Commit, grant: &Grant, agent: &Agent) -> Result<Run> {
         let Self {
             trigger,
             owner,
             message,
             timezone,
+            alert,
+            conversation,
+            shared,
         } = self;
         let read_only = agent.profile.is_read_only();
-        let title = trigger.name.clone();
+        let title = alert
+            .as_ref()
+            .map_or(&trigger.name, |alert| &alert.title)
+            .clone();
         let assignment = Assignment {
             read_only,
             trigger: Some(trigger.clone()),
+            alert: alert.map(Box::new),
             timezone,
             repository: agent.repository.clone(),
             ..Assignment::default()
@@ -88,7 +99,17 @@ impl Triggered {
         let mut row = accept::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
         row.request = Some(accept::request_of(&title));
-        commit.insert(accept::conversation_of(&row, &title)).await?;
+        if let Some(id) = conversation {
+            row.conversation_id = id;
+            accept::take_turn(commit, &mut row, true).await?;
+        } else {
+            commit
+                .insert(conversations::Model {
+                    shared,
+                    ..accept::conversation_of(&row, &title)
+                })
+                .await?;
+        }
         queue(
             commit,
             grant,

@@ -83,7 +83,7 @@ impl Standing {
 }
 
 pub async fn start(access: &Access, agent: &str, request: CheckRunRequest) -> Result<CheckRun> {
-    let (grant, _) = access.on_agent(Action::ConfigureAgent, agent).await?;
+    let (grant, live) = access.on_agent(Action::TuneAgent, agent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let parts = match request.draft {
         true => {
@@ -95,6 +95,7 @@ pub async fn start(access: &Access, agent: &str, request: CheckRunRequest) -> Re
         }
         false => Parts::new(),
     };
+    drafts::must_be_all_theirs(access, &live, &parts)?;
     let all = checks::all(&commit, grant.agent()?).await?;
     if all.is_empty() {
         return Err(Error::conflict(
@@ -145,7 +146,7 @@ async fn edition(
 }
 
 pub async fn get(access: &Access, id: TrialId) -> Result<CheckRun> {
-    let grant = access.on_team(Action::InspectTeam)?;
+    let grant = rows::authorize(access, id, Action::InspectTeam, Action::ReadAudit).await?;
     read(grant.db(), &grant, id).await
 }
 

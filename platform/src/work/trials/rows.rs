@@ -151,9 +151,27 @@ async fn find_of_kind(
         .ok_or_else(|| Error::not_found(noun, id))
 }
 
+/// A check run is also its agent's owners' business. A replay is not, because it holds other people's tasks.
+pub(super) async fn authorize(
+    access: &Access,
+    id: TrialId,
+    on_team: Action,
+    on_agent: Action,
+) -> Result<Grant> {
+    let refusal = match access.on_team(on_team) {
+        Ok(grant) => return Ok(grant),
+        Err(refusal) => refusal,
+    };
+    let grant = access.on_team(Action::ViewTeam)?;
+    match find(grant.db(), grant.team(), id).await? {
+        row if row.kind == TrialKind::Checks => Ok(access.on_agent(on_agent, &row.agent).await?.0),
+        _ => Err(refusal),
+    }
+}
+
 /// A trial of either kind, without its items.
 pub async fn head(access: &Access, id: TrialId) -> Result<Trial> {
-    let grant = access.on_team(Action::InspectTeam)?;
+    let grant = authorize(access, id, Action::InspectTeam, Action::ReadAudit).await?;
     Ok(find(grant.db(), grant.team(), id).await?.into())
 }
 
@@ -209,7 +227,7 @@ pub(super) async fn until_ended(grant: &Grant, id: TrialId) -> Result<()> {
 
 /// Stops the runs that are at work, and starts no more. Cancelling a trial that has ended changes nothing.
 pub async fn cancel(access: &Access, kind: TrialKind, id: TrialId) -> Result<()> {
-    let grant = access.on_team(Action::ManageTeam)?;
+    let grant = authorize(access, id, Action::ManageTeam, Action::TuneAgent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let mut row = find_of_kind(&commit, grant.team(), kind, id).await?;
     if row.finished_at.is_none() && row.stopped_because.is_none() {

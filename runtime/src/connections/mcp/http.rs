@@ -24,7 +24,7 @@ use sse_stream::{Sse, SseStream};
 use tokio_util::io::StreamReader;
 
 use super::lines;
-use crate::calling::answer::MAX_OUTPUT_BYTES;
+use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolResult};
 use crate::connections::contact::Contact;
 use crate::outbound::{Call, Outbound, OutboundError, Response};
 
@@ -58,8 +58,8 @@ pub struct Http {
     outbound: Outbound,
     destination: Destination,
     for_subagent: bool,
-    /// Replaced before each call, because an identity token is short-lived.
-    credentials: Arc<Mutex<HeaderMap>>,
+    /// Replaced before each call, because tokens are short-lived. The flag is set when they are refused.
+    credentials: Arc<Mutex<(HeaderMap, Arc<AtomicBool>)>>,
     has_session: Arc<AtomicBool>,
 }
 
@@ -69,13 +69,17 @@ impl Http {
             outbound: contact.outbound.clone(),
             destination,
             for_subagent: contact.for_subagent,
-            credentials: Arc::new(Mutex::new(contact.headers()?)),
+            credentials: Arc::new(Mutex::new((
+                contact.headers()?,
+                contact.was_refused.clone(),
+            ))),
             has_session: Arc::default(),
         })
     }
 
-    pub fn set_credentials(&self, credentials: HeaderMap) {
-        *self.credentials.lock() = credentials;
+    pub fn set_credentials(&self, contact: &Contact) -> ToolResult<()> {
+        *self.credentials.lock() = (contact.headers()?, contact.was_refused.clone());
+        Ok(())
     }
 
     pub fn has_session(&self) -> bool {
@@ -91,7 +95,8 @@ impl Http {
     ) -> Result<Response> {
         let mut call = Call::to(self.destination.clone(), method);
         call.for_subagent = self.for_subagent;
-        call.headers = self.credentials.lock().clone();
+        let (credentials, was_refused) = self.credentials.lock().clone();
+        call.headers = credentials;
         call.headers.extend(headers);
         call.headers.insert(
             ACCEPT,
@@ -112,6 +117,10 @@ impl Http {
             .follow(call, |url| url.origin() == origin)
             .await
             .map_err(HttpError::Outbound)?;
+        was_refused.fetch_or(
+            response.status() == StatusCode::UNAUTHORIZED,
+            Ordering::SeqCst,
+        );
         if response.status() == StatusCode::NOT_FOUND && session.is_some() {
             return Err(StreamableHttpError::SessionExpired);
         }

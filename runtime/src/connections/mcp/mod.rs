@@ -21,9 +21,10 @@ use parking_lot::Mutex;
 use self::session::{Fault, Session};
 use super::contact::Contact;
 use super::{CALL_PATIENCE, failure};
-use crate::calling::answer::{Answer, ToolError, ToolResult};
+use crate::calling::answer::{Answer, ToolError, ToolFailure, ToolResult};
 use crate::calling::arguments::Arguments;
 
+const LISTING_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a parked run's sessions stay open.
 const GRACE: Duration = Duration::from_secs(300);
 
@@ -76,10 +77,20 @@ impl Sessions {
     }
 }
 
-pub async fn list(contact: &Contact) -> ToolResult<Listing> {
+pub async fn list(contact: &mut Contact) -> ToolResult<Listing> {
+    loop {
+        contact.take_token().await?;
+        match contact.within(LISTING_PATIENCE, list_once(contact)).await {
+            Err(_) if contact.needs_another_token() => {}
+            listing => return listing,
+        }
+    }
+}
+
+async fn list_once(contact: &Contact) -> ToolResult<Listing> {
     let session = Session::open(contact, false).await?;
     let tools = session
-        .tools()
+        .tools(contact)
         .await
         .map_err(|fault| fault.into_error("Its tools can't be listed"))?;
     Ok(Listing {
@@ -90,7 +101,7 @@ pub async fn list(contact: &Contact) -> ToolResult<Listing> {
 
 /// `was_used` says that the run has had answers from this connection, if only on a worker that is gone.
 pub async fn call(
-    contact: &Contact,
+    contact: &mut Contact,
     slot: &Slot,
     was_used: bool,
     permit: &ToolPermit,
@@ -101,7 +112,22 @@ pub async fn call(
         session,
         offered,
         is_new,
-    } = contact.within(CALL_PATIENCE, slot.ready(contact)).await?;
+    } = loop {
+        if let Err(error) = contact.take_token().await {
+            // Tokens that have died are gone from the settings by now, so the gate will ask the person to sign in.
+            let is_signed_out = contact.reach.connection.is_personal()
+                && matches!(error, ToolError::Failed(ToolFailure::Denied, _));
+            return Err(permit
+                .newer_revision()
+                .await?
+                .filter(|_| is_signed_out)
+                .map_or(error, ToolError::SettingsChanged));
+        }
+        match contact.within(CALL_PATIENCE, slot.ready(contact)).await {
+            Err(_) if contact.needs_another_token() => {}
+            ready => break ready?,
+        }
+    };
     let name = contact.name();
     let loss = (is_new && was_used && session.keeps_state()).then(|| {
         format!("The session with {name} was lost, and with it all that it held, such as open pages or a sign-in. This call was made in a new one.")
@@ -141,7 +167,7 @@ impl Slot {
         let mut kept = self.0.lock().await;
         if let Some(session) = kept.clone().filter(|session| session.serves(contact)) {
             session.renew_credentials(contact)?;
-            match session.tools().await {
+            match session.tools(contact).await {
                 Ok(offered) => {
                     return Ok(Ready {
                         session,
@@ -155,7 +181,7 @@ impl Slot {
         }
         *kept = None;
         let session = Arc::new(Session::open(contact, contact.reach.shakes_hands).await?);
-        let offered = session.tools().await.map_err(failed)?;
+        let offered = session.tools(contact).await.map_err(failed)?;
         *kept = Some(session.clone());
         Ok(Ready {
             session,

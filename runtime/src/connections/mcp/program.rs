@@ -47,13 +47,7 @@ impl Program {
                 .into_iter()
                 .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
-        command.envs(
-            contact
-                .reach
-                .secret
-                .iter()
-                .map(|(name, secret)| (name, secret.expose_secret())),
-        );
+        command.envs(contact.reach.named_secrets());
         command.envs(
             contact
                 .identity

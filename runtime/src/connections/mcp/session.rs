@@ -133,16 +133,12 @@ impl Session {
     pub fn serves(&self, contact: &Contact) -> bool {
         let then = &self.reach;
         let now = &contact.reach;
-        let secret = |reach: &Reach| {
-            reach
-                .secret
-                .as_ref()
-                .map(|(_, secret)| secret.expose_secret().to_owned())
-        };
         let is_same = then.connection.address == now.connection.address
             && then.connection.arguments == now.connection.arguments
             && then.connection.sends_identity == now.connection.sends_identity
-            && secret(then) == secret(now);
+            && then.connection.ca_certificate == now.connection.ca_certificate
+            && then.connection.oauth == now.connection.oauth
+            && then.named_secrets().eq(now.named_secrets());
         let has_old_identity = matches!(self.way, Way::Program { .. })
             && self.first_identity.is_some()
             && contact.clock.now().since(self.opened_at) > IDENTITY_LASTS;
@@ -151,7 +147,7 @@ impl Session {
 
     pub fn renew_credentials(&self, contact: &Contact) -> ToolResult<()> {
         if let Way::Http(http) = &self.way {
-            http.set_credentials(contact.headers()?);
+            http.set_credentials(contact)?;
         }
         Ok(())
     }
@@ -164,17 +160,9 @@ impl Session {
         )
     }
 
-    pub async fn tools(&self) -> Result<Vec<(String, Definition)>, Fault> {
+    pub async fn tools(&self, contact: &Contact) -> Result<Vec<(String, Definition)>, Fault> {
         // A definition goes into prompts and pages.
-        let scrubbed = |text: &str| {
-            secrets::scrub(
-                text,
-                self.reach
-                    .secret
-                    .iter()
-                    .map(|(_, secret)| secret.expose_secret()),
-            )
-        };
+        let scrubbed = |text: &str| contact.scrubbed(text);
         let define = |tool: rmcp::model::Tool| {
             let schema = Value::Object((*tool.input_schema).clone()).to_string();
             let parameters = serde_json::from_str(&scrubbed(&schema)).unwrap_or_default();
