@@ -10,6 +10,7 @@ export default async function ({ page, given, inspect, cue }) {
 
   await page.getByRole("link", { name: "New chat" }).click();
   await message.fill(given.delegating);
+  await page.waitForLoadState();
   await message.press("Enter");
   const streamed = page.locator("[data-draft] strong", { hasText: "dba" });
   await streamed.waitFor();

@@ -66,6 +66,7 @@ export default async function ({ page, given, password, inspect, expectRefusal }
 
   await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Chat" }).click();
   await field("Message").fill("Which certificates expire soon?");
+  await page.waitForLoadState();
   await field("Message").press("Enter");
   await page.locator(".task", { hasText: "certificate-warter" }).getByText("Complete", { exact: true }).waitFor();
   await page.locator(".turn > .prose", { hasText: "expires on 3 March" }).waitFor();
