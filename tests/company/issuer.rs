@@ -12,6 +12,8 @@ pub struct Accounts {
     /// The access tokens that the server takes.
     pub valid: Vec<String>,
     pub is_down: bool,
+    /// The server looks at the token only when a tool is called.
+    pub lists_to_anybody: bool,
 }
 
 pub struct Issuer {
@@ -74,6 +76,9 @@ fn serve(accounts: &mut Accounts, request: &Received) -> Answer {
                     &format!("Seen by {}, with {token}", token.split('.').next().unwrap()),
                 )
             })
+        }
+        "/mcp" if accounts.lists_to_anybody && request.body["method"] != "tools/call" => {
+            mcp::answer(request, "Searches.", |_| unreachable!())
         }
         "/mcp" => Answer::error(401, "Sign in.").header(
             "www-authenticate",

@@ -209,3 +209,30 @@ async fn an_approver_sees_the_request_and_not_the_run_and_its_person_sees_whom_i
     assert_eq!(asker.finished(&run).await["status"], "completed");
     assert_eq!(team.items("/agents/dba/memory").await.len(), 1);
 }
+
+#[tokio::test]
+async fn an_owners_run_of_a_draft_gets_nothing_that_an_admin_drafts_meanwhile() {
+    let ((app, team), hold) = (TestApp::with_team().await, Hold::new());
+    let owner = owner_of_dba(&team).await;
+    owner
+        .put("/agents/dba/draft", json!({"files": {"soul": "Mine."}}))
+        .await
+        .ok();
+    let script = app
+        .model
+        .script([calls([save("A fact")]).held(&hold), say("Done.")]);
+    let request = json!({"input": script.to_string(), "draft": true});
+    let run = owner.post("/agents/dba/runs", request).await.ok();
+    until("the first call", async || {
+        (!app.model.requests().is_empty()).then_some(())
+    })
+    .await;
+
+    let costly = json!({"settings": {"model": "costly"}});
+    team.put("/agents/dba/draft", costly).await.ok();
+    hold.release();
+
+    assert_eq!(owner.finished(&run).await["output"], "Done.");
+    let calls = json!(team.audit("dba", "model.called").await).to_string();
+    assert!(calls.contains("model.called") && !calls.contains("costly"));
+}

@@ -274,3 +274,13 @@ async fn a_person_may_decline_and_tokens_go_with_their_person_and_their_address(
     .ok();
     assert_eq!(stored().await, 0);
 }
+
+#[tokio::test]
+async fn a_token_that_is_refused_only_at_the_call_is_replaced_for_the_next() {
+    let (app, team, issuer) = connected("personal").await;
+    issuer.accounts().lists_to_anybody = true;
+    issuer.accounts().valid.clear();
+
+    assert_told(&told(&app, &team).await, &["401"]);
+    assert_told(&told(&app, &team).await, &["Seen by admin"]);
+}

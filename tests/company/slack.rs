@@ -513,3 +513,21 @@ async fn files_go_both_ways() {
     );
     assert_eq!(slack.state().files, [b"STORAGE,12"]);
 }
+
+#[tokio::test]
+async fn a_member_who_rewrites_a_schedule_loses_the_channel_that_an_admin_gave_it() {
+    let (_app, team) = TestApp::with_team().await;
+    let (_slack, member) = (connect(&team).await, team.member("member").await);
+    let terms = json!({"name": "Disks", "when": "hourly", "instruction": "Look."});
+    let schedule = member.post("/agents/lead/schedules", terms).await.ok();
+    let path = format!("/agents/lead/schedules/{}", text(&schedule["id"]));
+    let allowed = team.patch(&path, json!({"slack_channel": "C1"})).await.ok();
+
+    let rewritten = member
+        .patch(&path, json!({"instruction": "Shout."}))
+        .await
+        .ok();
+
+    assert_eq!(allowed["slack_channel"], "C1");
+    assert!(rewritten["slack_channel"].is_null());
+}

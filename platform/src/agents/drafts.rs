@@ -253,10 +253,13 @@ pub async fn settle(access: &Access, agent: &str, part: &str, keeps_drafted: boo
     commit.finish_if_recorded().await
 }
 
-/// Refuses an owner who would take a part from `before` to `after` that decides what the agent reaches or spends.
+/// Whether an owner may draft this part. The others decide what the agent reaches or spends.
+pub(crate) fn is_an_owners(part: &str) -> bool {
+    part.starts_with("files.") || ["title", "temperature"].contains(&part)
+}
+
+/// Refuses an owner who would take a part that is not theirs from `before` to `after`.
 fn must_be_theirs(access: &Access, agent: &Agent, before: &Parts, after: &Parts) -> Result<()> {
-    let is_an_owners =
-        |part: &str| part.starts_with("files.") || ["title", "temperature"].contains(&part);
     let mut changed = before
         .keys()
         .chain(after.keys())

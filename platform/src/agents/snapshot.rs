@@ -47,6 +47,8 @@ pub struct Snapshot {
     pub version: i64,
     /// Whether anything here is not as in that version.
     pub is_draft: bool,
+    /// Whether any of that is for admins alone to try.
+    pub(crate) is_admins_draft: bool,
     pub drafted_files: Vec<FileName>,
     pub files: Vec<File>,
     pub links: Vec<Linked>,
@@ -257,6 +259,7 @@ async fn load(
             .await?
             .map_or(1, |latest| latest.version),
         is_draft: !parts.is_empty(),
+        is_admins_draft: !parts.keys().all(|part| drafts::is_an_owners(part)),
         drafted_files: drafts::files_in(&parts),
         files,
         links,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use delegant_platform::agents::snapshot;
 use delegant_platform::automation::slack::App;
 use delegant_platform::automation::slack::exchanges::{Exchange, Message};
 use delegant_platform::kernel::upload::Upload;
@@ -92,6 +93,9 @@ async fn run_for(
     let access = member(slack, &exchange.app, user)
         .await?
         .map_err(Error::forbidden)?;
+    if let Some(run) = exchange.unnoted_run(&access).await? {
+        return Ok((access, run));
+    }
     let earlier = exchange.earlier_runs().await?;
     let agent = match earlier.last() {
         Some(run) => Some(run.agent.clone()),
@@ -113,7 +117,11 @@ async fn run_for(
     let own = earlier
         .iter()
         .rposition(|run| run.owner_id == access.caller().id());
-    let input = message.text + &catching_up(&earlier[own.map_or(0, |own| own + 1)..]);
+    let mut input = message.text;
+    // A personal answer stays with the thread until its direct message is posted, and nobody there has read it.
+    if !snapshot::is_personal(&access, &agent).await? {
+        input += &catching_up(&earlier[own.map_or(0, |own| own + 1)..]);
+    }
     let mut uploaded = Vec::new();
     let starting = async {
         fetch_all(runtime, slack, &access, &message.files, &mut uploaded).await?;
@@ -126,12 +134,7 @@ async fn run_for(
         };
         Ok::<_, Trouble>(
             runtime
-                .start_run(
-                    &access,
-                    &agent,
-                    request,
-                    Some(format!("slack {}", exchange.key)),
-                )
+                .start_run(&access, &agent, request, Some(exchange.idempotency_key()))
                 .await?,
         )
     };

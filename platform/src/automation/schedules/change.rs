@@ -120,7 +120,9 @@ pub async fn update(
         text::message("instruction", &instruction, MAX_INSTRUCTION_BYTES)?;
         // Nobody's words run with another's authority, and what an admin allowed was the old instruction.
         (row.instruction, row.owner_id) = (instruction, access.caller().id());
-        row.may_delegate &= access.can_on(Action::ConfigureAgent, &agent);
+        if !access.can_on(Action::ConfigureAgent, &agent) {
+            (row.may_delegate, row.slack_channel) = (false, None);
+        }
     }
     if change.may_delegate == Some(true) && !row.may_delegate {
         allow_delegation(access, &agent)?;

@@ -80,7 +80,7 @@ pub struct Exchange {
     pub app: App,
     id: Uuid,
     claim: Uuid,
-    pub key: String,
+    key: String,
     /// Until its run has started.
     pub message: Option<Message>,
     pub channel: String,
@@ -298,6 +298,19 @@ impl Exchange {
             row.message.take_if(|_| wait.is_none());
         })
         .await
+    }
+
+    /// The key under which its run is asked for.
+    pub fn idempotency_key(&self) -> String {
+        format!("slack {}", self.key)
+    }
+
+    /// Its run, if a node started one and was lost before it could note that.
+    pub async fn unnoted_run(&self, access: &Access) -> Result<Option<Run>> {
+        let row = runs::of_team(self.app.grant.team())
+            .filter(tables::runs::Column::OwnerId.eq(access.caller().id()))
+            .filter(tables::runs::Column::IdempotencyKey.eq(self.idempotency_key()));
+        Ok(row.one(self.app.grant.db()).await?.map(Run::from))
     }
 
     pub async fn started(&mut self, access: &Access, run: &Run) -> Result<()> {

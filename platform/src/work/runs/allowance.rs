@@ -151,15 +151,7 @@ pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets
             .and_then(cap_of_trial),
     );
     if let Some((agent, run)) = journal.row.parent_agent_id.zip(journal.row.parent_run_id) {
-        let parent = journal
-            .platform
-            .snapshot(
-                journal.team(),
-                agent,
-                journal.assignment().variant_of(agent),
-                own.revision,
-            )
-            .await?;
+        let parent = journal.snapshot_of(agent, own.revision).await?;
         caps.extend(caps_of(&parent, run, journal.now(), true));
     }
     caps.extend(period_caps(own, None, journal.now(), true));

@@ -18,7 +18,7 @@ use crate::kernel::signals::Control;
 use crate::kernel::store::ROWS_PER_STATEMENT;
 use crate::model::audit::Event;
 use crate::model::ids::{RunId, TeamId};
-use crate::model::runs::Variant;
+
 use crate::model::tables::inbox_messages;
 use crate::model::tables::runs::{self, Column};
 use crate::model::text;
@@ -100,10 +100,11 @@ pub async fn cancel_request(access: &Access, agent: &str, request: &str) -> Resu
 pub async fn steer(access: &Access, id: RunId, message: String) -> Result<Run> {
     let (grant, run) = super::authorize(access, Action::ControlRun, id).await?;
     if run.owner_id != access.caller().id() {
+        let variant = run.assignment.0.variant_of(run.agent_id);
         let snapshot =
             grant
                 .platform()
-                .snapshot(grant.team(), run.agent_id, Variant::Live, grant.revision);
+                .snapshot(grant.team(), run.agent_id, variant, grant.revision);
         if snapshot.await?.uses_personal_credentials() {
             return Err(Error::forbidden(
                 "The run acts with its person's own credentials, so only they can steer it.",

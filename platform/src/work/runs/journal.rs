@@ -15,10 +15,10 @@ use crate::kernel::lease::Lease;
 use crate::kernel::share::Holding;
 use crate::kernel::signals::{Control, Subscription, Typing};
 use crate::model::audit::{Actor, Author, Draft, Event};
-use crate::model::ids::{FileId, RunId, TeamId};
+use crate::model::ids::{AgentId, FileId, RunId, TeamId};
 use crate::model::people::{Member, Role};
 use crate::model::run_state::State;
-use crate::model::runs::{Assignment, RunStatus};
+use crate::model::runs::{Assignment, RunStatus, Variant};
 use crate::model::tables::runs;
 use crate::model::text::Name;
 use crate::model::time::Time;
@@ -274,10 +274,21 @@ impl Journal {
 
     /// The agent's settings, no older than the run's last commit.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        let variant = self.assignment().variant_of(self.row.agent_id);
-        self.platform
-            .snapshot(self.row.team_id, self.row.agent_id, variant, self.revision)
-            .await
+        self.snapshot_of(self.row.agent_id, self.revision).await
+    }
+
+    /// Its own agent's or its parent's. An owner's run leaves a draft to which an admin has added meanwhile.
+    pub(super) async fn snapshot_of(&self, agent: AgentId, revision: i64) -> Result<Arc<Snapshot>> {
+        let load = |variant| {
+            self.platform
+                .snapshot(self.team(), agent, variant, revision)
+        };
+        let variant = self.assignment().variant_of(agent);
+        let snapshot = load(variant).await?;
+        if variant == Variant::Draft && snapshot.is_admins_draft && !self.is_for_admin(&snapshot) {
+            return load(Variant::Live).await;
+        }
+        Ok(snapshot)
     }
 
     /// The same, once the run has heard of a newer revision.

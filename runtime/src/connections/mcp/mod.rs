@@ -148,6 +148,10 @@ pub async fn call(
             .await
             .map(content::answer),
     };
+    // A server may list its tools to anybody, and refuse the token only now. The next call then has a better one.
+    if outcome.is_err() && contact.needs_another_token() {
+        contact.take_token().await?;
+    }
     let mut answer = contact.scrubbed_answer(outcome)?;
     answer.content = session.without_first_identity(answer.content);
     Ok(answer.noting(loss))
