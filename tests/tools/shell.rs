@@ -291,3 +291,20 @@ async fn a_search_takes_the_globs_that_models_write_and_a_bad_pattern_is_no_empt
         ],
     );
 }
+
+/// It is paid for at every step of every run, so a new tool or argument must earn its place.
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn with_every_tool_our_own_part_of_a_prompt_is_small() {
+    let (app, team) = sandboxed().await;
+    let child = app.model.script([say("Done.")]);
+    let parent = delegating(&app, [task("dba", &child)]);
+
+    team.run("lead", &parent).await;
+
+    for (script, most_bytes) in [(parent, 12_500), (child, 8_500)] {
+        let body = &script.requests()[0].body;
+        let bytes = json!([body["messages"], body["tools"]]).to_string().len();
+        assert!(bytes <= most_bytes, "{bytes}");
+    }
+}

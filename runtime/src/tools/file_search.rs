@@ -9,7 +9,7 @@ use crate::sandbox::Job;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
 pub const DESCRIPTION: &str =
-    "Finds the lines in your directory that match a pattern or, without one, lists its files.";
+    "Finds lines in your directory that match a pattern or, without one, lists its files.";
 
 const SCRIPT: &str = r#"set -o pipefail
 pattern=$1

@@ -11,8 +11,7 @@ use crate::calling::answer::{Answer, ToolError, ToolResult};
 use crate::sandbox::Job;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str =
-    "Hands a file of your directory to whoever asked, who can then download it.";
+pub const DESCRIPTION: &str = "Hands a file of your directory to whoever asked.";
 const SCRIPT: &str = r#"[[ -f $1 ]] || { echo "There is no file $1." >&2; exit 1; }
 head --bytes "$2" <"$1""#;
 const MAX_SHARED: usize = 20;

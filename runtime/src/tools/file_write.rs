@@ -8,8 +8,7 @@ use crate::calling::answer::ToolResult;
 use crate::sandbox::Job;
 use crate::tool_context::{Advance, Body, Subject, ToolContext};
 
-pub const DESCRIPTION: &str =
-    "Makes or replaces a file in your directory, with the folders that lead to it.";
+pub const DESCRIPTION: &str = "Makes or replaces a file in your directory, and its folders.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

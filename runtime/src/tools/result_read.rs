@@ -12,7 +12,7 @@ use crate::calling::answer::{ToolError, ToolResult};
 use crate::cutting;
 use crate::tool_context::{Advance, Body, ToolContext};
 
-pub const DESCRIPTION: &str = "Reads on in a tool result or a file that says that it was cut.";
+pub const DESCRIPTION: &str = "Reads on in a tool result or a file that was cut.";
 
 /// Shown on each side of a match.
 const CONTEXT_CHARS: usize = 200;
