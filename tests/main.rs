@@ -13,6 +13,7 @@ mod console;
 mod ecosystem;
 mod files;
 pub mod harness;
+mod keeping;
 mod lives;
 mod neighbours;
 mod nodes;

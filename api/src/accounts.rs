@@ -4,6 +4,7 @@ use actix_web::HttpRequest;
 use actix_web::http::header::{HeaderValue, X_FORWARDED_FOR};
 use actix_web::web::Data;
 use delegant_platform::kernel::access::Identity;
+use delegant_platform::lifecycle::{self, users::UserChange};
 use delegant_platform::model::audit::ActorType;
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::people::User;
@@ -13,7 +14,7 @@ use delegant_platform::people::logins::{self, Credentials, Login};
 use delegant_platform::people::second_factor::{self, FactorSwitch, SecondFactor};
 use delegant_platform::people::senders::Sender;
 use delegant_platform::people::setup;
-use delegant_platform::people::users::{self, PasswordChange, UserChange};
+use delegant_platform::people::users::{self, PasswordChange};
 use delegant_runtime::Runtime;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -172,5 +173,5 @@ pub async fn update(
     Email(email): Email,
     Body(change): Body<UserChange>,
 ) -> Answer<One<User>> {
-    Ok(One(users::update(&caller, &email, change).await?))
+    Ok(One(lifecycle::users::update(&caller, &email, change).await?))
 }

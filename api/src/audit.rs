@@ -4,18 +4,16 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use actix_web::dev::Payload;
-use actix_web::http::header::ContentDisposition;
-use actix_web::{FromRequest, HttpRequest, HttpResponse};
-use delegant_platform::Result;
+use actix_web::{FromRequest, HttpRequest};
 use delegant_platform::model::audit::Entry;
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::audit::{self, Bucket, ChainCheck, Filter, Format, Summary, Trail};
 use futures_util::future::LocalBoxFuture;
-use futures_util::{Stream, TryStreamExt};
+
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::http::answer::streamed;
+use crate::http::answer::{download, streamed};
 use crate::http::description::Described;
 use crate::http::path::Seq;
 use crate::http::problem::Problem;
@@ -116,15 +114,4 @@ pub async fn extract(Of(trail): Of, Query(filter): Query<Filter>) -> Answer<Extr
         CSV,
         pieces,
     )))
-}
-
-fn download(
-    file: String,
-    media_type: &'static str,
-    pieces: impl Stream<Item = Result<Vec<u8>>> + 'static,
-) -> HttpResponse {
-    HttpResponse::Ok()
-        .content_type(media_type)
-        .insert_header(ContentDisposition::attachment(file))
-        .streaming(pieces.map_ok(Into::into).map_err(Problem::from))
 }

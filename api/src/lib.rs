@@ -3,6 +3,7 @@
 mod accounts;
 mod agents;
 mod audit;
+mod budgets;
 mod connections;
 mod conversations;
 mod files;
@@ -15,6 +16,7 @@ mod memory;
 mod money;
 mod oauth;
 mod openai;
+mod personal_data;
 mod policies;
 mod portable;
 mod providers;
@@ -23,6 +25,7 @@ mod routes;
 mod routing;
 mod runs;
 mod schedules;
+mod scim;
 pub mod server;
 mod skills;
 mod slack;
@@ -39,7 +42,7 @@ use actix_web::web::{self, ServiceConfig};
 use crate::http::admission::refuse_subagents;
 use crate::http::problem::no_such_route;
 
-/// Registers `/api/v1`, OAuth's routes, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
+/// Registers `/api/v1`, OAuth's and SCIM's routes, the health checks and the JWKS. The app must hold a `Data<Runtime>`.
 pub fn configure(config: &mut ServiceConfig) {
     let scope = |prefix| web::scope(prefix).default_service(web::to(no_such_route));
     config.service(
@@ -53,6 +56,7 @@ pub fn configure(config: &mut ServiceConfig) {
     for resource in oauth::resources() {
         config.service(resource.wrap(from_fn(refuse_subagents)));
     }
+    config.service(scim::scope().wrap(from_fn(refuse_subagents)));
     configure_probes(config);
 }
 

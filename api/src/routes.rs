@@ -3,9 +3,10 @@
 use crate::http::admission::Audience;
 use crate::http::table::{Intake, Table};
 use crate::{
-    accounts, agents, audit, connections, conversations, files, inbox, libraries, links, mcp,
-    memory, money, openai, policies, portable, providers, repositories, routing, runs, schedules,
-    server, skills, slack, teams, transcripts, trials, versions, webhooks, workspace,
+    accounts, agents, audit, budgets, connections, conversations, files, inbox, libraries, links,
+    mcp, memory, money, openai, personal_data, policies, portable, providers, repositories,
+    routing, runs, schedules, server, skills, slack, teams, transcripts, trials, versions,
+    webhooks, workspace,
 };
 
 pub const API: &str = "/api/v1";
@@ -98,6 +99,11 @@ pub fn signed_in() -> Table {
             accounts::accept_signed_in,
             "Accept an invitation with the login that you have",
         )
+        .get(
+            "/me/data",
+            personal_data::own,
+            "Download your own data as a zip file",
+        )
         .post("/auth/logout", accounts::sign_out, "End this login")
         .get("/users", accounts::list, "List users")
         .post("/users", accounts::create, "Add a user")
@@ -105,7 +111,38 @@ pub fn signed_in() -> Table {
         .patch(
             "/users/{email}",
             accounts::update,
-            "Reset a password, or appoint or dismiss an operator",
+            "Reset a password, disable or enable a user, or appoint or dismiss an operator",
+        )
+        .post(
+            "/users/{email}/erase",
+            personal_data::erase,
+            "Erase a person",
+        )
+        .get(
+            "/erasures",
+            personal_data::erasures,
+            "List erasures, with their signed statements",
+        )
+        .section("Money")
+        .get(
+            "/budget",
+            budgets::of_installation,
+            "Read the budget of all teams together",
+        )
+        .put(
+            "/budget",
+            budgets::put_of_installation,
+            "Set the budget of all teams together",
+        )
+        .get(
+            "/budgets/{team}",
+            budgets::operators,
+            "Read an operator's budget for a team",
+        )
+        .put(
+            "/budgets/{team}",
+            budgets::put_operators,
+            "Set a budget for a team, which its admins can't lift",
         )
         .section("Teams")
         .get(
@@ -1003,16 +1040,51 @@ pub fn in_team() -> Table {
             money::delete_price,
             "Delete a model's price",
         )
-        .get("/budget", money::budget, "Read the team's budget")
-        .put("/budget", money::set_budget, "Set the team's budget")
+        .get("/budget", budgets::get, "Read the team's budget")
+        .put("/budget", budgets::put, "Set the team's budget")
+        .get(
+            "/operator-budget",
+            budgets::operators_on_own_team,
+            "Read the budget that an operator has set for the team",
+        )
+        .get(
+            "/member-budget",
+            budgets::of_each_member,
+            "Read the budget of each member who has none of their own",
+        )
+        .put(
+            "/member-budget",
+            budgets::put_of_each_member,
+            "Set the budget of each member who has none of their own",
+        )
+        .get(
+            "/members/{email}/budget",
+            budgets::of_member,
+            "Read a member's own budget, and what was spent for them",
+        )
+        .put(
+            "/members/{email}/budget",
+            budgets::put_of_member,
+            "Set a member's own budget",
+        )
+        .get(
+            "/budget-warnings",
+            budgets::warnings,
+            "List the budgets that are nearly spent",
+        )
+        .delete(
+            "/budget-warnings/{warning}",
+            budgets::dismiss_warning,
+            "Dismiss a warning",
+        )
         .get(
             "/agents/{agent}/budget",
-            money::budget,
+            budgets::get,
             "Read an agent's budget",
         )
         .put(
             "/agents/{agent}/budget",
-            money::set_budget,
+            budgets::put,
             "Set an agent's budget",
         )
         .get(
@@ -1023,6 +1095,11 @@ pub fn in_team() -> Table {
         .section("Teams")
         .get("", teams::get, "Read the team")
         .patch("", teams::update, "Change the team's title")
+        .get(
+            "/expiring",
+            teams::expiring,
+            "Count what a retention period would remove",
+        )
         .get("/members", teams::members, "List members")
         .get("/members/{email}", teams::member, "Read a member")
         .put(

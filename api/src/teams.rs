@@ -1,6 +1,7 @@
 //! Teams, their members, invitations and API keys.
 
 use delegant_platform::lifecycle;
+use delegant_platform::lifecycle::retention::{self, Expiring, Periods};
 use delegant_platform::model::page::Paging;
 use delegant_platform::model::people::{Member, Role};
 use delegant_platform::people::api_keys::{self, ApiKey, NewApiKey};
@@ -27,6 +28,13 @@ pub async fn get(InTeam(access): InTeam) -> Answer<One<Team>> {
 
 pub async fn update(InTeam(access): InTeam, Body(change): Body<TeamChange>) -> Answer<One<Team>> {
     Ok(One(teams::update(&access, change).await?))
+}
+
+pub async fn expiring(
+    InTeam(access): InTeam,
+    Query(periods): Query<Periods>,
+) -> Answer<One<Expiring>> {
+    Ok(One(retention::preview(&access, periods).await?))
 }
 
 pub async fn members(InTeam(access): InTeam, Query(paging): Query<Paging>) -> Answer<List<Member>> {

@@ -8,6 +8,7 @@ mod m0005_neighbours;
 mod m0006_trying;
 mod m0007_files;
 mod m0008_company;
+mod m0009_keeping;
 
 pub use sea_orm_migration::MigratorTrait;
 
@@ -26,6 +27,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0006_trying::Migration),
             Box::new(m0007_files::Migration),
             Box::new(m0008_company::Migration),
+            Box::new(m0009_keeping::Migration),
         ]
     }
 }

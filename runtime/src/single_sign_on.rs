@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use delegant_platform::model::addresses::Destination;
 use delegant_platform::model::text;
 use delegant_platform::people::logins::Login;
-use delegant_platform::people::single_sign_on::{GroupRole, Vouched};
+use delegant_platform::people::single_sign_on::Vouched;
 use delegant_platform::{Error, Result, lifecycle};
 use http::header::AUTHORIZATION;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
@@ -42,7 +42,7 @@ pub struct OpenIdSettings {
     /// Beside `openid`.
     pub scopes: Vec<String>,
     pub groups_claim: String,
-    pub roles: Vec<GroupRole>,
+
     /// Those that an ID token may be meant for as well.
     pub other_audiences: Vec<String>,
     /// An email counts as verified unless the provider says otherwise.
@@ -126,8 +126,12 @@ impl Runtime {
             .decode(id_token.to_string().split('.').nth(1).unwrap_or_default())
             .map_err(failed)?;
         let mut claims: Map<String, Value> = serde_json::from_slice(&payload).map_err(failed)?;
-        let lacks_groups =
-            !settings.roles.is_empty() && !claims.contains_key(&settings.groups_claim);
+        // Entra leaves out more than 200 groups, and names the claim among those that are to be had elsewhere.
+        let has_too_many = claims
+            .get("_claim_names")
+            .is_some_and(|names| names.get(&settings.groups_claim).is_some());
+        let lacks_groups = !self.platform().group_roles().is_empty()
+            && !claims.contains_key(&settings.groups_claim);
         if let Some(url) = client
             .user_info_url()
             .filter(|_| lacks_groups || !claims.contains_key("email"))
@@ -149,6 +153,7 @@ impl Runtime {
         }
         let claims = Value::Object(claims);
         let groups = &claims[&settings.groups_claim];
+        let are_unknown = has_too_many && groups.is_null();
         let groups = groups
             .as_array()
             .map_or(std::slice::from_ref(groups), Vec::as_slice)
@@ -162,9 +167,9 @@ impl Runtime {
                 .get("email_verified")
                 .map(|said| *said == true || *said == "true")
                 .or(settings.trusts_emails.then_some(true)),
-            groups: groups.map(str::to_owned).collect(),
+            groups: (!are_unknown).then(|| groups.map(str::to_owned).collect()),
         };
-        lifecycle::members::sign_in(self.platform(), vouched, &settings.roles).await
+        lifecycle::group_roles::sign_in(self.platform(), vouched).await
     }
 
     /// Read anew for each sign-in, so that the provider's keys are never stale and its outage does not stop a start.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use delegant_platform::Result;
 use delegant_platform::kernel::relay;
-use delegant_platform::lifecycle::erasing;
+use delegant_platform::lifecycle::chores;
 use delegant_platform::model::ids::{RunId, TeamId};
 use delegant_platform::work::runs::{Intake, Journal, Run, leases};
 use parking_lot::Mutex;
@@ -67,7 +67,7 @@ impl Worker {
             worker.until_closed(worker.clone().renew_forever());
             worker.until_closed(worker.clone().poll_forever());
             worker.until_closed(scheduler::fire_forever(worker.engine.platform.clone()));
-            worker.until_closed(erasing::resume_forever(worker.engine.platform.clone()));
+            worker.until_closed(chores::do_forever(worker.engine.platform.clone()));
             worker.until_closed(crate::library_sync::sync_forever(worker.engine.clone()));
             worker.until_closed(courier::deliver_forever(worker.engine.clone()));
             worker.until_closed(sandbox::sweep_forever(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Subcommand;
-use delegant_platform::work::audit::verify_export;
+use delegant_platform::work::audit::{Verified, verify_export};
 
 use super::team::trail::{Export, Tail};
 use super::{open, read};
@@ -40,21 +40,34 @@ impl Command {
             } => (file, keys, against),
         };
         let earlier = against.as_deref().map(checkpoint).transpose()?;
-        let last = verify_export(open(&file)?, &read(&keys)?, earlier.as_deref())?;
+        let Verified {
+            checkpoint: last,
+            cut,
+            earlier_has_expired,
+        } = verify_export(open(&file)?, &read(&keys)?, earlier.as_deref())?;
         let holder = last
             .agent_id
             .map_or(format!("team {}", last.team_id), |agent| {
                 format!("agent {agent}")
             });
-        let extends = if earlier.is_some() {
-            " It extends the earlier checkpoint."
-        } else {
-            ""
+        let extends = match earlier {
+            None => "",
+            Some(_) if earlier_has_expired => {
+                " The earlier checkpoint is older than what remains, so only its time could be checked, and not its hash."
+            }
+            Some(_) => " It extends the earlier checkpoint.",
         };
+        let first = cut.as_ref().map_or(1, |cut| cut.seq + 1);
         println!(
-            "The chain of {holder} is whole: entries 1 to {}, ending in {}.{extends}",
+            "The chain of {holder} is whole: entries {first} to {}, ending in {}.{extends}",
             last.seq, last.hash
         );
+        if let Some(cut) = cut {
+            println!(
+                "Its signed anchor says that entries 1 to {}, all from before {}, have expired.",
+                cut.seq, cut.before
+            );
+        }
         Ok(())
     }
 }

@@ -40,6 +40,15 @@ pub struct Installation {
         value_name = "URL"
     )]
     database_url: Option<SecretString>,
+    /// If --database-url goes through a pooler such as PgBouncer, the same database without it
+    #[arg(
+        long,
+        env = "DELEGANT_DATABASE_DIRECT_URL",
+        hide_env_values = true,
+        requires = "database_url",
+        value_name = "URL"
+    )]
+    database_direct_url: Option<SecretString>,
     /// Use this secret key in place of the key file; the nodes of one installation share it
     #[arg(
         long,
@@ -55,12 +64,14 @@ impl From<Installation> for Settings {
         Installation {
             data_dir,
             database_url,
+            database_direct_url,
             secret_key,
         }: Installation,
     ) -> Self {
         Self {
             data_dir,
             database_url,
+            database_direct_url,
             secret_key,
             ..Self::default()
         }

@@ -98,6 +98,8 @@ impl Serve {
                 metrics_token: self.metrics_token,
                 public_url: self.public_url.clone(),
                 no_passwords: self.sign_in.no_passwords,
+                scim_token: self.sign_in.scim_token,
+                group_roles: self.sign_in.oidc_groups,
                 allowed_hosts: AllowedHosts::new(self.allow_hosts),
                 trusted_proxies: self.trusted_proxies,
                 memory_budget: Some((self.memory_budget as usize) << 20),

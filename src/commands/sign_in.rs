@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use delegant_platform::people::single_sign_on::GroupRole;
+use delegant_platform::model::people::GroupRole;
 use delegant_runtime::single_sign_on::OpenIdSettings;
 use secrecy::SecretString;
 
@@ -50,14 +50,14 @@ pub struct SignIn {
         value_name = "NAME"
     )]
     oidc_groups_claim: String,
-    /// The role that each group stands for, separated by semicolons
+    /// The role that each group of the provider or of SCIM stands for, separated by semicolons
     #[arg(
         long,
         env = "DELEGANT_OIDC_GROUPS",
         value_delimiter = ';',
         value_name = "GROUP=TEAM:ROLE"
     )]
-    oidc_groups: Vec<GroupRole>,
+    pub oidc_groups: Vec<GroupRole>,
     /// Audiences beside the client id that ID tokens may name, separated by commas
     #[arg(
         long,
@@ -72,6 +72,14 @@ pub struct SignIn {
     /// Let people sign in through the provider alone
     #[arg(long, env = "DELEGANT_NO_PASSWORDS", value_parser = BoolishValueParser::new())]
     pub no_passwords: bool,
+    /// Let a directory that sends this as a bearer token manage users and groups at /scim/v2
+    #[arg(
+        long,
+        env = "DELEGANT_SCIM_TOKEN",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
+    pub scim_token: Option<SecretString>,
 }
 
 impl SignIn {
@@ -82,7 +90,7 @@ impl SignIn {
             client_secret: self.oidc_client_secret.clone(),
             scopes: self.oidc_scopes.clone(),
             groups_claim: self.oidc_groups_claim.clone(),
-            roles: self.oidc_groups.clone(),
+
             other_audiences: self.oidc_audiences.clone(),
             trusts_emails: self.oidc_trust_emails,
         })

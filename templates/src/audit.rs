@@ -165,6 +165,13 @@ impl Log {
             .sum()
     }
 
+    fn entries_expired(&self) -> i64 {
+        self.verdicts
+            .iter()
+            .filter_map(|(_, verdict)| verdict.expired)
+            .sum()
+    }
+
     fn is_whole(&self) -> bool {
         self.verdicts.iter().all(|(_, verdict)| verdict.whole)
     }

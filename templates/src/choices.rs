@@ -189,6 +189,7 @@ pub(crate) fn events() -> Vec<Choice> {
             "Approvals",
             "When a call waits for approval.",
         ),
+        choice(Topic::Budget, "Budgets", "When 80% of one is spent."),
         choice(
             Topic::Audit,
             "Audit entries",

@@ -3,6 +3,7 @@
 use askama::Template;
 use delegant_platform::agents::workspace::File;
 use delegant_platform::agents::workspace::proposals::Proposal;
+use delegant_platform::automation::budget_warnings::BudgetWarning;
 use delegant_platform::automation::inbox::Notice;
 use delegant_platform::model::files::ProposalStatus;
 use delegant_platform::model::page::Page;
@@ -15,6 +16,7 @@ use crate::{Frame, People, files, markdown, show};
 #[template(path = "team/inbox.html")]
 pub struct Inbox {
     pub frame: Frame,
+    pub warnings: Vec<BudgetWarning>,
     pub approvals: Page<Approval>,
     pub proposals: Page<Proposal>,
     pub notices: Page<Notice>,

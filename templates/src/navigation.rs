@@ -24,7 +24,7 @@ pub(crate) struct Destination {
     pub label: &'static str,
 }
 
-const PAGES: [(Section, Audience, &str, &str, &str); 23] = {
+const PAGES: [(Section, Audience, &str, &str, &str); 24] = {
     use Audience::{Admins, Everybody, Inspectors};
     use Section::{Elsewhere, Team, Work};
     [
@@ -48,6 +48,13 @@ const PAGES: [(Section, Audience, &str, &str, &str); 23] = {
             "/settings#prices",
             "usage",
             "Budget and prices",
+        ),
+        (
+            Elsewhere,
+            Inspectors,
+            "/settings/retention",
+            "audit",
+            "Retention and hold",
         ),
         (Elsewhere, Everybody, "/libraries", "file", "Libraries"),
         (Elsewhere, Inspectors, "/skills", "tool", "Skills"),

@@ -138,7 +138,10 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::ConversationShared, _) => "shared a conversation with the team",
         (Kind::ConversationUnshared, _) => "stopped sharing a conversation",
         (Kind::ConversationDeleted, _) => "deleted a conversation with {agent}",
-        (Kind::DelegationStarted, _) => "delegated “{description}” to {subagent}",
+        (Kind::DelegationStarted, _) if has("description") => {
+            "delegated “{description}” to {subagent}"
+        }
+        (Kind::DelegationStarted, _) => "delegated a task to {subagent}",
         (Kind::DelegationFinished, _) => "received the report of {subagent}: {status}",
         (Kind::InvitationCreated, _) => "invited someone to join as {role}",
         (Kind::InvitationRevoked, _) => "revoked an invitation",
@@ -205,6 +208,7 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::RunSteered, _) => "steered a run of {agent}",
         (Kind::RunCancelled, _) => "stopped a run of {agent}",
         (Kind::RunFinished, _) if has("error") => "ended its run as {status}: {error}",
+        (Kind::RunFinished, _) if has("error_digest") => "ended its run as {status}",
         (Kind::RunFinished, _) if has("report_status") => {
             "finished its task and reported {report_status}"
         }
@@ -224,6 +228,50 @@ fn wording(entry: &Entry) -> &'static str {
         }
         (Kind::ToolFinished, Outcome::Ok) => "got a result from {tool}",
         (Kind::ToolFinished, _) => "got no result from {tool}: {failure}",
+        (Kind::UserDisabled, _) if entry.detail["by"] == "directory" => {
+            "disabled {user_id}, as the directory asked"
+        }
+        (Kind::UserDisabled | Kind::MemberDisabled, _) => "disabled {user_id}",
+        (Kind::UserEnabled | Kind::MemberEnabled, _) => "enabled {user_id} again",
+        (Kind::UserExported, _) => "downloaded their own data",
+        (Kind::ErasureBegun | Kind::MemberErased, _) => "began to erase {user_id}",
+        (Kind::ErasureFinished, _) => "finished the erasure of {user_id}",
+        (Kind::ProfileSaved, _) if has("access_reset") => {
+            "tied {user_id} to the directory, which ended their password and their keys"
+        }
+        (Kind::ProfileSaved, _) if has("email_changed") => {
+            "took a new address for {user_id} from the directory"
+        }
+        (Kind::ProfileSaved, _) => "saved what the directory says of {user_id}",
+        (Kind::ProfileDeleted, _) => "learned that the directory has deleted {user_id}",
+        (Kind::GroupSaved, _) => {
+            "saved the directory's group {name}, with {added} added and {removed} removed"
+        }
+        (Kind::GroupDeleted, _) => "deleted the directory's group {name}",
+        (Kind::RetentionUpdated, _) if has("hold") => {
+            "set conversations to be kept for {retention_days} and audit entries for {audit_retention_days}, under a hold"
+        }
+        (Kind::RetentionUpdated, _) => {
+            "set conversations to be kept for {retention_days} and audit entries for {audit_retention_days}, with no hold"
+        }
+        (Kind::RunsExpired, _) => {
+            "began to remove the conversations, runs and files from before {before}"
+        }
+        (Kind::EntriesExpired, _) => "began to remove the audit entries from before {before}",
+        (Kind::CapUpdated, _) if has("user_id") => {
+            "set the budget of {user_id} to {daily_micros} a day and {monthly_micros} a month"
+        }
+        (Kind::CapUpdated, _) if has("team") => {
+            "held the team {team} to {daily_micros} a day and {monthly_micros} a month"
+        }
+        (Kind::CapUpdated, _) if entry.detail["holder"] == "person" => {
+            "set each member's budget to {daily_micros} a day and {monthly_micros} a month"
+        }
+        (Kind::CapUpdated, _) => {
+            "held all teams together to {daily_micros} a day and {monthly_micros} a month"
+        }
+        (Kind::WarningRaised, _) => "warned that a {period} budget is nearly spent",
+        (Kind::WarningDismissed, _) => "dismissed a warning about a budget",
         (Kind::UserCreated, _) if has("operator") => "added the operator {user_id}",
         (Kind::UserCreated, _) => "added the user {user_id}",
         (Kind::UserUpdated, _) if has("operator") => "made {user_id} an operator",
@@ -257,7 +305,14 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
     let value = &entry.detail[name];
     let text = value.as_str().unwrap_or_default();
     match name {
+        _ if value.is_null() && entry.detail.get(format!("{name}_digest")).is_some() => {
+            "(erased)".to_owned()
+        }
         "action" => entry.action.clone(),
+        "before" => text.split('T').next().unwrap_or_default().to_owned(),
+        "retention_days" | "audit_retention_days" => value
+            .as_i64()
+            .map_or("good".to_owned(), |days| show::counted(days, "day")),
         "agent" => log.agent(entry).unwrap_or(log.holder()).to_owned(),
         "settings" => {
             let names = entry

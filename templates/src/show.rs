@@ -44,7 +44,10 @@ pub struct People(pub HashMap<UserId, String>);
 
 impl People {
     pub(crate) fn email(&self, id: &UserId) -> String {
-        self.0.get(id).cloned().unwrap_or_else(|| id.to_string())
+        self.0
+            .get(id)
+            .cloned()
+            .unwrap_or_else(|| format!("an erased person ({id})"))
     }
 
     pub(crate) fn actor(&self, actor: &Actor) -> String {
@@ -87,7 +90,10 @@ pub(crate) fn count(number: impl Display) -> String {
 }
 
 pub(crate) fn counted(number: impl Display, noun: &str) -> String {
-    match (count(number), noun.strip_suffix('y')) {
+    let stem = noun
+        .strip_suffix('y')
+        .filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u']));
+    match (count(number), stem) {
         (one, _) if one == "1" => format!("1 {noun}"),
         (many, Some(stem)) => format!("{many} {stem}ies"),
         (many, None) => format!("{many} {noun}s"),

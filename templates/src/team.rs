@@ -3,12 +3,14 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 use delegant_platform::lifecycle::price_offers::PriceOffer;
-use delegant_platform::model::money::Money;
+use delegant_platform::lifecycle::retention::Expiring;
 use delegant_platform::model::money::tariff::Tariff;
+use delegant_platform::model::money::{Caps, Money, Period};
 use delegant_platform::model::page::Page;
 use delegant_platform::model::people::{Member, Role};
 use delegant_platform::people::api_keys::ApiKey;
 use delegant_platform::people::invitations::Invitation;
+use delegant_platform::people::teams::{MAX_DAYS, MIN_AUDIT_DAYS, Team};
 use delegant_platform::resources::connections::WhoSignsIn;
 use delegant_platform::resources::connections::tokens::SignIn;
 use delegant_platform::resources::prices::Price;
@@ -22,6 +24,9 @@ use crate::{Frame, People, choices, show};
 pub struct Members {
     pub frame: Frame,
     pub members: Page<Member>,
+    /// One for each member.
+    pub budgets: Vec<Budget>,
+    pub caps_for_each: Caps,
     pub invitations: Vec<Invitation>,
     /// The link of the invitation that was just made.
     pub link: Option<String>,
@@ -34,8 +39,10 @@ impl Members {
             .members
             .items
             .iter()
-            .filter(|other| other.role == Role::Admin);
-        whole_list && admins.all(|admin| admin.user_id == member.user_id)
+            .filter(|other| other.role == Role::Admin && !other.disabled);
+        whole_list
+            && member.role == Role::Admin
+            && admins.all(|admin| admin.user_id == member.user_id)
     }
 }
 
@@ -74,6 +81,8 @@ impl Keys {
 pub struct Settings {
     pub frame: Frame,
     pub budget: Budget,
+    pub operators_caps: Caps,
+    pub team: Team,
     pub prices: Vec<Price>,
     /// Models that the team uses and has no price for.
     pub unpriced: Vec<PriceOffer>,
@@ -83,6 +92,44 @@ impl Settings {
     fn first_unpriced(&self) -> Option<&str> {
         self.unpriced.first().map(|offer| offer.model.as_str())
     }
+}
+
+#[derive(Template)]
+#[template(path = "team/retention.html")]
+pub struct Retention {
+    pub frame: Frame,
+    pub team: Team,
+    /// For the periods in the address, or why they can't be.
+    pub preview: Option<Result<Expiring, String>>,
+}
+
+impl Retention {
+    fn shown(&self, name: &str, stored: &Option<i64>) -> String {
+        match self.preview {
+            Some(_) => self.frame.query.text(name),
+            None => stored.map(|days| days.to_string()).unwrap_or_default(),
+        }
+    }
+}
+
+/// What a team keeps, and for how long.
+fn keeping(team: &Team) -> String {
+    let period =
+        |days: Option<i64>| days.map_or("good".to_owned(), |days| show::counted(days, "day"));
+    format!(
+        "Conversations are kept for {}, and audit entries for {}.",
+        period(team.retention_days),
+        period(team.audit_retention_days)
+    )
+}
+
+/// Such as "$5.00 a day and $80.00 a month". It is empty if there is no cap.
+pub(crate) fn in_words(caps: impl std::borrow::Borrow<Caps>) -> String {
+    let each = caps.borrow().each().map(|(period, most)| match period {
+        Period::Daily => format!("{most} a day"),
+        Period::Monthly => format!("{most} a month"),
+    });
+    Vec::from_iter(each).join(" and ")
 }
 
 fn rates(tariff: impl std::borrow::Borrow<Tariff>) -> String {

@@ -186,7 +186,9 @@ async fn a_long_chain_is_exported_whole_with_the_export_itself_as_its_last_entry
     for (chain, at_least) in [("/agents/dba/audit", 540), ("/audit", 4)] {
         let export = team.get(&format!("{chain}/export")).await;
         assert_eq!(export.headers["content-type"], "application/x-ndjson");
-        let checkpoint = verify_export(export.text.as_bytes(), &keys, None).unwrap();
+        let checkpoint = verify_export(export.text.as_bytes(), &keys, None)
+            .unwrap()
+            .checkpoint;
         assert!(checkpoint.seq >= at_least);
         let last = team.get(&format!("{chain}/{}", checkpoint.seq)).await.ok();
         assert_eq!(

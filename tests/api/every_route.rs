@@ -130,7 +130,8 @@ impl Walk {
         team.start("dba", delegating(&app, [save("A fact")])).await;
         let parameters = json!({
             "approval": until("the request", async || team.items("/approvals").await.pop()).await["id"],
-            "notice": team.items("/inbox").await[0]["id"], "schedule": schedule["id"], "hook": schedule["id"],
+            "notice": team.items("/inbox").await[0]["id"], "schedule": schedule["id"],
+            "warning": schedule["id"], "hook": schedule["id"],
             "delivery": team.post("/webhooks/chat/test", json!({})).await.ok()["id"],
             "connection": "api", "tool": "get", "repository": "shop", "policy": "calm", "webhook": "chat",
             "check": "greets", "check_run": check_run["id"], "replay": replay["id"],

@@ -43,7 +43,7 @@ async fn must_show(team: &Team, seq: i64, cause: &str) {
     );
 }
 
-/// The entry with another detail and the hash that goes with it, as SQL that stores it.
+/// The entry with another detail and the hash that goes with it, as SQL that stores it as a whole line.
 fn forged(mut entry: Value) -> (String, String) {
     entry["detail"] = json!({"forged": true});
     entry.as_object_mut().unwrap().remove("hash");
@@ -54,7 +54,7 @@ fn forged(mut entry: Value) -> (String, String) {
     entry["hash"] = json!(hash);
     (
         format!(
-            "UPDATE audit_entries SET entry = '{entry}' WHERE chain_id = {CHAIN} AND seq = {}",
+            "UPDATE audit_entries SET entry = '{entry}', hashes = NULL WHERE chain_id = {CHAIN} AND seq = {}",
             entry["seq"]
         ),
         hash,
@@ -79,7 +79,14 @@ each_shows! {
     an_unreadable_entry_shows:
         "UPDATE audit_entries SET entry = 'gone' WHERE chain_id = {chain} AND seq = 3" => 3, "can't be read";
     an_entry_that_is_hidden_from_filters_shows:
-        "UPDATE audit_entries SET action = 'agent.updated' WHERE chain_id = {chain} AND seq = 3" => 3, "filed under";
+        "UPDATE audit_entries SET action = 'agent.updated' WHERE chain_id = {chain} AND seq = 3" => 3, "does not match its hash";
+    an_entry_that_is_filed_under_another_tool_shows:
+        "UPDATE audit_entries SET tool = 'Shell' WHERE chain_id = {chain} AND seq = 3" => 3, "filed under";
+    a_text_that_is_put_beside_an_entry_shows:
+        r#"UPDATE audit_entries SET texts = '{"/error":"None"}' WHERE chain_id = {chain} AND seq = 3"# => 3, "filed under";
+    a_cut_that_the_server_did_not_make_shows:
+        r#"DELETE FROM audit_entries WHERE chain_id = {chain} AND seq = 1;
+           UPDATE audit_chains SET cut = '{"seq":1,"hash":"","before":"2026-01-01"}' WHERE id = {chain}"# => 1, "is missing";
     a_deleted_entry_shows:
         "DELETE FROM audit_entries WHERE chain_id = {chain} AND seq = 2" => 2, "is missing";
     a_deleted_end_shows:

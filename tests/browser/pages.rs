@@ -138,6 +138,7 @@ async fn outside_teams() {
             "/reference",
             "/operator/teams",
             "/operator/users",
+            "/operator/erasures",
             "/operator/audit",
         ])
         .await;

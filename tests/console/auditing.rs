@@ -147,8 +147,8 @@ async fn verify_names_an_entry_whose_columns_hold_what_they_never_could() {
     let alterations = [
         "outcome = 'fine'",
         "time = 9223372036854775807",
-        "entry = replace(entry, '\"time\":\"', '\"time\":\"x')",
-        "entry = replace(entry, '\"ok\"', '\"fine\"')",
+        "entry = replace(entry, '[\"', '[\"x')",
+        "texts = 'none'",
     ];
     for alteration in alterations {
         let (app, team, tab) = admin().await;
@@ -185,7 +185,9 @@ async fn an_operator_verifies_and_exports_the_installations_chain() {
         .await
         .text;
     let checkpoint =
-        delegant_platform::work::audit::verify_export(export.html.as_bytes(), &keys, None).unwrap();
+        delegant_platform::work::audit::verify_export(export.html.as_bytes(), &keys, None)
+            .unwrap()
+            .checkpoint;
     let entries = app.operator.items("/audit").await;
     assert_eq!(checkpoint.seq as usize, entries.len());
     assert_eq!(each(&entries, "action").pop(), Some("audit.exported"));

@@ -270,7 +270,7 @@ impl Busy {
     /// The pages for admins and auditors.
     pub fn inspecting_pages(&self) -> Vec<String> {
         let fixed = "/agents/dba/files/soul /agents/dba/files/soul/history /agents/dba/memory /agents/auditor/audit \
-                     /audit /usage /settings /providers /members /connections /connections/prometheus /policies \
+                     /audit /usage /settings /settings/retention /settings/retention?preview=1&retention_days=9 /providers /members /connections /connections/prometheus /policies \
                      /policies/no-shell /webhooks /webhooks/chat /slack /agents/dba/files/vision/draft /agents/dba/settings/draft \
                      /agents/dba/changes /agents/dba/changes/checks /agents/dba/changes/versions /agents/dba/changes/versions/1 \
             /skills/restoring";

@@ -23,11 +23,15 @@ impl Walk {
         let app = TestApp::start().await;
         let busy = Busy::in_app(&app, "").await;
         let colleague = busy.team.member("admin").await;
-        let operator = json!({"operator": true});
-        app.operator
-            .patch(&format!("/users/{}", busy.team.email), operator)
-            .await
-            .ok();
+        for admin in [&busy.team, &colleague] {
+            app.operator
+                .patch(
+                    &format!("/users/{}", admin.email),
+                    json!({"operator": true}),
+                )
+                .await
+                .ok();
+        }
         busy.team.member("member").await;
         let tab = Tab::of(&app, &busy.team);
         let mut seen = BTreeSet::from(["/account?do=sign-out".to_owned()]);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use delegant_platform::lifecycle::members::sign_in;
+use delegant_platform::lifecycle::group_roles::sign_in;
 use delegant_platform::people::single_sign_on::Vouched;
 use delegant_runtime::single_sign_on::OpenIdSettings;
 use serde_json::{Value, json};
@@ -24,10 +24,14 @@ fn provider_at(issuer: String) -> OpenIdSettings {
         client_secret: Some("its secret".into()),
         scopes: vec!["email".to_owned()],
         groups_claim: "groups".to_owned(),
-        roles: vec!["on-call=team-1:member".parse().unwrap()],
         other_audiences: Vec::new(),
         trusts_emails: false,
     }
+}
+
+fn map_groups(settings: &mut delegant::ServerSettings) {
+    let rules = ["on-call=team-1:member", "leads=team-1:admin"];
+    settings.platform.group_roles = rules.map(|rule| rule.parse().unwrap()).into();
 }
 
 #[tokio::test]
@@ -75,12 +79,11 @@ async fn with_codes_on_a_sign_in_takes_one_and_each_works_once() {
 
 #[tokio::test]
 async fn a_person_is_known_by_issuer_and_subject_and_has_the_roles_of_their_present_groups() {
-    let (app, team) = TestApp::with_team().await;
-    let rules = ["on-call=team-1:member", "leads=team-1:admin"].map(|rule| rule.parse().unwrap());
+    let (app, team) = TestApp::with(map_groups).await.staffed().await;
     let vouch = async |subject: &str, email: &str, email_verified, groups: &[&str]| {
         let (issuer, groups) = (
             "https://id.invalid".to_owned(),
-            groups.iter().map(ToString::to_string).collect(),
+            Some(groups.iter().map(ToString::to_string).collect()),
         );
         let vouched = Vouched {
             issuer,
@@ -89,7 +92,7 @@ async fn a_person_is_known_by_issuer_and_subject_and_has_the_roles_of_their_pres
             email_verified,
             groups,
         };
-        sign_in(app.platform(), vouched, &rules)
+        sign_in(app.platform(), vouched)
             .await
             .map(drop)
             .map_err(|error| error.detail)
@@ -220,6 +223,35 @@ async fn sign_on_with(
 }
 
 #[tokio::test]
+async fn a_person_with_too_many_groups_for_entras_token_keeps_their_role() {
+    let (app, team) = TestApp::with(map_groups).await.staffed().await;
+    let role = async || team.get("/members/sso@example.com").await.json["role"].clone();
+    let first = json!({"email_verified": true, "groups": ["on-call"]});
+    sign_on_with(&app, first, |_| ()).await.unwrap();
+    // Each of these providers has an address of its own, and so is another issuer.
+    let again = |more| merged(json!({"email_verified": true, "groups": null}), more);
+
+    sign_on_with(
+        &app,
+        again(json!({"_claim_names": {"groups": "src1"}})),
+        |_| (),
+    )
+    .await
+    .unwrap();
+    assert_eq!(role().await, "member");
+
+    sign_on_with(&app, again(json!({})), |_| ()).await.unwrap();
+    assert!(role().await.is_null());
+}
+
+#[tokio::test]
+async fn auth0s_time_of_the_last_update_does_not_fail_a_sign_in() {
+    let app = TestApp::start().await;
+    let claims = json!({"updated_at": "2026-03-01T09:30:00.123Z"});
+    assert_eq!(sign_on_with(&app, claims, |_| ()).await, Ok(()));
+}
+
+#[tokio::test]
 async fn an_id_token_that_is_for_others_too_is_taken_only_if_the_operator_named_them() {
     let (app, _team) = TestApp::with_team().await;
     let claims = json!({"aud": ["delegant", "project"]});
@@ -278,10 +310,13 @@ async fn a_real_provider_signs_a_person_in_through_the_browser() {
         format!("http://127.0.0.1:{port}"),
     );
     let openid = provider_at(issuer.clone());
-    let (app, team) = TestApp::with(move |settings| settings.console.openid = Some(openid.clone()))
-        .await
-        .staffed()
-        .await;
+    let (app, team) = TestApp::with(move |settings| {
+        settings.console.openid = Some(openid.clone());
+        map_groups(settings);
+    })
+    .await
+    .staffed()
+    .await;
 
     Browser::of_guest(&app)
         .play("tests/browser/signing_on.js", json!({"issuer": issuer}))

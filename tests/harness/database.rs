@@ -91,6 +91,40 @@ impl Database {
         .await;
     }
 
+    /// Lets so many more commits through, and fails all later ones. The installation's own do not count.
+    pub async fn allow_commits(&self, count: u32) {
+        if self
+            .try_execute(&format!("UPDATE commits SET allowed = {count}"))
+            .await
+            .is_ok()
+        {
+            return;
+        }
+        let is_out = "(SELECT allowed FROM commits) <= 0";
+        let count_down =
+            "UPDATE commits SET allowed = allowed - 1 WHERE new.team_id IN (SELECT id FROM teams);";
+        let trigger = if self.postgres.is_some() {
+            format!(
+                "CREATE FUNCTION counted() RETURNS trigger LANGUAGE plpgsql AS \
+                 $$ BEGIN IF {is_out} THEN RAISE EXCEPTION 'refused'; END IF; {count_down} RETURN new; END $$; \
+                 CREATE TRIGGER counted BEFORE INSERT ON ledgers FOR EACH ROW EXECUTE FUNCTION counted()"
+            )
+        } else {
+            format!(
+                "CREATE TRIGGER counted BEFORE INSERT ON ledgers BEGIN SELECT RAISE(ABORT, 'refused') WHERE {is_out}; {count_down} END"
+            )
+        };
+        self.execute(&format!("CREATE TABLE commits (allowed integer); INSERT INTO commits VALUES ({count}); {trigger}")).await;
+    }
+
+    /// How many rows a table has, or a table with a condition.
+    pub async fn count(&self, rows: &str) -> usize {
+        self.texts(&format!("SELECT CAST(count(*) AS text) FROM {rows}"))
+            .await[0]
+            .parse()
+            .unwrap()
+    }
+
     /// Has PostgreSQL drop and refuse all connections to this database, or take them again.
     pub async fn set_reachable(&self, reachable: bool) {
         let name = self

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Call, Team, call};
 
-fn write(file: &str, content: &str) -> Call {
+pub fn write(file: &str, content: &str) -> Call {
     call("WorkspaceWrite", json!({"file": file, "content": content}))
 }
 

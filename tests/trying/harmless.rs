@@ -6,7 +6,7 @@ use super::*;
 use crate::tools::shell::{sandboxed, shell};
 
 /// The tables that hold the record of a replay and its spend. Any other, a new one too, must stay as it was.
-const RECORD: [&str; 13] = [
+const RECORD: [&str; 14] = [
     "audit_blocks",
     "audit_chains",
     "audit_entries",
@@ -14,6 +14,7 @@ const RECORD: [&str; 13] = [
     "inbox_messages",
     "ledgers",
     "long_results",
+    "person_spend",
     "prompts",
     "runs",
     "spend",

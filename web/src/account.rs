@@ -1,6 +1,7 @@
 //! A person's own credentials: their password, their login and their API keys.
 
 use actix_web::HttpResponse;
+use delegant_platform::lifecycle::personal_data;
 use delegant_platform::people::api_keys::{self, NewApiKey};
 use delegant_platform::people::logins;
 use delegant_platform::people::second_factor::{self, FactorSwitch};
@@ -10,7 +11,7 @@ use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
 use serde_json::json;
 
-use crate::routing::{Answer, no_such_form};
+use crate::routing::{Answer, download, no_such_form};
 use crate::visitors::{InTeam, Person};
 
 pub async fn show(visit: &Person) -> Answer {
@@ -59,6 +60,14 @@ pub async fn act(visit: &Person) -> Answer {
             } else {
                 "Codes are off."
             })
+        }
+        "download" => {
+            let pieces = personal_data::download(&visit.caller).await?;
+            Ok(download(
+                personal_data::FILE_NAME.to_owned(),
+                "application/zip",
+                pieces,
+            ))
         }
         "sign-out" => {
             logins::sign_out(&visit.caller).await?;

@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use actix_web::HttpResponse;
-use actix_web::http::header::ContentDisposition;
 use delegant_platform::kernel::chain::CHAIN_BROKEN;
 use delegant_platform::model::ids::UserId;
 use delegant_platform::model::page::{Page, Paging};
@@ -19,9 +17,8 @@ use delegant_platform::{Error, Result, agents};
 use delegant_templates::People;
 use delegant_templates::audit::{Activity, Log, PERIODS};
 use delegant_templates::entries::Entries;
-use futures_util::{Stream, TryStreamExt};
 
-use crate::routing::{Answer, no_such_form};
+use crate::routing::{Answer, download, no_such_form};
 use crate::visit::Visit;
 use crate::visitors::{InTeam, Person, all, person_in};
 
@@ -95,7 +92,9 @@ async fn read(visit: &Visit, trail: &Trail) -> Result<(Page<Listed>, i64)> {
     } else {
         visit.newest(ENTRIES_PER_PAGE)
     };
-    let mut page = audit::list(trail, &filter(visit)?, &paging).await?;
+    let mut page = audit::list(trail, &filter(visit)?, &paging)
+        .await?
+        .map(Listed::readable);
     page.items.sort_by_key(|listed| -listed.cursor);
     let newest = page.items.first().map_or(0, |newest| newest.cursor);
     let is_behind = after.is_some() && page.next_cursor.is_some();
@@ -293,15 +292,4 @@ async fn export(visit: &Visit, trail: &Trail) -> Answer {
         ),
         _ => return Err(no_such_form()),
     })
-}
-
-fn download(
-    file: String,
-    media_type: &'static str,
-    pieces: impl Stream<Item = Result<Vec<u8>>> + 'static,
-) -> HttpResponse {
-    HttpResponse::Ok()
-        .content_type(media_type)
-        .insert_header(ContentDisposition::attachment(file))
-        .streaming(pieces.map_ok(Into::into))
 }

@@ -4,6 +4,7 @@ use delegant_platform::agents::workspace;
 use delegant_platform::agents::workspace::proposals::{
     self, ProposalDecision, ProposalFilter, Review,
 };
+use delegant_platform::automation::budget_warnings;
 use delegant_platform::automation::inbox::{self, NoticeFilter};
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling};
@@ -11,7 +12,7 @@ use delegant_platform::{ErrorKind, Result};
 use delegant_templates::inbox::{Inbox, Proposed};
 
 use crate::routing::{Answer, no_such_form};
-use crate::visitors::InTeam;
+use crate::visitors::{InTeam, all};
 
 const WAITING_PER_PAGE: u64 = 20;
 
@@ -49,6 +50,7 @@ pub async fn show(visit: &InTeam) -> Answer {
     let people = visit.people(asked_for.flatten()).await?;
     visit.render(Inbox {
         frame: visit.frame().await?,
+        warnings: budget_warnings::list(access, &all()).await?.items,
         approvals,
         proposals,
         notices,
@@ -62,6 +64,10 @@ pub async fn act(visit: &InTeam) -> Answer {
         "read" => inbox::mark(&visit.access, visit.subject().parse()?, true)
             .await
             .and_then(|_| visit.done("Marked as read.")),
+        "dismiss" => {
+            budget_warnings::dismiss(&visit.access, visit.subject().parse()?).await?;
+            visit.done("The warning is dismissed.")
+        }
         "read-all" => read_all(visit)
             .await
             .and_then(|()| visit.done("Marked as read.")),

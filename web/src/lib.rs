@@ -27,6 +27,7 @@ mod policies;
 mod posted;
 mod providers;
 mod refusals;
+mod retention;
 mod routing;
 mod runs;
 mod schedules;
@@ -132,6 +133,7 @@ pub fn configure(
         forms("/trials/{trial}", trials::show, trials::stop),
         page("/usage", money::usage),
         forms("/settings", money::settings, money::act),
+        forms("/settings/retention", retention::show, retention::act),
         forms("/providers", providers::list, providers::act),
         forms("/new-provider", providers::new, providers::create),
         forms("/providers/{provider}", providers::edit, providers::save),
@@ -154,7 +156,8 @@ pub fn configure(
             page(delegant_runtime::CALLBACK, sign_ins::end),
             forms("/oauth/authorize", consent::show, consent::act),
             forms("/account", account::show, account::act),
-            forms("/operator/teams", operator::teams, operator::create_team),
+            forms("/operator/teams", operator::teams, operator::change_teams),
+            page("/operator/erasures", operator::erasures),
             forms("/operator/users", operator::users, operator::change_users),
             forms(
                 "/operator/audit",

@@ -4,8 +4,10 @@ use delegant_platform::lifecycle;
 use delegant_platform::model::people::Member;
 use delegant_platform::people::invitations::{self, NewInvitation};
 use delegant_platform::people::members;
+use delegant_platform::work::budgets;
 use delegant_templates::team::Members;
 
+use crate::money;
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
@@ -18,6 +20,8 @@ async fn show_with(visit: &InTeam, link: Option<String>) -> Answer {
     let invitations = invitations::list(&visit.access, &all()).await?.items;
     visit.render(Members {
         frame: visit.frame().await?,
+        budgets: budgets::people::of_all(&visit.access, &members.items).await?,
+        caps_for_each: budgets::people::for_each(&visit.access).await?,
         members,
         invitations,
         link,
@@ -55,6 +59,11 @@ pub async fn act(visit: &InTeam) -> Answer {
             } else {
                 visit.done(&notice)
             }
+        }
+        action @ ("budget" | "each-budget") => {
+            let whose = (action == "budget").then_some(email);
+            budgets::people::put(access, whose, money::caps(&visit.form)?).await?;
+            visit.done(money::BUDGET_SAVED)
         }
         "remove" => {
             lifecycle::members::remove(access, email).await?;

@@ -2,20 +2,23 @@
 
 use std::cmp::Reverse;
 
+use delegant_platform::model::money::Caps;
 use delegant_platform::model::money::tariff::Variant;
 use delegant_platform::model::time::DAY;
 use delegant_platform::people::teams::{self, TeamChange};
 use delegant_platform::resources::prices::{self, Rates};
-use delegant_platform::work::budgets::{self, Caps};
+use delegant_platform::work::budgets;
 use delegant_platform::work::link_outcomes::{self, OutcomeQuery};
 use delegant_platform::work::spend::{self, Grouping, UsageQuery};
 use delegant_platform::{Error, Result, lifecycle};
+use delegant_templates::Fields;
 use delegant_templates::team::Settings;
 use delegant_templates::usage::Usage;
 
 use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
+pub const BUDGET_SAVED: &str = "The budget is saved.";
 const MAX_DAYS: u32 = 366;
 
 pub async fn usage(visit: &InTeam) -> Answer {
@@ -69,6 +72,8 @@ pub async fn settings(visit: &InTeam) -> Answer {
     visit.render(Settings {
         frame: visit.frame().await?,
         budget: budgets::get(&visit.access, None).await?,
+        operators_caps: budgets::operator::on_own_team(&visit.access).await?,
+        team: teams::get(&visit.access).await?,
         prices,
         unpriced,
     })
@@ -82,7 +87,8 @@ pub async fn act(visit: &InTeam) -> Answer {
             teams::update(
                 access,
                 TeamChange {
-                    title: form.text("title"),
+                    title: Some(form.text("title")),
+                    ..TeamChange::default()
                 },
             )
             .await?;
@@ -161,10 +167,13 @@ fn rates(visit: &InTeam) -> Result<Rates> {
 }
 
 pub async fn set_budget(visit: &InTeam, agent: Option<&str>) -> Answer {
-    let caps = Caps {
-        daily_usd: visit.form.money("daily_usd")?,
-        monthly_usd: visit.form.money("monthly_usd")?,
-    };
-    budgets::put(&visit.access, agent, caps).await?;
-    visit.done("The budget is saved.")
+    budgets::put(&visit.access, agent, caps(&visit.form)?).await?;
+    visit.done(BUDGET_SAVED)
+}
+
+pub fn caps(form: &Fields) -> Result<Caps> {
+    Ok(Caps {
+        daily_usd: form.money("daily_usd")?,
+        monthly_usd: form.money("monthly_usd")?,
+    })
 }

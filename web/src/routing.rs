@@ -9,6 +9,7 @@ use delegant_platform::kernel::watch::{EDITED_MEANWHILE, MOST_TRIES};
 use delegant_platform::{Error, ErrorKind, Result};
 use delegant_templates::forms::{Inquiry, Unsent};
 use futures_util::future::LocalBoxFuture;
+use futures_util::{Stream, TryStreamExt};
 
 use crate::refusals::{problem, reported};
 use crate::visit::Visit;
@@ -129,4 +130,18 @@ pub async fn no_such_page(request: HttpRequest, body: web::Payload) -> HttpRespo
         .err()
         .filter(|error| error.code == "subagent");
     problem(&request, &refused.unwrap_or(absent), Unsent::default())
+}
+
+/// A file that is sent while it is written.
+pub fn download(
+    file: String,
+    media_type: &'static str,
+    pieces: impl Stream<Item = delegant_platform::Result<Vec<u8>>> + 'static,
+) -> HttpResponse {
+    HttpResponse::Ok()
+        .content_type(media_type)
+        .insert_header(actix_web::http::header::ContentDisposition::attachment(
+            file,
+        ))
+        .streaming(pieces.map_ok(Into::into))
 }

@@ -161,6 +161,13 @@ impl InTeam {
             .ok_or_else(|| Error::forbidden("Only a team admin may do this."))
     }
 
+    pub fn must_inspect(&self) -> Result<()> {
+        self.access
+            .can(Action::InspectTeam)
+            .then_some(())
+            .ok_or_else(|| Error::forbidden("Only a team's admins and auditors may see this."))
+    }
+
     /// The parts of a page that only admins and auditors get.
     pub async fn if_inspecting<T>(
         &self,

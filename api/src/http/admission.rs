@@ -105,7 +105,7 @@ impl FromRequest for Bearer {
     }
 }
 
-fn bearer(request: &HttpRequest) -> Option<&str> {
+pub fn bearer(request: &HttpRequest) -> Option<&str> {
     let (scheme, token) = request
         .headers()
         .get(AUTHORIZATION)?

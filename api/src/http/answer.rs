@@ -2,8 +2,10 @@
 
 use actix_web::body::BoxBody;
 use actix_web::http::StatusCode;
+use actix_web::http::header::ContentDisposition;
 use actix_web::{HttpRequest, HttpResponse, Responder};
 use delegant_platform::model::page::Page;
+use futures_util::{Stream, TryStreamExt};
 use serde::Serialize;
 
 use super::problem::Problem;
@@ -52,6 +54,18 @@ impl Responder for Done {
     fn respond_to(self, _: &HttpRequest) -> HttpResponse {
         HttpResponse::new(StatusCode::NO_CONTENT)
     }
+}
+
+/// A file that is sent while it is written.
+pub fn download(
+    file: String,
+    media_type: &'static str,
+    pieces: impl Stream<Item = delegant_platform::Result<Vec<u8>>> + 'static,
+) -> HttpResponse {
+    HttpResponse::Ok()
+        .content_type(media_type)
+        .insert_header(ContentDisposition::attachment(file))
+        .streaming(pieces.map_ok(Into::into).map_err(Problem::from))
 }
 
 /// Declares an answer that is written as it is read, in one of some media types.

@@ -8,7 +8,7 @@ use actix_web::{FromRequest, HttpRequest};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::{
     ApprovalId, ConversationId, CredentialId, FileId, InvitationId, MemoryId, NoticeId, ProposalId,
-    RunId, TrialId,
+    RunId, TrialId, WarningId,
 };
 use delegant_platform::{Error, Result};
 
@@ -70,9 +70,11 @@ parameters! {
     SkillPath(String) = path by text;
     StoredFile(FileId) = file_id by str::parse;
     SubagentName(String) = subagent by text;
+    TeamName(String) = team by text;
     Token(String) = token by text;
     Tool(String) = tool by text;
     Version(i64) = version by version;
+    Warning(WarningId) = warning by str::parse;
     Webhook(String) = webhook by text;
 }
 

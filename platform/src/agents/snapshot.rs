@@ -8,7 +8,6 @@ use std::sync::Arc;
 use quick_cache::sync::Cache;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 use serde_json::json;
-use uuid::Uuid;
 
 use crate::agents::drafts::{self, Whole};
 use crate::agents::links::{self, Linked};
@@ -25,7 +24,7 @@ use crate::model::ids::{AgentId, TeamId};
 use crate::model::money::tariff::Tariff;
 use crate::model::people::Member;
 use crate::model::runs::Variant;
-use crate::model::tables::{agents, budgets, ledgers};
+use crate::model::tables::{agents, ledgers};
 use crate::model::text::Name;
 use crate::model::time::Time;
 use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
@@ -58,8 +57,6 @@ pub struct Snapshot {
     /// Whether a call of the agent, or of one of its subagents, may have to wait for a person.
     pub may_ask: bool,
     pub(crate) team: Arc<TeamSettings>,
-    /// The agent's and the team's.
-    pub(crate) budgets: Vec<budgets::Model>,
 }
 
 /// Where an agent's replies come from.
@@ -242,8 +239,6 @@ async fn load(
             Err(unfit) => (live, Some(unfit.detail)),
         },
     };
-    let holders: [Uuid; 2] = [team.0, id.0];
-    let budgets = budgets::Entity::find().filter(budgets::Column::TeamId.eq(team));
     let mut links = links::with_subagents(database, &agent).await?;
     if variant == Variant::Judge {
         files.clear();
@@ -270,10 +265,7 @@ async fn load(
         },
         fallback: fallback(platform, &agent).await?,
         team: settings,
-        budgets: budgets
-            .filter(budgets::Column::HolderId.is_in(holders))
-            .all(database)
-            .await?,
+
         agent,
     })
 }

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use self::notices::{Column, Entity, Model};
 use crate::agents::workspace::proposals;
+use crate::automation::budget_warnings;
 use crate::automation::schedules::heartbeat;
 use crate::automation::webhooks::{Announcement, Topic};
 use crate::kernel::access::{Action, Grant};
@@ -142,7 +143,7 @@ pub async fn list(access: &Access, filter: &NoticeFilter, paging: &Paging) -> Re
         .map(Notice::from))
 }
 
-/// How many unread notices, open approvals and open proposals the caller has, counting at most a hundred of each.
+/// How many unread notices, budget warnings, open approvals and open proposals the caller has, counting at most a hundred of each.
 pub async fn waiting(access: &Access) -> Result<usize> {
     let (grant, rows) = visible(access)?;
     let unread = rows
@@ -159,6 +160,12 @@ pub async fn waiting(access: &Access) -> Result<usize> {
         .iter()
         .filter(|request| request.may_answer)
         .count();
+    if access.can(Action::ManageTeam) || !access.can(Action::InspectTeam) {
+        count += budget_warnings::list(access, &Paging::default())
+            .await?
+            .items
+            .len();
+    }
     if access.can(Action::ManageTeam) {
         count += proposals::list(access, &Default::default(), &Paging::default())
             .await?

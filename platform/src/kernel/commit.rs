@@ -18,7 +18,7 @@ use tokio::sync::OwnedMutexGuard;
 use uuid::Uuid;
 
 use crate::kernel::access::Grant;
-use crate::kernel::chain;
+use crate::kernel::chain::{self, texts::Beside};
 
 use crate::kernel::metrics::Counted;
 use crate::kernel::signals::{Control, Signal};
@@ -105,14 +105,7 @@ impl Commit {
 
     /// Starts the ledger and the chain of a new team.
     pub async fn open_ledger(&mut self, team: TeamId) -> Result<()> {
-        self.ledgers.insert(
-            team,
-            ledgers::Model {
-                team_id: team,
-                revision: 0,
-                entries: 0,
-            },
-        );
+        self.ledgers.insert(team, ledgers::Model::new(team));
         self.open_chain(team, team.0).await
     }
 
@@ -130,6 +123,11 @@ impl Commit {
 
     pub fn revision(&mut self, team: TeamId) -> Result<i64> {
         Ok(self.ledger(team)?.revision)
+    }
+
+    /// Whether the entries of this commit, and of later ones, hold private texts or only their digests.
+    pub fn audit_text(&mut self, team: TeamId) -> Result<&mut bool> {
+        Ok(&mut self.ledger(team)?.audit_text)
     }
 
     /// A number that is higher in each later commit of the team, provided that this one records an entry.
@@ -224,10 +222,16 @@ impl Commit {
         }
         let counted = self.drafts.iter().map(Counted::of).collect();
         let mut placed = Vec::with_capacity(self.drafts.len());
-        for draft in std::mem::take(&mut self.drafts) {
+        for mut draft in std::mem::take(&mut self.drafts) {
             let ledger = self.ledger(draft.team)?;
             ledger.entries += 1;
-            placed.push((ledger.entries, draft));
+            let ledgers::Model {
+                entries,
+                audit_text,
+                ..
+            } = *ledger;
+            let beside = Beside::take_from(&mut draft, &self.platform.keys, audit_text);
+            placed.push((entries, draft, beside));
         }
         chain::append(&self.transaction, &self.platform.keys, self.now, placed).await?;
         self.save_all(self.ledgers.values().cloned()).await?;

@@ -21,6 +21,7 @@ use crate::kernel::signals::Signals;
 use crate::kernel::store::{self, SameKey, Store, dialect};
 use crate::model::addresses::{AllowedHosts, Destination};
 use crate::model::ids::TeamId;
+use crate::model::people::GroupRole;
 use crate::model::tables::ledgers;
 use crate::model::text;
 use crate::{Error, Result};
@@ -42,7 +43,7 @@ pub struct Shared {
     pub(crate) signals: Signals,
     /// For tasks that must outlive the thread of the request that starts them.
     pub(crate) background: tokio::runtime::Handle,
-    settings: Settings,
+    pub(crate) settings: Settings,
     per_node: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -69,22 +70,13 @@ impl Platform {
     }
 
     async fn connect(settings: Settings, may_be_new: bool) -> Result<Self> {
-        let store = Store::open(&settings.data_dir, settings.database_url.as_ref()).await?;
+        let store = Store::open(&settings).await?;
         let transaction = store.migrate().await?;
         let is_new = may_be_new && Keys::make_if_absent(&transaction, &settings).await?;
         let keys = Keys::load(&transaction, &settings).await?;
         if is_new {
             let own = TeamId::INSTALLATION;
-            store::insert(
-                &transaction,
-                [ledgers::Model {
-                    team_id: own,
-                    revision: 0,
-                    entries: 0,
-                }],
-                SameKey::Fail,
-            )
-            .await?;
+            store::insert(&transaction, [ledgers::Model::new(own)], SameKey::Fail).await?;
             store::insert(
                 &transaction,
                 [chain::empty_head(&keys, own, own.0)],
@@ -125,6 +117,10 @@ impl Platform {
 
     pub(crate) fn db(&self) -> &DatabaseConnection {
         &self.store.reader
+    }
+
+    pub fn group_roles(&self) -> &[GroupRole] {
+        &self.settings.group_roles
     }
 
     /// The JWKS against which agents' tokens and audit checkpoints are verified.

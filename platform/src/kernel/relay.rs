@@ -24,10 +24,10 @@ const RECONNECT: Duration = Duration::from_secs(1);
 
 /// Relays from now on, for as long as the tokio runtime lasts. SQLite has nobody to relay to.
 pub async fn start(platform: &Platform) -> Result<()> {
-    let Some(pool) = platform.store.postgres_pool() else {
+    let Some((pool, direct)) = platform.store.postgres_pools() else {
         return Ok(());
     };
-    let mut listener = PgListener::connect_with(&pool)
+    let mut listener = PgListener::connect_with(&direct)
         .await
         .map_err(Error::internal)?;
     listener.listen(CHANNEL).await.map_err(Error::internal)?;

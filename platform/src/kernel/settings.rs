@@ -6,16 +6,22 @@ use secrecy::SecretString;
 
 use crate::kernel::clock::Clock;
 use crate::model::addresses::AllowedHosts;
+use crate::model::people::GroupRole;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub data_dir: PathBuf,
     /// Selects PostgreSQL. Without it, the database is a SQLite file in `data_dir`.
     pub database_url: Option<SecretString>,
+    /// The same database without the pooler that `database_url` goes through, which can't pass on notifications.
+    pub database_direct_url: Option<SecretString>,
     /// Used in place of the key file in `data_dir`.
     pub secret_key: Option<SecretString>,
     /// Whoever sends it may read the metrics. Without it, nobody may.
     pub metrics_token: Option<SecretString>,
+    /// Whoever sends it may manage users and groups over SCIM. Without it, nobody may.
+    pub scim_token: Option<SecretString>,
+    pub group_roles: Vec<GroupRole>,
     pub allowed_hosts: AllowedHosts,
     /// The proxies whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<ipnet::IpNet>,

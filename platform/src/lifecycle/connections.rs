@@ -34,7 +34,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
 
 pub(crate) async fn remove(commit: &mut Commit, grant: &Grant, name: &str) -> Result<()> {
     let row = connections::find(commit, grant.team(), name).await?;
-    grants::revoke(commit, grant, "connections", |agent| {
+    grants::change(commit, grant, "connections", |agent| {
         agent
             .connections
             .0

@@ -1,17 +1,17 @@
 //! Erasing what the runs of a deleted conversation left. That may be gigabytes, so it goes in small commits, and a row
 //! says how far it has come.
 
-use std::time::Duration;
-
 use sea_orm::sea_query::{Expr, ExprTrait, Query};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{
+    ColumnTrait, EntityTrait, Iterable, PrimaryKeyToColumn, QueryFilter, QueryOrder, QuerySelect,
+};
 
 use crate::automation::inbox::notices;
 use crate::automation::webhooks::deliveries::deliveries;
 use crate::kernel::commit::Commit;
 use crate::kernel::store::{self, SameKey};
 use crate::model::columns::{AsJson, table};
-use crate::model::ids::{ConversationId, RunId, TeamId};
+use crate::model::ids::{ConversationId, RunId, TeamId, UserId};
 use crate::model::runs::Assignment;
 use crate::model::tables::{
     audit_entries, board_items, inbox_messages, long_results, runs, transcript_items,
@@ -27,11 +27,10 @@ table!(erasures "erasures" { conversation_id: ConversationId } {
     pub erased_up_to: Option<RunId>,
 });
 
-const RUNS_PER_PIECE: u64 = 16;
+pub(super) const RUNS_PER_PIECE: u64 = 16;
 const ITEMS_PER_PIECE: u64 = 64;
 /// Each may take 4 MiB.
 const LONG_RESULTS_PER_PIECE: u64 = 4;
-const RESUME_EVERY: Duration = Duration::from_secs(60);
 
 /// Erases the first piece in the commit that deletes the conversation. For most conversations that is all.
 pub(super) async fn begin(
@@ -67,19 +66,7 @@ pub(super) async fn finish(platform: &Platform, team: TeamId) -> Result<()> {
 }
 
 /// Finishes the erasures that a crash or a closed connection has interrupted, and erases uploads that were never used.
-pub async fn resume_forever(platform: Platform) {
-    loop {
-        if let Err(error) = resume(&platform).await {
-            tracing::warn!(%error, "can't finish erasing");
-        }
-        platform
-            .clock
-            .sleep_until(platform.clock.now() + RESUME_EVERY)
-            .await;
-    }
-}
-
-async fn resume(platform: &Platform) -> Result<()> {
+pub(super) async fn resume(platform: &Platform) -> Result<()> {
     for erasure in erasures::Entity::find().all(platform.db()).await? {
         finish(platform, erasure.team_id).await?;
     }
@@ -98,16 +85,7 @@ async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()
         .into_tuple()
         .all(commit)
         .await?;
-    let items =
-        delete_some::<transcript_items::Entity>(commit, &ids, "seq", ITEMS_PER_PIECE).await?;
-    let results =
-        delete_some::<long_results::Entity>(commit, &ids, "call", LONG_RESULTS_PER_PIECE).await?;
-    let files = files::erase_some_of(commit, &ids).await?;
-    if items < ITEMS_PER_PIECE
-        && results < LONG_RESULTS_PER_PIECE
-        && files < files::ERASED_AT_A_TIME
-    {
-        erase_the_rest(commit, erasure.team_id, &ids).await?;
+    if erase_some_of(commit, erasure.team_id, &ids).await? {
         if (ids.len() as u64) < RUNS_PER_PIECE {
             erasures::Entity::delete_by_id(erasure.conversation_id)
                 .exec(commit)
@@ -119,47 +97,93 @@ async fn erase_piece(commit: &Commit, mut erasure: erasures::Model) -> Result<()
     commit.save(erasure).await
 }
 
-fn of_runs(ids: &[RunId]) -> Expr {
+/// Erases a piece of what a few runs have left, and says whether that was the last.
+pub(super) async fn erase_some_of(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<bool> {
+    let items =
+        delete_some::<transcript_items::Entity>(commit, of_runs(ids), ITEMS_PER_PIECE).await?;
+    let results =
+        delete_some::<long_results::Entity>(commit, of_runs(ids), LONG_RESULTS_PER_PIECE).await?;
+    let files = files::erase_some_of(commit, ids).await?;
+    let is_last = items < ITEMS_PER_PIECE
+        && results < LONG_RESULTS_PER_PIECE
+        && files < files::ERASED_AT_A_TIME;
+    if is_last {
+        erase_the_rest(commit, team, ids).await?;
+    }
+    Ok(is_last)
+}
+
+/// Has all that these conversations' runs left erased by [`finish`].
+pub(super) async fn queue(
+    commit: &Commit,
+    team_id: TeamId,
+    conversations: Vec<ConversationId>,
+) -> Result<()> {
+    let rows = conversations
+        .into_iter()
+        .map(|conversation_id| erasures::Model {
+            conversation_id,
+            team_id,
+            erased_up_to: None,
+        });
+    store::insert(commit, Vec::from_iter(rows), SameKey::Keep).await
+}
+
+pub(super) fn of_runs(ids: &[RunId]) -> Expr {
     Expr::col("run_id").is_in(ids.iter().copied())
 }
 
-/// Says how many rows it deleted. `number` is the column that tells a run's rows apart.
-async fn delete_some<E: EntityTrait>(
-    commit: &Commit,
-    ids: &[RunId],
-    number: &'static str,
-    most: u64,
-) -> Result<u64> {
+/// Erases the texts that are kept beside these audit entries.
+pub(super) async fn erase_texts(commit: &Commit, wanted: Expr) -> Result<()> {
+    audit_entries::Entity::update_many()
+        .col_expr(audit_entries::Column::Texts, Expr::value(None::<String>))
+        .col_expr(audit_entries::Column::TextsOf, Expr::value(None::<UserId>))
+        .filter(wanted)
+        .filter(audit_entries::Column::Texts.is_not_null())
+        .exec(commit)
+        .await?;
+    Ok(())
+}
+
+/// The first few rows that are wanted, for a statement that can take no limit of its own.
+pub(super) fn some_of<E: EntityTrait>(wanted: Expr, most: u64) -> Expr {
+    let key = || E::PrimaryKey::iter().map(PrimaryKeyToColumn::into_column);
     let some = Query::select()
-        .columns(["run_id", number])
+        .columns(key())
         .from(E::default())
-        .and_where(of_runs(ids))
+        .and_where(wanted)
         .limit(most)
         .take();
-    let key = Expr::tuple([Expr::col("run_id"), Expr::col(number)]);
+    Expr::tuple(key().map(Expr::col)).in_subquery(some)
+}
+
+/// Says how many rows it deleted.
+pub(super) async fn delete_some<E: EntityTrait>(
+    commit: &Commit,
+    wanted: Expr,
+    most: u64,
+) -> Result<u64> {
     let deleted = E::delete_many()
-        .filter(key.in_subquery(some))
+        .filter(some_of::<E>(wanted, most))
         .exec(commit)
         .await?;
     Ok(deleted.rows_affected)
 }
 
-async fn delete_all<E: EntityTrait>(commit: &Commit, wanted: Expr) -> Result<()> {
+pub(super) async fn delete_all<E: EntityTrait>(commit: &Commit, wanted: Expr) -> Result<()> {
     E::delete_many().filter(wanted).exec(commit).await?;
     Ok(())
 }
 
 /// The runs' statuses and costs stay for the accounts, and the audit trail stays whole.
 async fn erase_the_rest(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<()> {
-    let replays = trials::forget_replays_of(commit, team, ids)
-        .await?
-        .into_iter();
-    let copies = replays.map(|conversation_id| erasures::Model {
-        conversation_id,
-        team_id: team,
-        erased_up_to: None,
-    });
-    store::insert(commit, Vec::from_iter(copies), SameKey::Keep).await?;
+    queue(
+        commit,
+        team,
+        trials::forget_replays_of(commit, team, ids).await?,
+    )
+    .await?;
+    erase_texts(commit, of_runs(ids)).await?;
     let nothing = || Expr::value(None::<String>);
     audit_entries::Entity::update_many()
         .col_expr(audit_entries::Column::Target, nothing())

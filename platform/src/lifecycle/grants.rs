@@ -9,8 +9,8 @@ use crate::model::audit::details::SettingValues;
 use crate::model::tables;
 use crate::{Result, agents};
 
-/// `take` gives what is left of the setting, if it took anything.
-pub(super) async fn revoke(
+/// `take` gives what is left of the setting, if it took or changed anything.
+pub(super) async fn change(
     commit: &mut Commit,
     grant: &Grant,
     setting: &str,

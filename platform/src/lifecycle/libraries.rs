@@ -33,7 +33,7 @@ pub(crate) async fn remove(commit: &mut Commit, grant: &Grant, name: &str) -> Re
             ),
         ));
     }
-    grants::revoke(commit, grant, "libraries", |agent| {
+    grants::change(commit, grant, "libraries", |agent| {
         grants::without(&mut agent.libraries.0, &row.name)
     })
     .await?;

@@ -1,8 +1,6 @@
 //! Changing a person's role or removing them, which undoes what they may no longer do.
 
-use std::collections::BTreeMap;
-
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait};
 
 use serde_json::json;
 
@@ -14,13 +12,11 @@ use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::people::{Member, Role, User};
-use crate::model::tables::{self, invitations, members, teams};
-use crate::people::logins::{self, Login};
-use crate::people::single_sign_on::{self, GroupRole, Vouched};
+use crate::model::tables::{self, invitations, members};
 use crate::people::{self, accounts};
 use crate::resources::connections;
 use crate::work::runs::control;
-use crate::{Access, Error, Platform, Result};
+use crate::{Access, Error, Result};
 
 /// Adds an existing user to the team, or changes their role.
 pub async fn put(access: &Access, email: &str, role: Role) -> Result<Member> {
@@ -84,6 +80,24 @@ pub(crate) async fn set_role(
     Ok(())
 }
 
+/// One who is disabled does not count.
+pub(super) async fn has_other_admin(commit: &Commit, team: TeamId, user: UserId) -> Result<bool> {
+    let enabled = tables::users::Entity::find().filter(tables::users::Column::DisabledBy.is_null());
+    let others = members::Entity::find()
+        .filter(members::Column::TeamId.eq(team))
+        .filter(members::Column::Role.eq(Role::Admin))
+        .filter(members::Column::UserId.ne(user))
+        .filter(
+            members::Column::UserId.in_subquery(
+                enabled
+                    .select_only()
+                    .column(tables::users::Column::Id)
+                    .into_query(),
+            ),
+        );
+    Ok(others.one(commit).await?.is_some())
+}
+
 /// Undoes what a person set going that their new role, if they have one, could not.
 async fn withdraw_powers(
     commit: &mut Commit,
@@ -93,12 +107,7 @@ async fn withdraw_powers(
     now: Option<Role>,
 ) -> Result<()> {
     if was == Role::Admin {
-        if people::members::of_team(grant)
-            .filter(members::Column::Role.eq(Role::Admin))
-            .count(commit)
-            .await?
-            == 1
-        {
+        if !has_other_admin(commit, grant.team(), user).await? {
             return Err(Error::conflict(
                 "last_admin",
                 "A team needs an admin. Appoint another first.",
@@ -116,7 +125,7 @@ async fn withdraw_powers(
     }
     commit.revise(grant.team())?;
     if now.is_none_or(|role| role == Role::Auditor) {
-        grants::revoke(commit, grant, "owners", |agent| {
+        grants::change(commit, grant, "owners", |agent| {
             agent
                 .owners
                 .0
@@ -124,7 +133,7 @@ async fn withdraw_powers(
                 .then(|| json!(agent.owners.0.ids()))
         })
         .await?;
-        grants::revoke(commit, grant, "approvers", |agent| {
+        grants::change(commit, grant, "approvers", |agent| {
             agent
                 .approvers
                 .0
@@ -150,39 +159,4 @@ async fn withdraw_powers(
         .await?;
     }
     Ok(())
-}
-
-/// Signs in a person whom an OpenID provider has vouched for, with the roles that their groups stand for.
-pub async fn sign_in(
-    platform: &Platform,
-    vouched: Vouched,
-    mapping: &[GroupRole],
-) -> Result<Login> {
-    let named = teams::Column::Name.is_in(mapping.iter().map(|rule| rule.team.clone()));
-    let mut roles = BTreeMap::new();
-    for team in teams::Entity::find()
-        .filter(named)
-        .all(platform.db())
-        .await?
-    {
-        let held = mapping
-            .iter()
-            .filter(|rule| rule.team == team.name && vouched.groups.contains(&rule.group));
-        roles.insert(team.id, held.map(|rule| rule.role).min());
-    }
-    let grant = platform
-        .system()
-        .on_installation(Action::ManageInstallation)?;
-    let mut commit =
-        Commit::across(&grant, roles.keys().copied().chain([TeamId::INSTALLATION])).await?;
-    let user = single_sign_on::account_of(&mut commit, &grant, vouched).await?;
-    for (team, role) in roles {
-        match set_role(&mut commit, &grant.within(team), &user, role).await {
-            Err(refusal) if refusal.code == "last_admin" => {}
-            outcome => outcome?,
-        }
-    }
-    let login = logins::open(&mut commit, user).await?;
-    commit.finish_if_recorded().await?;
-    Ok(login)
 }

@@ -15,7 +15,7 @@ pub async fn delete(access: &Access, name: &str) -> Result<()> {
 
 pub(crate) async fn remove(commit: &mut Commit, grant: &Grant, name: &str) -> Result<()> {
     skills::remove(commit, grant, name).await?;
-    grants::revoke(commit, grant, "skills", |agent| {
+    grants::change(commit, grant, "skills", |agent| {
         grants::without(&mut agent.skills.0, name.trim())
     })
     .await

@@ -45,6 +45,7 @@ ids! {
     ConversationId "conversation",
     CredentialId "API key",
     FileId "file",
+    GroupId "group",
     HookId "webhook",
     InvitationId "invitation",
     MemoryId "memory",
@@ -55,6 +56,7 @@ ids! {
     TeamId "team",
     TrialId "replay or check run",
     UserId "user",
+    WarningId "warning",
 }
 
 impl UserId {

@@ -1,5 +1,7 @@
 //! The tables as sea-orm entities. The migrations say what each column means.
 
+use std::collections::BTreeMap;
+
 use uuid::Uuid;
 
 use crate::model::agents::{
@@ -7,14 +9,14 @@ use crate::model::agents::{
     Tuning,
 };
 use crate::model::attachments::FileRef;
-use crate::model::audit::{Actor, Outcome};
+use crate::model::audit::{Actor, Cut, Outcome};
 use crate::model::columns::{AsJson, table};
 use crate::model::endpoint::Api;
 use crate::model::files::{FileName, ProposalStatus};
 use crate::model::ids::{AgentId, TeamId, UserId, *};
 use crate::model::money::Money;
 use crate::model::money::tariff::Variant;
-use crate::model::people::{Role, User};
+use crate::model::people::{DisabledBy, PersonalData, Role, User};
 use crate::model::report::{Report, ReportStatus};
 use crate::model::runs::{Assignment, RunStatus, TriggerKind};
 use crate::model::text::Name;
@@ -31,7 +33,15 @@ table!(users "users" { id: UserId } {
     pub email: String,
     pub password_hash: String,
     pub operator: bool,
+    pub disabled_by: Option<DisabledBy>,
     pub created_at: Time,
+});
+
+table!(erased_people "erased_people" { user_id: UserId } {
+    pub erased: AsJson<BTreeMap<PersonalData, u64>>,
+    pub shared_memories: i64,
+    pub begun_at: Time,
+    pub finished_at: Option<Time>,
 });
 
 table!(login_attempts "login_attempts" { email_digest: String } {
@@ -43,12 +53,16 @@ table!(teams "teams" { id: TeamId } {
     pub name: Name,
     pub title: String,
     pub rehearses: bool,
+    pub retention_days: Option<i64>,
+    pub audit_retention_days: Option<i64>,
+    pub hold: bool,
     pub created_at: Time,
 });
 
 table!(ledgers "ledgers" { team_id: TeamId } {
     pub revision: i64,
     pub entries: i64,
+    pub audit_text: bool,
 });
 
 table!(members "members" { team_id: TeamId, user_id: UserId } {
@@ -107,6 +121,17 @@ table!(prices "prices" { id: Uuid } {
 table!(budgets "budgets" { team_id: TeamId, holder_id: Uuid } {
     pub daily: Option<Money>,
     pub monthly: Option<Money>,
+});
+
+table!(operator_budgets "operator_budgets" { team_id: TeamId } {
+    pub daily: Option<Money>,
+    pub monthly: Option<Money>,
+});
+
+table!(person_spend "person_spend" { team_id: TeamId, person_id: UserId, day: Time } {
+    pub calls: i64,
+    pub unpriced_calls: i64,
+    pub cost: Money,
 });
 
 table!(spend "spend" { team_id: TeamId, day: Time, agent_id: AgentId, parent_id: AgentId, model: String } {
@@ -210,6 +235,7 @@ table!(conversations "conversations" { id: ConversationId } {
 
 table!(prompts "prompts" { team_id: TeamId, digest: String } {
     pub content: String,
+    pub person_id: Option<UserId>,
 });
 
 table!(runs "runs" { id: RunId } {
@@ -315,6 +341,7 @@ table!(audit_chains "audit_chains" { id: Uuid } {
     pub seq: i64,
     pub hash: String,
     pub seal: String,
+    pub cut: Option<AsJson<Cut>>,
 });
 
 table!(audit_entries "audit_entries" { team_id: TeamId, position: i64 } {
@@ -330,6 +357,9 @@ table!(audit_entries "audit_entries" { team_id: TeamId, position: i64 } {
     pub run_id: Option<RunId>,
     pub parent_run_id: Option<RunId>,
     pub entry: String,
+    pub hashes: Option<Vec<u8>>,
+    pub texts: Option<AsJson<BTreeMap<String, String>>>,
+    pub texts_of: Option<UserId>,
 });
 
 table!(audit_blocks "audit_blocks" { team_id: TeamId, series_id: Uuid, last_number: i64 } {
@@ -338,12 +368,24 @@ table!(audit_blocks "audit_blocks" { team_id: TeamId, series_id: Uuid, last_numb
     pub facets: String,
 });
 
+impl ledgers::Model {
+    pub fn new(team_id: TeamId) -> Self {
+        Self {
+            team_id,
+            revision: 0,
+            entries: 0,
+            audit_text: true,
+        }
+    }
+}
+
 impl From<users::Model> for User {
     fn from(row: users::Model) -> Self {
         Self {
             id: row.id,
             email: row.email,
             operator: row.operator,
+            disabled: row.disabled_by.is_some(),
             created_at: row.created_at,
         }
     }

@@ -34,6 +34,15 @@ impl Time {
         Self(self.0.saturating_sub(millis(span)))
     }
 
+    /// The first and the last time whose text begins so, for a day or a shorter span such as `2026-03-01T09`.
+    pub fn beginning_with(text: &str) -> Option<(Self, Self)> {
+        let filled = |time_of_day: &str| {
+            let rest = time_of_day.get(text.len().checked_sub("2026-03-01".len())?..)?;
+            format!("{text}{rest}").parse().ok()
+        };
+        filled("T00:00:00.000Z").zip(filled("T23:59:59.999Z"))
+    }
+
     pub fn start_of_day(self) -> Self {
         Self(self.0 - self.0.rem_euclid(millis(DAY)))
     }

@@ -43,9 +43,9 @@ pub async fn copy_to_postgres(settings: Settings) -> Result<Copied> {
             "Name the PostgreSQL database with --database-url.",
         )
     };
-    let url = settings.database_url.as_ref().ok_or_else(unnamed)?;
+    settings.database_url.as_ref().ok_or_else(unnamed)?;
     let source = Store::existing_sqlite(&settings.data_dir, Sharing::Alone).await?;
-    let target = Store::open(&settings.data_dir, Some(url)).await?;
+    let target = Store::open(&settings).await?;
     if let Some(table) = catalog::<String>(&target.reader, TABLES, []).await?.first() {
         let detail = format!(
             "The PostgreSQL database is not empty: it has the table {table}. Copy to a new one."

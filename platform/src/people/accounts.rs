@@ -12,7 +12,7 @@ use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
 use crate::model::ids::UserId;
 use crate::model::people::User;
-use crate::model::tables::users;
+use crate::model::tables::{credentials, erased_people, users};
 use crate::model::text;
 use crate::model::time::Time;
 use crate::people::passwords;
@@ -42,24 +42,31 @@ impl NewUser {
             email,
             password_hash,
             operator,
+            disabled_by: None,
             created_at: Time::default(),
         }))
     }
 }
 
 impl Prepared {
+    /// For somebody who signs in elsewhere.
+    pub(crate) fn without_password(email: &str) -> Result<Self> {
+        Ok(Self(users::Model {
+            id: UserId::generate(),
+            email: text::email("email", email)?,
+            password_hash: String::new(),
+            operator: false,
+            disabled_by: None,
+            created_at: Time::default(),
+        }))
+    }
+
     pub(crate) async fn add(self, commit: &mut Commit, grant: &Grant) -> Result<User> {
         let row = users::Model {
             created_at: commit.now,
             ..self.0
         };
-        if by_email(commit, &row.email).await?.is_some() {
-            return Err(Error::conflict(
-                "email_taken",
-                format!("{} already has an account.", row.email),
-            )
-            .on("email"));
-        }
+        must_be_free(commit, &row.email).await?;
         commit.insert(row.clone()).await?;
         commit.record(
             grant,
@@ -87,6 +94,56 @@ pub async fn emails(
 
 pub(crate) fn operators() -> sea_orm::Select<users::Entity> {
     users::Entity::find().filter(users::Column::Operator.eq(true))
+}
+
+pub(crate) async fn must_be_free(commit: &Commit, email: &str) -> Result<()> {
+    match by_email(commit, email).await? {
+        Some(_) => Err(
+            Error::conflict("email_taken", format!("{email} already has an account.")).on("email"),
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Somebody must be left who can sign in as an operator.
+pub(crate) async fn must_not_be_last_operator(
+    commit: &Commit,
+    user: &users::Model,
+    doing: &str,
+) -> Result<()> {
+    let others = operators()
+        .filter(users::Column::Id.ne(user.id))
+        .filter(users::Column::DisabledBy.is_null());
+    if user.operator && others.one(commit).await?.is_none() {
+        return Err(Error::conflict(
+            "last_operator",
+            format!("The last operator can't {doing}. Appoint another first."),
+        ));
+    }
+    Ok(())
+}
+
+pub(crate) async fn must_not_be_in_erasure(commit: &Commit, user: UserId) -> Result<()> {
+    match erased_people::Entity::find_by_id(user).one(commit).await? {
+        Some(_) => Err(Error::conflict(
+            "being_erased",
+            "That person is being erased.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Ends the person's logins, API keys and grants to MCP clients, and says how many there were.
+pub(crate) async fn end_credentials(commit: &Commit, user: UserId) -> Result<u64> {
+    let theirs = credentials::Entity::delete_many().filter(credentials::Column::UserId.eq(user));
+    Ok(theirs.exec(commit).await?.rows_affected)
+}
+
+pub(crate) async fn by_id(database: &impl ConnectionTrait, id: UserId) -> Result<users::Model> {
+    users::Entity::find_by_id(id)
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("user", id))
 }
 
 pub(crate) async fn by_email(

@@ -95,6 +95,13 @@ fn account_grant(platform: &Platform, user: User) -> Result<Grant> {
 
 /// Signs in a person who has just proved who they are.
 pub(crate) async fn open(commit: &mut Commit, user: User) -> Result<Login> {
+    if user.disabled {
+        return Err(Error::new(
+            ErrorKind::Forbidden,
+            "account_disabled",
+            "This account is disabled. Ask an operator.",
+        ));
+    }
     let login = Login {
         token: format!("dlu_{}", keys::random_text()?),
         expires_at: commit.now + LIFETIME,

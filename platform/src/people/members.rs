@@ -15,10 +15,11 @@ use crate::people::accounts;
 use crate::{Access, Error, Result};
 
 impl Member {
-    fn new(row: members::Model, email: String) -> Self {
+    fn new(row: members::Model, user: tables::users::Model) -> Self {
         Self {
             user_id: row.user_id,
-            email,
+            email: user.email,
+            disabled: user.disabled_by.is_some(),
             role: row.role,
             created_at: row.created_at,
         }
@@ -35,12 +36,18 @@ pub async fn list(access: &Access, paging: &Paging) -> Result<Page<Member>> {
             |row| row.user_id,
         )
         .await?;
-    let mut emails = accounts::emails(
-        access,
-        rows.items.iter().map(|row| row.user_id).collect::<Vec<_>>(),
-    )
-    .await?;
-    Ok(rows.map(|row| Member::new(row.clone(), emails.remove(&row.user_id).unwrap_or_default())))
+    let ids = rows.items.iter().map(|row| row.user_id);
+    let users = tables::users::Entity::find()
+        .filter(tables::users::Column::Id.is_in(ids))
+        .all(grant.db())
+        .await?;
+    let mut users: HashMap<_, _> = users.into_iter().map(|user| (user.id, user)).collect();
+    let with_user =
+        |row: members::Model| Some(Member::new(row.clone(), users.remove(&row.user_id)?));
+    Ok(Page {
+        items: rows.items.into_iter().filter_map(with_user).collect(),
+        next_cursor: rows.next_cursor,
+    })
 }
 
 pub async fn get(access: &Access, email: &str) -> Result<Member> {
@@ -54,6 +61,7 @@ pub(crate) async fn admit(
     user: &User,
     role: Role,
 ) -> Result<members::Model> {
+    accounts::must_not_be_in_erasure(commit, user.id).await?;
     // An invitation that stayed open would let the person back in after being removed.
     let spent =
         invitations::Entity::delete_many().filter(invitations::Column::TeamId.eq(grant.team()));
@@ -96,8 +104,17 @@ pub(crate) async fn all(
         .await?;
     Ok(rows
         .into_iter()
-        .filter_map(|(row, user)| Some((row.user_id, Member::new(row, user?.email))))
+        .filter_map(|(row, user)| Some((row.user_id, Member::new(row, user?))))
         .collect())
+}
+
+/// The teams that a person is in.
+pub(crate) async fn teams_of(database: &impl ConnectionTrait, user: UserId) -> Result<Vec<TeamId>> {
+    let rows = members::Entity::find()
+        .filter(members::Column::UserId.eq(user))
+        .all(database)
+        .await?;
+    Ok(rows.into_iter().map(|row| row.team_id).collect())
 }
 
 pub(crate) fn of_team(grant: &Grant) -> sea_orm::Select<members::Entity> {
@@ -117,7 +134,7 @@ pub(crate) async fn find(
         .one(database)
         .await?
         .ok_or_else(absent)?;
-    Ok(Member::new(row, user.email))
+    Ok(Member::new(row, user))
 }
 
 impl Access {

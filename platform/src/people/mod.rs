@@ -2,8 +2,9 @@
 
 pub mod accounts;
 pub mod api_keys;
-mod attempts;
+pub(crate) mod attempts;
 pub mod clients;
+pub mod directory;
 pub mod invitations;
 pub mod logins;
 pub mod members;

@@ -1,7 +1,5 @@
 //! The account of a person whom an OpenID provider has vouched for.
 
-use std::str::FromStr;
-
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use self::identities::{Column, Entity, Model};
@@ -10,10 +8,11 @@ use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
 use crate::model::columns::table;
 use crate::model::ids::UserId;
-use crate::model::people::{Role, User};
-use crate::model::tables::{credentials, users};
-use crate::model::text::{self, Name};
-use crate::people::{accounts, second_factor};
+use crate::model::people::User;
+use crate::model::tables::users;
+use crate::model::text;
+use crate::people::accounts::{self, Prepared};
+use crate::people::second_factor;
 use crate::{Error, Result};
 
 table!(identities "identities" { issuer: String, subject: String } {
@@ -26,32 +25,30 @@ pub struct Vouched {
     pub subject: String,
     pub email: Option<String>,
     pub email_verified: Option<bool>,
-    pub groups: Vec<String>,
+    /// `None` if the provider says that the person has groups, but not which.
+    pub groups: Option<Vec<String>>,
 }
 
-/// Written `group=team:role`.
-#[derive(Clone, Debug)]
-pub struct GroupRole {
-    pub(crate) group: String,
-    pub(crate) team: Name,
-    pub(crate) role: Role,
+/// Whether the person has ever signed in through a provider.
+pub(crate) async fn is_proved(commit: &Commit, user: UserId) -> Result<bool> {
+    Ok(Entity::find()
+        .filter(Column::UserId.eq(user))
+        .one(commit)
+        .await?
+        .is_some())
 }
 
-impl FromStr for GroupRole {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let read = || {
-            let (group, place) = text.rsplit_once('=')?;
-            let (team, role) = place.split_once(':')?;
-            Some(Self {
-                group: group.trim().to_owned(),
-                team: Name::new(team).ok()?,
-                role: role.trim().parse().ok()?,
-            })
-        };
-        read().ok_or("expected GROUP=TEAM:ROLE, where the role is admin, member or auditor")
-    }
+/// For an account whose address somebody else has just vouched for. Nobody had proved that address when the account
+/// was made, so whoever made it must not keep a way in.
+pub(crate) async fn take_over(commit: &Commit, row: users::Model) -> Result<users::Model> {
+    accounts::end_credentials(commit, row.id).await?;
+    second_factor::remove(commit, row.id).await?;
+    let row = users::Model {
+        password_hash: String::new(),
+        ..row
+    };
+    commit.save(row.clone()).await?;
+    Ok(row)
 }
 
 pub(crate) async fn account_of(
@@ -65,9 +62,7 @@ pub(crate) async fn account_of(
     let Some(known) = identity else {
         return first_time(commit, grant, vouched).await;
     };
-    let user = users::Entity::find_by_id(known.user_id).one(commit).await?;
-    user.map(User::from)
-        .ok_or_else(|| Error::internal("an identity has lost its user"))
+    Ok(accounts::by_id(commit, known.user_id).await?.into())
 }
 
 /// The email is used this once, to name a new account or to find the one that the person already has.
@@ -79,7 +74,7 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
         .email
         .filter(|_| vouched.email_verified != Some(false))
         .ok_or_else(unusable)?;
-    let row = match accounts::by_email(commit, &email).await? {
+    let user: User = match accounts::by_email(commit, &email).await? {
         Some(row) => {
             let linked = Entity::find()
                 .filter(Column::UserId.eq(row.id))
@@ -90,41 +85,18 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
                     row.email
                 )));
             }
-            // Nobody had proved the address when the account was made, so whoever made it must not keep a way in.
-            credentials::Entity::delete_many()
-                .filter(credentials::Column::UserId.eq(row.id))
-                .exec(commit)
-                .await?;
-            second_factor::remove(commit, row.id).await?;
-            users::Model {
-                password_hash: String::new(),
-                ..row
-            }
+            take_over(commit, row).await?.into()
         }
         None => {
-            let id = UserId::generate();
-            let email = text::email("email", &email)?;
-            commit.record(
-                grant,
-                Event::UserCreated {
-                    user_id: id,
-                    operator: false,
-                },
-            );
-            users::Model {
-                id,
-                email,
-                password_hash: String::new(),
-                operator: false,
-                created_at: commit.now,
-            }
+            Prepared::without_password(&email)?
+                .add(commit, grant)
+                .await?
         }
     };
-    commit.save(row.clone()).await?;
     commit.record(
         grant,
         Event::IdentityLinked {
-            user_id: row.id,
+            user_id: user.id,
             issuer: &vouched.issuer,
         },
     );
@@ -132,8 +104,8 @@ async fn first_time(commit: &mut Commit, grant: &Grant, vouched: Vouched) -> Res
         .insert(Model {
             issuer: vouched.issuer,
             subject: text::storable(&vouched.subject),
-            user_id: row.id,
+            user_id: user.id,
         })
         .await?;
-    Ok(row.into())
+    Ok(user)
 }

@@ -10,8 +10,9 @@ use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
+use crate::model::patch::Patch;
 use crate::model::people::{Role, User};
-use crate::model::tables::{members, teams};
+use crate::model::tables::{ledgers, members, teams};
 use crate::model::text::{self, Name};
 use crate::model::time::Time;
 use crate::people::accounts;
@@ -19,6 +20,9 @@ use crate::people::members::admit;
 use crate::{Access, Caller, Error, Platform, Result};
 
 pub(crate) const MAX_TITLE_CHARS: usize = 100;
+/// So that no admin can have last week's record removed.
+pub const MIN_AUDIT_DAYS: i64 = 30;
+pub const MAX_DAYS: i64 = 36_500;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Team {
@@ -29,17 +33,29 @@ pub struct Team {
     pub rehearses: bool,
     /// The caller's role. An operator is also shown teams in which they have none.
     pub role: Option<Role>,
+    /// Conversations go this long after their last run, with their runs and files. With `null` they stay.
+    pub retention_days: Option<i64>,
+    /// The same for audit entries.
+    pub audit_retention_days: Option<i64>,
+    /// Nothing expires, and nobody is erased.
+    pub hold: bool,
+    /// New audit entries hold tasks' descriptions, errors and the like as text, which can't be erased.
+    pub audit_text: bool,
     pub created_at: Time,
 }
 
 impl Team {
-    fn new(row: teams::Model, role: Option<Role>) -> Self {
+    fn new(row: teams::Model, audit_text: bool, role: Option<Role>) -> Self {
         Self {
             id: row.id,
             name: row.name,
             title: row.title,
             rehearses: row.rehearses,
             role,
+            retention_days: row.retention_days,
+            audit_retention_days: row.audit_retention_days,
+            hold: row.hold,
+            audit_text,
             created_at: row.created_at,
         }
     }
@@ -52,12 +68,16 @@ pub struct NewTeam {
     pub title: Option<String>,
     /// The email of an existing user.
     pub admin: String,
+    /// On unless given.
+    pub audit_text: Option<bool>,
 }
 
 pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
     let mut commit = Commit::begin(&grant).await?;
     let row = found(&mut commit, &grant, &new.name, new.title.as_deref(), false).await?;
+    let audit_text = new.audit_text.unwrap_or(true);
+    *commit.audit_text(row.id)? = audit_text;
     let unknown = || {
         Error::invalid(
             "admin",
@@ -73,6 +93,7 @@ pub async fn create(caller: &Caller, new: NewTeam) -> Result<Team> {
     commit.finish_if_recorded().await?;
     Ok(Team::new(
         row,
+        audit_text,
         (admin.id.0 == caller.id()).then_some(Role::Admin),
     ))
 }
@@ -104,6 +125,9 @@ pub(crate) async fn found(
         name,
         title,
         rehearses,
+        retention_days: None,
+        audit_retention_days: None,
+        hold: false,
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
@@ -142,36 +166,118 @@ pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<Team>> {
     let rows = paging
         .fetch(database, query, teams::Column::Id, |row| row.id)
         .await?;
-    Ok(rows.map(|row| Team::new(row.clone(), role_in(row.id))))
+    let with_text =
+        with_audit_text(database, rows.items.iter().map(|row| row.id).collect()).await?;
+    Ok(rows.map(|row| Team::new(row.clone(), with_text.contains(&row.id), role_in(row.id))))
+}
+
+async fn with_audit_text(
+    database: &impl ConnectionTrait,
+    among: Vec<TeamId>,
+) -> Result<Vec<TeamId>> {
+    let rows = ledgers::Entity::find()
+        .filter(ledgers::Column::TeamId.is_in(among))
+        .all(database)
+        .await?;
+    Ok(rows
+        .into_iter()
+        .filter(|row| row.audit_text)
+        .map(|row| row.team_id)
+        .collect())
 }
 
 pub async fn get(access: &Access) -> Result<Team> {
     let grant = access.on_team(Action::ViewTeam)?;
+    let audit_text = !with_audit_text(grant.db(), vec![grant.team()])
+        .await?
+        .is_empty();
     Ok(Team::new(
         row(grant.db(), grant.team()).await?,
+        audit_text,
         access.role(),
     ))
 }
 
-#[derive(Deserialize, ToSchema)]
+/// What is left out stays as it is.
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TeamChange {
-    pub title: String,
+    pub title: Option<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<i64>)]
+    pub retention_days: Patch<i64>,
+    #[serde(default)]
+    #[schema(value_type = Option<i64>)]
+    pub audit_retention_days: Patch<i64>,
+    pub hold: Option<bool>,
+    pub audit_text: Option<bool>,
 }
 
 pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     let grant = access.on_team(Action::ManageTeam)?;
-    let title = text::phrase("title", &change.title, MAX_TITLE_CHARS)?;
-    let commit = Commit::begin(&grant).await?;
-    let row = teams::Model {
-        title,
-        ..row(&commit, grant.team()).await?
+    let mut commit = Commit::begin(&grant).await?;
+    let old = row(&commit, grant.team()).await?;
+    let mut row = teams::Model {
+        retention_days: change.retention_days.over(old.retention_days),
+        audit_retention_days: change.audit_retention_days.over(old.audit_retention_days),
+        hold: change.hold.unwrap_or(old.hold),
+        ..old.clone()
     };
+    check_periods(row.retention_days, row.audit_retention_days)?;
+    let had_text = *commit.audit_text(row.id)?;
+    let audit_text = change.audit_text.unwrap_or(had_text);
+    if row != old || audit_text != had_text {
+        *commit.audit_text(row.id)? = audit_text;
+        let teams::Model {
+            retention_days,
+            audit_retention_days,
+            hold,
+            ..
+        } = row;
+        commit.record(
+            &grant,
+            Event::RetentionUpdated {
+                retention_days,
+                audit_retention_days,
+                hold,
+                audit_text,
+            },
+        );
+    }
+    if let Some(title) = change.title {
+        row.title = text::phrase("title", &title, MAX_TITLE_CHARS)?;
+        commit.record(&grant, Event::TeamUpdated { title: &row.title });
+    }
     commit.save(row.clone()).await?;
-    commit
-        .finish(&grant, Event::TeamUpdated { title: &row.title })
-        .await?;
-    Ok(Team::new(row, access.role()))
+    commit.finish_if_recorded().await?;
+    Ok(Team::new(row, audit_text, access.role()))
+}
+
+pub(crate) fn check_periods(
+    retention_days: Option<i64>,
+    audit_retention_days: Option<i64>,
+) -> Result<()> {
+    let periods = [
+        ("retention_days", retention_days, 1),
+        ("audit_retention_days", audit_retention_days, MIN_AUDIT_DAYS),
+    ];
+    for (field, days, least) in periods {
+        if days.is_some_and(|days| !(least..=MAX_DAYS).contains(&days)) {
+            return Err(Error::invalid(
+                field,
+                format!("That period is from {least} to {MAX_DAYS} days."),
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) async fn named(database: &impl ConnectionTrait, name: &str) -> Result<teams::Model> {
+    let found = teams::Entity::find().filter(teams::Column::Name.eq(Name::of("team", name)?));
+    found
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found("team", name))
 }
 
 pub(crate) async fn row(database: &impl ConnectionTrait, team: TeamId) -> Result<teams::Model> {

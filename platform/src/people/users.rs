@@ -1,6 +1,6 @@
 //! People's accounts.
 
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use secrecy::SecretString;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -11,10 +11,10 @@ use crate::model::audit::Event;
 use crate::model::page::{Page, Paging};
 use crate::model::people::User;
 use crate::model::tables::{credentials, users};
-use crate::people::accounts::{NewUser, existing, operators};
+use crate::people::accounts::{NewUser, existing};
 use crate::people::attempts::Tally;
 use crate::people::teams::Unowned;
-use crate::people::{attempts, passwords, second_factor, senders};
+use crate::people::{attempts, passwords, senders};
 use crate::{Caller, Error, Result};
 
 pub async fn create(caller: &Caller, new: NewUser) -> Result<User> {
@@ -43,56 +43,6 @@ pub async fn list(caller: &Caller, paging: &Paging) -> Result<Page<User>> {
 pub async fn get(caller: &Caller, email: &str) -> Result<User> {
     let grant = caller.on_installation(Action::ManageInstallation)?;
     Ok(existing(grant.db(), email).await?.into())
-}
-
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct UserChange {
-    /// Resets the password, ends the person's logins and API keys, and turns their one-time codes off.
-    #[schema(value_type = Option<String>)]
-    pub password: Option<SecretString>,
-    pub operator: Option<bool>,
-}
-
-pub async fn update(caller: &Caller, email: &str, change: UserChange) -> Result<User> {
-    let grant = caller.on_installation(Action::ManageInstallation)?;
-    let hash = match change.password {
-        Some(password) => Some(passwords::hash("password", password).await?),
-        None => None,
-    };
-    let mut commit = Commit::begin(&grant).await?;
-    let mut row = existing(&commit, email).await?;
-    if let Some(operator) = change.operator.filter(|operator| *operator != row.operator) {
-        if !operator && operators().count(&commit).await? == 1 {
-            return Err(Error::conflict(
-                "last_operator",
-                "The last operator can't step down. Appoint another first.",
-            ));
-        }
-        row.operator = operator;
-        commit.record(
-            &grant,
-            Event::UserUpdated {
-                user_id: row.id,
-                operator,
-            },
-        );
-    }
-    if let Some(hash) = hash {
-        row.password_hash = hash;
-        // A reset may be the answer to a stolen account, and the thief may have made keys.
-        credentials::Entity::delete_many()
-            .filter(credentials::Column::UserId.eq(row.id))
-            .exec(&commit)
-            .await?;
-        second_factor::remove(&commit, row.id).await?;
-        attempts::forget_attempts(&commit, Tally::Email(&row.email)).await?;
-        attempts::forget_attempts(&commit, Tally::Owner(&row.email)).await?;
-        commit.record(&grant, Event::PasswordReset { user_id: row.id });
-    }
-    commit.save(row.clone()).await?;
-    commit.finish_if_recorded().await?;
-    Ok(row.into())
 }
 
 #[derive(Deserialize, ToSchema)]

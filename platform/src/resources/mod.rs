@@ -1,5 +1,6 @@
 //! What a team gives its agents.
 
+pub(crate) mod caps;
 pub mod connections;
 pub mod contents;
 pub mod documents;

@@ -17,6 +17,7 @@ use crate::model::people::Member;
 use crate::model::tables::ledgers;
 use crate::model::tools::{SEPARATOR, Tool, ToolFacts};
 use crate::people::members;
+use crate::resources::caps::TeamCaps;
 use crate::resources::connections::{self, ConnectionKind, OutsideTool, Reach};
 use crate::resources::embeddings::{Embedder, Hosted, choice};
 use crate::resources::libraries::{self, Catalogued};
@@ -29,6 +30,7 @@ use crate::{Platform, Result, Settings};
 pub(crate) struct TeamSettings {
     revision: i64,
     pub prices: Vec<Price>,
+    pub caps: TeamCaps,
     pub people: HashMap<UserId, Member>,
     pub connections: Vec<Arc<Reach>>,
     /// Who has tokens for which connection.
@@ -81,6 +83,7 @@ impl TeamSettings {
                 .into_iter()
                 .map(|row| Price::of(row, platform.clock.now()))
                 .collect(),
+            caps: TeamCaps::load(platform.db(), team).await?,
             people: members::all(platform.db(), team).await?,
             libraries: libraries::all(platform.db(), team).await?,
             skills: skills::all(platform.db(), team).await?,

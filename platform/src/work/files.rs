@@ -239,7 +239,7 @@ pub async fn erase_if_unused(access: &Access, ids: &[FileId]) -> Result<()> {
     Ok(())
 }
 
-async fn erase(commit: &Commit, row: &Model) -> Result<()> {
+pub(crate) async fn erase(commit: &Commit, row: &Model) -> Result<()> {
     run_files::Entity::delete_many()
         .filter(run_files::Column::FileId.eq(row.id))
         .exec(commit)

@@ -1,9 +1,9 @@
-//! What was spent, kept as one row per day, agent, parent and model.
+//! What was spent, kept as one row per day, agent, parent and model, and as one per day and person.
 
 use std::collections::BTreeMap;
 
-use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::sea_query::{Expr, ExprTrait, Query};
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -13,9 +13,10 @@ use crate::kernel::commit::Commit;
 use crate::kernel::store;
 use crate::kernel::store::dialect::total;
 use crate::model::columns::words;
-use crate::model::ids::{AgentId, TeamId};
-use crate::model::money::Money;
+use crate::model::ids::{AgentId, TeamId, UserId};
+use crate::model::money::{Money, Payer};
 use crate::model::tables::spend::{self, Column};
+use crate::model::tables::{person_spend, teams};
 use crate::model::text::Name;
 use crate::model::time::Time;
 use crate::{Access, Result, agents};
@@ -132,22 +133,41 @@ pub struct Spent {
     pub unpriced_calls: i64,
 }
 
-/// What the team has spent from a day on, or what one agent has, with the subagents that worked for it.
+/// What a payer in the team has spent from a day on.
 pub(crate) async fn since(
     database: &impl ConnectionTrait,
     team: TeamId,
-    agent: Option<AgentId>,
+    payer: Payer,
     day: Time,
 ) -> Result<Spent> {
-    let theirs = agent.map(|agent| Column::AgentId.eq(agent).or(Column::ParentId.eq(agent)));
-    let rows = Condition::all()
-        .add(Column::TeamId.eq(team))
-        .add(Column::Day.gte(day))
-        .add_option(theirs);
-    let sums = spend::Entity::find().filter(rows).select_only().exprs(
-        [Column::Cost, Column::Calls, Column::UnpricedCalls].map(|column| total(Expr::col(column))),
-    );
-    let (cost, calls, unpriced_calls) = sums.into_tuple().one(database).await?.unwrap_or_default();
+    let [team_id, agent_id, parent_id, person_id] =
+        ["team_id", "agent_id", "parent_id", "person_id"].map(Expr::col);
+    let mut sums = Query::select();
+    match payer {
+        // By way of the teams, so that the key finds each one's recent days.
+        Payer::Installation => sums.from(spend::Entity).and_where(
+            team_id.in_subquery(
+                Query::select()
+                    .column(teams::Column::Id)
+                    .from(teams::Entity)
+                    .take(),
+            ),
+        ),
+        Payer::Operator | Payer::Team => sums.from(spend::Entity).and_where(team_id.eq(team)),
+        Payer::Agent(id) => sums
+            .from(spend::Entity)
+            .and_where(team_id.eq(team).and(agent_id.eq(id).or(parent_id.eq(id)))),
+        Payer::Person(id) => sums
+            .from(person_spend::Entity)
+            .and_where(team_id.eq(team).and(person_id.eq(id))),
+    };
+    sums.and_where(Expr::col("day").gte(day))
+        .exprs(["cost", "calls", "unpriced_calls"].map(|column| total(Expr::col(column))));
+    let row = database.query_one(&sums).await?;
+    let (cost, calls, unpriced_calls) = row
+        .map(|row| row.try_get_many_by_index())
+        .transpose()?
+        .unwrap_or_default();
     Ok(Spent {
         cost,
         calls,
@@ -155,14 +175,32 @@ pub(crate) async fn since(
     })
 }
 
-/// Adds calls to their days' rows.
+/// Adds calls to their days' rows. Each comes with the person whom it was for.
 pub(crate) async fn add(
     commit: &Commit,
-    calls: impl IntoIterator<Item = spend::Model>,
+    calls: impl IntoIterator<Item = (spend::Model, Option<UserId>)>,
 ) -> Result<()> {
     // One statement may not update a row twice.
     let mut merged = BTreeMap::new();
-    for call in calls {
+    let mut by_person = BTreeMap::new();
+    for (call, person) in calls {
+        if let Some(person_id) = person {
+            let (team_id, day) = (call.team_id, call.day);
+            let nothing = person_spend::Model {
+                team_id,
+                person_id,
+                day,
+                calls: 0,
+                unpriced_calls: 0,
+                cost: Money(0),
+            };
+            let sum = by_person
+                .entry((team_id, person_id, day))
+                .or_insert(nothing);
+            sum.calls += call.calls;
+            sum.unpriced_calls += call.unpriced_calls;
+            sum.cost += call.cost;
+        }
         let key = (call.day, call.agent_id, call.parent_id, call.model.clone());
         let merge = |sum: &mut spend::Model| {
             sum.calls += call.calls;
@@ -175,6 +213,8 @@ pub(crate) async fn add(
         };
         merged.entry(key).and_modify(merge).or_insert(call);
     }
+    let sums = &["calls", "unpriced_calls", "cost"];
+    store::insert(commit, by_person.into_values(), store::SameKey::AddTo(sums)).await?;
     let sums = &[
         "calls",
         "unpriced_calls",

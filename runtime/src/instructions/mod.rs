@@ -29,11 +29,15 @@ use serde::{Deserialize, Serialize};
 use self::offer::Offer;
 use crate::model::ToolSpec;
 use crate::tools::report;
+use delegant_platform::model::ids::UserId;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Instructions {
     pub system: String,
     pub tools: Vec<ToolSpec>,
+    /// Whose own files are in it. Being part of what is stored, it keeps two people from sharing one such prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    person: Option<UserId>,
     #[serde(skip)]
     stored: OnceLock<Prompt>,
 }
@@ -61,6 +65,7 @@ impl Instructions {
         let tools = offered_tools(journal, snapshot, outset);
         let mut instructions = Self {
             tools,
+            person: files.iter().find_map(|file| file.person_id),
             ..Self::default()
         };
 

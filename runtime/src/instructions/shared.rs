@@ -18,8 +18,9 @@ pub struct Shared(Mutex<HashMap<AgentId, Weak<Instructions>>>);
 impl Shared {
     pub fn share(&self, agent: AgentId, new: Instructions) -> Arc<Instructions> {
         let mut latest = self.0.lock();
-        let same =
-            |known: &Arc<Instructions>| known.system == new.system && known.tools == new.tools;
+        let same = |known: &Arc<Instructions>| {
+            known.system == new.system && known.tools == new.tools && known.person == new.person
+        };
         latest
             .get(&agent)
             .and_then(Weak::upgrade)
@@ -37,7 +38,7 @@ impl Instructions {
         if let Some(prompt) = self.stored.get() {
             return Ok(prompt.clone());
         }
-        let prompt = prompt::of(journal, serde_json::to_string(self)?);
+        let prompt = prompt::of(journal, serde_json::to_string(self)?, self.person);
         Ok(self.stored.get_or_init(|| prompt).clone())
     }
 }

@@ -165,7 +165,7 @@ impl Sandbox {
                 .output()
         };
         if let (Err(error), true) = (trial.await, sandbox.bubblewrap.is_ok()) {
-            sandbox.bubblewrap = Err(format!("bubblewrap can't start a command here: {error}"));
+            sandbox.bubblewrap = Err(cause_of(&error.to_string(), is_restricted_by_apparmor()));
         }
         Ok(sandbox)
     }
@@ -268,4 +268,44 @@ fn on_path(program: &Path) -> Option<PathBuf> {
 /// For what goes wrong with a command. It costs the call, and not the run.
 fn failure(detail: impl std::fmt::Display) -> ToolError {
     ToolError::no_answer(detail)
+}
+
+fn is_restricted_by_apparmor() -> bool {
+    let setting = std::fs::read_to_string("/proc/sys/kernel/apparmor_restrict_unprivileged_userns");
+    setting.is_ok_and(|value| value.trim() == "1")
+}
+
+/// bubblewrap's own complaint does not mention AppArmor, which is the usual cause on Ubuntu.
+fn cause_of(complaint: &str, is_restricted: bool) -> String {
+    let is_about_namespaces = ["uid map", "RTM_NEWADDR", "namespace"]
+        .iter()
+        .any(|words| complaint.contains(words));
+    if is_restricted && is_about_namespaces {
+        format!(
+            "AppArmor keeps bubblewrap from using a user namespace, as it does on Ubuntu 24.04. An operator can load the \
+             profile bwrap-userns-restrict, as docs/install.md shows. bubblewrap said: {complaint}"
+        )
+    } else {
+        format!("bubblewrap can't start a command here: {complaint}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn apparmor_is_blamed_only_where_it_restricts_namespaces_and_those_failed() {
+        let blames = |complaint, is_restricted| {
+            super::cause_of(complaint, is_restricted).contains("AppArmor")
+        };
+        assert!(blames("bwrap: setting up uid map: Permission denied", true));
+        assert!(blames(
+            "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted",
+            true
+        ));
+        assert!(!blames(
+            "bwrap: setting up uid map: Permission denied",
+            false
+        ));
+        assert!(!blames("bwrap: Unknown option --disable-userns", true));
+    }
 }

@@ -465,6 +465,7 @@ async fn remove(commit: &mut Commit, grant: &Grant, id: ScheduleId) -> Result<()
             Event::ScheduleDeleted {
                 schedule_id: id,
                 name: &row.name,
+                owner_id: row.owner_id,
             },
         );
     }

@@ -10,7 +10,7 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, State};
 use crate::model::audit::Event;
-use crate::model::ids::{ScheduleId, TeamId};
+use crate::model::ids::{ScheduleId, TeamId, UserId};
 use crate::model::runs::{Trigger, TriggerKind};
 use crate::model::tables;
 use crate::model::tables::schedules::{self, Column};
@@ -143,7 +143,8 @@ async fn obstacle(commit: &Commit, row: &schedules::Model) -> Result<Option<Stri
     if is_busy || row.kind != TriggerKind::Heartbeat {
         return Ok(is_busy.then(|| "Its last run has not ended.".to_owned()));
     }
-    budgets::spent(commit, row.team_id, row.agent_id).await
+    let owner = (row.owner_id != row.agent_id.0).then_some(UserId(row.owner_id));
+    budgets::spent(commit, row.team_id, row.agent_id, owner).await
 }
 
 async fn start(

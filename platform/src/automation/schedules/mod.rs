@@ -14,7 +14,7 @@ mod words;
 
 pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation};
 pub use change::{NewSchedule, ScheduleChange, create, delete, update};
-pub(crate) use owners::{pause_all_of, withdraw_admin_powers};
+pub(crate) use owners::{pause_all_of, resume_all_of, withdraw_admin_powers};
 
 use chrono_tz::Tz;
 use delegant_policies::Resource;

@@ -1,4 +1,4 @@
-//! What becomes of a person's schedules when they lose a role.
+//! What becomes of a person's schedules when they lose a role or their account.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use uuid::Uuid;
@@ -21,6 +21,32 @@ pub(crate) async fn pause_all_of(
     for row in owned_by(commit, grant, owner).await? {
         if row.next_run_at.is_some() {
             pause(commit, &grant.about(row.agent_id), row, why).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Resumes those that were paused for this reason. One whose only time has passed stays paused.
+#[expect(
+    clippy::redundant_closure,
+    reason = "a variant by itself is tied to one lifetime"
+)]
+pub(crate) async fn resume_all_of(
+    commit: &mut Commit,
+    grant: &Grant,
+    owner: Uuid,
+    why: &str,
+) -> Result<()> {
+    for row in owned_by(commit, grant, owner).await? {
+        let next_run_at = row.timing.0.next(commit.now, row.zone()?);
+        if row.paused_because.as_deref() == Some(why) && next_run_at.is_some() {
+            let grant = grant.about(row.agent_id);
+            let row = schedules::Model {
+                next_run_at,
+                paused_because: None,
+                ..row
+            };
+            save(commit, &grant, |detail| Event::ScheduleResumed(detail), row).await?;
         }
     }
     Ok(())

@@ -35,6 +35,7 @@ const RETRY_SECONDS: [u64; 7] = [5, 30, 300, 1800, 3600, 3600, 3600];
 const CLAIM: Duration = MINUTE;
 const KEPT: Duration = DAY.saturating_mul(7);
 const AUDIT_EVENT: &str = "audit.entries";
+pub(crate) const BUDGET_EVENT: &str = "budget.warning";
 const SLACK_CHARS: usize = 3000;
 
 table!(deliveries "deliveries" { id: Uuid } {
@@ -236,6 +237,7 @@ impl PendingWrite for Announcement {
             Topic::Result => "run.result",
             Topic::Failure => "run.failed",
             Topic::Approval => "approval.requested",
+            Topic::Budget => BUDGET_EVENT,
             Topic::Audit => AUDIT_EVENT,
         };
         for webhook in &listeners {

@@ -31,7 +31,7 @@ const MAX_WEBHOOKS: usize = 20;
 words! {
     /// `result` is that of a schedule, a heartbeat or an alert, and `failure` that of any run which is no task.
     #[schema(as = Event)]
-    pub enum Topic as "lowercase" { Result, Failure, Approval, Audit }
+    pub enum Topic as "lowercase" { Result, Failure, Approval, Budget, Audit }
 }
 
 words! {
@@ -94,7 +94,7 @@ pub struct WebhookTerms {
     pub url: Option<String>,
     #[serde(default)]
     pub format: WebhookFormat,
-    /// All but `audit` unless given. `audit` begins with the team's first entry.
+    /// All but `audit` unless given. `audit` begins with the team's oldest entry.
     pub events: Option<Vec<Topic>>,
 }
 
@@ -138,9 +138,12 @@ pub(crate) async fn set(
 ) -> Result<Webhook> {
     let name = Name::new(name)?;
     let keys = &access.platform().keys;
-    let mut events = terms
-        .events
-        .unwrap_or(vec![Topic::Result, Topic::Failure, Topic::Approval]);
+    let mut events = terms.events.unwrap_or(vec![
+        Topic::Result,
+        Topic::Failure,
+        Topic::Approval,
+        Topic::Budget,
+    ]);
     events.sort();
     events.dedup();
     if events.is_empty() || (terms.format == WebhookFormat::Slack && events.contains(&Topic::Audit))
@@ -230,6 +233,16 @@ pub(crate) async fn remove(commit: &mut Commit, grant: &Grant, name: &str) -> Re
     Entity::delete_by_id(row.id).exec(commit).await?;
     commit.record(grant, Event::WebhookDeleted { name: &row.name });
     Ok(())
+}
+
+/// The position of the last audit entry that all of the team's streams have been given.
+pub(crate) async fn streamed_up_to(database: &impl ConnectionTrait, team: TeamId) -> Result<i64> {
+    let all = of_team(team).all(database).await?;
+    Ok(all
+        .iter()
+        .filter_map(|webhook| webhook.audit_position)
+        .min()
+        .unwrap_or(i64::MAX))
 }
 
 fn of_team(team: TeamId) -> Select<Entity> {

@@ -227,8 +227,10 @@ impl Caller {
         let belongs = match &self.identity {
             Identity::System => true,
             Identity::Agent(agent) => agent.team_id == team,
-            Identity::User(_) => {
-                role.is_some() && self.api_key.is_none_or(|(_, only)| only == team)
+            Identity::User(user) => {
+                role.is_some()
+                    && !user.disabled
+                    && self.api_key.is_none_or(|(_, only)| only == team)
             }
         };
         let person = self.user().map(|user| user.id);

@@ -21,7 +21,7 @@ const SEAT: &str = "
     WHERE t.name = (SELECT $2)";
 
 const CREDENTIAL: &str = "
-    SELECT u.id, u.email, u.password_hash, u.operator, u.created_at,
+    SELECT u.id, u.email, u.password_hash, u.operator, u.disabled_by, u.created_at,
         c.id AS credential, c.team_id AS only_in, c.expires_at,
         t.id AS team, t.name AS team_name, t.title AS team_title, l.revision, m.role
     FROM credentials c
@@ -29,7 +29,7 @@ const CREDENTIAL: &str = "
     LEFT JOIN teams t ON t.name = (SELECT $2)
     LEFT JOIN ledgers l ON l.team_id = t.id
     LEFT JOIN members m ON m.team_id = t.id AND m.user_id = u.id
-    WHERE c.digest = (SELECT $1)";
+    WHERE c.digest = (SELECT $1) AND u.disabled_by IS NULL";
 
 /// A team, and somebody's role in it if they have one.
 #[derive(FromQueryResult)]

@@ -12,10 +12,13 @@ pub(crate) fn hash_of(entry_without_hash: &impl Serialize) -> Result<String> {
     )?))
 }
 
-/// Gives an entry its hash, and returns the line that is stored: the text that was hashed, with the hash added.
-pub(super) fn seal(entry: &mut Entry) -> Result<String> {
-    let mut line = serde_json_canonicalizer::to_string(entry)?;
-    entry.hash = keys::sha256(line.as_bytes());
+/// An entry as it is exported: the text that was hashed, with the hash added.
+pub(super) fn line_of(entry: &Entry) -> Result<String> {
+    let without_hash = Entry {
+        hash: String::new(),
+        ..entry.clone()
+    };
+    let mut line = serde_json_canonicalizer::to_string(&without_hash)?;
     line.pop();
     Ok(format!(r#"{line},"hash":"{}"}}"#, entry.hash))
 }

@@ -3,19 +3,21 @@
 
 pub(crate) mod blocks;
 pub(crate) mod hashing;
+mod rows;
+pub(crate) mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter};
 use uuid::Uuid;
 
-use crate::kernel::chain;
+use self::texts::Beside;
 use crate::kernel::keys::{self, Keys};
 use crate::kernel::store::{self, SameKey};
-use crate::model::audit::{Draft, Entry, NO_HASH, VERSION};
+use crate::model::audit::{Cut, Draft, Entry, NO_HASH, VERSION};
+use crate::model::columns::AsJson;
 use crate::model::ids::TeamId;
-use crate::model::tables::{audit_chains, audit_entries};
-use crate::model::text;
+use crate::model::tables::audit_chains;
 use crate::model::time::Time;
 use crate::{Error, Result};
 
@@ -23,10 +25,30 @@ pub(crate) type Head = audit_chains::Model;
 
 impl Head {
     fn seal_with(&self, keys: &Keys) -> String {
-        keys.seal_head(&format!(
-            "{} {} {} {}",
-            self.team_id, self.id, self.seq, self.hash
-        ))
+        let mut sealed = format!("{} {} {} {}", self.team_id, self.id, self.seq, self.hash);
+        if let Some(Cut { seq, hash, before }) = self.cut() {
+            sealed += &format!(" {seq} {hash} {before}");
+        }
+        keys.seal_head(&sealed)
+    }
+
+    fn sealed(self, keys: &Keys) -> Self {
+        Self {
+            seal: self.seal_with(keys),
+            ..self
+        }
+    }
+
+    pub(crate) fn cut(&self) -> Option<&Cut> {
+        self.cut.as_ref().map(|cut| &cut.0)
+    }
+
+    pub(crate) fn cut_at(self, cut: Cut, keys: &Keys) -> Self {
+        Self {
+            cut: Some(AsJson(cut)),
+            ..self
+        }
+        .sealed(keys)
     }
 
     pub(crate) fn is_sealed(&self, keys: &Keys) -> bool {
@@ -41,11 +63,9 @@ pub(crate) fn empty_head(keys: &Keys, team: TeamId, chain: Uuid) -> Head {
         seq: 0,
         hash: NO_HASH.to_owned(),
         seal: String::new(),
+        cut: None,
     };
-    Head {
-        seal: head.seal_with(keys),
-        ..head
-    }
+    head.sealed(keys)
 }
 
 /// The code of the error for a chain that was tampered with.
@@ -60,12 +80,12 @@ pub(crate) async fn append(
     transaction: &DatabaseTransaction,
     keys: &Keys,
     now: Time,
-    drafts: Vec<(i64, Draft)>,
+    drafts: Vec<(i64, Draft, Beside)>,
 ) -> Result<()> {
     if drafts.is_empty() {
         return Ok(());
     }
-    let chains: BTreeSet<Uuid> = drafts.iter().map(|(_, draft)| draft.chain()).collect();
+    let chains: BTreeSet<Uuid> = drafts.iter().map(|(_, draft, _)| draft.chain()).collect();
     let found = audit_chains::Entity::find()
         .filter(audit_chains::Column::Id.is_in(chains))
         .all(transaction)
@@ -77,7 +97,7 @@ pub(crate) async fn append(
         .collect();
 
     let mut rows = Vec::with_capacity(drafts.len());
-    for (position, draft) in drafts {
+    for (position, draft, beside) in drafts {
         let head = heads.get_mut(&draft.chain()).ok_or_else(|| {
             let chain = draft.chain();
             broken(format!("The head of audit chain {chain} was altered, so nothing can be recorded or done there."))
@@ -98,42 +118,15 @@ pub(crate) async fn append(
             prev_hash: std::mem::take(&mut head.hash),
             hash: String::new(),
         };
-        let line = hashing::seal(&mut entry)?;
+        entry.hash = hashing::hash_of(&entry)?;
         (head.seq, head.hash) = (entry.seq, entry.hash.clone());
-        rows.push(row(position, line, entry, draft.target));
+        rows.push(rows::of(position, entry, beside)?);
     }
-    let filled = chain::blocks::filled_by(&rows);
+    let filled = blocks::filled_by(&rows);
     store::insert(transaction, rows, SameKey::Fail).await?;
     for (series, last) in filled {
-        chain::blocks::index(transaction, series, last).await?;
+        blocks::index(transaction, series, last).await?;
     }
-    let sealed = heads.into_values().map(|head| Head {
-        seal: head.seal_with(keys),
-        ..head
-    });
+    let sealed = heads.into_values().map(|head| head.sealed(keys));
     store::insert(transaction, sealed, SameKey::Replace).await
-}
-
-pub(crate) fn row(
-    position: i64,
-    line: String,
-    entry: Entry,
-    target: Option<String>,
-) -> audit_entries::Model {
-    audit_entries::Model {
-        team_id: entry.team_id,
-        position,
-        chain_id: entry.agent_id.map_or(entry.team_id.0, |agent| agent.0),
-        seq: entry.seq,
-        time: entry.time,
-        tool: entry.detail["tool"].as_str().map(text::storable),
-        target,
-        action: entry.action,
-        outcome: entry.outcome,
-        actor_id: entry.actor.id,
-        on_behalf_of: entry.on_behalf_of,
-        run_id: entry.run_id,
-        parent_run_id: entry.parent_run_id,
-        entry: line,
-    }
 }

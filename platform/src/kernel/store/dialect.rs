@@ -6,23 +6,25 @@ use std::time::Duration;
 use delegant_migrations::{Migrator, MigratorTrait};
 use sea_orm::sea_query::{Expr, ExprTrait, Func};
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend,
+    ColumnTrait, ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend,
     SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
 };
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::Connection;
-use sqlx::postgres::{PgConnectOptions, PgConnection};
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::{SqliteJournalMode, SqliteLockingMode, SqliteSynchronous};
 
 use super::Store;
 use crate::model::time::Time;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Settings};
 
 pub const SQLITE_FILE: &str = "delegant.db";
 /// The name of a backup's copy until it is whole.
 pub const UNFINISHED_FILE: &str = "delegant.db.unfinished";
 /// How long to wait for a connection, or for another process's lock on the file.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A frozen node must not keep a team's lock.
+const IDLE_LIMIT: (&str, &str) = ("idle_in_transaction_session_timeout", "10s");
 /// For each connection. The system caches the file too, and a reader's cache is dropped at every commit.
 const PAGE_CACHE_KIB: u32 = 768;
 /// Most pages in the log are written again and again, so a longer log has less to copy into the file.
@@ -62,10 +64,10 @@ pub fn existing_file(data_dir: &Path) -> Result<PathBuf> {
 }
 
 impl Store {
-    pub async fn open(data_dir: &Path, url: Option<&SecretString>) -> Result<Self> {
-        match url {
-            Some(url) => Self::postgres(url.expose_secret()).await,
-            None => Self::sqlite(data_dir).await,
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        match &settings.database_url {
+            Some(url) => Self::postgres(url, settings.database_direct_url.as_ref()).await,
+            None => Self::sqlite(&settings.data_dir).await,
         }
     }
 
@@ -107,6 +109,7 @@ impl Store {
         Ok(Self {
             reader: pool(readers as u32, true).await?,
             writer,
+            direct: None,
         })
     }
 
@@ -145,52 +148,39 @@ impl Store {
         Ok(Self {
             reader: connection.clone(),
             writer: connection,
+            direct: None,
         })
     }
 
-    async fn postgres(url: &str) -> Result<Self> {
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(Error::invalid(
-                "database_url",
-                "The database URL must begin with postgres://.",
-            ));
-        }
-        // Tried first without the pool, which would repeat a bad URL, password and all, and say only that it timed out.
-        let target: PgConnectOptions = url.parse().map_err(|error| {
-            Error::invalid("database_url", format!("The database URL: {error}."))
-        })?;
-        let unreachable = |why: &dyn std::fmt::Display| {
-            let detail = format!(
-                "Can't connect to PostgreSQL at {}:{}: {why}.",
-                target.get_host(),
-                target.get_port()
-            );
-            Error::new(ErrorKind::Unavailable, "unavailable", detail)
-        };
-        let trial = tokio::time::timeout(PATIENCE, async {
-            PgConnection::connect_with(&target).await?.close().await
-        });
-        trial
-            .await
-            .map_err(|_| unreachable(&"it does not answer"))?
-            .map_err(|error| unreachable(&error))?;
+    async fn postgres(url: &SecretString, direct_url: Option<&SecretString>) -> Result<Self> {
+        let is_pooled = direct_url.is_some();
+        reach(url).await?;
         // Writers that wait for a team's lock must not use up the connections that its holder may read with.
         let pool = || {
-            let mut options = ConnectOptions::new(url);
+            let mut options = ConnectOptions::new(url.expose_secret());
             options
                 .max_connections(8)
                 .sqlx_logging(false)
                 .acquire_timeout(PATIENCE);
             options.test_before_acquire_if_idle_for(Duration::from_secs(1));
-            // A frozen node must not keep a team's lock.
-            options.map_sqlx_postgres_opts(|postgres| {
-                postgres.options([("idle_in_transaction_session_timeout", "10s")])
+            options.map_sqlx_postgres_opts(move |postgres| match is_pooled {
+                true => plain(postgres),
+                false => plain(postgres).options([IDLE_LIMIT]),
             });
             Database::connect(options)
+        };
+        let direct = match direct_url {
+            Some(url) => Some(
+                PgPoolOptions::new()
+                    .max_connections(1)
+                    .connect_lazy_with(reach(url).await?),
+            ),
+            None => None,
         };
         Ok(Self {
             reader: pool().await?,
             writer: pool().await?,
+            direct,
         })
     }
 
@@ -198,9 +188,22 @@ impl Store {
         self.writer.get_database_backend() == DbBackend::Postgres
     }
 
-    pub fn postgres_pool(&self) -> Option<sqlx::PgPool> {
-        self.is_shared()
-            .then(|| self.reader.get_postgres_connection_pool().clone())
+    /// One for statements, and one whose connections can listen.
+    pub fn postgres_pools(&self) -> Option<(sqlx::PgPool, sqlx::PgPool)> {
+        let pool = self
+            .is_shared()
+            .then(|| self.reader.get_postgres_connection_pool())?;
+        Some((pool.clone(), self.direct.as_ref().unwrap_or(pool).clone()))
+    }
+
+    /// SQLite's log keeps old pages until it writes over them, and what was erased is on some.
+    pub async fn empty_log(&self) -> Result<()> {
+        if !self.is_shared() {
+            self.writer
+                .execute_unprepared("PRAGMA wal_checkpoint(TRUNCATE)")
+                .await?;
+        }
+        Ok(())
     }
 
     /// A transaction for bookkeeping that is no action of anybody's, such as leases. Actions go through `Commit`.
@@ -209,7 +212,15 @@ impl Store {
             sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
             ..Default::default()
         };
-        Ok(self.writer.begin_with_options(options).await?)
+        let transaction = self.writer.begin_with_options(options).await?;
+        if self.direct.is_some() {
+            // A pooler lends a connection for one transaction, so no setting lasts longer than that.
+            let (name, value) = IDLE_LIMIT;
+            transaction
+                .execute_unprepared(&format!("SET LOCAL {name} = '{value}'"))
+                .await?;
+        }
+        Ok(transaction)
     }
 
     /// Brings the schema up to date in a transaction that no other starting node shares, and leaves it open.
@@ -224,6 +235,42 @@ impl Store {
         Migrator::up(&transaction, None).await?;
         Ok(transaction)
     }
+}
+
+/// Without a start-up parameter that PgBouncer refuses, and that PostgreSQL has not needed since version 12.
+fn plain(options: PgConnectOptions) -> PgConnectOptions {
+    options.extra_float_digits(None)
+}
+
+/// Tries a URL without a pool, which would repeat a bad one, password and all, and say only that it timed out.
+async fn reach(url: &SecretString) -> Result<PgConnectOptions> {
+    let url = url.expose_secret();
+    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+        return Err(Error::invalid(
+            "database_url",
+            "The database URL must begin with postgres://.",
+        ));
+    }
+    let target =
+        plain(url.parse().map_err(|error| {
+            Error::invalid("database_url", format!("The database URL: {error}."))
+        })?);
+    let unreachable = |why: &dyn std::fmt::Display| {
+        let detail = format!(
+            "Can't connect to PostgreSQL at {}:{}: {why}.",
+            target.get_host(),
+            target.get_port()
+        );
+        Error::new(ErrorKind::Unavailable, "unavailable", detail)
+    };
+    let trial = tokio::time::timeout(PATIENCE, async {
+        PgConnection::connect_with(&target).await?.close().await
+    });
+    trial
+        .await
+        .map_err(|_| unreachable(&"it does not answer"))?
+        .map_err(|error| unreachable(&error))?;
+    Ok(target)
 }
 
 /// The time by which leases are judged. Nodes' clocks may disagree, so where there can be several it is the database's.
@@ -251,4 +298,20 @@ pub fn total(of: impl Into<Expr>) -> Expr {
         Expr::Constant(0.into()),
     ]))
     .cast_as("bigint")
+}
+
+/// Whether an id or a run of bytes has these digits in it when it is written in hex.
+pub fn has_hex_digits(
+    database: &impl ConnectionTrait,
+    column: impl ColumnTrait,
+    digits: &str,
+) -> Expr {
+    let written = match database.get_database_backend() {
+        DbBackend::Postgres => {
+            Func::cust("replace").args([Expr::col(column).cast_as("text"), "-".into(), "".into()])
+        }
+        _ => Func::cust("hex").arg(Expr::col(column)),
+    };
+    // SQLite writes capitals, and its LIKE ignores case.
+    written.like(format!("%{digits}%"))
 }

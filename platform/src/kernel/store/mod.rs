@@ -13,6 +13,8 @@ pub(crate) struct Store {
     pub reader: DatabaseConnection,
     /// On SQLite this is a single connection, so that writers queue here and not on the file's lock.
     writer: DatabaseConnection,
+    /// Present if the other two go through a pooler.
+    direct: Option<sqlx::PgPool>,
 }
 
 /// The most rows that one statement names or fetches, which is well under both databases' limits on parameters.

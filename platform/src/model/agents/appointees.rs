@@ -39,6 +39,14 @@ impl Appointees {
             > 0
     }
 
+    /// The same.
+    pub(crate) fn rename(&mut self, person: UserId, email: &str) -> bool {
+        let found = self.0.iter_mut().find(|appointee| appointee.id == person);
+        found
+            .map(|appointee| appointee.email = email.to_owned())
+            .is_some()
+    }
+
     pub(super) fn as_emails<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.emails().serialize(serializer)
     }

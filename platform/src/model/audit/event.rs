@@ -1,5 +1,5 @@
-//! Everything that the audit trail can record. An event's fields are its entry's `detail`, and entries are kept for
-//! good: add a field if you must, but never rename or remove one. Text that may be private goes in as a digest.
+//! Everything that the audit trail can record. An event's fields are its entry's `detail`, and entries are never
+//! rewritten: add a field if you must, but never rename or remove one. Text that may be private goes in as a digest.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +12,11 @@ use crate::model::agents::Kind;
 use crate::model::files::FileName;
 
 use crate::model::ids::*;
-use crate::model::people::Role;
+use crate::model::money::{Holder, Period};
+use crate::model::people::{DisabledBy, PersonalData, Role};
 use crate::model::report::ReportStatus;
 use crate::model::runs::{ApprovalStatus, Failure, Isolation, RunStatus, StandIn};
+use crate::model::time::Time;
 
 /// The chain that an event goes into. One of an agent's goes into its team's when it concerns the whole team.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +56,15 @@ events! {
     Installation {
         "user.created" UserCreated { user_id: UserId, operator: bool },
         "user.updated" UserUpdated { user_id: UserId, operator: bool },
+        "user.disabled" UserDisabled { user_id: UserId, by: DisabledBy },
+        "user.enabled" UserEnabled { user_id: UserId },
+        "user.exported" UserExported { user_id: UserId },
+        "erasure.begun" ErasureBegun { user_id: UserId },
+        "erasure.finished" ErasureFinished { user_id: UserId, erased: &'a BTreeMap<PersonalData, u64> },
+        "profile.saved" ProfileSaved { user_id: UserId, email_changed: bool, access_reset: bool },
+        "profile.deleted" ProfileDeleted { user_id: UserId },
+        "group.saved" GroupSaved { group_id: GroupId, name: &'a str, added: usize, removed: usize },
+        "group.deleted" GroupDeleted { group_id: GroupId, name: &'a str },
         "password.changed" PasswordChanged { user_id: UserId },
         "password.reset" PasswordReset { user_id: UserId },
         "login.started" LoginStarted { login_id: CredentialId },
@@ -75,11 +86,31 @@ events! {
     Team {
         "team.created" TeamCreated { name: &'a str },
         "team.updated" TeamUpdated { title: &'a str },
+        "retention.updated" RetentionUpdated {
+            retention_days: Option<i64>,
+            audit_retention_days: Option<i64>,
+            hold: bool,
+            audit_text: bool,
+        },
+        "expiry.runs" RunsExpired { before: Time },
+        "expiry.entries" EntriesExpired { before: Time },
+        "cap.updated" CapUpdated {
+            holder: Holder,
+            user_id: Option<UserId>,
+            team: Option<&'a str>,
+            daily_micros: Option<i64>,
+            monthly_micros: Option<i64>,
+        },
+        "warning.raised" WarningRaised { warning_id: WarningId, holder: Holder, period: Period },
+        "warning.dismissed" WarningDismissed { warning_id: WarningId },
         "team.exported" TeamExported { files: usize },
         "team.applied" TeamApplied { files: usize, prune: bool },
         "member.added" MemberAdded { user_id: UserId, role: Role },
         "member.updated" MemberUpdated { user_id: UserId, role: Role, was: Role },
         "member.removed" MemberRemoved { user_id: UserId },
+        "member.disabled" MemberDisabled { user_id: UserId },
+        "member.enabled" MemberEnabled { user_id: UserId },
+        "member.erased" MemberErased { user_id: UserId },
         "invitation.created" InvitationCreated { invitation_id: InvitationId, role: Role },
         "invitation.accepted" InvitationAccepted { invitation_id: InvitationId, invited_by: UserId },
         "invitation.revoked" InvitationRevoked { invitation_id: InvitationId },
@@ -326,7 +357,7 @@ events! {
         "schedule.paused" SchedulePaused(ScheduleDetail<'a>),
         "schedule.resumed" ScheduleResumed(ScheduleDetail<'a>),
         "schedule.skipped" ScheduleSkipped { schedule_id: ScheduleId, name: &'a str, reason: Option<&'a str> },
-        "schedule.deleted" ScheduleDeleted { schedule_id: ScheduleId, name: &'a str },
+        "schedule.deleted" ScheduleDeleted { schedule_id: ScheduleId, name: &'a str, owner_id: Uuid },
         "heartbeat.updated" HeartbeatUpdated(ScheduleDetail<'a>),
         "heartbeat.stopped" HeartbeatStopped { schedule_id: ScheduleId },
         "inbound_webhook.updated" InboundWebhookUpdated {
@@ -377,7 +408,9 @@ impl EventKind {
 
     /// The actions that change how something is set up or what it holds, as opposed to the work of runs and signing in.
     pub fn edits() -> impl Iterator<Item = &'static str> {
-        const WORK: [&str; 16] = [
+        const WORK: [&str; 18] = [
+            "expiry",
+            "warning",
             "consent",
             "file",
             "document",
@@ -401,6 +434,7 @@ impl EventKind {
             Self::WebhookTested,
             Self::WebhookResent,
             Self::TeamExported,
+            Self::UserExported,
             Self::SlackReceived,
         ];
         Self::ALL

@@ -2,6 +2,7 @@
 
 pub(crate) mod details;
 mod event;
+mod private;
 
 pub(crate) use self::event::Event;
 pub use self::event::{ChainKind, EventKind};
@@ -75,6 +76,16 @@ pub struct Entry {
     pub hash: String,
 }
 
+/// Where a chain begins whose oldest entries have expired.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    /// Those of the last entry that is gone.
+    pub seq: i64,
+    pub hash: String,
+    /// Every entry that is gone was written before this.
+    pub before: Time,
+}
+
 /// Who did something, for whom, and in which run.
 #[derive(Clone, Debug)]
 pub(crate) struct Author {
@@ -95,6 +106,8 @@ pub(crate) struct Draft {
     pub detail: Arc<Value>,
     /// What a tool call was about. It is kept beside the entry, which has its digest.
     pub target: Option<String>,
+    /// The person whose words its private texts are, unless they are those of a run.
+    pub texts_of: Option<UserId>,
 }
 
 impl Draft {
@@ -102,6 +115,7 @@ impl Draft {
         Self {
             team,
             agent,
+            texts_of: event.texts_of(author.on_behalf_of),
             author,
             kind: event.kind(),
             outcome: event.outcome(),

@@ -1,6 +1,9 @@
 //! Money: what models cost, what may be spent, and what was.
 
+mod caps;
 pub mod tariff;
+
+pub use caps::{Caps, Holder, Payer, Period};
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};

@@ -14,11 +14,12 @@ use super::{Files, living};
 use crate::automation::webhooks::{self, Topic, WebhookFormat, WebhookTerms};
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
+use crate::model::money::Caps;
 use crate::model::tables;
 use crate::model::text::Name;
 use crate::resources::connections::portable::{self, ConnectionSheet};
 use crate::resources::libraries::{self, LibraryTerms};
-use crate::work::budgets::{self, Caps};
+use crate::work::budgets;
 use crate::work::checks::{self, CheckTerms};
 use crate::{Access, Error, Result, agents, lifecycle};
 

@@ -186,13 +186,18 @@ pub(crate) async fn holders(
     Ok(HashSet::from_iter(pairs.all(database).await?))
 }
 
-pub(crate) async fn forget_all_of(commit: &Commit, grant: &Grant, person: UserId) -> Result<()> {
-    let theirs = Entity::delete_many().filter(Column::TeamId.eq(grant.team()));
-    theirs
-        .filter(Column::HolderId.eq(person))
+pub(crate) async fn forget_all_of(commit: &Commit, grant: &Grant, person: UserId) -> Result<u64> {
+    begun_sign_ins::Entity::delete_many()
+        .filter(begun_sign_ins::Column::TeamId.eq(grant.team()))
+        .filter(begun_sign_ins::Column::UserId.eq(person))
         .exec(commit)
         .await?;
-    Ok(())
+    let theirs = Entity::delete_many().filter(Column::TeamId.eq(grant.team()));
+    Ok(theirs
+        .filter(Column::HolderId.eq(person))
+        .exec(commit)
+        .await?
+        .rows_affected)
 }
 
 pub(super) async fn forget_all_for(commit: &Commit, connection: Uuid) -> Result<()> {

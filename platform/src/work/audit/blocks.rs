@@ -31,12 +31,14 @@ impl Series {
     }
 
     pub async fn numbers(self, database: &impl ConnectionTrait) -> Result<RangeInclusive<i64>> {
-        let newest = self
-            .entries()
-            .select_only()
-            .column(self.number())
-            .order_by_desc(self.number());
-        Ok(1..=newest.into_tuple().one(database).await?.unwrap_or(0))
+        let end = |order| {
+            let numbers = self.entries().select_only().column(self.number());
+            numbers
+                .order_by(self.number(), order)
+                .into_tuple()
+                .one(database)
+        };
+        Ok(end(Order::Asc).await?.unwrap_or(1)..=end(Order::Desc).await?.unwrap_or(0))
     }
 
     /// The first part of `unread`, from its start or from its end, that may hold a match. It is empty if none may.
@@ -103,7 +105,8 @@ impl Series {
         } else {
             last.unwrap_or(0)
         };
-        Ok(first.map_or(*rest.start(), |end| end - BLOCK + 1)..=last)
+        let first = first.map_or(*rest.start(), |end| end - BLOCK + 1);
+        Ok(overlap(&all, &(first..=last)))
     }
 }
 

@@ -1,13 +1,14 @@
 //! What to look for in the audit trail, as conditions on entries and on the blocks that may hold them.
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, Value};
+use sea_orm::{ColumnTrait, Condition, ConnectionTrait, Value};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use uuid::Uuid;
 
 use crate::kernel::access::Grant;
 use crate::kernel::chain::blocks::facet;
+use crate::kernel::store::dialect;
 use crate::kernel::store::search::{like, occurs_in};
 use crate::model::audit::{EventKind, Outcome};
 use crate::model::ids::RunId;
@@ -133,6 +134,7 @@ impl Filter {
                 None
             };
             wanted.entries.push(mentions(
+                grant.db(),
                 &person
                     .filter(|id| !id.is_max())
                     .map_or(text, |id| id.to_string()),
@@ -221,7 +223,41 @@ pub(super) fn is_change() -> Expr {
         .or(is_call.and(writes))
 }
 
-fn mentions(text: &str) -> Expr {
-    let as_stored = serde_json::Value::from(text).to_string();
-    occurs_in(Column::Entry, &as_stored[1..as_stored.len() - 1])
+/// An entry's parts are in several columns, so the text is looked for in each that it could be a part of.
+fn mentions(database: &impl ConnectionTrait, text: &str) -> Expr {
+    let quoted = serde_json::Value::from(text).to_string();
+    let as_stored = &quoted[1..quoted.len() - 1];
+    let lower = text.to_lowercase();
+    let actions = EventKind::ALL.iter().map(|kind| kind.as_str());
+    let outcomes = Outcome::ALL.iter().copied();
+    let mut anywhere = occurs_in(Column::Entry, as_stored)
+        .or(occurs_in(Column::Texts, as_stored))
+        .or(Column::Action.is_in(actions.filter(|action| action.contains(&lower))))
+        .or(Column::Outcome.is_in(outcomes.filter(|outcome| outcome.as_str().contains(&lower))));
+    if lower
+        .chars()
+        .all(|character| character.is_ascii_hexdigit() || character == '-')
+    {
+        for column in [
+            Column::TeamId,
+            Column::ChainId,
+            Column::ActorId,
+            Column::OnBehalfOf,
+            Column::RunId,
+            Column::ParentRunId,
+            Column::Hashes,
+        ] {
+            let has_it = match lower.parse::<Uuid>() {
+                Ok(_) if matches!(column, Column::Hashes) => continue,
+                Ok(id) => column.eq(id),
+                Err(_) => dialect::has_hex_digits(database, column, &lower.replace('-', "")),
+            };
+            anywhere = anywhere.or(has_it);
+        }
+    }
+    Time::beginning_with(text)
+        .into_iter()
+        .fold(anywhere, |anywhere, (first, last)| {
+            anywhere.or(Column::Time.between(first, last))
+        })
 }

@@ -1,8 +1,12 @@
 //! Finding entries.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use sea_orm::{
     ColumnTrait, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect, RuntimeErr, Select,
 };
+use serde_json::Value;
 
 use super::Filter;
 use super::blocks::overlap;
@@ -25,6 +29,22 @@ pub struct Listed {
     pub entry: Entry,
     /// What a tool call was about, unless its conversation was deleted.
     pub target: Option<String>,
+    /// Those that the entry has by digest alone, unless they were erased.
+    texts: BTreeMap<String, String>,
+}
+
+impl Listed {
+    /// With the texts that are kept beside its entry put back, for people to read. It then no longer matches its hash.
+    pub fn readable(mut self) -> Self {
+        for (place, text) in std::mem::take(&mut self.texts) {
+            if let Some(blank @ Value::Null) =
+                Arc::make_mut(&mut self.entry.detail).pointer_mut(&place)
+            {
+                *blank = text.into();
+            }
+        }
+        self
+    }
 }
 
 /// One entry of the trail's chain.
@@ -47,7 +67,10 @@ pub(super) fn is_altered(error: &DbErr) -> bool {
         DbErr::Query(RuntimeErr::SqlxError(cause)) => {
             matches!(**cause, sqlx::Error::ColumnDecode { .. })
         }
-        other => matches!(other, DbErr::Type(_) | DbErr::TryIntoErr { .. }),
+        other => matches!(
+            other,
+            DbErr::Type(_) | DbErr::Json(_) | DbErr::TryIntoErr { .. }
+        ),
     }
 }
 
@@ -59,13 +82,13 @@ fn unreadable(error: DbErr) -> Error {
 }
 
 fn read(row: &audit_entries::Model) -> Result<Entry> {
-    let changed = |_| {
+    let changed = || {
         chain::broken(format!(
             "Entry {} of chain {} was changed: it can't be read.",
             row.seq, row.chain_id
         ))
     };
-    serde_json::from_str(&row.entry).map_err(changed)
+    row.read().ok_or_else(changed)
 }
 
 /// In the order that they were committed.
@@ -144,6 +167,7 @@ pub async fn list(
             cursor: series.number_of(&row),
             entry: read(&row)?,
             target: row.target,
+            texts: row.texts.map(|texts| texts.0).unwrap_or_default(),
         })
     })
 }

@@ -1,10 +1,12 @@
 //! The audit trail: a hash chain for each agent, one for each team, and one for the installation.
 
 mod blocks;
+pub(crate) mod cutting;
 mod export;
 mod filter;
 mod list;
 mod people;
+mod reader;
 mod spreadsheet;
 mod stream;
 mod summary;
@@ -19,4 +21,4 @@ pub use spreadsheet::extract;
 pub(crate) use stream::batch_after;
 pub use summary::{Bucket, Summary, activity, summary};
 pub use trail::Trail;
-pub use verify::{Checkpoint, Fault, verify_export};
+pub use verify::{Checkpoint, Fault, Verified, verify_export};

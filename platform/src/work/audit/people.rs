@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::Result;
 use crate::kernel::access::Grant;
-use crate::model::audit::{Entry, EventKind};
+use crate::model::audit::EventKind;
 use crate::model::ids::{TeamId, UserId};
 use crate::model::tables::audit_entries::{self, Column};
 use crate::model::tables::users;
@@ -30,19 +30,11 @@ pub(super) async fn emails(grant: &Grant) -> Result<Emails> {
             .filter(Column::TeamId.eq(grant.team()))
             .filter(Column::ChainId.eq(grant.team().0))
             .filter(Column::Action.eq(EventKind::MemberRemoved.as_str()));
-        let removals: Vec<String> = removals
-            .select_only()
-            .column(Column::Entry)
-            .into_tuple()
-            .all(grant.db())
-            .await?;
+        let removals = removals.all(grant.db()).await?;
         // An entry that can't be read is for verifying to report.
-        let former = removals.iter().filter_map(|entry| {
-            serde_json::from_str::<Entry>(entry).ok()?.detail["user_id"]
-                .as_str()?
-                .parse()
-                .ok()
-        });
+        let former = removals
+            .iter()
+            .filter_map(|row| row.read()?.detail["user_id"].as_str()?.parse().ok());
         let present = members::all(grant.db(), grant.team()).await?;
         let ids = present.into_keys().chain(former);
         users = users.filter(users::Column::Id.is_in(ids));

@@ -35,7 +35,7 @@ pub async fn extract(
     Ok(try_stream! {
         yield write([COLUMNS.split(' ').chain(MORE_COLUMNS).map(str::to_owned)])?;
         loop {
-            let page = super::list(&trail, &filter, &paging).await?;
+            let page = super::list(&trail, &filter, &paging).await?.map(Listed::readable);
             yield write(page.items.iter().map(|Listed { entry, target, .. }| {
                 let agent = entry.agent_id.and_then(|id| agents.get(&id));
                 cells(entry, &emails).into_iter().chain([or_blank(agent), or_blank(target.as_ref())])

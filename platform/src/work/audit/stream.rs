@@ -52,7 +52,8 @@ pub(crate) async fn batch_after(
         checkpoints.push(json!({"agent_id": agent_id, "seq": head.seq, "checkpoint": signed}));
     }
     let read = |row: &audit_entries::Model| {
-        serde_json::from_str(&row.entry).unwrap_or_else(|_| json!(row.entry))
+        row.read()
+            .map_or_else(|| json!(row.entry), |entry| json!(entry))
     };
     let entries: Vec<Value> = rows.iter().map(read).collect();
     Ok(Some((

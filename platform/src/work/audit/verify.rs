@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::spreadsheet;
 use crate::kernel::chain::hashing;
 use crate::kernel::keys::signing::{self, Claims};
-use crate::model::audit::NO_HASH;
+use crate::model::audit::{Cut, NO_HASH};
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::text;
 
@@ -31,6 +31,28 @@ impl Claims for Checkpoint {
     const TYP: &str = "checkpoint+jwt";
 }
 
+/// The server's signed word on where a chain begins, once its oldest entries have expired.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Anchor {
+    pub team_id: TeamId,
+    pub agent_id: Option<AgentId>,
+    #[serde(flatten)]
+    pub cut: Cut,
+}
+
+impl Claims for Anchor {
+    const TYP: &str = "anchor+jwt";
+}
+
+/// An export that is whole.
+#[derive(Debug)]
+pub struct Verified {
+    pub checkpoint: Checkpoint,
+    pub cut: Option<Cut>,
+    /// The earlier checkpoint's entry has expired, so its hash could not be compared. Only its time was.
+    pub earlier_has_expired: bool,
+}
+
 /// The first thing that is wrong with a chain.
 #[derive(Clone, Debug, Serialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
@@ -48,10 +70,11 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    pub fn new() -> Self {
+    pub fn after(cut: Option<&Cut>) -> Self {
+        let (seq, hash) = cut.map_or((0, NO_HASH), |cut| (cut.seq, &cut.hash));
         Self {
-            seq: 0,
-            hash: NO_HASH.to_owned(),
+            seq,
+            hash: hash.to_owned(),
         }
     }
 
@@ -161,10 +184,29 @@ impl From<Nested> for Value {
     }
 }
 
+/// A line of an export that is no entry. It holds a JWT.
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct CheckpointLine {
-    pub checkpoint: String,
+#[serde(rename_all = "lowercase")]
+pub(super) enum SignedLine {
+    Anchor(String),
+    Checkpoint(String),
+}
+
+impl SignedLine {
+    pub fn written(&self) -> crate::Result<Vec<u8>> {
+        Ok(format!("{}\n", serde_json::to_string(self)?).into_bytes())
+    }
+}
+
+fn unusable(detail: impl Into<String>) -> Fault {
+    Fault {
+        seq: 0,
+        detail: detail.into(),
+    }
+}
+
+fn open<C: Claims>(which: &str, jwt: &str, keys: &JwkSet) -> Result<C, Fault> {
+    signing::verify(jwt, keys).map_err(|why| unusable(format!("{which} is not valid: {why}.")))
 }
 
 /// Checks an export against a JWKS, and that it extends an earlier checkpoint: a JWT, or text whose last line holds one.
@@ -172,44 +214,40 @@ pub fn verify_export(
     mut export: impl BufRead,
     jwks: &str,
     against: Option<&str>,
-) -> Result<Checkpoint, Fault> {
-    let unusable = |detail: String| Fault { seq: 0, detail };
+) -> Result<Verified, Fault> {
     let keys: JwkSet = serde_json::from_str(jwks)
         .map_err(|error| unusable(format!("The keys are not a JWKS: {error}.")))?;
-    let open = |which: &str, jwt: &str| {
-        signing::verify::<Checkpoint>(jwt, &keys)
-            .map_err(|why| unusable(format!("{which} is not valid: {why}.")))
-    };
-    let earlier = against
-        .map(|text| open("The earlier checkpoint", &jwt_in(text)))
+    let earlier: Option<Checkpoint> = against
+        .map(|text| open("The earlier checkpoint", &jwt_in(text), &keys))
         .transpose()?;
 
-    let mut walk = Walk::new();
+    let mut walk = Walk::after(None);
+    let mut as_far_as_earlier = walk.clone();
     let mut line = String::new();
-    let mut last = None;
-    let mut as_far_as_earlier = Walk::new();
+    let mut anchor = None::<Anchor>;
+    let mut last = None::<Checkpoint>;
     loop {
         line.clear();
         match export.by_ref().take(MAX_LINE_BYTES).read_line(&mut line) {
             Ok(0) => break,
             Ok(_) if line.trim().is_empty() => continue,
             Ok(_) if last.is_some() => {
-                return Err(unusable(
-                    "The export goes on after its checkpoint.".to_owned(),
-                ));
+                return Err(unusable("The export goes on after its checkpoint."));
             }
             Ok(_) => {}
             Err(error) => return Err(walk.fault(format!("can't be read: {error}"))),
         }
-        if let Ok(CheckpointLine { checkpoint }) = serde_json::from_str(&line) {
-            last = Some(open("The checkpoint", &checkpoint)?);
-            continue;
+        match serde_json::from_str(&line) {
+            Ok(SignedLine::Checkpoint(jwt)) => last = Some(open("The checkpoint", &jwt, &keys)?),
+            Ok(SignedLine::Anchor(jwt)) if walk.seq == 0 => {
+                walk = Walk::after(Some(&anchor.insert(open("The anchor", &jwt, &keys)?).cut));
+            }
+            _ => walk.step(&line).map_err(|fault| {
+                other_file(&line)
+                    .filter(|_| walk.seq == 0)
+                    .map_or(fault, unusable)
+            })?,
         }
-        walk.step(&line).map_err(|fault| {
-            other_file(&line)
-                .filter(|_| walk.seq == 0)
-                .map_or(fault, unusable)
-        })?;
         if earlier
             .as_ref()
             .is_some_and(|earlier| walk.seq <= earlier.seq)
@@ -218,22 +256,54 @@ pub fn verify_export(
         }
     }
 
-    let last = last.ok_or_else(|| match walk.seq {
-        0 => unusable("The export is empty.".to_owned()),
+    let checkpoint = last.ok_or_else(|| match walk.seq {
+        0 => unusable("The export is empty."),
         seq => unusable(format!(
             "The export has no checkpoint after entry {seq}, so it may have been cut short."
         )),
     })?;
-    walk.ends_at(last.seq, &last.hash, "the checkpoint")?;
-    if let Some(earlier) = earlier {
-        if (earlier.team_id, earlier.agent_id) != (last.team_id, last.agent_id) {
-            return Err(unusable(
-                "The earlier checkpoint is that of another chain.".to_owned(),
-            ));
-        }
-        as_far_as_earlier.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?;
+    walk.ends_at(checkpoint.seq, &checkpoint.hash, "the checkpoint")?;
+    let chain = (checkpoint.team_id, checkpoint.agent_id);
+    if anchor
+        .as_ref()
+        .is_some_and(|anchor| (anchor.team_id, anchor.agent_id) != chain)
+    {
+        return Err(unusable("The anchor is that of another chain."));
     }
-    Ok(last)
+    let cut = anchor.map(|anchor| anchor.cut);
+    let mut earlier_has_expired = false;
+    if let Some(earlier) = earlier {
+        if (earlier.team_id, earlier.agent_id) != chain {
+            return Err(unusable("The earlier checkpoint is that of another chain."));
+        }
+        match cut.as_ref().filter(|cut| cut.seq > earlier.seq) {
+            Some(cut) => {
+                must_be_before(&earlier, cut)?;
+                earlier_has_expired = true;
+            }
+            None => {
+                as_far_as_earlier.ends_at(earlier.seq, &earlier.hash, "the earlier checkpoint")?
+            }
+        }
+    }
+    Ok(Verified {
+        checkpoint,
+        cut,
+        earlier_has_expired,
+    })
+}
+
+/// The entry that follows a checkpoint is younger than the checkpoint, so it can't have expired sooner.
+fn must_be_before(earlier: &Checkpoint, cut: &Cut) -> Result<(), Fault> {
+    if earlier.iat <= cut.before.utc().timestamp() {
+        return Ok(());
+    }
+    let seq = earlier.seq + 1;
+    let detail = format!(
+        "Entry {seq} is missing: the anchor says that it was written before {}, and the earlier checkpoint that it was not.",
+        cut.before
+    );
+    Err(Fault { seq, detail })
 }
 
 /// What a file is, if its first line shows it to be one that is easily saved in place of an export.
@@ -253,8 +323,8 @@ fn other_file(first_line: &str) -> Option<String> {
 
 fn jwt_in(text: &str) -> String {
     let line = text.trim().lines().next_back().unwrap_or_default();
-    serde_json::from_str(line).map_or_else(
-        |_| line.to_owned(),
-        |CheckpointLine { checkpoint }| checkpoint,
-    )
+    match serde_json::from_str(line) {
+        Ok(SignedLine::Checkpoint(jwt)) => jwt,
+        _ => line.to_owned(),
+    }
 }

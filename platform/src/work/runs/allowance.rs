@@ -1,19 +1,21 @@
 //! Reserving a model call's tokens and cost before it is made, so that calls in parallel can't spend the same balance.
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
 use super::Journal;
 use crate::Result;
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::commit::Commit;
 use crate::kernel::store::dialect::total;
-use crate::model::ids::{AgentId, RunId, TrialId};
-use crate::model::money::Money;
+use crate::model::ids::{RunId, TrialId};
 use crate::model::money::tariff::Tariff;
+use crate::model::money::{Money, Payer};
 use crate::model::runs::{Exhaustion, InTrial, RunStatus};
 use crate::model::tables::runs::{self, Column};
 use crate::model::time::Time;
+use crate::resources::caps::payers_above_agents;
+use crate::work::budgets::operator;
 use crate::work::spend;
 
 /// A call with less room than this could say nothing useful.
@@ -56,8 +58,8 @@ enum Limit {
 enum Scope {
     RunAndChildren(RunId),
     Trial(TrialId),
-    /// An agent with the subagents that work for it, or else the team, from a day on.
-    Period(Option<AgentId>, Time),
+    /// From a day on.
+    Period(Payer, Time),
 }
 
 /// Reserves for a call with about `input` tokens. Whatever was staged must be committed, so that it counts.
@@ -154,7 +156,9 @@ pub async fn budgets(journal: &Journal, own: &Snapshot) -> Result<Option<Budgets
         let parent = journal.snapshot_of(agent, own.revision).await?;
         caps.extend(caps_of(&parent, run, journal.now(), true));
     }
-    caps.extend(period_caps(own, None, journal.now(), true));
+    for payer in payers_above_agents(journal.row.person_id) {
+        caps.extend(period_caps(own, payer, journal.now(), true));
+    }
     caps.extend(caps_of(own, journal.id(), journal.now(), false));
     Ok((!caps.is_empty()).then_some(Budgets(caps)))
 }
@@ -167,34 +171,26 @@ async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balanc
         ),
         Limit::Cost(_) => (Expr::col(Column::Cost), Column::ReservedCost),
     };
-    let drawing = Condition::all().add_option(match cap.scope {
-        Scope::RunAndChildren(run) => Some(Column::Id.eq(run).or(Column::ParentRunId.eq(run))),
-        Scope::Trial(trial) => Some(Column::TrialId.eq(trial)),
-        Scope::Period(agent, _) => agent.map(|agent| {
+    let of_team = || super::of_team(journal.team());
+    let drawing = match cap.scope {
+        Scope::RunAndChildren(run) => {
+            of_team().filter(Column::Id.eq(run).or(Column::ParentRunId.eq(run)))
+        }
+        Scope::Trial(trial) => of_team().filter(Column::TrialId.eq(trial)),
+        Scope::Period(Payer::Installation, _) => {
+            operator::lock_installations(commit).await?;
+            runs::Entity::find()
+        }
+        Scope::Period(Payer::Operator | Payer::Team, _) => of_team(),
+        Scope::Period(Payer::Agent(agent), _) => of_team().filter(
             Column::AgentId
                 .eq(agent)
-                .or(Column::ParentAgentId.eq(agent))
-        }),
-    });
-    let runs = || {
-        super::of_team(journal.team())
-            .filter(drawing.clone())
-            .select_only()
+                .or(Column::ParentAgentId.eq(agent)),
+        ),
+        Scope::Period(Payer::Person(person), _) => of_team().filter(Column::PersonId.eq(person)),
     };
-    let spent = match cap.scope {
-        Scope::RunAndChildren(_) | Scope::Trial(_) => runs()
-            .expr(total(used))
-            .into_tuple()
-            .one(commit)
-            .await?
-            .unwrap_or_default(),
-        Scope::Period(agent, start) => {
-            spend::since(commit, journal.team(), agent, start)
-                .await?
-                .cost
-                .0
-        }
-    };
+    let runs = || drawing.clone().select_only();
+    // Read before what is spent. Another team's call may settle in between, and then counts twice rather than never.
     let others = runs()
         .filter(Column::FinishedAt.is_null())
         .filter(Column::Id.ne(journal.id()));
@@ -206,6 +202,20 @@ async fn balance(journal: &Journal, commit: &Commit, cap: &Cap) -> Result<Balanc
         .one(commit)
         .await?;
     let (reserved, others) = held.unwrap_or_default();
+    let spent = match cap.scope {
+        Scope::RunAndChildren(_) | Scope::Trial(_) => runs()
+            .expr(total(used))
+            .into_tuple()
+            .one(commit)
+            .await?
+            .unwrap_or_default(),
+        Scope::Period(payer, start) => {
+            spend::since(commit, journal.team(), payer, start)
+                .await?
+                .cost
+                .0
+        }
+    };
     Ok(Balance {
         spent,
         reserved,
@@ -282,40 +292,39 @@ fn caps_of(snapshot: &Snapshot, run: RunId, now: Time, shared: bool) -> impl Ite
             name: format!("{name} for a run of {agent}"),
             shared,
         });
-    per_run.chain(period_caps(snapshot, Some(snapshot.agent.id), now, shared))
+    per_run.chain(period_caps(
+        snapshot,
+        Payer::Agent(snapshot.agent.id),
+        now,
+        shared,
+    ))
 }
 
 fn period_caps(
     snapshot: &Snapshot,
-    agent: Option<AgentId>,
+    payer: Payer,
     now: Time,
     shared: bool,
 ) -> impl Iterator<Item = Cap> {
-    let holder = agent.map_or(snapshot.agent.team_id.0, |agent| agent.0);
-    let whose = if agent.is_some() {
-        snapshot.agent.name.as_str()
-    } else {
-        "the team"
-    };
     snapshot
-        .budgets
-        .iter()
-        .filter(move |budget| budget.holder_id == holder)
-        .flat_map(move |budget| {
-            let periods = [
-                ("daily", budget.daily, now.start_of_day()),
-                ("monthly", budget.monthly, now.start_of_month()),
-            ];
-            periods
-                .into_iter()
-                .filter_map(move |(period, most, start)| {
-                    let name = format!("the {period} cost budget of {} for {whose}", most?);
-                    Some(Cap {
-                        limit: Limit::Cost(most?),
-                        scope: Scope::Period(agent, start),
-                        name,
-                        shared,
-                    })
-                })
+        .team
+        .caps
+        .binding(payer)
+        .each()
+        .map(move |(period, most)| {
+            let amount = match payer {
+                // Its size would tell of other teams.
+                Payer::Installation => "of the installation".to_owned(),
+                Payer::Operator => format!("of {most} that an operator has set for the team"),
+                Payer::Team => format!("of {most} for the team"),
+                Payer::Agent(_) => format!("of {most} for {}", snapshot.agent.name),
+                Payer::Person(_) => format!("of {most} for the person whom this run is for"),
+            };
+            Cap {
+                limit: Limit::Cost(most),
+                scope: Scope::Period(payer, period.start(now)),
+                name: format!("the {period} cost budget {amount}"),
+                shared,
+            }
         })
 }

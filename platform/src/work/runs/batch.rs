@@ -15,7 +15,7 @@ use crate::kernel::platform::PerNode;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::{self, SameKey};
 use crate::model::audit::Draft;
-use crate::model::ids::TeamId;
+use crate::model::ids::{TeamId, UserId};
 use crate::model::tables::{self, conversations, runs, transcript_items};
 use crate::work::spend;
 use crate::{Error, Platform, Result, Settings};
@@ -60,7 +60,8 @@ pub(super) struct Writes {
     /// New runs, and the progress of existing ones.
     pub runs: Vec<runs::Model>,
     pub items: Vec<transcript_items::Model>,
-    pub spend: Vec<tables::spend::Model>,
+    /// With the person whom each call was for.
+    pub spend: Vec<(tables::spend::Model, Option<UserId>)>,
     pub deeds: Vec<Act>,
 }
 
@@ -202,7 +203,7 @@ async fn settle(mut batch: Vec<Submitted>, stored: &mut StoredPrompts) {
         one.change
             .writes
             .prompts
-            .retain(|prompt| stored.get(&prompt.key()).is_none());
+            .retain(|prompt| prompt.is_personal() || stored.get(&prompt.key()).is_none());
     }
     let outcome = commit(&batch).await;
     // After a failure the database may be a replica that lacks some.

@@ -23,6 +23,7 @@ pub mod patches;
 pub mod permit;
 pub mod prompt;
 pub mod recall;
+pub(crate) mod redacting;
 pub mod remote;
 mod sharing;
 mod steps;
@@ -319,7 +320,7 @@ impl runs::Model {
 }
 
 /// The runs of a conversation that nobody delegated: its turns.
-fn turns(conversation: ConversationId) -> Select<runs::Entity> {
+pub(crate) fn turns(conversation: ConversationId) -> Select<runs::Entity> {
     runs::Entity::find()
         .filter(Column::ConversationId.eq(conversation))
         .filter(Column::ParentRunId.is_null())

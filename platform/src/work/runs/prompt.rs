@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sea_orm::EntityTrait;
 
 use super::Journal;
-use crate::model::ids::TeamId;
+use crate::model::ids::{TeamId, UserId};
 use crate::model::tables::prompts;
 use crate::model::transcript::{Item, Recorded};
 use crate::{Error, Platform, Result};
@@ -14,17 +14,23 @@ use crate::{Error, Platform, Result};
 pub struct Prompt(pub(super) Arc<prompts::Model>);
 
 impl Prompt {
+    /// One that is may be erased at any time, so each run writes it again.
+    pub(super) fn is_personal(&self) -> bool {
+        self.0.person_id.is_some()
+    }
+
     pub(super) fn key(&self) -> (TeamId, String) {
         (self.0.team_id, self.0.digest.clone())
     }
 }
 
-/// Any run of this one's team can start with it.
-pub fn of(journal: &Journal, content: String) -> Prompt {
+/// Any run of this one's team can start with it. If it has a person's own files in it, it is erased with them.
+pub fn of(journal: &Journal, content: String, person_id: Option<UserId>) -> Prompt {
     Prompt(Arc::new(prompts::Model {
         team_id: journal.team(),
         digest: journal.platform.keys.digest(&content),
         content,
+        person_id,
     }))
 }
 

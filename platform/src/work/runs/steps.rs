@@ -269,7 +269,7 @@ impl Journal {
             is_fact: true,
             ..self.entry(event)
         };
-        staged.writes.spend.push(spent);
+        staged.writes.spend.push((spent, self.row.person_id));
         staged.progress = Some(Box::new(move |row| {
             row.input_tokens += input;
             row.output_tokens += output;

@@ -14,4 +14,4 @@ pub mod verdict;
 
 pub use ending::on_end;
 pub use rows::{Trial, TrialKind, TrialStatus, cancel, head, list};
-pub(crate) use rows::{forget_replays_of, is_replaying};
+pub(crate) use rows::{delete_one_before, forget_replays_of, forget_runs_of_check, is_replaying};

@@ -21,6 +21,7 @@ use crate::model::runs::{Assignment, InTrial, Isolation, PastRun};
 use crate::model::tables::{members, runs};
 use crate::model::text::Name;
 use crate::model::transcript::Content;
+use crate::people::accounts;
 use crate::work::checks::{self, Expectation};
 use crate::work::conversations;
 use crate::work::runs::{accept, items, trigger};
@@ -275,12 +276,14 @@ pub(super) async fn queue(commit: &mut Commit, row: runs::Model, input: Content)
     Ok(trigger::queue(commit, &grant, row, input, origin).await?.id)
 }
 
-/// Unless its conversation was deleted.
+/// Unless its conversation was deleted or has expired.
 async fn past_of(commit: &Commit, item: &trial_items::Model) -> Result<Option<runs::Model>> {
     let Some(id) = item.past_run_id else {
         return Ok(None);
     };
-    let run = crate::work::runs::find(commit, item.team_id, id).await?;
+    let Some(run) = runs::Entity::find_by_id(id).one(commit).await? else {
+        return Ok(None);
+    };
     Ok(
         conversations::find(commit, item.team_id, run.conversation_id)
             .await?
@@ -295,7 +298,8 @@ async fn may_run(commit: &Commit, trial: &trials::Model, person: Option<UserId>)
     let member = members::Entity::find_by_id((trial.team_id, person))
         .one(commit)
         .await?;
-    Ok(member.is_some_and(|member| member.role != Role::Auditor))
+    Ok(member.is_some_and(|member| member.role != Role::Auditor)
+        && accounts::by_id(commit, person).await?.disabled_by.is_none())
 }
 
 /// What the past run was asked to do, but for what came from the agent's own settings, which are being tried.

@@ -5,13 +5,14 @@ use std::time::Duration;
 use sea_orm::sea_query::{Expr, ExprTrait, SelectStatement};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder,
-    QuerySelect, Select,
+    QuerySelect, QueryTrait, Select,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::findings::Findings;
+use crate::agents::drafts::frozen_drafts;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::store::dialect::total;
@@ -271,8 +272,61 @@ pub(crate) async fn forget_replays_of(
     team: TeamId,
     past: &[RunId],
 ) -> Result<Vec<ConversationId>> {
+    forget_items(
+        commit,
+        team,
+        trial_items::Column::PastRunId.is_in(past.iter().copied()),
+    )
+    .await
+}
+
+/// The same for the runs of one of an agent's checks.
+pub(crate) async fn forget_runs_of_check(
+    commit: &Commit,
+    team: TeamId,
+    agent: AgentId,
+    name: &Name,
+) -> Result<Vec<ConversationId>> {
     use trial_items::Column;
-    let of_past = || Column::PastRunId.is_in(past.iter().copied());
+    let check_runs = of_agent(agent, TrialKind::Checks)
+        .select_only()
+        .column(trials::Column::Id)
+        .into_query();
+    let of_check = || {
+        Column::TrialId
+            .in_subquery(check_runs.clone())
+            .and(Column::CheckName.eq(name.clone()))
+    };
+    trial_items::Entity::update_many()
+        .col_expr(Column::Expect, Expr::value(None::<String>))
+        .filter(of_check())
+        .exec(commit)
+        .await?;
+    forget_items(commit, team, of_check()).await
+}
+
+/// Deletes one of the team's trials that ended before then, and says whether there was one.
+pub(crate) async fn delete_one_before(commit: &Commit, team: TeamId, before: Time) -> Result<bool> {
+    let ended = trials::Entity::find()
+        .filter(trials::Column::TeamId.eq(team))
+        .filter(trials::Column::FinishedAt.lt(before));
+    let Some(trial) = ended.one(commit).await? else {
+        return Ok(false);
+    };
+    trial_items::Entity::delete_many()
+        .filter(trial_items::Column::TrialId.eq(trial.id))
+        .exec(commit)
+        .await?;
+    frozen_drafts::Entity::delete_by_id(trial.id)
+        .exec(commit)
+        .await?;
+    trials::Entity::delete_by_id(trial.id).exec(commit).await?;
+    Ok(true)
+}
+
+async fn forget_items(commit: &Commit, team: TeamId, wanted: Expr) -> Result<Vec<ConversationId>> {
+    use trial_items::Column;
+    let of_past = || wanted.clone();
     let replays = trial_items::Entity::find()
         .filter(of_past())
         .filter(Column::RunId.is_not_null());
