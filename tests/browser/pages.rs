@@ -121,7 +121,35 @@ async fn with_slack_an_alert_and_a_sign_in() {
 #[tokio::test]
 #[ignore = "needs Chromium"]
 async fn outside_teams() {
-    let (app, team) = TestApp::with_team().await;
+    let (app, team) = TestApp::with(|settings| {
+        settings.platform.scim_token = Some("token".into());
+        settings.platform.group_roles = vec!["Engineers=team-1:member".parse().unwrap()];
+    })
+    .await
+    .staffed()
+    .await;
+    let directory = app.nobody.under("/scim/v2").holding("token");
+    directory
+        .post("/Groups", json!({"displayName": "Engineers"}))
+        .await
+        .ok();
+    directory
+        .post(
+            "/Users",
+            json!({"userName": "left@example.com", "active": false}),
+        )
+        .await
+        .ok();
+    let erased = team.member("member").await;
+    erased.run("lead", "Hello").await;
+    app.operator
+        .post(&format!("/users/{}/erase", erased.email), json!({}))
+        .await
+        .ok();
+    app.operator
+        .put("/budgets/team-1", json!({"monthly_usd": 800}))
+        .await
+        .ok();
     let invitation = team
         .post(
             "/invitations",

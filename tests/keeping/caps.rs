@@ -142,7 +142,8 @@ async fn four_fifths_of_a_budget_bring_one_warning_to_the_inbox_and_the_webhook(
     team.put("/webhooks/chat", json!({"url": receiver.url}))
         .await
         .ok();
-    let (person, other) = (team.member("member").await, team.member("member").await);
+    let person = team.member("member").await;
+    let other = team.member("member").await;
     app.clock
         .advance(DAY - app.clock.now().since(app.clock.now().start_of_day()));
     let cost = person.run("lead", "Hello").await["usage"]["cost_usd"]

@@ -69,6 +69,35 @@ async fn disabling_ends_logins_keys_runs_and_schedules_and_enabling_resumes_what
 }
 
 #[tokio::test]
+async fn a_replay_of_other_peoples_runs_stops_when_the_admin_who_began_it_is_disabled() {
+    let (app, team) = TestApp::with_team().await;
+    let hold = Hold::new();
+    let (holding, played) = (hold.clone(), std::sync::atomic::AtomicBool::new(false));
+    let step = computed(
+        move |_| match played.swap(true, std::sync::atomic::Ordering::SeqCst) {
+            true => say("Never.").held(&holding),
+            false => say("Done."),
+        },
+    );
+    team.run("dba", app.model.script([step])).await;
+    let other = team.member("admin").await;
+    let replay = other.post("/agents/dba/replays", json!({})).await.ok();
+    hold.reached().await;
+
+    set_disabled(&app, &other.email, true).await.ok();
+
+    let path = format!("/replays/{}", text(&replay["id"]));
+    let ended = until("its end", async || {
+        Some(team.get(&path).await.ok()).filter(|replay| replay["status"] != "running")
+    })
+    .await;
+    assert!(
+        text(&ended["stopped_because"]).contains("disabled"),
+        "{ended}"
+    );
+}
+
+#[tokio::test]
 async fn a_disabled_admins_inbound_webhook_starts_nothing_and_they_do_not_count_as_a_teams_admin() {
     let (app, team) = TestApp::with_team().await;
     let other = team.member("admin").await;

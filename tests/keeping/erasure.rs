@@ -94,8 +94,9 @@ async fn talk(app: &TestApp, team: &Team) -> (Team, Value) {
 /// Has an admin put the marker into another admin's conversation, in each way that there is.
 async fn interfere(app: &TestApp, team: &Team, person: &Team) -> Value {
     set_limits(team, "dba", json!({"ask_before": ["MemorySave"]})).await;
+    let child = delegating(app, [save("The other's own words")]);
     let run = team
-        .start("dba", delegating(app, [save("The other's own words")]))
+        .start("lead", delegating(app, [task("dba", child)]))
         .await;
     let approval = until("the request", async || team.items("/approvals").await.pop()).await;
     person
@@ -113,9 +114,12 @@ async fn interfere(app: &TestApp, team: &Team, person: &Team) -> Value {
         .await
         .ok();
     team.finished(&run).await;
+    team.patch("/agents/lead", json!({"memory_scope": "team"}))
+        .await
+        .ok();
     person
         .start_with(
-            "dba",
+            "lead",
             MARKER,
             json!({"wait": true, "conversation_id": run["conversation_id"]}),
         )
@@ -182,12 +186,12 @@ async fn an_erased_persons_words_and_address_are_in_no_table_and_every_chain_is_
     }
     assert_eq!(app.operator.get("/audit/verify").await.ok()["whole"], true);
     assert!(
-        json!(team.transcript(&others_run).await)
+        json!(team.transcript(&team.children(&others_run).await[0]).await)
             .to_string()
             .contains("The other's own words")
     );
     team.start_with(
-        "dba",
+        "lead",
         "Go on",
         json!({"wait": true, "conversation_id": others_run["conversation_id"]}),
     )
@@ -202,6 +206,68 @@ async fn an_erased_persons_words_and_address_are_in_no_table_and_every_chain_is_
     ] {
         tab.open(&page[1..]).await.with_status(200).lacks(MARKER);
     }
+}
+
+#[tokio::test]
+async fn what_an_admins_shared_webhook_started_stays_with_the_team_without_their_address() {
+    let (app, team) = TestApp::with_team().await;
+    team.patch("", json!({"audit_text": false})).await.ok();
+    app.operator.new_user(EMAIL).await;
+    let person = join(&app, &team, "admin").await;
+    let hook = person
+        .put(
+            "/agents/lead/webhook",
+            json!({"instruction": "Look.", "shared": true}),
+        )
+        .await
+        .ok();
+    let sender = app
+        .nobody
+        .under(text(&hook["path"]))
+        .holding(text(&hook["secret"]));
+    let run = team
+        .finished(
+            &sender
+                .post("", json!({"title": "The disk is full"}))
+                .await
+                .ok()["run_id"],
+        )
+        .await;
+    person
+        .start_with(
+            "lead",
+            MARKER,
+            json!({"wait": true, "conversation_id": run["conversation_id"]}),
+        )
+        .await;
+
+    erase(&app).await.ok();
+
+    assert_eq!(tables_with_the_marker(&app).await, [""; 0]);
+    let chat = format!("chat/{}", text(&run["conversation_id"]));
+    Tab::of(&app, &team)
+        .open(&chat)
+        .await
+        .says("The disk is full");
+}
+
+#[tokio::test]
+async fn a_check_goes_with_the_person_whose_message_it_is_after_their_run_has_expired() {
+    let (app, team) = TestApp::with_team().await;
+    app.operator.new_user(EMAIL).await;
+    let run = join(&app, &team, "member").await.run("dba", MARKER).await;
+    team.post(&Team::run_path(&run, "/check"), json!({}))
+        .await
+        .ok();
+    team.patch("", json!({"retention_days": 1})).await.ok();
+    app.clock.advance(DAY * 3);
+    until("the run to expire", async || {
+        team.items("/runs").await.is_empty().then_some(())
+    })
+    .await;
+
+    assert_eq!(erase(&app).await.ok()["erased"]["checks"], 1);
+    assert_eq!(tables_with_the_marker(&app).await, [""; 0]);
 }
 
 #[tokio::test]

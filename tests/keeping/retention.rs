@@ -270,6 +270,34 @@ async fn entries_that_were_tampered_with_do_not_expire() {
 }
 
 #[tokio::test]
+async fn a_period_that_was_written_into_the_database_removes_nothing() {
+    let (app, team) = TestApp::with_team().await;
+    let altered = lasting(&team).await;
+    let sound = lasting(&app.staffed_team().await).await;
+    altered
+        .patch("", json!({"audit_retention_days": 30, "hold": true}))
+        .await
+        .ok();
+    sound
+        .patch("", json!({"audit_retention_days": 30}))
+        .await
+        .ok();
+    app.database.execute("UPDATE teams SET hold = false").await;
+
+    let_days_pass(&app, 32);
+    until("the other team's sweep", async || {
+        sound
+            .items("/audit?action=link")
+            .await
+            .is_empty()
+            .then_some(())
+    })
+    .await;
+
+    assert_eq!(altered.items("/audit?action=link").await.len(), 2);
+}
+
+#[tokio::test]
 async fn expiry_survives_a_crash_after_every_commit() {
     let (mut app, team) = TestApp::with_team().await;
     let team = lasting(&team).await;

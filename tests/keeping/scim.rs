@@ -255,6 +255,31 @@ async fn a_sign_in_whose_token_has_no_groups_keeps_the_roles_from_the_directory(
 }
 
 #[tokio::test]
+async fn a_member_who_was_erased_does_not_hold_up_a_groups_changes() {
+    let (app, team, directory) = with_directory().await;
+    let (erased, _) = add(
+        &directory,
+        "/Users",
+        json!({"userName": "erased@example.com"}),
+    )
+    .await;
+    let (id, _) = add(&directory, "/Users", json!({"userName": EMAIL})).await;
+    app.operator
+        .post("/users/erased@example.com/erase", json!({}))
+        .await
+        .ok();
+
+    add(
+        &directory,
+        "/Groups",
+        json!({"displayName": "Engineers", "members": [{"value": erased}, {"value": id}]}),
+    )
+    .await;
+
+    assert_eq!(role(&team, EMAIL).await, "member");
+}
+
+#[tokio::test]
 async fn only_the_token_gets_in_and_bad_requests_are_told_why() {
     let (app, _team, directory) = with_directory().await;
     let off = TestApp::start().await;

@@ -12,6 +12,9 @@ ALTER TABLE ledgers ADD COLUMN audit_text boolean NOT NULL DEFAULT true;
 ALTER TABLE teams ADD COLUMN retention_days bigint;
 ALTER TABLE teams ADD COLUMN audit_retention_days bigint;
 ALTER TABLE teams ADD COLUMN hold boolean NOT NULL DEFAULT false;
+-- A MAC of those three, so that writing to the database is not enough to have entries removed.
+ALTER TABLE teams ADD COLUMN retention_seal text;
+CREATE INDEX notices_by_run ON notices (run_id);
 CREATE INDEX slack_exchanges_by_run ON slack_exchanges (run_id) WHERE run_id IS NOT NULL;
 
 -- Null unless the user is disabled.
@@ -26,6 +29,10 @@ FROM (
 ) AS started
 WHERE prompts.team_id = started.team_id AND prompts.digest = started.digest;
 CREATE INDEX prompts_by_person ON prompts (person_id) WHERE person_id IS NOT NULL;
+
+-- The person whose message a check was made from. The run may expire before they are erased.
+ALTER TABLE checks ADD COLUMN person_id uuid;
+UPDATE checks SET person_id = (SELECT person_id FROM runs WHERE id = checks.run_id);
 
 -- A person who is being erased, or was. It outlives their account.
 CREATE TABLE erased_people (

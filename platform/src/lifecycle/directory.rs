@@ -272,6 +272,15 @@ async fn save_group(
         })
         .await?;
 
+    // The directory may go on naming somebody who was erased here, which must not hold up its other changes.
+    let named = Vec::from_iter(group.members.difference(&old.content.members).copied());
+    for ids in named.chunks(ROWS_PER_STATEMENT) {
+        let erased = tables::erased_people::Entity::find()
+            .filter(tables::erased_people::Column::UserId.is_in(ids.to_vec()));
+        for person in erased.all(&commit).await? {
+            group.members.remove(&person.user_id);
+        }
+    }
     let added = Vec::from_iter(group.members.difference(&old.content.members).copied());
     let removed = Vec::from_iter(old.content.members.difference(&group.members).copied());
     for ids in added.chunks(ROWS_PER_STATEMENT) {

@@ -201,6 +201,8 @@ async fn erase_the_rest(commit: &Commit, team: TeamId, ids: &[RunId]) -> Result<
     delete_all::<branches::Entity>(commit, of_runs(ids)).await?;
     delete_all::<approvals::Entity>(commit, of_runs(ids)).await?;
     runs::Entity::update_many()
+        // Its summary is gone, so it stands for no earlier turn.
+        .col_expr(runs::Column::Compacted, Expr::value(false))
         .col_expr(runs::Column::Request, nothing())
         .col_expr(runs::Column::Output, nothing())
         .col_expr(runs::Column::Report, nothing())

@@ -2,7 +2,7 @@
 //! a crash loses nothing and a hold binds at the next one.
 
 use std::collections::HashMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sea_orm::sea_query::{Expr, ExprTrait};
@@ -30,6 +30,8 @@ use crate::{Access, Platform, Result, people, work};
 
 /// After each commit it rests this many times as long as that took, which leaves the database to other work.
 const REST: u32 = 3;
+/// A team with more to remove than this allows goes on once the other teams have had theirs.
+const TURN: Duration = Duration::from_secs(30);
 
 /// What is from before these times has expired. They are midnights, so a team has something to remove once a day.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -47,7 +49,11 @@ impl Deadlines {
         }
     }
 
-    fn of(team: &teams::Model, now: Time) -> Self {
+    fn of(platform: &Platform, team: &teams::Model, now: Time) -> Self {
+        if team.retention_seal != Some(people::teams::retention_seal(platform, team)) {
+            tracing::warn!(team = %team.name, "nothing expires, because the periods were not set by an admin");
+            return Self::default();
+        }
         let periods = Periods {
             retention_days: team.retention_days,
             audit_retention_days: team.audit_retention_days,
@@ -163,11 +169,12 @@ pub(super) async fn sweep(platform: &Platform, Swept(swept): &Swept) -> Result<(
         .all(platform.db())
         .await?
     {
-        let deadlines = Deadlines::of(&team, platform.clock.now());
+        let deadlines = Deadlines::of(platform, &team, platform.clock.now());
         if swept.lock().remove(&team.id) != Some(deadlines) {
             let sweep = Sweep {
                 grant: platform.on_own_account(team.id)?,
                 deadlines,
+                began: Instant::now(),
             };
             match sweep.run().await {
                 Ok(true) => {}
@@ -186,6 +193,7 @@ pub(super) async fn sweep(platform: &Platform, Swept(swept): &Swept) -> Result<(
 struct Sweep {
     grant: Grant,
     deadlines: Deadlines,
+    began: Instant,
 }
 
 impl Sweep {
@@ -202,11 +210,12 @@ impl Sweep {
         Ok(is_done)
     }
 
-    /// `None` if the team's periods or its hold have changed since the sweep began.
+    /// `None` if the team has had its turn, or if its periods or its hold have changed since the sweep began.
     async fn begin(&self) -> Result<Option<(Commit, Instant)>> {
         let commit = Commit::begin(&self.grant).await?;
         let team = people::teams::row(&commit, self.grant.team()).await?;
-        Ok((Deadlines::of(&team, commit.now) == self.deadlines).then(|| (commit, Instant::now())))
+        let is_unchanged = Deadlines::of(&commit.platform, &team, commit.now) == self.deadlines;
+        Ok((is_unchanged && self.began.elapsed() < TURN).then(|| (commit, Instant::now())))
     }
 
     #[expect(

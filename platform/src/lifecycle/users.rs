@@ -16,6 +16,7 @@ use crate::people::attempts::{self, Tally};
 use crate::people::{accounts, members, passwords, second_factor};
 use crate::resources::connections;
 use crate::work::runs::control;
+use crate::work::trials;
 use crate::{Caller, Result};
 
 /// Enabling the person resumes the schedules that were paused for this reason.
@@ -120,6 +121,12 @@ pub(super) async fn disable(
         commit.revise(team)?;
         commit.record(&grant, Event::MemberDisabled { user_id });
         tokens += connections::tokens::forget_all_of(commit, &grant, user_id).await?;
+        trials::stop_all(
+            commit,
+            trials::begun_by(team, user_id.0),
+            "The account of the person who began it is disabled.",
+        )
+        .await?;
         let theirs = runs::Column::PersonId.eq(user_id);
         control::stop_where(
             commit,

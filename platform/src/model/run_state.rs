@@ -93,17 +93,17 @@ pub enum Approval {
     Decided(ApprovalStatus, Option<String>),
 }
 
+/// What a model is told before the reason for a denial.
+pub(crate) const DENIED: &str = "An admin denied this call.";
+
 impl Approval {
     fn denial(&self) -> Option<String> {
         match self {
             Self::Pending { .. } | Self::Decided(ApprovalStatus::Approved, _) => None,
             Self::Decided(ApprovalStatus::Denied, reason) => Some(
-                format!(
-                    "An admin denied this call. {}",
-                    reason.as_deref().unwrap_or_default()
-                )
-                .trim()
-                .to_owned(),
+                format!("{DENIED} {}", reason.as_deref().unwrap_or_default())
+                    .trim()
+                    .to_owned(),
             ),
             Self::Decided(..) => {
                 Some("No admin answered the request in time, so this call is denied.".to_owned())

@@ -56,6 +56,7 @@ table!(teams "teams" { id: TeamId } {
     pub retention_days: Option<i64>,
     pub audit_retention_days: Option<i64>,
     pub hold: bool,
+    pub retention_seal: Option<String>,
     pub created_at: Time,
 });
 

@@ -128,6 +128,7 @@ pub(crate) async fn found(
         retention_days: None,
         audit_retention_days: None,
         hold: false,
+        retention_seal: None,
         created_at: commit.now,
     };
     commit.insert(row.clone()).await?;
@@ -228,6 +229,7 @@ pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     let audit_text = change.audit_text.unwrap_or(had_text);
     if row != old || audit_text != had_text {
         *commit.audit_text(row.id)? = audit_text;
+        row.retention_seal = Some(retention_seal(&commit.platform, &row));
         let teams::Model {
             retention_days,
             audit_retention_days,
@@ -251,6 +253,17 @@ pub async fn update(access: &Access, change: TeamChange) -> Result<Team> {
     commit.save(row.clone()).await?;
     commit.finish_if_recorded().await?;
     Ok(Team::new(row, audit_text, access.role()))
+}
+
+/// What a row has in `retention_seal` if its periods and its hold are as an admin set them.
+pub(crate) fn retention_seal(platform: &Platform, row: &teams::Model) -> String {
+    let settings = serde_json::json!([
+        row.id,
+        row.retention_days,
+        row.audit_retention_days,
+        row.hold
+    ]);
+    platform.keys.mac("retention", &settings.to_string())
 }
 
 pub(crate) fn check_periods(

@@ -14,7 +14,7 @@ use crate::kernel::commit::Commit;
 use crate::model::agents::Agent;
 use crate::model::audit::Event;
 use crate::model::columns::{AsJson, table, words};
-use crate::model::ids::{AgentId, RunId, TeamId};
+use crate::model::ids::{AgentId, RunId, TeamId, UserId};
 use crate::model::page::{Page, Paging};
 use crate::model::report::ReportStatus;
 use crate::model::run_state::State;
@@ -35,6 +35,7 @@ table!(checks "checks" { agent_id: AgentId, name: Name } {
     pub input: String,
     pub expect: AsJson<Expectation>,
     pub run_id: Option<RunId>,
+    pub person_id: Option<UserId>,
     pub updated_at: Time,
 });
 
@@ -259,7 +260,7 @@ pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
             input: input.to_string(),
             expect,
         },
-        Some(id),
+        Some((id, run.person_id)),
     )
     .await?;
     commit.finish_if_recorded().await?;
@@ -280,7 +281,7 @@ pub(crate) async fn set(
     agent: &Agent,
     name: Name,
     terms: CheckTerms,
-    from: Option<RunId>,
+    from: Option<(RunId, Option<UserId>)>,
 ) -> Result<Model> {
     agent.must_not_be_archived()?;
     text::message("input", &terms.input, MAX_INPUT_BYTES)?;
@@ -291,11 +292,14 @@ pub(crate) async fn set(
             format!("An agent has at most {MAX_CHECKS} checks."),
         ));
     }
+    let same_input = old.filter(|old| old.input == terms.input);
+    let from = from.or(same_input.and_then(|old| Some((old.run_id?, old.person_id))));
     let row = Model {
         agent_id: agent.id,
         name,
         team_id: grant.team(),
-        run_id: from.or_else(|| old.filter(|old| old.input == terms.input)?.run_id),
+        run_id: from.map(|(run, _)| run),
+        person_id: from.and_then(|(_, person)| person),
         input: terms.input,
         expect: AsJson(terms.expect.checked()?),
         updated_at: commit.now,

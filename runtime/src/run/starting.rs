@@ -35,6 +35,10 @@ async fn stage_start(
                 agent.name, agent.state
             ))));
         }
+        _ if journal.has_lost_its_person(snapshot) => {
+            let why = "The person it was for may no longer run this team's agents.";
+            return Ok(Err(Ending::Stopped(why.to_owned())));
+        }
         _ if is_external => ("external", "external".to_owned()),
         Ok(source) => (
             source.names().0,

@@ -226,7 +226,7 @@ fn tool_call<'a>(recorded: &'a Recorded, state: &State, with_content: bool) -> O
             clip(&call.call.arguments, MAX_CONTENT_CHARS),
         ));
         attributes.push(text(
-            "gen_ai.tool.call.result()",
+            "gen_ai.tool.call.result",
             clip(&result.content, MAX_CONTENT_CHARS),
         ));
     }

@@ -177,8 +177,15 @@ impl Store {
             ),
             None => None,
         };
+        let reader = pool().await.map_err(|error| {
+            if !error.to_string().contains("unsupported startup parameter") {
+                return error.into();
+            }
+            let detail = "The database URL leads to a pooler. Give the database's own address as --database-direct-url too.";
+            Error::invalid("database_url", detail)
+        })?;
         Ok(Self {
-            reader: pool().await?,
+            reader,
             writer: pool().await?,
             direct,
         })

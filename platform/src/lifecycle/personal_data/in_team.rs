@@ -1,5 +1,7 @@
 //! Erasing what one team has of a person. Each step finds only what is left, so it can be begun again at any point.
 
+use std::collections::HashSet;
+
 use sea_orm::sea_query::{Expr, ExprTrait, SelectStatement};
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, QueryTrait};
 
@@ -10,27 +12,36 @@ use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::store::search::occurs_in;
 use crate::lifecycle::erasing::{self, RUNS_PER_PIECE};
+use crate::model::columns::AsJson;
 use crate::model::ids::{ConversationId, RunId, TeamId, UserId};
 use crate::model::people::PersonalData;
-use crate::model::runs::TriggerKind;
+use crate::model::runs::{Assignment, TriggerKind};
 use crate::model::tables::{
     audit_entries, budgets, conversations, erased_people, file_revisions, inbox_messages,
-    invitations, members, memories, person_spend, prompts, proposals, runs, schedules,
+    invitations, members, memories, person_spend, prompts, proposals, runs, schedules, teams,
 };
 use crate::work::approvals::approvals;
 use crate::work::checks::{self, checks as stored_checks};
 use crate::work::runs::{Histories, control, redacting};
 use crate::work::{files, trials};
-use crate::{Platform, Result, work};
+use crate::{Error, Platform, Result, people, work};
 
 const ROWS_PER_PIECE: u64 = 64;
 
-pub(super) struct InTeam {
+pub(super) struct TeamErasure {
     grant: Grant,
     person: UserId,
 }
 
-impl InTeam {
+pub(super) fn on_hold(team: &teams::Model) -> Error {
+    let detail = format!(
+        "The team {} has a hold on its records. One of its admins must lift that first.",
+        team.name
+    );
+    Error::conflict("on_hold", detail)
+}
+
+impl TeamErasure {
     pub fn new(platform: &Platform, team: TeamId, person: UserId) -> Result<Self> {
         Ok(Self {
             grant: platform.on_own_account(team)?,
@@ -93,11 +104,14 @@ impl InTeam {
 
     /// It holds the installation's lock too, under which the erasure's counts are kept.
     async fn begin(&self) -> Result<Commit> {
-        Commit::across(
-            &self.grant.within(TeamId::INSTALLATION),
-            [TeamId::INSTALLATION, self.grant.team()],
-        )
-        .await
+        let both = [TeamId::INSTALLATION, self.grant.team()];
+        let commit = Commit::across(&self.grant.within(TeamId::INSTALLATION), both).await?;
+        let team = people::teams::row(&commit, self.grant.team()).await?;
+        if team.hold {
+            Err(on_hold(&team))
+        } else {
+            Ok(commit)
+        }
     }
 
     #[expect(
@@ -116,7 +130,8 @@ impl InTeam {
         commit.finish_bookkeeping().await
     }
 
-    /// Stops their runs, and other people's in their conversations. Says whether any has yet to end.
+    /// Stops their runs, other people's in their conversations, and the trials that would copy their words. Says
+    /// whether any has yet to end.
     pub async fn stop_runs(&self) -> Result<bool> {
         let in_their_conversation = conversations::Entity::find()
             .filter(
@@ -130,20 +145,23 @@ impl InTeam {
         let unfinished = runs::Column::TeamId
             .eq(self.grant.team())
             .and(runs::Column::FinishedAt.is_null());
+        let checked = stored_checks::Entity::find().filter(self.naming("person_id"));
+        let checked = checked
+            .select_only()
+            .column(stored_checks::Column::AgentId)
+            .into_query();
+        let copying = trials::using(self.grant.team(), self.run_ids(), checked);
         if !self
             .has::<runs::Entity>(unfinished.and(theirs.clone()))
             .await?
+            && copying.clone().one(self.grant.db()).await?.is_none()
         {
             return Ok(false);
         }
+        let reason = "A person whom it concerns is being erased.";
         let mut commit = self.begin().await?;
-        control::stop_where(
-            &mut commit,
-            self.grant.team(),
-            theirs,
-            "The person it was for is being erased.",
-        )
-        .await?;
+        trials::stop_all(&mut commit, copying, reason).await?;
+        control::stop_where(&mut commit, self.grant.team(), theirs, reason).await?;
         self.finish(commit, None, 0).await?;
         Ok(true)
     }
@@ -153,8 +171,9 @@ impl InTeam {
 
         self.erase_checks().await?;
         self.erase_files().await?;
-        self.erase_runs().await?;
-        self.erase_conversations().await?;
+        let of_alerts = self.conversations_of_shared_alerts().await?;
+        self.erase_runs(&of_alerts).await?;
+        self.erase_conversations(&of_alerts).await?;
         self.erase_messages().await?;
         let of_team = || Expr::col("team_id").eq(self.grant.team());
         let own_schedules = self
@@ -183,7 +202,7 @@ impl InTeam {
             .await?;
         self.delete::<person_spend::Entity>(None, self.naming("person_id"))
             .await?;
-        let warns_of_them = occurs_in(deliveries::Column::Body, email)
+        let warns_of_them = occurs_in(deliveries::Column::Body, &format!("for {email} is spent"))
             .and(deliveries::Column::Event.eq(BUDGET_EVENT));
         self.delete::<deliveries::Entity>(None, of_team().and(warns_of_them))
             .await?;
@@ -214,11 +233,18 @@ impl InTeam {
     /// A check that was made from one of their runs has their message as its input.
     async fn erase_checks(&self) -> Result<()> {
         let team = self.grant.team();
-        let made = stored_checks::Entity::find()
-            .filter(stored_checks::Column::TeamId.eq(team))
-            .filter(stored_checks::Column::RunId.in_subquery(self.run_ids()));
-        for check in made.all(self.grant.db()).await? {
+        while self
+            .has::<stored_checks::Entity>(self.naming("person_id"))
+            .await?
+        {
             let mut commit = self.begin().await?;
+            let Some(check) = stored_checks::Entity::find()
+                .filter(self.naming("person_id"))
+                .one(&commit)
+                .await?
+            else {
+                break;
+            };
             let copies =
                 trials::forget_runs_of_check(&commit, team, check.agent_id, &check.name).await?;
             erasing::queue(&commit, team, copies).await?;
@@ -228,8 +254,40 @@ impl InTeam {
         Ok(())
     }
 
+    /// An inbound webhook runs in the name of the admin who saved it. If it is shared, its conversations are the team's.
+    async fn conversations_of_shared_alerts(&self) -> Result<HashSet<ConversationId>> {
+        let shared = conversations::Entity::find()
+            .filter(self.naming("owner_id"))
+            .filter(conversations::Column::Shared.eq(true));
+        let first_turns = runs::Entity::find()
+            .filter(
+                runs::Column::ConversationId.in_subquery(
+                    shared
+                        .select_only()
+                        .column(conversations::Column::Id)
+                        .into_query(),
+                ),
+            )
+            .filter(
+                runs::Column::ParentRunId
+                    .is_null()
+                    .and(runs::Column::Turn.eq(1)),
+            );
+        let first_turns: Vec<(ConversationId, AsJson<Assignment>)> = first_turns
+            .select_only()
+            .columns([runs::Column::ConversationId, runs::Column::Assignment])
+            .into_tuple()
+            .all(self.grant.db())
+            .await?;
+        Ok(first_turns
+            .into_iter()
+            .filter(|(_, assignment)| is_of_alert(assignment))
+            .map(|(id, _)| id)
+            .collect())
+    }
+
     /// Also their turns in other people's conversations. The rows stay, with their statuses and costs.
-    async fn erase_runs(&self) -> Result<()> {
+    async fn erase_runs(&self, of_alerts: &HashSet<ConversationId>) -> Result<()> {
         use runs::Column::{ConversationId, Error, Id, IdempotencyKey, Output, Request};
         let with_text = || {
             Request
@@ -241,14 +299,24 @@ impl InTeam {
         let left = work::runs::of_team(self.grant.team())
             .filter(self.runs())
             .filter(with_text());
-        let left: Vec<(RunId, _)> = left
+        let left: Vec<(RunId, _, _)> = left
             .select_only()
-            .columns([Id, ConversationId])
+            .columns([Id, ConversationId, runs::Column::Assignment])
             .into_tuple()
             .all(self.grant.db())
             .await?;
+        let (kept, left): (Vec<_>, Vec<_>) =
+            left.into_iter().partition(|(_, conversation, assignment)| {
+                of_alerts.contains(conversation) && is_of_alert(assignment)
+            });
+        for (run, conversation, _) in kept {
+            let commit = self.begin().await?;
+            redacting::address(&commit, self.grant.team(), run).await?;
+            self.finish(commit, None, 0).await?;
+            self.forget(conversation);
+        }
         for piece in left.chunks(RUNS_PER_PIECE as usize) {
-            let ids = Vec::from_iter(piece.iter().map(|(id, _)| *id));
+            let ids = Vec::from_iter(piece.iter().map(|(id, ..)| *id));
             let mut is_done = false;
             while !is_done {
                 let commit = self.begin().await?;
@@ -270,7 +338,7 @@ impl InTeam {
             }
             piece
                 .iter()
-                .for_each(|(_, conversation)| self.forget(*conversation));
+                .for_each(|(_, conversation, _)| self.forget(*conversation));
         }
         Ok(())
     }
@@ -282,14 +350,15 @@ impl InTeam {
             .forget(conversation);
     }
 
-    async fn erase_conversations(&self) -> Result<()> {
+    async fn erase_conversations(&self, of_alerts: &HashSet<ConversationId>) -> Result<()> {
         let theirs = conversations::Entity::find().filter(self.naming("owner_id"));
-        let theirs: Vec<ConversationId> = theirs
+        let mut theirs: Vec<ConversationId> = theirs
             .select_only()
             .column(conversations::Column::Id)
             .into_tuple()
             .all(self.grant.db())
             .await?;
+        theirs.retain(|id| !of_alerts.contains(id));
         for ids in theirs.chunks(ROWS_PER_PIECE as usize) {
             let commit = self.begin().await?;
             erasing::queue(&commit, self.grant.team(), ids.to_vec()).await?;
@@ -310,8 +379,14 @@ impl InTeam {
     /// What they wrote into other people's runs: steering messages, and the reasons for their decisions.
     async fn erase_messages(&self) -> Result<()> {
         let sent = inbox_messages::Entity::find().filter(self.naming("sender_id"));
-        for message in sent.all(self.grant.db()).await? {
+        for inbox_messages::Model { run_id, seq, .. } in sent.all(self.grant.db()).await? {
             let commit = self.begin().await?;
+            // Another node may be at the same work.
+            let still =
+                inbox_messages::Entity::find_by_id((run_id, seq)).filter(self.naming("sender_id"));
+            let Some(message) = still.one(&commit).await? else {
+                continue;
+            };
             redacting::steering(&commit, message)
                 .await?
                 .into_iter()
@@ -321,8 +396,16 @@ impl InTeam {
         let reasoned = approvals::Entity::find()
             .filter(self.naming("decided_by"))
             .filter(approvals::Column::Reason.is_not_null());
-        for approval in reasoned.all(self.grant.db()).await? {
+        for approvals::Model { id, .. } in reasoned.clone().all(self.grant.db()).await? {
             let commit = self.begin().await?;
+            let Some(approval) = reasoned
+                .clone()
+                .filter(approvals::Column::Id.eq(id))
+                .one(&commit)
+                .await?
+            else {
+                continue;
+            };
             self.forget(approval.conversation_id);
             // The refusal of the call quotes the reason.
             let refusals = erasing::of_runs(&[approval.run_id])
@@ -353,4 +436,11 @@ impl InTeam {
         }
         Ok(())
     }
+}
+
+fn is_of_alert(AsJson(assignment): &AsJson<Assignment>) -> bool {
+    assignment
+        .trigger
+        .as_ref()
+        .is_some_and(|trigger| trigger.kind == TriggerKind::Webhook)
 }

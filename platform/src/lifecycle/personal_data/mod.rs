@@ -18,7 +18,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use utoipa::IntoParams;
 
-use self::in_team::InTeam;
+use self::in_team::TeamErasure;
 use super::erasing::delete_all;
 use super::{members, users};
 use crate::kernel::access::{Action, Grant};
@@ -77,13 +77,9 @@ async fn begin(grant: &Grant, person: UserId, handover: Handover) -> Result<()> 
     }
     let mut shared_memories = 0;
     for team in teams::Entity::find().all(grant.db()).await? {
-        let in_team = InTeam::new(grant.platform(), team.id, person)?;
+        let in_team = TeamErasure::new(grant.platform(), team.id, person)?;
         if team.hold && in_team.has_anything().await? {
-            let detail = format!(
-                "The team {} has a hold on its records. One of its admins must lift that first.",
-                team.name
-            );
-            return Err(Error::conflict("on_hold", detail));
+            return Err(in_team::on_hold(&team));
         }
         shared_memories += in_team.shared_memories().await?;
     }
@@ -169,7 +165,7 @@ async fn advance(platform: &Platform, person: UserId) -> Result<bool> {
     let teams = teams::Entity::find().all(platform.db()).await?;
     let teams = teams
         .iter()
-        .map(|team| InTeam::new(platform, team.id, person))
+        .map(|team| TeamErasure::new(platform, team.id, person))
         .collect::<Result<Vec<_>>>()?;
     let mut are_at_work = false;
     for team in &teams {

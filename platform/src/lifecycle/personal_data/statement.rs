@@ -56,9 +56,9 @@ fn signed(platform: &Platform, row: Model) -> Result<Erasure> {
     let count = |kind: &PersonalData| (*kind, row.erased.0.get(kind).copied().unwrap_or(0));
     let not_reached = [
         "Backups and exports that were made before the erasure.".to_owned(),
-        format!("What a team's agents remembered for everybody. Of those memories, {} were saved in this person's runs.", row.shared_memories),
+        format!("What a team's agents remembered for everybody. Of those memories, at least {} were saved in this person's runs.", row.shared_memories),
         "Audit entries that were written while their team had audit_text on, until they expire.".to_owned(),
-        "What the person wrote for a team, such as its agents' files and its documents, and what other people's runs repeat of their words.".to_owned(),
+        "What the person wrote for a team, such as its agents' files and its documents, the runs that their shared webhooks started, and what other people's runs repeat of their words.".to_owned(),
         "What was sent to model providers, tools, webhooks, Slack and tracing.".to_owned(),
     ];
     let mut erasure = Erasure {

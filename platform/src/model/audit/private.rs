@@ -10,6 +10,8 @@ impl EventKind {
             Self::DelegationStarted => &["/description"],
             Self::RunFinished | Self::ModelCalled => &["/error"],
             Self::ToolCalled | Self::ApprovalApproved | Self::ApprovalDenied => &["/reason"],
+            Self::BranchRequested | Self::BranchFailed => &["/name"],
+            Self::BranchPushed => &["/name", "/pull_request_error"],
             Self::RunRequested => &["/trigger/name", "/ref"],
             Self::ApiKeyCreated
             | Self::ApiKeyRevoked
@@ -29,6 +31,9 @@ impl Event<'_> {
     pub(super) fn texts_of(&self, on_behalf_of: Option<UserId>) -> Option<UserId> {
         match self {
             Self::ApiKeyCreated { .. }
+            | Self::BranchRequested { .. }
+            | Self::BranchPushed { .. }
+            | Self::BranchFailed { .. }
             | Self::ApprovalApproved(_)
             | Self::ApprovalDenied(_)
             | Self::ScheduleSkipped { .. } => on_behalf_of,

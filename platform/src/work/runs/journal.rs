@@ -233,6 +233,11 @@ impl Journal {
         snapshot.team.people.get(&self.row.person_id?)
     }
 
+    /// A run that was accepted just as its person was removed or disabled was not there yet to be stopped.
+    pub fn has_lost_its_person(&self, snapshot: &Snapshot) -> bool {
+        self.row.person_id.is_some() && self.person(snapshot).is_none_or(|person| person.disabled)
+    }
+
     /// Whether the person that the run is for is an admin now.
     pub fn is_for_admin(&self, snapshot: &Snapshot) -> bool {
         self.person(snapshot)

@@ -49,10 +49,22 @@ pub(super) async fn instructions(
             let row = prompts::Entity::find_by_id((team, prompt.clone()))
                 .one(platform.db())
                 .await?;
-            let whole = row.filter(|row| platform.keys.digest(&row.content) == *prompt);
-            return whole
-                .map(|row| Some(row.content))
-                .ok_or_else(|| Error::internal(format!("prompt {prompt} was altered")));
+            let altered = || Error::internal(format!("prompt {prompt} was altered"));
+            return match row {
+                // It had a person's own files in it, and was erased with them.
+                None if matches!(
+                    items.last(),
+                    Some(Recorded {
+                        item: Item::Ended { .. },
+                        ..
+                    })
+                ) =>
+                {
+                    Ok(None)
+                }
+                Some(row) if platform.keys.digest(&row.content) == *prompt => Ok(Some(row.content)),
+                _ => Err(altered()),
+            };
         }
     }
     Ok(None)

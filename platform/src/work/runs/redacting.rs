@@ -1,13 +1,16 @@
 //! Taking one person's words out of somebody else's run, which otherwise stays as it is.
 
-use std::sync::Arc;
-
 use sea_orm::EntityTrait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::items;
 use crate::Result;
 use crate::kernel::commit::Commit;
-use crate::model::ids::ConversationId;
+use crate::model::columns::AsJson;
+use crate::model::ids::{ConversationId, RunId, TeamId};
+use crate::model::run_state::DENIED;
 use crate::model::tables::{inbox_messages, runs};
 use crate::model::transcript::{Item, Source};
 use crate::work::approvals::approvals;
@@ -52,25 +55,124 @@ pub(crate) async fn steering(
     Ok(run.map(|run| run.conversation_id))
 }
 
-/// The reason that was given with a decision.
+/// The line that tells a model whom a run is for.
+pub(crate) async fn address(commit: &Commit, team: TeamId, run: RunId) -> Result<()> {
+    for mut recorded in items::after(commit, team, run, 0).await? {
+        if let Item::Started { occasion, .. } = &mut recorded.item {
+            occasion.clear();
+            commit.save(recorded.row(team, run)?).await?;
+        }
+    }
+    Ok(())
+}
+
+/// The reason that was given with a decision. The call's result quotes it, and so may the report and the parent.
 pub(crate) async fn reason(commit: &Commit, mut approval: approvals::Model) -> Result<()> {
     let words = approval.reason.take().unwrap_or_default();
-    let is_its_call = |call: u32| i64::from(call) == approval.call;
-    for mut recorded in items::after(commit, approval.team_id, approval.run_id, 0).await? {
-        match &mut recorded.item {
-            Item::Decided { call, reason, .. } if is_its_call(*call) => *reason = None,
-            Item::Returned(returned)
-                if is_its_call(returned.call) && returned.failure.is_some() =>
-            {
-                if let Some(refusal) = returned.content.strip_suffix(words.trim()) {
-                    Arc::make_mut(returned).content = format!("{refusal}{IN_ITS_PLACE}");
+    let team = approval.team_id;
+    for run in [approval.run_id].into_iter().chain(approval.parent_run_id) {
+        for mut recorded in items::after(commit, team, run, 0).await? {
+            match &mut recorded.item {
+                Item::Decided { call, reason, .. }
+                    if run == approval.run_id && i64::from(*call) == approval.call =>
+                {
+                    *reason = None
                 }
+                item => match without_reason(item, &words)? {
+                    Some(redacted) => *item = redacted,
+                    None => continue,
+                },
             }
-            _ => continue,
+            commit.save(recorded.row(team, run)?).await?;
         }
-        commit
-            .save(recorded.row(approval.team_id, approval.run_id)?)
-            .await?;
+    }
+    if let Some(mut run) = runs::Entity::find_by_id(approval.run_id)
+        .one(commit)
+        .await?
+        && let Some(AsJson(report)) = &run.report
+        && let Some(redacted) = without_reason(report, &words)?
+    {
+        run.report = Some(AsJson(redacted));
+        commit.save(run).await?;
     }
     commit.save(approval).await
+}
+
+/// `None` if no text in it quotes the reason.
+fn without_reason<T: Serialize + DeserializeOwned>(holder: &T, reason: &str) -> Result<Option<T>> {
+    fn redact(value: &mut Value, reason: &str) {
+        match value {
+            Value::String(text) if text.contains(DENIED) => {
+                let parts = text.split(DENIED).enumerate();
+                *text = Vec::from_iter(parts.map(|(index, part)| {
+                    if index == 0 {
+                        part
+                    } else {
+                        after(part, reason)
+                    }
+                }))
+                .join(DENIED);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| redact(item, reason)),
+            Value::Object(members) => members
+                .values_mut()
+                .for_each(|member| redact(member, reason)),
+            _ => {}
+        }
+    }
+    let before = serde_json::to_value(holder)?;
+    let mut value = before.clone();
+    redact(&mut value, reason);
+    Ok((value != before)
+        .then(|| serde_json::from_value(value))
+        .transpose()?)
+}
+
+/// What follows the reason, if the text begins with it. A report has it on one line, and cut short if it is long.
+fn after<'a>(text: &'a str, reason: &str) -> &'a str {
+    const TELLING_CHARS: usize = 60;
+    let mut wanted = reason
+        .chars()
+        .filter(|character| !character.is_whitespace())
+        .peekable();
+    let mut matched = 0;
+    for (at, character) in text.char_indices() {
+        if wanted.peek().is_none() {
+            return &text[at..];
+        } else if wanted.next_if_eq(&character).is_some() {
+            matched += 1;
+        } else if !character.is_whitespace() && character != '\\' {
+            return if matched >= TELLING_CHARS {
+                &text[at..]
+            } else {
+                text
+            };
+        }
+    }
+    if wanted.peek().is_none() || matched >= TELLING_CHARS {
+        ""
+    } else {
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::after;
+
+    #[test]
+    fn a_reason_is_taken_out_however_it_was_reflowed_quoted_or_cut_and_another_stays() {
+        assert_eq!(
+            after(r#" Not \"that\" one. Next"#, "Not\n\"that\" one."),
+            " Next"
+        );
+        assert_eq!(
+            after(
+                &format!(" {}… Next", "long ".repeat(20)),
+                &"long ".repeat(90)
+            ),
+            "… Next"
+        );
+        assert_eq!(after(" Not now.", "No."), " Not now.");
+    }
 }

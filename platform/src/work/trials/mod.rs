@@ -14,4 +14,7 @@ pub mod verdict;
 
 pub use ending::on_end;
 pub use rows::{Trial, TrialKind, TrialStatus, cancel, head, list};
-pub(crate) use rows::{delete_one_before, forget_replays_of, forget_runs_of_check, is_replaying};
+pub(crate) use rows::{
+    begun_by, delete_one_before, forget_replays_of, forget_runs_of_check, is_replaying, stop_all,
+    using,
+};

@@ -232,16 +232,7 @@ pub async fn cancel(access: &Access, kind: TrialKind, id: TrialId) -> Result<()>
     let mut commit = Commit::begin(&grant).await?;
     let mut row = find_of_kind(&commit, grant.team(), kind, id).await?;
     if row.finished_at.is_none() && row.stopped_because.is_none() {
-        let reason = "A person stopped it.";
-        row.stopped_because = Some(reason.to_owned());
-        control::stop_where(
-            &mut commit,
-            grant.team(),
-            runs::Column::TrialId.eq(id),
-            reason,
-        )
-        .await?;
-        commit.save(row.clone()).await?;
+        stop(&mut commit, &mut row, "A person stopped it.").await?;
         commit
             .finish(
                 &grant.about(row.agent_id),
@@ -253,6 +244,64 @@ pub async fn cancel(access: &Access, kind: TrialKind, id: TrialId) -> Result<()>
     }
     // The stop binds without this wait, which only makes the answer say so.
     drop(tokio::time::timeout(control::CANCEL_WAIT, until_ended(&grant, id)).await);
+    Ok(())
+}
+
+async fn stop(commit: &mut Commit, row: &mut trials::Model, reason: &str) -> Result<()> {
+    row.stopped_because = Some(reason.to_owned());
+    control::stop_where(
+        commit,
+        row.team_id,
+        runs::Column::TrialId.eq(row.id),
+        reason,
+    )
+    .await?;
+    commit.save(row.clone()).await
+}
+
+fn unfinished(team: TeamId) -> Select<trials::Entity> {
+    trials::Entity::find()
+        .filter(trials::Column::TeamId.eq(team))
+        .filter(trials::Column::FinishedAt.is_null())
+}
+
+/// Those at work that a person began.
+pub(crate) fn begun_by(team: TeamId, person: Uuid) -> Select<trials::Entity> {
+    unfinished(team).filter(trials::Column::OwnerId.eq(person))
+}
+
+/// Those at work that replay one of these runs, or that run the checks of one of these agents.
+pub(crate) fn using(
+    team: TeamId,
+    runs: SelectStatement,
+    agents: SelectStatement,
+) -> Select<trials::Entity> {
+    let items =
+        trial_items::Entity::find().filter(trial_items::Column::PastRunId.in_subquery(runs));
+    let replays = trials::Column::Id.in_subquery(
+        items
+            .select_only()
+            .column(trial_items::Column::TrialId)
+            .into_query(),
+    );
+    let checks = trials::Column::Kind
+        .eq(TrialKind::Checks)
+        .and(trials::Column::AgentId.in_subquery(agents));
+    unfinished(team).filter(replays.or(checks))
+}
+
+pub(crate) async fn stop_all(
+    commit: &mut Commit,
+    which: Select<trials::Entity>,
+    reason: &str,
+) -> Result<()> {
+    for mut row in which
+        .filter(trials::Column::StoppedBecause.is_null())
+        .all(commit)
+        .await?
+    {
+        stop(commit, &mut row, reason).await?;
+    }
     Ok(())
 }
 
