@@ -130,6 +130,8 @@ impl Outbound {
             ClientBuilder::new()
                 .user_agent(concat!("delegant/", env!("CARGO_PKG_VERSION")))
                 .redirect(redirect::Policy::none())
+                // A WebSocket begins with an upgrade, which HTTP/2 does not have.
+                .http1_only()
                 .tls_certs_merge(authorities.to_vec())
                 .connect_timeout(limits.connect)
                 .read_timeout(limits.idle)

@@ -7,9 +7,11 @@ use delegant_platform::people::logins::Login;
 use delegant_platform::people::single_sign_on::Vouched;
 use delegant_platform::{Error, Result, lifecycle};
 use http::header::AUTHORIZATION;
-use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
+use openidconnect::core::{
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata,
+};
 use openidconnect::{
-    Audience, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    Audience, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
     EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
     PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
 };
@@ -184,11 +186,19 @@ impl Runtime {
             .client_secret
             .as_ref()
             .map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
+        let ways = provider.token_endpoint_auth_methods_supported();
+        let takes_basic =
+            ways.is_none_or(|ways| ways.contains(&CoreClientAuthMethod::ClientSecretBasic));
         let client = CoreClient::from_provider_metadata(
             provider,
             ClientId::new(settings.client_id.clone()),
             secret,
         );
+        let client = client.set_auth_type(if takes_basic {
+            AuthType::BasicAuth
+        } else {
+            AuthType::RequestBody
+        });
         Ok(client.set_redirect_uri(RedirectUrl::new(callback).map_err(failed)?))
     }
 }

@@ -66,6 +66,13 @@ fn serve(accounts: &mut Accounts, request: &Received) -> Answer {
             201,
             json!({"client_id": "registered", "redirect_uris": request.body["redirect_uris"]}),
         ),
+        // As Okta does.
+        "/token"
+            if request.headers.contains_key("authorization")
+                && fields_of(&request.bytes).contains_key("client_id") =>
+        {
+            Answer::json(400, json!({"error": "invalid_request"}))
+        }
         "/token" if accounts.is_down => Answer::error(503, "Down."),
         "/token" => token(accounts, &fields_of(&request.bytes), &origin),
         "/mcp" if bearer.is_some_and(|token| accounts.valid.iter().any(|valid| valid == token)) => {

@@ -284,3 +284,28 @@ async fn a_token_that_is_refused_only_at_the_call_is_replaced_for_the_next() {
     assert_told(&told(&app, &team).await, &["401"]);
     assert_told(&told(&app, &team).await, &["Seen by admin"]);
 }
+
+#[tokio::test]
+async fn an_issuer_that_takes_the_clients_id_only_once_gives_its_token() {
+    let (app, team) = TestApp::with_team().await;
+    let issuer = Issuer::start();
+    let oauth = json!({"credentials": "team", "client_id": "ours", "client_secret": "its secret"});
+    team.put(
+        "/connections/ops",
+        json!({"kind": "mcp", "address": format!("{}/mcp", issuer.service.url), "oauth": oauth}),
+    )
+    .await
+    .ok();
+
+    sign_in(&app, &team, "admin").await;
+
+    assert_eq!(
+        issuer
+            .service
+            .received()
+            .iter()
+            .filter(|request| request.path == "/token")
+            .count(),
+        2
+    );
+}

@@ -531,3 +531,22 @@ async fn a_member_who_rewrites_a_schedule_loses_the_channel_that_an_admin_gave_i
     assert_eq!(allowed["slack_channel"], "C1");
     assert!(rewritten["slack_channel"].is_null());
 }
+
+#[tokio::test]
+async fn an_answer_with_more_headings_than_slack_takes_blocks_arrives_as_plain_text() {
+    let (app, team) = TestApp::with_team().await;
+    let slack = connect(&team).await;
+    let script = app
+        .model
+        .script([say("## A heading\n".repeat(60) + "The end.")]);
+    let terms = json!({"name": "Disks", "when": "in 5 minutes", "instruction": script.to_string(), "slack_channel": "C1"});
+    team.post("/agents/lead/schedules", terms).await.ok();
+
+    app.clock.advance(Duration::from_secs(301));
+
+    let message = slack.said("The end.").await;
+    assert!(
+        message["blocks"].is_null() && text(&message["text"]).contains("|The run>"),
+        "{message}"
+    );
+}

@@ -205,6 +205,9 @@ impl State {
             }
             "chat.postMessage" | "chat.postEphemeral" => {
                 let blocks = given["blocks"].as_array().into_iter().flatten();
+                if given["blocks"].to_string().matches("## ").count() > 50 {
+                    return refusal("invalid_blocks");
+                }
                 if blocks
                     .filter_map(|block| block["text"].as_str())
                     .map(|text| text.chars().count())

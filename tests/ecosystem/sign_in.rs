@@ -170,6 +170,9 @@ async fn sign_on_with(
         };
         let own = format!("http://{}", request.headers["host"]);
         let body = match request.path.as_str() {
+            "/token" if request.headers.contains_key("authorization") => {
+                json!({"error": "invalid_client"})
+            }
             "/token" => {
                 json!({"access_token": "unused", "token_type": "Bearer", "id_token": issued.get()})
             }
@@ -177,7 +180,7 @@ async fn sign_on_with(
             _ => json!({
                 "issuer": own, "authorization_endpoint": format!("{own}/authorize"),
                 "token_endpoint": format!("{own}/token"), "jwks_uri": format!("{own}/keys"),
-                "response_types_supported": ["code"], "subject_types_supported": ["public"],
+                "token_endpoint_auth_methods_supported": ["client_secret_post"], "response_types_supported": ["code"], "subject_types_supported": ["public"],
                 "id_token_signing_alg_values_supported": ["HS256"],
             }),
         };

@@ -89,5 +89,12 @@ async fn a_delegation_is_one_trace_with_the_childs_spans_under_the_parents_call(
 
 #[tokio::test]
 async fn content_is_there_when_it_is_asked_for() {
-    assert!(format!("{:?}", spans(true).await).contains("A secret"));
+    let all = format!("{:?}", spans(true).await);
+    for part in [
+        "A secret",
+        "\"gen_ai.tool.call.arguments\"",
+        "\"gen_ai.tool.call.result\"",
+    ] {
+        assert!(all.contains(part), "{part}");
+    }
 }

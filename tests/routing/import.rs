@@ -140,8 +140,17 @@ async fn tools_come_in_every_form_and_absent_differs_from_empty() {
         ("disallowedTools: \"*\"", json!([])),
         ("permission: deny", json!([])),
         (
-            "permission: {read: allow, \"*\": deny}",
+            "permission: {\"*\": deny, read: allow}",
             json!(["FileRead"]),
+        ),
+        ("permission: {bash: allow, \"*\": deny}", json!([])),
+        (
+            "permissions:\n- {action: \"*\", resource: \"*\", effect: deny}\n- {action: read, resource: \"*\", effect: allow}",
+            json!(["FileRead"]),
+        ),
+        (
+            "tools: [read, edit]",
+            json!(["FileRead", "FileWrite", "FileEdit"]),
         ),
     ] {
         assert_eq!(

@@ -21,7 +21,10 @@ fn receiver() -> (String, String, mpsc::Receiver<Vec<String>>) {
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![made.cert.der().clone()], key);
-    let session = ServerConnection::new(Arc::new(config.unwrap())).unwrap();
+    let mut config = config.unwrap();
+    // It would take HTTP/2, over which Slack's socket can't be opened, and can read only HTTP/1.1.
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    let session = ServerConnection::new(Arc::new(config)).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}/hook", listener.local_addr().unwrap());
     let (heard, head) = mpsc::channel();

@@ -191,3 +191,16 @@ pub fn decode(content: &[u8]) -> Result<String> {
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
+
+/// Slack reads angle brackets as mentions and links.
+pub fn escaped_for_slack(words: &str) -> String {
+    words
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}
+
+/// With one space between its words.
+pub(crate) fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}

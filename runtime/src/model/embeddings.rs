@@ -77,7 +77,12 @@ impl Models {
         });
         let mut body = json!({"model": model.model, "input": Vec::from_iter(input), "encoding_format": "float"});
         if let Some(dimensions) = model.dimensions {
-            body["dimensions"] = dimensions.into();
+            let name = if formats::is_mistral(endpoint) {
+                "output_dimension"
+            } else {
+                "dimensions"
+            };
+            body[name] = dimensions.into();
         }
         let mut headers = transport::with_credentials(formats::key_headers(endpoint), endpoint);
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

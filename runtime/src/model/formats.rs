@@ -112,6 +112,13 @@ pub fn responses(key: &str, request: &Request<'_>, output_cap: Option<u64>) -> S
     }
 }
 
+pub fn is_mistral(endpoint: &Endpoint) -> bool {
+    endpoint
+        .base_url
+        .domain()
+        .is_some_and(|host| host.ends_with(".mistral.ai"))
+}
+
 pub fn chat(
     key: &str,
     endpoint: &Endpoint,
@@ -120,6 +127,10 @@ pub fn chat(
     habits: Habits,
 ) -> Setup<Chat> {
     let mut quirks = Quirks::openai().done_without_finish_reason();
+    if is_mistral(endpoint) {
+        // It refuses `stream_options`, and gives the usage unasked.
+        quirks = quirks.without_stream_usage();
+    }
     quirks.auth = Auth::OptionalBearer;
     // OpenAI's reasoning models accept only `max_completion_tokens`, and Ollama obeys only `max_tokens`.
     quirks.output_cap = OutputCap::OpenAiReasoningFamilies;

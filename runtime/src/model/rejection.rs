@@ -142,7 +142,16 @@ impl Complaint {
         let message = [&error["message"], error, &body["detail"]]
             .into_iter()
             .find_map(Value::as_str);
-        let message = message.unwrap_or_default().to_owned();
+        // Mistral's message about a field that it does not know is an object.
+        let structured = || {
+            error["message"]
+                .is_object()
+                .then(|| error["message"].to_string())
+        };
+        let message = message
+            .map(str::to_owned)
+            .or_else(structured)
+            .unwrap_or_default();
         let violations = error["details"]
             .as_array()
             .into_iter()

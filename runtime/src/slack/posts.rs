@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use delegant_platform::automation::slack::exchanges::Exchange;
 use delegant_platform::model::report::ReportStatus;
 use delegant_platform::model::runs::ApprovalStatus;
+use delegant_platform::model::text::escaped_for_slack as escaped;
 use delegant_platform::model::text::{clip, headline};
 use delegant_platform::model::tools::Tool;
 use delegant_platform::work::approvals::{Approval, Decision};
@@ -20,13 +21,6 @@ const PART_CHARS: usize = 11_000;
 const TEXT_CHARS: usize = 2800;
 const MAX_PARTS: usize = 5;
 const MAX_LISTED: usize = 8;
-
-pub(super) fn escaped(words: &str) -> String {
-    words
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-}
 
 /// The start of an escaped text, which does not end inside an escape.
 fn start_of(escaped: &str, chars: usize) -> &str {
@@ -242,4 +236,12 @@ pub(super) fn answer(run: &Run, tasks: &[Run], link: &str) -> Vec<Value> {
         blocks.push(section(footer.trim()));
     }
     parts
+}
+
+/// The same words as plain text.
+pub(super) fn without_blocks(message: &Value) -> Value {
+    let blocks = message["blocks"].as_array().into_iter().flatten();
+    let texts =
+        blocks.filter_map(|block| block["text"].as_str().or(block["text"]["text"].as_str()));
+    json!({"text": Vec::from_iter(texts).join("\n")})
 }

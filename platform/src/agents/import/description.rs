@@ -1,7 +1,7 @@
 //! An agent file's description, as a link's capability line and its examples.
 
 use crate::agents::links::{MAX_CAPABILITY_CHARS, MAX_EXAMPLE_CHARS, MAX_EXAMPLES};
-use crate::model::text;
+use crate::model::text::{self, one_line};
 
 pub(super) struct Description {
     pub capability: String,
@@ -77,10 +77,6 @@ fn with_line_breaks(text: &str) -> String {
         whole.push_str(piece);
     }
     whole
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// What the user says in an example, or all of it if nobody speaks.

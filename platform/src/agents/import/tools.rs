@@ -67,9 +67,20 @@ pub(super) fn read(
                     .chain(is_open.then(|| "*".to_owned()))
                     .collect()
             }
-            other => names(other),
+            // In Copilot's lists, `edit` covers creating files too. Claude Code's has a capital.
+            other => names(other)
+                .into_iter()
+                .map(|name| {
+                    if name == "edit" {
+                        "editfiles".to_owned()
+                    } else {
+                        name
+                    }
+                })
+                .collect::<Vec<_>>(),
         });
-    let (forbidden, mut asking) = permissions(keys.remove("permission"));
+    let (forbidden, mut asking) =
+        permissions(keys.remove("permission"), keys.remove("permissions"));
 
     let mut tools = if listed.is_some() {
         BTreeSet::new()
@@ -117,22 +128,35 @@ pub(super) fn read(
     ((tools != everything()).then(|| spelt(&tools)), asking)
 }
 
-/// The tools that OpenCode's `permission` denies, and those that it neither denies nor plainly allows.
-fn permissions(permission: Option<Value>) -> (BTreeSet<Tool>, BTreeSet<Tool>) {
-    let mut rules = match permission {
-        None | Some(Value::Null) => Vec::new(),
-        Some(Value::Object(rules)) => rules.into_iter().collect(),
-        Some(for_all) => vec![("*".to_owned(), for_all)],
-    };
-    // A rule for one tool outranks the rule for all.
-    rules.sort_by_key(|(name, _)| name != "*");
+/// The tools that OpenCode's rules deny, and those that they neither deny nor plainly allow. Its first version has a
+/// map of them and its second a list. In both, the last rule that matches wins.
+fn permissions(map: Option<Value>, list: Option<Value>) -> (BTreeSet<Tool>, BTreeSet<Tool>) {
+    let tools = |name: &str| ours(if name == "edit" { "editfiles" } else { name });
     let mut rule_of = BTreeMap::new();
-    for (name, rule) in &rules {
-        rule_of.extend(
-            ours(if name == "edit" { "editfiles" } else { name })
-                .into_iter()
-                .map(|tool| (tool, rule)),
-        );
+    let named = match map {
+        None | Some(Value::Null) => Map::new(),
+        Some(Value::Object(rules)) => rules,
+        Some(for_all) => Map::from_iter([("*".to_owned(), for_all)]),
+    };
+    // Some releases let a rule for one tool outrank that for all, so allowing all takes back no other rule.
+    for (name, rule) in named
+        .into_iter()
+        .filter(|(name, rule)| name != "*" || rule != "allow")
+    {
+        rule_of.extend(tools(&name).into_iter().map(|tool| (tool, rule.clone())));
+    }
+    for rule in list.iter().filter_map(Value::as_array).flatten() {
+        let is_for_all = rule["resource"].is_null() || rule["resource"] == "*";
+        for tool in tools(rule["action"].as_str().unwrap_or_default()) {
+            let effect = rule_of.entry(tool).or_insert("allow".into());
+            if *effect != rule["effect"] {
+                *effect = if is_for_all {
+                    rule["effect"].clone()
+                } else {
+                    "ask".into()
+                };
+            }
+        }
     }
     rule_of.retain(|_, rule| *rule != "allow");
     rule_of.keys().partition(|tool| rule_of[tool] == "deny")

@@ -9,8 +9,10 @@ use delegant_platform::model::text::headline;
 use delegant_platform::model::time::Time;
 use delegant_platform::resources::connections::tokens::{Keyring, Tokens};
 use delegant_platform::{Platform, Result};
+use http::StatusCode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 
 use crate::calling::answer::{ToolError, ToolResult};
@@ -106,22 +108,13 @@ impl Issuer {
             .map_err(|(Refusal::Ended(why) | Refusal::Passing(why))| why)
     }
 
-    /// `refresh_token` stays in use unless the issuer gives another.
-    async fn ask(
+    async fn post(
         &self,
         client: &Client,
         fields: &[(&str, &str)],
-        refresh_token: Option<&str>,
-    ) -> Result<SecretString, Refusal> {
-        let passing = |why: &dyn std::fmt::Display| {
-            Refusal::Passing(format!("Its issuer gave no token: {why}."))
-        };
+    ) -> Result<(StatusCode, Value), Refusal> {
         let basic = client.secret.as_deref().filter(|_| client.sends_basic);
-        let mut fields = [
-            fields,
-            &[("client_id", &client.id), ("resource", &client.resource)],
-        ]
-        .concat();
+        let mut fields = [fields, &[("resource", &client.resource)]].concat();
         fields.extend(
             client
                 .secret
@@ -151,7 +144,23 @@ impl Issuer {
             .await
             .map_err(|_| passing(&"it timed out"))?;
         let (status, body) = answered.map_err(|why| passing(&why))?;
-        let answer = json::parse_if_modest(&body).unwrap_or_default();
+        Ok((status, json::parse_if_modest(&body).unwrap_or_default()))
+    }
+
+    /// `refresh_token` stays in use unless the issuer gives another.
+    async fn ask(
+        &self,
+        client: &Client,
+        fields: &[(&str, &str)],
+        refresh_token: Option<&str>,
+    ) -> Result<SecretString, Refusal> {
+        let (mut status, mut answer) = self
+            .post(client, &[fields, &[("client_id", &client.id)]].concat())
+            .await?;
+        // Beside a secret in the header, servers on MCP's Python SDK need the id in the body, and Okta refuses it there.
+        if client.sends_basic && client.secret.is_some() && answer["error"] == "invalid_request" {
+            (status, answer) = self.post(client, fields).await?;
+        }
         let Some(access_token) = answer["access_token"]
             .as_str()
             .filter(|_| status.is_success())
@@ -270,4 +279,8 @@ pub async fn access_token(
             refreshed => refreshed?,
         }
     }
+}
+
+fn passing(why: &dyn std::fmt::Display) -> Refusal {
+    Refusal::Passing(format!("Its issuer gave no token: {why}."))
 }
