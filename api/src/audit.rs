@@ -9,7 +9,6 @@ use delegant_platform::model::audit::Entry;
 use delegant_platform::model::page::Paging;
 use delegant_platform::work::audit::{self, Bucket, ChainCheck, Filter, Format, Summary, Trail};
 use futures_util::future::LocalBoxFuture;
-
 use serde::Deserialize;
 use utoipa::IntoParams;
 

@@ -1,8 +1,5 @@
 //! What the server says of itself: its health, its metrics, its public keys and its routes.
 
-pub use crate::http::observe::observe;
-pub use crate::http::unsent::count_unsent;
-
 use actix_web::HttpResponse;
 use actix_web::web::Data;
 use delegant_platform::operating::metrics::scrape;
@@ -17,7 +14,9 @@ use utoipa::openapi::{Info, OpenApi, Paths};
 use crate::http::admission::Bearer;
 use crate::http::answer::streamed;
 use crate::http::description::refusals;
+pub use crate::http::observe::observe;
 use crate::http::table::BEARER;
+pub use crate::http::unsent::count_unsent;
 use crate::http::{Answer, One};
 use crate::routes::{self, API, TEAM};
 

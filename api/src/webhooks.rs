@@ -2,10 +2,9 @@
 
 use actix_web::HttpRequest;
 use actix_web::web::Data;
+use delegant_platform::automation::webhooks::alerts::{self, Alert, Received};
 use delegant_platform::automation::webhooks::deliveries::{self, Delivery, DeliveryFilter};
-use delegant_platform::automation::webhooks::inbound::{
-    self, Alert, InboundTerms, InboundWebhook, Received,
-};
+use delegant_platform::automation::webhooks::inbound::{self, InboundTerms, InboundWebhook};
 use delegant_platform::automation::webhooks::{self, Webhook, WebhookTerms};
 use delegant_platform::model::page::Paging;
 use delegant_runtime::Runtime;
@@ -132,7 +131,7 @@ pub async fn receive(
     Signatures(signatures): Signatures,
     AlertBody(body): AlertBody,
 ) -> Answer<One<Received>> {
-    Ok(One(inbound::receive(
+    Ok(One(alerts::receive(
         runtime.platform(),
         &hook,
         Alert {

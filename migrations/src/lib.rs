@@ -1,18 +1,10 @@
 //! The history of Delegant's schema, for SQLite and PostgreSQL alike. A released migration is never edited.
 
 mod m0001_foundation;
-mod m0002_real_models;
-mod m0003_parking;
-mod m0004_console;
-mod m0005_neighbours;
-mod m0006_trying;
-mod m0007_files;
-mod m0008_company;
 mod m0009_keeping;
 
 pub use sea_orm_migration::MigratorTrait;
-
-use sea_orm_migration::MigrationTrait;
+use sea_orm_migration::prelude::*;
 
 pub struct Migrator;
 
@@ -20,14 +12,50 @@ impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         vec![
             Box::new(m0001_foundation::Migration),
-            Box::new(m0002_real_models::Migration),
-            Box::new(m0003_parking::Migration),
-            Box::new(m0004_console::Migration),
-            Box::new(m0005_neighbours::Migration),
-            Box::new(m0006_trying::Migration),
-            Box::new(m0007_files::Migration),
-            Box::new(m0008_company::Migration),
+            // Agents' model settings, providers' headers, prices that vary, and the whole of results that were cut.
+            Sql::boxed("m0002_real_models", include_str!("m0002/real_models.sql")),
+            // Parked runs, and the count of failed sign-ins.
+            Sql::boxed("m0003_parking", include_str!("m0003/parking.sql")),
+            // What the console shows of conversations, runs, spend and tool calls.
+            Sql::boxed("m0004_console", include_str!("m0004/console.sql")),
+            // Erasing in pieces, and the check that a node can write.
+            Sql::boxed("m0005_neighbours", include_str!("m0005/neighbours.sql")),
+            // Versions, drafts, checks and trials.
+            Sql::boxed("m0006_trying", include_str!("m0006/trying.sql")),
+            // Files, libraries, skills and branches.
+            Sql::boxed("m0007_files", include_str!("m0007/files.sql")),
+            // Owners, approvers, a fallback, alerts that make one story, OAuth both ways, and Slack.
+            Sql::boxed("m0008_company", include_str!("m0008/company.sql")),
             Box::new(m0009_keeping::Migration),
         ]
+    }
+}
+
+/// A migration that is the same in both databases. They remember it by its name.
+struct Sql {
+    name: &'static str,
+    statements: &'static str,
+}
+
+impl Sql {
+    fn boxed(name: &'static str, statements: &'static str) -> Box<Self> {
+        Box::new(Self { name, statements })
+    }
+}
+
+impl MigrationName for Sql {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Sql {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        manager
+            .get_connection()
+            .execute_unprepared(self.statements)
+            .await?;
+        Ok(())
     }
 }

@@ -3,11 +3,10 @@
 mod facts;
 pub mod team;
 
-pub use facts::{Action, AgentFacts, Principal, Resource};
-
 use cedar_policy::{
     Decision, Entities, PolicyId, PolicySet, Request, Schema, ValidationMode, Validator,
 };
+pub use facts::{Action, AgentFacts, Principal, Resource};
 use quick_cache::sync::Cache;
 
 const SCHEMA: &str = include_str!("../cedar/schema.cedarschema");

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use delegant_platform::automation::webhooks::deliveries::{self, Attempt, AuditStream};
+use delegant_platform::automation::webhooks::audit_stream::{self, AuditStream};
+use delegant_platform::automation::webhooks::sending::{self, Attempt};
 use delegant_platform::{Platform, Result};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
@@ -37,7 +38,7 @@ pub async fn deliver_forever(engine: Arc<Engine>) {
 }
 
 async fn due(engine: &Engine, streams: &mut PerTeam, most: usize) -> Result<Vec<Attempt>> {
-    let behind = deliveries::streams_behind(&engine.platform)
+    let behind = audit_stream::streams_behind(&engine.platform)
         .await?
         .into_iter()
         .map(|stream| (stream.team, stream));
@@ -46,12 +47,12 @@ async fn due(engine: &Engine, streams: &mut PerTeam, most: usize) -> Result<Vec<
             queue_audit(engine.platform.clone(), behind)
         })
         .await;
-    deliveries::claim(&engine.platform, most as u64).await
+    sending::claim(&engine.platform, most as u64).await
 }
 
 async fn queue_audit(platform: Platform, behind: Vec<AuditStream>) {
     for stream in behind {
-        if let Err(error) = deliveries::queue_audit(&platform, stream).await {
+        if let Err(error) = audit_stream::queue_audit(&platform, stream).await {
             tracing::warn!(%error, "can't queue audit entries for a webhook");
         }
     }

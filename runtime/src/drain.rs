@@ -1,10 +1,9 @@
 //! Letting paid-for model calls finish when a node shuts down.
 
-pub use tokio_util::task::task_tracker::TaskTrackerToken as Unsaved;
-
 use std::time::Duration;
 
 use tokio_util::task::TaskTracker;
+pub use tokio_util::task::task_tracker::TaskTrackerToken as Unsaved;
 
 #[derive(Default)]
 pub struct Drain(TaskTracker);

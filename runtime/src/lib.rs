@@ -40,8 +40,13 @@ mod tools;
 mod traces;
 mod worker;
 
+use std::sync::Arc;
+
 pub use branches::pull_request_text;
 pub use connections::oauth::Returned;
+use delegant_platform::resources::embeddings::Embeddings;
+use delegant_platform::resources::providers;
+use delegant_platform::{Access, Error, Platform, Result};
 pub use delegation::output_schema::{check as check_output_schema, check_data as check_output};
 pub use engine::WorkerSettings;
 pub use external::{ExternalCall, ExternalTools};
@@ -51,12 +56,6 @@ pub use requests::{CancelOnDrop, RunRequest};
 pub use sandbox::{PROXY_PORT, PROXY_SOCKET, SandboxLimits};
 pub use sign_ins::CALLBACK;
 pub use traces::TraceSettings;
-
-use std::sync::Arc;
-
-use delegant_platform::resources::embeddings::Embeddings;
-use delegant_platform::resources::providers;
-use delegant_platform::{Access, Error, Platform, Result};
 
 use crate::connections::ParkedSessions;
 use crate::drain::Drain;

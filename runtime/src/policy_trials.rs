@@ -2,7 +2,7 @@
 
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::model::reply::ToolCall;
-use delegant_platform::work::policy_trials::{self, PolicyTrial, PolicyTrialRequest, Reading};
+use delegant_platform::work::policy_trials::{self, ParsedCall, PolicyTrial, PolicyTrialRequest};
 use delegant_platform::{Access, Result};
 
 use crate::calling::arguments;
@@ -19,13 +19,13 @@ impl Runtime {
     }
 }
 
-fn read(snapshot: &Snapshot, call: &ToolCall) -> Reading {
+fn read(snapshot: &Snapshot, call: &ToolCall) -> ParsedCall {
     let arguments = match (call.name.parse(), snapshot.outside_tool(&call.name)) {
         (Ok(tool), _) => tools::read(tool, &call.arguments),
         (_, Some(outside)) => arguments::read(&call.arguments, &outside.tool.definition.parameters),
         _ => arguments::members(&call.arguments),
     };
-    Reading {
+    ParsedCall {
         arguments: arguments.unwrap_or_default().into(),
         target: target::audited(call),
     }

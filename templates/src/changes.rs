@@ -13,7 +13,7 @@ use delegant_platform::resources::judge::Judge;
 use delegant_platform::resources::providers::Provider;
 use delegant_platform::work::checks::{Check, Expectation};
 use delegant_platform::work::trials::Trial;
-use delegant_platform::work::trials::check_runs::Standing;
+use delegant_platform::work::trials::check_runs::DraftCheckState;
 use delegant_platform::work::trials::replays::{MAX_RUNS, ReplayEstimate};
 use delegant_platform::work::version_outcomes::VersionOutcomes;
 
@@ -25,7 +25,7 @@ pub struct DraftPage {
     pub frame: Frame,
     pub agent: Agent,
     pub draft: Option<AgentDraft>,
-    pub standing: Standing,
+    pub standing: DraftCheckState,
     /// How many of the latest runs the estimate is for.
     pub last: usize,
     pub estimate: ReplayEstimate,

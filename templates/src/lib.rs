@@ -44,6 +44,5 @@ pub mod webhooks;
 
 pub use forms::Fields;
 pub use frame::Frame;
-pub use show::{Html, People};
-
 use icons::icon;
+pub use show::{Html, People};

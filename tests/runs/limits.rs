@@ -1,9 +1,9 @@
 //! Steps and time.
 
+use std::time::Duration;
+
 use super::*;
 use crate::harness::*;
-
-use std::time::Duration;
 
 #[tokio::test]
 async fn a_child_at_its_step_limit_is_warned_in_its_last_step_and_is_partial() {

@@ -1,8 +1,5 @@
 //! Random failures, limits and cancels, thrown at a delegation.
 
-use super::*;
-use crate::harness::*;
-
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -11,6 +8,9 @@ use proptest::collection::vec;
 use proptest::option::weighted;
 use proptest::prelude::{Strategy, any, prop_compose};
 use proptest::sample::select;
+
+use super::*;
+use crate::harness::*;
 
 /// How a scripted child's last step goes. Only `Answer` and `Report` are its own choice to end.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,9 +12,9 @@ mod receipts;
 pub mod repositories;
 pub mod shell;
 
-use crate::harness::assert_told;
 use serde_json::{Value, json};
 
+use crate::harness::assert_told;
 use crate::harness::{Call, Team, TestApp, calls, say};
 use crate::runs::delegate;
 

@@ -11,7 +11,7 @@ use delegant_templates::operator::Account;
 use delegant_templates::team::Keys;
 use serde_json::json;
 
-use crate::routing::{Answer, download, no_such_form};
+use crate::dispatch::{Answer, download, no_such_form};
 use crate::visitors::{InTeam, Person};
 
 pub async fn show(visit: &Person) -> Answer {

@@ -11,7 +11,7 @@ use delegant_platform::work::{budgets, version_outcomes};
 use delegant_platform::{Result, lifecycle};
 use delegant_templates::agents::{Identity, List, New, Overview, Welcome};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, person_in};
 use crate::{chat, links, providers};
 

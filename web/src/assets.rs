@@ -5,7 +5,7 @@ use actix_web::http::header::CACHE_CONTROL;
 use delegant_platform::Error;
 use delegant_templates::assets;
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visit::Visit;
 
 pub async fn show(visit: &Visit) -> Answer {

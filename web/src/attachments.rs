@@ -13,21 +13,20 @@ use delegant_platform::{Access, Error, Result};
 use delegant_templates::attachments::{Note, Previews, Uploaded};
 use futures_util::TryStreamExt;
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visitors::InTeam;
 
 /// A page shows more files than this by their names alone.
 const MAX_PREVIEWS: usize = 60;
 
 /// Stores the form's files. If one is refused, no message goes without it.
-pub async fn upload_all(visit: &InTeam) -> Result<Vec<FileId>> {
+pub async fn upload_all(visit: &InTeam, ids: &mut Vec<FileId>) -> Result<()> {
     if visit.uploads.len() > MAX_IN_MESSAGE {
         return Err(Error::invalid(
             "input",
             format!("A message has at most {MAX_IN_MESSAGE} files."),
         ));
     }
-    let mut ids = Vec::new();
     for (name, upload) in &visit.uploads {
         let stored = async {
             visit
@@ -42,15 +41,9 @@ pub async fn upload_all(visit: &InTeam) -> Result<Vec<FileId>> {
             }
             .on("input")
         };
-        match stored.await {
-            Ok(file) => ids.push(file.id),
-            Err(refusal) => {
-                files::erase_if_unused(&visit.access, &ids).await?;
-                return Err(naming(refusal));
-            }
-        }
+        ids.push(stored.await.map_err(naming)?.id);
     }
-    Ok(ids)
+    Ok(())
 }
 
 /// A file that is refused does not cost the others. `store` gives what there is to say of one that was kept.

@@ -18,7 +18,7 @@ use delegant_templates::People;
 use delegant_templates::audit::{Activity, Log, PERIODS};
 use delegant_templates::entries::Entries;
 
-use crate::routing::{Answer, download, no_such_form};
+use crate::dispatch::{Answer, download, no_such_form};
 use crate::visit::Visit;
 use crate::visitors::{InTeam, Person, all, person_in};
 

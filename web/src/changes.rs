@@ -8,7 +8,7 @@ use delegant_platform::work::version_outcomes;
 use delegant_platform::{Error, Result, lifecycle};
 use delegant_templates::changes::{DraftPage, Version, Versions};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, person_in};
 
 pub const SAVED_TO_DRAFT: &str = "Saved to the draft. The live agent has not changed.";

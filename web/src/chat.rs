@@ -17,7 +17,7 @@ use delegant_platform::{Error, Result, lifecycle, random_text};
 use delegant_runtime::RunRequest;
 use delegant_templates::chat::{Bootstrap, Conversations, Start, Thread};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visit::redirect;
 use crate::visitors::{InTeam, all};
 use crate::{attachments, turns};
@@ -70,7 +70,7 @@ pub async fn begin(visit: &InTeam) -> Answer {
 
 async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationId>) -> Answer {
     let form = &visit.form;
-    let uploaded = attachments::upload_all(visit).await?;
+
     let request = RunRequest {
         input: form.text("input"),
         conversation_id,
@@ -79,18 +79,18 @@ async fn send(visit: &InTeam, agent: &str, conversation_id: Option<ConversationI
         draft: form.has("draft"),
         repository: form.given("repository"),
         git_ref: form.given("ref"),
-        files: uploaded.clone(),
+        files: Vec::new(),
         // The browser fills it in, so the person could not mend one that we don't know.
         timezone: form
             .given("timezone")
             .filter(|zone| zones::named(zone).is_ok()),
     };
-    let started = visit
+    let upload = async |ids: &mut _| attachments::upload_all(visit, ids).await;
+    let run = visit
         .runtime
-        .start_run(&visit.access, agent, request, form.given("key"))
-        .await;
-    delegant_platform::work::files::erase_if_unused(&visit.access, &uploaded).await?;
-    back_to(visit, started?.conversation_id)
+        .start_run_with_uploads(&visit.access, agent, request, form.given("key"), upload)
+        .await?;
+    back_to(visit, run.conversation_id)
 }
 
 pub fn back_to(visit: &InTeam, conversation: ConversationId) -> Answer {

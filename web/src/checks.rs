@@ -10,8 +10,8 @@ use delegant_platform::{Result, lifecycle};
 use delegant_templates::Fields;
 use delegant_templates::changes::Checks;
 
+use crate::dispatch::{Answer, no_such_form};
 use crate::providers;
-use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn show(visit: &InTeam) -> Answer {

@@ -9,7 +9,7 @@ use delegant_platform::{Result, lifecycle};
 use delegant_runtime::CALLBACK;
 use delegant_templates::connections::{Detail, List};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn list(visit: &InTeam) -> Answer {

@@ -8,7 +8,7 @@ use delegant_platform::{Access, Error, Result};
 use delegant_templates::entrance::ConsentPage;
 use url::Url;
 
-use crate::routing::{self, Answer};
+use crate::dispatch::{self, Answer};
 use crate::visit::redirect;
 use crate::visitors::Person;
 
@@ -81,7 +81,7 @@ pub async fn show(visit: &Person) -> Answer {
         place: place(&back),
     })?;
     // Browsers hold the redirect that follows a form to the page's policy too.
-    let policy = routing::CONTENT_SECURITY_POLICY.replace(
+    let policy = dispatch::CONTENT_SECURITY_POLICY.replace(
         "form-action 'self'",
         &format!("form-action 'self' https: {}:", back.scheme()),
     );

@@ -7,7 +7,7 @@ use delegant_platform::{Error, Result};
 use delegant_runtime::single_sign_on::{Flow, OpenIdSettings};
 use delegant_templates::entrance::{Join, Setup, SignIn};
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visit::{Visit, redirect};
 use crate::visitors::{Person, Visitor};
 

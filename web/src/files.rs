@@ -7,7 +7,7 @@ use delegant_platform::{Error, Result};
 use delegant_templates::files::{Editor, History};
 
 use crate::changes::{SAVED_TO_DRAFT, in_draft};
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, person_in};
 
 fn name(visit: &InTeam) -> Result<FileName> {

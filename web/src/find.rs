@@ -6,7 +6,7 @@ use delegant_platform::work::conversations::{self, ConversationFilter};
 use delegant_platform::work::runs::{self, RunFilter};
 use delegant_templates::find::Found;
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visitors::{InTeam, all};
 
 const OF_EACH: u64 = 6;

@@ -10,8 +10,8 @@ use delegant_platform::work::runs::{self, RunFilter};
 use delegant_platform::work::{approvals, budgets};
 use delegant_templates::home::Home;
 
+use crate::dispatch::Answer;
 use crate::providers;
-use crate::routing::Answer;
 use crate::visit::redirect;
 use crate::visitors::{InTeam, Person, all};
 

@@ -7,7 +7,7 @@ use delegant_platform::model::agents::Kind;
 use delegant_platform::model::text;
 use delegant_templates::import::{Import, Outcome, Stage};
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visitors::InTeam;
 
 pub async fn show(visit: &InTeam) -> Answer {

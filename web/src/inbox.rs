@@ -11,7 +11,7 @@ use delegant_platform::work::approvals::{self, ApprovalFilter, Decision, Ruling}
 use delegant_platform::{ErrorKind, Result};
 use delegant_templates::inbox::{Inbox, Proposed};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
 const WAITING_PER_PAGE: u64 = 20;

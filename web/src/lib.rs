@@ -11,6 +11,7 @@ mod chat;
 mod checks;
 mod connections;
 mod consent;
+mod dispatch;
 mod entrance;
 mod files;
 mod find;
@@ -28,7 +29,6 @@ mod posted;
 mod providers;
 mod refusals;
 mod retention;
-mod routing;
 mod runs;
 mod schedules;
 mod settings;
@@ -47,7 +47,7 @@ use delegant_runtime::single_sign_on::OpenIdSettings;
 use delegant_templates::reference::Reference;
 use secrecy::SecretString;
 
-use crate::routing::{forms, page};
+use crate::dispatch::{forms, page};
 use crate::visit::Visit;
 
 #[derive(Clone, Default)]
@@ -65,7 +65,7 @@ pub fn configure(
     settings: &ConsoleSettings,
     api_description: fn() -> &'static serde_json::Value,
 ) {
-    let scope = |prefix| web::scope(prefix).default_service(web::to(routing::no_such_page));
+    let scope = |prefix| web::scope(prefix).default_service(web::to(dispatch::no_such_page));
     let agent = scope("/agents/{agent}").service(vec![
         forms("", agents::overview, agents::change_state),
         forms("/links", links::show, links::act),
@@ -169,7 +169,7 @@ pub fn configure(
         ]);
     config.service(
         console
-            .wrap(routing::protective_headers())
+            .wrap(dispatch::protective_headers())
             .wrap(NormalizePath::trim()),
     );
 }

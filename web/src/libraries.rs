@@ -9,7 +9,7 @@ use delegant_templates::attachments::Uploaded;
 use delegant_templates::libraries::{Detail, List, Reading};
 
 use crate::attachments;
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn list(visit: &InTeam) -> Answer {

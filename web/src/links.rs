@@ -8,7 +8,7 @@ use delegant_platform::{Error, Result, lifecycle};
 use delegant_runtime::routing::{LinkDraft, TrialRequest, read_link_draft};
 use delegant_templates::agents::{Draft, Links, Trial};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visit::redirect;
 use crate::visitors::{InTeam, all};
 
@@ -133,16 +133,15 @@ pub async fn act(visit: &InTeam) -> Answer {
             )))
         }
         "accept-draft" => {
-            let mut examples = links::get(&visit.access, parent, &subagent).await?.examples;
-            let mut new = form.list("examples");
-            new.retain(|example| !examples.contains(example));
-            examples.extend(new);
-            let terms = LinkTerms {
-                capability: form.text("capability"),
-                examples: Some(examples),
-                ..LinkTerms::default()
-            };
-            links::put(&visit.access, parent, &subagent, terms).await?;
+            let capability = Some(form.text("capability"));
+            links::extend(
+                &visit.access,
+                parent,
+                &subagent,
+                capability,
+                form.list("examples"),
+            )
+            .await?;
             visit.go(
                 &format!("{}/agents/{parent}/links", visit.team),
                 &format!("The link from {parent} to {subagent} is saved."),

@@ -7,8 +7,8 @@ use delegant_platform::people::members;
 use delegant_platform::work::budgets;
 use delegant_templates::team::Members;
 
+use crate::dispatch::{Answer, no_such_form};
 use crate::money;
-use crate::routing::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
 pub async fn show(visit: &InTeam) -> Answer {

@@ -3,7 +3,7 @@
 use delegant_platform::agents::memory;
 use delegant_templates::agents::Memories;
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, person_in};
 
 pub async fn show(visit: &InTeam) -> Answer {

@@ -15,7 +15,7 @@ use delegant_templates::Fields;
 use delegant_templates::team::Settings;
 use delegant_templates::usage::Usage;
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
 pub const BUDGET_SAVED: &str = "The budget is saved.";

@@ -11,8 +11,8 @@ use delegant_platform::people::users;
 use delegant_platform::work::budgets;
 use delegant_templates::operator::{Erasures, Teams, Users};
 
+use crate::dispatch::{Answer, no_such_form};
 use crate::money;
-use crate::routing::{Answer, no_such_form};
 use crate::visitors::Person;
 
 const GROUPS_SHOWN: u64 = 100;

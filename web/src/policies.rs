@@ -2,14 +2,14 @@
 
 use delegant_platform::agents::guards::{self, CheckedPolicy};
 use delegant_platform::agents::policy_questions::{PolicyAnswer, PolicyQuestion};
+use delegant_platform::model::json;
 use delegant_platform::resources::policies;
 use delegant_platform::work::policy_trials::{PolicyTrial, PolicyTrialRequest};
 use delegant_platform::{Error, Result};
 use delegant_templates::policies::{Detail, List};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new, person_in};
-use delegant_platform::model::json;
 
 pub async fn list(visit: &InTeam) -> Answer {
     list_with(visit, None, None).await

@@ -12,7 +12,7 @@ use delegant_templates::Fields;
 use delegant_templates::providers::{KeyOffer, ProviderForm, Providers, Start, Test};
 use secrecy::SecretString;
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
 pub async fn of_team(visit: &InTeam) -> Result<Vec<Provider>> {
@@ -247,20 +247,9 @@ pub fn named_values(form: &Fields, field: &'static str) -> Result<Option<Headers
 }
 
 async fn add(visit: &InTeam, new: NewProvider) -> Answer {
-    let Provider {
-        name,
-        default_model,
-        ..
-    } = providers::create(&visit.access, new).await?;
-    let offers = lifecycle::price_offers::offers(&visit.access).await?;
-    let mut price = "";
-    if offers
-        .iter()
-        .any(|offer| offer.model == default_model && offer.by_address)
-    {
-        lifecycle::price_offers::take_offer(&visit.access, &default_model).await?;
-        price = ", at its list price";
-    }
+    let (Provider { name, .. }, is_priced) =
+        lifecycle::price_offers::add_provider(&visit.access, new).await?;
+    let price = if is_priced { ", at its list price" } else { "" };
     visit.go(
         &format!("{}/providers", visit.team),
         &format!("Added {name}{price}. Test it to see that it answers."),

@@ -5,7 +5,7 @@ use delegant_platform::lifecycle::retention::{self, Periods};
 use delegant_platform::people::teams::{self, TeamChange};
 use delegant_templates::team::Retention;
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::InTeam;
 
 /// Those that the address asks about.

@@ -14,7 +14,7 @@ use delegant_platform::work::{approvals, conversations};
 use delegant_platform::{ErrorKind, Result, lifecycle};
 use delegant_templates::runs::{Detail, List};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::InTeam;
 use crate::{attachments, turns};
 

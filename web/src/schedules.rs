@@ -10,7 +10,7 @@ use delegant_platform::model::patch::Patch;
 use delegant_templates::schedules::Schedules;
 
 use crate::chat;
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn show(visit: &InTeam) -> Answer {

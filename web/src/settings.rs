@@ -14,7 +14,7 @@ use delegant_templates::Fields;
 use delegant_templates::settings::Settings;
 
 use crate::changes::{SAVED_TO_DRAFT, in_draft};
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 use crate::{money, providers};
 

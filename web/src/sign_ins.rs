@@ -3,7 +3,7 @@
 use delegant_platform::kernel::access::Action;
 use delegant_runtime::Returned;
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visit::redirect;
 use crate::visitors::{InTeam, Person};
 

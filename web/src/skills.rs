@@ -8,7 +8,7 @@ use delegant_templates::attachments::Uploaded;
 use delegant_templates::skills::{Detail, List};
 
 use crate::attachments;
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all};
 
 pub async fn list(visit: &InTeam) -> Answer {

@@ -6,7 +6,7 @@ use delegant_platform::automation::slack::{self, SlackTerms};
 use delegant_runtime::slack::manifest;
 use delegant_templates::slack::Slack;
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn show(visit: &InTeam) -> Answer {

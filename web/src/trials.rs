@@ -5,7 +5,7 @@ use delegant_platform::model::ids::{TrialId, UserId};
 use delegant_platform::work::trials::{self, TrialKind, check_runs, replays};
 use delegant_templates::trials::{CheckRunPage, ReplayPage};
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visit::redirect;
 use crate::visitors::InTeam;
 

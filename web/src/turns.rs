@@ -23,7 +23,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use crate::routing::Answer;
+use crate::dispatch::Answer;
 use crate::visitors::InTeam;
 
 /// What happens within one beat is sent as one event.

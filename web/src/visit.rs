@@ -8,7 +8,6 @@ use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Payload};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use askama::Template;
-
 use delegant_platform::kernel::share::{Holding, Share};
 use delegant_platform::model::addresses::SUBAGENT_MARKER;
 use delegant_platform::model::page::Paging;
@@ -21,9 +20,9 @@ use delegant_templates::{Fields, Frame};
 use secrecy::ExposeSecret;
 
 use crate::ConsoleSettings;
+use crate::dispatch::Answer;
 use crate::posted::{Received, Uploads};
 use crate::refusals::status;
-use crate::routing::Answer;
 
 const LOGIN: &str = "delegant_login";
 /// What the forms of someone who is not signed in are bound to.

@@ -6,7 +6,7 @@ use delegant_platform::model::page::Paging;
 use delegant_platform::{Error, Result};
 use delegant_templates::webhooks::{Listed, Messages, Webhooks};
 
-use crate::routing::{Answer, no_such_form};
+use crate::dispatch::{Answer, no_such_form};
 use crate::visitors::{InTeam, all, must_be_new};
 
 pub async fn show(visit: &InTeam) -> Answer {

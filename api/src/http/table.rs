@@ -199,11 +199,14 @@ impl Table {
             if self.audience != Audience::Anybody {
                 operation.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
             }
-            document
-                .components
-                .get_or_insert_default()
-                .schemas
-                .extend(schemas);
+            let known = &mut document.components.get_or_insert_default().schemas;
+            for (name, schema) in schemas {
+                let other = known.insert(name.clone(), schema);
+                debug_assert!(
+                    other.is_none_or(|other| other == known[&name]),
+                    "two types are named {name}"
+                );
+            }
             document
                 .paths
                 .add_path_operation(path, vec![method.1], operation);

@@ -4,8 +4,6 @@ mod errors;
 mod format;
 mod request;
 
-pub use errors::in_its_shape;
-
 use actix_web::HttpResponse;
 use actix_web::web::{Bytes, Data};
 use async_stream::stream;
@@ -19,6 +17,7 @@ use delegant_platform::model::transcript::Item;
 use delegant_platform::work::runs::{self, Run, Update};
 use delegant_platform::{Access, Error, ErrorKind, Result};
 use delegant_runtime::{CancelOnDrop, RunRequest, Runtime};
+pub use errors::in_its_shape;
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -113,23 +112,26 @@ pub async fn complete(
     let mut files = Vec::new();
     let mut inline = Vec::new();
     for given in chat.files()? {
-        files.push(match given {
-            Given::Uploaded(id) => id,
-            Given::Inline { name, bytes } => {
-                let upload = Upload::of_bytes(access.platform(), &access.share(), &bytes)?;
-                let id = runtime.upload_file(&access, &name, upload).await?.id;
-                inline.push(id);
-                id
-            }
-        });
+        match given {
+            Given::Uploaded(id) => files.push(id),
+            Given::Inline { name, bytes } => inline.push((name, bytes)),
+        }
     }
+    let upload = async |ids: &mut Vec<_>| {
+        for (name, bytes) in inline {
+            let upload = Upload::of_bytes(access.platform(), &access.share(), &bytes)?;
+            ids.push(runtime.upload_file(&access, &name, upload).await?.id);
+        }
+        Ok(())
+    };
     let request = RunRequest {
         input,
         files,
         ..RunRequest::default()
     };
-    let started = runtime.start_run(&access, &chat.model, request, None).await;
-    delegant_platform::work::files::erase_if_unused(&access, &inline).await?;
+    let started = runtime
+        .start_run_with_uploads(&access, &chat.model, request, None, upload)
+        .await;
     let run = started.map_err(about_the_model)?;
     // This protocol has no other way to cancel.
     let cancel = runtime.cancel_on_drop(&access, run.id);

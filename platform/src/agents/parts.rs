@@ -100,7 +100,7 @@ pub(crate) fn changes(before: &Parts, after: &Parts) -> Vec<PartChange> {
 }
 
 /// With a line for each item, so that a diff shows which one changed.
-fn as_text(value: &Value) -> String {
+pub(super) fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

@@ -277,11 +277,7 @@ impl PendingWrite for Ended {
         } = self;
         let trigger = run.trigger.as_ref();
         if let Some(trigger) = trigger {
-            let words = body
-                .to_lowercase()
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
+            let words = text::one_line(&body.to_lowercase());
             let digest = commit
                 .platform
                 .keys

@@ -19,7 +19,6 @@ use uuid::Uuid;
 
 use crate::kernel::access::Grant;
 use crate::kernel::chain::{self, texts::Beside};
-
 use crate::kernel::metrics::Counted;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::{self, ROWS_PER_STATEMENT, SameKey};

@@ -25,7 +25,7 @@ impl Lease {
     /// Opens a commit of its own for the holder of this lease, for a change whose answer it needs at once.
     pub async fn begin(self, platform: &Platform) -> Result<Commit> {
         let commit = Commit::begin(&platform.on_own_account(self.team)?).await?;
-        if Standing::lock(&commit, vec![self]).await?.holds(&self) {
+        if LockedLeases::lock(&commit, vec![self]).await?.holds(&self) {
             Ok(commit)
         } else {
             Err(Self::lost())
@@ -42,9 +42,9 @@ impl Lease {
 }
 
 /// The epochs and controls of some runs, locked until the commit ends.
-pub(crate) struct Standing(HashMap<RunId, (i64, Control)>);
+pub(crate) struct LockedLeases(HashMap<RunId, (i64, Control)>);
 
-impl Standing {
+impl LockedLeases {
     pub async fn lock(commit: &Commit, leases: Vec<Lease>) -> Result<Self> {
         let ids: BTreeSet<RunId> = leases
             .iter()

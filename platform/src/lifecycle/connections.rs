@@ -8,7 +8,6 @@ use super::grants;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::audit::Event;
-
 use crate::resources::connections;
 use crate::resources::connections::connections::Entity;
 use crate::resources::connections::tokens::Keyring;

@@ -1,7 +1,6 @@
 //! Changing a person's role or removing them, which undoes what they may no longer do.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait};
-
 use serde_json::json;
 
 use super::grants;

@@ -52,6 +52,22 @@ pub async fn take_offer(access: &Access, model: &str) -> Result<Price> {
     save(Commit::begin(&grant).await?, &grant, price).await
 }
 
+/// Adds a provider, and says whether its model got the list price. It does if it has none and the catalogue knows the address.
+pub async fn add_provider(
+    access: &Access,
+    new: providers::NewProvider,
+) -> Result<(providers::Provider, bool)> {
+    let provider = providers::create(access, new).await?;
+    let is_listed = offers(access)
+        .await?
+        .iter()
+        .any(|offer| offer.model == provider.default_model && offer.by_address);
+    if is_listed {
+        take_offer(access, &provider.default_model).await?;
+    }
+    Ok((provider, is_listed))
+}
+
 fn offer(model: String, base_url: &str, now: Time) -> PriceOffer {
     let at_address = catalog::provider_at(base_url, &model);
     let by_address = at_address.is_some();

@@ -23,7 +23,7 @@ use crate::model::ids::{ConversationId, RunId, TeamId};
 use crate::model::tables::runs::Column;
 use crate::model::tables::{audit_entries, conversations, runs, teams};
 use crate::model::time::{DAY, Time};
-use crate::work::audit::cutting::Piece;
+use crate::work::audit::expiry::Piece;
 use crate::work::files::{files, run_files};
 use crate::work::trials;
 use crate::{Access, Platform, Result, people, work};

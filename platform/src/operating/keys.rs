@@ -24,7 +24,7 @@ words! {
 }
 
 words! {
-    pub enum Standing as "lowercase" {
+    pub enum KeyState as "lowercase" {
         /// It signs or encrypts.
         Current,
         /// It will, once every node has had time to read it.
@@ -36,7 +36,7 @@ words! {
 
 pub struct Key {
     pub id: String,
-    pub standing: Standing,
+    pub standing: KeyState,
     pub created_at: Time,
 }
 
@@ -71,9 +71,9 @@ pub async fn list(caller: &Caller) -> Result<Vec<Key>> {
     let current = grant.platform().keys.current_ids()?;
     let standing = |row: &keys::Model| match current.iter().find(|id| id.starts_with(&row.purpose))
     {
-        Some(id) if row.id < *id => Standing::Old,
-        Some(id) if row.id > *id => Standing::Next,
-        _ => Standing::Current,
+        Some(id) if row.id < *id => KeyState::Old,
+        Some(id) if row.id > *id => KeyState::Next,
+        _ => KeyState::Current,
     };
     Ok(rows
         .into_iter()
@@ -134,7 +134,7 @@ pub async fn retire(caller: &Caller, id: &str) -> Result<()> {
             "Only token and checkpoint keys can be retired. What is stored depends on the others.";
         return Err(Error::conflict("key_needed", detail));
     }
-    if key.standing != Standing::Old {
+    if key.standing != KeyState::Old {
         let detail = format!(
             "That key is not replaced yet. Rotate it, and wait {} seconds.",
             SETTLING.as_secs()

@@ -1,9 +1,9 @@
 //! The sample team: one parent and five subagents that rehearse until the team has a provider.
 
-use crate::agents::{self, FirstLink, NewAgent, memory, templates};
 use serde_json::json;
 
 use crate::agents::drafts::{self, Whole};
+use crate::agents::{self, FirstLink, NewAgent, memory, templates};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::model::agents::Kind;

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
+use crate::kernel::store;
 use crate::model::audit::Event;
 use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
@@ -286,11 +287,7 @@ pub(crate) fn check_periods(
 }
 
 pub(crate) async fn named(database: &impl ConnectionTrait, name: &str) -> Result<teams::Model> {
-    let found = teams::Entity::find().filter(teams::Column::Name.eq(Name::of("team", name)?));
-    found
-        .one(database)
-        .await?
-        .ok_or_else(|| Error::not_found("team", name))
+    store::named(database, teams::Entity::find(), "team", name).await
 }
 
 pub(crate) async fn row(database: &impl ConnectionTrait, team: TeamId) -> Result<teams::Model> {

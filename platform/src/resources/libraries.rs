@@ -8,6 +8,7 @@ use uuid::Uuid;
 use self::libraries::{Column, Entity, Model};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::kernel::store;
 use crate::model::attachments;
 use crate::model::audit::Event;
 use crate::model::audit::details::LibraryDetail;
@@ -224,9 +225,5 @@ pub(crate) async fn find(
     team: TeamId,
     name: &str,
 ) -> Result<Model> {
-    let found = of_team(team)
-        .filter(Column::Name.eq(Name::of("library", name)?))
-        .one(database)
-        .await?;
-    found.ok_or_else(|| Error::not_found("library", name))
+    store::named(database, of_team(team), "library", name).await
 }

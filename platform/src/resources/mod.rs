@@ -3,6 +3,7 @@
 pub(crate) mod caps;
 pub mod connections;
 pub mod contents;
+mod credential;
 pub mod documents;
 pub mod embeddings;
 pub mod judge;

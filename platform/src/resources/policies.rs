@@ -1,7 +1,6 @@
 //! A team's own Cedar policies, which forbid calls that its agents could otherwise make. Every revision is kept.
 
 pub use delegant_policies::team::TEAM_SCHEMA as SCHEMA;
-
 use delegant_policies::team::TeamPolicies;
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select};

@@ -12,6 +12,7 @@ use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::kernel::store;
 use crate::model::addresses::{self, Destination};
 use crate::model::audit::Event;
 use crate::model::audit::details::ProviderDetail;
@@ -260,11 +261,7 @@ pub(crate) async fn find(
     team: TeamId,
     name: &str,
 ) -> Result<providers::Model> {
-    let found = of_team(team)
-        .filter(Column::Name.eq(Name::of("provider", name)?))
-        .one(database)
-        .await?;
-    found.ok_or_else(|| Error::not_found("provider", name))
+    store::named(database, of_team(team), "provider", name).await
 }
 
 /// Checks headers or variables, and gives their names and, sealed, a JSON list of the names with their values.

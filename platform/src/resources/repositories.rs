@@ -1,7 +1,7 @@
 //! The git repositories that a team's runs can be given. No agent pushes to one.
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -10,6 +10,7 @@ use self::repositories::{Column, Entity, Model};
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::permit::ToolPermit;
+use crate::kernel::store;
 use crate::model::addresses::{self, Destination};
 use crate::model::audit::Event;
 use crate::model::audit::details::RepositoryDetail;
@@ -18,6 +19,7 @@ use crate::model::ids::TeamId;
 use crate::model::page::{Page, Paging};
 use crate::model::text::{self, Name};
 use crate::model::time::Time;
+use crate::resources::credential;
 use crate::{Access, Error, ErrorKind, Platform, Result};
 
 table!(repositories "repositories" { id: Uuid } {
@@ -122,25 +124,16 @@ pub async fn put(access: &Access, name: &str, terms: RepositoryTerms) -> Result<
         entered_by_operator,
         created_at: old.as_ref().map_or(commit.now, |old| old.created_at),
     };
-    row.sealed_token = match (
-        &terms.token,
-        old.as_ref().filter(|old| old.sealed_token.is_some()),
-    ) {
-        (Some(token), _) if token.expose_secret().trim().is_empty() => None,
-        (Some(token), _) => Some(
-            grant
-                .platform()
-                .keys
-                .encrypt(&text::credential("token", token)?, &row.token_context())?,
-        ),
-        (None, Some(old)) if old.token_context() != row.token_context() => {
-            return Err(Error::invalid(
-                "token",
-                "The stored token is not sent to another host. Enter one for it.",
-            ));
-        }
-        (None, old) => old.and_then(|old| old.sealed_token.clone()),
-    };
+    let stored = old
+        .as_ref()
+        .and_then(|old| Some((old.sealed_token.clone()?, old.token_context())));
+    row.sealed_token = credential::sealed(
+        &grant.platform().keys,
+        "token",
+        terms.token.as_ref(),
+        &row.token_context(),
+        stored,
+    )?;
     let detail = RepositoryDetail {
         name: &row.name,
         url: &row.url,
@@ -247,9 +240,5 @@ pub(crate) async fn find(
     team: TeamId,
     name: &str,
 ) -> Result<Model> {
-    let found = of_team(team)
-        .filter(Column::Name.eq(Name::of("repository", name)?))
-        .one(database)
-        .await?;
-    found.ok_or_else(|| Error::not_found("repository", name))
+    store::named(database, of_team(team), "repository", name).await
 }

@@ -7,7 +7,6 @@ use delegant_policies::team::{Occasion, Prohibition, TeamPolicies};
 use quick_cache::sync::Cache;
 use sea_orm::EntityTrait;
 use serde_json::Value;
-
 use uuid::Uuid;
 
 use crate::kernel::platform::PerNode;

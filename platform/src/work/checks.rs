@@ -122,9 +122,7 @@ impl Expectation {
             None if ended.rank() == 0 => failures.push(format!("It ended as {ended}.")),
             _ => {}
         }
-        let said = Vec::from_iter(output.split_whitespace())
-            .join(" ")
-            .to_lowercase();
+        let said = text::one_line(output).to_lowercase();
         let missing = self
             .contains
             .iter()

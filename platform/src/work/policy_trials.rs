@@ -60,7 +60,7 @@ pub struct DeniedCall {
 }
 
 /// How the gate reads a call.
-pub struct Reading {
+pub struct ParsedCall {
     pub arguments: Value,
     pub target: String,
 }
@@ -69,7 +69,7 @@ pub struct Reading {
 pub async fn run(
     access: &Access,
     request: PolicyTrialRequest,
-    read: impl Fn(&Snapshot, &ToolCall) -> Reading,
+    read: impl Fn(&Snapshot, &ToolCall) -> ParsedCall,
 ) -> Result<PolicyTrial> {
     let grant = access.on_team(Action::InspectTeam)?;
     policies::must_be_valid(&request.source)?;
@@ -148,12 +148,12 @@ struct PastCalls<'a> {
 }
 
 impl PastCalls<'_> {
-    fn add_to(&self, trial: &mut PolicyTrial, read: impl Fn(&Snapshot, &ToolCall) -> Reading) {
+    fn add_to(&self, trial: &mut PolicyTrial, read: impl Fn(&Snapshot, &ToolCall) -> ParsedCall) {
         for call in self.state.calls.iter().rev() {
             let Some(time) = call.admitted_at else {
                 continue;
             };
-            let Reading { arguments, target } = read(self.snapshot, &call.call);
+            let ParsedCall { arguments, target } = read(self.snapshot, &call.call);
             trial.calls += 1;
             if self.allows(call, arguments) {
                 continue;

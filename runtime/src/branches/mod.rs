@@ -3,11 +3,10 @@
 mod forge;
 mod text;
 
-pub use text::pull_request_text;
-
 use delegant_platform::model::ids::RunId;
 use delegant_platform::work::runs::branches::{self, Branch, BranchRequest, Push};
 use delegant_platform::{Access, Error, Result};
+pub use text::pull_request_text;
 
 use crate::Runtime;
 use crate::calling::answer::ToolError;

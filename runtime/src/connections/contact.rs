@@ -5,10 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use delegant_platform::Platform;
-use delegant_platform::resources::connections::tokens::Keyring;
-
 use delegant_platform::kernel::clock::Clock;
 use delegant_platform::resources::connections::Reach;
+use delegant_platform::resources::connections::tokens::Keyring;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};

@@ -5,11 +5,11 @@ mod contact;
 pub(crate) mod mcp;
 pub(crate) mod oauth;
 
+use std::time::Duration;
+
 pub use api::query_pairs;
 pub use contact::Contact;
 pub use mcp::{ParkedSessions, Sessions};
-
-use std::time::Duration;
 
 use crate::calling::answer::ToolError;
 

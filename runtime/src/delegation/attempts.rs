@@ -15,7 +15,7 @@ use crate::tool_context::ToolContext;
 pub struct Attempts<'a>(Vec<&'a Task>);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum AttemptState {
     /// The attempt with this number should start.
     Due(u32),
     Running,
@@ -56,27 +56,32 @@ impl<'a> Attempts<'a> {
             .collect()
     }
 
-    pub fn standing(&self, context: &ToolContext<'_>, retries: u32, may_start: bool) -> Standing {
+    pub fn standing(
+        &self,
+        context: &ToolContext<'_>,
+        retries: u32,
+        may_start: bool,
+    ) -> AttemptState {
         let Some(Task { started, ended }) = self.0.last() else {
             return if may_start {
-                Standing::Due(1)
+                AttemptState::Due(1)
             } else {
-                Standing::Barred
+                AttemptState::Barred
             };
         };
         let Some((ended_at, ended)) = ended else {
-            return Standing::Running;
+            return AttemptState::Running;
         };
         let is_retryable =
             matches!(ended.status, ReportStatus::Failed | ReportStatus::TimedOut) && !ended.wrote;
         if !(is_retryable && may_start && started.attempt <= retries) {
-            return Standing::Ended(started.task_id);
+            return AttemptState::Ended(started.task_id);
         }
         let due = *ended_at + context.retry_wait * 2_u32.pow(started.attempt);
         if context.now < due {
-            Standing::Resting(due)
+            AttemptState::Resting(due)
         } else {
-            Standing::Due(started.attempt + 1)
+            AttemptState::Due(started.attempt + 1)
         }
     }
 }

@@ -6,7 +6,7 @@ use delegant_platform::work::runs::{EndedTask, NewTask, board};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::attempts::{Attempts, Standing};
+use super::attempts::{AttemptState, Attempts};
 use super::order::Order;
 use super::problems::Problems;
 use crate::calling::answer::ToolResult;
@@ -105,7 +105,7 @@ pub struct Plan<'a> {
 pub struct Planned<'a> {
     pub stage: &'a Stage,
     pub first_slot: u32,
-    pub tasks: Vec<Standing>,
+    pub tasks: Vec<AttemptState>,
     /// Why its tasks can't start, if the link is gone.
     pub refusal: Option<String>,
 }
@@ -114,12 +114,12 @@ impl Planned<'_> {
     fn has_ended(&self) -> bool {
         self.tasks
             .iter()
-            .all(|task| matches!(task, Standing::Ended(_) | Standing::Barred))
+            .all(|task| matches!(task, AttemptState::Ended(_) | AttemptState::Barred))
     }
 
     fn ended<'a>(&self, context: &ToolContext<'a>) -> impl Iterator<Item = &'a EndedTask> {
         self.tasks.iter().filter_map(|task| match task {
-            Standing::Ended(id) => context.ended_tasks.get(id),
+            AttemptState::Ended(id) => context.ended_tasks.get(id),
             _ => None,
         })
     }
@@ -168,7 +168,7 @@ impl<'a> Plan<'a> {
         };
         let planned = survey(false);
         let has_failed = |stage: &Planned<'_>| {
-            stage.tasks.contains(&Standing::Barred)
+            stage.tasks.contains(&AttemptState::Barred)
                 || stage
                     .reports(context)
                     .any(|report| report.status != ReportStatus::Complete)
@@ -217,7 +217,7 @@ impl<'a> Plan<'a> {
                 .iter()
                 .enumerate()
                 .filter_map(|(index, task)| match task {
-                    Standing::Due(attempt) => Some((index, *attempt)),
+                    AttemptState::Due(attempt) => Some((index, *attempt)),
                     _ => None,
                 });
             let due: Vec<_> = due.take(room).collect();
@@ -230,7 +230,7 @@ impl<'a> Plan<'a> {
             .iter()
             .flat_map(|stage| &stage.tasks)
             .filter_map(|task| match task {
-                Standing::Resting(until) => Some(*until),
+                AttemptState::Resting(until) => Some(*until),
                 _ => None,
             });
         Ok(Some(Advance::Wait(rests.min())))
@@ -268,7 +268,7 @@ impl<'a> Plan<'a> {
         let unmade = self
             .sources(stage)
             .flat_map(|source| &source.tasks)
-            .filter(|task| **task == Standing::Barred)
+            .filter(|task| **task == AttemptState::Barred)
             .count();
         let task = |&(index, attempt): &(usize, u32)| {
             let (label, mut prompt) = match (&stage.items, stage.workers) {

@@ -7,16 +7,13 @@ mod roster;
 mod shared;
 mod toolbox;
 
-pub use roster::{WHOLE_ROSTER, roster, shortlist};
-pub use shared::Shared;
-pub use toolbox::Toolbox;
-
 use std::sync::OnceLock;
 
 use delegant_platform::agents::snapshot::Snapshot;
 use delegant_platform::agents::workspace::File;
 use delegant_platform::model::agents::{Delegation, Kind};
 use delegant_platform::model::files::FileName;
+use delegant_platform::model::ids::UserId;
 use delegant_platform::model::runs::Isolation;
 use delegant_platform::model::text::Name;
 use delegant_platform::model::time::Time;
@@ -24,12 +21,14 @@ use delegant_platform::model::tools::Tool;
 use delegant_platform::model::zones;
 use delegant_platform::resources::connections::OutsideTool;
 use delegant_platform::work::runs::{Journal, Prompt};
+pub use roster::{WHOLE_ROSTER, roster, shortlist};
 use serde::{Deserialize, Serialize};
+pub use shared::Shared;
+pub use toolbox::Toolbox;
 
 use self::offer::Offer;
 use crate::model::ToolSpec;
 use crate::tools::report;
-use delegant_platform::model::ids::UserId;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Instructions {

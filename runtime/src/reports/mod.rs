@@ -8,13 +8,12 @@ mod receipt;
 pub mod target;
 
 pub use compose::{Work, progress};
-pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};
-pub use receipt::origin;
-
 use delegant_platform::model::ids::RunId;
 use delegant_platform::model::report::Report;
 use delegant_platform::work::runs;
 use delegant_platform::{Access, Result};
+pub use paging::{PAGE_CHARS, WHOLE_RECEIPT, chars, first_page, page, window, within};
+pub use receipt::origin;
 
 /// A delegated run's report: the final one, or its progress so far. Other runs have none.
 pub async fn report(access: &Access, id: RunId) -> Result<Option<Report>> {

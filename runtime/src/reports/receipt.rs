@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 
 use delegant_platform::model::attachments::PlaceInLibrary;
 use delegant_platform::model::hosts::Contact;
-
 use delegant_platform::model::report::{ChangeOutcome, FailedCall, Handle, Look, OutsideChange};
 use delegant_platform::model::run_state::{Call, State};
 use delegant_platform::model::runs::Failure;

@@ -51,7 +51,7 @@ impl Runtime {
     ) -> Result<Trial> {
         routing::must_be_parent(access, parent).await?;
         let (run, _) = self
-            .accept(access, parent, Opening::Trial(request.task).into())
+            .accept(access, parent, Opening::RoutingTest(request.task).into())
             .await?;
         let run = runs::wait(access, run.id).await?;
 

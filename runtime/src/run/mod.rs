@@ -15,14 +15,13 @@ mod starting;
 mod thinking;
 mod waiting;
 
-pub use starting::start_early;
-
 use std::sync::Arc;
 
 use delegant_platform::Result;
 use delegant_platform::work::runs::Journal;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+pub use starting::start_early;
 
 use self::children::FromParent;
 use self::driver::Driver;

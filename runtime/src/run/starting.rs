@@ -158,7 +158,7 @@ pub(super) async fn start_children_early(driver: &mut Driver) -> HashMap<RunId, 
     let mut started = HashMap::new();
     let placed = driver
         .journal
-        .unborn_children()
+        .unstored_children()
         .take(driver.children.free_places());
     for child in Vec::from_iter(placed.filter(|child| child.node_label().is_none())) {
         let Ok(snapshot) = child.snapshot().await else {

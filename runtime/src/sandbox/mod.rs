@@ -10,19 +10,17 @@ mod proxy;
 mod supplies;
 mod watch;
 
-pub use directory::{Directory, sweep_forever};
-pub use git::{Blob, Git};
-pub use proxy::{PROXY_PORT, PROXY_SOCKET, Proxy};
-pub use supplies::Supplies;
-pub use watch::Finished;
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use delegant_platform::work::runs::leases::Node;
 use delegant_platform::{Result, make_private_folder, random_text};
-
+pub use directory::{Directory, sweep_forever};
+pub use git::{Blob, Git};
+pub use proxy::{PROXY_PORT, PROXY_SOCKET, Proxy};
+pub use supplies::Supplies;
 use tokio::process::Command;
+pub use watch::Finished;
 
 use crate::calling::answer::{MAX_OUTPUT_BYTES, ToolError, ToolResult};
 use crate::places::{Place, Places};

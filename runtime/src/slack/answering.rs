@@ -182,7 +182,15 @@ async fn show_answer(
         .into_iter()
         .skip(exchange.posted.parts)
     {
-        posts::post(slack, exchange, part).await?;
+        match posts::post(slack, exchange, part.clone()).await {
+            // Slack makes a block of each heading, list and table, and takes fifty.
+            Err(Trouble::Refused(_, why))
+                if ["invalid_blocks", "msg_blocks_too_long"].contains(&why.as_str()) =>
+            {
+                posts::post(slack, exchange, posts::without_blocks(&part)).await?
+            }
+            posted => posted?,
+        };
         exchange.posted.parts += 1;
         exchange.save().await?;
     }

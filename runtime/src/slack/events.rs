@@ -99,5 +99,5 @@ async fn decide(slack: &Slack, app: &App, click: &Value) -> Result<(), Trouble> 
         decided => return decided.map(drop),
     };
     let (channel, thread) = (&click["channel"]["id"], &click["message"]["thread_ts"]);
-    slack.try_call("chat.postEphemeral", json!({"channel": channel, "thread_ts": thread, "user": user, "text": posts::escaped(&refusal)})).await
+    slack.try_call("chat.postEphemeral", json!({"channel": channel, "thread_ts": thread, "user": user, "text": delegant_platform::model::text::escaped_for_slack(&refusal)})).await
 }

@@ -9,8 +9,6 @@ mod posts;
 mod socket;
 mod starting;
 
-pub use manifest::manifest;
-
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -18,6 +16,7 @@ use delegant_platform::automation::slack::exchanges::{self, CLAIM_LASTS, Exchang
 use delegant_platform::automation::slack::{self, Identity, Link, SlackApp, SlackTerms};
 use delegant_platform::model::time::DAY;
 use delegant_platform::{Access, Error, Result};
+pub use manifest::manifest;
 use serde_json::json;
 use tokio::task::{AbortHandle, JoinSet};
 

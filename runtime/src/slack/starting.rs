@@ -8,7 +8,7 @@ use delegant_platform::automation::slack::exchanges::{Exchange, Message};
 use delegant_platform::kernel::upload::Upload;
 use delegant_platform::model::ids::FileId;
 use delegant_platform::model::text::clip;
-use delegant_platform::work::files::{self, MAX_IN_MESSAGE};
+use delegant_platform::work::files::MAX_IN_MESSAGE;
 use delegant_platform::work::runs::Run;
 use delegant_platform::{Access, Error};
 use serde_json::json;
@@ -122,25 +122,22 @@ async fn run_for(
     if !snapshot::is_personal(&access, &agent).await? {
         input += &catching_up(&earlier[own.map_or(0, |own| own + 1)..]);
     }
-    let mut uploaded = Vec::new();
-    let starting = async {
-        fetch_all(runtime, slack, &access, &message.files, &mut uploaded).await?;
-        let conversation_id = own.map(|own| earlier[own].conversation_id);
-        let request = RunRequest {
-            input,
-            files: uploaded.clone(),
-            conversation_id,
-            ..RunRequest::default()
-        };
-        Ok::<_, Trouble>(
-            runtime
-                .start_run(&access, &agent, request, Some(exchange.idempotency_key()))
-                .await?,
-        )
+    let request = RunRequest {
+        input,
+        conversation_id: own.map(|own| earlier[own].conversation_id),
+        ..RunRequest::default()
     };
-    let started = starting.await;
-    files::erase_if_unused(&access, &uploaded).await?;
-    Ok((access, started?))
+    let fetch = async |ids: &mut _| fetch_all(runtime, slack, &access, &message.files, ids).await;
+    let run = runtime
+        .start_run_with_uploads(
+            &access,
+            &agent,
+            request,
+            Some(exchange.idempotency_key()),
+            fetch,
+        )
+        .await?;
+    Ok((access, run))
 }
 
 fn catching_up(others: &[Run]) -> String {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::calling::answer::{Answer, ToolError, ToolResult};
-use crate::delegation::attempts::{Attempts, Standing};
+use crate::delegation::attempts::{AttemptState, Attempts};
 use crate::delegation::order::Order;
 use crate::delegation::problems::Problems;
 use crate::reports;
@@ -75,8 +75,8 @@ impl Body for Task {
                 self.order.retries,
                 self.order.may_start(context, permit),
             ) {
-                Standing::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
-                Standing::Due(attempt) => {
+                AttemptState::Due(_) if self.order.awaits_summary(context) => Advance::Summarize,
+                AttemptState::Due(attempt) => {
                     let inputs = self
                         .inputs()
                         .map(|id| context.ended_task(id))
@@ -91,9 +91,9 @@ impl Body for Task {
                         ..task
                     }])
                 }
-                Standing::Running => Advance::Wait(None),
-                Standing::Resting(until) => Advance::Wait(Some(until)),
-                Standing::Ended(task) => {
+                AttemptState::Running => Advance::Wait(None),
+                AttemptState::Resting(until) => Advance::Wait(Some(until)),
+                AttemptState::Ended(task) => {
                     let report = context
                         .report(task)
                         .ok_or_else(|| ToolError::ours(format!("task {task} has no report")))?;
@@ -107,7 +107,7 @@ impl Body for Task {
                         ..content.into()
                     })
                 }
-                Standing::Barred => {
+                AttemptState::Barred => {
                     self.order.authorize(context, permit)?;
                     Advance::Wait(None)
                 }

@@ -5,13 +5,12 @@ mod description;
 mod tools;
 mod update;
 
-pub use update::Difference;
-
 use std::collections::HashSet;
 
 use sea_orm::{ColumnTrait, QueryFilter};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+pub use update::Difference;
 use utoipa::{IntoParams, ToSchema};
 
 use self::description::Description;
@@ -272,7 +271,10 @@ async fn known_model(
     grant: &Grant,
     wanted: &str,
 ) -> Result<(Option<String>, Option<String>)> {
+    // OpenCode writes a variant after the model, as in `gpt-5#high`.
     let wanted = wanted
+        .split_once('#')
+        .map_or(wanted, |(model, _)| model)
         .rsplit('/')
         .next()
         .unwrap_or_default()

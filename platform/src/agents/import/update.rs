@@ -6,9 +6,9 @@ use utoipa::ToSchema;
 
 use crate::Result;
 use crate::agents::creation::NewAgent;
-use crate::agents::links;
 use crate::agents::settings::{self, AgentChange, settings};
-use crate::agents::workspace::{self, Edit, Writing};
+use crate::agents::workspace;
+use crate::agents::{links, parts};
 use crate::kernel::access::{Grant, agent_row};
 use crate::kernel::commit::Commit;
 use crate::model::agents::{Agent, LimitsChange};
@@ -55,16 +55,7 @@ pub(super) async fn apply(
     for (file, content) in new.files {
         let present = workspace::revision(commit, &grant, file, None).await?;
         if compare(file.title(), &present.content, &content) {
-            Writing::new(
-                &grant,
-                file,
-                Edit {
-                    content,
-                    version: None,
-                },
-            )?
-            .apply(commit)
-            .await?;
+            workspace::overwrite(commit, &grant, file, content).await?;
         }
     }
 
@@ -140,12 +131,9 @@ fn change(agent: &Agent, new: &NewAgent) -> AgentChange {
     }
 }
 
-/// A list has a line for each item, so that a diff shows which came and went.
 fn in_words(value: &Value) -> String {
     match value {
         Value::Null => "(the default)".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => Vec::from_iter(items.iter().map(in_words)).join("\n"),
-        other => other.to_string(),
+        other => parts::as_text(other),
     }
 }

@@ -14,19 +14,31 @@ pub async fn add_example(
     subagent: &str,
     example: &str,
 ) -> Result<Link> {
-    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let example = text::phrase("task", example, MAX_EXAMPLE_CHARS)?;
+    extend(access, parent, subagent, None, vec![example]).await
+}
+
+/// Adds those of the examples that a link lacks, and may give it a new capability.
+pub async fn extend(
+    access: &Access,
+    parent: &str,
+    subagent: &str,
+    capability: Option<String>,
+    mut examples: Vec<String>,
+) -> Result<Link> {
+    let (grant, parent) = access.on_agent(Action::ConfigureAgent, parent).await?;
     let mut commit = Commit::begin(&grant).await?;
     let subagent = agent::find(&commit, grant.team(), subagent).await?;
     let row = between(&commit, &parent, &subagent)
         .await?
         .ok_or_else(|| unlinked(&subagent))?;
-    if row.examples.0.contains(&example) {
+    examples.retain(|example| !row.examples.0.contains(example));
+    if examples.is_empty() && capability.is_none() {
         return Ok(Link::new(row, &parent, &subagent));
     }
     let terms = LinkTerms {
-        capability: row.capability,
-        examples: Some([row.examples.0, vec![example]].concat()),
+        capability: capability.unwrap_or(row.capability),
+        examples: Some([row.examples.0, examples].concat()),
         ..LinkTerms::default()
     };
     let link = join(&mut commit, &grant, &parent, &subagent, terms).await?;

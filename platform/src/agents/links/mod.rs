@@ -3,8 +3,7 @@
 pub(crate) mod before_edit;
 mod examples;
 
-pub use examples::add_example;
-
+pub use examples::{add_example, extend};
 use sea_orm::sea_query::ExprTrait;
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select,

@@ -2,9 +2,8 @@
 
 mod search;
 
-pub(crate) use search::embed_all;
-
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
+pub(crate) use search::embed_all;
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::lineup::{Known, Lineup, Member, rival};
+use super::lineup::{Candidate, Known, Lineup, rival};
 use super::warnings::{self, RoutingWarning};
 use crate::agents::links::before_edit::{self, links_before_edit};
 use crate::model::columns::words;
@@ -64,7 +64,7 @@ pub async fn check(access: &Access, parent: &str) -> Result<Checkup> {
         &present,
         edits.iter().filter(|edit| !is_off_roster(&edit.subagent)),
     ));
-    let headings = present.members.iter().map(|member| Member {
+    let headings = present.members.iter().map(|member| Candidate {
         examples: Vec::new(),
         ..member.clone()
     });

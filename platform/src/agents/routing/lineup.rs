@@ -23,7 +23,7 @@ const KEYWORD_WEIGHT: f32 = 0.01;
 const HEADING_WEIGHT: f32 = 1.5;
 
 pub(crate) struct Lineup {
-    pub(super) members: Vec<Member>,
+    pub(super) members: Vec<Candidate>,
     /// The revisions of the links that it was made from.
     revisions: Vec<i64>,
     /// Of the vectors.
@@ -33,7 +33,7 @@ pub(crate) struct Lineup {
 }
 
 #[derive(Clone)]
-pub(super) struct Member {
+pub(super) struct Candidate {
     pub name: Name,
     pub capability: String,
     pub heading: Arc<Passage>,
@@ -55,7 +55,7 @@ impl<'a> Known<'a> {
         let passages = lineup
             .into_iter()
             .flat_map(|lineup| &lineup.members)
-            .flat_map(Member::passages);
+            .flat_map(Candidate::passages);
         Self(
             passages
                 .map(|passage| (passage.text.as_str(), passage))
@@ -63,7 +63,7 @@ impl<'a> Known<'a> {
         )
     }
 
-    pub fn member(&self, name: &Name, capability: &str, examples: &[String]) -> Member {
+    pub fn member(&self, name: &Name, capability: &str, examples: &[String]) -> Candidate {
         let passage = |text: &str| match self.0.get(text) {
             Some(&known) => known.clone(),
             None => Arc::new(Passage {
@@ -72,7 +72,7 @@ impl<'a> Known<'a> {
                 vector: OnceCell::new(),
             }),
         };
-        Member {
+        Candidate {
             name: name.clone(),
             capability: capability.to_owned(),
             heading: passage(&format!("{}: {capability}", name.replace('-', " "))),
@@ -81,7 +81,7 @@ impl<'a> Known<'a> {
     }
 }
 
-impl Member {
+impl Candidate {
     fn passages(&self) -> impl Iterator<Item = &Arc<Passage>> {
         once(&self.heading).chain(&self.examples)
     }
@@ -103,7 +103,7 @@ impl Member {
 }
 
 impl Lineup {
-    pub(super) fn new(members: Vec<Member>) -> Self {
+    pub(super) fn new(members: Vec<Candidate>) -> Self {
         let mut keywords = keywords::Index::default();
         members
             .iter()
@@ -140,7 +140,7 @@ impl Lineup {
             // Stemming a long roster must not hold up this thread's other requests.
             tokio::task::coop::consume_budget().await;
         }
-        let texts = members.iter().flat_map(Member::passages).count();
+        let texts = members.iter().flat_map(Candidate::passages).count();
         let lineup = Arc::new(Self {
             revisions,
             space,
@@ -171,7 +171,7 @@ impl Lineup {
     }
 
     async fn find_centres(&self, embedder: &Embedder) -> Result<Vec<Vector>> {
-        let passages = Vec::from_iter(self.members.iter().flat_map(Member::passages));
+        let passages = Vec::from_iter(self.members.iter().flat_map(Candidate::passages));
         for batch in passages.chunks(BATCH) {
             let missing =
                 Vec::from_iter(batch.iter().filter(|passage| !passage.vector.initialized()));

@@ -4,14 +4,13 @@ mod checkup;
 mod lineup;
 mod warnings;
 
-pub use checkup::{Checkup, RoutingTest, TestChange, check};
-pub(crate) use lineup::Lineup;
-pub use warnings::{RoutingWarning, WarningKind};
-
 use std::sync::Arc;
 
+pub use checkup::{Checkup, RoutingTest, TestChange, check};
+pub(crate) use lineup::Lineup;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+pub use warnings::{RoutingWarning, WarningKind};
 
 use crate::agents::snapshot::Snapshot;
 use crate::kernel::access::{Action, Grant};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::lineup::{Lineup, Member, rival};
+use super::lineup::{Candidate, Lineup, rival};
 use crate::model::columns::words;
 use crate::model::keywords::Stems;
 use crate::model::text::Name;
@@ -45,7 +45,7 @@ pub(super) fn of(
 }
 
 /// Each line is paired with its closest only, so that many copies of one line give as many warnings and no more.
-fn overlaps(members: &[Member], by_meaning: bool) -> impl Iterator<Item = RoutingWarning> {
+fn overlaps(members: &[Candidate], by_meaning: bool) -> impl Iterator<Item = RoutingWarning> {
     let stems: Vec<_> = members
         .iter()
         .map(|member| Stems::of(&member.capability))
@@ -82,7 +82,7 @@ fn overlaps(members: &[Member], by_meaning: bool) -> impl Iterator<Item = Routin
 fn vague(
     headings: &Lineup,
     own: usize,
-    member: &Member,
+    member: &Candidate,
     by_meaning: bool,
 ) -> Option<RoutingWarning> {
     let wins = member.examples.iter().filter(|example| {

@@ -256,6 +256,23 @@ impl Writing {
     }
 }
 
+/// Writes a file, whichever version it has now.
+pub(crate) async fn overwrite(
+    commit: &mut Commit,
+    grant: &Grant,
+    file: FileName,
+    content: String,
+) -> Result<()> {
+    let edit = Edit {
+        content,
+        version: None,
+    };
+    Writing::new(grant, file, edit)?
+        .apply(commit)
+        .await
+        .map(drop)
+}
+
 /// Writes those of these shared files that differ from what is stored.
 pub(crate) async fn make_equal(
     commit: &mut Commit,
@@ -267,16 +284,7 @@ pub(crate) async fn make_equal(
             .remove(&file.name)
             .filter(|content| *content != file.content)
         {
-            Writing::new(
-                grant,
-                file.name,
-                Edit {
-                    content,
-                    version: None,
-                },
-            )?
-            .apply(commit)
-            .await?;
+            overwrite(commit, grant, file.name, content).await?;
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::timing::{self, Reading};
+use super::timing::{self, ParsedTiming};
 use super::{Schedule, ScheduleState};
 use crate::automation::slack;
 use crate::kernel::access::{Action, Grant};
@@ -83,7 +83,7 @@ pub async fn create(access: &Access, agent: &str, new: NewSchedule) -> Result<Sc
     allow_pace(access, &agent, &row)?;
     let mut commit = Commit::begin(&grant).await?;
     let replaces = make_room(&commit, &grant, &row).await?;
-    Revision::Add {
+    ScheduleWrite::Add {
         grant,
         row: Box::new(row.clone()),
         replaces,
@@ -144,7 +144,7 @@ pub async fn update(
 
     if row != before {
         for id in make_room(&commit, &grant, &row).await? {
-            Revision::Remove {
+            ScheduleWrite::Remove {
                 grant: grant.clone(),
                 id,
             }
@@ -174,7 +174,9 @@ pub async fn delete(access: &Access, agent: &str, schedule: &str) -> Result<()> 
     let id = super::visible(&commit, access, &grant, schedule, Action::ControlRun)
         .await?
         .id;
-    Revision::Remove { grant, id }.write(&mut commit).await?;
+    ScheduleWrite::Remove { grant, id }
+        .write(&mut commit)
+        .await?;
     commit.finish_if_recorded().await
 }
 
@@ -379,7 +381,7 @@ impl ScheduleChange {
         let is_set_again =
             was == ScheduleState::Finished && self.state == Some(ScheduleState::Active);
         if when != row.typed || given.is_some_and(|given| given != zone) || is_set_again {
-            let Reading {
+            let ParsedTiming {
                 typed,
                 timing,
                 zone,
@@ -417,7 +419,7 @@ impl ScheduleChange {
 
 /// A change that is checked and waits for a commit.
 #[derive(Clone)]
-pub(crate) enum Revision {
+pub(crate) enum ScheduleWrite {
     Add {
         grant: Grant,
         row: Box<schedules::Model>,
@@ -429,7 +431,7 @@ pub(crate) enum Revision {
     },
 }
 
-impl PendingWrite for Revision {
+impl PendingWrite for ScheduleWrite {
     #[expect(
         clippy::redundant_closure,
         reason = "a variant by itself is tied to one lifetime"

@@ -12,12 +12,11 @@ pub(crate) mod portable;
 mod timing;
 mod words;
 
-pub(crate) use change::{MAX_INSTRUCTION_BYTES, Revision, allow_delegation};
+pub(crate) use change::{MAX_INSTRUCTION_BYTES, ScheduleWrite, allow_delegation};
 pub use change::{NewSchedule, ScheduleChange, create, delete, update};
-pub(crate) use owners::{pause_all_of, resume_all_of, withdraw_admin_powers};
-
 use chrono_tz::Tz;
 use delegant_policies::Resource;
+pub(crate) use owners::{pause_all_of, resume_all_of, withdraw_admin_powers};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select,
 };

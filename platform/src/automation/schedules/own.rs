@@ -4,7 +4,7 @@ use chrono_tz::Tz;
 use uuid::Uuid;
 
 use super::change::make_room;
-use super::{NewSchedule, Revision, Schedule, ScheduleState};
+use super::{NewSchedule, Schedule, ScheduleState, ScheduleWrite};
 use crate::kernel::effect::Effect;
 use crate::kernel::permit::ToolPermit;
 use crate::model::text::Name;
@@ -35,7 +35,7 @@ pub async fn create(
     let replaces = make_room(grant.db(), &grant, &row).await?;
     Ok((
         row.clone().into(),
-        Effect::of(Revision::Add {
+        Effect::of(ScheduleWrite::Add {
             grant,
             row: Box::new(row),
             replaces,
@@ -62,7 +62,7 @@ pub async fn delete(permit: &ToolPermit, schedule: &str) -> Result<Effect> {
         owner,
     )?
     .id;
-    Ok(Effect::of(Revision::Remove { grant, id }))
+    Ok(Effect::of(ScheduleWrite::Remove { grant, id }))
 }
 
 fn owner(permit: &ToolPermit) -> Result<Uuid> {

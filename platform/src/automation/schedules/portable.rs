@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::heartbeat::{self, Heartbeat, HeartbeatTerms};
-use super::{NewSchedule, Revision, change};
+use super::{NewSchedule, ScheduleWrite, change};
 use crate::kernel::access::Grant;
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
@@ -153,7 +153,7 @@ pub(crate) async fn set(
             };
             row.id = old.map_or(row.id, |old| old.id);
             for id in change::make_room(commit, grant, &row).await? {
-                Revision::Remove {
+                ScheduleWrite::Remove {
                     grant: grant.clone(),
                     id,
                 }
@@ -164,7 +164,7 @@ pub(crate) async fn set(
         }
     }
     for row in present.into_values().filter(|_| prune) {
-        Revision::Remove {
+        ScheduleWrite::Remove {
             grant: grant.clone(),
             id: row.id,
         }

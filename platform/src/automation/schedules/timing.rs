@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const MAX_CHARS: usize = 200;
 
 /// A `when` that was understood and has a future.
-pub(super) struct Reading {
+pub(super) struct ParsedTiming {
     pub typed: String,
     pub timing: Timing,
     pub zone: Tz,
@@ -22,7 +22,7 @@ pub(super) struct Reading {
 }
 
 /// A zone at the end of `when` comes before `fallback`, and must agree with one that was `given`.
-pub(super) fn read(when: &str, given: Option<Tz>, fallback: Tz, now: Time) -> Result<Reading> {
+pub(super) fn read(when: &str, given: Option<Tz>, fallback: Tz, now: Time) -> Result<ParsedTiming> {
     let typed = text::phrase("when", when, MAX_CHARS).map_err(|error| refusal(&error.detail))?;
     let bare = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’.!".contains(c));
     let (words, named) = without_zone(bare)?;
@@ -60,7 +60,7 @@ pub(super) fn read(when: &str, given: Option<Tz>, fallback: Tz, now: Time) -> Re
     let next = timing
         .next(now, zone)
         .ok_or_else(|| refusal(&format!("{typed:?} would never fire: {why}.")))?;
-    Ok(Reading {
+    Ok(ParsedTiming {
         typed,
         timing,
         zone,

@@ -1,40 +1,28 @@
 //! Messages on their way to a webhook. One is queued in the commit that causes it and sent until it is taken, so it
 //! arrives at least once, and always under the same id.
 
-use std::time::Duration;
-
-use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
-};
+use sea_orm::sea_query::ExprTrait;
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QuerySelect, QueryTrait};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use self::deliveries::{Column, Entity, Model};
-use super::{Topic, WebhookFormat, signature, webhooks};
+use super::{Topic, WebhookFormat, webhooks};
 use crate::kernel::access::Action;
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::PendingWrite;
-use crate::model::addresses::Destination;
 use crate::model::audit::Event;
 use crate::model::columns::{table, words};
 use crate::model::ids::{RunId, TeamId};
 use crate::model::page::{Page, Paging};
-use crate::model::tables::ledgers;
 use crate::model::text;
-use crate::model::time::{DAY, MINUTE, Time};
+use crate::model::time::Time;
 use crate::people::teams;
-use crate::work::audit;
-use crate::{Access, Error, Platform, Result};
+use crate::{Access, Error, Result};
 
-/// The waits before the second attempt and the later ones. The audit stream goes on at the last, and never gives up.
-const RETRY_SECONDS: [u64; 7] = [5, 30, 300, 1800, 3600, 3600, 3600];
-/// How long an attempt has before another node may make the next.
-const CLAIM: Duration = MINUTE;
-const KEPT: Duration = DAY.saturating_mul(7);
-const AUDIT_EVENT: &str = "audit.entries";
+pub(super) const AUDIT_EVENT: &str = "audit.entries";
 pub(crate) const BUDGET_EVENT: &str = "budget.warning";
 const SLACK_CHARS: usize = 3000;
 
@@ -221,12 +209,7 @@ impl PendingWrite for Announcement {
             .public_url
             .as_ref()
             .map(|site| format!("{site}t/{name}/{page}"));
-        // Slack reads angle brackets as mentions and links.
-        let inert = |text: &str| {
-            text.replace('&', "&amp;")
-                .replace('<', "&lt;")
-                .replace('>', "&gt;")
-        };
+        let inert = text::escaped_for_slack;
         let words = [
             format!("*{}*", inert(&headline)),
             inert(text::clip(&text, SLACK_CHARS)),
@@ -247,7 +230,7 @@ impl PendingWrite for Announcement {
     }
 }
 
-async fn queue(
+pub(super) async fn queue(
     commit: &Commit,
     webhook: &webhooks::Model,
     event: &str,
@@ -272,183 +255,4 @@ async fn queue(
     };
     commit.insert(row.clone()).await?;
     Ok(row)
-}
-
-/// A webhook that streams a team's audit entries.
-pub struct AuditStream {
-    pub team: TeamId,
-    webhook: Uuid,
-}
-
-/// Those that have entries to send and none on the way, which keeps their order.
-fn behind() -> Select<webhooks::Entity> {
-    use webhooks::Column as Hooks;
-    let written = ledgers::Entity::find().filter(
-        Expr::col(ledgers::Column::TeamId.as_column_ref()).equals(Hooks::TeamId.as_column_ref()),
-    );
-    let written = written
-        .select_only()
-        .column(ledgers::Column::Entries)
-        .into_query();
-    let on_the_way = Entity::find()
-        .filter(Column::NextAttemptAt.is_not_null())
-        .filter(Column::Event.eq(AUDIT_EVENT));
-    webhooks::Entity::find()
-        .filter(Expr::col(Hooks::AuditPosition).lt(Expr::from(written)))
-        .filter(
-            Hooks::Id.not_in_subquery(
-                on_the_way
-                    .select_only()
-                    .column(Column::WebhookId)
-                    .into_query(),
-            ),
-        )
-}
-
-pub async fn streams_behind(platform: &Platform) -> Result<Vec<AuditStream>> {
-    let rows = behind().all(platform.db()).await?;
-    Ok(rows
-        .into_iter()
-        .map(|row| AuditStream {
-            team: row.team_id,
-            webhook: row.id,
-        })
-        .collect())
-}
-
-/// Queues a stream's next entries, unless another node has.
-#[expect(
-    clippy::disallowed_methods,
-    reason = "an entry for sending entries would never end"
-)]
-pub async fn queue_audit(platform: &Platform, stream: AuditStream) -> Result<()> {
-    let commit = Commit::begin(&platform.on_own_account(stream.team)?).await?;
-    let Some(webhook) = behind()
-        .filter(webhooks::Column::Id.eq(stream.webhook))
-        .one(&commit)
-        .await?
-    else {
-        return Ok(());
-    };
-    let batch =
-        audit::batch_after(&commit, stream.team, webhook.audit_position.unwrap_or(0)).await?;
-    let Some((position, data)) = batch else {
-        return Ok(());
-    };
-    queue(&commit, &webhook, AUDIT_EVENT, &data, "").await?;
-    commit
-        .save(webhooks::Model {
-            audit_position: Some(position),
-            ..webhook
-        })
-        .await?;
-    commit.finish_bookkeeping().await
-}
-
-/// One attempt at a delivery, which this node has claimed.
-pub struct Attempt {
-    pub destination: Destination,
-    pub headers: [(&'static str, String); 3],
-    row: Model,
-}
-
-/// Claims up to `most` of the deliveries that are due.
-#[expect(
-    clippy::disallowed_methods,
-    reason = "sending a message again is bookkeeping"
-)]
-pub async fn claim(platform: &Platform, most: u64) -> Result<Vec<Attempt>> {
-    use secrecy::ExposeSecret;
-    let now = platform.clock.now();
-    let mut attempts = Vec::new();
-    let due = Entity::find()
-        .filter(Column::NextAttemptAt.lte(now))
-        .order_by_asc(Column::NextAttemptAt)
-        .limit(most);
-    for row in due.all(platform.db()).await? {
-        let transaction = platform.store.transaction().await?;
-        let claimed = Entity::update_many()
-            .col_expr(Column::Attempts, Expr::value(row.attempts + 1))
-            .col_expr(Column::NextAttemptAt, Expr::value(now + CLAIM))
-            .filter(
-                Column::Id
-                    .eq(row.id)
-                    .and(Column::NextAttemptAt.eq(row.next_attempt_at)),
-            );
-        let is_ours = claimed.exec(&transaction).await?.rows_affected > 0;
-        let webhook = webhooks::Entity::find_by_id(row.webhook_id)
-            .one(&transaction)
-            .await?;
-        transaction.commit().await?;
-        let Some(webhook) = webhook.filter(|_| is_ours) else {
-            continue;
-        };
-        let url = platform
-            .keys
-            .decrypt(&webhook.sealed_url, &format!("{} url", webhook.id))?;
-        let secret = platform
-            .keys
-            .decrypt(&webhook.sealed_secret, &format!("{} secret", webhook.id))?;
-        let id = row.id.to_string();
-        let timestamp = now.utc().timestamp();
-        let signed = signature::sign(&secret, &id, timestamp, row.body.as_bytes())?;
-        attempts.push(Attempt {
-            destination: platform.destination(url.expose_secret(), webhook.entered_by_operator)?,
-            headers: [
-                ("webhook-id", id),
-                ("webhook-timestamp", timestamp.to_string()),
-                ("webhook-signature", signed),
-            ],
-            row,
-        });
-    }
-    Ok(attempts)
-}
-
-impl Attempt {
-    pub fn body(&self) -> &str {
-        &self.row.body
-    }
-
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "sending a message again is bookkeeping"
-    )]
-    pub async fn settle(self, platform: &Platform, error: Option<String>) -> Result<()> {
-        let now = platform.clock.now();
-        let row = self.row;
-        let endless = RETRY_SECONDS.last().filter(|_| row.event == AUDIT_EVENT);
-        let wait = RETRY_SECONDS
-            .get(row.attempts as usize)
-            .or(endless)
-            .filter(|_| error.is_some());
-        let has_arrived = error.is_none();
-        let next = wait.map(|seconds| now + Duration::from_secs(*seconds));
-        let mut settled = Entity::update_many()
-            .col_expr(Column::NextAttemptAt, Expr::value(next))
-            .col_expr(
-                Column::Error,
-                Expr::value(error.map(|error| text::headline(&error, 300))),
-            );
-        if has_arrived {
-            settled = settled.col_expr(Column::Body, Expr::value(""));
-        }
-        let transaction = platform.store.transaction().await?;
-        settled
-            .filter(Column::Id.eq(row.id))
-            .filter(Column::NextAttemptAt.is_not_null())
-            .exec(&transaction)
-            .await?;
-        // Ids sort by age, so the index finds the old ones without reading the others.
-        let oldest_kept =
-            uuid::Builder::from_unix_timestamp_millis(now.before(KEPT).0.unsigned_abs(), &[0; 10])
-                .into_uuid();
-        let old = Entity::delete_many()
-            .filter(Column::WebhookId.eq(row.webhook_id))
-            .filter(Column::Id.lt(oldest_kept));
-        old.filter(Column::NextAttemptAt.is_null())
-            .exec(&transaction)
-            .await?;
-        Ok(transaction.commit().await?)
-    }
 }

@@ -1,12 +1,14 @@
 //! Webhooks: where a team's results, failures, approvals and audit entries are sent, and how alerts come in.
 
 mod alert_text;
+pub mod alerts;
+pub mod audit_stream;
 pub mod deliveries;
 pub mod inbound;
+pub mod sending;
 mod signature;
 
 pub(crate) use deliveries::Announcement;
-
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,7 @@ use uuid::Uuid;
 use self::webhooks::{Column, Entity, Model};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
+use crate::kernel::store;
 use crate::model::addresses;
 use crate::model::audit::Event;
 use crate::model::audit::details::WebhookDetail;
@@ -250,9 +253,5 @@ fn of_team(team: TeamId) -> Select<Entity> {
 }
 
 async fn find(database: &impl ConnectionTrait, team: TeamId, name: &str) -> Result<Model> {
-    let found = of_team(team)
-        .filter(Column::Name.eq(Name::of("webhook", name)?))
-        .one(database)
-        .await?;
-    found.ok_or_else(|| Error::not_found("webhook", name))
+    store::named(database, of_team(team), "webhook", name).await
 }

@@ -9,16 +9,15 @@ pub(crate) mod client_tokens;
 mod grant;
 mod lookup;
 
-pub(crate) use self::lookup::agent_row;
 pub use caller::{Caller, Identity};
 pub use delegant_policies::Action;
-pub(crate) use grant::Grant;
-
 use delegant_policies::{AgentFacts, Principal, Resource};
+pub(crate) use grant::Grant;
 use secrecy::ExposeSecret;
 use url::Url;
 use uuid::Uuid;
 
+pub(crate) use self::lookup::agent_row;
 use crate::kernel::share::Share;
 use crate::kernel::watch::Watch;
 use crate::model::addresses::is_plainly_private;

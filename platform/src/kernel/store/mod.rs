@@ -6,8 +6,8 @@ mod paging;
 pub(crate) mod search;
 
 pub(crate) use insert::{SameKey, insert, insert_borrowed};
-
 use sea_orm::DatabaseConnection;
+pub(crate) use search::named;
 
 pub(crate) struct Store {
     pub reader: DatabaseConnection,

@@ -1,9 +1,24 @@
 //! Looking for typed text in a column.
 
 use sea_orm::sea_query::{Expr, Func, LikeExpr};
-use sea_orm::{ColumnTrait, ExprTrait};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, Select};
 
-use crate::model::text::{clip, storable};
+use crate::model::text::{Name, clip, storable};
+use crate::{Error, Result};
+
+/// The one of these rows whose name somebody typed. `what` is the word for it in the error.
+pub(crate) async fn named<E: EntityTrait>(
+    database: &impl ConnectionTrait,
+    rows: Select<E>,
+    what: &str,
+    typed: &str,
+) -> Result<E::Model> {
+    let found = rows.filter(Expr::col("name").eq(Name::of(what, typed)?));
+    found
+        .one(database)
+        .await?
+        .ok_or_else(|| Error::not_found(what, typed))
+}
 
 /// Whether a column holds some text, in any case. SQLite folds the case of ASCII only, so other text is also tried as
 /// it was typed.

@@ -7,14 +7,13 @@ mod download;
 mod in_team;
 mod statement;
 
-pub use download::{FILE_NAME, download};
-pub use statement::{Erasure, list};
-
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use download::{FILE_NAME, download};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde::Deserialize;
+pub use statement::{Erasure, list};
 use tokio::time::Instant;
 use utoipa::IntoParams;
 

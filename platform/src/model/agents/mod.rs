@@ -5,12 +5,6 @@ mod limits;
 mod profile;
 mod tuning;
 
-pub(crate) use self::appointees::Appointee;
-pub use self::appointees::Appointees;
-pub use self::limits::{Limits, LimitsChange};
-pub use self::profile::Profile;
-pub use self::tuning::{Effort, Tuning};
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use delegant_policies::AgentFacts;
@@ -18,6 +12,11 @@ use delegant_policies::team::Party;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub(crate) use self::appointees::Appointee;
+pub use self::appointees::Appointees;
+pub use self::limits::{Limits, LimitsChange};
+pub use self::profile::Profile;
+pub use self::tuning::{Effort, Tuning};
 use crate::model::columns::words;
 use crate::model::ids::{AgentId, TeamId, UserId};
 use crate::model::text::Name;

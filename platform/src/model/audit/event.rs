@@ -10,7 +10,6 @@ use super::Outcome;
 use super::details::*;
 use crate::model::agents::Kind;
 use crate::model::files::FileName;
-
 use crate::model::ids::*;
 use crate::model::money::{Holder, Period};
 use crate::model::people::{DisabledBy, PersonalData, Role};

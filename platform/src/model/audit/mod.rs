@@ -4,9 +4,6 @@ pub(crate) mod details;
 mod event;
 mod private;
 
-pub(crate) use self::event::Event;
-pub use self::event::{ChainKind, EventKind};
-
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +11,8 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub(crate) use self::event::Event;
+pub use self::event::{ChainKind, EventKind};
 use crate::model::columns::words;
 use crate::model::ids::{AgentId, CredentialId, RunId, TeamId, UserId};
 use crate::model::text::Name;

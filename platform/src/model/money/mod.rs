@@ -3,11 +3,10 @@
 mod caps;
 pub mod tariff;
 
-pub use caps::{Caps, Holder, Payer, Period};
-
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};
 
+pub use caps::{Caps, Holder, Payer, Period};
 use sea_orm::DeriveValueType;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;

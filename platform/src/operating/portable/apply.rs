@@ -12,7 +12,7 @@ use super::sheet::{LinkSheet, Sheet, within};
 use super::skills::SkillChanges;
 use super::wanted::{Wanted, is_same};
 use super::{Files, SHEET, lists, render_agent, render_policies};
-use crate::agents::workspace::{self, Edit, Writing};
+use crate::agents::workspace;
 use crate::agents::{self, AgentChange, NewAgent, links};
 use crate::automation::schedules::{self, heartbeat, portable};
 use crate::kernel::access::{Action, Grant};
@@ -206,16 +206,7 @@ async fn settle(
             .iter()
             .any(|stored| stored.name == file && is_same(&stored.content, &content))
         {
-            Writing::new(
-                &grant,
-                file,
-                Edit {
-                    content,
-                    version: None,
-                },
-            )?
-            .apply(commit)
-            .await?;
+            workspace::overwrite(commit, &grant, file, content).await?;
         }
     }
     lifecycle::agents::amend(commit, &grant, name, sheet.change(&agent)?).await

@@ -9,11 +9,10 @@ mod sheet;
 pub mod skills;
 mod wanted;
 
-pub use apply::{Applied, ApplyRequest, FileChange, apply};
-pub use lists::LISTS;
-
 use std::collections::BTreeMap;
 
+pub use apply::{Applied, ApplyRequest, FileChange, apply};
+pub use lists::LISTS;
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use serde::Serialize;
 use utoipa::ToSchema;

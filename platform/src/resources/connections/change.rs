@@ -15,6 +15,7 @@ use crate::model::audit::Event;
 use crate::model::audit::details::ConnectionDetail;
 use crate::model::columns::AsJson;
 use crate::model::text::{self, Name};
+use crate::resources::credential;
 use crate::resources::providers::{self, Headers};
 use crate::{Access, Error, Result};
 
@@ -313,20 +314,14 @@ impl Model {
         name: Option<String>,
         secret: Option<SecretString>,
     ) -> Result<()> {
-        self.sealed_secret = match (secret, old.filter(|old| old.sealed_secret.is_some())) {
-            (Some(secret), _) if secret.expose_secret().trim().is_empty() => None,
-            (Some(secret), _) => Some(grant.platform().keys.encrypt(
-                &text::credential("secret", &secret)?,
-                &self.secret_context(),
-            )?),
-            (None, Some(old)) if old.secret_context() != self.secret_context() => {
-                return Err(Error::invalid(
-                    "secret",
-                    "The stored secret is not sent to another host. Enter one for it.",
-                ));
-            }
-            (None, old) => old.and_then(|old| old.sealed_secret.clone()),
-        };
+        let stored = old.and_then(|old| Some((old.sealed_secret.clone()?, old.secret_context())));
+        self.sealed_secret = credential::sealed(
+            &grant.platform().keys,
+            "secret",
+            secret.as_ref(),
+            &self.secret_context(),
+            stored,
+        )?;
         if self.sealed_secret.is_none() {
             return Ok(());
         }

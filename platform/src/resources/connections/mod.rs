@@ -6,15 +6,14 @@ pub(crate) mod portable;
 mod reach;
 pub mod tokens;
 
+use std::collections::BTreeMap;
+
 pub use catalog::{
     ConnectionTool, Definition, Listing, ToolReview, begin_listing, record_listing, review,
 };
 pub use change::{ConnectionTerms, OAuthTerms, put};
 pub(crate) use reach::reaches;
 pub use reach::{OutsideTool, Reach, identity_for_listing};
-
-use std::collections::BTreeMap;
-
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -22,6 +21,7 @@ use uuid::Uuid;
 
 use self::connections::{Column, Entity, Model};
 use crate::kernel::access::Action;
+use crate::kernel::store;
 use crate::model::agents::{Agent, Grants};
 use crate::model::columns::{AsJson, table, words};
 use crate::model::ids::TeamId;
@@ -210,9 +210,5 @@ pub(crate) async fn find(
     team: TeamId,
     name: &str,
 ) -> Result<Model> {
-    let found = of_team(team)
-        .filter(Column::Name.eq(Name::of("connection", name)?))
-        .one(database)
-        .await?;
-    found.ok_or_else(|| Error::not_found("connection", name))
+    store::named(database, of_team(team), "connection", name).await
 }

@@ -13,7 +13,6 @@ use self::documents::{Column, Entity, Model};
 use self::passages::InLibrary;
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-
 use crate::model::attachments::{self, Reading, Shown};
 use crate::model::audit::Event;
 use crate::model::columns::{AsJson, table};
@@ -43,6 +42,7 @@ table!(documents "documents" { id: Uuid } {
 });
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = LibraryDocument)]
 pub struct Document {
     pub name: String,
     pub media_type: String,

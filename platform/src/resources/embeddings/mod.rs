@@ -12,21 +12,20 @@ mod files;
 mod hosted;
 mod vector;
 
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
 pub(crate) use embedder::Embedder;
 use encoder::Encoder;
 pub use files::{Download, ModelFile};
 pub(crate) use hosted::Hosted;
 pub use hosted::{HostedModel, Providers};
-pub(crate) use vector::Vector;
-
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
-
 use serde::Serialize;
 use tokio::sync::{Mutex, watch};
 use url::Url;
 use utoipa::ToSchema;
+pub(crate) use vector::Vector;
 
 use crate::kernel::access::Action;
 use crate::kernel::platform::PerNode;

@@ -2,11 +2,10 @@
 
 mod folder;
 
-pub use folder::SKILL_FILE;
-pub(crate) use folder::{Folder, MAX_FILES};
-
 use std::collections::BTreeMap;
 
+pub use folder::SKILL_FILE;
+pub(crate) use folder::{Folder, MAX_FILES};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

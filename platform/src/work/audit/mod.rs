@@ -1,7 +1,7 @@
 //! The audit trail: a hash chain for each agent, one for each team, and one for the installation.
 
 mod blocks;
-pub(crate) mod cutting;
+pub(crate) mod expiry;
 mod export;
 mod filter;
 mod list;

@@ -13,7 +13,6 @@ use crate::kernel::chain::texts::Beside;
 use crate::kernel::keys::Keys;
 use crate::model::audit::{Cut, Entry};
 use crate::model::tables::{audit_chains, audit_entries};
-
 use crate::model::time::Time;
 
 const ENTRIES_PER_READ: u64 = 500;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use sea_orm::sea_query::ExprTrait;
-use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use serde_json::json;
 
 use super::batch::{Act, Writes};
 use super::driving::Driving;
+use super::new_row::{blank, conversation_of, request_of, take_turn};
 use super::{Guard, Journal, Run, leases};
 use crate::agents::snapshot::Snapshot;
 use crate::agents::{self, AgentChange, drafts};
@@ -15,18 +16,14 @@ use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
 use crate::kernel::store::dialect;
-use crate::model::agents::{Agent, State};
+use crate::model::agents::State;
 use crate::model::attachments::FileRef;
 use crate::model::audit::Event;
 use crate::model::audit::details::RunOrigin;
-use crate::model::columns::AsJson;
-use crate::model::ids::{ConversationId, FileId, RunId, TeamId};
-use crate::model::money::Money;
+use crate::model::ids::{ConversationId, FileId, TeamId};
 use crate::model::reply::ToolCall;
-use crate::model::runs::{Assignment, RunStatus, Variant};
-use crate::model::tables;
+use crate::model::runs::{Assignment, Variant};
 use crate::model::tables::runs::{self, Column};
-use crate::model::time::Time;
 use crate::model::tools::Tool;
 use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::model::{text, zones};
@@ -35,14 +32,13 @@ use crate::work::conversations;
 use crate::work::files::{self, Origin};
 use crate::{Access, Error, ErrorKind, Result};
 
-const REQUEST_CHARS: usize = 120;
 pub(super) const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
 #[derive(Clone, Debug)]
 pub enum Opening {
     Message(String),
     /// A message that is sent only to learn whom the parent would choose for it.
-    Trial(String),
+    RoutingTest(String),
     /// The platform's request for a text, which the agent answers without tools.
     Drafting {
         title: String,
@@ -119,7 +115,7 @@ pub async fn accept(
         Opening::Delegation { .. } => Action::DelegateAs,
         _ if new.draft => Action::TuneAgent,
         Opening::Drafting { .. } | Opening::Bootstrap(_) => Action::ConfigureAgent,
-        Opening::Message(_) | Opening::Trial(_) => Action::StartRun,
+        Opening::Message(_) | Opening::RoutingTest(_) => Action::StartRun,
     };
     let (grant, mut snapshot) = access.on_snapshot(action, agent).await?;
     let platform = grant.platform();
@@ -168,7 +164,7 @@ pub async fn accept(
     let assignment = Assignment {
         read_only,
         git_ref,
-        only_routes: matches!(new.opening, Opening::Trial(_)),
+        only_routes: matches!(new.opening, Opening::RoutingTest(_)),
         draft_of: new.draft.then_some(agent.id),
         words_only: matches!(new.opening, Opening::Drafting { .. }),
         repository,
@@ -230,7 +226,7 @@ pub async fn accept(
         (row.epoch, row.leased_until) = (1, dialect::lease_time(grant.db()).await? + term);
     }
 
-    // Said before the run is stored, because its lease may lapse while its commit waits.
+    // Mark the run as driven by this node before storing it, because its lease may lapse while the commit waits.
     let driving = intake
         .lease
         .and_then(|_| Driving::begin(platform, row.team_id, (row.id, row.epoch), 0));
@@ -244,7 +240,7 @@ pub async fn accept(
     {
         must_have_repository(&row)?;
         let writes = writes(&grant, &row, &new, &given);
-        let mut journal = Journal::unborn(
+        let mut journal = Journal::unstored(
             platform,
             row.clone(),
             row.epoch,
@@ -360,7 +356,7 @@ fn title<'a>(new: &'a NewRun, given: &'a [FileRef]) -> &'a str {
 impl Opening {
     fn text(&self) -> &str {
         let (Self::Message(text)
-        | Self::Trial(text)
+        | Self::RoutingTest(text)
         | Self::Bootstrap(text)
         | Self::Drafting { request: text, .. }
         | Self::Delegation {
@@ -372,7 +368,7 @@ impl Opening {
     fn title(&self) -> &str {
         match self {
             Self::Message(title)
-            | Self::Trial(title)
+            | Self::RoutingTest(title)
             | Self::Drafting { title, .. }
             | Self::Delegation { title, .. } => title,
             Self::Bootstrap(_) => "Bootstrap",
@@ -381,12 +377,12 @@ impl Opening {
 
     fn item(&self, files: Vec<FileRef>) -> Item {
         match self.clone() {
-            Self::Message(text) | Self::Trial(text) | Self::Drafting { request: text, .. } => {
-                Item::Message {
-                    source: Source::Input,
-                    content: Content::with_files(text, files),
-                }
-            }
+            Self::Message(text)
+            | Self::RoutingTest(text)
+            | Self::Drafting { request: text, .. } => Item::Message {
+                source: Source::Input,
+                content: Content::with_files(text, files),
+            },
             Self::Bootstrap(text) => Item::Message {
                 source: Source::Bootstrap,
                 content: text.into(),
@@ -427,56 +423,6 @@ async fn repeated(
     }
 }
 
-/// Puts the run behind the others of its conversation, unleased if any of them has yet to end.
-pub(super) async fn take_turn(
-    commit: &Commit,
-    row: &mut runs::Model,
-    keeps_repository: bool,
-) -> Result<()> {
-    let conversation = conversations::existing(commit, row.team_id, row.conversation_id).await?;
-    commit
-        .save(tables::conversations::Model {
-            last_run_id: row.id,
-            active_at: commit.now,
-            ..conversation
-        })
-        .await?;
-    let turns = || super::turns(row.conversation_id);
-    let last = turns().order_by_desc(Column::Turn).one(commit).await?;
-    // A turn starts only once all before it have ended, so the search need not go back past one that has started.
-    let telling = turns().filter(
-        Column::FinishedAt
-            .is_null()
-            .or(Column::StartedAt.is_not_null()),
-    );
-    let telling = match last.clone().filter(|last| last.started_at.is_some()) {
-        None => telling.order_by_desc(Column::Turn).one(commit).await?,
-        started => started,
-    };
-    let busy = telling.is_some_and(|turn| turn.finished_at.is_none());
-    let earlier = last.as_ref().map(|last| &last.assignment.0);
-    if let Some(earlier) = earlier.filter(|earlier| earlier.repository.is_some()) {
-        let own = &mut row.assignment.0;
-        if keeps_repository {
-            own.repository.clone_from(&earlier.repository);
-        }
-        if own.git_ref.is_none() && own.repository == earlier.repository {
-            own.git_ref.clone_from(&earlier.git_ref);
-        }
-    }
-    if let (None, Some(last)) = (&row.assignment.0.timezone, &last) {
-        row.assignment
-            .0
-            .timezone
-            .clone_from(&last.assignment.0.timezone);
-    }
-    row.turn = last.map_or(1, |last| last.turn + 1);
-    if busy {
-        (row.epoch, row.leased_until) = (0, leases::UNLEASED);
-    }
-    Ok(())
-}
-
 /// What is stored beside the run and its first item.
 fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, given: &[FileRef]) -> Writes {
     let title = title(new, given);
@@ -496,88 +442,7 @@ fn writes(grant: &Grant, row: &runs::Model, new: &NewRun, given: &[FileRef]) -> 
                 .is_none()
                 .then(|| conversation_of(row, title)),
         ),
-        deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
+        acts: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
         ..Writes::default()
-    }
-}
-
-/// The conversation that a run would begin.
-pub(super) fn conversation_of(
-    run: &runs::Model,
-    first_message: &str,
-) -> tables::conversations::Model {
-    tables::conversations::Model {
-        id: run.conversation_id,
-        team_id: run.team_id,
-        agent_id: run.agent_id,
-        agent: run.agent.clone(),
-        owner_id: run.owner_id,
-        title: text::headline(first_message, conversations::MAX_TITLE_CHARS),
-        shared: false,
-        last_run_id: run.id,
-        active_at: run.created_at,
-        created_at: run.created_at,
-    }
-}
-
-/// What lists show of a run's first message.
-pub(crate) fn request_of(message: &str) -> String {
-    text::headline(message, REQUEST_CHARS)
-}
-
-/// A queued run, the first of a new conversation.
-pub(crate) fn blank(
-    agent: &Agent,
-    owner: uuid::Uuid,
-    now: Time,
-    assignment: Assignment,
-) -> runs::Model {
-    runs::Model {
-        id: RunId::generate(),
-        team_id: agent.team_id,
-        agent_id: agent.id,
-        agent: agent.name.clone(),
-        conversation_id: ConversationId::generate(),
-        turn: 1,
-        parent_run_id: None,
-        parent_agent_id: None,
-        owner_id: owner,
-        person_id: None,
-        agent_version: None,
-        trial_id: assignment.in_trial.as_ref().map(|trial| trial.id),
-        assignment: AsJson(assignment),
-        request: None,
-        idempotency_key: None,
-        request_digest: None,
-        status: RunStatus::Queued,
-        stop: None,
-        inbox: 0,
-        decisions: 0,
-        compacted: false,
-        output: None,
-        error: None,
-        report: None,
-        report_status: None,
-        files: None,
-        tokens_returned: 0,
-        tokens_worked: 0,
-        input_tokens: 0,
-        output_tokens: 0,
-        cost: Money(0),
-        children_input_tokens: 0,
-        children_output_tokens: 0,
-        children_cost: Money(0),
-        unpriced: false,
-        reserved_tokens: 0,
-        reserved_cost: Money(0),
-        node_label: None,
-        node: None,
-        epoch: 0,
-        leased_until: leases::UNLEASED,
-        wakes_at: None,
-        takeovers: 0,
-        created_at: now,
-        started_at: None,
-        finished_at: None,
     }
 }

@@ -64,8 +64,8 @@ fn ask(
         sign_in_to: sign_in_to.clone(),
     };
     let announcement = announce(row.clone().into());
-    let request = Effect::of(approvals::Request(permit.grant.clone(), row));
-    let deeds = [request]
+    let request = Effect::of(approvals::ApprovalRequest(permit.grant.clone(), row));
+    let acts = [request]
         .into_iter()
         .chain(announcement)
         .map(Act::Effect)
@@ -81,7 +81,7 @@ fn ask(
         item,
         Staged {
             writes: Writes {
-                deeds,
+                acts,
                 ..Writes::default()
             },
             ..Staged::default()
@@ -105,7 +105,7 @@ pub async fn hear_decisions(journal: &mut Journal, waiting: &[(u32, ApprovalId)]
             journal.stage(
                 item,
                 Staged {
-                    is_fact: true,
+                    survives_refusal: true,
                     ..Staged::default()
                 },
             );

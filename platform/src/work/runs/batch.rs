@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::{Guard, Prompt, Refusal};
 use crate::kernel::commit::Commit;
 use crate::kernel::effect::Effect;
-use crate::kernel::lease::{Lease, Standing};
+use crate::kernel::lease::{Lease, LockedLeases};
 use crate::kernel::platform::PerNode;
 use crate::kernel::signals::{Control, Signal};
 use crate::kernel::store::{self, SameKey};
@@ -62,7 +62,7 @@ pub(super) struct Writes {
     pub items: Vec<transcript_items::Model>,
     /// With the person whom each call was for.
     pub spend: Vec<(tables::spend::Model, Option<UserId>)>,
-    pub deeds: Vec<Act>,
+    pub acts: Vec<Act>,
 }
 
 /// Effects record entries of their own, so both are kept in one order.
@@ -79,7 +79,7 @@ impl Writes {
         self.runs.extend(other.runs);
         self.items.extend(other.items);
         self.spend.extend(other.spend);
-        self.deeds.extend(other.deeds);
+        self.acts.extend(other.acts);
     }
 
     pub async fn apply(&self, commit: &mut Commit) -> Result<()> {
@@ -108,7 +108,7 @@ impl Writes {
             .cloned()
             .collect();
         spend::add(commit, spent).await?;
-        for deed in gather(all, |writes| &writes.deeds) {
+        for deed in gather(all, |writes| &writes.acts) {
             match deed.clone() {
                 Act::Record(draft) => commit.record_all([draft]),
                 Act::Effect(effect) => effect.apply(commit).await?,
@@ -250,7 +250,7 @@ async fn commit(batch: &[Submitted]) -> Result<Vec<Judged>> {
         changes().map(|change| change.team),
     )
     .await?;
-    let standing = Standing::lock(
+    let standing = LockedLeases::lock(
         &commit,
         changes().filter_map(|change| change.lease).collect(),
     )

@@ -18,7 +18,6 @@ use crate::kernel::signals::Control;
 use crate::kernel::store::ROWS_PER_STATEMENT;
 use crate::model::audit::Event;
 use crate::model::ids::{RunId, TeamId};
-
 use crate::model::tables::inbox_messages;
 use crate::model::tables::runs::{self, Column};
 use crate::model::text;

@@ -54,7 +54,8 @@ type Progress = Box<dyn Fn(&mut runs::Model) + Send + Sync>;
 /// What goes into the database along with a staged item.
 #[derive(Default)]
 pub(super) struct Staged {
-    pub is_fact: bool,
+    /// It has already happened, so it is kept when a commit is refused.
+    pub survives_refusal: bool,
     pub writes: Writes,
     pub progress: Option<Progress>,
     /// A child run that the item starts.
@@ -145,7 +146,7 @@ impl Journal {
     }
 
     /// A run that is yet to be stored, so that its start can go into the same commit as its first item.
-    pub(super) fn unborn(
+    pub(super) fn unstored(
         platform: &Platform,
         row: runs::Model,
         epoch: i64,
@@ -160,7 +161,7 @@ impl Journal {
         journal.stage(
             first,
             Staged {
-                is_fact: true,
+                survives_refusal: true,
                 writes,
                 ..Staged::default()
             },
@@ -169,7 +170,7 @@ impl Journal {
     }
 
     /// The children that the next commit would start, in order.
-    pub fn unborn_children(&mut self) -> impl Iterator<Item = &mut Self> {
+    pub fn unstored_children(&mut self) -> impl Iterator<Item = &mut Self> {
         self.staged
             .iter_mut()
             .filter_map(|staged| staged.child.as_deref_mut())
@@ -384,7 +385,7 @@ impl Journal {
         (self.row, self.is_new) = (row, false);
         let born = |mut child: Box<Self>| {
             child.revision = self.revision;
-            child.committed(child.as_born());
+            child.committed(child.as_stored());
             *child
         };
         std::mem::take(&mut self.staged)
@@ -394,7 +395,7 @@ impl Journal {
             .collect()
     }
 
-    fn as_born(&self) -> runs::Model {
+    fn as_stored(&self) -> runs::Model {
         self.progressed(Guard::Going {
             revision: self.revision,
             waiting: false,
@@ -432,7 +433,7 @@ impl Journal {
             writes.items.push(recorded.row(row.team_id, row.id)?);
             writes.extend(staged.writes.clone());
             if let Some(child) = &staged.child {
-                writes.extend(child.writes(&child.as_born())?);
+                writes.extend(child.writes(&child.as_stored())?);
             }
         }
         Ok(writes)
@@ -442,7 +443,7 @@ impl Journal {
     pub fn drop_decisions(&mut self) {
         let tail = self.items.split_off(self.items.len() - self.staged.len());
         for (recorded, staged) in tail.into_iter().zip(std::mem::take(&mut self.staged)) {
-            if staged.is_fact {
+            if staged.survives_refusal {
                 self.items.push(Recorded {
                     seq: self.items.len() as i64 + 1,
                     ..recorded

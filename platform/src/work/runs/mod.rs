@@ -17,6 +17,7 @@ pub(crate) mod items;
 mod journal;
 pub mod leases;
 mod long_results;
+pub(crate) mod new_row;
 pub mod parking;
 pub mod past;
 pub mod patches;
@@ -39,14 +40,13 @@ pub use history::History;
 pub use journal::{Guard, Journal, Refusal};
 pub use prompt::Prompt;
 pub use recall::EndedTask;
-pub use steps::{Conclusion, NewTask, Unanswered};
-
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
     ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
     QueryTrait, Select,
 };
 use serde::{Deserialize, Serialize};
+pub use steps::{Conclusion, NewTask, Unanswered};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -274,7 +274,7 @@ pub(crate) async fn authorize(
         // The runs of a deleted conversation stay for those who may read everybody's.
         let deleted = || tables::conversations::Model {
             owner_id: Uuid::max(),
-            ..accept::conversation_of(&run, "")
+            ..new_row::conversation_of(&run, "")
         };
         let facts = conversations::find(database, team, run.conversation_id)
             .await?

@@ -29,7 +29,7 @@ use crate::model::transcript::{
     Content, Item, Meter, Recorded, Returned, Source, TaskEnded, TaskStarted,
 };
 use crate::work::approvals::Withdrawal;
-use crate::work::runs::accept;
+use crate::work::runs::new_row;
 use crate::work::spend;
 use crate::{Error, Result};
 
@@ -71,10 +71,10 @@ pub struct Conclusion {
 
 impl Staged {
     fn recording(draft: Draft) -> Self {
-        let deeds = vec![Act::Record(draft)];
+        let acts = vec![Act::Record(draft)];
         Self {
             writes: Writes {
-                deeds,
+                acts,
                 ..Writes::default()
             },
             ..Self::default()
@@ -266,7 +266,7 @@ impl Journal {
             call,
         };
         let mut staged = Staged {
-            is_fact: true,
+            survives_refusal: true,
             ..self.entry(event)
         };
         staged.writes.spend.push((spent, self.row.person_id));
@@ -370,10 +370,10 @@ impl Journal {
                 whole_digest: whole.as_deref().map(|whole| self.digest(whole)),
             };
         let mut staged = Staged {
-            is_fact: was_run,
+            survives_refusal: was_run,
             ..self.entry(event)
         };
-        staged.writes.deeds.splice(..0, effect.map(Act::Effect));
+        staged.writes.acts.splice(..0, effect.map(Act::Effect));
         if let Some(shared) = returned.extras.shared.clone() {
             staged.progress = Some(Box::new(move |row| {
                 let AsJson(files) = row.files.get_or_insert(AsJson(Vec::new()));
@@ -389,7 +389,7 @@ impl Journal {
                 team_id: self.team(),
                 content,
             };
-            staged.writes.deeds.push(Act::Effect(Effect::of(row)));
+            staged.writes.acts.push(Act::Effect(Effect::of(row)));
         }
         self.stage(Item::Returned(returned.into()), staged);
     }
@@ -441,7 +441,7 @@ impl Journal {
                 .node_label
                 .clone()
                 .filter(|_| isolation == Isolation::Remote),
-            ..accept::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
+            ..new_row::blank(&linked.subagent, self.row.owner_id, self.now(), assignment)
         };
         let task_id = child.id;
         let subagent = child.agent.clone();
@@ -465,7 +465,7 @@ impl Journal {
         };
         // The commit's guard vouches for the snapshot's revision, so the child must not start on an older one.
         let revision = self.revision.max(snapshot.revision);
-        let child = Self::unborn(
+        let child = Self::unstored(
             &self.platform,
             child,
             self.epoch(),
@@ -530,7 +530,7 @@ impl Journal {
             report_digest: self.digest(&serde_json::to_string(&report)?),
         };
         let mut staged = Staged {
-            is_fact: true,
+            survives_refusal: true,
             ..self.entry(event)
         };
         let input = child.row.input_tokens;
@@ -553,7 +553,7 @@ impl Journal {
     /// Tells the model, whatever becomes of the step that follows.
     pub fn directory_lost(&mut self, text: String) {
         let staged = Staged {
-            is_fact: true,
+            survives_refusal: true,
             ..self.entry(Event::DirectoryLost {})
         };
         self.stage(
@@ -597,12 +597,12 @@ impl Journal {
             .iter()
             .any(|recorded| matches!(recorded.item, Item::Asked { .. }))
         {
-            staged.writes.deeds.insert(
+            staged.writes.acts.insert(
                 0,
                 Act::Effect(Effect::of(Withdrawal(self.team(), self.id()))),
             );
         }
-        staged.writes.deeds.extend(notice.map(Act::Effect));
+        staged.writes.acts.extend(notice.map(Act::Effect));
         let item = Item::Ended {
             status,
             error: error.clone(),

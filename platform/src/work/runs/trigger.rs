@@ -3,8 +3,8 @@
 use sea_orm::EntityTrait;
 use uuid::Uuid;
 
+use super::Run;
 use super::batch::{Act, Writes};
-use super::{Run, accept};
 use crate::kernel::access::{Action, Grant, Identity};
 use crate::kernel::commit::Commit;
 use crate::kernel::signals::Signal;
@@ -16,6 +16,7 @@ use crate::model::runs::{AlertSummary, Assignment, Trigger, TriggerKind};
 use crate::model::tables::{conversations, runs, users};
 use crate::model::transcript::{Content, Item, Recorded, Source};
 use crate::people::teams;
+use crate::work::runs::new_row;
 use crate::{Platform, Result, agents};
 
 /// A grant to start the agent's run with what the owner may do now, or `None` if that is too little. The record names
@@ -96,17 +97,17 @@ impl Triggered {
             repository: agent.repository.clone(),
             ..Assignment::default()
         };
-        let mut row = accept::blank(agent, owner, commit.now, assignment);
+        let mut row = new_row::blank(agent, owner, commit.now, assignment);
         row.person_id = grant.author.on_behalf_of;
-        row.request = Some(accept::request_of(&title));
+        row.request = Some(new_row::request_of(&title));
         if let Some(id) = conversation {
             row.conversation_id = id;
-            accept::take_turn(commit, &mut row, true).await?;
+            new_row::take_turn(commit, &mut row, true).await?;
         } else {
             commit
                 .insert(conversations::Model {
                     shared,
-                    ..accept::conversation_of(&row, &title)
+                    ..new_row::conversation_of(&row, &title)
                 })
                 .await?;
         }
@@ -147,7 +148,7 @@ pub(crate) async fn queue(
     let writes = Writes {
         runs: vec![row.clone()],
         items: vec![first.row(row.team_id, row.id)?],
-        deeds: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
+        acts: vec![Act::Record(grant.draft(event).in_run(row.id, None))],
         ..Writes::default()
     };
     writes.apply(commit).await?;

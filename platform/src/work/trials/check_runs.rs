@@ -54,14 +54,14 @@ pub struct CheckResult {
 }
 
 /// Where the draft stands with the checks.
-pub enum Standing {
+pub enum DraftCheckState {
     NoChecks,
     /// They have not been run since the draft, the live agent or one of them last changed.
     Untried,
     Tried(Box<CheckRun>),
 }
 
-impl Standing {
+impl DraftCheckState {
     /// Why a draft that must pass its checks can't be published, if it can't.
     pub fn obstacle(&self) -> Option<String> {
         match self {
@@ -196,7 +196,7 @@ async fn read(database: &impl ConnectionTrait, grant: &Grant, id: TrialId) -> Re
     })
 }
 
-pub async fn standing(access: &Access, agent: &str) -> Result<Standing> {
+pub async fn standing(access: &Access, agent: &str) -> Result<DraftCheckState> {
     let (grant, _) = access.on_agent(Action::ReadAudit, agent).await?;
     standing_in(grant.db(), &grant).await
 }
@@ -204,11 +204,11 @@ pub async fn standing(access: &Access, agent: &str) -> Result<Standing> {
 pub(crate) async fn standing_in(
     database: &impl ConnectionTrait,
     grant: &Grant,
-) -> Result<Standing> {
+) -> Result<DraftCheckState> {
     let agent = grant.agent()?;
     let all = checks::all(database, agent).await?;
     if all.is_empty() {
-        return Ok(Standing::NoChecks);
+        return Ok(DraftCheckState::NoChecks);
     }
     let parts = drafts::parts_of(database, agent).await?;
     let edition = edition(database, grant, &parts, &all).await?;
@@ -216,7 +216,7 @@ pub(crate) async fn standing_in(
         .filter(trials::Column::Edition.eq(edition))
         .order_by_desc(trials::Column::Id);
     Ok(match latest.one(database).await? {
-        Some(trial) => Standing::Tried(Box::new(read(database, grant, trial.id).await?)),
-        None => Standing::Untried,
+        Some(trial) => DraftCheckState::Tried(Box::new(read(database, grant, trial.id).await?)),
+        None => DraftCheckState::Untried,
     })
 }

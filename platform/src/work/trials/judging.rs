@@ -9,7 +9,8 @@ use crate::kernel::commit::Commit;
 use crate::model::ids::RunId;
 use crate::model::runs::{Assignment, InTrial};
 use crate::model::text;
-use crate::work::runs::{self, accept, items};
+use crate::work::runs::new_row;
+use crate::work::runs::{self, items};
 use crate::{Result, agents};
 
 /// Of the task, and of the answer.
@@ -40,7 +41,7 @@ pub(super) async fn ask(
         ..Assignment::default()
     };
     let agent = agents::find(commit, trial.team_id, &trial.agent).await?;
-    let mut row = accept::blank(&agent, trial.owner_id, commit.now, assignment);
+    let mut row = new_row::blank(&agent, trial.owner_id, commit.now, assignment);
     // It holds a copy of the answer, and so is erased along with that.
     row.conversation_id = runs::find(commit, trial.team_id, judged)
         .await?

@@ -24,7 +24,8 @@ use crate::model::transcript::Content;
 use crate::people::accounts;
 use crate::work::checks::{self, Expectation};
 use crate::work::conversations;
-use crate::work::runs::{accept, items, trigger};
+use crate::work::runs::new_row;
+use crate::work::runs::{items, trigger};
 use crate::{Error, Result};
 
 /// However high the agent's `max_parallel` is, so that a trial leaves the provider's rate limit to live runs.
@@ -242,7 +243,7 @@ async fn start(
         })),
         ..assignment(past.map(|past| past.assignment.0), &live.agent, &tried)
     };
-    let mut row = accept::blank(&tried, trial.owner_id, commit.now, assignment);
+    let mut row = new_row::blank(&tried, trial.owner_id, commit.now, assignment);
     row.person_id = person;
     row.request = item.findings.0.request.clone();
     Ok(Ok(queue(commit, row, input).await?))

@@ -1,15 +1,16 @@
 //! Approvals: calls that wait, with their exact arguments, until an admin or an approver allows or denies them. A call
 //! waits in the same way for its person to sign in to a connection.
 
+mod in_runs;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
 use delegant_policies::Resource;
-
+pub(crate) use in_runs::{ApprovalRequest, Withdrawal, close, decided, time_waited};
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
-    ColumnTrait, Condition, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    QueryTrait, Select,
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +19,6 @@ use utoipa::{IntoParams, ToSchema};
 use self::approvals::{Column, Entity, Model};
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-use crate::kernel::effect::PendingWrite;
 use crate::kernel::signals::Control;
 use crate::model::agents::Appointees;
 use crate::model::audit::Event;
@@ -32,7 +32,7 @@ use crate::model::text::{self, Name};
 use crate::model::time::{DAY, Time};
 use crate::model::tools::Tool;
 use crate::work::conversations;
-use crate::{Access, Error, Platform, Result};
+use crate::{Access, Error, Result};
 
 /// A request that nobody answers for this long is denied.
 pub(crate) const LIFETIME: Duration = DAY;
@@ -401,101 +401,4 @@ impl Model {
             arguments_digest,
         }
     }
-}
-
-/// A call that is to wait for an admin.
-#[derive(Clone)]
-pub(crate) struct Request(pub Grant, pub Model);
-
-impl PendingWrite for Request {
-    async fn write(self, commit: &mut Commit) -> Result<()> {
-        let Self(grant, row) = self;
-        let event = if row.sign_in_to.is_some() {
-            Event::ConsentRequested
-        } else {
-            Event::ApprovalRequested
-        };
-        commit.record(&grant, event(row.detail(&grant)));
-        commit.insert(row).await
-    }
-}
-
-/// The open requests of a run that is ending.
-#[derive(Clone)]
-pub(crate) struct Withdrawal(pub TeamId, pub RunId);
-
-impl PendingWrite for Withdrawal {
-    async fn write(self, commit: &mut Commit) -> Result<()> {
-        close(commit, self.0, self.1, true).await
-    }
-}
-
-/// Ends a run's open requests: those whose time is up or, if the run is ending, all.
-pub(crate) async fn close(
-    commit: &mut Commit,
-    team: TeamId,
-    run: RunId,
-    is_ending: bool,
-) -> Result<()> {
-    let grant = commit.platform.on_own_account(team)?;
-    for row in of_run(run)
-        .filter(Column::Status.eq(ApprovalStatus::Pending))
-        .all(commit)
-        .await?
-    {
-        if row.expires_at <= commit.now {
-            settle(
-                commit,
-                &grant,
-                Model {
-                    status: ApprovalStatus::Expired,
-                    ..row
-                },
-            )
-            .await?;
-        } else if is_ending {
-            settle(
-                commit,
-                &grant,
-                Model {
-                    status: ApprovalStatus::Withdrawn,
-                    ..row
-                },
-            )
-            .await?;
-        }
-    }
-    Ok(())
-}
-
-pub(crate) async fn decided(database: &impl ConnectionTrait, run: RunId) -> Result<Vec<Model>> {
-    Ok(of_run(run)
-        .filter(Column::Status.ne(ApprovalStatus::Pending))
-        .all(database)
-        .await?)
-}
-
-/// For how long a run or any of its children has waited for an admin, and whether one still does.
-pub(crate) async fn time_waited(platform: &Platform, run: RunId) -> Result<(Duration, bool)> {
-    let own = Entity::find()
-        .filter(Column::RunId.eq(run).or(Column::ParentRunId.eq(run)))
-        .order_by_asc(Column::CreatedAt);
-    let waits: Vec<(Time, Option<Time>)> = own
-        .select_only()
-        .columns([Column::CreatedAt, Column::DecidedAt])
-        .into_tuple()
-        .all(platform.db())
-        .await?;
-    let mut total = Duration::ZERO;
-    let mut counted_to = Time::default();
-    for (start, end) in &waits {
-        let end = end.unwrap_or_else(|| platform.clock.now());
-        total += end.since(Ord::max(*start, counted_to));
-        counted_to = Ord::max(counted_to, end);
-    }
-    Ok((total, waits.iter().any(|(_, end)| end.is_none())))
-}
-
-fn of_run(run: RunId) -> Select<Entity> {
-    Entity::find().filter(Column::RunId.eq(run))
 }
