@@ -1,9 +1,9 @@
 //! The README and `docs/`.
 
-use delegant_platform::model::audit::EventKind;
-
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
+
+use delegant_platform::model::audit::EventKind;
 
 /// The text and the target of each link that stays in the project.
 fn links(page: &str) -> impl Iterator<Item = (&str, &str)> {
