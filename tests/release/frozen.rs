@@ -6,7 +6,7 @@ use delegant_platform::kernel::clock::Clock;
 use delegant_platform::work::audit::verify_export;
 use serde_json::{Value, json};
 
-use crate::harness::{OPERATOR, PASSWORD, Team, TestApp, each, text, until};
+use crate::harness::{Database, OPERATOR, PASSWORD, Team, TestApp, each, text, until};
 
 const FROZEN: &str = "tests/release/format-1";
 /// Just after the folder was written. A day later its approval has expired and its run is out of time.
@@ -33,11 +33,32 @@ async fn the_data_folder_opens_whole_and_its_run_resumes() {
         settings.platform.clock = Clock::set_back_to(WRITTEN.parse().unwrap());
     })
     .await;
-    let team = app
-        .nobody
-        .sign_in(OPERATOR, PASSWORD)
-        .await
-        .under("/api/v1/teams/sample");
+    is_whole_and_resumes(&app).await;
+}
+
+/// That release copied the folder to PostgreSQL, and this is what `pg_dump --inserts` made of it.
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn its_postgresql_dump_opens_whole_and_its_run_resumes() {
+    let restored = Database::empty().await;
+    let url = restored
+        .postgres_url()
+        .expect("this test needs DELEGANT_TEST_DATABASE_URL")
+        .to_owned();
+    restored.execute(&read("postgres.sql")).await;
+    let app = TestApp::before_setup(move |settings| {
+        settings.platform.database_url = Some(url.clone().into());
+        settings.platform.secret_key = Some(read("secret.key").trim().into());
+        settings.platform.clock = Clock::set_back_to(WRITTEN.parse().unwrap());
+    })
+    .await;
+    is_whole_and_resumes(&app).await;
+}
+
+async fn is_whole_and_resumes(app: &TestApp) {
+    let operator = app.nobody.sign_in(OPERATOR, PASSWORD).await;
+    assert_eq!(operator.get("/audit/verify").await.ok()["whole"], true);
+    let team = operator.under("/api/v1/teams/sample");
     let [finished, unfinished] = team
         .items("/runs?agent=platform-lead")
         .await

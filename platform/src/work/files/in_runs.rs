@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
-use utoipa::ToSchema;
 
 use super::files::{Column, Entity};
 use super::{MAX_IN_MESSAGE, OpenFile, Origin, authorize, insert, run_files};

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use sea_orm::sea_query::ExprTrait;
 use sea_orm::{ColumnTrait, ConnectionTrait, QueryFilter};
 use serde_json::json;
 
