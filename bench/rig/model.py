@@ -58,7 +58,7 @@ class Reply:
         return (self.streamed if as_stream else self.whole).replace(ID_PLACE.encode(), fresh.encode())
 
 
-# Given the text of the tool results and messages that came after the cue.
+# Given the text of the message with the cue, and of the tool results and messages that came after it.
 Step = Callable[[str], Awaitable[Reply]]
 LOST = Reply("The prompt is not the one that the script expects.")
 
@@ -101,7 +101,7 @@ class Model:
                 played += 1
             elif message["role"] == "user" and (cue := CUE.search(text)):
                 steps = self.scripts[int(cue[1])]
-                return await steps[min(played, len(steps) - 1)](heard)
+                return await steps[min(played, len(steps) - 1)](heard + text)
             else:
                 heard += text
         return LOST

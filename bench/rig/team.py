@@ -60,7 +60,9 @@ class Team:
     async def is_idle(self) -> bool:
         # In the order that a run passes through them, and `running` twice because it may come back from `waiting`.
         unfinished = ["queued", "running", "waiting", "running"]
-        return not any([(await self.get(f"/runs?limit=1&status={status}"))["items"] for status in unfinished])
+        return not any(
+            [(await self.get(f"/runs?limit=1&trials=true&status={status}"))["items"] for status in unfinished]
+        )
 
     async def export(self, chain: str, to: Path) -> None:
         """Saves the chain of the team, or of an agent given as `/agents/NAME`."""
