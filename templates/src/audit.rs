@@ -23,7 +23,8 @@ pub const PERIODS: [(&str, &str, Duration); 4] = [
 ];
 
 /// The filters that links set and the form has no control for.
-const CHIPS: [(&str, &str); 7] = [
+const CHIPS: [(&str, &str); 8] = [
+    ("on_behalf_of", "On behalf of"),
     ("run_id", "Run"),
     ("parent_run_id", "Parent run"),
     ("tool", "Tool"),
@@ -113,7 +114,7 @@ impl Log {
     fn is_filtered(&self) -> bool {
         !self.chips().is_empty()
             || self.has_further_filters()
-            || ["q", "on_behalf_of", "from", "to", "period"]
+            || ["q", "person", "from", "to", "period"]
                 .iter()
                 .any(|name| self.frame.query.has(name))
     }

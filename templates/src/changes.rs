@@ -145,7 +145,7 @@ fn cost_per_run(line: &VersionOutcomes) -> String {
     show::spent(each, line.unpriced)
 }
 
-fn part_title(part: &str) -> String {
+pub(crate) fn part_title(part: &str) -> String {
     match part.split_once('.') {
         Some(("files", name)) => name
             .parse()

@@ -74,6 +74,7 @@ pub struct Thread {
     /// Oldest first. The cursor leads to earlier ones.
     pub turns: Page<Turn>,
     pub may_change: bool,
+    pub may_delete: bool,
     pub message_key: String,
     pub bootstrap: Option<Bootstrap>,
 }
@@ -87,8 +88,8 @@ pub struct Bootstrap {
 
 fn memory_in_words(agent: &Agent) -> &'static str {
     match agent.memory_scope {
-        MemoryScope::Team => "What it learns is shared with the team",
-        MemoryScope::Personal => "What it learns is kept for each person apart",
+        MemoryScope::Team => "What it remembers, it knows for everybody",
+        MemoryScope::Personal => "It remembers for each person apart",
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use delegant_platform::model::audit::{Entry, Outcome};
+use delegant_platform::model::audit::{Entry, EventKind, Outcome};
 use delegant_platform::model::files::FileName;
 use delegant_platform::model::ids::{AgentId, RunId};
 use delegant_platform::model::text::Name;
@@ -101,7 +101,38 @@ impl Entries {
         ))
     }
 
+    fn details(&self, entry: &Entry) -> Vec<(String, String)> {
+        let members = entry.detail.as_object().into_iter().flatten();
+        members
+            .filter(|(name, value)| !value.is_null() && *name != "revisions")
+            .map(|(name, value)| (show::capitalized(name), self.in_words(value)))
+            .collect()
+    }
+
+    /// With people's emails in place of their ids.
+    fn in_words(&self, value: &Value) -> String {
+        match value {
+            Value::String(text) => {
+                let email = text.parse().ok().and_then(|id| self.people.0.get(&id));
+                email.unwrap_or(text).clone()
+            }
+            Value::Array(items) if items.is_empty() => "none".to_owned(),
+            Value::Array(items) => {
+                Vec::from_iter(items.iter().map(|item| self.in_words(item))).join(", ")
+            }
+            other => other.to_string(),
+        }
+    }
+
+    /// The page that shows what was there before.
     fn revision(&self, entry: &Entry) -> Option<String> {
+        if entry.action == EventKind::AgentUpdated.as_str() {
+            return Some(format!(
+                "{}/agents/{}/changes",
+                self.team,
+                self.agent(entry)?
+            ));
+        }
         let file = entry.detail["file"].as_str()?;
         let version = entry.detail["version"].as_i64()?;
         Some(format!(
@@ -110,23 +141,6 @@ impl Entries {
             self.agent(entry)?
         ))
     }
-}
-
-fn details(entry: &Entry) -> Vec<(String, String)> {
-    let members = entry
-        .detail
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, value)| !value.is_null() && *name != "revisions");
-    let in_words = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
-    members
-        .map(|(name, value)| (show::capitalized(name), in_words(value)))
-        .collect()
 }
 
 /// The revisions of the files, links and policies in a `run.started` entry.

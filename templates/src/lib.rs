@@ -31,7 +31,7 @@ pub mod reference;
 mod report;
 pub mod runs;
 pub mod schedules;
-mod sentence;
+pub mod sentence;
 pub mod settings;
 mod show;
 pub mod skills;

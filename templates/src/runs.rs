@@ -270,7 +270,7 @@ impl Detail {
                     None,
                 ),
                 Item::Asked { tool, .. } => (
-                    format!("Asked an admin to approve {}", headline(tool, 64)),
+                    format!("Asked for approval of {}", headline(tool, 64)),
                     String::new(),
                     None,
                 ),

@@ -10,13 +10,9 @@ use crate::entries::Entries;
 use crate::{Html, show};
 
 /// What follows the actor's name. A word in braces is filled from the entry.
-fn wording(entry: &Entry) -> &'static str {
-    let has = |name: &str| !matches!(entry.detail[name], Value::Null | Value::Bool(false));
-    // A newer version may have written it.
-    let Ok(kind) = entry.action.parse() else {
-        return "did {action}";
-    };
-    match (kind, entry.outcome) {
+fn wording(kind: Kind, outcome: Outcome, detail: &Value) -> &'static str {
+    let has = |name: &str| !matches!(detail[name], Value::Null | Value::Bool(false));
+    match (kind, outcome) {
         (Kind::AgentCreated, _) if has("copy_of") => "created {name} as a copy of {copy_of}",
         (Kind::AgentCreated, _) => "created {name}",
         (Kind::AgentUpdated, _) => "changed {settings} of {agent}",
@@ -190,7 +186,7 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::DraftPublished, _) => "published the draft of {agent}, with {parts}",
         (Kind::CheckSaved, _) => "saved the check {name} of {agent}",
         (Kind::CheckDeleted, _) => "deleted the check {name} of {agent}",
-        (Kind::TrialStarted, _) if entry.detail["kind"] == "checks" => {
+        (Kind::TrialStarted, _) if detail["kind"] == "checks" => {
             "began to run the checks of {agent}"
         }
         (Kind::TrialStarted, _) => "began a replay of {agent}",
@@ -203,7 +199,6 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::RunRequested, _) if has("trigger") => "started an unattended run of {agent}",
         (Kind::RunRequested, _) if has("read_only") => "asked {agent} for a read-only run",
         (Kind::RunRequested, _) => "asked {agent} for a run",
-        (Kind::RunStarted, _) if entry.parent_run_id.is_some() => "started a delegated task",
         (Kind::RunStarted, _) => "started a run",
         (Kind::RunSteered, _) => "steered a run of {agent}",
         (Kind::RunCancelled, _) => "stopped a run of {agent}",
@@ -220,7 +215,7 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::ToolCalled, Outcome::Ok) => "called {tool}",
         (Kind::ToolCalled, Outcome::Denied) => "was refused {tool}: {reason}",
         (Kind::ToolCalled, Outcome::Error) => "made a call to {tool} that did not run: {failure}",
-        (Kind::ToolFinished, _) if entry.detail["stand_in"] == "recorded" => {
+        (Kind::ToolFinished, _) if detail["stand_in"] == "recorded" => {
             "got the past run's result for {tool}"
         }
         (Kind::ToolFinished, _) if has("stand_in") => {
@@ -228,7 +223,7 @@ fn wording(entry: &Entry) -> &'static str {
         }
         (Kind::ToolFinished, Outcome::Ok) => "got a result from {tool}",
         (Kind::ToolFinished, _) => "got no result from {tool}: {failure}",
-        (Kind::UserDisabled, _) if entry.detail["by"] == "directory" => {
+        (Kind::UserDisabled, _) if detail["by"] == "directory" => {
             "disabled {user_id}, as the directory asked"
         }
         (Kind::UserDisabled | Kind::MemberDisabled, _) => "disabled {user_id}",
@@ -264,7 +259,7 @@ fn wording(entry: &Entry) -> &'static str {
         (Kind::CapUpdated, _) if has("team") => {
             "held the team {team} to {daily_micros} a day and {monthly_micros} a month"
         }
-        (Kind::CapUpdated, _) if entry.detail["holder"] == "person" => {
+        (Kind::CapUpdated, _) if detail["holder"] == "person" => {
             "set each member's budget to {daily_micros} a day and {monthly_micros} a month"
         }
         (Kind::CapUpdated, _) => {
@@ -280,9 +275,30 @@ fn wording(entry: &Entry) -> &'static str {
     }
 }
 
+/// Some sentences depend on more of an entry than its detail.
+fn wording_of(entry: &Entry) -> &'static str {
+    let is_about_actor = entry
+        .actor
+        .id
+        .is_some_and(|id| entry.detail["user_id"] == id.to_string());
+    match entry.action.parse() {
+        Ok(Kind::RunStarted) if entry.parent_run_id.is_some() => "started a delegated task",
+        Ok(Kind::MemberAdded) if is_about_actor => "joined the team as {role}",
+        Ok(kind) => wording(kind, entry.outcome, &entry.detail),
+        // A newer version may have written it.
+        Err(_) => "did {action}",
+    }
+}
+
+/// The plainest sentence for an action, without its blanks, for searching.
+pub fn usual_words(kind: Kind, outcome: Outcome) -> String {
+    let pieces = wording(kind, outcome, &Value::Null).split(['{', '}']);
+    String::from_iter(pieces.step_by(2)).to_lowercase()
+}
+
 pub(crate) fn of(entry: &Entry, log: &Entries) -> Html {
     let mut html = format!("<b>{}</b> ", show::escaped(log.people.actor(&entry.actor)));
-    for piece in wording(entry).split('{') {
+    for piece in wording_of(entry).split('{') {
         let Some((name, rest)) = piece.split_once('}') else {
             html += piece;
             continue;
@@ -328,7 +344,8 @@ fn filling(entry: &Entry, name: &str, log: &Entries) -> String {
                 .as_array()
                 .into_iter()
                 .flatten()
-                .filter_map(Value::as_str),
+                .filter_map(Value::as_str)
+                .map(crate::changes::part_title),
         )
         .join(", "),
         "user_id" | "invited_by" => text

@@ -39,9 +39,11 @@ impl ReplayPage {
 
     fn tone(&self) -> &'static str {
         let verdict = &self.replay.verdict;
+        let mut results = self.replay.items.iter().flat_map(|item| &item.after);
         match (verdict.lost, verdict.new_changes + verdict.rerouted) {
             _ if verdict.kept + verdict.gained + verdict.lost == 0 => "plain",
-            (0, 0) => "good",
+            (0, 0) if results.all(|side| side.status.is_success()) => "good",
+            (0, 0) => "plain",
             (0, _) => "warn",
             _ => "bad",
         }

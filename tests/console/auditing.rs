@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Page, Tab, admin};
-use crate::harness::{Service, Team, TestApp, call, each, task, text};
+use crate::harness::{Service, Team, TestApp, call, each, task, text, until};
 use crate::runs::{delegating, save};
 use crate::tools::grant;
 
@@ -89,6 +89,62 @@ async fn a_persons_work_is_summed_up_grouped_by_task_and_exported_as_it_is_filte
         ]
     );
     assert_eq!(team.items("/audit?action=audit.exported").await.len(), 3);
+}
+
+#[tokio::test]
+async fn entries_are_found_by_the_words_that_the_page_shows() {
+    let (app, team, tab) = admin().await;
+    let shop = Service::agreeable();
+    let (member, _) = a_days_work(&app, &team, &shop).await;
+    let found = async |words: &str| {
+        let csv = tab
+            .submit(&format!("audit?q={words}"), "export&of=view", &[])
+            .await;
+        column(&csv, "action")
+    };
+    let (name, _) = member.email.split_once('@').unwrap();
+
+    assert_eq!(found("DBA+was+refused+MemorySave").await, ["tool.called"]);
+    assert_eq!(
+        found(&format!("{name}+POST+/refunds")).await,
+        ["tool.called"]
+    );
+    assert_eq!(found("saved+policy").await, ["policy.updated"]);
+    assert_eq!(found("refused+refunds").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn an_approvers_decisions_are_theirs_by_name_and_stay_in_the_conversation() {
+    let (app, team, tab) = admin().await;
+    let (asker, approver) = (team.member("member").await, team.member("member").await);
+    let settings = json!({"approvers": [approver.email], "limits": {"ask_before": ["MemorySave"]}});
+    team.patch("/agents/dba", settings).await.ok();
+    let run = asker.start("dba", delegating(&app, [save("A fact")])).await;
+    let request = until("the request", async || {
+        approver.items("/approvals").await.pop()
+    })
+    .await;
+    let path = format!("/approvals/{}", text(&request["id"]));
+    approver
+        .post(&path, json!({"decision": "approve"}))
+        .await
+        .ok();
+    asker.finished(&run).await;
+
+    let theirs = format!("audit?person={}", approver.email);
+    tab.open(&theirs)
+        .await
+        .says("approved a call")
+        .lacks("called MemorySave");
+    tab.open("audit?action=agent.updated")
+        .await
+        .says(&format!("Approvers{}", approver.email));
+    let chat = format!("chat/{}", text(&run["conversation_id"]));
+    Tab::of(&app, &asker)
+        .open(&chat)
+        .await
+        .says("Rename")
+        .lacks("Delete");
 }
 
 #[tokio::test]

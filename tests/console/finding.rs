@@ -56,6 +56,10 @@ async fn conversations_are_listed_by_their_last_activity() {
         ["Newer", "Older"]
     );
     tab.open("chat?q=newe").await.says("Newer").lacks("Older");
+    tab.open("chat?q=lead+newe")
+        .await
+        .says("Newer")
+        .lacks("Older");
 }
 
 #[tokio::test]

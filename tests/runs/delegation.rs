@@ -337,5 +337,10 @@ async fn whether_a_link_pays_leaves_out_the_fixed_prompt() {
         "{dba}"
     );
     assert!(guesser["ratio"].as_f64().unwrap() < 1.0, "{guesser}");
+    assert_says(&guesser["verdict"], "Too few tasks");
+
+    let guesses = [(); 4].map(|()| task("guesser", app.model.script([say("No.")])));
+    team.run("lead", delegating(&app, guesses)).await;
+    let [_, guesser] = team.items("/link-outcomes").await.try_into().unwrap();
     assert_says(&guesser["verdict"], "cheaper done inline");
 }

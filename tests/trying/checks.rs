@@ -81,6 +81,27 @@ async fn a_past_task_becomes_one_check_that_runs_on_its_recorded_results() {
 }
 
 #[tokio::test]
+async fn a_check_does_not_expect_what_went_wrong_in_its_past_task() {
+    let (app, team) = TestApp::with_team().await;
+    let stray = crate::harness::call("ResultRead", json!({"evidence": "notes.txt"}));
+    let stumbling = task("dba", delegating(&app, [stray]));
+    let parent = team.run("lead", delegating(&app, [stumbling])).await;
+    let [past] = team.children(&parent).await.try_into().unwrap();
+    assert_says(
+        &json!(json!(team.transcript(&past).await).to_string()),
+        "No result has been cut",
+    );
+    assert_eq!(past["report"]["status"], "partial");
+
+    let check = team
+        .post(&Team::run_path(&past, "/check"), json!({}))
+        .await
+        .ok();
+
+    assert_eq!(check["expect"], json!({}));
+}
+
+#[tokio::test]
 async fn a_rubric_is_judged_by_the_teams_model_and_labelled_as_that() {
     let (app, team) = TestApp::with_team().await;
     team.put("/judge", json!({"model": "wise"})).await.ok();

@@ -11,12 +11,12 @@ use delegant_platform::model::time::Time;
 use delegant_platform::model::zones;
 use delegant_platform::people::users;
 use delegant_platform::resources::connections;
-use delegant_platform::work::audit::{self, ChainCheck, Filter, Format, Listed, Trail};
+use delegant_platform::work::audit::{self, ChainCheck, Filter, Format, Listed, Trail, Words};
 use delegant_platform::work::runs;
 use delegant_platform::{Error, Result, agents};
-use delegant_templates::People;
 use delegant_templates::audit::{Activity, Log, PERIODS};
 use delegant_templates::entries::Entries;
+use delegant_templates::{People, sentence};
 
 use crate::dispatch::{Answer, download, no_such_form};
 use crate::visit::Visit;
@@ -48,6 +48,7 @@ fn filter(visit: &Visit) -> Result<Filter> {
         outcome: query.choice("outcome")?,
         actor: query.given("actor"),
         on_behalf_of: query.given("on_behalf_of"),
+        person: query.given("person"),
         tool: query.given("tool"),
         connection: query.given("connection"),
         target: query.given("target"),
@@ -57,7 +58,11 @@ fn filter(visit: &Visit) -> Result<Filter> {
         parent_run_id: query.parsed("parent_run_id", "a run's id")?,
         since: since.into_iter().flatten().max(),
         until: until.into_iter().flatten().min(),
-        q: query.given("q"),
+        q: None,
+        words: query.given("q").map(|typed| Words {
+            typed,
+            wording: sentence::usual_words,
+        }),
     })
 }
 
@@ -132,11 +137,14 @@ async fn log(visit: &Visit, trail: &Trail, verdicts: Verdicts) -> Result<Log> {
 }
 
 fn people_in(Listed { entry, .. }: &Listed) -> impl Iterator<Item = UserId> {
-    let mentioned = ["user_id", "invited_by"].map(|name| entry.detail[name].as_str()?.parse().ok());
-    mentioned
+    let lists = ["owners", "approvers"].map(|name| entry.detail[name].as_array());
+    let mentioned = ["user_id", "invited_by"].map(|name| &entry.detail[name]);
+    (mentioned
         .into_iter()
-        .chain([person_in(&entry.actor), entry.on_behalf_of])
-        .flatten()
+        .chain(lists.into_iter().flatten().flatten()))
+    .map(|id| id.as_str()?.parse().ok())
+    .chain([person_in(&entry.actor), entry.on_behalf_of])
+    .flatten()
 }
 
 async fn trail(visit: &InTeam) -> Result<Trail> {

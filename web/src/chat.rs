@@ -167,6 +167,8 @@ pub async fn show(visit: &InTeam) -> Answer {
         owner: other
             .map(|_| email.unwrap_or_else(|| "a program with the agent's token".to_owned())),
         may_change,
+        may_delete: may_change
+            && lifecycle::conversations::may_delete(access, conversation.id).await?,
         message_key: random_text()?,
         conversation,
         turns,

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::kernel::access::{Action, Grant, agent_row};
-use crate::kernel::store::search::occurs_in;
+use crate::kernel::store::search::{each_word, occurs_in};
 use crate::model::agents::{Agent, Kind, State};
 use crate::model::ids::{AgentId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -33,7 +33,7 @@ pub async fn list(access: &Access, filter: &AgentFilter, paging: &Paging) -> Res
     let grant = access.on_team(Action::ViewTeam)?;
     let is_called = |text: &str| occurs_in(Column::Name, text).or(occurs_in(Column::Title, text));
     let wanted = Condition::all()
-        .add_option(filter.q.as_deref().map(is_called))
+        .add_option(filter.q.as_deref().map(|typed| each_word(typed, is_called)))
         .add_option(filter.kind.map(|kind| Column::Kind.eq(kind)))
         .add_option(filter.state.map(|state| Column::State.eq(state)));
     Ok(paging

@@ -1,6 +1,8 @@
 //! Deleting a conversation, with all that its runs left.
 
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, QueryTrait};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter, QuerySelect, QueryTrait,
+};
 
 use super::erasing;
 use crate::kernel::access::Action;
@@ -14,6 +16,26 @@ use crate::work::conversations::authorize;
 use crate::work::runs::Histories;
 use crate::work::trials;
 use crate::{Access, Error, Result, work};
+
+/// For somebody who may change the conversation.
+pub async fn may_delete(access: &Access, id: ConversationId) -> Result<bool> {
+    let (grant, _) = authorize(access, Action::ControlRun, id).await?;
+    may_erase_calls(access, grant.db(), id).await
+}
+
+/// What was approved is evidence, which the person who asked for it can't take away.
+async fn may_erase_calls(
+    access: &Access,
+    database: &impl ConnectionTrait,
+    id: ConversationId,
+) -> Result<bool> {
+    let its_runs = runs::Entity::find().filter(work::runs::in_conversation(id));
+    let its_ids = its_runs.select_only().column(runs::Column::Id).into_query();
+    let approved = approvals::Entity::find()
+        .filter(approvals::Column::Status.eq(ApprovalStatus::Approved))
+        .filter(approvals::Column::RunId.in_subquery(its_ids));
+    Ok(access.can(Action::ManageTeam) || approved.count(database).await? == 0)
+}
 
 /// Erases what was said. The runs' statuses and costs stay for the accounts, and the audit trail stays whole.
 pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
@@ -35,23 +57,15 @@ pub async fn delete(access: &Access, id: ConversationId) -> Result<()> {
         .select_only()
         .column(runs::Column::Id)
         .into_query();
-    if trials::is_replaying(&commit, its_ids.clone()).await? {
+    if trials::is_replaying(&commit, its_ids).await? {
         return Err(Error::conflict(
             "run_active",
             "One of its runs is being replayed. Try again when that has ended.",
         ));
     }
-    let approved =
-        approvals::Entity::find().filter(approvals::Column::Status.eq(ApprovalStatus::Approved));
-    if !access.can(Action::ManageTeam)
-        && approved
-            .filter(approvals::Column::RunId.in_subquery(its_ids))
-            .count(&commit)
-            .await?
-            > 0
-    {
+    if !may_erase_calls(access, &commit, id).await? {
         return Err(Error::forbidden(
-            "It holds the arguments of a call that an admin approved, so only an admin deletes it.",
+            "It holds the arguments of an approved call, so only an admin deletes it.",
         ));
     }
     erasing::begin(&commit, grant.team(), id).await?;

@@ -94,7 +94,7 @@ pub enum Approval {
 }
 
 /// What a model is told before the reason for a denial.
-pub(crate) const DENIED: &str = "An admin denied this call.";
+pub(crate) const DENIED: &str = "A person denied this call.";
 
 impl Approval {
     fn denial(&self) -> Option<String> {
@@ -106,7 +106,7 @@ impl Approval {
                     .to_owned(),
             ),
             Self::Decided(..) => {
-                Some("No admin answered the request in time, so this call is denied.".to_owned())
+                Some("Nobody answered the request in time, so this call is denied.".to_owned())
             }
         }
     }

@@ -59,8 +59,12 @@ impl EndStatus {
         }
     }
 
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Complete | Self::Completed)
+    }
+
     fn is_like(self, other: Self) -> bool {
-        self == other || (self.rank(), other.rank()) == (2, 2)
+        self == other || (self.is_success() && other.is_success())
     }
 }
 
@@ -219,7 +223,7 @@ pub async fn put(access: &Access, agent: &str, name: &str, terms: CheckTerms) ->
     Ok(Check::of(row, &agent))
 }
 
-/// Makes a check that expects what a past run did: its status, and the tools that it used. A run makes one check.
+/// Makes a check that expects what went well in a past run, so that mending the rest does not fail it. A run makes one.
 pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
     let (_, run) = runs::authorize(access, Action::ReadTranscript, id).await?;
     let (grant, _) = access.on_agent(Action::TuneAgent, &run.agent).await?;
@@ -234,11 +238,12 @@ pub async fn from_run(access: &Access, id: RunId) -> Result<Check> {
             "A check holds only text, and this run was given files. A replay has them.",
         ));
     }
-    let mut calls = CallsMade::of(&state).admitted;
+    let worked = state.calls.iter().filter(|call| call.succeeded());
+    let mut calls = BTreeSet::from_iter(worked.map(|call| call.call.name.clone()));
     calls.remove(Tool::Report.as_str());
     let expect = Expectation {
         status: Some(EndStatus::of(run.status, run.report_status))
-            .filter(|status| status.rank() > 0),
+            .filter(|status| status.is_success()),
         calls: calls.into_iter().collect(),
         ..Expectation::default()
     };

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
 use crate::kernel::commit::Commit;
-use crate::kernel::store::search::occurs_in;
+use crate::kernel::store::search::{each_word, occurs_in};
 use crate::model::audit::Event;
 use crate::model::ids::{AgentId, ConversationId, TeamId};
 use crate::model::page::{Page, Paging};
@@ -109,7 +109,7 @@ pub async fn list(
     let own = || Column::OwnerId.eq(access.caller().id());
     let is_called = |text: &str| occurs_in(Column::Title, text).or(occurs_in(Column::Agent, text));
     let mut wanted = Condition::all()
-        .add_option(filter.q.as_deref().map(is_called))
+        .add_option(filter.q.as_deref().map(|typed| each_word(typed, is_called)))
         .add(Column::TeamId.eq(grant.team()))
         .add_option((!sees_all).then(|| open_to(access)))
         .add_option(

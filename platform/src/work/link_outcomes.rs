@@ -20,6 +20,8 @@ use crate::{Access, Result, agents};
 
 /// Below this, the subagent hands back at least half of all that it read and wrote.
 const RATIO_NEAR_ONE: f64 = 2.0;
+/// Fewer complete tasks than this are no ground for advice against a link.
+const TELLING_TASKS: i64 = 5;
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -141,13 +143,19 @@ fn summarize(parent: &Name, subagent: &Name, groups: &[Group]) -> LinkOutcomes {
     let returned = sum(|group| group.returned);
     let worked = sum(|group| group.worked);
     let ratio = (worked as f64 / Ord::max(returned, 1) as f64 * 10.0).round() / 10.0;
-    let cheaper_inline = consumed > 0 && ratio < RATIO_NEAR_ONE;
+    let complete = groups
+        .iter()
+        .filter(|group| group.report_status == ReportStatus::Complete);
+    let is_telling = complete.map(|group| group.tasks).sum::<i64>() >= TELLING_TASKS;
+    let cheaper_inline = consumed > 0 && ratio < RATIO_NEAR_ONE && is_telling;
     let verdict = if consumed == 0 {
         "No model has worked on these tasks, so there is nothing to compare.".to_owned()
     } else if cheaper_inline {
         format!(
             "{subagent} returns about as much as it reads, so this work would be cheaper done inline by {parent}."
         )
+    } else if ratio < RATIO_NEAR_ONE {
+        "Too few tasks were complete to tell whether delegating pays.".to_owned()
     } else {
         format!(
             "{subagent} works through {ratio} tokens for each one that reaches the context of {parent}."

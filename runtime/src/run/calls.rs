@@ -422,9 +422,8 @@ pub(super) fn close_calls(driver: &mut Driver, why: &str) -> Result<()> {
                 false,
             )?;
         } else {
-            let message = format!(
-                "The run ended before this call was made, so its outcome is unknown. {why}"
-            );
+            let message =
+                format!("The run ended before this call was made, so it did nothing. {why}");
             driver.journal.refuse(
                 number,
                 &call,

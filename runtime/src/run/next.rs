@@ -79,7 +79,9 @@ impl Situation<'_> {
         } else if has_open_calls {
             Move::WorkOnCalls
         } else if state.stop() == Some(Stop::Truncated) {
-            at_limit("The reply was cut off at the model's output limit.")
+            at_limit(
+                "The reply was cut off at the output limit, which is the agent's max_output_tokens or the model's own.",
+            )
         } else if state.stop() == Some(Stop::Refused) {
             Move::End(Ending::Failed(
                 "The model, or its provider's filter, declined to answer.".to_owned(),

@@ -58,6 +58,11 @@ impl Body for ResultRead {
             let handles: Vec<_> = cut
                 .map(|call| Handle::own(call.number).to_string())
                 .collect();
+            if handles.is_empty() {
+                return Err(ToolError::slip(
+                    "No result has been cut, and this tool reads nothing else. Use another tool.",
+                ));
+            }
             let typed = clip(&self.evidence, 40);
             let detail = format!(
                 "This run has no result {typed:?}. Those that were cut are: [{}].",

@@ -115,7 +115,7 @@ async fn show_approvals(client: &Client, conversation: &str) {
             .filter(|request| shown.insert(request["id"].to_string()))
         {
             aside(format!(
-                "? {} waits for an admin to approve {}",
+                "? {} waits for approval of {}",
                 text(&request["agent"]),
                 text(&request["tool"])
             ));

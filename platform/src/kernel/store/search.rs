@@ -1,10 +1,15 @@
 //! Looking for typed text in a column.
 
 use sea_orm::sea_query::{Expr, Func, LikeExpr};
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, Select};
+use sea_orm::{
+    ColumnTrait, Condition, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, Select,
+};
 
 use crate::model::text::{Name, clip, storable};
 use crate::{Error, Result};
+
+/// Each word of a search costs a pass over the rows.
+const MOST_WORDS: usize = 8;
 
 /// The one of these rows whose name somebody typed. `what` is the word for it in the error.
 pub(crate) async fn named<E: EntityTrait>(
@@ -30,6 +35,15 @@ pub(crate) fn occurs_in(column: impl ColumnTrait, typed: &str) -> Expr {
     } else {
         folded.or(column.like(like("%", &text, "%")))
     }
+}
+
+/// Whether a row has all the typed words, in any order. The last of too many is the rest of the text.
+pub(crate) fn each_word(typed: &str, has: impl Fn(&str) -> Expr) -> Condition {
+    let typed = storable(clip(typed.trim(), 400));
+    let words = typed
+        .splitn(MOST_WORDS, ' ')
+        .filter(|word| !word.is_empty());
+    words.map(has).fold(Condition::all(), Condition::add)
 }
 
 /// A pattern for `LIKE` in whose middle no character is special.

@@ -1,14 +1,14 @@
 //! What to look for in the audit trail, as conditions on entries and on the blocks that may hold them.
 
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{ColumnTrait, Condition, ConnectionTrait, Value};
+use sea_orm::{ColumnTrait, Condition, Value};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use uuid::Uuid;
 
+use super::text_search::{Words, mentions};
 use crate::kernel::access::Grant;
 use crate::kernel::chain::blocks::facet;
-use crate::kernel::store::dialect;
 use crate::kernel::store::search::{like, occurs_in};
 use crate::model::audit::{EventKind, Outcome};
 use crate::model::ids::RunId;
@@ -31,6 +31,8 @@ pub struct Filter {
     pub actor: Option<String>,
     /// A person's id or email.
     pub on_behalf_of: Option<String>,
+    /// A person's id or email, for what they did and what was done for them.
+    pub person: Option<String>,
     pub tool: Option<String>,
     /// Calls of its tools, and changes to it.
     pub connection: Option<String>,
@@ -54,6 +56,9 @@ pub struct Filter {
     pub until: Option<Time>,
     /// Text that occurs in the entry. A page searches at most 65,536 entries, so follow `next_cursor` even if it is empty.
     pub q: Option<String>,
+    #[serde(skip)]
+    #[param(ignore)]
+    pub words: Option<Words>,
 }
 
 #[derive(Default)]
@@ -106,6 +111,9 @@ impl Filter {
                 wanted.equals(column, id_of(grant, &who).await?);
             }
         }
+        if let Some(who) = typed(&self.person) {
+            wanted.concerns_person(id_of(grant, &who).await?);
+        }
         wanted
             .entries
             .extend(self.run_id.map(|run| Column::RunId.eq(run)));
@@ -141,6 +149,10 @@ impl Filter {
             ));
             wanted.is_search = true;
         }
+        if let Some(words) = &self.words {
+            wanted.entries.push(words.condition(grant).await?.into());
+            wanted.is_search = true;
+        }
         // A run's entries have an index of their own.
         if self.run_id.or(self.parent_run_id).is_some() {
             (wanted.blocks, wanted.is_search) = (Vec::new(), false);
@@ -157,6 +169,13 @@ impl Conditions {
 
     fn occurs(&mut self, column: Column, value: impl std::fmt::Display) {
         self.blocks.push(in_block(column, value));
+    }
+
+    fn concerns_person(&mut self, id: Uuid) {
+        let (actor, beneficiary) = (Column::ActorId, Column::OnBehalfOf);
+        self.entries.push(actor.eq(id).or(beneficiary.eq(id)));
+        self.blocks
+            .push(in_block(actor, id).or(in_block(beneficiary, id)));
     }
 
     fn concerns_connection(&mut self, name: &str) {
@@ -221,43 +240,4 @@ pub(super) fn is_change() -> Expr {
     Column::Action
         .is_in(EventKind::edits())
         .or(is_call.and(writes))
-}
-
-/// An entry's parts are in several columns, so the text is looked for in each that it could be a part of.
-fn mentions(database: &impl ConnectionTrait, text: &str) -> Expr {
-    let quoted = serde_json::Value::from(text).to_string();
-    let as_stored = &quoted[1..quoted.len() - 1];
-    let lower = text.to_lowercase();
-    let actions = EventKind::ALL.iter().map(|kind| kind.as_str());
-    let outcomes = Outcome::ALL.iter().copied();
-    let mut anywhere = occurs_in(Column::Entry, as_stored)
-        .or(occurs_in(Column::Texts, as_stored))
-        .or(Column::Action.is_in(actions.filter(|action| action.contains(&lower))))
-        .or(Column::Outcome.is_in(outcomes.filter(|outcome| outcome.as_str().contains(&lower))));
-    if lower
-        .chars()
-        .all(|character| character.is_ascii_hexdigit() || character == '-')
-    {
-        for column in [
-            Column::TeamId,
-            Column::ChainId,
-            Column::ActorId,
-            Column::OnBehalfOf,
-            Column::RunId,
-            Column::ParentRunId,
-            Column::Hashes,
-        ] {
-            let has_it = match lower.parse::<Uuid>() {
-                Ok(_) if matches!(column, Column::Hashes) => continue,
-                Ok(id) => column.eq(id),
-                Err(_) => dialect::has_hex_digits(database, column, &lower.replace('-', "")),
-            };
-            anywhere = anywhere.or(has_it);
-        }
-    }
-    Time::beginning_with(text)
-        .into_iter()
-        .fold(anywhere, |anywhere, (first, last)| {
-            anywhere.or(Column::Time.between(first, last))
-        })
 }

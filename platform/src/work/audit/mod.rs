@@ -10,6 +10,7 @@ mod reader;
 mod spreadsheet;
 mod stream;
 mod summary;
+mod text_search;
 mod trail;
 mod verify;
 
@@ -20,5 +21,6 @@ pub use people::people;
 pub use spreadsheet::extract;
 pub(crate) use stream::batch_after;
 pub use summary::{Bucket, Summary, activity, summary};
+pub use text_search::Words;
 pub use trail::Trail;
 pub use verify::{Checkpoint, Fault, Verified, verify_export};

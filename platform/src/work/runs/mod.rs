@@ -51,7 +51,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::kernel::access::{Action, Grant};
-use crate::kernel::store::search::occurs_in;
+use crate::kernel::store::search::{each_word, occurs_in};
 use crate::model::attachments::FileRef;
 use crate::model::ids::{ConversationId, RunId, TeamId, TrialId, UserId};
 use crate::model::money::Money;
@@ -250,7 +250,7 @@ pub async fn list(access: &Access, filter: &RunFilter, paging: &Paging) -> Resul
             .column(Column::Id);
         let too_old: Option<RunId> = latest.into_tuple().one(grant.db()).await?;
         wanted = wanted
-            .add(occurs_in(Column::Request, text))
+            .add(each_word(text, |word| occurs_in(Column::Request, word)))
             .add_option(too_old.map(|id| Column::Id.gt(id)));
     }
     Ok(paging

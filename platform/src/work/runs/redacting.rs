@@ -100,18 +100,18 @@ pub(crate) async fn reason(commit: &Commit, mut approval: approvals::Model) -> R
 
 /// `None` if no text in it quotes the reason.
 fn without_reason<T: Serialize + DeserializeOwned>(holder: &T, reason: &str) -> Result<Option<T>> {
+    const DENIED_IN_FORMAT_1: &str = "An admin denied this call.";
     fn redact(value: &mut Value, reason: &str) {
         match value {
-            Value::String(text) if text.contains(DENIED) => {
-                let parts = text.split(DENIED).enumerate();
-                *text = Vec::from_iter(parts.map(|(index, part)| {
-                    if index == 0 {
-                        part
-                    } else {
-                        after(part, reason)
-                    }
-                }))
-                .join(DENIED);
+            Value::String(text) => {
+                for denied in [DENIED, DENIED_IN_FORMAT_1] {
+                    let mut parts = Vec::from_iter(text.split(denied));
+                    parts
+                        .iter_mut()
+                        .skip(1)
+                        .for_each(|part| *part = after(part, reason));
+                    *text = parts.join(denied);
+                }
             }
             Value::Array(items) => items.iter_mut().for_each(|item| redact(item, reason)),
             Value::Object(members) => members

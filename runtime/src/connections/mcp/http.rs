@@ -35,9 +35,17 @@ type Result<T> = std::result::Result<T, StreamableHttpError<HttpError>>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, std::result::Result<Sse, SseError>>;
 
+fn status_in_words(status: u16, said: &str) -> String {
+    match (status, said.trim()) {
+        (404, "") => "HTTP 404. Check the path of its address, which is often /mcp".to_owned(),
+        (_, "") => format!("HTTP {status}"),
+        (_, said) => format!("HTTP {status} {said}"),
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum HttpError {
-    #[error("HTTP {0} {1}")]
+    #[error("{}", status_in_words(*.0, .1))]
     Status(u16, String),
     #[error("{0}")]
     Outbound(OutboundError),
