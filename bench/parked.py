@@ -32,6 +32,8 @@ async def main(runs: int, users: int) -> None:
         for count in [WARM_UP, runs]:
             await load(users, range(count), start_one)
             await until("the runs to wait", all_wait, seconds=600)
+            # A run is parked by a commit of its own, after it has begun to wait.
+            await asyncio.sleep(3)
             resident.append(resident_mb(on.node.pid))
         require(on.model.traffic.calls == WARM_UP + runs, "A model call was repeated.")
 
@@ -52,6 +54,6 @@ async def main(runs: int, users: int) -> None:
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
-    parser.add_argument("--runs", type=int, default=100_000, help="how many to park")
+    parser.add_argument("--runs", type=int, default=20_000, help="how many to park")
     parser.add_argument("--users", type=int, default=32, help="requests at once while they are started")
     drive(main(**vars(parser.parse_args())))
