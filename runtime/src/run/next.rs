@@ -80,7 +80,7 @@ impl Situation<'_> {
             Move::WorkOnCalls
         } else if state.stop() == Some(Stop::Truncated) {
             at_limit(
-                "The reply was cut off at the output limit, which is the agent's max_output_tokens or the model's own.",
+                "The reply was cut off at the model's output limit, which the agent's max_output_tokens may have set.",
             )
         } else if state.stop() == Some(Stop::Refused) {
             Move::End(Ending::Failed(
