@@ -141,12 +141,14 @@ impl Server {
         &self.runtime
     }
 
-    /// Hands unfinished runs back, so that the next start or another node takes them up at once.
+    /// Hands unfinished runs back, so that the next start or another node takes them up at once. When it returns,
+    /// SQLite's file is free for another process.
     pub async fn shut_down(self) {
         self.http.pause().await;
         // Before the HTTP threads end, because the database connections that they opened end with them.
         self.runtime.shut_down().await;
         self.http.stop(true).await;
+        self.runtime.platform().close().await;
     }
 
     /// Drops every connection and hands nothing back. The worker goes on until its tokio runtime is dropped.

@@ -68,6 +68,24 @@ async fn a_backup_taken_during_writes_restores_to_one_moment_and_its_runs_resume
 }
 
 #[tokio::test]
+async fn after_a_shutdown_the_file_is_closed_and_holds_every_commit() {
+    let (mut app, _) = on_sqlite().await;
+    let team = app.staffed_team().await;
+    must_work(&app, &team).await;
+    let earlier = export(&team).await;
+    // As a task would that has not ended yet.
+    let _still_held = app.platform().clone();
+
+    app.shut_down().await;
+
+    // SQLite removes its log when the last connection closes.
+    assert!(!app.database.folder().join("delegant.db-wal").exists());
+    app.boot().await;
+    must_work(&app, &team).await;
+    must_extend(&app, &team, &earlier).await;
+}
+
+#[tokio::test]
 async fn a_backup_is_private_and_leaves_the_secret_key_out_unless_asked() {
     let (app, _) = on_sqlite().await;
     assert!(

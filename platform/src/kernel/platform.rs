@@ -103,6 +103,13 @@ impl Platform {
         })))
     }
 
+    /// The last thing that a node does.
+    pub async fn close(&self) {
+        if let Err(error) = self.store.close().await {
+            tracing::warn!(%error, "can't close the database");
+        }
+    }
+
     pub(crate) fn per_node<T: PerNode>(&self) -> Arc<T> {
         let mut all = self.per_node.lock();
         let known = all

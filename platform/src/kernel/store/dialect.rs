@@ -213,6 +213,16 @@ impl Store {
         Ok(())
     }
 
+    /// Returns once SQLite has moved its log into the file and unlocked it. Connections that are only dropped do that
+    /// later, on threads of their own, or never if the process ends first. PostgreSQL needs no notice.
+    pub async fn close(&self) -> Result<()> {
+        if !self.is_shared() {
+            self.reader.close_by_ref().await?;
+            self.writer.close_by_ref().await?;
+        }
+        Ok(())
+    }
+
     /// A transaction for bookkeeping that is no action of anybody's, such as leases. Actions go through `Commit`.
     pub async fn transaction(&self) -> Result<DatabaseTransaction> {
         let options = TransactionOptions {
