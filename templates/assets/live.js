@@ -148,6 +148,8 @@ export function whileTyped(field, search) {
     work = undefined;
   };
   field.addEventListener("input", () => (work ??= catchUp()));
+  // Not every browser holds a page back until its script has run.
+  if (field.value !== field.defaultValue) work = catchUp();
   return () => work;
 }
 

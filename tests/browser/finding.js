@@ -15,8 +15,12 @@ export default async function ({ page, inspect }) {
   await page.waitForURL(/\/chat\//);
   await page.keyboard.press("Control+k");
   await page.keyboard.type("agents");
+  // What is typed before the page's script arrives is searched for too.
+  const script = Promise.withResolvers();
+  await page.route(/console\.js/, script.resolve, { times: 1 });
   await page.keyboard.press("Enter");
   await page.getByRole("searchbox", { name: "Search agents" }).pressSequentially("platform");
+  await (await script.promise).continue();
   await page.getByRole("link", { name: "Database specialist" }).waitFor({ state: "detached" });
   await page.getByRole("link", { name: "Platform lead" }).click();
   await page.getByRole("link", { name: "Links", exact: true }).click();
