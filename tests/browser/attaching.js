@@ -6,6 +6,8 @@ import { readFile } from "node:fs/promises";
 /** @param {import("./play.js").Stage} stage */
 export default async function ({ page, inspect, given }) {
   await page.getByRole("link", { name: "Chat", exact: true }).click();
+  // Unlike a click, an event that is made here does not wait until the page's script has run.
+  await page.waitForLoadState();
   const message = page.getByRole("textbox", { name: "Message" });
   const bring = (name, how) =>
     message.evaluate(
@@ -18,7 +20,7 @@ export default async function ({ page, inspect, given }) {
       [name, how],
     );
 
-  await page.getByLabel("Attach").setInputFiles(["tests/files/samples/costs.xlsx", "tests/files/samples/scan.pdf"]);
+  await page.getByRole("button", { name: "Attach", exact: true }).setInputFiles(["tests/files/samples/costs.xlsx", "tests/files/samples/scan.pdf"]);
   await bring("pasted.txt", "paste");
   await bring("dropped.txt", "drop");
   await page.getByRole("button", { name: "Remove scan.pdf" }).click();

@@ -15,6 +15,8 @@ export default async function ({ page, given, password, inspect, expectRefusal }
   await press("Create the operator");
 
   await follow("New subagent");
+  // Unlike a click, typing does not wait until the page's script has run.
+  await page.waitForLoadState();
   await field("Title").pressSequentially("Cost Analyst");
   assert.equal(await field("Name").inputValue(), "cost-analyst");
   await field("Capability").fill("Certificates: expiry dates and renewals");
